@@ -1,0 +1,206 @@
+//! Finding a symbol by name, through either hash table, as the loader does.
+
+use std::cell::OnceCell;
+
+use object::{Endian, elf};
+
+use super::image::past_limit;
+use super::{Image, Parsed, Symbol, Table, malformed};
+use crate::limits;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum HashKind {
+    Gnu,
+    Sysv,
+}
+
+/// A name with its hashes, so that a search through many files computes each once.
+pub struct Key<'a> {
+    pub name: &'a [u8],
+    gnu: u32,
+    sysv: OnceCell<u32>,
+}
+
+impl<'a> Key<'a> {
+    pub fn new(name: &'a [u8]) -> Self {
+        Self::with_hash(name, Self::gnu_hash(name))
+    }
+
+    pub fn with_hash(name: &'a [u8], gnu: u32) -> Self {
+        Self { name, gnu, sysv: OnceCell::new() }
+    }
+
+    /// `h * 33 + byte`, four bytes at a step: C++ names are long, and one step must wait for the last.
+    pub fn gnu_hash(name: &[u8]) -> u32 {
+        let (fours, rest) = name.as_chunks::<4>();
+        let step = |hash: u32, byte: &u8| hash.wrapping_mul(33).wrapping_add(u32::from(*byte));
+        let hash = fours.iter().fold(5381u32, |hash, four| {
+            hash.wrapping_mul(33 * 33 * 33 * 33).wrapping_add(four.iter().fold(0, step))
+        });
+        rest.iter().fold(hash, step)
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct GnuShape {
+    pub buckets: u32,
+    /// The index of the first hashed symbol, and one past the last.
+    pub base: u32,
+    pub end: u32,
+    pub bloom_words: u32,
+    pub bloom_shift: u32,
+}
+
+#[derive(Default)]
+pub(super) struct HashTables {
+    gnu: Option<GnuShape>,
+    sysv_buckets: Option<u64>,
+}
+
+impl Image {
+    /// Word `index` of `bytes`, four or eight bytes wide.
+    #[inline]
+    fn word(&self, bytes: &[u8], index: u64, width: usize) -> Option<u64> {
+        let bytes = bytes.get(usize::try_from(index).ok()?.checked_mul(width)?..)?;
+        let endian = self.encoder.endian();
+        Some(if width == 8 { endian.read_u64(*bytes.first_chunk()?) } else { endian.read_u32(*bytes.first_chunk()?).into() })
+    }
+
+    /// The index of the first bucket, in words of four bytes.
+    fn gnu_buckets_at(&self, shape: &GnuShape) -> u64 {
+        4 + u64::from(shape.bloom_words) * self.encoder.address_size() / 4
+    }
+
+    fn read_gnu_shape(&self, address: u64) -> Option<(GnuShape, u64)> {
+        let bytes = self.read(self.rest_of_segment(address)?);
+        let word = |index| self.word(bytes, index, 4).map(|word| word as u32);
+        let (buckets, base, bloom_words, bloom_shift) = (word(0)?, word(1)?, word(2)?, word(3)?);
+        let mut shape = GnuShape { buckets, base, end: base, bloom_words, bloom_shift };
+        if !bloom_words.is_power_of_two() || bloom_shift >= 32 {
+            return None;
+        }
+        let first = self.gnu_buckets_at(&shape);
+        let chains = first + u64::from(buckets);
+        let last = (first..chains).try_fold(0, |last, index| Some(word(index)?.max(last)))?;
+        if last != 0 {
+            shape.end = last;
+            while word(chains + u64::from(shape.end.checked_sub(base)?))? & 1 == 0 {
+                shape.end = shape.end.checked_add(1)?;
+            }
+            shape.end = shape.end.checked_add(1)?;
+        }
+        Some((shape, (chains + u64::from(shape.end - base)) * 4))
+    }
+
+    /// Locates both tables, and returns the number of symbols if they tell it.
+    pub(super) fn locate_hashes(&mut self) -> Parsed<Option<u64>> {
+        let mut count = None;
+        if let Some(address) = self.tag(elf::DT_GNU_HASH) {
+            let Some((shape, size)) = self.read_gnu_shape(address) else { return malformed(".gnu.hash is broken") };
+            self.locate(Table::GnuHash, size)?;
+            self.hashes.gnu = Some(shape);
+            // With nothing to hash, GNU ld writes a base of 1, however many imports there are.
+            count = (shape.end > shape.base || shape.base > 1).then_some(u64::from(shape.end));
+        }
+        if let Some(address) = self.tag(elf::DT_HASH) {
+            let width = self.machine.hash_word;
+            let head = self.read(self.extent(address, 2 * width as u64, ".hash")?);
+            let [buckets, chains] = [0, 1].map(|index| self.word(head, index, width).unwrap_or(0));
+            self.locate(Table::SysvHash, buckets.saturating_add(chains).saturating_add(2).saturating_mul(width as u64))?;
+            self.hashes.sysv_buckets = Some(buckets);
+            count = count.max(Some(chains));
+        }
+        Ok(count)
+    }
+
+    pub fn gnu_shape(&self) -> Option<GnuShape> {
+        self.hashes.gnu
+    }
+
+    pub fn sysv_buckets(&self) -> Option<u64> {
+        self.hashes.sysv_buckets
+    }
+
+    /// The tables that the file has, the loader's favourite first.
+    pub fn hash_kinds(&self) -> impl Iterator<Item = HashKind> {
+        [self.hashes.gnu.map(|_| HashKind::Gnu), self.hashes.sysv_buckets.map(|_| HashKind::Sysv)].into_iter().flatten()
+    }
+
+    /// The first symbol of that name that `accept` takes.
+    #[inline]
+    pub fn find<'a>(&'a self, key: &Key, accept: impl FnMut(&Symbol<'a>) -> bool) -> Option<Symbol<'a>> {
+        self.find_through(if self.hashes.gnu.is_some() { HashKind::Gnu } else { HashKind::Sysv }, key, accept)
+    }
+
+    pub fn defines(&self, key: &Key) -> bool {
+        self.find(key, |symbol| self.is_export(symbol)).is_some()
+    }
+
+    #[inline]
+    pub fn find_through<'a>(
+        &'a self,
+        kind: HashKind,
+        key: &Key,
+        mut accept: impl FnMut(&Symbol<'a>) -> bool,
+    ) -> Option<Symbol<'a>> {
+        let mut visit = |index: u64| Some(self.symbol(index as usize)).filter(|s| s.name == key.name && accept(s));
+        if kind == HashKind::Sysv {
+            let hash = *key.sysv.get_or_init(|| elf::hash(key.name));
+            let bucket = u64::from(hash).checked_rem(self.hashes.sysv_buckets?)?;
+            return self.sysv_chain(bucket).take(limits::HASH_CHAIN).find_map(visit);
+        }
+        let (shape, bytes) = (self.hashes.gnu.as_ref()?, self.table_bytes(Table::GnuHash));
+        let (width, log) = if self.machine.is_64 { (8, 6) } else { (4, 5) };
+        let bloom = self.word(bytes.get(16..)?, ((key.gnu >> log) & (shape.bloom_words - 1)).into(), width)?;
+        let bit = |hash: u32| bloom >> (hash & ((1 << log) - 1)) & 1;
+        if bit(key.gnu) & bit(key.gnu >> shape.bloom_shift) == 0 {
+            return None;
+        }
+        let buckets = self.gnu_buckets_at(shape);
+        let first = self.word(bytes, buckets + u64::from(key.gnu.checked_rem(shape.buckets)?), 4).filter(|&i| i != 0)?;
+        for index in (first..).take(limits::HASH_CHAIN) {
+            let stored = self.word(bytes, buckets + u64::from(shape.buckets) + index.checked_sub(shape.base.into())?, 4)?;
+            if stored | 1 == u64::from(key.gnu | 1)
+                && let Some(found) = visit(index)
+            {
+                return Some(found);
+            }
+            if stored & 1 != 0 {
+                break;
+            }
+        }
+        None
+    }
+
+    fn sysv_chain(&self, bucket: u64) -> impl Iterator<Item = u64> {
+        let (bytes, chains) = (self.table_bytes(Table::SysvHash), 2 + self.hashes.sysv_buckets.unwrap_or(0));
+        let link = move |slot: u64| self.word(bytes, slot, self.machine.hash_word).filter(|&index| index != 0);
+        std::iter::successors(link(2 + bucket), move |index| link(chains.saturating_add(*index)))
+    }
+
+    /// Refuses chains that loop, leave the table, or are so long that lookups would take quadratic time.
+    pub(super) fn validate_hashes(&self) -> Parsed<()> {
+        let too_long = || Err(past_limit("symbols in one hash chain", limits::HASH_CHAIN));
+        let mut unvisited = self.symbol_count();
+        for bucket in 0..self.hashes.sysv_buckets.unwrap_or(0) {
+            for (step, index) in self.sysv_chain(bucket).enumerate() {
+                if unvisited == 0 || index >= self.symbol_count() as u64 {
+                    return malformed("a chain of .hash loops, or leaves the symbol table");
+                } else if step == limits::HASH_CHAIN {
+                    return too_long();
+                }
+                unvisited -= 1;
+            }
+        }
+        let Some(shape) = &self.hashes.gnu else { return Ok(()) };
+        let (bytes, mut run) = (self.table_bytes(Table::GnuHash), 0);
+        let chains = self.gnu_buckets_at(shape) + u64::from(shape.buckets);
+        for stored in (chains..).map_while(|index| self.word(bytes, index, 4)) {
+            run = if stored & 1 == 0 { run + 1 } else { 0 };
+            if run == limits::HASH_CHAIN {
+                return too_long();
+            }
+        }
+        Ok(())
+    }
+}

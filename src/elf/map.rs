@@ -1,0 +1,100 @@
+//! Mapping files. All of the crate's `unsafe` is here.
+#![allow(unsafe_code)]
+
+use std::fs::{File, Metadata};
+use std::io;
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
+
+use memmap2::Mmap;
+
+/// Device and inode: what makes two paths one file.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct FileId(u64, u64);
+
+impl FileId {
+    pub fn of(metadata: &Metadata) -> Self {
+        Self(metadata.dev(), metadata.ino())
+    }
+
+    pub fn at(path: &Path) -> Option<Self> {
+        path.metadata().ok().as_ref().map(Self::of)
+    }
+}
+
+/// A file's bytes. No descriptor stays open, so a tree may hold any number of them.
+pub struct Mapped {
+    map: Mmap,
+    pub path: PathBuf,
+    pub metadata: Metadata,
+}
+
+/// Every live mapping, so that a bus error can be traced to its file.
+static LIVE: Mutex<Vec<Weak<Mapped>>> = Mutex::new(Vec::new());
+
+impl Mapped {
+    pub fn open(path: &Path) -> io::Result<Arc<Self>> {
+        // Without O_NONBLOCK, opening a FIFO would wait for a writer.
+        let file = File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path)?;
+        let metadata = file.metadata()?;
+        if !metadata.is_file() {
+            return Err(io::Error::other("it is not a regular file"));
+        }
+        // SAFETY: the map is read-only, and every access to it is bounds-checked. Another process may still
+        // change the file: `is_unchanged` catches that before a commit, and the binary handles SIGBUS.
+        let map = unsafe { Mmap::map(&file)? };
+        let mapped = Arc::new(Self { map, path: path.to_owned(), metadata });
+        let mut live = LIVE.lock().unwrap_or_else(PoisonError::into_inner);
+        if live.len() == live.capacity() {
+            live.retain(|entry| entry.strong_count() > 0);
+        }
+        live.push(Arc::downgrade(&mapped));
+        Ok(mapped)
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.map
+    }
+
+    pub fn id(&self) -> FileId {
+        FileId::of(&self.metadata)
+    }
+
+    /// Whether the path still names the file as it was mapped.
+    pub fn is_unchanged(&self) -> bool {
+        let stamp = |m: &Metadata| (FileId::of(m), m.len(), m.mtime(), m.mtime_nsec());
+        self.path.metadata().is_ok_and(|now| stamp(&now) == stamp(&self.metadata))
+    }
+
+    /// Gives back the pages that were read, so that memory does not grow with the number of files.
+    pub fn release(&self) {
+        // SAFETY: a shared, read-only mapping of a file reads the same after MADV_DONTNEED.
+        _ = unsafe { self.map.unchecked_advise(memmap2::UncheckedAdvice::DontNeed) };
+    }
+
+    /// Whether two files hold the same bytes.
+    pub fn same_bytes(&self, other: &Self) -> bool {
+        const STEP: usize = 8 << 20;
+        let equal = |(a, b): (&[u8], &[u8])| {
+            let equal = a == b;
+            self.release();
+            other.release();
+            equal
+        };
+        self.id() == other.id()
+            || self.map.len() == other.map.len() && self.map.chunks(STEP).zip(other.map.chunks(STEP)).all(equal)
+    }
+}
+
+/// The mapped files that have changed since, and so may have raised SIGBUS.
+pub fn shrunken_files() -> Vec<PathBuf> {
+    let live = LIVE.lock().unwrap_or_else(PoisonError::into_inner);
+    live.iter().filter_map(Weak::upgrade).filter(|file| !file.is_unchanged()).map(|file| file.path.clone()).collect()
+}
+
+/// Takes SIGBUS from Rust's stack-overflow handler, which would end the process before another could clean up.
+pub fn release_bus_error() {
+    // SAFETY: restoring a default disposition runs no code of ours. A mapped file that shrinks raises SIGBUS.
+    unsafe { libc::signal(libc::SIGBUS, libc::SIG_DFL) };
+}

@@ -1,0 +1,120 @@
+//! Dynamic relocations, and what they say about each symbol.
+
+use object::Endianness;
+use object::elf::{self, RelocationType};
+use object::write::elf::Rel;
+
+use super::{Extent, Image, Key, Parsed, malformed};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct RelocationTable {
+    pub extent: Extent,
+    pub is_rela: bool,
+    /// Leading entries that DT_RELACOUNT declares to have no symbol. In a large library they are nearly all.
+    pub relative: usize,
+}
+
+/// How a relocation uses its symbol, which decides what the lookup may return.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Use {
+    /// A call through the PLT, which may be bound lazily.
+    Call,
+    Address,
+    /// A program's copy of a library's variable.
+    Copy,
+}
+
+/// A lookup that loading the file causes.
+#[derive(Debug, Clone, Copy)]
+pub struct Reference {
+    pub symbol: usize,
+    pub usage: Use,
+    pub gnu_hash: u32,
+}
+
+impl Image {
+    pub(super) fn find_relocations(&self) -> Parsed<Vec<RelocationTable>> {
+        let plt_is_rela = self.tag(elf::DT_PLTREL) == Some(elf::DT_RELA.0 as u64);
+        let mut tables: Vec<RelocationTable> = Vec::new();
+        for (start, size, count, is_rela) in [
+            (elf::DT_JMPREL, elf::DT_PLTRELSZ, None, plt_is_rela),
+            (elf::DT_RELA, elf::DT_RELASZ, self.tag(elf::DT_RELACOUNT), true),
+            (elf::DT_REL, elf::DT_RELSZ, self.tag(elf::DT_RELCOUNT), false),
+        ] {
+            let (Some(address), Some(size @ 1..)) = (self.tag(start), self.tag(size)) else { continue };
+            let mut extent = self.extent(address, size, "a relocation table")?;
+            // Some linkers count the PLT's relocations into the main table too.
+            if let Some(plt) = tables.first().map(|table| table.extent)
+                && plt.range().end == extent.range().end
+                && plt.offset >= extent.offset
+            {
+                extent.size -= plt.size;
+            }
+            let each = self.encoder.rel_size(is_rela);
+            if extent.size % each != 0 {
+                return malformed("a relocation table ends in the middle of an entry");
+            }
+            tables.push(RelocationTable { extent, is_rela, relative: count.unwrap_or(0).min(extent.size / each) as usize });
+        }
+        Ok(tables)
+    }
+
+    /// The part of a table that may name symbols.
+    pub fn symbolic_part(&self, table: &RelocationTable) -> Extent {
+        let (Extent { offset, address, size }, skip) = (table.extent, table.relative as u64);
+        let skip = skip * self.encoder.rel_size(table.is_rela);
+        Extent { offset: offset + skip, address: address + skip, size: size - skip }
+    }
+
+    pub fn decode_relocations(&self, extent: Extent, is_rela: bool) -> impl Iterator<Item = Rel> {
+        let (endian, is_64) = (self.encoder.endian(), self.machine.is_64);
+        self.read(extent).chunks_exact(self.encoder.rel_size(is_rela) as usize).filter_map(move |bytes| {
+            Some(match (is_64, is_rela) {
+                (true, true) => Rel::from_rela(endian, object::from_bytes::<elf::Rela64<Endianness>>(bytes).ok()?.0, false),
+                (false, true) => Rel::from_rela(endian, object::from_bytes::<elf::Rela32<Endianness>>(bytes).ok()?.0, false),
+                (true, false) => Rel::from_rel(endian, object::from_bytes::<elf::Rel64<Endianness>>(bytes).ok()?.0),
+                (false, false) => Rel::from_rel(endian, object::from_bytes::<elf::Rel32<Endianness>>(bytes).ok()?.0),
+            })
+        })
+    }
+
+    /// The relocations that name a symbol, in the order in which the loader applies them.
+    pub fn symbolic_relocations(&self) -> impl Iterator<Item = Rel> {
+        let tables = self.relocations.iter().rev();
+        tables.flat_map(|table| self.decode_relocations(self.symbolic_part(table), table.is_rela)).filter(|r| r.r_sym != 0)
+    }
+
+    pub fn usage(&self, r_type: RelocationType) -> Use {
+        match r_type {
+            r_type if r_type == self.machine.r_jump_slot => Use::Call,
+            r_type if r_type == self.machine.r_copy => Use::Copy,
+            _ => Use::Address,
+        }
+    }
+
+    /// Each distinct lookup, in order. Relocations against local symbols cause none.
+    pub fn references(&self) -> &[Reference] {
+        self.references.get_or_init(|| {
+            let mut seen = vec![0u8; self.symbol_count()];
+            let lookup = |relocation: Rel| {
+                let (index, usage) = (relocation.r_sym as usize, self.usage(relocation.r_type));
+                let seen = seen.get_mut(index).filter(|seen| **seen & 1 << usage as u8 == 0 && relocation.r_type.0 != 0)?;
+                *seen |= 1 << usage as u8;
+                let symbol = self.symbol(index);
+                (!symbol.is_local()).then(|| Reference { symbol: index, usage, gnu_hash: Key::gnu_hash(symbol.name) })
+            };
+            self.symbolic_relocations().filter_map(lookup).collect()
+        })
+    }
+
+    /// The sorted addresses of a program's copies. Whatever is defined there belongs to a library.
+    pub fn copied_addresses(&self) -> Vec<u64> {
+        if !self.is_program() {
+            return Vec::new();
+        }
+        let copies = self.symbolic_relocations().filter(|relocation| self.usage(relocation.r_type) == Use::Copy);
+        let mut addresses: Vec<u64> = copies.map(|relocation| relocation.r_offset).collect();
+        addresses.sort_unstable();
+        addresses
+    }
+}

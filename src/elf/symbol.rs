@@ -1,0 +1,159 @@
+//! The dynamic symbol table.
+
+use object::elf::{self, SymbolBind, SymbolType};
+use object::write::elf::Sym;
+use object::{Endian, Endianness};
+
+use super::image::past_limit;
+use super::{Image, Parsed, Table, VERSYM_HIDDEN, Version, malformed};
+use crate::limits;
+
+#[derive(Debug, Clone)]
+pub struct Symbol<'a> {
+    pub index: usize,
+    pub name: &'a [u8],
+    pub entry: Sym,
+    /// The entry of .gnu.version; 1, "global", where the file has none.
+    pub versym: u16,
+}
+
+impl Symbol<'_> {
+    pub fn bind(&self) -> SymbolBind {
+        self.entry.st_info.st_bind()
+    }
+
+    pub fn kind(&self) -> SymbolType {
+        self.entry.st_info.st_type()
+    }
+
+    pub fn is_defined(&self) -> bool {
+        self.entry.st_shndx != elf::SHN_UNDEF
+    }
+
+    /// Whether the loader binds its relocations without a lookup.
+    pub fn is_local(&self) -> bool {
+        self.bind() == elf::STB_LOCAL || matches!(self.entry.st_other.visibility(), elf::STV_HIDDEN | elf::STV_INTERNAL)
+    }
+
+    pub fn is_import(&self) -> bool {
+        !self.is_defined() && !self.is_local() && !self.name.is_empty()
+    }
+
+    /// Whether a lookup can return it: a definition, or a program's canonical PLT entry.
+    pub fn is_findable(&self) -> bool {
+        self.bind() != elf::STB_LOCAL && (self.is_defined() || self.entry.st_value != 0)
+    }
+
+    pub fn is_function(&self) -> bool {
+        matches!(self.kind(), elf::STT_FUNC | elf::STT_GNU_IFUNC)
+    }
+
+    pub fn is_data(&self) -> bool {
+        matches!(self.kind(), elf::STT_OBJECT | elf::STT_TLS | elf::STT_COMMON)
+    }
+
+    pub fn is_unique(&self) -> bool {
+        self.bind() == elf::STB_GNU_UNIQUE
+    }
+
+    /// WEAK or UNIQUE, as a definition is that several files may rightly hold.
+    pub fn is_vague(&self) -> bool {
+        self.bind() == elf::STB_WEAK || self.is_unique()
+    }
+
+    /// `name@NODE`, kept for old users, as against the default `name@@NODE`.
+    pub fn is_compat(&self) -> bool {
+        self.versym & VERSYM_HIDDEN != 0
+    }
+}
+
+pub(super) fn string_at(table: &[u8], offset: u64) -> Option<&[u8]> {
+    let rest = table.get(usize::try_from(offset).ok()?..)?;
+    memchr::memchr(0, &rest[..rest.len().min(limits::NAME_BYTES + 1)]).map(|end| &rest[..end])
+}
+
+impl Image {
+    /// No dynamic entry gives the number of symbols: it comes from a section header or the hash tables.
+    pub(super) fn locate_symbols(&mut self) -> Parsed<()> {
+        let (Some(address), Some(_)) = (self.tag(elf::DT_SYMTAB), self.table(Table::Strings)) else {
+            return malformed("it has no dynamic symbol table");
+        };
+        let size = self.encoder.sym_size();
+        if self.tag(elf::DT_SYMENT).is_some_and(|stated| stated != size) {
+            return malformed("DT_SYMENT is not the size of a symbol");
+        }
+        let hashed = self.locate_hashes()?;
+        let count = match (self.section_at(Table::Symbols, address), hashed) {
+            (Some(index), _) => self.sections[index].sh_size / size,
+            (None, Some(count)) => count,
+            (None, None) => self.symbolic_relocations().map(|r| u64::from(r.r_sym) + 1).max().unwrap_or(1),
+        };
+        if count == 0 || hashed.is_some_and(|hashed| hashed > count) {
+            return malformed("its hash table counts more symbols than it has");
+        }
+        self.locate(Table::Symbols, count.saturating_mul(size))?;
+        if count > limits::SYMBOLS as u64 {
+            return Err(past_limit("symbols", limits::SYMBOLS));
+        }
+        self.locate(Table::Versym, count * 2)
+    }
+
+    pub fn string(&self, offset: u64) -> Option<&[u8]> {
+        string_at(self.table_bytes(Table::Strings), offset)
+    }
+
+    pub fn symbol_count(&self) -> usize {
+        self.table_bytes(Table::Symbols).len() / self.encoder.sym_size() as usize
+    }
+
+    /// Entry `index` of a symbol table in this file's format; the null symbol if there is none.
+    #[inline]
+    pub fn decode_symbol(&self, table: &[u8], index: usize) -> Sym {
+        let endian = self.encoder.endian();
+        let bytes = table.get(index.saturating_mul(self.encoder.sym_size() as usize)..).unwrap_or_default();
+        let entry = if self.machine.is_64 {
+            object::from_bytes::<elf::Sym64<Endianness>>(bytes).map(|(raw, _)| Sym::from_raw(endian, raw, None))
+        } else {
+            object::from_bytes::<elf::Sym32<Endianness>>(bytes).map(|(raw, _)| Sym::from_raw(endian, raw, None))
+        };
+        entry.unwrap_or_else(|()| Sym::from_raw(endian, &elf::Sym64::<Endianness>::default(), None))
+    }
+
+    /// A symbol without its name, which costs a visit to the string table.
+    #[inline]
+    pub fn unnamed_symbol(&self, index: usize) -> Symbol<'_> {
+        let versym = self.table_bytes(Table::Versym).get(index.saturating_mul(2)..).and_then(<[u8]>::first_chunk);
+        let versym = versym.map_or(1, |bytes| self.encoder.endian().read_u16(*bytes));
+        Symbol { index, name: &[], entry: self.decode_symbol(self.table_bytes(Table::Symbols), index), versym }
+    }
+
+    #[inline]
+    pub fn symbol(&self, index: usize) -> Symbol<'_> {
+        let symbol = self.unnamed_symbol(index);
+        Symbol { name: self.string(symbol.entry.st_name.into()).unwrap_or_default(), ..symbol }
+    }
+
+    /// Every symbol, the null one included.
+    pub fn symbols(&self) -> impl Iterator<Item = Symbol<'_>> {
+        (0..self.symbol_count()).map(|index| self.symbol(index))
+    }
+
+    pub fn imports(&self) -> impl Iterator<Item = Symbol<'_>> {
+        let undefined = (0..self.symbol_count()).filter(|&index| !self.unnamed_symbol(index).is_defined());
+        undefined.map(|index| self.symbol(index)).filter(Symbol::is_import)
+    }
+
+    pub fn exports(&self) -> impl Iterator<Item = Symbol<'_>> {
+        self.symbols().filter(|symbol| self.is_export(symbol))
+    }
+
+    pub fn is_export(&self, symbol: &Symbol) -> bool {
+        symbol.is_defined() && !symbol.is_local() && !symbol.name.is_empty() && !self.is_version_marker(symbol)
+    }
+
+    /// GNU linkers add an absolute symbol with the name of each version node. It is nobody's export.
+    pub fn is_version_marker(&self, symbol: &Symbol) -> bool {
+        symbol.entry.st_shndx == elf::SHN_ABS
+            && matches!(self.version(symbol.versym), Version::Defined(node) if node == symbol.name)
+    }
+}

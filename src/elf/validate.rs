@@ -1,0 +1,146 @@
+//! The checks that go beyond parsing. A dependency needs none, an input the first, an edited file both.
+
+use std::ops::Range;
+
+use object::elf::{self, DynamicTag};
+
+use super::image::past_limit;
+use super::{Image, Key, Parsed, Table, Unreadable, VERSYM_HIDDEN, Version, malformed, overlap};
+use crate::limits;
+use crate::text::show;
+
+/// Entries that point at tables which name symbols or strings, and which we would leave stale.
+const UNSUPPORTED_TAGS: [(DynamicTag, &str); 8] = [
+    (elf::DT_ANDROID_REL, "Android's packed relocations"),
+    (elf::DT_ANDROID_RELA, "Android's packed relocations"),
+    (DynamicTag(0x4000_0026), "compact relocations (DT_CREL)"),
+    (elf::DT_SYMTAB_SHNDX, "extended section indices"),
+    (elf::DT_SYMINFO, "a DT_SYMINFO table"),
+    (elf::DT_MOVETAB, "a DT_MOVETAB table"),
+    (elf::DT_GNU_LIBLIST, "prelink's library list"),
+    (elf::DT_GNU_CONFLICT, "prelink's conflict list"),
+];
+
+impl Image {
+    /// Checks that every symbol can be read, and looked up, in linear time.
+    pub fn validate_symbols(&self) -> Parsed<()> {
+        let strings = self.table_bytes(Table::Strings);
+        let mut budget = strings.len().saturating_mul(limits::NAME_OVERLAP) + limits::NAME_BYTES;
+        for index in 0..self.symbol_count() {
+            let symbol = self.unnamed_symbol(index);
+            let offset = symbol.entry.st_name as usize;
+            let Some(name) = self.string(offset as u64) else {
+                return match strings.len().saturating_sub(offset) > limits::NAME_BYTES {
+                    true => Err(past_limit("bytes in a name", limits::NAME_BYTES)),
+                    false => malformed(format!("the name of symbol {index} lies outside .dynstr")),
+                };
+            };
+            let overlapping = || past_limit("names over the same bytes", limits::NAME_OVERLAP);
+            budget = budget.checked_sub(name.len()).ok_or_else(overlapping)?;
+            if symbol.versym & !VERSYM_HIDDEN > 1 && self.version(symbol.versym) == Version::None {
+                return malformed(format!("symbol {} has a version that the file does not list", show(name)));
+            }
+        }
+        if self.symbolic_relocations().any(|relocation| relocation.r_sym as usize >= self.symbol_count()) {
+            return malformed("a relocation names a symbol that does not exist");
+        }
+        self.validate_hashes()
+    }
+
+    /// ld.so and static PIEs find their tables without PT_DYNAMIC.
+    pub fn relocates_itself(&self) -> bool {
+        let is_loader = || [&b"_rtld_global"[..], b"_dlstart", b"__dls2b"].iter().any(|name| self.defines(&Key::new(name)));
+        self.interpreter().is_none() && self.linkage.needed.is_empty() && (self.is_program() || is_loader())
+    }
+
+    /// Checks that rewriting the tables can harm nothing else.
+    pub fn validate_for_editing(&self) -> Parsed<()> {
+        let unsupported = |what: String| Err(Unreadable::Unsupported(what));
+        if self.relocates_itself() {
+            return unsupported("it is a dynamic loader or a static PIE, which relocates itself".into());
+        }
+        if let Some((_, what)) = UNSUPPORTED_TAGS.iter().find(|row| self.tag(row.0).is_some()) {
+            return unsupported(format!("it has {what}"));
+        }
+        if self.hash_kinds().next().is_none() {
+            return malformed("it has no hash table");
+        }
+        self.validate_segments()?;
+        self.validate_sections()?;
+
+        let mut parts: Vec<(Range<u64>, &str)> = vec![
+            (0..self.encoder.file_header_size(), "the ELF header"),
+            (self.program_headers_range(), "the program headers"),
+            (self.section_headers_range(), "the section headers"),
+        ];
+        parts.extend(Table::ALL.iter().filter_map(|&table| Some((self.table(table)?.range(), table.name()))));
+        parts.extend(self.relocations.iter().map(|table| (table.extent.range(), "a relocation table")));
+        for (position, (range, name)) in parts.iter().enumerate() {
+            if let Some((_, other)) = parts[..position].iter().find(|other| overlap(range, &other.0)) {
+                return malformed(format!("{name} overlaps {other}"));
+            }
+        }
+        let tables = Table::ALL.map(|table| self.section_of(table));
+        for (index, section) in self.sections.iter().enumerate().filter(|(index, _)| !tables.contains(&Some(*index))) {
+            let range = Self::section_range(section);
+            let is_relocations = matches!(section.sh_type, elf::SHT_REL | elf::SHT_RELA);
+            let parts = &parts[..parts.len() - if is_relocations { self.relocations.len() } else { 0 }];
+            if let Some((_, name)) = parts.iter().find(|part| overlap(&range, &part.0)) {
+                return malformed(format!("section {index} ({}) overlaps {name}", show(self.section_name(section))));
+            }
+        }
+        Ok(())
+    }
+
+    fn validate_segments(&self) -> Parsed<()> {
+        let mut end = 0;
+        for load in self.loads() {
+            let align = load.p_align.max(1);
+            if !align.is_power_of_two() || align > 1 << 32 || load.p_offset % align != load.p_vaddr % align {
+                return malformed("a segment's offset and address do not agree with its alignment");
+            } else if load.p_vaddr < end || load.p_filesz > load.p_memsz {
+                return malformed("its segments overlap, or are out of order");
+            }
+            end = load.p_vaddr + load.p_memsz;
+        }
+        let mut dynamics = self.segments.iter().filter(|segment| segment.p_type == elf::PT_DYNAMIC);
+        let (first, table) = (dynamics.next(), self.table(Table::Dynamic).unwrap_or_default());
+        if dynamics.next().is_some() || first.is_none_or(|segment| segment.p_offset != table.offset) {
+            return malformed("PT_DYNAMIC does not agree with the loaded segments");
+        } else if self.dynamic.len() as u64 >= table.size / self.encoder.dyn_size() {
+            return malformed(".dynamic does not end in DT_NULL");
+        }
+        Ok(())
+    }
+
+    /// Linkers and strippers go by the section headers, so those must tell the same story as PT_DYNAMIC.
+    fn validate_sections(&self) -> Parsed<()> {
+        let Some(symbols) = self.section_of(Table::Symbols) else {
+            let stale = self.sections.iter().any(|section| section.sh_type == elf::SHT_DYNSYM);
+            return if stale { malformed("the section header of .dynsym does not agree with PT_DYNAMIC") } else { Ok(()) };
+        };
+        if self.header_layout.shstrtab_index as usize >= self.sections.len() {
+            return malformed("e_shstrndx names no section");
+        }
+        for table in Table::ALL {
+            let (Some(extent), Some(index)) = (self.table(table), self.section_of(table)) else { continue };
+            if self.sections[index].sh_offset != extent.offset {
+                return malformed(format!("the section header of {} does not agree with PT_DYNAMIC", table.name()));
+            }
+        }
+        let tables = Table::ALL.map(|table| self.section_of(table));
+        for (index, section) in self.sections.iter().enumerate().skip(1) {
+            let range = Self::section_range(section);
+            let covered: u64 = self.relocations.iter().map(|table| table.extent.range()).map(|table| {
+                table.end.min(range.end).saturating_sub(table.start.max(range.start))
+            }).sum();
+            let names_symbols = matches!(section.sh_type, elf::SHT_REL | elf::SHT_RELA | elf::SHT_SYMTAB_SHNDX);
+            let unknown = !tables.contains(&Some(index)) && covered < range.end - range.start;
+            if section.sh_link as usize == symbols && names_symbols && unknown {
+                let name = show(self.section_name(section));
+                return Err(Unreadable::Unsupported(format!("{name} refers to .dynsym, but PT_DYNAMIC does not list it")));
+            }
+        }
+        Ok(())
+    }
+}

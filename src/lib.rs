@@ -1,0 +1,9 @@
+//! Isolates the symbols of finished ELF libraries.
+mod elf;
+mod error;
+mod limits;
+mod paths;
+mod text;
+mod loader;
+mod name;
+mod origin;

@@ -1,0 +1,11 @@
+//! A model of the dynamic loader, glibc's and musl's: which files it loads, and who binds to whom.
+//! Nothing is executed, so it serves for a foreign machine too.
+
+mod cache;
+mod lookup;
+mod process;
+mod search;
+
+pub use lookup::{Binding, Definition};
+pub use process::{Dependency, Mode, ObjectId, Process};
+pub use search::{Found, Loader, SearchOptions, Via, expand, mentions_origin};

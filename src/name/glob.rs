@@ -1,0 +1,110 @@
+//! Globs over bytes. Symbol names hold `[`, `{` and `/`, which the glob crates all treat as special.
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+enum Token {
+    Byte(u8),
+    Any,
+    Star,
+    Class { negated: bool, ranges: Vec<(u8, u8)> },
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Glob(Vec<Token>);
+
+impl Glob {
+    /// Only `*` and `?` are special.
+    pub fn new(pattern: &[u8]) -> Self {
+        Self(pattern.iter().map(|&byte| Self::token(byte)).collect())
+    }
+
+    /// As fnmatch(3) reads it, with `[a-z]`, `[!a]` and backslashes: for version scripts.
+    pub fn posix(mut pattern: &[u8]) -> Self {
+        let mut tokens = Vec::new();
+        while let [first, rest @ ..] = pattern {
+            let token;
+            (token, pattern) = match (first, rest) {
+                (b'\\', [escaped, rest @ ..]) => (Token::Byte(*escaped), rest),
+                (b'[', _) => Self::class(rest).unwrap_or((Token::Byte(b'['), rest)),
+                _ => (Self::token(*first), rest),
+            };
+            tokens.push(token);
+        }
+        Self(tokens)
+    }
+
+    fn token(byte: u8) -> Token {
+        match byte {
+            b'*' => Token::Star,
+            b'?' => Token::Any,
+            _ => Token::Byte(byte),
+        }
+    }
+
+    fn class(pattern: &[u8]) -> Option<(Token, &[u8])> {
+        let negated = matches!(pattern.first()?, b'!' | b'^');
+        let (mut rest, mut ranges) = (&pattern[usize::from(negated)..], Vec::new());
+        // No sensible class is longer, and the cap keeps a run of `[` linear.
+        while ranges.len() < 256 {
+            let range;
+            (range, rest) = match rest {
+                [b']', tail @ ..] if !ranges.is_empty() => return Some((Token::Class { negated, ranges }, tail)),
+                [low, b'-', high, tail @ ..] if *high != b']' => ((*low, *high), tail),
+                [b'\\', byte, tail @ ..] | [byte, tail @ ..] => ((*byte, *byte), tail),
+                [] => break,
+            };
+            ranges.push(range);
+        }
+        None
+    }
+
+    /// The one text that it matches, if it has no wildcard.
+    pub fn literal(&self) -> Option<Vec<u8>> {
+        self.0.iter().map(|token| if let Token::Byte(byte) = token { Some(*byte) } else { None }).collect()
+    }
+
+    /// False only if no text with this start can match.
+    pub fn may_start_with(&self, start: &[u8]) -> bool {
+        let fixed = self.0.iter().map_while(|token| if let Token::Byte(byte) = token { Some(byte) } else { None });
+        fixed.zip(start).all(|(a, b)| a == b)
+    }
+
+    pub fn matches_everything(&self) -> bool {
+        self.0 == [Token::Star]
+    }
+
+    pub fn matches(&self, text: &[u8]) -> bool {
+        // Only the last star ever needs to give way, so there is no exponential case.
+        let (mut token, mut position, mut retry) = (0, 0, None);
+        while let Some(&byte) = text.get(position) {
+            let fits = match self.0.get(token) {
+                Some(Token::Star) if token + 1 == self.0.len() => return true,
+                Some(Token::Star) => {
+                    token += 1;
+                    retry = Some((token, position));
+                    continue;
+                }
+                Some(Token::Byte(wanted)) => *wanted == byte,
+                Some(Token::Any) => true,
+                Some(Token::Class { negated, ranges }) => {
+                    ranges.iter().any(|&(low, high)| (low..=high).contains(&byte)) != *negated
+                }
+                None => false,
+            };
+            (token, position) = match &mut retry {
+                _ if fits => (token + 1, position + 1),
+                Some((after_star, start)) => {
+                    *start += 1;
+                    (*after_star, *start)
+                }
+                None => return false,
+            };
+        }
+        self.0[token..].iter().all(|token| *token == Token::Star)
+    }
+}
+
+impl<'de> serde::Deserialize<'de> for Glob {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        String::deserialize(deserializer).map(|pattern| Self::new(pattern.as_bytes()))
+    }
+}

@@ -1,0 +1,45 @@
+//! What a symbol's name tells: its owner, the types that it is instantiated over, and its companions.
+
+mod demangle;
+mod glob;
+mod mentions;
+mod owner;
+
+pub use demangle::{demangle, readable};
+pub use glob::Glob;
+pub use mentions::mentions;
+pub use owner::{Family, Qualified, family, owner};
+
+/// Splits `3foo...` into `foo` and the rest.
+fn source_name(mangled: &[u8]) -> Option<(&[u8], &[u8])> {
+    let digits = mangled.iter().take(8).take_while(|byte| byte.is_ascii_digit()).count();
+    let length = mangled[..digits].iter().fold(0, |length, digit| length * 10 + usize::from(digit - b'0'));
+    mangled[digits..].split_at_checked(length).filter(|_| length > 0)
+}
+
+/// What follows `_Z` and any special prefix.
+enum Subject<'a> {
+    Entity(&'a [u8]),
+    /// A vtable or typeinfo: the type that it describes.
+    Type(&'a [u8]),
+}
+
+fn subject(name: &[u8]) -> Option<Subject<'_>> {
+    /// Skips a thunk's adjustment, `h8_` or `v0_n24_`.
+    fn offset(rest: &[u8]) -> Option<&[u8]> {
+        let numbers = if rest.first()? == &b'v' { 2 } else { 1 };
+        rest.splitn(numbers + 1, |&byte| byte == b'_').nth(numbers)
+    }
+    Some(match name.strip_prefix(b"_Z")? {
+        [b'T', b'V' | b'T' | b'I' | b'S' | b'C', rest @ ..] => Subject::Type(rest),
+        [b'T', b'H' | b'W', rest @ ..] | [b'G', b'V' | b'R' | b'A', rest @ ..] | [b'G', b'T', _, rest @ ..] => {
+            Subject::Entity(rest)
+        }
+        [b'T', b'c', rest @ ..] => Subject::Entity(offset(offset(rest)?)?),
+        [b'T', rest @ ..] if matches!(rest.first(), Some(b'h' | b'v')) => Subject::Entity(offset(rest)?),
+        rest => Subject::Entity(rest),
+    })
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,113 @@
+//! The qualified name at the head of a mangled name. Reading it takes a few dozen bytes, however long the rest.
+
+use super::{Subject, source_name, subject};
+
+/// The outermost components of a name, up to its first template arguments.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Qualified<'a> {
+    parts: [&'a [u8]; Qualified::DEPTH],
+    len: usize,
+    /// Whether the first component is a namespace or a class, and not a global function or variable.
+    pub scoped: bool,
+}
+
+impl<'a> Qualified<'a> {
+    pub const DEPTH: usize = 8;
+
+    pub fn parts(&self) -> &[&'a [u8]] {
+        &self.parts[..self.len]
+    }
+
+    pub fn root(&self) -> Option<&'a [u8]> {
+        self.parts().first().copied()
+    }
+
+    pub fn scope(&self) -> Option<&'a [u8]> {
+        self.root().filter(|_| self.scoped)
+    }
+
+    pub fn is_std(&self) -> bool {
+        matches!(self.scope(), Some(b"std" | b"__gnu_cxx"))
+    }
+
+    fn push(&mut self, part: &'a [u8]) {
+        if let Some(slot) = self.parts.get_mut(self.len) {
+            *slot = part;
+            self.len += 1;
+        }
+    }
+
+    /// Reads the `<name>` at the start of `rest`.
+    pub(super) fn read(mut rest: &'a [u8], is_type: bool) -> Self {
+        let mut name = Self::default();
+        let nested = rest.first() == Some(&b'N');
+        if nested {
+            rest = &rest[1 + rest[1..].iter().take_while(|byte| b"rVKROH".contains(byte)).count()..];
+        }
+        name.scoped = nested || is_type;
+        if let [b'S', short, tail @ ..] = rest {
+            let class: &[u8] = match short {
+                b't' => b"",
+                b'a' => b"allocator",
+                b'b' | b's' => b"basic_string",
+                b'i' => b"basic_istream",
+                b'o' => b"basic_ostream",
+                b'd' => b"basic_iostream",
+                _ => return name,
+            };
+            name.scoped = true;
+            name.push(b"std");
+            if !class.is_empty() {
+                name.push(class);
+                return name;
+            }
+            rest = tail;
+        }
+        while let Some((part, tail)) = source_name(rest.strip_prefix(b"L").unwrap_or(rest)) {
+            name.push(part);
+            rest = tail;
+            while let Some((_, tail)) = rest.strip_prefix(b"B").and_then(source_name) {
+                rest = tail;
+            }
+            if !nested || name.len == Self::DEPTH {
+                break;
+            }
+        }
+        name
+    }
+}
+
+/// Who a symbol belongs to. A vtable belongs to its class, a local static to its function, a C name to itself.
+pub fn owner(name: &[u8]) -> Qualified<'_> {
+    let (rest, is_type) = match subject(name) {
+        Some(Subject::Entity(rest)) => (rest, false),
+        Some(Subject::Type(rest)) => (rest, true),
+        None => {
+            let mut plain = Qualified::default();
+            plain.push(name);
+            return plain;
+        }
+    };
+    let local = rest.iter().take_while(|&&byte| byte == b'Z').count();
+    Qualified::read(&rest[local..], is_type && local == 0)
+}
+
+/// Symbols that must stay together: half of such a group bound elsewhere is a fault.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Family<'a> {
+    /// A variable, its guard, its TLS wrappers and its lifetime-extended temporary.
+    Variable(&'a [u8]),
+    /// A class's vtable, VTT, typeinfo and typeinfo name.
+    Class(&'a [u8]),
+}
+
+pub fn family(name: &[u8]) -> Family<'_> {
+    let variable = match name {
+        [b'_', b'Z', b'T', b'V' | b'T' | b'I' | b'S', class @ ..] => return Family::Class(class),
+        [b'_', b'Z', b'G', b'R', rest @ .., b'_'] => rest,
+        [b'_', b'Z', b'G', b'V', rest @ ..] | [b'_', b'Z', b'T', b'H' | b'W', rest @ ..] | [b'_', b'Z', rest @ ..] => rest,
+        _ => return Family::Variable(name),
+    };
+    // A global variable is not mangled, but its companions are.
+    Family::Variable(source_name(variable).filter(|(_, rest)| rest.is_empty()).map_or(variable, |(plain, _)| plain))
+}

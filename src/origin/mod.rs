@@ -1,0 +1,50 @@
+//! Which project a symbol comes from, and on what evidence.
+
+mod catalogue;
+mod marks;
+mod placement;
+
+pub use catalogue::{Catalogue, Origin, OriginId};
+pub use marks::Marks;
+
+use rayon::prelude::*;
+
+use crate::elf::Image;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Evidence {
+    /// The name's outermost scope, or its C prefix, is the origin's.
+    Owner,
+    /// A `std::` or vague-linkage template over the origin's types.
+    Instantiation,
+    /// No mark at all, but it lies amid the origin's code or data.
+    Placement,
+}
+
+impl Evidence {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Owner => "owner",
+            Self::Instantiation => "instantiation",
+            Self::Placement => "placement",
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Class {
+    pub origin: OriginId,
+    pub evidence: Evidence,
+}
+
+/// The class of each dynamic symbol, by index. `None` is unclassified: nothing is guessed.
+pub fn classify(catalogue: &Catalogue, image: &Image) -> Vec<Option<Class>> {
+    let by_name = |index| {
+        let symbol = image.symbol(index);
+        (symbol.is_import() || image.is_export(&symbol)).then(|| catalogue.marks().classify(&symbol)).flatten()
+    };
+    let mut classes: Vec<_> = (0..image.symbol_count()).into_par_iter().with_min_len(4096).map(by_name).collect();
+    placement::place(catalogue, image, &mut classes);
+    classes
+}

@@ -1,0 +1,145 @@
+//! Classification by address, for the few names of a big static library that carry no mark.
+//!
+//! A linker keeps an archive's code together, and its data too. So the origin's strong symbols, the *anchors*,
+//! cut each section into *gaps*, and a nameless stray in a gap is very likely the origin's. But it could be the
+//! library's own API, and hiding that is the worst mistake that we can make. Every rule below errs towards leaving
+//! a symbol unclassified:
+//!
+//! - The origin must have a large body in the file, and the file must have a function outside of it. Otherwise
+//!   its API is somewhere inside, and we cannot tell where.
+//! - A gap is *foreign* if it lies beyond the first or last anchor, or holds an unmangled function, a strong
+//!   symbol of another origin, or a member of a scope that is also in a foreign gap or is spread wide.
+//! - Code near a foreign gap, or near the start, where linkers gather cold functions, is foreign too.
+//! - If foreign code lies within the body, its data may as well, so data counts only with code of its scope.
+
+use foldhash::{HashMap, HashSet};
+
+use super::{Catalogue, Class, Evidence, OriginId};
+use crate::elf::{Image, Key, Symbol};
+use crate::name;
+
+/// Strong symbols that make a large body.
+const BODY: usize = 1000;
+/// Anchors that must part placed code from foreign code.
+const MARGIN: usize = 64;
+
+/// A section, and the number of anchors below.
+type Gap = (u16, usize);
+
+struct Stray<'a> {
+    symbol: Symbol<'a>,
+    gap: Gap,
+    scope: Option<&'a [u8]>,
+}
+
+pub(super) fn place(catalogue: &Catalogue, image: &Image, classes: &mut [Option<Class>]) {
+    let mut anchors: HashMap<OriginId, Vec<(u16, u64)>> = HashMap::default();
+    for (index, class) in classes.iter().enumerate() {
+        let symbol = image.unnamed_symbol(index);
+        if let Some(Class { origin, evidence: Evidence::Owner }) = *class
+            && symbol.is_defined()
+            && !symbol.is_vague()
+            && !catalogue.is_runtime_origin(origin)
+        {
+            anchors.entry(origin).or_default().push(position(&symbol));
+        }
+    }
+    for (origin, entry) in catalogue.iter() {
+        let is_real = entry.landmarks.is_empty() || entry.landmarks.iter().any(|l| image.defines(&Key::new(l.as_bytes())));
+        let Some(own) = anchors.get(&origin).filter(|own| own.len() >= BODY && is_real) else { continue };
+        let mut body = Body(own.clone());
+        body.0.sort_unstable();
+        let others = anchors.iter().filter(|row| *row.0 != origin).flat_map(|row| row.1);
+        let foreign = others.map(|&position| body.gap(position)).collect();
+        let unclassified = (0..classes.len()).filter(|&index| classes[index].is_none()).map(|index| image.symbol(index));
+        let strays = unclassified.filter(|symbol| image.is_export(symbol) && symbol.entry.st_shndx.index().is_some());
+        let (entries, strays): (Vec<_>, Vec<_>) = strays.partition(|symbol| catalogue.is_left_alone(symbol.name));
+        let strays: Vec<_> = strays.into_iter().map(|symbol| body.stray(symbol)).collect();
+        let has_entry = entries.iter().any(|symbol| symbol.name.starts_with(b"PyInit") || symbol.name.starts_with(b"JNI_"));
+        let needs_api = !has_entry && catalogue.origin_of_library(image) != Some(origin);
+        for index in body.placed(&strays, foreign, needs_api) {
+            classes[index] = Some(Class { origin, evidence: Evidence::Placement });
+        }
+    }
+}
+
+fn position(symbol: &Symbol) -> (u16, u64) {
+    (symbol.entry.st_shndx.0, symbol.entry.st_value)
+}
+
+/// An origin's anchors, sorted.
+struct Body(Vec<(u16, u64)>);
+
+impl Body {
+    fn gap(&self, (section, address): (u16, u64)) -> Gap {
+        let below = |position| self.0.partition_point(|&anchor| anchor < position);
+        (section, below((section, address)) - below((section, 0)))
+    }
+
+    fn anchors_in(&self, section: u16) -> usize {
+        self.gap((section, u64::MAX)).1
+    }
+
+    fn is_inner(&self, (section, below): Gap) -> bool {
+        below > 0 && below < self.anchors_in(section)
+    }
+
+    fn stray<'a>(&self, symbol: Symbol<'a>) -> Stray<'a> {
+        Stray { gap: self.gap(position(&symbol)), scope: name::owner(symbol.name).scope(), symbol }
+    }
+
+    /// The indices of the strays that are the origin's.
+    fn placed(&self, strays: &[Stray], mut foreign: HashSet<Gap>, needs_api: bool) -> Vec<usize> {
+        let code = || strays.iter().filter(|stray| stray.symbol.is_function());
+        let strong_code = || code().filter(|stray| !stray.symbol.is_vague());
+        foreign.extend(strays.iter().map(|stray| stray.gap).filter(|&gap| !self.is_inner(gap)));
+        foreign.extend(code().filter(|stray| !stray.symbol.name.starts_with(b"_Z")).map(|stray| stray.gap));
+        let mut spans: HashMap<(&[u8], u16), (usize, usize)> = HashMap::default();
+        for (scope, (section, at)) in strong_code().filter_map(|stray| Some((stray.scope?, stray.gap))) {
+            let span = spans.entry((scope, section)).or_insert((at, at));
+            *span = (span.0.min(at), span.1.max(at));
+        }
+        let wide = spans.iter().filter(|&(&(_, section), span)| span.1 - span.0 > MARGIN.max(self.anchors_in(section) / 50));
+        foreign.extend(wide.map(|(&(_, section), span)| (section, span.0)));
+        spread(strays, &mut foreign);
+
+        // Inline functions are emitted wherever they were first used, so only strong code shows whose a place is.
+        let mut fences: Vec<Gap> = strong_code().map(|stray| stray.gap).filter(|gap| foreign.contains(gap)).collect();
+        fences.sort_unstable();
+        fences.dedup();
+        let cold = |section| if fences.contains(&(section, 0)) { MARGIN } else { MARGIN.max(self.anchors_in(section) / 100) };
+        let near_start = |(section, at): Gap| at <= cold(section);
+        if needs_api && fences.is_empty() && !strong_code().any(|stray| near_start(stray.gap)) {
+            return Vec::new();
+        }
+        let inner: Vec<Gap> = fences.iter().copied().filter(|&gap| self.is_inner(gap)).collect();
+        let near_fence = |(section, at): Gap| {
+            let next = inner.get(inner.partition_point(|&fence| fence < (section, at.saturating_sub(MARGIN))));
+            next.is_some_and(|&fence| fence <= (section, at + MARGIN))
+        };
+        foreign.extend(code().map(|stray| stray.gap).filter(|&gap| near_start(gap) || near_fence(gap)));
+        spread(strays, &mut foreign);
+
+        let interleaved = inner.len() > 1 || inner.iter().any(|&gap| !near_start(gap));
+        let with_code: HashSet<_> = code().filter_map(|stray| stray.scope).collect();
+        let is_sure = |stray: &Stray| {
+            !interleaved || stray.symbol.is_function() || stray.scope.is_some_and(|scope| with_code.contains(scope))
+        };
+        strays.iter().filter(|stray| !foreign.contains(&stray.gap) && is_sure(stray)).map(|s| s.symbol.index).collect()
+    }
+}
+
+/// A scope with a member in a foreign gap is foreign, and so is every gap that holds a member of it.
+fn spread(strays: &[Stray], foreign: &mut HashSet<Gap>) {
+    let mut scopes_in: HashMap<Gap, Vec<&[u8]>> = HashMap::default();
+    let mut gaps_of: HashMap<&[u8], Vec<Gap>> = HashMap::default();
+    for (scope, gap) in strays.iter().filter_map(|stray| Some((stray.scope?, stray.gap))) {
+        scopes_in.entry(gap).or_default().push(scope);
+        gaps_of.entry(scope).or_default().push(gap);
+    }
+    let mut pending: Vec<Gap> = foreign.iter().copied().collect();
+    while let Some(gap) = pending.pop() {
+        let gaps = scopes_in.remove(&gap).into_iter().flatten().filter_map(|scope| gaps_of.remove(scope)).flatten();
+        pending.extend(gaps.filter(|&gap| foreign.insert(gap)));
+    }
+}

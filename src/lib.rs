@@ -7,3 +7,7 @@ mod text;
 mod loader;
 mod name;
 mod origin;
+mod plan;
+mod script;
+mod layout;
+mod verify;

@@ -24,6 +24,8 @@ pub struct Image {
     /// The dynamic entries, up to DT_NULL.
     pub dynamic: Vec<(DynamicTag, u64)>,
     pub linkage: Linkage,
+    /// The offsets in .dynstr of the strings of `linkage`.
+    pub linkage_strings: Vec<u32>,
     pub relocations: Vec<RelocationTable>,
     pub(super) tables: [Option<Extent>; Table::ALL.len()],
     pub(super) hashes: HashTables,
@@ -40,6 +42,9 @@ impl Image {
         };
         let strings = image.tag(elf::DT_STRSZ).unwrap_or(0);
         image.locate(Table::Strings, strings)?;
+        if strings > 1 << 31 {
+            return Err(past_limit("bytes of names", 1 << 31));
+        }
         image.relocations = image.find_relocations()?;
         image.locate_symbols()?;
         image.linkage = image.read_linkage()?;
@@ -100,6 +105,7 @@ impl Image {
             sections,
             dynamic: Vec::new(),
             linkage: Linkage::default(),
+            linkage_strings: Vec::new(),
             relocations: Vec::new(),
             tables: Default::default(),
             hashes: HashTables::default(),

@@ -10,18 +10,9 @@ use crate::limits;
 /// In .gnu.version, marks a version that is not the default.
 pub const VERSYM_HIDDEN: u16 = elf::VERSYM_HIDDEN.0;
 
-/// The dynamic entries whose value is a string.
-pub const STRING_TAGS: [DynamicTag; 9] = [
-    elf::DT_NEEDED,
-    elf::DT_SONAME,
-    elf::DT_RPATH,
-    elf::DT_RUNPATH,
-    elf::DT_FILTER,
-    elf::DT_AUXILIARY,
-    elf::DT_CONFIG,
-    elf::DT_AUDIT,
-    elf::DT_DEPAUDIT,
-];
+/// The dynamic entries whose value is a string: those that `Linkage` holds, and those that no edit changes.
+pub const LINKAGE_TAGS: [DynamicTag; 4] = [elf::DT_NEEDED, elf::DT_SONAME, elf::DT_RPATH, elf::DT_RUNPATH];
+pub const OTHER_STRING_TAGS: [DynamicTag; 5] = [elf::DT_FILTER, elf::DT_AUXILIARY, elf::DT_CONFIG, elf::DT_AUDIT, elf::DT_DEPAUDIT];
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Linkage {
@@ -131,12 +122,13 @@ struct Records<'a> {
     end: usize,
     /// Chains may share records, so their total is bounded apart from the table's size.
     budget: usize,
+    strings: Vec<u32>,
 }
 
 impl<'a> Records<'a> {
     fn of(image: &'a Image, table: Table) -> Option<Self> {
         let rest = image.rest_of_segment(image.tag(table.tag()?)?);
-        Some(Self { image, bytes: rest.map_or(&[], |rest| image.read(rest)), end: 0, budget: 16 << 20 })
+        Some(Self { image, bytes: rest.map_or(&[], |rest| image.read(rest)), end: 0, budget: 16 << 20, strings: Vec::new() })
     }
 
     /// The records from `offset` on, each with its own offset. `next` gives the distance to the following one.
@@ -165,6 +157,7 @@ impl<'a> Records<'a> {
     fn name(&mut self, offset: u32, hash: Option<u32>) -> Parsed<Vec<u8>> {
         let name = self.image.owned_string(offset.into())?;
         self.spend(name.len())?;
+        self.strings.push(offset);
         if hash.is_some_and(|hash| hash != elf::hash(&name)) {
             return malformed(format!("the hash of version {} is wrong", crate::text::show(&name)));
         }
@@ -184,10 +177,11 @@ impl Image {
 
     pub(super) fn read_linkage(&mut self) -> Parsed<Linkage> {
         let mut linkage = Linkage::default();
-        let mut total = 0;
-        for &(tag, value) in self.dynamic.iter().filter(|entry| STRING_TAGS.contains(&entry.0)) {
+        let (mut total, mut strings) = (0, Vec::new());
+        for &(tag, value) in self.dynamic.iter().filter(|(tag, _)| LINKAGE_TAGS.contains(tag) || OTHER_STRING_TAGS.contains(tag)) {
             let string = self.owned_string(value)?;
             total += string.len();
+            strings.push(value as u32);
             if total > limits::NAME_BYTES {
                 return Err(past_limit("bytes of library names and paths", limits::NAME_BYTES));
             }
@@ -214,6 +208,7 @@ impl Image {
                 let parents = parents.map(|aux| records.name(aux.1.vda_name.get(endian), None)).collect::<Parsed<_>>()?;
                 linkage.definitions.push(VersionDef { index: def.vd_ndx.get(endian).0, flags, name, parents });
             }
+            strings.append(&mut records.strings);
             self.locate(Table::Verdef, records.end as u64)?;
         }
         if let Some(mut records) = Records::of(self, Table::Verneed) {
@@ -226,8 +221,10 @@ impl Image {
                 }
                 linkage.needs.push(VersionNeed { file: records.name(need.vn_file.get(endian), None)?, versions });
             }
+            strings.append(&mut records.strings);
             self.locate(Table::Verneed, records.end as u64)?;
         }
+        self.linkage_strings = strings;
         Ok(linkage)
     }
 }

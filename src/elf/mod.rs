@@ -16,7 +16,7 @@ mod validate;
 
 pub use hash::{HashKind, Key};
 pub use image::Image;
-pub use linkage::{Linkage, NeededVersion, STRING_TAGS, VERSYM_HIDDEN, Version, VersionDef, VersionNeed};
+pub use linkage::{Linkage, NeededVersion, LINKAGE_TAGS, OTHER_STRING_TAGS, VERSYM_HIDDEN, Version, VersionDef, VersionNeed};
 pub use machine::Machine;
 pub use map::{FileId, Mapped, release_bus_error, shrunken_files};
 pub use names::defined_names;

@@ -122,11 +122,6 @@ impl<'a> Process<'a> {
         self.load(root, if self.musl && mode == Mode::Deep { Mode::Local } else { mode })
     }
 
-    /// What dlopen of a bare name would find.
-    pub fn find(&self, name: &[u8]) -> Option<Found> {
-        self.search(self.program?, name)
-    }
-
     /// Adds a file, unless it is loaded already under another path.
     fn add(&mut self, path: &Path, image: &Arc<Image>, loaded_by: Option<ObjectId>) -> Result<ObjectId> {
         if let Some(known) = self.objects.iter().position(|object| Arc::ptr_eq(&object.image, image)) {
@@ -156,7 +151,8 @@ impl<'a> Process<'a> {
         std::iter::successors(Some(id), |&id| self.objects[id].loaded_by)
     }
 
-    fn search(&self, requester: ObjectId, name: &[u8]) -> Option<Found> {
+    /// The file that `requester` would get for a name, if none of that name were loaded.
+    pub fn search(&self, requester: ObjectId, name: &[u8]) -> Option<Found> {
         let chain: Vec<_> = self.chain(requester).map(|id| (id, &self.objects[id])).collect();
         let found = self.loader.search(name, &chain, self.musl);
         let is_input = |found: &Found| self.inputs.iter().any(|input| Arc::ptr_eq(&input.image, &found.image));

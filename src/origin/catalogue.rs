@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 
 use super::Marks;
-use crate::elf::Image;
+use crate::elf::{Image, Symbol};
 use crate::error::{Error, Result};
 use crate::name::{Glob, Qualified};
 use crate::text::{self, list, show};
@@ -147,8 +147,18 @@ impl Catalogue {
         self.name(id) == RUNTIME_ORIGIN
     }
 
+    /// Whether it is `std::` code over no other origin's types.
+    pub fn is_plain_runtime(&self, symbol: &Symbol) -> bool {
+        self.marks.classify(symbol).is_some_and(|class| self.is_runtime_origin(class.origin))
+    }
+
     pub fn is_runtime_library(&self, image: &Image) -> bool {
         is_named(image, &self.runtime.libraries)
+    }
+
+    /// The part of the runtime that a process can hold only once.
+    pub fn is_c_library(&self, image: &Image) -> bool {
+        self.is_runtime_library(image) && self.origin_of_library(image).is_none()
     }
 
     /// Whether another build of this library can stand in for it.

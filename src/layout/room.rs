@@ -1,0 +1,182 @@
+//! Making room.
+//!
+//! A table that shrinks or stays is rewritten where it lies. One that grows needs mapped space, so it goes to a new
+//! PT_LOAD at the end of the file, above the end of bss. That takes one more program header, and there lies the
+//! difficulty. Moving the headers to the end works until someone runs `strip`, and reusing PT_NOTE's slot costs the
+//! build ID. So the headers grow where they are, and whatever followed them moves to the new segment too. Linkers
+//! put notes, the interpreter's path and tables there, which can all move. If it is code, we refuse.
+//!
+//! A last segment that holds nothing but movable parts is an earlier edit's, ours or another tool's. It is built
+//! anew in place of adding one more, so any number of edits leave one segment. Offset and address need only be
+//! congruent, so the file is never padded to a page.
+
+use std::ops::Range;
+
+use object::elf;
+use object::write::elf::ProgramHeader;
+
+use super::movable::{Block, Part};
+use crate::elf::{Extent, Image, Table, Unreadable, overlap};
+
+pub(super) struct Room {
+    pub blocks: Vec<Block>,
+    /// How much of the input stays in place.
+    pub keep: u64,
+    pub segment: Option<NewSegment>,
+}
+
+pub(super) struct NewSegment {
+    pub header: ProgramHeader,
+    /// The index of the program header that it makes needless.
+    pub replaces: Option<usize>,
+}
+
+pub(super) fn arrange(image: &Image, mut blocks: Vec<Block>) -> Result<Room, Unreadable> {
+    if !blocks.iter().any(Block::has_outgrown) {
+        return Ok(Room { blocks, keep: image.bytes().len() as u64, segment: None });
+    }
+    let earlier = earlier_segment(image, &blocks);
+    let replaces = earlier.or_else(|| image.segments.iter().position(|segment| segment.p_type == elf::PT_NULL));
+    let vacated = match replaces {
+        Some(index) => earlier.map_or(0..0, |_| Image::segment_range(&image.segments[index])),
+        None => room_for_a_header(image, &blocks)?,
+    };
+    let moves: Vec<bool> = blocks.iter().map(|block| block.has_outgrown() || overlap(&block.old_range(), &vacated)).collect();
+
+    let keep = end_of_what_stays(image, earlier);
+    let staying = || image.segments.iter().enumerate().filter(|&(i, s)| s.p_type == elf::PT_LOAD && Some(i) != earlier).map(|row| row.1);
+    let page = staying().map(|load| load.p_align).max().unwrap_or(0).max(4096);
+    let top = staying().map(|load| load.p_vaddr + load.p_memsz).max().unwrap_or(0).max(reach_of_relocations(image));
+    // Right at the end of the data, eu-elflint would take the first table for part of bss.
+    let start = (keep + 1).next_multiple_of(blocks.iter().map(|block| block.align).max().unwrap_or(1));
+    let address = top.next_multiple_of(page) + start % page;
+
+    let (mut end, mut p_flags) = (start, elf::PF_R);
+    for (block, _) in blocks.iter_mut().zip(moves).filter(|(_, moves)| *moves) {
+        let Some(new) = &mut block.new else { continue };
+        // Notes within a group keep their alignment if the group keeps its remainder.
+        let remainder = if block.part == Part::Notes { new.offset % block.align } else { 0 };
+        new.offset = end.next_multiple_of(block.align) + remainder;
+        new.address = address + (new.offset - start);
+        end = new.range().end;
+        if block.part == Part::Table(Table::Dynamic) {
+            p_flags |= elf::PF_W;
+        }
+    }
+    let size = end - start;
+    if !image.machine.is_64 && (address + size).max(end) >= 1 << 32 {
+        return Err(Unreadable::Unsupported("its tables would not fit in 32 bits of addresses".into()));
+    }
+    let header = ProgramHeader {
+        p_type: elf::PT_LOAD,
+        p_flags,
+        p_offset: start,
+        p_vaddr: address,
+        p_paddr: address,
+        p_filesz: size,
+        p_memsz: size,
+        p_align: page,
+    };
+    Ok(Room { blocks, keep, segment: Some(NewSegment { header, replaces }) })
+}
+
+/// eu-elflint takes a relocation to cover its symbol's whole size, and faults a read-only segment within that.
+fn reach_of_relocations(image: &Image) -> u64 {
+    let reach = image.symbolic_relocations().filter_map(|relocation| {
+        let size = image.unnamed_symbol(relocation.r_sym as usize).entry.st_size;
+        (size < 1 << 30 && relocation.r_offset < 1 << 48).then(|| relocation.r_offset + size + 1)
+    });
+    reach.max().unwrap_or(0)
+}
+
+/// The section headers and their names are written anew after the segment, so they do not count.
+fn end_of_what_stays(image: &Image, earlier: Option<usize>) -> u64 {
+    let gone = earlier.map_or(0..0, |index| Image::segment_range(&image.segments[index]));
+    let names = names_section(image);
+    let sections = image.sections.iter().enumerate().filter(|(index, _)| Some(*index) != names);
+    let ranges = image.segments.iter().map(Image::segment_range).chain(sections.map(|(_, section)| Image::section_range(section)));
+    ranges.filter(|range| !overlap(range, &gone)).chain([image.program_headers_range()]).map(|range| range.end).max().unwrap_or(0)
+}
+
+/// The index of .shstrtab, unless it is loaded, and so cannot move.
+pub(super) fn names_section(image: &Image) -> Option<usize> {
+    let index = image.header_layout.shstrtab_index as usize;
+    image.sections.get(index).filter(|names| index != 0 && !names.sh_flags.contains(elf::SHF_ALLOC)).map(|_| index)
+}
+
+/// What in `range` can neither move nor be overwritten, if anything.
+fn obstacle(image: &Image, blocks: &[Block], range: &Range<u64>) -> Option<String> {
+    let mut sections = image.sections.iter().enumerate().filter(|(_, section)| overlap(&Image::section_range(section), range));
+    if let Some((_, section)) = sections.find(|&(index, _)| !blocks.iter().any(|block| block.owns_section(image, index))) {
+        return Some(crate::text::show(image.section_name(section)).to_string());
+    }
+    let described = image.segments.iter().filter(|s| !matches!(s.p_type, elf::PT_LOAD | elf::PT_PHDR | elf::PT_NULL));
+    let is_pinned = |other: Range<u64>| {
+        overlap(&other, range) && !blocks.iter().any(|block| block.holds(other.start) && other.end <= block.old_range().end)
+    };
+    let is_relro = |segment: &ProgramHeader| segment.p_type == elf::PT_GNU_RELRO && overlap(&Image::segment_range(segment), range);
+    if described.clone().any(is_relro) || described.map(Image::segment_range).chain(image.relocations.iter().map(|t| t.extent.range())).any(is_pinned) {
+        return Some("code or data".into());
+    }
+    // With no section headers, only padding is known to be free.
+    let mut movable: Vec<_> = blocks.iter().map(Block::old_range).filter(|own| own.end > range.start).collect();
+    movable.sort_by_key(|own| own.start);
+    let mut covered = range.start;
+    for own in movable.into_iter().filter(|_| image.section_of(Table::Symbols).is_none()) {
+        if covered >= range.end || image.slice(covered..own.start.max(covered)).iter().any(|&byte| byte != 0) {
+            break;
+        }
+        covered = own.end;
+    }
+    let is_padding = || image.slice(covered..range.end).iter().all(|&byte| byte == 0) && range.end == image.trailer().start;
+    (image.section_of(Table::Symbols).is_none() && covered < range.end && !is_padding()).then(|| "code or data".into())
+}
+
+/// The index of the last PT_LOAD, if an earlier edit made it.
+fn earlier_segment(image: &Image, blocks: &[Block]) -> Option<usize> {
+    let index = image.segments.iter().rposition(|segment| segment.p_type == elf::PT_LOAD)?;
+    let (last, range) = (&image.segments[index], Image::segment_range(&image.segments[index]));
+    // A linker may leave .dynamic alone in the last segment, and code may point at that one.
+    let has_table = blocks.iter().any(|block| block.part != Part::Table(Table::Dynamic) && overlap(&block.old_range(), &range));
+    let is_plain = last.p_filesz == last.p_memsz && !last.p_flags.contains(elf::PF_X) && range.start > 0;
+    let is_apart = !overlap(&image.program_headers_range(), &range)
+        && image.loads().filter(|load| overlap(&Image::segment_range(load), &range)).count() == 1;
+    (has_table && is_plain && is_apart && obstacle(image, blocks, &range).is_none()).then_some(index)
+}
+
+/// The bytes that one more program header takes.
+fn room_for_a_header(image: &Image, blocks: &[Block]) -> Result<Range<u64>, Unreadable> {
+    let headers = image.program_headers_range();
+    let wanted = headers.end..headers.end + image.encoder.program_header_size();
+    let holder = image.loads().map(Image::segment_range).find(|load| load.contains(&headers.start));
+    let outside = holder.is_none_or(|load| load.end < wanted.end).then(|| "the end of their segment".to_owned());
+    let named = || image.exports().find(|symbol| {
+        let at = image.extent(symbol.entry.st_value, 1, "").ok().filter(|_| symbol.is_data() && symbol.kind() != elf::STT_TLS);
+        let is_displaced = |at: Extent| blocks.iter().any(|block| block.holds(at.offset) && overlap(&block.old_range(), &wanted));
+        symbol.entry.st_shndx != elf::SHN_ABS && at.is_some_and(is_displaced)
+    });
+    match outside.or_else(|| obstacle(image, blocks, &wanted)).or_else(|| named().map(|s| crate::text::show(s.name).to_string())) {
+        None => Ok(wanted),
+        Some(what) => Err(Unreadable::Unsupported(format!(
+            "its tables must grow, and there is no room for one more program header: {what} follows the last, and cannot move"
+        ))),
+    }
+}
+
+impl Room {
+    pub fn place_of(&self, table: Table) -> Extent {
+        self.blocks.iter().find(|block| block.part == Part::Table(table)).and_then(|block| block.new).unwrap_or_default()
+    }
+
+    /// Each section that moves, with the wrapping distance between its addresses.
+    pub fn section_shifts(&self, image: &Image) -> Vec<(usize, u64)> {
+        let mut shifts = Vec::new();
+        for block in &self.blocks {
+            if let Some((old, new)) = block.old.zip(block.new).filter(|(old, new)| old.address != new.address) {
+                let owned = (0..image.sections.len()).filter(|&index| block.owns_section(image, index));
+                shifts.extend(owned.map(|index| (index, new.address.wrapping_sub(old.address))));
+            }
+        }
+        shifts
+    }
+}

@@ -1,0 +1,98 @@
+//! What is to become of one file. Layout carries it out, and verification holds the result against it.
+
+use std::borrow::Cow;
+
+use crate::elf::{Image, Linkage, Symbol, Use};
+
+#[derive(Debug, Clone)]
+pub struct Edits {
+    /// By index in the input. Empty if no symbol changes.
+    symbols: Vec<SymbolEdit>,
+    /// As it will be. Version indices are the input's, and new versions take free ones.
+    pub linkage: Linkage,
+    pub tag: String,
+    /// Hidden symbols all stay, as named locals.
+    pub keep_names: bool,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct SymbolEdit {
+    pub fate: Fate,
+    /// UNIQUE becomes WEAK.
+    pub weaken: bool,
+    pub versym: Option<u16>,
+    pub bind: Bind,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Fate {
+    #[default]
+    Keep,
+    Hide,
+    /// The number tells apart several copies of one name within a set. It is 0 for the first.
+    Rename(u16),
+}
+
+/// Which of the file's own references to an export are to skip the lookup.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Bind {
+    #[default]
+    None,
+    Calls,
+    All,
+}
+
+impl SymbolEdit {
+    /// Whether a relocation of this kind will name a local symbol.
+    pub fn binds_locally(self, usage: Use) -> bool {
+        self.fate == Fate::Hide || self.bind == Bind::All || self.bind == Bind::Calls && usage == Use::Call
+    }
+}
+
+impl Edits {
+    pub fn none(image: &Image) -> Self {
+        Self { symbols: Vec::new(), linkage: image.linkage.clone(), tag: String::new(), keep_names: false }
+    }
+
+    #[inline]
+    pub fn symbol(&self, index: usize) -> SymbolEdit {
+        self.symbols.get(index).copied().unwrap_or_default()
+    }
+
+    pub(super) fn symbol_mut(&mut self, index: usize) -> &mut SymbolEdit {
+        if self.symbols.len() <= index {
+            self.symbols.resize(index + 1, SymbolEdit::default());
+        }
+        &mut self.symbols[index]
+    }
+
+    pub fn count(&self, test: impl Fn(&SymbolEdit) -> bool) -> usize {
+        self.symbols.iter().filter(|edit| test(edit)).count()
+    }
+
+    pub fn touches_symbols(&self) -> bool {
+        self.symbols.iter().any(|edit| *edit != SymbolEdit::default())
+    }
+
+    /// Whether symbols come, go or change their names, so that the hash tables change.
+    pub fn reorders(&self) -> bool {
+        self.symbols.iter().any(|edit| edit.fate != Fate::Keep || edit.bind != Bind::None)
+    }
+
+    pub fn is_empty(&self, image: &Image) -> bool {
+        self.linkage == image.linkage && !self.touches_symbols()
+    }
+
+    /// The name that a symbol will have, if it stays global.
+    pub fn name<'a>(&self, symbol: &Symbol<'a>) -> Cow<'a, [u8]> {
+        match self.symbol(symbol.index).fate {
+            Fate::Rename(0) => [symbol.name, b".", self.tag.as_bytes()].concat().into(),
+            Fate::Rename(copy) => [symbol.name, format!(".{}.{copy}", self.tag).as_bytes()].concat().into(),
+            _ => symbol.name.into(),
+        }
+    }
+
+    pub fn versym(&self, symbol: &Symbol) -> u16 {
+        self.symbol(symbol.index).versym.unwrap_or(symbol.versym)
+    }
+}

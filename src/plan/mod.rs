@@ -1,0 +1,126 @@
+//! A request and a set of files become edits for each file, or a refusal. No offsets appear here.
+
+mod bind;
+mod draft;
+mod edits;
+mod follow;
+mod isolate;
+mod lookups;
+mod needed;
+mod request;
+mod script;
+mod search_path;
+mod select;
+mod share;
+mod soname;
+mod strand;
+mod versions;
+
+pub use edits::{Bind, Edits, Fate, SymbolEdit};
+pub use request::{Edit, Isolation, NeededChange, PathChange, PathKind, Request, Select, SonameChange};
+pub use select::Selector;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::elf::Image;
+use crate::error::Result;
+use crate::loader::{Found, Loader, Via};
+use crate::origin::Catalogue;
+use draft::Draft;
+
+/// The files that are edited together, and where they will be.
+#[derive(Default)]
+pub struct Set {
+    pub members: Vec<Member>,
+    /// Folders that move whole: from where, and to where.
+    pub trees: Vec<(PathBuf, PathBuf)>,
+    /// Files that stay as they are among the edited ones, and so must not depend on what changes.
+    pub bystanders: Vec<Member>,
+}
+
+#[derive(Clone)]
+pub struct Member {
+    pub image: Arc<Image>,
+    /// Where it is read. Its folder is `$ORIGIN`.
+    pub path: PathBuf,
+    /// What to call it in messages.
+    pub label: PathBuf,
+    /// The folders that will hold it: several if it has hard links.
+    pub folders: Vec<PathBuf>,
+    pub setting: Setting,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Setting {
+    /// Named on the command line, or brought in for a file that was.
+    Loose,
+    Folder,
+    /// No path can lead out of an archive: nobody knows where it will be unpacked.
+    Archive,
+}
+
+/// The dry run. `files` starts with the set's members, in their order; private copies from outside follow.
+pub struct Plan {
+    pub files: Vec<FilePlan>,
+    pub tag: Option<String>,
+    pub notes: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+pub struct FilePlan {
+    pub member: Member,
+    pub edits: Edits,
+    pub private: bool,
+    /// For a copy from outside: the member beside which it lands.
+    pub beside: Option<usize>,
+    /// Why it is edited, where the request alone does not say.
+    pub reasons: Vec<String>,
+}
+
+impl FilePlan {
+    pub fn is_unchanged(&self) -> bool {
+        self.edits.is_empty(&self.member.image)
+    }
+
+    /// The new SONAME, if it changes.
+    pub fn new_soname(&self) -> Option<&[u8]> {
+        self.edits.linkage.soname.as_deref().filter(|&name| Some(name) != self.member.image.linkage.soname.as_deref())
+    }
+}
+
+impl Member {
+    pub fn as_input(&self) -> Found {
+        Found { path: self.path.clone(), image: Arc::clone(&self.image), via: Via::Input }
+    }
+}
+
+/// `on_copy` hears of each private copy as soon as it is known, so that copying can overlap the rest.
+pub fn plan(
+    request: &Request,
+    set: &Set,
+    loader: &Loader,
+    catalogue: &Catalogue,
+    on_copy: &(dyn Fn(&Member, usize) + Sync),
+) -> Result<Plan> {
+    let inputs: Vec<Found> = set.members.iter().map(Member::as_input).collect();
+    let mut draft = Draft::new(request, set, &inputs, loader, catalogue)?;
+    for edit in &request.edits {
+        match edit {
+            Edit::Hide(options) => isolate::hide(&mut draft, options, on_copy)?,
+            Edit::Rename(options) => isolate::rename(&mut draft, options)?,
+            Edit::AddVersion { node, select } => versions::add_version(&mut draft, node, select)?,
+            Edit::Script(script) => script::apply(&mut draft, script)?,
+            Edit::Soname { change, only } => soname::set(&mut draft, change, only)?,
+            Edit::SearchPath { change, kind } => search_path::set(&mut draft, change, *kind),
+            Edit::Needed(change) => needed::set(&mut draft, change),
+        }
+    }
+    if !request.verbatim {
+        soname::carry(&mut draft);
+        search_path::keep_dependencies(&mut draft);
+        needed::warn_of_lost_symbols(&mut draft);
+        strand::check(&mut draft)?;
+    }
+    draft.finish()
+}

@@ -1,0 +1,78 @@
+//! DT_NEEDED.
+
+use std::sync::Arc;
+
+use super::draft::Draft;
+use super::{NeededChange, versions};
+use crate::elf::{Key, Linkage};
+use crate::loader::{ObjectId, Process};
+use crate::name::readable;
+use crate::text::{count, show};
+
+pub(super) fn set(draft: &mut Draft, change: &NeededChange) {
+    let mut absent = match change {
+        NeededChange::Remove(name) | NeededChange::Replace(name, _) => Some(name),
+        _ => None,
+    };
+    for file in 0..draft.files.len() {
+        let own_name = draft.image(file).name().to_vec();
+        let linkage = &mut draft.files[file].edits.linkage;
+        absent = absent.filter(|name| !linkage.needed.contains(name));
+        match change {
+            NeededChange::Prepend(name) => linkage.needed.insert(0, name.clone()),
+            NeededChange::Append(name) if linkage.needed.contains(name) || *name == own_name => {}
+            NeededChange::Append(name) => linkage.needed.push(name.clone()),
+            NeededChange::Replace(old, new) => replace(linkage, &[(old.clone(), new.clone())]),
+            NeededChange::Remove(name) if !linkage.needed.contains(name) => {}
+            NeededChange::Remove(name) => {
+                linkage.needed.retain(|needed| needed != name);
+                // ld.so asserts when a version need names a library that is not loaded.
+                versions::drop_needs(draft, file, |library, _| library == name);
+            }
+        }
+    }
+    if let Some(name) = absent {
+        draft.warnings.push(format!("no input needs {}, so nothing changes for it", show(name)));
+    }
+}
+
+/// Renames dependencies, all at once, in DT_NEEDED and in the version needs.
+pub(super) fn replace(linkage: &mut Linkage, renames: &[(Vec<u8>, Vec<u8>)]) {
+    for name in linkage.needed.iter_mut().chain(linkage.needs.iter_mut().map(|need| &mut need.file)) {
+        if let Some((_, new)) = renames.iter().find(|(old, _)| old == name) {
+            name.clone_from(new);
+        }
+    }
+}
+
+/// Warns of a new dependency that is not found, and of imports that only a dropped one provided.
+pub(super) fn warn_of_lost_symbols(draft: &mut Draft) {
+    if !draft.request.edits.iter().any(|edit| matches!(edit, super::Edit::Needed(_))) {
+        return;
+    }
+    for file in 0..draft.files.len() {
+        let (image, view) = (Arc::clone(&draft.files[file].member.image), &draft.views[file]);
+        let (process, mut warnings) = (Arc::clone(&view.process), Vec::new());
+        let (mut kept, mut added): (Vec<ObjectId>, Vec<Process>) = (Vec::new(), Vec::new());
+        for name in &draft.files[file].edits.linkage.needed {
+            if image.linkage.needed.contains(name) {
+                kept.extend(process.named(view.id, name).into_iter().flat_map(|id| process.closure(id)));
+            } else if let Some(found) = process.search(view.id, name) {
+                added.extend(Process::of(draft.loader, draft.inputs, &found.path, &found.image).ok());
+            } else {
+                warnings.push(format!("its new dependency {} is not found; `set-runpath --add DIR` gives it a path", show(name)));
+            }
+        }
+        let remaining = || kept.iter().map(|&id| process.image(id)).chain(added.iter().flat_map(|p| &p.objects).map(|o| &*o.image));
+        let lost: Vec<_> = view.imports().iter().filter_map(|import| {
+            let (provider, name) = (import.provider?.object, image.symbol(import.symbol).name);
+            let key = Key::new(name);
+            (!kept.contains(&provider) && !remaining().any(|other| other.defines(&key))).then_some((provider, name))
+        }).collect();
+        if let Some(&(provider, name)) = lost.first() {
+            let (number, library) = (count(lost.len(), "import"), show(process.image(provider).name()));
+            warnings.push(format!("it loses {library}, and with it the provider of {number}, such as {}", readable(name)));
+        }
+        warnings.into_iter().for_each(|warning| draft.warn(file, warning));
+    }
+}

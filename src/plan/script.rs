@@ -1,0 +1,88 @@
+//! `apply-script`: what a relink with the version script would have exported.
+
+use rayon::prelude::*;
+
+use super::draft::Draft;
+use super::{Fate, versions};
+use crate::elf::{Image, Key};
+use crate::error::Result;
+use crate::name::readable;
+use crate::script::{Fit, Script, Verdict};
+use crate::text::count;
+
+pub(super) fn apply(draft: &mut Draft, script: &Script) -> Result<()> {
+    let libraries: Vec<usize> = (0..draft.files.len()).filter(|&file| !draft.image(file).is_program()).collect();
+    let verdicts: Vec<_> = libraries.iter().map(|&file| verdicts(draft.image(file), script)).collect();
+    // A script is written for one library. Its `local: *` must not empty the users that came along.
+    let is_named = |verdicts: &Vec<(usize, Verdict)>| verdicts.iter().any(|(_, verdict)| verdict.fit != Fit::Star);
+    let names_any = verdicts.iter().any(is_named);
+    if verdicts.iter().all(Vec::is_empty) {
+        return draft.nothing_selected("the script matches no export".into(), "compare it with `elfisolate inspect --list`".into());
+    }
+    for (&file, verdicts) in libraries.iter().zip(&verdicts) {
+        if is_named(verdicts) || !names_any && !draft.catalogue.is_runtime_library(draft.image(file)) {
+            apply_to(draft, file, script, verdicts)?;
+        } else if draft.files[file].member.setting == super::Setting::Loose {
+            draft.notes.push(format!("{}: the script names none of its exports, so they stay as they are", draft.label(file)));
+        }
+    }
+    refuse_hidden_imports(draft)?;
+    versions::carry(draft, &script.nodes.iter().filter_map(|node| node.name.as_deref()).collect::<Vec<_>>())
+}
+
+fn verdicts(image: &Image, script: &Script) -> Vec<(usize, Verdict)> {
+    let verdict = |index| {
+        let symbol = Some(image.symbol(index)).filter(|symbol| image.is_export(symbol))?;
+        if !symbol.is_compat() {
+            return Some((index, script.verdict(symbol.name)?));
+        }
+        let hidden = script.hides_compat(symbol.name, image.version(symbol.versym).node()?);
+        hidden.then_some((index, Verdict { fit: Fit::Star, node: None }))
+    };
+    (0..image.symbol_count()).into_par_iter().with_min_len(1024).filter_map(verdict).collect()
+}
+
+fn apply_to(draft: &mut Draft, file: usize, script: &Script, verdicts: &[(usize, Verdict)]) -> Result<()> {
+    let mut indices = Vec::new();
+    for node in &script.nodes {
+        let index = node.name.as_ref().map(|name| versions::define(draft, file, name)).transpose()?;
+        let definitions = &mut draft.files[file].edits.linkage.definitions;
+        if let Some(definition) = definitions.iter_mut().find(|definition| Some(definition.index) == index) {
+            // ld records the parents last to first.
+            definition.parents = node.parents.iter().rev().cloned().collect();
+        }
+        indices.push(index);
+    }
+    let (image, mut unique) = (draft.files[file].member.image.clone(), 0);
+    for &(index, verdict) in verdicts {
+        let (symbol, edit) = (image.unnamed_symbol(index), draft.files[file].edits.symbol_mut(index));
+        match verdict.node {
+            Some(node) => edit.versym = indices[node].filter(|&versym| versym != symbol.versym),
+            None => edit.fate = Fate::Hide,
+        }
+        unique += usize::from(edit.versym.is_some() && symbol.is_unique());
+    }
+    if unique > 0 {
+        let unique = count(unique, "STB_GNU_UNIQUE symbol");
+        draft.warn(file, format!("as after a relink, {unique} will ignore their nodes; `add-version` makes them WEAK"));
+    }
+    Ok(())
+}
+
+fn refuse_hidden_imports(draft: &mut Draft) -> Result<()> {
+    for file in 0..draft.files.len() {
+        let hides = |(provider, symbol): (usize, usize)| draft.files[provider].edits.symbol(symbol).fate == Fate::Hide;
+        let lost = draft.views[file].imports().iter().find_map(|import| {
+            let name = draft.image(file).symbol(import.symbol).name;
+            // A plugin's import has no provider until something loads it.
+            let definition = |other| Some((other, draft.image(other).find(&Key::new(name), |s| s.is_defined())?.index));
+            let any_member = || (0..draft.files.len()).find_map(definition).filter(|_| import.provider.is_none());
+            draft.provider(file, import).or_else(any_member).filter(|&found| hides(found)).map(|found| (found.0, name))
+        });
+        if let Some((provider, name)) = lost {
+            let cause = format!("imports {}, which the script makes local in {}", readable(name), draft.label(provider));
+            draft.refuse(draft.label(file), cause, "list it under global:, or use `elfisolate hide`".into())?;
+        }
+    }
+    Ok(())
+}

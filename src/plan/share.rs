@@ -1,0 +1,213 @@
+//! Which files share a selected name, and so must keep sharing it under a tag.
+//!
+//! An import shares the name with its provider. Files that each define it share it too, since the loader gave
+//! them one definition: that is how an inline function's static variable stays one. The exception is two files
+//! that each hold their own copy of a whole library. They define the same strong names, and letting them share
+//! the vague ones would leave half of each copy calling the other.
+
+use foldhash::HashMap;
+use indexmap::IndexMap;
+
+use super::draft::Draft;
+use super::select::Choice;
+use crate::elf::Symbol;
+use crate::origin::OriginId;
+
+/// A symbol of a file.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct Place {
+    pub file: usize,
+    pub symbol: usize,
+}
+
+#[derive(Default)]
+pub(super) struct Sharing {
+    /// Selected definitions that no other file uses.
+    pub lone: Vec<Place>,
+    /// Uses of names that must change together, each with the number of its copy.
+    pub shared: Vec<(Place, u16)>,
+    /// Selected imports that no member provides.
+    pub outside: Vec<Place>,
+    /// Definitions of a private library that its user overrides, and that must stay public for that.
+    pub overridden: Vec<Place>,
+}
+
+/// Two files, and the origin of which each holds its own copy.
+type Rivals = foldhash::HashSet<(usize, usize, Option<OriginId>)>;
+
+struct Analysis<'d, 'a> {
+    draft: &'d Draft<'a>,
+    choices: &'d [Vec<Choice>],
+}
+
+pub(super) fn analyse(draft: &Draft, choices: &[Vec<Choice>]) -> Sharing {
+    let analysis = Analysis { draft, choices };
+    let mut sharing = Sharing::default();
+    let names = analysis.contested_names();
+    let rivals = analysis.rivals(&names);
+    let mut contested: Vec<Vec<bool>> = choices.iter().map(|file| vec![false; file.len()]).collect();
+    for places in names.values() {
+        places.iter().for_each(|place| contested[place.file][place.symbol] = true);
+        analysis.settle(places, &rivals, &mut sharing);
+    }
+    for place in analysis.selected().filter(|place| !contested[place.file][place.symbol]) {
+        if analysis.is_import(place) { &mut sharing.outside } else { &mut sharing.lone }.push(place);
+    }
+    sharing
+}
+
+impl<'d> Analysis<'d, '_> {
+    fn symbol(&self, place: Place) -> Symbol<'d> {
+        self.draft.image(place.file).symbol(place.symbol)
+    }
+
+    fn is_selected(&self, place: Place) -> bool {
+        self.choices[place.file][place.symbol] == Choice::Yes
+    }
+
+    fn selected(&self) -> impl Iterator<Item = Place> {
+        let all = self.choices.iter().enumerate().flat_map(|(file, all)| (0..all.len()).map(move |symbol| Place { file, symbol }));
+        all.filter(|&place| self.is_selected(place))
+    }
+
+    fn is_import(&self, place: Place) -> bool {
+        let image = self.draft.image(place.file);
+        !image.unnamed_symbol(place.symbol).is_defined()
+            || image.is_program() && self.draft.views[place.file].import(place.symbol).is_some()
+    }
+
+    /// Every use of each selected name that several files of one machine have.
+    fn contested_names(&self) -> IndexMap<(&'d str, &'d [u8]), Vec<Place>, foldhash::fast::RandomState> {
+        let (draft, mut names) = (self.draft, IndexMap::default());
+        // The largest file only probes the others' names, so a small user of a huge library costs little.
+        let largest = (0..draft.files.len()).max_by_key(|&file| draft.image(file).symbol_count()).unwrap_or(0);
+        let mut first: HashMap<_, (Place, Vec<Place>)> = HashMap::default();
+        let mut order = Vec::new();
+        for file in (0..draft.files.len()).filter(|&file| file != largest).chain((draft.files.len() > 1).then_some(largest)) {
+            let image = draft.image(file);
+            for symbol in image.symbols().filter(|symbol| symbol.is_import() || image.is_export(symbol)) {
+                let (key, place) = ((image.machine.name, symbol.name), Place { file, symbol: symbol.index });
+                if let Some((_, others)) = first.get_mut(&key) {
+                    order.extend(others.is_empty().then_some(key));
+                    others.push(place);
+                } else if file != largest {
+                    first.insert(key, (place, Vec::new()));
+                }
+            }
+        }
+        for key in order {
+            let Some((place, mut places)) = first.remove(&key) else { continue };
+            places.push(place);
+            places.sort_by_key(|place| (place.file, place.symbol));
+            if places.iter().any(|&place| self.is_selected(place)) {
+                names.insert(key, places);
+            }
+        }
+        names
+    }
+
+    fn origin(&self, place: Place) -> Option<OriginId> {
+        self.draft.catalogue.marks().classify(&self.symbol(place)).map(|class| class.origin)
+    }
+
+    fn is_strong(&self, place: Place) -> bool {
+        self.is_selected(place) && !self.is_import(place) && !self.symbol(place).is_vague()
+    }
+
+    /// Two files are rivals if at least half of the smaller one's strong names are the other's too.
+    fn rivals<K, S>(&self, names: &IndexMap<K, Vec<Place>, S>) -> Rivals {
+        let mut common: HashMap<(usize, usize, Option<OriginId>), usize> = HashMap::default();
+        for places in names.values() {
+            let strong: Vec<Place> = places.iter().copied().filter(|&place| self.is_strong(place)).collect();
+            for (position, a) in strong.iter().enumerate().skip(1) {
+                let origin = self.origin(*a);
+                for b in strong[..position].iter().filter(|b| b.file != a.file) {
+                    *common.entry((b.file, a.file, origin)).or_default() += 1;
+                }
+            }
+        }
+        let mut totals: HashMap<(usize, Option<OriginId>), usize> = HashMap::default();
+        for place in self.selected().take_while(|_| !common.is_empty()).filter(|&place| self.is_strong(place)) {
+            *totals.entry((place.file, self.origin(place))).or_default() += 1;
+        }
+        let is_copy = |&((a, b, origin), shared): &((usize, usize, Option<OriginId>), usize)| {
+            let total = |file| totals.get(&(file, origin)).copied().unwrap_or(0);
+            // A program that defines a few of a library's functions overrides them on purpose.
+            let overrides = shared < 16 && [a, b].iter().any(|&file| self.draft.image(file).is_program());
+            2 * shared >= total(a).min(total(b)) && !overrides
+        };
+        let mut rivals: Rivals = common.into_iter().filter(is_copy).map(|row| row.0).collect();
+        // What has no origin of its own goes with the copies that the two files hold.
+        rivals.extend(rivals.clone().into_iter().map(|(a, b, _)| (a, b, None)));
+        rivals
+    }
+
+    fn needs(&self, user: Place, provider: Place) -> bool {
+        self.draft.views[user.file].includes(self.draft.image(provider.file))
+    }
+
+    /// Divides the uses of one name into copies.
+    fn settle(&self, places: &[Place], rivals: &Rivals, sharing: &mut Sharing) {
+        let draft = self.draft;
+        let (imports, definitions): (Vec<Place>, Vec<Place>) = places.iter().partition(|&&place| self.is_import(place));
+        let (mut chosen, unchosen): (Vec<Place>, Vec<Place>) = definitions.iter().partition(|&&place| self.is_selected(place));
+        // A private library is selected whole, so its users may define the same name unselected.
+        for other in unchosen {
+            let symbol = self.symbol(other);
+            let is_std = draft.catalogue.is_plain_runtime(&symbol);
+            let is_used = |&place: &Place| draft.files[place.file].private && self.needs(other, place);
+            if !chosen.iter().any(is_used) || is_std && symbol.is_function() {
+                continue;
+            } else if symbol.is_vague() && !is_std {
+                chosen.push(other);
+            } else {
+                sharing.overridden.extend(chosen.iter().filter(|place| is_used(place) && !is_std));
+                chosen.retain(|place| !is_used(place));
+            }
+        }
+
+        let origin = chosen.first().filter(|_| !rivals.is_empty()).and_then(|&place| self.origin(place));
+        let are_rivals = |&a: &Place, &b: &Place| {
+            let unrelated = || self.is_strong(a) && self.is_strong(b) && !self.needs(a, b) && !self.needs(b, a);
+            rivals.contains(&(a.file.min(b.file), a.file.max(b.file), origin)) || unrelated()
+        };
+        let (owners, guests): (Vec<Place>, Vec<Place>) = chosen.iter().partition(|a| chosen.iter().any(|b| are_rivals(a, b)));
+        let mut copies: Vec<Vec<Place>> = Vec::new();
+        for owner in owners {
+            match copies.iter_mut().find(|copy| copy[0].file == owner.file) {
+                Some(copy) => copy.push(owner),
+                None => copies.push(vec![owner]),
+            }
+        }
+        let (linked, mut rest) = (copies.len(), Vec::new());
+        for guest in guests {
+            let host = copies[..linked].iter().position(|copy| self.needs(guest, copy[0]) || self.needs(copy[0], guest));
+            host.map_or(&mut rest, |host| &mut copies[host]).push(guest);
+        }
+        copies.extend(Some(rest).filter(|rest| !rest.is_empty()));
+
+        for place in imports {
+            let import = draft.views[place.file].import(place.symbol);
+            let provider = import.and_then(|import| draft.provider(place.file, &import));
+            let copy = match provider {
+                Some((file, symbol)) => copies.iter_mut().find(|copy| copy.contains(&Place { file, symbol })),
+                // A plugin takes it from whoever is loaded.
+                None => copies.first_mut().filter(|_| import.is_some_and(|import| import.provider.is_none())),
+            };
+            match copy {
+                Some(copy) => copy.push(place),
+                None if provider.is_none() && self.is_selected(place) => sharing.outside.push(place),
+                None => {}
+            }
+        }
+        let mut number = 0;
+        for copy in copies {
+            if copy.iter().all(|place| place.file == copy[0].file) {
+                sharing.lone.extend(copy);
+            } else {
+                sharing.shared.extend(copy.into_iter().map(|place| (place, number)));
+                number += 1;
+            }
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! SONAMEs, and everything that repeats them.
+
+use super::draft::Draft;
+use super::{FilePlan, Setting, SonameChange, needed};
+use crate::error::{Error, Result};
+use crate::name::Glob;
+use crate::text::{file_name, list, path_of, show};
+
+/// `libfoo.so.1` with `x` is `libfoo-x.so.1`. A name that has the suffix already stays, and a folder in it goes.
+fn with_suffix(name: &[u8], suffix: &[u8]) -> Vec<u8> {
+    let name = name.rsplit(|&byte| byte == b'/').next().unwrap_or(name);
+    let is_extension = |&at: &usize| matches!(name.get(at + 3), None | Some(b'.'));
+    let (stem, extension) = name.split_at(memchr::memmem::find_iter(name, b".so").find(is_extension).unwrap_or(name.len()));
+    let suffix = [b"-", suffix.strip_prefix(b"-").unwrap_or(suffix)].concat();
+    if stem.ends_with(&suffix) { name.to_vec() } else { [stem, &suffix, extension].concat() }
+}
+
+pub(super) fn add_suffix(file: &mut FilePlan, suffix: &[u8]) {
+    let old = file.edits.linkage.soname.as_deref().unwrap_or(file_name(&file.member.path));
+    rename(file, with_suffix(old, suffix));
+}
+
+fn rename(file: &mut FilePlan, name: Vec<u8>) {
+    let linkage = &mut file.edits.linkage;
+    if linkage.soname.as_ref() != Some(&name) {
+        // RPM's Provides reads the base version.
+        linkage.definitions.iter_mut().filter(|node| node.is_base()).for_each(|base| base.name.clone_from(&name));
+        linkage.soname = Some(name);
+    }
+}
+
+pub(super) fn set(draft: &mut Draft, change: &SonameChange, only: &[Vec<u8>]) -> Result<()> {
+    let only: Vec<_> = only.iter().map(|pattern| Glob::new(pattern)).collect();
+    let is_chosen = |&file: &usize| {
+        let FilePlan { member, beside, .. } = &draft.files[file];
+        let names = [member.image.name(), file_name(&member.path), crate::text::bytes_of(&member.label)];
+        match member.setting {
+            _ if draft.request.verbatim => member.image.header.e_type == object::elf::ET_DYN,
+            _ if member.image.is_program() || beside.is_some() => false,
+            _ if !only.is_empty() => only.iter().any(|glob| names.iter().any(|name| glob.matches(name))),
+            Setting::Loose => true,
+            _ => is_linked_by_name(draft, file),
+        }
+    };
+    let chosen: Vec<usize> = (0..draft.files.len()).filter(is_chosen).collect();
+    match change {
+        _ if chosen.is_empty() && !draft.request.verbatim => {
+            let names = list(draft.files.iter().take(8).map(|file| show(file.member.image.name())));
+            let cause = format!("no shared library is selected for a new SONAME among {names}");
+            return draft.nothing_selected(cause, "name a library, or widen --only".into());
+        }
+        SonameChange::Name(name) if chosen.len() > 1 && !draft.request.verbatim => {
+            let names = list(chosen.iter().take(8).map(|&file| draft.label(file)));
+            return Err(Error::usage(format!("{names} cannot all be named {}", show(name)), "choose one with --only GLOB"));
+        }
+        SonameChange::Name(name) => chosen.iter().for_each(|&file| rename(&mut draft.files[file], name.clone())),
+        SonameChange::Suffix(suffix) => chosen.iter().for_each(|&file| add_suffix(&mut draft.files[file], suffix.as_bytes())),
+    }
+    Ok(())
+}
+
+/// In a tree, a plugin or a Python module is opened by its file name, and the runtime is not ours to rename.
+fn is_linked_by_name(draft: &Draft, file: usize) -> bool {
+    let image = draft.image(file);
+    let is_needed = || draft.views.iter().enumerate().any(|(user, view)| user != file && view.includes(image));
+    let is_library = image.linkage.soname.is_some()
+        && file_name(path_of(image.name())).starts_with(b"lib")
+        && !image.exports().any(|symbol| symbol.name.starts_with(b"PyInit_"));
+    !draft.catalogue.is_runtime_library(image) && (is_library || is_needed())
+}
+
+/// Makes every member's DT_NEEDED and version needs follow the new names.
+pub(super) fn carry(draft: &mut Draft) {
+    if draft.files.iter().all(|file| file.new_soname().is_none()) {
+        return;
+    }
+    for file in 0..draft.files.len() {
+        let (view, linkage) = (&draft.views[file], &draft.files[file].edits.linkage);
+        let new_name = |old: &Vec<u8>| {
+            let provider = draft.file_at(file, view.process.named(view.id, old)?)?;
+            Some((old.clone(), draft.files[provider].new_soname()?.to_vec()))
+        };
+        let renames: Vec<_> = linkage.needed.iter().chain(linkage.needs.iter().map(|need| &need.file)).filter_map(new_name).collect();
+        needed::replace(&mut draft.files[file].edits.linkage, &renames);
+    }
+}

@@ -1,0 +1,90 @@
+//! Refusing to break a file that is not edited but will live with those that are.
+
+use std::sync::Arc;
+
+use foldhash::HashSet;
+
+use super::draft::{Draft, View};
+use super::{Fate, Member, Setting};
+use crate::elf::{Key, Symbol};
+use crate::error::Result;
+use crate::loader::Process;
+use crate::name::readable;
+use crate::text::{quote_path, show};
+
+pub(super) fn check(draft: &mut Draft) -> Result<()> {
+    let changes_interface = |file: &super::FilePlan| file.edits.touches_symbols() || file.new_soname().is_some();
+    let changed: Vec<usize> = (0..draft.files.len()).filter(|&file| changes_interface(&draft.files[file])).collect();
+    if changed.is_empty() {
+        return Ok(());
+    }
+    let mut faults = Vec::new();
+    let mut seen = HashSet::default();
+    for (file, view) in draft.views.iter().enumerate() {
+        for &id in view.scope.iter().filter(|&&id| draft.file_at(file, id).is_none()) {
+            let (image, path) = (view.image(id), &view.process.objects[id].path);
+            if !draft.catalogue.is_runtime_library(image) && seen.insert(image.file.id()) {
+                let harm = harm(draft, &changed, &View::new(Arc::clone(&view.process), id), false);
+                faults.extend(harm.map(|harm| (show(path), harm, format!("name {} as an input too", quote_path(path)))));
+            }
+        }
+    }
+    for bystander in draft.set.bystanders.iter().filter(|other| may_be_harmed(draft, &changed, other)) {
+        let process = Process::of(draft.loader, draft.inputs, &bystander.path, &bystander.image)?;
+        let next = match bystander.setting {
+            Setting::Loose => format!("name {} as an input too, or write copies with -o", quote_path(&bystander.path)),
+            _ => "let --include and --exclude take it in".into(),
+        };
+        faults.extend(harm(draft, &changed, &View::new(Arc::new(process), 0), true).map(|h| (show(&bystander.label), h, next)));
+    }
+    faults.into_iter().try_for_each(|(file, harm, next)| draft.refuse(file, format!("would be stranded: {harm}"), next))
+}
+
+/// A quick test that spares a folder of thousands the search for everyone's dependencies.
+fn may_be_harmed(draft: &Draft, changed: &[usize], other: &Member) -> bool {
+    let is_needed = |file: usize| {
+        let names = [draft.image(file).name(), crate::text::file_name(&draft.files[file].member.path)];
+        other.image.linkage.needed.iter().any(|needed| names.contains(&&needed[..]))
+    };
+    draft.file_of(&other.image).is_none()
+        && (changed.iter().any(|&file| is_needed(file))
+            || other.image.imports().any(|symbol| loser(draft, changed, &symbol).is_some()))
+}
+
+/// The member that exports an import's name, and will not.
+fn loser(draft: &Draft, changed: &[usize], import: &Symbol) -> Option<usize> {
+    let key = Key::new(import.name);
+    changed.iter().copied().filter(|&file| draft.files[file].beside.is_none()).find(|&file| {
+        let (image, edits) = (draft.image(file), &draft.files[file].edits);
+        image.find(&key, |symbol| image.is_export(symbol) && edits.symbol(symbol.index).fate != Fate::Keep).is_some()
+    })
+}
+
+/// What the plan would do to the file that `view` shows. If it `shares_folder`, the originals will be gone.
+fn harm(draft: &Draft, changed: &[usize], view: &View, shares_folder: bool) -> Option<String> {
+    let image = view.image(view.id);
+    let member_at = |id| draft.file_of(view.image(id)).filter(|&file| draft.files[file].beside.is_none());
+    let needed: Vec<usize> = view.process.needs(view.id).filter_map(member_at).collect();
+    // A dependency elsewhere still finds the original under the old name, which is then loaded twice.
+    if let Some(&file) = needed.iter().find(|&&file| draft.files[file].new_soname().is_some()) {
+        return Some(format!("it needs {}, which gets another name", show(draft.image(file).name())));
+    }
+    for import in view.imports() {
+        let symbol = image.symbol(import.symbol);
+        let lost = match import.provider {
+            Some(found) => member_at(found.object).filter(|&file| {
+                let edit = draft.files[file].edits.symbol(found.symbol);
+                edit.fate != Fate::Keep || edit.versym.is_some() && image.version(symbol.versym).node().is_some()
+            }),
+            None => loser(draft, changed, &symbol).filter(|_| view.missing().next().is_none()),
+        };
+        if let Some(file) = lost {
+            return Some(format!("it imports {} from {}", readable(symbol.name), draft.label(file)));
+        }
+    }
+    // It would get the original through its own DT_NEEDED, and the private copy through the member's.
+    let private = |id| draft.file_of(view.image(id)).filter(|&file| draft.files[file].private);
+    let provider = view.process.needs(view.id).find_map(private).filter(|_| shares_folder)?;
+    let user = needed.into_iter().find(|&file| draft.views[file].includes(draft.image(provider)))?;
+    Some(format!("it uses both {} and {}, of which that gets a private copy", draft.label(user), show(draft.image(provider).name())))
+}

@@ -11,3 +11,6 @@ mod plan;
 mod script;
 mod layout;
 mod verify;
+mod output;
+mod package;
+mod progress;

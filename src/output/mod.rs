@@ -1,0 +1,123 @@
+//! Stages every output, then commits them all or none.
+//!
+//! A *stage* is a hidden folder in the nearest existing folder of a destination, its *anchor*. It mirrors the
+//! anchor, so a commit is a few renames within one file system, and a new output folder appears in a single one.
+
+mod commit;
+mod copy;
+mod journal;
+mod stage;
+
+pub use copy::{Draft, copy_link_metadata, copy_metadata};
+pub use stage::{Scratch, abandon, is_stage_name};
+
+use std::collections::HashSet;
+use std::fs::{self, Metadata};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use crate::elf::{FileId, Mapped};
+use crate::error::{Context, Error, Result};
+use crate::paths;
+use stage::Stage;
+
+#[derive(Default)]
+pub struct Output {
+    stages: Vec<Stage>,
+    /// Whether inputs are replaced, so that the outputs must be on the disk before they take a name.
+    in_place: bool,
+    pending: Mutex<Pending>,
+}
+
+#[derive(Default)]
+struct Pending {
+    taken: HashSet<PathBuf>,
+    removals: Vec<PathBuf>,
+    /// Folders get their modes and times last: a read-only one could not be filled, and filling changes its time.
+    folders: Vec<(PathBuf, PathBuf, Metadata)>,
+}
+
+/// Undoes what a killed run left half done in the anchors of these folders. Returns what it restored.
+pub fn recover(folders: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    stage::recover(&anchors(folders))
+}
+
+fn anchors(folders: &[PathBuf]) -> Vec<&Path> {
+    let mut anchors: Vec<&Path> = folders.iter().filter_map(|folder| folder.ancestors().find(|path| path.is_dir())).collect();
+    anchors.sort_unstable();
+    anchors.dedup();
+    anchors
+}
+
+impl Output {
+    /// `folders` are absolute, and every destination lies below one of them.
+    pub fn new(folders: &[PathBuf], in_place: bool) -> Result<Self> {
+        let stages = anchors(folders).into_iter().map(Stage::create).collect::<Result<_>>()?;
+        Ok(Self { stages, in_place, pending: Mutex::default() })
+    }
+
+    fn pending(&self) -> std::sync::MutexGuard<'_, Pending> {
+        self.pending.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn stage_of(&self, destination: &Path) -> Result<&Stage> {
+        // Names come from inside files too, so this is the last line against one that leads elsewhere.
+        let is_plain = paths::normalize(destination) == destination;
+        let stage = self.stages.iter().rfind(|stage| is_plain && destination.starts_with(&stage.anchor));
+        stage.ok_or_else(|| Error::input(destination, "lies outside the output folder", "give the library another name"))
+    }
+
+    /// A free path for a file that will land in `folder`, under a name that is not known yet.
+    pub fn spare_path(&self, folder: &Path) -> Result<PathBuf> {
+        Ok(self.stage_of(folder)?.spare_path())
+    }
+
+    /// Where to create what will be at `destination`.
+    pub fn claim(&self, destination: &Path) -> Result<PathBuf> {
+        if !self.pending().taken.insert(destination.to_owned()) {
+            let next = "run elfisolate once for each, with a folder of its own after -o";
+            return Err(Error::input(&paths::for_display(destination), "two outputs would have this name", next));
+        }
+        let staged = self.staged(destination)?;
+        fs::create_dir_all(paths::folder(&staged)).at(destination, "create its folder")?;
+        Ok(staged)
+    }
+
+    /// Where a claimed destination is staged.
+    pub fn staged(&self, destination: &Path) -> Result<PathBuf> {
+        Ok(self.stage_of(destination)?.staged(destination))
+    }
+
+    pub fn remove(&self, path: &Path) {
+        self.pending().removals.push(path.to_owned());
+    }
+
+    /// Gives the folder `destination` the mode, owner and times of `source`, once it is complete.
+    pub fn finish_folder(&self, destination: &Path, source: &Path, metadata: Metadata) {
+        self.pending().folders.push((destination.to_owned(), source.to_owned(), metadata));
+    }
+
+    /// Moves everything into place, provided that no source has changed and none would be lost.
+    pub fn commit(self, sources: &[Arc<Mapped>]) -> Result<()> {
+        let Pending { taken, removals, folders } = std::mem::take(&mut *self.pending());
+        let protected: HashSet<FileId> = sources.iter().map(|source| source.id()).filter(|_| !self.in_place).collect();
+        if let Some(path) = taken.iter().find(|path| !path.is_symlink() && FileId::at(path).is_some_and(|id| protected.contains(&id))) {
+            return Err(is_an_input(path));
+        }
+        let removals: Vec<_> = removals.into_iter().filter(|path| !taken.contains(path)).collect();
+        let is_current = || match sources.iter().find(|source| !source.is_unchanged()) {
+            Some(source) => Err(Error::input(&source.path, "changed while it was being read", "run the command again once it is at rest")),
+            None => Ok(()),
+        };
+        commit::commit(&self.stages, &removals, self.in_place, is_current)?;
+        for (destination, source, metadata) in folders.iter().rev() {
+            // The files are in place, which is what counts.
+            _ = fs::File::open(destination).and_then(|folder| copy_metadata(&folder, source, metadata, true));
+        }
+        Ok(())
+    }
+}
+
+pub fn is_an_input(path: &Path) -> Error {
+    Error::input(&paths::for_display(path), "is both an input and an output", "write elsewhere with -o, or say --in-place")
+}

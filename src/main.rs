@@ -1,1 +1,5 @@
-fn main(){}
+//! The `elfisolate` command.
+
+fn main() -> std::process::ExitCode {
+    elfisolate::main()
+}

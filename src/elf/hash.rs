@@ -34,9 +34,9 @@ impl<'a> Key<'a> {
     pub fn gnu_hash(name: &[u8]) -> u32 {
         let (fours, rest) = name.as_chunks::<4>();
         let step = |hash: u32, byte: &u8| hash.wrapping_mul(33).wrapping_add(u32::from(*byte));
-        let hash = fours.iter().fold(5381u32, |hash, four| {
-            hash.wrapping_mul(33 * 33 * 33 * 33).wrapping_add(four.iter().fold(0, step))
-        });
+        let hash = fours
+            .iter()
+            .fold(5381u32, |hash, four| hash.wrapping_mul(33 * 33 * 33 * 33).wrapping_add(four.iter().fold(0, step)));
         rest.iter().fold(hash, step)
     }
 }
@@ -63,7 +63,11 @@ impl Image {
     fn word(&self, bytes: &[u8], index: u64, width: usize) -> Option<u64> {
         let bytes = bytes.get(usize::try_from(index).ok()?.checked_mul(width)?..)?;
         let endian = self.encoder.endian();
-        Some(if width == 8 { endian.read_u64(*bytes.first_chunk()?) } else { endian.read_u32(*bytes.first_chunk()?).into() })
+        Some(if width == 8 {
+            endian.read_u64(*bytes.first_chunk()?)
+        } else {
+            endian.read_u32(*bytes.first_chunk()?).into()
+        })
     }
 
     /// The index of the first bucket, in words of four bytes.
@@ -106,7 +110,10 @@ impl Image {
             let width = self.machine.hash_word;
             let head = self.read(self.extent(address, 2 * width as u64, ".hash")?);
             let [buckets, chains] = [0, 1].map(|index| self.word(head, index, width).unwrap_or(0));
-            self.locate(Table::SysvHash, buckets.saturating_add(chains).saturating_add(2).saturating_mul(width as u64))?;
+            self.locate(
+                Table::SysvHash,
+                buckets.saturating_add(chains).saturating_add(2).saturating_mul(width as u64),
+            )?;
             self.hashes.sysv_buckets = Some(buckets);
             count = count.max(Some(chains));
         }
@@ -157,9 +164,11 @@ impl Image {
             return None;
         }
         let buckets = self.gnu_buckets_at(shape);
-        let first = self.word(bytes, buckets + u64::from(key.gnu.checked_rem(shape.buckets)?), 4).filter(|&i| i != 0)?;
+        let first =
+            self.word(bytes, buckets + u64::from(key.gnu.checked_rem(shape.buckets)?), 4).filter(|&i| i != 0)?;
         for index in (first..).take(limits::HASH_CHAIN) {
-            let stored = self.word(bytes, buckets + u64::from(shape.buckets) + index.checked_sub(shape.base.into())?, 4)?;
+            let stored =
+                self.word(bytes, buckets + u64::from(shape.buckets) + index.checked_sub(shape.base.into())?, 4)?;
             if stored | 1 == u64::from(key.gnu | 1)
                 && let Some(found) = visit(index)
             {

@@ -78,7 +78,8 @@ impl Image {
         };
 
         let sections = raw.section_headers(endian, data);
-        let sections = sections.map(|all| all.iter().map(|raw| SectionHeader::from_raw(endian, raw)).collect::<Vec<_>>());
+        let sections =
+            sections.map(|all| all.iter().map(|raw| SectionHeader::from_raw(endian, raw)).collect::<Vec<_>>());
         let hollow = |s: &SectionHeader| s.sh_type == elf::SHT_NOBITS && s.sh_addr == table.p_vaddr;
         let real = |s: &SectionHeader| s.sh_type == elf::SHT_DYNAMIC;
         if table.p_filesz == 0 || sections.as_ref().is_ok_and(|all| all.iter().any(hollow) && !all.iter().any(real)) {
@@ -195,7 +196,8 @@ impl Image {
 
     /// What follows everything that the headers describe: a signature, or a payload.
     pub fn trailer(&self) -> Range<u64> {
-        let content = self.segments.iter().map(Self::segment_range).chain(self.sections.iter().map(Self::section_range));
+        let content =
+            self.segments.iter().map(Self::segment_range).chain(self.sections.iter().map(Self::section_range));
         let all = content.chain([self.program_headers_range(), self.section_headers_range()]);
         all.map(|range| range.end).max().unwrap_or(0)..self.bytes().len() as u64
     }
@@ -289,7 +291,8 @@ fn machine_of(header: &model::FileHeader, is_64: bool, endian: Endianness) -> Pa
         (_, elf::ET_CORE) => "a core dump",
         (e_machine, elf::ET_DYN | elf::ET_EXEC) => {
             return Machine::find(e_machine, is_64, endian.is_big_endian()).ok_or_else(|| {
-                let (bits, order) = (if is_64 { 64 } else { 32 }, if endian.is_big_endian() { "big" } else { "little" });
+                let (bits, order) =
+                    (if is_64 { 64 } else { 32 }, if endian.is_big_endian() { "big" } else { "little" });
                 let name = format!("{e_machine:?}");
                 Unreadable::Machine(format!("{} ({bits}-bit, {order}-endian)", name.trim_start_matches("EM_")))
             });

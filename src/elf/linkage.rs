@@ -12,7 +12,8 @@ pub const VERSYM_HIDDEN: u16 = elf::VERSYM_HIDDEN.0;
 
 /// The dynamic entries whose value is a string: those that `Linkage` holds, and those that no edit changes.
 pub const LINKAGE_TAGS: [DynamicTag; 4] = [elf::DT_NEEDED, elf::DT_SONAME, elf::DT_RPATH, elf::DT_RUNPATH];
-pub const OTHER_STRING_TAGS: [DynamicTag; 5] = [elf::DT_FILTER, elf::DT_AUXILIARY, elf::DT_CONFIG, elf::DT_AUDIT, elf::DT_DEPAUDIT];
+pub const OTHER_STRING_TAGS: [DynamicTag; 5] =
+    [elf::DT_FILTER, elf::DT_AUXILIARY, elf::DT_CONFIG, elf::DT_AUDIT, elf::DT_DEPAUDIT];
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Linkage {
@@ -128,7 +129,13 @@ struct Records<'a> {
 impl<'a> Records<'a> {
     fn of(image: &'a Image, table: Table) -> Option<Self> {
         let rest = image.rest_of_segment(image.tag(table.tag()?)?);
-        Some(Self { image, bytes: rest.map_or(&[], |rest| image.read(rest)), end: 0, budget: 16 << 20, strings: Vec::new() })
+        Some(Self {
+            image,
+            bytes: rest.map_or(&[], |rest| image.read(rest)),
+            end: 0,
+            budget: 16 << 20,
+            strings: Vec::new(),
+        })
     }
 
     /// The records from `offset` on, each with its own offset. `next` gives the distance to the following one.
@@ -178,7 +185,9 @@ impl Image {
     pub(super) fn read_linkage(&mut self) -> Parsed<Linkage> {
         let mut linkage = Linkage::default();
         let (mut total, mut strings) = (0, Vec::new());
-        for &(tag, value) in self.dynamic.iter().filter(|(tag, _)| LINKAGE_TAGS.contains(tag) || OTHER_STRING_TAGS.contains(tag)) {
+        for &(tag, value) in
+            self.dynamic.iter().filter(|(tag, _)| LINKAGE_TAGS.contains(tag) || OTHER_STRING_TAGS.contains(tag))
+        {
             let string = self.owned_string(value)?;
             total += string.len();
             strings.push(value as u32);
@@ -205,7 +214,8 @@ impl Image {
                 let hash = (!flags.contains(elf::VER_FLG_BASE)).then(|| def.vd_hash.get(endian));
                 let name = records.name(names[0].1.vda_name.get(endian), hash)?;
                 let parents = names.iter().take(def.vd_cnt.get(endian).into()).skip(1);
-                let parents = parents.map(|aux| records.name(aux.1.vda_name.get(endian), None)).collect::<Parsed<_>>()?;
+                let parents =
+                    parents.map(|aux| records.name(aux.1.vda_name.get(endian), None)).collect::<Parsed<_>>()?;
                 linkage.definitions.push(VersionDef { index: def.vd_ndx.get(endian).0, flags, name, parents });
             }
             strings.append(&mut records.strings);

@@ -14,9 +14,11 @@ mod symbol;
 mod table;
 mod validate;
 
-pub use hash::{HashKind, Key};
+pub use hash::Key;
 pub use image::Image;
-pub use linkage::{Linkage, NeededVersion, LINKAGE_TAGS, OTHER_STRING_TAGS, VERSYM_HIDDEN, Version, VersionDef, VersionNeed};
+pub use linkage::{
+    LINKAGE_TAGS, Linkage, NeededVersion, OTHER_STRING_TAGS, VERSYM_HIDDEN, Version, VersionDef, VersionNeed,
+};
 pub use machine::Machine;
 pub use map::{FileId, Mapped, release_bus_error, shrunken_files};
 pub use names::defined_names;

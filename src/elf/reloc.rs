@@ -54,7 +54,11 @@ impl Image {
             if extent.size % each != 0 {
                 return malformed("a relocation table ends in the middle of an entry");
             }
-            tables.push(RelocationTable { extent, is_rela, relative: count.unwrap_or(0).min(extent.size / each) as usize });
+            tables.push(RelocationTable {
+                extent,
+                is_rela,
+                relative: count.unwrap_or(0).min(extent.size / each) as usize,
+            });
         }
         Ok(tables)
     }
@@ -70,8 +74,12 @@ impl Image {
         let (endian, is_64) = (self.encoder.endian(), self.machine.is_64);
         self.read(extent).chunks_exact(self.encoder.rel_size(is_rela) as usize).filter_map(move |bytes| {
             Some(match (is_64, is_rela) {
-                (true, true) => Rel::from_rela(endian, object::from_bytes::<elf::Rela64<Endianness>>(bytes).ok()?.0, false),
-                (false, true) => Rel::from_rela(endian, object::from_bytes::<elf::Rela32<Endianness>>(bytes).ok()?.0, false),
+                (true, true) => {
+                    Rel::from_rela(endian, object::from_bytes::<elf::Rela64<Endianness>>(bytes).ok()?.0, false)
+                }
+                (false, true) => {
+                    Rel::from_rela(endian, object::from_bytes::<elf::Rela32<Endianness>>(bytes).ok()?.0, false)
+                }
                 (true, false) => Rel::from_rel(endian, object::from_bytes::<elf::Rel64<Endianness>>(bytes).ok()?.0),
                 (false, false) => Rel::from_rel(endian, object::from_bytes::<elf::Rel32<Endianness>>(bytes).ok()?.0),
             })
@@ -81,7 +89,9 @@ impl Image {
     /// The relocations that name a symbol, in the order in which the loader applies them.
     pub fn symbolic_relocations(&self) -> impl Iterator<Item = Rel> {
         let tables = self.relocations.iter().rev();
-        tables.flat_map(|table| self.decode_relocations(self.symbolic_part(table), table.is_rela)).filter(|r| r.r_sym != 0)
+        tables
+            .flat_map(|table| self.decode_relocations(self.symbolic_part(table), table.is_rela))
+            .filter(|r| r.r_sym != 0)
     }
 
     pub fn usage(&self, r_type: RelocationType) -> Use {
@@ -98,7 +108,8 @@ impl Image {
             let mut seen = vec![0u8; self.symbol_count()];
             let lookup = |relocation: Rel| {
                 let (index, usage) = (relocation.r_sym as usize, self.usage(relocation.r_type));
-                let seen = seen.get_mut(index).filter(|seen| **seen & 1 << usage as u8 == 0 && relocation.r_type.0 != 0)?;
+                let seen =
+                    seen.get_mut(index).filter(|seen| **seen & 1 << usage as u8 == 0 && relocation.r_type.0 != 0)?;
                 *seen |= 1 << usage as u8;
                 let symbol = self.symbol(index);
                 (!symbol.is_local()).then(|| Reference { symbol: index, usage, gnu_hash: Key::gnu_hash(symbol.name) })

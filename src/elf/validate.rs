@@ -49,7 +49,8 @@ impl Image {
 
     /// ld.so and static PIEs find their tables without PT_DYNAMIC.
     pub fn relocates_itself(&self) -> bool {
-        let is_loader = || [&b"_rtld_global"[..], b"_dlstart", b"__dls2b"].iter().any(|name| self.defines(&Key::new(name)));
+        let is_loader =
+            || [&b"_rtld_global"[..], b"_dlstart", b"__dls2b"].iter().any(|name| self.defines(&Key::new(name)));
         self.interpreter().is_none() && self.linkage.needed.is_empty() && (self.is_program() || is_loader())
     }
 
@@ -117,7 +118,11 @@ impl Image {
     fn validate_sections(&self) -> Parsed<()> {
         let Some(symbols) = self.section_of(Table::Symbols) else {
             let stale = self.sections.iter().any(|section| section.sh_type == elf::SHT_DYNSYM);
-            return if stale { malformed("the section header of .dynsym does not agree with PT_DYNAMIC") } else { Ok(()) };
+            return if stale {
+                malformed("the section header of .dynsym does not agree with PT_DYNAMIC")
+            } else {
+                Ok(())
+            };
         };
         if self.header_layout.shstrtab_index as usize >= self.sections.len() {
             return malformed("e_shstrndx names no section");
@@ -131,14 +136,19 @@ impl Image {
         let tables = Table::ALL.map(|table| self.section_of(table));
         for (index, section) in self.sections.iter().enumerate().skip(1) {
             let range = Self::section_range(section);
-            let covered: u64 = self.relocations.iter().map(|table| table.extent.range()).map(|table| {
-                table.end.min(range.end).saturating_sub(table.start.max(range.start))
-            }).sum();
+            let covered: u64 = self
+                .relocations
+                .iter()
+                .map(|table| table.extent.range())
+                .map(|table| table.end.min(range.end).saturating_sub(table.start.max(range.start)))
+                .sum();
             let names_symbols = matches!(section.sh_type, elf::SHT_REL | elf::SHT_RELA | elf::SHT_SYMTAB_SHNDX);
             let unknown = !tables.contains(&Some(index)) && covered < range.end - range.start;
             if section.sh_link as usize == symbols && names_symbols && unknown {
                 let name = show(self.section_name(section));
-                return Err(Unreadable::Unsupported(format!("{name} refers to .dynsym, but PT_DYNAMIC does not list it")));
+                return Err(Unreadable::Unsupported(format!(
+                    "{name} refers to .dynsym, but PT_DYNAMIC does not list it"
+                )));
             }
         }
         Ok(())

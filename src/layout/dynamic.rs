@@ -60,7 +60,10 @@ impl Dynamic {
                 None if tag == elf::DT_STRSZ => room.place_of(Table::Strings).size,
                 None => value,
             };
-            image.encoder.dynamic(&mut bytes, tag, value).map_err(|error| Unreadable::Unsupported(error.to_string()))?;
+            image
+                .encoder
+                .dynamic(&mut bytes, tag, value)
+                .map_err(|error| Unreadable::Unsupported(error.to_string()))?;
         }
         bytes.resize(self.size(image) as usize, 0);
         Ok(bytes)

@@ -52,7 +52,8 @@ pub(super) fn tables(image: &Image, edits: &Edits, order: &Order) -> Vec<(Table,
         image.encoder.hash_table(&mut bytes, scaled(old, image.symbol_count(), count) as u32, count as u32, hash);
         if image.machine.hash_word == 8 {
             let endian = image.encoder.endian();
-            bytes = bytes.as_chunks().0.iter().flat_map(|word| endian.write_u64(endian.read_u32(*word).into())).collect();
+            bytes =
+                bytes.as_chunks().0.iter().flat_map(|word| endian.write_u64(endian.read_u32(*word).into())).collect();
         }
         tables.push((Table::SysvHash, bytes));
     }

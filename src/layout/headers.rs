@@ -19,7 +19,11 @@ pub(super) fn rewrite(
     let encoder = image.encoder;
     let segments = segments(image, room);
     let (mut sections, new_names) = sections(image, edits, first_global, room)?;
-    let mut layout = FileHeaderLayout { segment_num: segments.len() as u32, section_num: sections.len() as u32, ..image.header_layout.clone() };
+    let mut layout = FileHeaderLayout {
+        segment_num: segments.len() as u32,
+        section_num: sections.len() as u32,
+        ..image.header_layout.clone()
+    };
 
     if let Some(segment) = &room.segment {
         let mut end = Image::segment_range(&segment.header).end;
@@ -39,7 +43,9 @@ pub(super) fn rewrite(
     }
 
     let mut bytes = Vec::new();
-    encoder.file_header(&mut bytes, &image.header, &layout).map_err(|error| Unreadable::Unsupported(error.to_string()))?;
+    encoder
+        .file_header(&mut bytes, &image.header, &layout)
+        .map_err(|error| Unreadable::Unsupported(error.to_string()))?;
     // e_ident's padding and e_version are not ours to reset: AppImages keep a magic number there.
     const UNTOUCHED: usize = 24;
     patch.write(image, UNTOUCHED as u64, bytes.split_off(UNTOUCHED));
@@ -67,11 +73,13 @@ fn segments(image: &Image, room: &Room) -> Vec<ProgramHeader> {
         let block = room.blocks.iter().find(|block| block.holds(segment.p_offset));
         if segment.p_type == elf::PT_PHDR {
             (segment.p_filesz, segment.p_memsz) = (headers, headers);
-        } else if let Some((old, new)) = block.and_then(|block| block.old.zip(block.new)).filter(|(old, new)| old != new)
+        } else if let Some((old, new)) =
+            block.and_then(|block| block.old.zip(block.new)).filter(|(old, new)| old != new)
             && matches!(segment.p_type, elf::PT_DYNAMIC | elf::PT_NOTE | elf::PT_GNU_PROPERTY | elf::PT_INTERP)
         {
             let within = segment.p_offset - old.offset;
-            (segment.p_offset, segment.p_vaddr, segment.p_paddr) = (new.offset + within, new.address + within, new.address + within);
+            (segment.p_offset, segment.p_vaddr, segment.p_paddr) =
+                (new.offset + within, new.address + within, new.address + within);
             if segment.p_type == elf::PT_DYNAMIC {
                 (segment.p_filesz, segment.p_memsz, segment.p_flags) = (new.size, new.size, added.header.p_flags);
             }
@@ -83,7 +91,12 @@ fn segments(image: &Image, room: &Room) -> Vec<ProgramHeader> {
 }
 
 /// The section headers, and the names to append for new ones. No index changes: symbols and code rely on them.
-fn sections(image: &Image, edits: &Edits, first_global: Option<usize>, room: &Room) -> Result<(Vec<SectionHeader>, Vec<u8>), Unreadable> {
+fn sections(
+    image: &Image,
+    edits: &Edits,
+    first_global: Option<usize>,
+    room: &Room,
+) -> Result<(Vec<SectionHeader>, Vec<u8>), Unreadable> {
     let (mut sections, mut new_names) = (image.sections.clone(), Vec::new());
     for (index, shift) in room.section_shifts(image) {
         let block = room.blocks.iter().find(|block| block.owns_section(image, index));
@@ -99,7 +112,8 @@ fn sections(image: &Image, edits: &Edits, first_global: Option<usize>, room: &Ro
             (Some(index), _) => index,
             (None, Some(_)) => continue,
             (None, None) => {
-                let names = names_section(image).ok_or(Unreadable::Unsupported("it has no table of section names to add to".into()))?;
+                let names = names_section(image)
+                    .ok_or(Unreadable::Unsupported("it has no table of section names to add to".into()))?;
                 let sh_name = (sections[names].sh_size as usize + new_names.len()) as u32;
                 new_names.extend(table.name().bytes().chain([0]));
                 let header = match table {

@@ -60,18 +60,20 @@ pub fn lay_out(image: &Image, edits: &Edits) -> Result<Patch, Unreadable> {
     // These two hold addresses, so only their sizes are known before everything has a place.
     let pending = [(Table::Dynamic, dynamic.size(image)), (Table::Symbols, order.size(image))];
     let sizes: Vec<_> = contents.iter().map(|(table, bytes)| (*table, bytes.len() as u64)).chain(pending).collect();
-    let room = room::arrange(image, movable::blocks(image, &sizes))?;
+    let room = room::arrange(image, movable::blocks(image, &sizes), edits.page_size)?;
     contents.push((Table::Dynamic, dynamic.encode(image, &room)?));
     contents.push((Table::Symbols, order.encode(image, edits, &names, &room)));
 
     let mut patch = Patch { keep: room.keep, len, ..Patch::default() };
     for Block { part, old, new, .. } in &room.blocks {
         let (old, new) = (old.unwrap_or_default(), new.unwrap_or_default());
-        let content = contents.iter_mut().find(|(table, _)| Part::Table(*table) == *part).map(|(_, bytes)| std::mem::take(bytes));
+        let content =
+            contents.iter_mut().find(|(table, _)| Part::Table(*table) == *part).map(|(_, bytes)| std::mem::take(bytes));
         patch.write(image, new.offset, content.unwrap_or_else(|| image.read(old)[..new.size as usize].to_vec()));
         // Code may hold the address of a note or of .dynamic, so the old copy of those stays.
         if matches!(part, Part::Table(table) if *table != Table::Dynamic) {
-            let vacated = old.offset + if new.offset == old.offset { new.size } else { 0 }..old.range().end.min(room.keep);
+            let vacated =
+                old.offset + if new.offset == old.offset { new.size } else { 0 }..old.range().end.min(room.keep);
             patch.zeros.extend(Some(vacated).filter(|range| !range.is_empty()));
         }
     }

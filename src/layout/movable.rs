@@ -43,11 +43,22 @@ pub(super) fn blocks(image: &Image, sizes: &[(Table, u64)]) -> Vec<Block> {
             elf::PT_INTERP => Part::Interpreter,
             _ => return None,
         };
-        Some((part, Extent { offset: segment.p_offset, address: segment.p_vaddr, size: segment.p_filesz }, segment.p_align))
+        Some((
+            part,
+            Extent { offset: segment.p_offset, address: segment.p_vaddr, size: segment.p_filesz },
+            segment.p_align,
+        ))
     });
-    let sections = image.sections.iter().filter(|section| section.sh_type == elf::SHT_NOTE && section.sh_flags.contains(elf::SHF_ALLOC));
-    let sections = sections.map(|s| (Part::Notes, Extent { offset: s.sh_offset, address: s.sh_addr, size: s.sh_size }, s.sh_addralign));
-    let mut pieces: Vec<_> = segments.chain(sections).filter(|piece| image.extent(piece.1.address, piece.1.size, "").ok() == Some(piece.1)).collect();
+    let sections = image
+        .sections
+        .iter()
+        .filter(|section| section.sh_type == elf::SHT_NOTE && section.sh_flags.contains(elf::SHF_ALLOC));
+    let sections = sections
+        .map(|s| (Part::Notes, Extent { offset: s.sh_offset, address: s.sh_addr, size: s.sh_size }, s.sh_addralign));
+    let mut pieces: Vec<_> = segments
+        .chain(sections)
+        .filter(|piece| image.extent(piece.1.address, piece.1.size, "").ok() == Some(piece.1))
+        .collect();
     pieces.sort_by_key(|piece| piece.1.offset);
 
     let mut groups: Vec<(Block, bool)> = Vec::new();
@@ -55,7 +66,9 @@ pub(super) fn blocks(image: &Image, sizes: &[(Table, u64)]) -> Vec<Block> {
         let notes = if part == Part::Notes { image.notes(extent.range(), align) } else { Vec::new() };
         let is_plain = notes.iter().all(|note| PLAIN_NOTES.contains(&note.0));
         match groups.last_mut() {
-            Some((Block { old: Some(old), align: widest, part: kind, .. }, plain)) if overlap(&old.range(), &extent.range()) => {
+            Some((Block { old: Some(old), align: widest, part: kind, .. }, plain))
+                if overlap(&old.range(), &extent.range()) =>
+            {
                 old.size = old.size.max(extent.range().end - old.offset);
                 (*widest, *plain) = (sane(align).max(*widest), *plain && is_plain && *kind == part);
             }

@@ -31,7 +31,7 @@ pub(super) struct NewSegment {
     pub replaces: Option<usize>,
 }
 
-pub(super) fn arrange(image: &Image, mut blocks: Vec<Block>) -> Result<Room, Unreadable> {
+pub(super) fn arrange(image: &Image, mut blocks: Vec<Block>, page_size: u64) -> Result<Room, Unreadable> {
     if !blocks.iter().any(Block::has_outgrown) {
         return Ok(Room { blocks, keep: image.bytes().len() as u64, segment: None });
     }
@@ -41,11 +41,19 @@ pub(super) fn arrange(image: &Image, mut blocks: Vec<Block>) -> Result<Room, Unr
         Some(index) => earlier.map_or(0..0, |_| Image::segment_range(&image.segments[index])),
         None => room_for_a_header(image, &blocks)?,
     };
-    let moves: Vec<bool> = blocks.iter().map(|block| block.has_outgrown() || overlap(&block.old_range(), &vacated)).collect();
+    let moves: Vec<bool> =
+        blocks.iter().map(|block| block.has_outgrown() || overlap(&block.old_range(), &vacated)).collect();
 
     let keep = end_of_what_stays(image, earlier);
-    let staying = || image.segments.iter().enumerate().filter(|&(i, s)| s.p_type == elf::PT_LOAD && Some(i) != earlier).map(|row| row.1);
-    let page = staying().map(|load| load.p_align).max().unwrap_or(0).max(4096);
+    let staying = || {
+        image
+            .segments
+            .iter()
+            .enumerate()
+            .filter(|&(i, s)| s.p_type == elf::PT_LOAD && Some(i) != earlier)
+            .map(|row| row.1)
+    };
+    let page = staying().map(|load| load.p_align).max().unwrap_or(0).max(page_size).max(4096);
     let top = staying().map(|load| load.p_vaddr + load.p_memsz).max().unwrap_or(0).max(reach_of_relocations(image));
     // Right at the end of the data, eu-elflint would take the first table for part of bss.
     let start = (keep + 1).next_multiple_of(blocks.iter().map(|block| block.align).max().unwrap_or(1));
@@ -94,8 +102,17 @@ fn end_of_what_stays(image: &Image, earlier: Option<usize>) -> u64 {
     let gone = earlier.map_or(0..0, |index| Image::segment_range(&image.segments[index]));
     let names = names_section(image);
     let sections = image.sections.iter().enumerate().filter(|(index, _)| Some(*index) != names);
-    let ranges = image.segments.iter().map(Image::segment_range).chain(sections.map(|(_, section)| Image::section_range(section)));
-    ranges.filter(|range| !overlap(range, &gone)).chain([image.program_headers_range()]).map(|range| range.end).max().unwrap_or(0)
+    let ranges = image
+        .segments
+        .iter()
+        .map(Image::segment_range)
+        .chain(sections.map(|(_, section)| Image::section_range(section)));
+    ranges
+        .filter(|range| !overlap(range, &gone))
+        .chain([image.program_headers_range()])
+        .map(|range| range.end)
+        .max()
+        .unwrap_or(0)
 }
 
 /// The index of .shstrtab, unless it is loaded, and so cannot move.
@@ -106,16 +123,23 @@ pub(super) fn names_section(image: &Image) -> Option<usize> {
 
 /// What in `range` can neither move nor be overwritten, if anything.
 fn obstacle(image: &Image, blocks: &[Block], range: &Range<u64>) -> Option<String> {
-    let mut sections = image.sections.iter().enumerate().filter(|(_, section)| overlap(&Image::section_range(section), range));
-    if let Some((_, section)) = sections.find(|&(index, _)| !blocks.iter().any(|block| block.owns_section(image, index))) {
+    let mut sections =
+        image.sections.iter().enumerate().filter(|(_, section)| overlap(&Image::section_range(section), range));
+    if let Some((_, section)) =
+        sections.find(|&(index, _)| !blocks.iter().any(|block| block.owns_section(image, index)))
+    {
         return Some(crate::text::show(image.section_name(section)).to_string());
     }
     let described = image.segments.iter().filter(|s| !matches!(s.p_type, elf::PT_LOAD | elf::PT_PHDR | elf::PT_NULL));
     let is_pinned = |other: Range<u64>| {
-        overlap(&other, range) && !blocks.iter().any(|block| block.holds(other.start) && other.end <= block.old_range().end)
+        overlap(&other, range)
+            && !blocks.iter().any(|block| block.holds(other.start) && other.end <= block.old_range().end)
     };
-    let is_relro = |segment: &ProgramHeader| segment.p_type == elf::PT_GNU_RELRO && overlap(&Image::segment_range(segment), range);
-    if described.clone().any(is_relro) || described.map(Image::segment_range).chain(image.relocations.iter().map(|t| t.extent.range())).any(is_pinned) {
+    let is_relro =
+        |segment: &ProgramHeader| segment.p_type == elf::PT_GNU_RELRO && overlap(&Image::segment_range(segment), range);
+    if described.clone().any(is_relro)
+        || described.map(Image::segment_range).chain(image.relocations.iter().map(|t| t.extent.range())).any(is_pinned)
+    {
         return Some("code or data".into());
     }
     // With no section headers, only padding is known to be free.
@@ -128,7 +152,8 @@ fn obstacle(image: &Image, blocks: &[Block], range: &Range<u64>) -> Option<Strin
         }
         covered = own.end;
     }
-    let is_padding = || image.slice(covered..range.end).iter().all(|&byte| byte == 0) && range.end == image.trailer().start;
+    let is_padding =
+        || image.slice(covered..range.end).iter().all(|&byte| byte == 0) && range.end == image.trailer().start;
     (image.section_of(Table::Symbols).is_none() && covered < range.end && !is_padding()).then(|| "code or data".into())
 }
 
@@ -137,7 +162,8 @@ fn earlier_segment(image: &Image, blocks: &[Block]) -> Option<usize> {
     let index = image.segments.iter().rposition(|segment| segment.p_type == elf::PT_LOAD)?;
     let (last, range) = (&image.segments[index], Image::segment_range(&image.segments[index]));
     // A linker may leave .dynamic alone in the last segment, and code may point at that one.
-    let has_table = blocks.iter().any(|block| block.part != Part::Table(Table::Dynamic) && overlap(&block.old_range(), &range));
+    let has_table =
+        blocks.iter().any(|block| block.part != Part::Table(Table::Dynamic) && overlap(&block.old_range(), &range));
     let is_plain = last.p_filesz == last.p_memsz && !last.p_flags.contains(elf::PF_X) && range.start > 0;
     let is_apart = !overlap(&image.program_headers_range(), &range)
         && image.loads().filter(|load| overlap(&Image::segment_range(load), &range)).count() == 1;
@@ -150,12 +176,21 @@ fn room_for_a_header(image: &Image, blocks: &[Block]) -> Result<Range<u64>, Unre
     let wanted = headers.end..headers.end + image.encoder.program_header_size();
     let holder = image.loads().map(Image::segment_range).find(|load| load.contains(&headers.start));
     let outside = holder.is_none_or(|load| load.end < wanted.end).then(|| "the end of their segment".to_owned());
-    let named = || image.exports().find(|symbol| {
-        let at = image.extent(symbol.entry.st_value, 1, "").ok().filter(|_| symbol.is_data() && symbol.kind() != elf::STT_TLS);
-        let is_displaced = |at: Extent| blocks.iter().any(|block| block.holds(at.offset) && overlap(&block.old_range(), &wanted));
-        symbol.entry.st_shndx != elf::SHN_ABS && at.is_some_and(is_displaced)
-    });
-    match outside.or_else(|| obstacle(image, blocks, &wanted)).or_else(|| named().map(|s| crate::text::show(s.name).to_string())) {
+    let named = || {
+        image.exports().find(|symbol| {
+            let at = image
+                .extent(symbol.entry.st_value, 1, "")
+                .ok()
+                .filter(|_| symbol.is_data() && symbol.kind() != elf::STT_TLS);
+            let is_displaced =
+                |at: Extent| blocks.iter().any(|block| block.holds(at.offset) && overlap(&block.old_range(), &wanted));
+            symbol.entry.st_shndx != elf::SHN_ABS && at.is_some_and(is_displaced)
+        })
+    };
+    match outside
+        .or_else(|| obstacle(image, blocks, &wanted))
+        .or_else(|| named().map(|s| crate::text::show(s.name).to_string()))
+    {
         None => Ok(wanted),
         Some(what) => Err(Unreadable::Unsupported(format!(
             "its tables must grow, and there is no room for one more program header: {what} follows the last, and cannot move"
@@ -165,7 +200,11 @@ fn room_for_a_header(image: &Image, blocks: &[Block]) -> Result<Range<u64>, Unre
 
 impl Room {
     pub fn place_of(&self, table: Table) -> Extent {
-        self.blocks.iter().find(|block| block.part == Part::Table(table)).and_then(|block| block.new).unwrap_or_default()
+        self.blocks
+            .iter()
+            .find(|block| block.part == Part::Table(table))
+            .and_then(|block| block.new)
+            .unwrap_or_default()
     }
 
     /// Each section that moves, with the wrapping distance between its addresses.

@@ -21,8 +21,11 @@ impl Strings {
     pub fn new(image: &Image, edits: &Edits, order: &Order) -> Self {
         let text = |offset: u32| image.string(offset.into()).unwrap_or_default();
         let wanted: foldhash::HashSet<&[u8]> = strings_of(&edits.linkage).collect();
-        let mut named: Vec<u32> = image.linkage_strings.iter().copied().filter(|&at| wanted.contains(text(at))).collect();
-        named.extend(image.dynamic.iter().filter(|entry| OTHER_STRING_TAGS.contains(&entry.0)).map(|entry| entry.1 as u32));
+        let mut named: Vec<u32> =
+            image.linkage_strings.iter().copied().filter(|&at| wanted.contains(text(at))).collect();
+        named.extend(
+            image.dynamic.iter().filter(|entry| OTHER_STRING_TAGS.contains(&entry.0)).map(|entry| entry.1 as u32),
+        );
         let mut live: Vec<u32> = order.old_names(image, edits).chain(named.iter().copied()).collect();
         live.sort_unstable();
 

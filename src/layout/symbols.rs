@@ -125,7 +125,8 @@ impl Order {
             let mut bytes = Vec::with_capacity(extent.size as usize);
             for mut relocation in image.decode_relocations(extent, table.is_rela) {
                 let source = relocation.r_sym as usize;
-                relocation.r_sym = indices[source][usize::from(edits.symbol(source).binds_locally(image.usage(relocation.r_type)))];
+                relocation.r_sym =
+                    indices[source][usize::from(edits.symbol(source).binds_locally(image.usage(relocation.r_type)))];
                 image.encoder.relocation(&mut bytes, table.is_rela, &relocation);
             }
             patch.write(image, extent.offset, bytes);

@@ -52,11 +52,19 @@ impl Versions {
 
         let mut needs = Vec::new();
         for (position, need) in linkage.needs.iter().enumerate() {
-            let record = Verneed { version: elf::VER_NEED_CURRENT, aux_count: need.versions.len() as u16, file: strings.add(&need.file) };
+            let record = Verneed {
+                version: elf::VER_NEED_CURRENT,
+                aux_count: need.versions.len() as u16,
+                file: strings.add(&need.file),
+            };
             encoder.gnu_verneed(&mut needs, position + 1 < linkage.needs.len(), &record);
             for (position, node) in need.versions.iter().enumerate() {
                 let (index, name, hash) = (renumber(node.index), strings.add(&node.name), elf::hash(&node.name));
-                encoder.gnu_vernaux(&mut needs, position + 1 < need.versions.len(), &Vernaux { flags: node.flags, index, name, hash });
+                encoder.gnu_vernaux(
+                    &mut needs,
+                    position + 1 < need.versions.len(),
+                    &Vernaux { flags: node.flags, index, name, hash },
+                );
             }
         }
 

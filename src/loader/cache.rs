@@ -78,7 +78,8 @@ impl Cache {
             None => Some(levels.len()),
         };
         let entries = self.entries.get(&object::elf::gnu_hash(name)).into_iter().flatten();
-        let mut usable: Vec<_> = entries.filter(|e| self.string(e.name) == name).filter_map(|e| Some((rank(e)?, e.path))).collect();
+        let mut usable: Vec<_> =
+            entries.filter(|e| self.string(e.name) == name).filter_map(|e| Some((rank(e)?, e.path))).collect();
         usable.sort_by_key(|entry| entry.0);
         usable.into_iter().map(|entry| self.string(entry.1)).collect()
     }

@@ -39,7 +39,14 @@ impl Process<'_> {
     }
 
     /// The definition that `wanted`, a symbol of `requester`, gets from a scope. UNIQUE counts as GLOBAL here.
-    pub fn lookup(&self, requester: ObjectId, wanted: &Symbol, key: &Key, usage: Use, scope: &[ObjectId]) -> Option<Definition> {
+    pub fn lookup(
+        &self,
+        requester: ObjectId,
+        wanted: &Symbol,
+        key: &Key,
+        usage: Use,
+        scope: &[ObjectId],
+    ) -> Option<Definition> {
         let image = self.image(requester);
         let node = image.version(wanted.versym).node().filter(|_| !self.musl);
         let own = (!self.musl && image.is_symbolic() && !image.is_program()).then_some(requester);
@@ -70,7 +77,9 @@ impl Process<'_> {
                 let key = Key::with_hash(wanted.name, reference.gnu_hash);
                 let by_scope = self.lookup(requester, &wanted, &key, reference.usage, &scope);
                 let mut provider = by_scope;
-                if let Some(found) = by_scope.filter(|d| !self.musl && self.image(d.object).unnamed_symbol(d.symbol).is_unique()) {
+                if let Some(found) =
+                    by_scope.filter(|d| !self.musl && self.image(d.object).unnamed_symbol(d.symbol).is_unique())
+                {
                     let is_copy = reference.usage == Use::Copy;
                     let first = if is_copy { Definition { object: requester, symbol: wanted.index } } else { found };
                     let winner = *unique.entry(wanted.name).or_insert(first);

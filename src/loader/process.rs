@@ -161,7 +161,8 @@ impl<'a> Process<'a> {
         }
         let requester = &self.objects[requester];
         let answers = |input: &&Found| {
-            input.image.machine == requester.image.machine && (input.image.name() == name || file_name(&input.path) == name)
+            input.image.machine == requester.image.machine
+                && (input.image.name() == name || file_name(&input.path) == name)
         };
         let distance = |input: &&Found| paths::relative(&requester.origin, &input.path).components().count();
         self.inputs.iter().filter(answers).min_by_key(distance).cloned().or(found)
@@ -264,7 +265,8 @@ impl<'a> Process<'a> {
 
     /// The DT_NEEDED entries that nothing answers, with their requesters.
     pub fn missing(&self) -> impl Iterator<Item = (ObjectId, &[u8])> {
-        let all = self.objects.iter().enumerate().flat_map(|(id, object)| object.dependencies.iter().map(move |d| (id, d)));
+        let all =
+            self.objects.iter().enumerate().flat_map(|(id, object)| object.dependencies.iter().map(move |d| (id, d)));
         all.filter(|(_, dependency)| dependency.object.is_none()).map(|(id, dependency)| (id, &dependency.name[..]))
     }
 
@@ -282,5 +284,7 @@ fn is_for_musl(image: &Image) -> bool {
 
 /// musl is one file, which answers to all of these.
 fn is_part_of_musl(name: &[u8]) -> bool {
-    ["libc.", "libpthread.", "librt.", "libm.", "libdl.", "libutil.", "libxnet."].iter().any(|p| name.starts_with(p.as_bytes()))
+    ["libc.", "libpthread.", "librt.", "libm.", "libdl.", "libutil.", "libxnet."]
+        .iter()
+        .any(|p| name.starts_with(p.as_bytes()))
 }

@@ -13,6 +13,7 @@ use foldhash::HashMap;
 use super::cache::Cache;
 use super::process::{Object, ObjectId};
 use crate::elf::{FileId, Image, Machine, Mapped};
+use crate::error::{Error, Result};
 use crate::paths;
 use crate::text::{bytes_of, path_of};
 
@@ -29,7 +30,10 @@ pub enum Via {
     /// The name holds a slash, or is the program's interpreter.
     Path,
     /// An entry of `owner`'s RPATH or RUNPATH.
-    SearchPath { owner: ObjectId, entry: Vec<u8> },
+    SearchPath {
+        owner: ObjectId,
+        entry: Vec<u8>,
+    },
     LibraryPath,
     System,
     /// Only by its name among the inputs: the loader would need to be told where it is.
@@ -55,14 +59,26 @@ pub struct Loader {
 }
 
 impl Loader {
-    pub fn new(options: &SearchOptions) -> Self {
+    pub fn new(options: &SearchOptions) -> Result<Self> {
+        if let Some(root) = options.sysroot.as_ref().filter(|root| !root.is_dir()) {
+            return Err(Error::input(root, "is not a folder", "give --sysroot the root of the target's tree"));
+        }
         let mut library_path = options.library_path.clone();
         // This machine's environment says nothing about a foreign tree.
-        if let (None, Some(list)) = (&options.sysroot, std::env::var_os("LD_LIBRARY_PATH").filter(|list| !list.is_empty())) {
-            library_path.extend(list.as_bytes().split(|byte| b":;".contains(byte)).map(|entry| path_of(entry).to_owned()));
+        if let (None, Some(list)) =
+            (&options.sysroot, std::env::var_os("LD_LIBRARY_PATH").filter(|list| !list.is_empty()))
+        {
+            library_path
+                .extend(list.as_bytes().split(|byte| b":;".contains(byte)).map(|entry| path_of(entry).to_owned()));
         }
         let sysroot = options.sysroot.as_deref().map(paths::resolve);
-        Self { sysroot, library_path, images: Mutex::default(), caches: Default::default(), cpu_flags: OnceLock::new() }
+        Ok(Self {
+            sysroot,
+            library_path,
+            images: Mutex::default(),
+            caches: Default::default(),
+            cpu_flags: OnceLock::new(),
+        })
     }
 
     pub fn is_native(&self) -> bool {
@@ -100,7 +116,8 @@ impl Loader {
             lines.into_iter().flatten().map_while(Result::ok).find(|line| line.starts_with("flags")).unwrap_or_default()
         });
         let usable = |needed: &str| needed.split(' ').all(|flag| flags.split(' ').any(|present| present == flag));
-        let mut levels: Vec<_> = machine.hwcaps.iter().take_while(|level| usable(level.1)).map(|level| level.0).collect();
+        let mut levels: Vec<_> =
+            machine.hwcaps.iter().take_while(|level| usable(level.1)).map(|level| level.0).collect();
         levels.reverse();
         levels
     }
@@ -109,7 +126,9 @@ impl Loader {
         let special = folder.join("glibc-hwcaps");
         let levels = if !musl && special.is_dir() { self.hwcaps(machine) } else { Vec::new() };
         let folders = levels.iter().map(|level| special.join(level)).chain([folder.to_owned()]);
-        folders.map(|folder| folder.join(path_of(name))).find_map(|path| self.open(&path, machine).map(|image| (path, image)))
+        folders
+            .map(|folder| folder.join(path_of(name)))
+            .find_map(|path| self.open(&path, machine).map(|image| (path, image)))
     }
 
     /// An entry of a search path, as a folder on this machine.
@@ -162,16 +181,21 @@ impl Loader {
         let read = |path: &str| std::fs::read(self.rooted(Path::new(path))).ok();
         let (triplet, wide) = (machine.triplet, if machine.is_64 { "/lib64:/usr/lib64:" } else { "" });
         let (cached, folders) = if musl {
-            (None, read(&format!("/etc/ld-musl-{}.path", machine.musl)).unwrap_or("/lib:/usr/local/lib:/usr/lib".into()))
+            (
+                None,
+                read(&format!("/etc/ld-musl-{}.path", machine.musl)).unwrap_or("/lib:/usr/local/lib:/usr/lib".into()),
+            )
         } else {
             let cache = self.caches[usize::from(machine.big_endian)]
                 .get_or_init(|| Cache::parse(read("/etc/ld.so.cache").unwrap_or_default(), machine.big_endian));
-            let mut listed = cache.paths(name, &self.hwcaps(machine)).into_iter().map(|path| self.rooted(path_of(path)));
+            let mut listed =
+                cache.paths(name, &self.hwcaps(machine)).into_iter().map(|path| self.rooted(path_of(path)));
             let cached = listed.find_map(|path| self.open(&path, machine).map(|image| (path, image)));
             (cached, format!("/lib/{triplet}:/usr/lib/{triplet}:{wide}/lib:/usr/lib").into())
         };
         let mut folders = folders.split(|byte| b":\n".contains(byte)).filter(|folder| !folder.is_empty());
-        let hit = cached.or_else(|| folders.find_map(|f| self.in_folder(&self.rooted(path_of(f)), name, machine, musl)));
+        let hit =
+            cached.or_else(|| folders.find_map(|f| self.in_folder(&self.rooted(path_of(f)), name, machine, musl)));
         hit.map(|(path, image)| Found { path, image, via: Via::System })
     }
 }

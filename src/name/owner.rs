@@ -105,7 +105,9 @@ pub fn family(name: &[u8]) -> Family<'_> {
     let variable = match name {
         [b'_', b'Z', b'T', b'V' | b'T' | b'I' | b'S', class @ ..] => return Family::Class(class),
         [b'_', b'Z', b'G', b'R', rest @ .., b'_'] => rest,
-        [b'_', b'Z', b'G', b'V', rest @ ..] | [b'_', b'Z', b'T', b'H' | b'W', rest @ ..] | [b'_', b'Z', rest @ ..] => rest,
+        [b'_', b'Z', b'G', b'V', rest @ ..] | [b'_', b'Z', b'T', b'H' | b'W', rest @ ..] | [b'_', b'Z', rest @ ..] => {
+            rest
+        }
         _ => return Family::Variable(name),
     };
     // A global variable is not mangled, but its companions are.

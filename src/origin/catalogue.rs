@@ -182,11 +182,14 @@ impl Origin {
     pub fn tidy(&mut self) -> Result<(), String> {
         for namespace in &mut self.namespaces {
             *namespace = namespace.trim().trim_matches(':').to_owned();
-            let is_identifier = |part: &str| {
-                !part.is_empty() && part.chars().all(|c| c.is_alphanumeric() || "_$".contains(c))
-            };
+            let is_identifier =
+                |part: &str| !part.is_empty() && part.chars().all(|c| c.is_alphanumeric() || "_$".contains(c));
             if !namespace.split("::").all(is_identifier) || namespace.split("::").count() > Qualified::DEPTH {
-                return Err(format!("'{}' is no C++ scope of up to {} plain names", show(&*namespace), Qualified::DEPTH));
+                return Err(format!(
+                    "'{}' is no C++ scope of up to {} plain names",
+                    show(&*namespace),
+                    Qualified::DEPTH
+                ));
             }
         }
         for mark in self.prefixes.iter_mut().chain(&mut self.symbols).chain(&mut self.except) {

@@ -44,13 +44,15 @@ impl Marks {
         let root = name.root()?;
         let fit = |mark: &Mark| match mark {
             Mark::Namespace(scope) => {
-                let fits = name.scoped && scope.len() <= name.parts().len() && name.parts().iter().zip(scope).all(|(a, b)| a == b);
+                let fits = name.scoped
+                    && scope.len() <= name.parts().len()
+                    && name.parts().iter().zip(scope).all(|(a, b)| a == b);
                 fits.then_some(scope.len())
             }
             _ if name.scoped => None,
-            Mark::Prefix { start, except } => {
-                (root.starts_with(start) && !except.iter().any(|text| root.starts_with(text.as_bytes()))).then_some(start.len())
-            }
+            Mark::Prefix { start, except } => (root.starts_with(start)
+                && !except.iter().any(|text| root.starts_with(text.as_bytes())))
+            .then_some(start.len()),
             // A C++ overload of `compress` is not zlib's.
             Mark::Symbol(whole) => (raw && root == whole).then_some(usize::MAX),
         };

@@ -45,17 +45,20 @@ pub(super) fn place(catalogue: &Catalogue, image: &Image, classes: &mut [Option<
         }
     }
     for (origin, entry) in catalogue.iter() {
-        let is_real = entry.landmarks.is_empty() || entry.landmarks.iter().any(|l| image.defines(&Key::new(l.as_bytes())));
+        let is_real =
+            entry.landmarks.is_empty() || entry.landmarks.iter().any(|l| image.defines(&Key::new(l.as_bytes())));
         let Some(own) = anchors.get(&origin).filter(|own| own.len() >= BODY && is_real) else { continue };
         let mut body = Body(own.clone());
         body.0.sort_unstable();
         let others = anchors.iter().filter(|row| *row.0 != origin).flat_map(|row| row.1);
         let foreign = others.map(|&position| body.gap(position)).collect();
-        let unclassified = (0..classes.len()).filter(|&index| classes[index].is_none()).map(|index| image.symbol(index));
+        let unclassified =
+            (0..classes.len()).filter(|&index| classes[index].is_none()).map(|index| image.symbol(index));
         let strays = unclassified.filter(|symbol| image.is_export(symbol) && symbol.entry.st_shndx.index().is_some());
         let (entries, strays): (Vec<_>, Vec<_>) = strays.partition(|symbol| catalogue.is_left_alone(symbol.name));
         let strays: Vec<_> = strays.into_iter().map(|symbol| body.stray(symbol)).collect();
-        let has_entry = entries.iter().any(|symbol| symbol.name.starts_with(b"PyInit") || symbol.name.starts_with(b"JNI_"));
+        let has_entry =
+            entries.iter().any(|symbol| symbol.name.starts_with(b"PyInit") || symbol.name.starts_with(b"JNI_"));
         let needs_api = !has_entry && catalogue.origin_of_library(image) != Some(origin);
         for index in body.placed(&strays, foreign, needs_api) {
             classes[index] = Some(Class { origin, evidence: Evidence::Placement });
@@ -99,7 +102,8 @@ impl Body {
             let span = spans.entry((scope, section)).or_insert((at, at));
             *span = (span.0.min(at), span.1.max(at));
         }
-        let wide = spans.iter().filter(|&(&(_, section), span)| span.1 - span.0 > MARGIN.max(self.anchors_in(section) / 50));
+        let wide =
+            spans.iter().filter(|&(&(_, section), span)| span.1 - span.0 > MARGIN.max(self.anchors_in(section) / 50));
         foreign.extend(wide.map(|(&(_, section), span)| (section, span.0)));
         spread(strays, &mut foreign);
 
@@ -107,7 +111,8 @@ impl Body {
         let mut fences: Vec<Gap> = strong_code().map(|stray| stray.gap).filter(|gap| foreign.contains(gap)).collect();
         fences.sort_unstable();
         fences.dedup();
-        let cold = |section| if fences.contains(&(section, 0)) { MARGIN } else { MARGIN.max(self.anchors_in(section) / 100) };
+        let cold =
+            |section| if fences.contains(&(section, 0)) { MARGIN } else { MARGIN.max(self.anchors_in(section) / 100) };
         let near_start = |(section, at): Gap| at <= cold(section);
         if needs_api && fences.is_empty() && !strong_code().any(|stray| near_start(stray.gap)) {
             return Vec::new();

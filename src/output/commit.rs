@@ -10,7 +10,12 @@ use super::stage::{self, Stage};
 use crate::error::{Context, Error, Result};
 use crate::paths;
 
-pub(super) fn commit(stages: &[Stage], removals: &[PathBuf], sync: bool, is_current: impl Fn() -> Result<()>) -> Result<()> {
+pub(super) fn commit(
+    stages: &[Stage],
+    removals: &[PathBuf],
+    sync: bool,
+    is_current: impl Fn() -> Result<()>,
+) -> Result<()> {
     // Two runs on one output take turns. The anchors are sorted, so they cannot wait for each other.
     let _turns: Vec<_> = stages.iter().map(|stage| stage::lock(&stage.anchor)).collect();
     is_current()?;
@@ -18,7 +23,9 @@ pub(super) fn commit(stages: &[Stage], removals: &[PathBuf], sync: bool, is_curr
     for stage in stages {
         let mut steps = Vec::new();
         plan_steps(stage, &stage.anchor, sync, &mut steps)?;
-        let is_mine = |path: &&PathBuf| stages.iter().rfind(|s| path.starts_with(&s.anchor)).is_some_and(|s| std::ptr::eq(s, stage));
+        let is_mine = |path: &&PathBuf| {
+            stages.iter().rfind(|s| path.starts_with(&s.anchor)).is_some_and(|s| std::ptr::eq(s, stage))
+        };
         let removed = removals.iter().filter(is_mine).filter_map(|path| path.strip_prefix(&stage.anchor).ok());
         steps.extend(removed.map(|path| Step { path: path.to_owned(), inode: None }));
         work.push((stage, steps));
@@ -44,18 +51,33 @@ fn plan_steps(stage: &Stage, folder: &Path, sync: bool, steps: &mut Vec<Step>) -
         let is_special = |other: fs::Metadata| !other.is_file() && !other.is_dir();
         if path.symlink_metadata().is_ok_and(|present| present.is_dir()) {
             if !staged.is_dir() {
-                return Err(Error::input(&shown, "is a folder, and an output has that name", "remove it, or write elsewhere with -o"));
+                return Err(Error::input(
+                    &shown,
+                    "is a folder, and an output has that name",
+                    "remove it, or write elsewhere with -o",
+                ));
             }
             plan_steps(stage, &path, sync, steps)?;
             continue;
         } else if staged.is_file() && path.metadata().is_ok_and(is_special) {
-            return Err(Error::input(&shown, "is not a regular file, and would be replaced", "name a file or a folder after -o"));
+            return Err(Error::input(
+                &shown,
+                "is not a regular file, and would be replaced",
+                "name a file or a folder after -o",
+            ));
         } else if staged.is_dir() && path.is_file() && !path.is_symlink() {
-            return Err(Error::input(&shown, "is a file, and the output needs a folder there", "write elsewhere with -o"));
+            return Err(Error::input(
+                &shown,
+                "is a file, and the output needs a folder there",
+                "write elsewhere with -o",
+            ));
         } else if sync && staged.is_file() {
             File::open(entry.path()).and_then(|file| file.sync_all()).at(&shown, "write it")?;
         }
-        steps.push(Step { path: path.strip_prefix(&stage.anchor).unwrap_or(&path).to_owned(), inode: Some(staged.ino()) });
+        steps.push(Step {
+            path: path.strip_prefix(&stage.anchor).unwrap_or(&path).to_owned(),
+            inode: Some(staged.ino()),
+        });
     }
     Ok(())
 }
@@ -63,14 +85,16 @@ fn plan_steps(stage: &Stage, folder: &Path, sync: bool, steps: &mut Vec<Step>) -
 fn carry_out(work: &[(&Stage, Vec<Step>)], sync: bool) -> Result<()> {
     let Some((first, _)) = work.first() else { return Ok(()) };
     for (stage, steps) in work {
-        journal::write(&stage.folder, &first.folder, steps, sync).at(&paths::for_display(&stage.anchor), "write in it")?;
+        journal::write(&stage.folder, &first.folder, steps, sync)
+            .at(&paths::for_display(&stage.anchor), "write in it")?;
     }
     let mut folders = Vec::new();
     for (stage, steps) in work {
         for (index, step) in steps.iter().enumerate() {
             let path = stage.anchor.join(&step.path);
             let staged = step.inode.map(|_| stage.staged(&path));
-            take(&path, staged.as_deref(), &journal::backup(&stage.folder, index)).at(&paths::for_display(&path), "put it in place")?;
+            take(&path, staged.as_deref(), &journal::backup(&stage.folder, index))
+                .at(&paths::for_display(&path), "put it in place")?;
             folders.push(paths::folder(&path).to_owned());
         }
     }

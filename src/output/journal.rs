@@ -49,7 +49,10 @@ fn read(stage: &Path) -> Option<(PathBuf, Vec<Step>)> {
     let (first_stage, rest) = fields.split_first()?;
     let step = |[inode, path]: &[&[u8]; 2]| {
         let is_below = path_of(path).components().all(|part| matches!(part, std::path::Component::Normal(_)));
-        is_below.then(|| Step { path: path_of(path).to_owned(), inode: str::from_utf8(inode).ok().and_then(|text| text.parse().ok()) })
+        is_below.then(|| Step {
+            path: path_of(path).to_owned(),
+            inode: str::from_utf8(inode).ok().and_then(|text| text.parse().ok()),
+        })
     };
     Some((path_of(first_stage).to_owned(), rest.as_chunks().0.iter().map(step).collect::<Option<_>>()?))
 }

@@ -43,7 +43,8 @@ pub fn recover(folders: &[PathBuf]) -> Result<Vec<PathBuf>> {
 }
 
 fn anchors(folders: &[PathBuf]) -> Vec<&Path> {
-    let mut anchors: Vec<&Path> = folders.iter().filter_map(|folder| folder.ancestors().find(|path| path.is_dir())).collect();
+    let mut anchors: Vec<&Path> =
+        folders.iter().filter_map(|folder| folder.ancestors().find(|path| path.is_dir())).collect();
     anchors.sort_unstable();
     anchors.dedup();
     anchors
@@ -64,7 +65,8 @@ impl Output {
         // Names come from inside files too, so this is the last line against one that leads elsewhere.
         let is_plain = paths::normalize(destination) == destination;
         let stage = self.stages.iter().rfind(|stage| is_plain && destination.starts_with(&stage.anchor));
-        stage.ok_or_else(|| Error::input(destination, "lies outside the output folder", "give the library another name"))
+        stage
+            .ok_or_else(|| Error::input(destination, "lies outside the output folder", "give the library another name"))
     }
 
     /// A free path for a file that will land in `folder`, under a name that is not known yet.
@@ -101,12 +103,18 @@ impl Output {
     pub fn commit(self, sources: &[Arc<Mapped>]) -> Result<()> {
         let Pending { taken, removals, folders } = std::mem::take(&mut *self.pending());
         let protected: HashSet<FileId> = sources.iter().map(|source| source.id()).filter(|_| !self.in_place).collect();
-        if let Some(path) = taken.iter().find(|path| !path.is_symlink() && FileId::at(path).is_some_and(|id| protected.contains(&id))) {
+        if let Some(path) =
+            taken.iter().find(|path| !path.is_symlink() && FileId::at(path).is_some_and(|id| protected.contains(&id)))
+        {
             return Err(is_an_input(path));
         }
         let removals: Vec<_> = removals.into_iter().filter(|path| !taken.contains(path)).collect();
         let is_current = || match sources.iter().find(|source| !source.is_unchanged()) {
-            Some(source) => Err(Error::input(&source.path, "changed while it was being read", "run the command again once it is at rest")),
+            Some(source) => Err(Error::input(
+                &source.path,
+                "changed while it was being read",
+                "run the command again once it is at rest",
+            )),
             None => Ok(()),
         };
         commit::commit(&self.stages, &removals, self.in_place, is_current)?;
@@ -119,5 +127,9 @@ impl Output {
 }
 
 pub fn is_an_input(path: &Path) -> Error {
-    Error::input(&paths::for_display(path), "is both an input and an output", "write elsewhere with -o, or say --in-place")
+    Error::input(
+        &paths::for_display(path),
+        "is both an input and an output",
+        "write elsewhere with -o, or say --in-place",
+    )
 }

@@ -34,7 +34,9 @@ pub fn abandon(exit: impl FnOnce()) {
     let live = live();
     if !live.committed {
         // Other threads may still be adding files.
-        live.folders.iter().for_each(|folder| _ = (0..100).any(|_| fs::remove_dir_all(folder).is_ok() || !folder.exists()));
+        live.folders
+            .iter()
+            .for_each(|folder| _ = (0..100).any(|_| fs::remove_dir_all(folder).is_ok() || !folder.exists()));
         exit();
     }
 }
@@ -62,7 +64,11 @@ impl Stage {
         let (shown, mut live) = (paths::for_display(anchor), live());
         let mut builder = tempfile::Builder::new();
         builder.prefix(PREFIX).rand_bytes(RANDOM_BYTES).permissions(fs::Permissions::from_mode(0o700));
-        let folder = builder.tempdir_in(anchor).map_err(|error| std::io::Error::from(error.kind())).at(&shown, "write in it")?.keep();
+        let folder = builder
+            .tempdir_in(anchor)
+            .map_err(|error| std::io::Error::from(error.kind()))
+            .at(&shown, "write in it")?
+            .keep();
         live.folders.push(folder.clone());
         drop(live);
         let stage = Self { anchor: anchor.to_owned(), _alive: lock(&folder), folder, spares: AtomicUsize::new(0) };
@@ -109,9 +115,13 @@ impl Scratch {
 pub(super) fn recover(anchors: &[&Path]) -> Result<Vec<PathBuf>> {
     let entries = anchors.iter().filter_map(|anchor| fs::read_dir(anchor).ok()).flatten().flatten();
     let stale = entries.filter(|entry| is_stage_name(&entry.file_name())).filter_map(|entry| {
-        let metadata = entry.metadata().ok().filter(|m| m.is_dir() && m.uid() == rustix::process::geteuid().as_raw())?;
-        let is_born = entry.path().join(journal::NEW).exists() || metadata.modified().ok()?.elapsed().ok()?.as_secs() > 2;
-        let file = File::open(entry.path()).ok().filter(|file| is_born && flock(file, FlockOperation::NonBlockingLockExclusive).is_ok())?;
+        let metadata =
+            entry.metadata().ok().filter(|m| m.is_dir() && m.uid() == rustix::process::geteuid().as_raw())?;
+        let is_born =
+            entry.path().join(journal::NEW).exists() || metadata.modified().ok()?.elapsed().ok()?.as_secs() > 2;
+        let file = File::open(entry.path())
+            .ok()
+            .filter(|file| is_born && flock(file, FlockOperation::NonBlockingLockExclusive).is_ok())?;
         Some((entry.path(), journal::is_unfinished(&entry.path()), file))
     });
     let mut restored = Vec::new();

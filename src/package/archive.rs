@@ -32,8 +32,16 @@ impl Format {
             [0x1f, 0x8b, ..] => Self::Tarball(Compression::Gzip),
             [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Self::Tarball(Compression::Zstd),
             [0xfd, b'7', b'z', b'X', b'Z', ..] => Self::Tarball(Compression::Xz),
-            [b'B', b'Z', b'h', ..] => return Err(Error::input(path, "is compressed with bzip2, which is not supported", "unpack it, and name the folder")),
-            _ if bytes.get(257..262) == Some(b"ustar") || path.extension().is_some_and(|end| end == "tar") => Self::Tarball(Compression::None),
+            [b'B', b'Z', b'h', ..] => {
+                return Err(Error::input(
+                    path,
+                    "is compressed with bzip2, which is not supported",
+                    "unpack it, and name the folder",
+                ));
+            }
+            _ if bytes.get(257..262) == Some(b"ustar") || path.extension().is_some_and(|end| end == "tar") => {
+                Self::Tarball(Compression::None)
+            }
             _ => return Ok(None),
         }))
     }
@@ -45,12 +53,17 @@ pub(super) fn expansion_limit(size: u64) -> u64 {
 
 pub(super) fn expands_too_far(path: &Path) -> Error {
     let (ratio, members) = (limits::EXPANSION_RATIO, limits::ARCHIVE_MEMBERS);
-    let cause = format!("expands past the limit: {ratio} times its size or 1 GiB, whichever is more, and {members} members");
+    let cause =
+        format!("expands past the limit: {ratio} times its size or 1 GiB, whichever is more, and {members} members");
     Error::input(path, cause, "if you trust it, unpack it and name the folder")
 }
 
 pub(super) fn escapes(path: &Path, member: &[u8]) -> Error {
-    Error::input(path, format!("its member {} would escape the archive", show(member)), "do not unpack it; build it again")
+    Error::input(
+        path,
+        format!("its member {} would escape the archive", show(member)),
+        "do not unpack it; build it again",
+    )
 }
 
 /// The symbolic links of an archive, by their place in it. They reach the disk last, so nothing is written through one.
@@ -60,7 +73,8 @@ pub(super) struct Links(pub HashMap<PathBuf, PathBuf>);
 impl Links {
     /// Where a member would land, from the archive's root. `None` if that is outside.
     pub fn place(&self, name: &[u8]) -> Option<PathBuf> {
-        let name = Some(path_of(name)).filter(|name| name.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir)))?;
+        let name = Some(path_of(name))
+            .filter(|name| name.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir)))?;
         name.file_name().map_or(Some(PathBuf::new()), |last| Some(self.follow(name.parent()?)?.join(last)))
     }
 

@@ -1,5 +1,6 @@
 //! Folders: finding their ELF files by content, and writing the same tree again.
 
+use std::collections::BTreeMap;
 use std::collections::hash_map::Entry as Slot;
 use std::fs::{self, File};
 use std::io;
@@ -16,11 +17,14 @@ use crate::elf::{self, FileId};
 use crate::error::{Context, Result};
 use crate::output::{self, Draft};
 use crate::paths;
+use crate::plan::Plan;
 
 pub(super) fn open(path: &Path, skip: &[PathBuf]) -> Result<Package> {
-    let mut package = Package { path: path.to_owned(), root: paths::resolve(path), entries: Vec::new(), form: Form::Folder };
+    let mut package =
+        Package { path: path.to_owned(), root: paths::resolve(path), entries: Vec::new(), form: Form::Folder };
     let is_content = |entry: &walkdir::DirEntry| {
-        entry.depth() == 0 || !output::is_stage_name(entry.file_name()) && !skip.iter().any(|skipped| skipped == entry.path())
+        entry.depth() == 0
+            || !output::is_stage_name(entry.file_name()) && !skip.iter().any(|skipped| skipped == entry.path())
     };
     let mut names: HashMap<FileId, usize> = HashMap::default();
     for found in WalkDir::new(&package.root).sort_by_file_name().into_iter().filter_entry(is_content) {
@@ -59,6 +63,19 @@ pub fn neighbours(folder: &Path) -> Vec<Entry> {
     entries
 }
 
+/// Loose files as entries, with their neighbours if a name changes, since links among those must follow.
+pub fn surroundings(loose: &[(PathBuf, usize)], plan: &Plan) -> Vec<Entry> {
+    let mut entries: BTreeMap<PathBuf, Entry> = BTreeMap::new();
+    for (typed, _) in loose.iter().filter(|(_, file)| plan.files[*file].new_name().is_some()) {
+        let folders = [paths::resolve(paths::folder(typed)), paths::folder(&paths::resolve(typed)).to_owned()];
+        entries.extend(folders.iter().flat_map(|folder| neighbours(folder)).map(|entry| (entry.path.clone(), entry)));
+    }
+    for (path, file) in loose.iter().map(|(typed, file)| (paths::resolve(typed), Some(*file))) {
+        entries.insert(path.clone(), Entry { path, kind: Kind::Elf, file });
+    }
+    entries.into_values().collect()
+}
+
 /// Stages a copy of the whole tree.
 pub(super) fn write(package: &Package, job: &Rewrite, destination: &Path) -> Result<()> {
     let entries = &package.entries;
@@ -67,8 +84,13 @@ pub(super) fn write(package: &Package, job: &Rewrite, destination: &Path) -> Res
         fs::create_dir_all(job.output.claim(&place(index))?).at(&place(index), "create it")?;
         job.output.finish_folder(&place(index), &entry.path, entry.path.metadata().at(&entry.path, "read it")?);
     }
-    let is_plain = |entry: &&Entry| matches!(entry.kind, Kind::Elf | Kind::File) && entry.file.is_none_or(|f| !job.finished.contains_key(&f));
-    job.progress.begin("copying", entries.iter().filter(is_plain).filter_map(|entry| entry.path.metadata().ok()).map(|m| m.len()).sum());
+    let is_plain = |entry: &&Entry| {
+        matches!(entry.kind, Kind::Elf | Kind::File) && entry.file.is_none_or(|f| !job.finished.contains_key(&f))
+    };
+    job.progress.begin(
+        "copying",
+        entries.iter().filter(is_plain).filter_map(|entry| entry.path.metadata().ok()).map(|m| m.len()).sum(),
+    );
     stage(entries, job, |path| package.rebase(path, destination), |_| true, true)
 }
 
@@ -97,7 +119,12 @@ fn stage(
         first_of.insert(file, index);
     }
     let is_second = |index: usize| matches!(entries[index].kind, Kind::HardLink(_));
-    let wanted = || (0..entries.len()).into_par_iter().with_max_len(1).filter(|&index| entries[index].kind != Kind::Folder && is_wanted(index));
+    let wanted = || {
+        (0..entries.len())
+            .into_par_iter()
+            .with_max_len(1)
+            .filter(|&index| entries[index].kind != Kind::Folder && is_wanted(index))
+    };
     wanted().filter(|&index| !is_second(index)).try_for_each(|index| {
         let (entry, staged) = (&entries[index], job.output.claim(&destination(index))?);
         let finished = entry.file.and_then(|file| Some((job.finished.get(&file)?.as_path(), first_of[&file] == index)));
@@ -106,13 +133,15 @@ fn stage(
     })?;
     wanted().try_for_each(|index| match entries[index].kind {
         Kind::HardLink(first) => {
-            fs::hard_link(job.output.staged(&destination(first))?, job.output.claim(&destination(index))?).at(&failed(index), "link it")
+            fs::hard_link(job.output.staged(&destination(first))?, job.output.claim(&destination(index))?)
+                .at(&failed(index), "link it")
         }
         _ => Ok(()),
     })?;
     for addition in &job.arrangement.added {
         let path = place(&entries[addition.beside].path.with_file_name(&addition.name));
-        fs::rename(&job.finished[&addition.file], job.output.claim(&path)?).at(&paths::for_display(&path), "write it")?;
+        fs::rename(&job.finished[&addition.file], job.output.claim(&path)?)
+            .at(&paths::for_display(&path), "write it")?;
     }
     Ok(())
 }
@@ -135,7 +164,13 @@ fn stage_entry(
         }
         (Kind::Special, _) => {
             let mode = metadata.mode();
-            rustix::fs::mknodat(CWD, &staged, FileType::from_raw_mode(mode), Mode::from_raw_mode(mode), metadata.rdev())?;
+            rustix::fs::mknodat(
+                CWD,
+                &staged,
+                FileType::from_raw_mode(mode),
+                Mode::from_raw_mode(mode),
+                metadata.rdev(),
+            )?;
             output::copy_link_metadata(&staged, &metadata);
             return fs::set_permissions(&staged, metadata.permissions());
         }

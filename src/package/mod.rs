@@ -9,7 +9,7 @@ mod naming;
 mod tarball;
 mod wheel;
 
-pub use folder::{neighbours, write_in_place};
+pub use folder::{neighbours, surroundings, write_in_place};
 pub use naming::{Arrangement, arrange};
 
 use std::path::{Path, PathBuf};
@@ -110,7 +110,9 @@ impl Inputs {
                 let root = inputs.scratch.insert(scratch).spare_path();
                 match format {
                     archive::Format::Wheel => wheel::open(path, root, progress)?,
-                    archive::Format::Tarball(compression) => tarball::open(path, compression, root, progress, &mut inputs.warnings)?,
+                    archive::Format::Tarball(compression) => {
+                        tarball::open(path, compression, root, progress, &mut inputs.warnings)?
+                    }
                 }
             };
             inputs.add_package(package, filter)?;
@@ -123,7 +125,13 @@ impl Inputs {
         self.loose.push((path.to_owned(), known.unwrap_or(self.files.len())));
         if known.is_none() {
             let image = read(file).map_err(|why| why.about(path))?;
-            self.files.push(InputFile { image, path: path.to_owned(), label: path.to_owned(), package: None, copies: Vec::new() });
+            self.files.push(InputFile {
+                image,
+                path: path.to_owned(),
+                label: path.to_owned(),
+                package: None,
+                copies: Vec::new(),
+            });
         }
         Ok(())
     }
@@ -141,7 +149,10 @@ impl Inputs {
                 Err(Unreadable::NotDynamic(what)) => Err(what.to_owned()),
                 Err(_) if !is_wanted => continue,
                 Err(Unreadable::Machine(name)) => {
-                    self.warnings.push(format!("{}: it is for {name}, which is not supported, and stays as it is", show(&label)));
+                    self.warnings.push(format!(
+                        "{}: it is for {name}, which is not supported, and stays as it is",
+                        show(&label)
+                    ));
                     Err(format!("for {name}"))
                 }
                 Err(why) => return Err(why.about(&label).with_next("mend it, or pass it through with --exclude")),
@@ -202,7 +213,8 @@ impl InputFile {
 impl Filter {
     fn admits(&self, path: &Path) -> bool {
         // A glob that names a folder takes all that is in it.
-        let matches = |glob: &Glob| glob.matches(file_name(path)) || path.ancestors().any(|part| glob.matches(bytes_of(part)));
+        let matches =
+            |glob: &Glob| glob.matches(file_name(path)) || path.ancestors().any(|part| glob.matches(bytes_of(part)));
         (self.include.is_empty() || self.include.iter().any(matches)) && !self.exclude.iter().any(matches)
     }
 }
@@ -229,6 +241,17 @@ impl Package {
         self.rebase(path, &self.path)
     }
 
+    /// Stages what changes, to replace the original. Returns warnings.
+    pub fn write_in_place(&self, job: &Rewrite) -> Result<Vec<String>> {
+        if job.arrangement.is_idle(&self.entries, job.finished) {
+            Ok(Vec::new())
+        } else if self.is_archive() {
+            self.write(job, &crate::paths::resolve(&self.path))
+        } else {
+            write_in_place(&self.entries, job, true).map(|()| Vec::new())
+        }
+    }
+
     /// Stages the whole package at `destination`. Returns warnings.
     pub fn write(&self, job: &Rewrite, destination: &Path) -> Result<Vec<String>> {
         if !self.is_archive() {
@@ -241,11 +264,15 @@ impl Package {
         };
         let mut warnings = Vec::new();
         match &self.form {
-            _ if keeps_format && job.arrangement.is_idle(&self.entries, job.finished) => std::fs::copy(&self.path, &staged).map(drop),
+            _ if keeps_format && job.arrangement.is_idle(&self.entries, job.finished) => {
+                std::fs::copy(&self.path, &staged).map(drop)
+            }
             Form::Tarball(index) => tarball::write(self, index, job, &staged),
             _ => wheel::write(self, job, &staged, &mut warnings),
         }
-        .and_then(|()| crate::output::copy_metadata(&std::fs::File::open(&staged)?, &self.path, &self.path.metadata()?, false))
+        .and_then(|()| {
+            crate::output::copy_metadata(&std::fs::File::open(&staged)?, &self.path, &self.path.metadata()?, false)
+        })
         .at(&crate::paths::for_display(destination), "write it")?;
         Ok(warnings)
     }

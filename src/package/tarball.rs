@@ -67,7 +67,12 @@ impl<R: Read, F: FnMut(u64) -> io::Result<()>> Read for Watched<R, F> {
     }
 }
 
-fn stream<'a>(path: &Path, compression: Compression, phase: &str, progress: &'a dyn Progress) -> io::Result<Box<dyn Read + 'a>> {
+fn stream<'a>(
+    path: &Path,
+    compression: Compression,
+    phase: &str,
+    progress: &'a dyn Progress,
+) -> io::Result<Box<dyn Read + 'a>> {
     let file = File::open(path)?;
     progress.begin(phase, file.metadata()?.len());
     let advance = |bytes| {
@@ -102,11 +107,14 @@ pub(super) fn open(
     let failed = |error: io::Error| match error.kind() {
         _ if position.get() > stop.get().min(limit) => archive::expands_too_far(path),
         io::ErrorKind::AlreadyExists => Error::input(path, "holds two members of one name", "pack it again"),
-        io::ErrorKind::StorageFull => Error::io(path, "unpack it", &error).with_next("point TMPDIR at a folder with room"),
+        io::ErrorKind::StorageFull => {
+            Error::io(path, "unpack it", &error).with_next("point TMPDIR at a folder with room")
+        }
         _ => Error::io(path, "read it as a tarball", &error).with_next("fetch or pack it again"),
     };
     fs::create_dir(&root).map_err(failed)?;
-    let mut tarball = tar::Archive::new(Watched(stream(path, compression, "unpacking", progress).map_err(failed)?, count));
+    let mut tarball =
+        tar::Archive::new(Watched(stream(path, compression, "unpacking", progress).map_err(failed)?, count));
     let (mut entries, mut members, mut links) = (Vec::<Entry>::new(), Vec::new(), Links::default());
     let (mut places, mut expanded): (HashMap<PathBuf, usize>, u64) = (HashMap::default(), 0);
     for member in tarball.entries().map_err(failed)? {
@@ -129,7 +137,8 @@ pub(super) fn open(
             // Some unpackers write through a link of the same name.
             _ if links.follow(&place).is_none() => return Err(escapes()),
             EntryType::Link => {
-                let target = links.place(&head.link).filter(|target| links.follow(target).is_some()).ok_or_else(escapes)?;
+                let target =
+                    links.place(&head.link).filter(|target| links.follow(target).is_some()).ok_or_else(escapes)?;
                 match places.get(&target).copied().filter(|&first| entries[first].kind == Kind::Elf) {
                     Some(first) => {
                         fs::create_dir_all(crate::paths::folder(&on_disk)).map_err(failed)?;
@@ -144,7 +153,11 @@ pub(super) fn open(
             _ => Kind::Special,
         };
         if head.pax.iter().any(|(key, _)| key.starts_with("GNU.sparse")) {
-            warnings.push(format!("{}: the sparse member {} is not examined; pack it without --sparse", show(path), show(&head.name)));
+            warnings.push(format!(
+                "{}: the sparse member {} is not examined; pack it without --sparse",
+                show(path),
+                show(&head.name)
+            ));
         }
         io::copy(&mut member, &mut io::sink()).map_err(failed)?;
         stop.set(position.get() + HEADER_BYTES);
@@ -203,7 +216,8 @@ fn copy_members(package: &Package, index: &Index, job: &Rewrite, out: &mut dyn W
             io::copy(&mut original, builder.get_mut())?;
             continue;
         };
-        let name = arrangement.names.get(&position).map_or(head.name.clone(), |last| archive::renamed(&head.name, last));
+        let name =
+            arrangement.names.get(&position).map_or(head.name.clone(), |last| archive::renamed(&head.name, last));
         let link = match entry.kind {
             Kind::HardLink(first) => arrangement.names.get(&first).map(|last| archive::renamed(&head.link, last)),
             _ => arrangement.targets.get(&position).map(|target| bytes_of(target).to_vec()),
@@ -225,10 +239,17 @@ fn copy_members(package: &Package, index: &Index, job: &Rewrite, out: &mut dyn W
 }
 
 /// Writes a member with the metadata of `head`.
-fn append(builder: &mut tar::Builder<impl Write>, head: &Head, name: &[u8], link: &[u8], content: Option<&PathBuf>) -> io::Result<()> {
+fn append(
+    builder: &mut tar::Builder<impl Write>,
+    head: &Head,
+    name: &[u8],
+    link: &[u8],
+    content: Option<&PathBuf>,
+) -> io::Result<()> {
     let mut header = head.header.clone();
     let is_kept = |key: &str| !["path", "linkpath", "size"].contains(&key);
-    let mut pax: Vec<(&str, &[u8])> = head.pax.iter().filter(|row| is_kept(&row.0)).map(|row| (&row.0[..], &row.1[..])).collect();
+    let mut pax: Vec<(&str, &[u8])> =
+        head.pax.iter().filter(|row| is_kept(&row.0)).map(|row| (&row.0[..], &row.1[..])).collect();
     if let Some(ustar) = header.as_ustar_mut() {
         ustar.prefix.fill(0);
     }

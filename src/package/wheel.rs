@@ -44,7 +44,11 @@ pub(super) fn open(path: &Path, root: PathBuf, progress: &dyn Progress) -> Resul
     let mut wheel = reader(path).map_err(failed)?;
     let (names, size) = (names(&wheel).map_err(failed)?, path.metadata().at(path, "open it")?.len());
     if !names.iter().any(|name| is_metadata(name, "RECORD")) {
-        return Err(Error::input(path, "is a zip file with no .dist-info/RECORD, and so no wheel", "unpack it, and name the folder"));
+        return Err(Error::input(
+            path,
+            "is a zip file with no .dist-info/RECORD, and so no wheel",
+            "unpack it, and name the folder",
+        ));
     } else if wheel.has_duplicate_names() {
         return Err(Error::input(path, "holds two members of one name", "build it again"));
     }
@@ -55,7 +59,11 @@ pub(super) fn open(path: &Path, root: PathBuf, progress: &dyn Progress) -> Resul
         let place = links.place(installed(name).as_bytes()).ok_or_else(|| archive::escapes(path, name.as_bytes()))?;
         // A wheel has no business with links, so any way through one counts as a way out.
         links.0.extend(member.is_symlink().then(|| (place.clone(), "/".into())));
-        entries.push(Entry { path: root.join(place), kind: if member.is_file() { Kind::File } else { Kind::Special }, file: None });
+        entries.push(Entry {
+            path: root.join(place),
+            kind: if member.is_file() { Kind::File } else { Kind::Special },
+            file: None,
+        });
     }
     // Members that overlap store more than the file holds.
     if stored > size || expanded > archive::expansion_limit(size) || names.len() > limits::ARCHIVE_MEMBERS {
@@ -106,7 +114,9 @@ fn pack(content: &Path, options: SimpleFileOptions, progress: &dyn Progress) -> 
 pub(super) fn write(package: &Package, job: &Rewrite, staged: &Path, warnings: &mut Vec<String>) -> io::Result<()> {
     let mut wheel = reader(&package.path)?;
     let (names, arrangement) = (names(&wheel)?, job.arrangement);
-    let rename = |index: usize, last: &Path| String::from_utf8(archive::renamed(names[index].as_bytes(), last)).map_err(io::Error::other);
+    let rename = |index: usize, last: &Path| {
+        String::from_utf8(archive::renamed(names[index].as_bytes(), last)).map_err(io::Error::other)
+    };
 
     // Each new member: the entry that it replaces or follows, its name, and its file.
     let mut fresh: Vec<(usize, String, usize)> = Vec::new();
@@ -122,9 +132,13 @@ pub(super) fn write(package: &Package, job: &Rewrite, staged: &Path, warnings: &
     for &(index, _, file) in fresh.iter().rev() {
         options.insert(file, wheel.by_index_raw(index)?.options());
     }
-    job.progress.begin("packing", options.keys().filter_map(|file| job.finished[file].metadata().ok()).map(|m| m.len()).sum());
+    job.progress
+        .begin("packing", options.keys().filter_map(|file| job.finished[file].metadata().ok()).map(|m| m.len()).sum());
     let options: Vec<_> = options.into_iter().collect();
-    let packed = options.into_par_iter().with_max_len(1).map(|(file, options)| Ok((file, pack(&job.finished[&file], options, job.progress)?)));
+    let packed = options
+        .into_par_iter()
+        .with_max_len(1)
+        .map(|(file, options)| Ok((file, pack(&job.finished[&file], options, job.progress)?)));
     let packed: HashMap<usize, Packed> = packed.collect::<io::Result<_>>()?;
 
     let is_signature = |name: &str| is_metadata(name, "RECORD.jws") || is_metadata(name, "RECORD.p7s");
@@ -132,7 +146,11 @@ pub(super) fn write(package: &Package, job: &Rewrite, staged: &Path, warnings: &
     writer.set_raw_comment(wheel.comment().into())?;
     for (index, name) in names.iter().enumerate() {
         if is_signature(name) {
-            warnings.push(format!("{}: the signature {} no longer holds, and was dropped", show(&package.path), show(name)));
+            warnings.push(format!(
+                "{}: the signature {} no longer holds, and was dropped",
+                show(&package.path),
+                show(name)
+            ));
         } else if is_metadata(name, "RECORD") {
             let gone: HashSet<&str> = replaced.iter().map(|&index| &*names[index]).collect();
             let rows = fresh.iter().map(|(_, name, file)| [name, &packed[file].row[0], &packed[file].row[1]]);
@@ -157,7 +175,12 @@ fn write_record<'a>(
 ) -> io::Result<()> {
     let mut writer = csv::WriterBuilder::new().flexible(true).from_writer(out);
     new_rows.into_iter().try_for_each(|row| writer.write_record(row))?;
-    for row in csv::ReaderBuilder::new().has_headers(false).flexible(true).from_reader(old.take(limits::TEXT_BYTES)).into_records() {
+    for row in csv::ReaderBuilder::new()
+        .has_headers(false)
+        .flexible(true)
+        .from_reader(old.take(limits::TEXT_BYTES))
+        .into_records()
+    {
         let row = row?;
         if !row.get(0).is_some_and(&is_gone) {
             writer.write_record(&row)?;

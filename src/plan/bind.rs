@@ -23,7 +23,10 @@ pub(super) fn spared(draft: &mut Draft, selector: &Selector, choices: &[Vec<Choi
         let is_variable = |symbol: &Symbol| symbol.is_data() && !symbol.name.starts_with(b"_ZT");
         if let Some(variable) = bound.into_iter().map(|index| image.symbol(index)).find(is_variable) {
             let name = readable(variable.name);
-            draft.warn(file, format!("it now uses its own {name}: a program outside the set that copies it will not share it"));
+            draft.warn(
+                file,
+                format!("it now uses its own {name}: a program outside the set that copies it will not share it"),
+            );
         }
     }
 }
@@ -49,7 +52,11 @@ fn bind(draft: &mut Draft, file: usize, wanted: impl Fn(&Symbol) -> bool) -> Vec
     let mut bound = Vec::new();
     for reference in image.references() {
         let symbol = image.symbol(reference.symbol);
-        if !image.is_export(&symbol) || edits.symbol(symbol.index).fate == Fate::Hide || !wanted(&symbol) || !seen.insert(symbol.index) {
+        if !image.is_export(&symbol)
+            || edits.symbol(symbol.index).fate == Fate::Hide
+            || !wanted(&symbol)
+            || !seen.insert(symbol.index)
+        {
             continue;
         }
         // A program's copy or PLT entry is the symbol's address for everyone, and shared data must stay shared.

@@ -91,7 +91,8 @@ impl<'a> Draft<'a> {
         catalogue: &'a Catalogue,
     ) -> Result<Self> {
         let members = if request.verbatim { &[][..] } else { &set.members };
-        let view = |member: &Member| Ok(View::new(Arc::new(Process::of(loader, inputs, &member.path, &member.image)?), 0));
+        let view =
+            |member: &Member| Ok(View::new(Arc::new(Process::of(loader, inputs, &member.path, &member.image)?), 0));
         let mut views: Vec<View> = members.par_iter().map(view).collect::<Result<_>>()?;
         // A library with no path of its own may rely on the RPATH of the member that loads it.
         for file in 0..views.len() {
@@ -124,8 +125,16 @@ impl<'a> Draft<'a> {
 
     fn push(&mut self, member: Member, beside: Option<usize>) {
         self.by_image.insert(Arc::as_ptr(&member.image) as usize, self.files.len());
-        let edits = Edits::none(&member.image);
-        self.files.push(FilePlan { member, edits, private: false, beside, reasons: Vec::new() });
+        let mut edits = Edits::none(&member.image);
+        edits.page_size = self.request.page_size;
+        self.files.push(FilePlan {
+            member,
+            edits,
+            private: false,
+            beside,
+            keeps_name: self.request.verbatim,
+            reasons: Vec::new(),
+        });
     }
 
     /// Brings a dependency of `user` into the set, to land beside it.
@@ -193,7 +202,8 @@ impl<'a> Draft<'a> {
 
     pub fn finish(self) -> Result<Plan> {
         // What cannot be edited may stay in a tree, but one who names such a file should hear of it.
-        let checked = |file: &&FilePlan| file.member.setting == Setting::Loose || !file.is_unchanged();
+        let checked =
+            |file: &&FilePlan| file.member.setting == Setting::Loose && !self.request.verbatim || !file.is_unchanged();
         for FilePlan { member, .. } in self.files.iter().filter(checked) {
             member.image.validate_for_editing().map_err(|why| match member.setting {
                 Setting::Loose => why.about(&member.label),

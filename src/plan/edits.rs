@@ -13,6 +13,8 @@ pub struct Edits {
     pub tag: String,
     /// Hidden symbols all stay, as named locals.
     pub keep_names: bool,
+    /// The least alignment of an added segment.
+    pub page_size: u64,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -51,7 +53,13 @@ impl SymbolEdit {
 
 impl Edits {
     pub fn none(image: &Image) -> Self {
-        Self { symbols: Vec::new(), linkage: image.linkage.clone(), tag: String::new(), keep_names: false }
+        Self {
+            symbols: Vec::new(),
+            linkage: image.linkage.clone(),
+            tag: String::new(),
+            keep_names: false,
+            page_size: 0,
+        }
     }
 
     #[inline]

@@ -12,7 +12,7 @@ use crate::text::{count, file_name, list, quote_path, show};
 pub(super) struct Follow<'a> {
     pub selector: &'a Selector<'a>,
     pub private: Vec<Glob>,
-    pub on_copy: &'a (dyn Fn(&Member, usize) + Sync),
+    pub on_copy: &'a dyn Fn(&Member),
 }
 
 impl Follow<'_> {
@@ -56,7 +56,9 @@ impl Follow<'_> {
             let is_named = |glob: &Glob| glob.matches(image.name()) || glob.matches(file_name(path));
             if self.private.iter().any(is_named) {
                 wanted.push((id, format!("{user} needs it, and it is to be private")));
-            } else if let Some(origin) = catalogue.origin_of_library(image).filter(|_| !catalogue.is_runtime_library(image)) {
+            } else if let Some(origin) =
+                catalogue.origin_of_library(image).filter(|_| !catalogue.is_runtime_library(image))
+            {
                 let is_needed = || view.process.needs(view.id).any(|needed| needed == id);
                 let imports = || view.imports().iter().filter(|import| import.provider.is_some_and(|p| p.object == id));
                 let selects = || {
@@ -64,7 +66,11 @@ impl Follow<'_> {
                     imports().any(|import| choices[import.symbol] == Choice::Yes)
                 };
                 let whole = self.selector.origins.contains(&origin);
-                if if whole { is_needed() || imports().next().is_some() } else { imports().next().is_some() && selects() } {
+                if if whole {
+                    is_needed() || imports().next().is_some()
+                } else {
+                    imports().next().is_some() && selects()
+                } {
                     wanted.push((id, format!("{user} takes {} from it", catalogue.name(origin))));
                 }
             }
@@ -76,13 +82,13 @@ impl Follow<'_> {
         let image = draft.views[user].image(id);
         if draft.catalogue.is_c_library(image) {
             let cause = format!("cannot have a private {}: a process has one C library", show(image.name()));
-            return Err(crate::error::Error::refusal(&draft.label(user), cause, "narrow the glob of --private"));
+            return Err(crate::error::Error::refusal(draft.label(user), cause, "narrow the glob of --private"));
         }
         let file = match draft.file_at(user, id) {
             Some(file) => file,
             None => {
                 let file = draft.bring_in(user, id)?;
-                (self.on_copy)(&draft.files[file].member, draft.files[file].beside.unwrap_or(user));
+                (self.on_copy)(&draft.files[file].member);
                 file
             }
         };
@@ -96,7 +102,8 @@ impl Follow<'_> {
 /// The choice for each symbol of a file.
 pub(super) fn choose(draft: &Draft, selector: &Selector, file: usize) -> Vec<Choice> {
     let view = &draft.views[file];
-    let public = view.scope.iter().filter(|&&id| draft.file_at(file, id).is_none_or(|other| !draft.files[other].private));
+    let public =
+        view.scope.iter().filter(|&&id| draft.file_at(file, id).is_none_or(|other| !draft.files[other].private));
     selector.choose(draft.image(file), public.map(|&id| view.image(id)), draft.files[file].private)
 }
 
@@ -124,7 +131,11 @@ pub(super) fn check_outside_imports(draft: &mut Draft, file: usize, imports: &[u
     let Some(&first) = imports.first() else { return Ok(()) };
     let provider = provider_of(first);
     let number = imports.iter().filter(|&&symbol| provider_of(symbol) == provider).count();
-    let what = format!("imports {} such as {}", count(number, "selected symbol"), readable(draft.image(file).symbol(first).name));
+    let what = format!(
+        "imports {} such as {}",
+        count(number, "selected symbol"),
+        readable(draft.image(file).symbol(first).name)
+    );
     let missing: Vec<_> = view.missing().map(show).collect();
     let (cause, next) = match provider.map(|id| &view.process.objects[id].path) {
         Some(path) => (

@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::name::{Glob, readable};
 use crate::text::{count, list, show};
 
-pub(super) fn hide(draft: &mut Draft, options: &Isolation, on_copy: &(dyn Fn(&Member, usize) + Sync)) -> Result<()> {
+pub(super) fn hide(draft: &mut Draft, options: &Isolation, on_copy: &dyn Fn(&Member)) -> Result<()> {
     let selector = Selector::new(&options.select, draft.catalogue)?;
     if !options.no_follow {
         let private: Vec<_> = options.select.private.iter().map(|pattern| Glob::new(pattern)).collect();
@@ -30,7 +30,8 @@ pub(super) fn rename(draft: &mut Draft, options: &Isolation) -> Result<()> {
 /// `lone` is the fate of a selected definition that no other file uses.
 fn isolate(draft: &mut Draft, options: &Isolation, selector: &Selector, lone: Fate) -> Result<()> {
     draft.notes.extend(selector.notes.iter().cloned());
-    let choices: Vec<_> = (0..draft.files.len()).into_par_iter().map(|file| follow::choose(draft, selector, file)).collect();
+    let choices: Vec<_> =
+        (0..draft.files.len()).into_par_iter().map(|file| follow::choose(draft, selector, file)).collect();
     let mut sharing = share::analyse(draft, &choices);
     settle_outside_imports(draft, &mut sharing, options.no_follow)?;
     let fates = sharing.lone.iter().map(|&place| (place, lone));
@@ -64,7 +65,11 @@ fn refuse_missing_private(draft: &mut Draft, globs: &[Glob]) -> Result<()> {
     for file in 0..draft.files.len() {
         let missing = draft.views[file].missing().find(|name| globs.iter().any(|glob| glob.matches(name)));
         if let Some(cause) = missing.map(|name| format!("its dependency {} was not found", show(name))) {
-            draft.refuse(draft.label(file), cause, "say where it is with --library-path DIR or --sysroot DIR".into())?;
+            draft.refuse(
+                draft.label(file),
+                cause,
+                "say where it is with --library-path DIR or --sysroot DIR".into(),
+            )?;
         }
     }
     Ok(())
@@ -86,7 +91,8 @@ fn settle_outside_imports(draft: &mut Draft, sharing: &mut Sharing, tolerate: bo
 
 fn apply_tag(draft: &mut Draft, options: &Isolation) {
     let renames = |file: &super::FilePlan| file.edits.count(|edit| matches!(edit.fate, Fate::Rename(_))) > 0;
-    let involved: Vec<usize> = (0..draft.files.len()).filter(|&f| draft.files[f].private || renames(&draft.files[f])).collect();
+    let involved: Vec<usize> =
+        (0..draft.files.len()).filter(|&f| draft.files[f].private || renames(&draft.files[f])).collect();
     draft.files.iter_mut().for_each(|file| file.edits.keep_names = options.keep_names);
     if involved.is_empty() {
         return;
@@ -128,14 +134,17 @@ fn default_tag(draft: &Draft, involved: &[usize]) -> String {
 fn put_under_node(draft: &mut Draft, node: &str, choices: &[Vec<Choice>], with_api: bool) -> Result<()> {
     for (file, choices) in choices.iter().enumerate() {
         let (image, edits, catalogue) = (draft.image(file), &draft.files[file].edits, draft.catalogue);
-        let takes_api = with_api && !draft.files[file].private && !catalogue.is_runtime_library(image) && edits.touches_symbols();
+        let takes_api =
+            with_api && !draft.files[file].private && !catalogue.is_runtime_library(image) && edits.touches_symbols();
         let goes = |symbol: &crate::elf::Symbol| match edits.symbol(symbol.index).fate {
             Fate::Hide => false,
             Fate::Rename(_) => true,
             Fate::Keep => {
-                let is_api = || image.version(symbol.versym).node().is_none()
-                    && !catalogue.is_left_alone(symbol.name)
-                    && !catalogue.is_plain_runtime(symbol);
+                let is_api = || {
+                    image.version(symbol.versym).node().is_none()
+                        && !catalogue.is_left_alone(symbol.name)
+                        && !catalogue.is_plain_runtime(symbol)
+                };
                 takes_api && (choices[symbol.index] == Choice::Spared || is_api())
             }
         };
@@ -155,7 +164,10 @@ fn warn(draft: &mut Draft, sharing: &Sharing) {
         let emptied = hides && !image.is_program() && image.exports().all(|s| edits.symbol(s.index).fate == Fate::Hide);
         if !overridden.is_empty() {
             let (number, some) = (count(overridden.len(), "name"), list(overridden.iter().take(3)));
-            draft.warn(file, format!("{number} that its user defines too will stay public, to keep the override: {some}"));
+            draft.warn(
+                file,
+                format!("{number} that its user defines too will stay public, to keep the override: {some}"),
+            );
         }
         if emptied && !draft.files[file].private {
             draft.warn(file, "no export is left; spare its API with --keep, or name its users as inputs too");

@@ -30,7 +30,10 @@ pub(super) fn warn(draft: &mut Draft, file: usize) {
     let strings = constants.flat_map(|bytes| bytes.split(|&byte| byte == 0));
     let held = { strings }.find(|string| string.len() > 2 && lost.contains(string)).map(show);
     if let Some(name) = held {
-        draft.warn(file, format!("it imports dlsym and holds the string \"{name}\"; if it looks that up, spare it with --keep"));
+        draft.warn(
+            file,
+            format!("it imports dlsym and holds the string \"{name}\"; if it looks that up, spare it with --keep"),
+        );
     }
 }
 
@@ -39,6 +42,7 @@ fn constants(image: &Image) -> impl Iterator<Item = std::ops::Range<u64>> {
     let sections = image.sections.iter().filter(|section| image.section_name(section).starts_with(b".rodata"));
     let names = image.table(crate::elf::Table::Strings).unwrap_or_default().range();
     let segments = image.loads().filter(|load| image.sections.is_empty() && !load.p_flags.contains(elf::PF_W));
-    let after_names = move |range: std::ops::Range<u64>| if range.contains(&names.start) { names.end..range.end } else { range };
+    let after_names =
+        move |range: std::ops::Range<u64>| if range.contains(&names.start) { names.end..range.end } else { range };
     sections.map(Image::section_range).chain(segments.map(Image::segment_range).map(after_names))
 }

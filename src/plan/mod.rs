@@ -16,9 +16,9 @@ mod soname;
 mod strand;
 mod versions;
 
-pub use edits::{Bind, Edits, Fate, SymbolEdit};
+pub use edits::{Bind, Edits, Fate};
 pub use request::{Edit, Isolation, NeededChange, PathChange, PathKind, Request, Select, SonameChange};
-pub use select::Selector;
+pub use select::{Choice, Selector};
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -74,6 +74,8 @@ pub struct FilePlan {
     pub private: bool,
     /// For a copy from outside: the member beside which it lands.
     pub beside: Option<usize>,
+    /// Whether its file name stays, even under a new SONAME.
+    keeps_name: bool,
     /// Why it is edited, where the request alone does not say.
     pub reasons: Vec<String>,
 }
@@ -81,6 +83,11 @@ pub struct FilePlan {
 impl FilePlan {
     pub fn is_unchanged(&self) -> bool {
         self.edits.is_empty(&self.member.image)
+    }
+
+    /// The name that its file must take, if that changes.
+    pub fn new_name(&self) -> Option<&[u8]> {
+        self.new_soname().filter(|_| !self.keeps_name)
     }
 
     /// The new SONAME, if it changes.
@@ -101,7 +108,7 @@ pub fn plan(
     set: &Set,
     loader: &Loader,
     catalogue: &Catalogue,
-    on_copy: &(dyn Fn(&Member, usize) + Sync),
+    on_copy: &dyn Fn(&Member),
 ) -> Result<Plan> {
     let inputs: Vec<Found> = set.members.iter().map(Member::as_input).collect();
     let mut draft = Draft::new(request, set, &inputs, loader, catalogue)?;

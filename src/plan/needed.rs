@@ -11,18 +11,19 @@ use crate::text::{count, show};
 
 pub(super) fn set(draft: &mut Draft, change: &NeededChange) {
     let mut absent = match change {
-        NeededChange::Remove(name) | NeededChange::Replace(name, _) => Some(name),
-        _ => None,
+        NeededChange::Remove(name) => vec![name],
+        NeededChange::Replace(pairs) => pairs.iter().map(|(old, _)| old).collect(),
+        _ => Vec::new(),
     };
     for file in 0..draft.files.len() {
         let own_name = draft.image(file).name().to_vec();
         let linkage = &mut draft.files[file].edits.linkage;
-        absent = absent.filter(|name| !linkage.needed.contains(name));
+        absent.retain(|name| !linkage.needed.contains(name));
         match change {
             NeededChange::Prepend(name) => linkage.needed.insert(0, name.clone()),
             NeededChange::Append(name) if linkage.needed.contains(name) || *name == own_name => {}
             NeededChange::Append(name) => linkage.needed.push(name.clone()),
-            NeededChange::Replace(old, new) => replace(linkage, &[(old.clone(), new.clone())]),
+            NeededChange::Replace(pairs) => replace(linkage, pairs),
             NeededChange::Remove(name) if !linkage.needed.contains(name) => {}
             NeededChange::Remove(name) => {
                 linkage.needed.retain(|needed| needed != name);
@@ -31,7 +32,7 @@ pub(super) fn set(draft: &mut Draft, change: &NeededChange) {
             }
         }
     }
-    if let Some(name) = absent {
+    for name in absent {
         draft.warnings.push(format!("no input needs {}, so nothing changes for it", show(name)));
     }
 }
@@ -60,18 +61,27 @@ pub(super) fn warn_of_lost_symbols(draft: &mut Draft) {
             } else if let Some(found) = process.search(view.id, name) {
                 added.extend(Process::of(draft.loader, draft.inputs, &found.path, &found.image).ok());
             } else {
-                warnings.push(format!("its new dependency {} is not found; `set-runpath --add DIR` gives it a path", show(name)));
+                warnings.push(format!(
+                    "its new dependency {} is not found; `set-runpath --add DIR` gives it a path",
+                    show(name)
+                ));
             }
         }
-        let remaining = || kept.iter().map(|&id| process.image(id)).chain(added.iter().flat_map(|p| &p.objects).map(|o| &*o.image));
-        let lost: Vec<_> = view.imports().iter().filter_map(|import| {
-            let (provider, name) = (import.provider?.object, image.symbol(import.symbol).name);
-            let key = Key::new(name);
-            (!kept.contains(&provider) && !remaining().any(|other| other.defines(&key))).then_some((provider, name))
-        }).collect();
+        let remaining =
+            || kept.iter().map(|&id| process.image(id)).chain(added.iter().flat_map(|p| &p.objects).map(|o| &*o.image));
+        let lost: Vec<_> = view
+            .imports()
+            .iter()
+            .filter_map(|import| {
+                let (provider, name) = (import.provider?.object, image.symbol(import.symbol).name);
+                let key = Key::new(name);
+                (!kept.contains(&provider) && !remaining().any(|other| other.defines(&key))).then_some((provider, name))
+            })
+            .collect();
         if let Some(&(provider, name)) = lost.first() {
             let (number, library) = (count(lost.len(), "import"), show(process.image(provider).name()));
-            warnings.push(format!("it loses {library}, and with it the provider of {number}, such as {}", readable(name)));
+            warnings
+                .push(format!("it loses {library}, and with it the provider of {number}, such as {}", readable(name)));
         }
         warnings.into_iter().for_each(|warning| draft.warn(file, warning));
     }

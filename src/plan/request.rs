@@ -14,6 +14,8 @@ pub struct Request {
     pub allow_empty: bool,
     /// As patchelf does: exactly these edits, on each file alone, with no thought for its users or its name.
     pub verbatim: bool,
+    /// The least alignment of an added segment.
+    pub page_size: u64,
 }
 
 #[derive(Debug, Clone)]
@@ -68,6 +70,8 @@ pub enum PathChange {
     Add(Vec<u8>),
     Remove(Vec<u8>),
     Clear,
+    /// The entries stay, for a change of kind alone.
+    Keep,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -81,7 +85,8 @@ pub enum NeededChange {
     Append(Vec<u8>),
     Prepend(Vec<u8>),
     Remove(Vec<u8>),
-    Replace(Vec<u8>, Vec<u8>),
+    /// Old and new names, all replaced at once.
+    Replace(Vec<(Vec<u8>, Vec<u8>)>),
 }
 
 impl Select {
@@ -104,7 +109,10 @@ impl Request {
         for edit in &self.edits {
             match edit {
                 Edit::Hide(options) | Edit::Rename(options) => {
-                    options.tag.iter().try_for_each(|tag| word("tag", tag, "_", "renamed symbols would not demangle"))?;
+                    options
+                        .tag
+                        .iter()
+                        .try_for_each(|tag| word("tag", tag, "_", "renamed symbols would not demangle"))?;
                     options.node.iter().try_for_each(node)?;
                     options.soname_suffix.iter().try_for_each(suffix)?;
                 }
@@ -115,11 +123,14 @@ impl Request {
                     let is_path = name.contains(&b'/') || name == b"." || name == b"..";
                     unusable(is_path, "SONAME", name, "it is also the file's name", "give a name with no folder")?;
                 }
-                Edit::SearchPath { change: PathChange::Add(entry) | PathChange::Remove(entry), .. } if !self.verbatim => {
+                Edit::SearchPath { change: PathChange::Add(entry) | PathChange::Remove(entry), .. }
+                    if !self.verbatim =>
+                {
                     filled("folder", entry)?;
                 }
-                Edit::Needed(NeededChange::Append(name) | NeededChange::Prepend(name) | NeededChange::Replace(_, name)) => {
-                    filled("library name", name)?;
+                Edit::Needed(NeededChange::Append(name) | NeededChange::Prepend(name)) => filled("library name", name)?,
+                Edit::Needed(NeededChange::Replace(pairs)) => {
+                    pairs.iter().try_for_each(|pair| filled("library name", &pair.1))?
                 }
                 _ => {}
             }

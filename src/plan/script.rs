@@ -17,13 +17,18 @@ pub(super) fn apply(draft: &mut Draft, script: &Script) -> Result<()> {
     let is_named = |verdicts: &Vec<(usize, Verdict)>| verdicts.iter().any(|(_, verdict)| verdict.fit != Fit::Star);
     let names_any = verdicts.iter().any(is_named);
     if verdicts.iter().all(Vec::is_empty) {
-        return draft.nothing_selected("the script matches no export".into(), "compare it with `elfisolate inspect --list`".into());
+        return draft.nothing_selected(
+            "the script matches no export".into(),
+            "compare it with `elfisolate inspect --list`".into(),
+        );
     }
     for (&file, verdicts) in libraries.iter().zip(&verdicts) {
         if is_named(verdicts) || !names_any && !draft.catalogue.is_runtime_library(draft.image(file)) {
             apply_to(draft, file, script, verdicts)?;
         } else if draft.files[file].member.setting == super::Setting::Loose {
-            draft.notes.push(format!("{}: the script names none of its exports, so they stay as they are", draft.label(file)));
+            draft
+                .notes
+                .push(format!("{}: the script names none of its exports, so they stay as they are", draft.label(file)));
         }
     }
     refuse_hidden_imports(draft)?;
@@ -80,7 +85,8 @@ fn refuse_hidden_imports(draft: &mut Draft) -> Result<()> {
             draft.provider(file, import).or_else(any_member).filter(|&found| hides(found)).map(|found| (found.0, name))
         });
         if let Some((provider, name)) = lost {
-            let cause = format!("imports {}, which the script makes local in {}", readable(name), draft.label(provider));
+            let cause =
+                format!("imports {}, which the script makes local in {}", readable(name), draft.label(provider));
             draft.refuse(draft.label(file), cause, "list it under global:, or use `elfisolate hide`".into())?;
         }
     }

@@ -27,17 +27,24 @@ pub(super) fn set(draft: &mut Draft, change: &PathChange, kind: Option<PathKind>
             }
             PathChange::Remove(pattern) => entries.retain(|entry| !Glob::new(pattern).matches(entry)),
             PathChange::Clear => entries.clear(),
+            PathChange::Keep => {}
         }
         let list = entries.join(&b':');
-        let is_kept_empty = list.is_empty() && (verbatim || linkage.search_path() == Some(b"")) && !matches!(change, PathChange::Clear);
+        let is_kept_empty = list.is_empty()
+            && linkage.search_path().is_some_and(|old| verbatim || old.is_empty())
+            && !matches!(change, PathChange::Clear);
         let list = Some(list).filter(|list| !list.is_empty() || is_kept_empty);
         write(linkage, list, kind.or(kind_of(linkage)).unwrap_or(PathKind::Runpath));
     }
     if let PathChange::Set(list) | PathChange::Add(list) = change
-        && let Some(entry) = list.split(|&byte| byte == b':').find(|entry| !list.is_empty() && !entry.starts_with(b"/") && !entry.starts_with(b"$"))
+        && let Some(entry) = list
+            .split(|&byte| byte == b':')
+            .find(|entry| !list.is_empty() && !entry.starts_with(b"/") && !entry.starts_with(b"$"))
     {
         let entry = show(entry);
-        draft.warnings.push(format!("the entry '{entry}' is relative to the working folder; put '$ORIGIN' in single quotes"));
+        draft
+            .warnings
+            .push(format!("the entry '{entry}' is relative to the working folder; put '$ORIGIN' in single quotes"));
     }
 }
 
@@ -84,7 +91,8 @@ pub(super) fn keep_dependencies(draft: &mut Draft) {
                 continue;
             }
             let setting = draft.files[need.owner].member.setting;
-            let leaves_tree = setting != Setting::Loose && !draft.set.trees.iter().any(|(_, to)| need.folder.starts_with(to));
+            let leaves_tree =
+                setting != Setting::Loose && !draft.set.trees.iter().any(|(_, to)| need.folder.starts_with(to));
             let (name, way) = (show(&need.name), paths::relative(&from, &need.folder));
             let entry = [&b"$ORIGIN"[..], bytes_of(&way)].join(&b"/"[..usize::from(!way.as_os_str().is_empty())]);
             let is_writable = !bytes_of(&way).iter().any(|byte| b":$".contains(byte));
@@ -119,11 +127,16 @@ fn need_for(draft: &Draft, file: usize, requester: ObjectId, dependency: &Depend
     };
     // Where the file lies that the search found, be it a link to one elsewhere.
     let found_in = paths::resolve(paths::folder(dependency.found.as_ref().map_or(&object.path, |found| &found.path)));
-    let in_tree = draft.set.trees.iter().find_map(|(from, to)| Some(paths::normalize(&to.join(found_in.strip_prefix(from).ok()?))));
+    let in_tree = draft
+        .set
+        .trees
+        .iter()
+        .find_map(|(from, to)| Some(paths::normalize(&to.join(found_in.strip_prefix(from).ok()?))));
     let Some(member) = member else {
         // A system folder that holds the same file makes the entry needless.
         let system = draft.loader.system(&dependency.name, object.image.machine, view.process.musl);
-        let is_system = system.zip(dependency.found.as_ref()).is_some_and(|(a, b)| a.image.file.id() == b.image.file.id());
+        let is_system =
+            system.zip(dependency.found.as_ref()).is_some_and(|(a, b)| a.image.file.id() == b.image.file.id());
         let owner = through.filter(|_| !is_system)?;
         let is_dropped = is_own && !draft.files[file].edits.linkage.needed.contains(&dependency.name);
         return need(owner, in_tree.unwrap_or(found_in), true).filter(|_| !is_dropped);
@@ -152,14 +165,18 @@ fn reaches(draft: &Draft, need: &Need, from: &Path) -> bool {
     }
     // An earlier entry that leads to the unedited original would win.
     let shadows = |folder: &Path| need.is_member && folder.join(crate::text::path_of(&need.name)).exists();
-    let first = plan.edits.linkage.search_entries().map(folder).find(|folder| *folder == need.folder || shadows(folder));
+    let first =
+        plan.edits.linkage.search_entries().map(folder).find(|folder| *folder == need.folder || shadows(folder));
     first.is_some_and(|folder| folder == need.folder)
 }
 
 fn add_entry(draft: &mut Draft, need: &Need, entry: &[u8]) {
     let view = &draft.views[need.owner];
     // A RUNPATH would cut the file off from the RPATH of whoever loads it.
-    let inherits = view.process.objects[view.id].dependencies.iter().filter_map(|dependency| dependency.found.as_ref())
+    let inherits = view.process.objects[view.id]
+        .dependencies
+        .iter()
+        .filter_map(|dependency| dependency.found.as_ref())
         .any(|found| matches!(found.via, Via::SearchPath { owner, .. } if owner != view.id));
     let linkage = &mut draft.files[need.owner].edits.linkage;
     let mut entries: Vec<&[u8]> = linkage.search_entries().filter(|old| *old != entry).collect();

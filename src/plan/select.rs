@@ -123,7 +123,8 @@ impl<'a> Selector<'a> {
             catalogue.is_left_alone(symbol.name)
                 || could_be_runtime && {
                     let key = Key::new(symbol.name);
-                    runtimes.iter().any(|runtime| runtime.defines(&key)) || keeps_runtime && catalogue.is_plain_runtime(symbol)
+                    runtimes.iter().any(|runtime| runtime.defines(&key))
+                        || keeps_runtime && catalogue.is_plain_runtime(symbol)
                 }
         };
         let choose = |index| {
@@ -136,10 +137,12 @@ impl<'a> Selector<'a> {
             let class = classes.get(index).copied().flatten();
             let wanted = is_export && (whole || self.all)
                 || matched.is_some()
-                || class.is_some_and(|class| class.evidence == Evidence::Placement && self.origins.contains(&class.origin))
+                || class
+                    .is_some_and(|class| class.evidence == Evidence::Placement && self.origins.contains(&class.origin))
                 || self.is_marked(&symbol);
             // `--like` lists exact names, but an import of one is not what the archive defined.
-            let is_exact = || matched == Some(true) || is_export && !self.names.is_empty() && self.names.contains(symbol.name);
+            let is_exact =
+                || matched == Some(true) || is_export && !self.names.is_empty() && self.names.contains(symbol.name);
             if !wanted || !is_exact() && is_left_alone(&symbol) {
                 Choice::No
             } else if self.keep.find(symbol.name, &demangled).is_some() {
@@ -161,7 +164,8 @@ impl<'a> Selector<'a> {
         for image in images {
             for (index, class) in origin::classify(self.catalogue, image).into_iter().enumerate() {
                 if let Some(class) = class {
-                    counts.entry(class.origin).or_default()[usize::from(!image.unnamed_symbol(index).is_defined())] += 1;
+                    counts.entry(class.origin).or_default()[usize::from(!image.unnamed_symbol(index).is_defined())] +=
+                        1;
                 }
             }
         }
@@ -172,7 +176,8 @@ impl<'a> Selector<'a> {
             true => "no symbol has a known origin".to_owned(),
             false => format!("the origins present are {}", list(counts.iter().map(describe))),
         };
-        let keep = if self.keep.names.is_empty() && self.keep.globs.is_empty() { "" } else { " that --keep does not spare" };
+        let keep =
+            if self.keep.names.is_empty() && self.keep.globs.is_empty() { "" } else { " that --keep does not spare" };
         let next = "select with --origin NAME, or see every symbol with `elfisolate inspect --list`".to_owned();
         (format!("nothing is selected{keep}; {has}"), next)
     }
@@ -193,10 +198,10 @@ fn holds_static_runtime(image: &Image) -> bool {
 
 /// Gives each family one choice. Keeping any of it keeps all; otherwise selecting any of it selects all.
 fn unite_companions(image: &Image, choices: &mut [Choice], is_kept: impl Fn(&Symbol) -> bool) {
-    let has_family = |symbol: &Symbol| {
-        !symbol.is_function() || symbol.name.starts_with(b"_ZTH") || symbol.name.starts_with(b"_ZTW")
-    };
-    let members = || image.symbols().filter(|symbol| has_family(symbol) && (symbol.is_import() || image.is_export(symbol)));
+    let has_family =
+        |symbol: &Symbol| !symbol.is_function() || symbol.name.starts_with(b"_ZTH") || symbol.name.starts_with(b"_ZTW");
+    let members =
+        || image.symbols().filter(|symbol| has_family(symbol) && (symbol.is_import() || image.is_export(symbol)));
     let mut families: HashMap<name::Family, Choice> = HashMap::default();
     for symbol in members().filter(|symbol| choices[symbol.index] != Choice::No) {
         let choice = families.entry(name::family(symbol.name)).or_insert(Choice::Yes);

@@ -66,7 +66,11 @@ impl<'d> Analysis<'d, '_> {
     }
 
     fn selected(&self) -> impl Iterator<Item = Place> {
-        let all = self.choices.iter().enumerate().flat_map(|(file, all)| (0..all.len()).map(move |symbol| Place { file, symbol }));
+        let all = self
+            .choices
+            .iter()
+            .enumerate()
+            .flat_map(|(file, all)| (0..all.len()).map(move |symbol| Place { file, symbol }));
         all.filter(|&place| self.is_selected(place))
     }
 
@@ -83,7 +87,9 @@ impl<'d> Analysis<'d, '_> {
         let largest = (0..draft.files.len()).max_by_key(|&file| draft.image(file).symbol_count()).unwrap_or(0);
         let mut first: HashMap<_, (Place, Vec<Place>)> = HashMap::default();
         let mut order = Vec::new();
-        for file in (0..draft.files.len()).filter(|&file| file != largest).chain((draft.files.len() > 1).then_some(largest)) {
+        for file in
+            (0..draft.files.len()).filter(|&file| file != largest).chain((draft.files.len() > 1).then_some(largest))
+        {
             let image = draft.image(file);
             for symbol in image.symbols().filter(|symbol| symbol.is_import() || image.is_export(symbol)) {
                 let (key, place) = ((image.machine.name, symbol.name), Place { file, symbol: symbol.index });
@@ -150,7 +156,8 @@ impl<'d> Analysis<'d, '_> {
     fn settle(&self, places: &[Place], rivals: &Rivals, sharing: &mut Sharing) {
         let draft = self.draft;
         let (imports, definitions): (Vec<Place>, Vec<Place>) = places.iter().partition(|&&place| self.is_import(place));
-        let (mut chosen, unchosen): (Vec<Place>, Vec<Place>) = definitions.iter().partition(|&&place| self.is_selected(place));
+        let (mut chosen, unchosen): (Vec<Place>, Vec<Place>) =
+            definitions.iter().partition(|&&place| self.is_selected(place));
         // A private library is selected whole, so its users may define the same name unselected.
         for other in unchosen {
             let symbol = self.symbol(other);
@@ -171,7 +178,8 @@ impl<'d> Analysis<'d, '_> {
             let unrelated = || self.is_strong(a) && self.is_strong(b) && !self.needs(a, b) && !self.needs(b, a);
             rivals.contains(&(a.file.min(b.file), a.file.max(b.file), origin)) || unrelated()
         };
-        let (owners, guests): (Vec<Place>, Vec<Place>) = chosen.iter().partition(|a| chosen.iter().any(|b| are_rivals(a, b)));
+        let (owners, guests): (Vec<Place>, Vec<Place>) =
+            chosen.iter().partition(|a| chosen.iter().any(|b| are_rivals(a, b)));
         let mut copies: Vec<Vec<Place>> = Vec::new();
         for owner in owners {
             match copies.iter_mut().find(|copy| copy[0].file == owner.file) {
@@ -181,7 +189,8 @@ impl<'d> Analysis<'d, '_> {
         }
         let (linked, mut rest) = (copies.len(), Vec::new());
         for guest in guests {
-            let host = copies[..linked].iter().position(|copy| self.needs(guest, copy[0]) || self.needs(copy[0], guest));
+            let host =
+                copies[..linked].iter().position(|copy| self.needs(guest, copy[0]) || self.needs(copy[0], guest));
             host.map_or(&mut rest, |host| &mut copies[host]).push(guest);
         }
         copies.extend(Some(rest).filter(|rest| !rest.is_empty()));

@@ -10,7 +10,8 @@ use crate::text::{file_name, list, path_of, show};
 fn with_suffix(name: &[u8], suffix: &[u8]) -> Vec<u8> {
     let name = name.rsplit(|&byte| byte == b'/').next().unwrap_or(name);
     let is_extension = |&at: &usize| matches!(name.get(at + 3), None | Some(b'.'));
-    let (stem, extension) = name.split_at(memchr::memmem::find_iter(name, b".so").find(is_extension).unwrap_or(name.len()));
+    let (stem, extension) =
+        name.split_at(memchr::memmem::find_iter(name, b".so").find(is_extension).unwrap_or(name.len()));
     let suffix = [b"-", suffix.strip_prefix(b"-").unwrap_or(suffix)].concat();
     if stem.ends_with(&suffix) { name.to_vec() } else { [stem, &suffix, extension].concat() }
 }
@@ -51,10 +52,15 @@ pub(super) fn set(draft: &mut Draft, change: &SonameChange, only: &[Vec<u8>]) ->
         }
         SonameChange::Name(name) if chosen.len() > 1 && !draft.request.verbatim => {
             let names = list(chosen.iter().take(8).map(|&file| draft.label(file)));
-            return Err(Error::usage(format!("{names} cannot all be named {}", show(name)), "choose one with --only GLOB"));
+            return Err(Error::usage(
+                format!("{names} cannot all be named {}", show(name)),
+                "choose one with --only GLOB",
+            ));
         }
         SonameChange::Name(name) => chosen.iter().for_each(|&file| rename(&mut draft.files[file], name.clone())),
-        SonameChange::Suffix(suffix) => chosen.iter().for_each(|&file| add_suffix(&mut draft.files[file], suffix.as_bytes())),
+        SonameChange::Suffix(suffix) => {
+            chosen.iter().for_each(|&file| add_suffix(&mut draft.files[file], suffix.as_bytes()))
+        }
     }
     Ok(())
 }
@@ -80,7 +86,8 @@ pub(super) fn carry(draft: &mut Draft) {
             let provider = draft.file_at(file, view.process.named(view.id, old)?)?;
             Some((old.clone(), draft.files[provider].new_soname()?.to_vec()))
         };
-        let renames: Vec<_> = linkage.needed.iter().chain(linkage.needs.iter().map(|need| &need.file)).filter_map(new_name).collect();
+        let renames: Vec<_> =
+            linkage.needed.iter().chain(linkage.needs.iter().map(|need| &need.file)).filter_map(new_name).collect();
         needed::replace(&mut draft.files[file].edits.linkage, &renames);
     }
 }

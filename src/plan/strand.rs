@@ -25,7 +25,8 @@ pub(super) fn check(draft: &mut Draft) -> Result<()> {
             let (image, path) = (view.image(id), &view.process.objects[id].path);
             if !draft.catalogue.is_runtime_library(image) && seen.insert(image.file.id()) {
                 let harm = harm(draft, &changed, &View::new(Arc::clone(&view.process), id), false);
-                faults.extend(harm.map(|harm| (show(path), harm, format!("name {} as an input too", quote_path(path)))));
+                faults
+                    .extend(harm.map(|harm| (show(path), harm, format!("name {} as an input too", quote_path(path)))));
             }
         }
     }
@@ -35,7 +36,9 @@ pub(super) fn check(draft: &mut Draft) -> Result<()> {
             Setting::Loose => format!("name {} as an input too, or write copies with -o", quote_path(&bystander.path)),
             _ => "let --include and --exclude take it in".into(),
         };
-        faults.extend(harm(draft, &changed, &View::new(Arc::new(process), 0), true).map(|h| (show(&bystander.label), h, next)));
+        faults.extend(
+            harm(draft, &changed, &View::new(Arc::new(process), 0), true).map(|h| (show(&bystander.label), h, next)),
+        );
     }
     faults.into_iter().try_for_each(|(file, harm, next)| draft.refuse(file, format!("would be stranded: {harm}"), next))
 }
@@ -86,5 +89,9 @@ fn harm(draft: &Draft, changed: &[usize], view: &View, shares_folder: bool) -> O
     let private = |id| draft.file_of(view.image(id)).filter(|&file| draft.files[file].private);
     let provider = view.process.needs(view.id).find_map(private).filter(|_| shares_folder)?;
     let user = needed.into_iter().find(|&file| draft.views[file].includes(draft.image(provider)))?;
-    Some(format!("it uses both {} and {}, of which that gets a private copy", draft.label(user), show(draft.image(provider).name())))
+    Some(format!(
+        "it uses both {} and {}, of which that gets a private copy",
+        draft.label(user),
+        show(draft.image(provider).name())
+    ))
 }

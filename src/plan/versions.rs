@@ -36,7 +36,8 @@ pub(super) fn add_version(draft: &mut Draft, node: &str, select: &Select) -> Res
 pub(super) fn put_under(draft: &mut Draft, file: usize, symbols: &[usize], node: &[u8]) -> Result<bool> {
     let image = draft.files[file].member.image.clone();
     // A program's definitions come first in every scope, and fit any version as they are.
-    let symbols = symbols.iter().map(|&index| image.unnamed_symbol(index)).filter(|s| !s.is_compat() && !image.is_program());
+    let symbols =
+        symbols.iter().map(|&index| image.unnamed_symbol(index)).filter(|s| !s.is_compat() && !image.is_program());
     let mut versym = None;
     for symbol in symbols {
         let index = match versym {
@@ -70,8 +71,9 @@ fn free_index(draft: &Draft, file: usize) -> Result<u16> {
         let needed = linkage.needs.iter().flat_map(|need| &need.versions).map(|version| version.index);
         needed.chain(linkage.definitions.iter().map(|definition| definition.index)).map(|i| i & !VERSYM_HIDDEN).max()
     };
-    let index = highest(&draft.files[file].edits.linkage).max(highest(&draft.image(file).linkage)).unwrap_or(1).max(1) + 1;
-    let full = || Error::input(&draft.label(file), "would have more than ELF's 32,767 versions", "use fewer nodes");
+    let index =
+        highest(&draft.files[file].edits.linkage).max(highest(&draft.image(file).linkage)).unwrap_or(1).max(1) + 1;
+    let full = || Error::input(draft.label(file), "would have more than ELF's 32,767 versions", "use fewer nodes");
     if index < VERSYM_HIDDEN { Ok(index) } else { Err(full()) }
 }
 
@@ -125,11 +127,15 @@ fn drop_emptied_nodes(draft: &mut Draft, file: usize, wanted: &[&[u8]]) {
         left.extend(edit.versym.map(|_| symbol.versym & !VERSYM_HIDDEN));
         used.extend((edit.fate != Fate::Hide).then(|| edits.versym(&symbol) & !VERSYM_HIDDEN));
     }
-    let old: Vec<_> = image.linkage.nodes().filter(|node| left.contains(&node.index)).map(|node| show(&node.name)).collect();
-    let is_emptied = |node: &&VersionDef| left.contains(&node.index) && !used.contains(&node.index) && !wanted.contains(&&node.name[..]);
+    let old: Vec<_> =
+        image.linkage.nodes().filter(|node| left.contains(&node.index)).map(|node| show(&node.name)).collect();
+    let is_emptied = |node: &&VersionDef| {
+        left.contains(&node.index) && !used.contains(&node.index) && !wanted.contains(&&node.name[..])
+    };
     let dropped: Vec<Vec<u8>> = image.linkage.nodes().filter(is_emptied).map(|node| node.name.clone()).collect();
     if !old.is_empty() {
-        let cause = format!("symbols leave {}: users outside the set that need the old node will no longer load", list(old));
+        let cause =
+            format!("symbols leave {}: users outside the set that need the old node will no longer load", list(old));
         draft.warn(file, cause);
     }
     if dropped.is_empty() {
@@ -138,14 +144,21 @@ fn drop_emptied_nodes(draft: &mut Draft, file: usize, wanted: &[&[u8]]) {
     let edits = &mut draft.files[file].edits;
     edits.linkage.definitions.retain(|node| node.is_base() || !dropped.contains(&node.name));
     edits.linkage.definitions.iter_mut().for_each(|node| node.parents.retain(|parent| !dropped.contains(parent)));
-    for marker in image.symbols().filter(|symbol| image.is_version_marker(symbol) && dropped.iter().any(|n| n == symbol.name)) {
+    for marker in
+        image.symbols().filter(|symbol| image.is_version_marker(symbol) && dropped.iter().any(|n| n == symbol.name))
+    {
         edits.symbol_mut(marker.index).fate = Fate::Hide;
     }
     for user in 0..draft.files.len() {
         let view = &draft.views[user];
-        let is_provider = |need: &&VersionNeed| view.process.named(view.id, &need.file).and_then(|id| draft.file_at(user, id)) == Some(file);
-        let libraries: Vec<_> = draft.image(user).linkage.needs.iter().filter(is_provider).map(|need| need.file.clone()).collect();
-        drop_needs(draft, user, |library, node| libraries.iter().any(|l| l == library) && dropped.iter().any(|n| n == node));
+        let is_provider = |need: &&VersionNeed| {
+            view.process.named(view.id, &need.file).and_then(|id| draft.file_at(user, id)) == Some(file)
+        };
+        let libraries: Vec<_> =
+            draft.image(user).linkage.needs.iter().filter(is_provider).map(|need| need.file.clone()).collect();
+        drop_needs(draft, user, |library, node| {
+            libraries.iter().any(|l| l == library) && dropped.iter().any(|n| n == node)
+        });
     }
 }
 

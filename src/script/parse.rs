@@ -48,7 +48,9 @@ impl<'a> Parser<'a> {
                 [] => (0, Some(Token::End)),
                 [byte, ..] if byte.is_ascii_whitespace() => (1, None),
                 [b'#', ..] => (memchr::memchr(b'\n', rest).unwrap_or(rest.len()), None),
-                [b'/', b'*', tail @ ..] => (memchr::memmem::find(tail, b"*/").ok_or_else(|| unclosed("comment"))? + 4, None),
+                [b'/', b'*', tail @ ..] => {
+                    (memchr::memmem::find(tail, b"*/").ok_or_else(|| unclosed("comment"))? + 4, None)
+                }
                 [b'"', tail @ ..] => {
                     let end = memchr::memchr(b'"', tail).ok_or_else(|| unclosed("quote"))?;
                     (end + 2, Some(Token::Quoted(&tail[..end])))
@@ -120,10 +122,12 @@ impl<'a> Parser<'a> {
             }
             let literals = || {
                 let lists = [(true, &node.global), (false, &node.local)].into_iter();
-                lists.flat_map(|(global, patterns)| (0..2).map(move |l| (global, l, &patterns.literals[l])))
-                    .flat_map(|(global, language, list)| list.iter().map(move |(text, at)| (*at, global, language, text)))
+                lists.flat_map(|(global, patterns)| (0..2).map(move |l| (global, l, &patterns.literals[l]))).flat_map(
+                    |(global, language, list)| list.iter().map(move |(text, at)| (*at, global, language, text)),
+                )
             };
-            let clashes = literals().filter(|&(_, global, language, text)| earlier.contains(&(!global, language, text.clone())));
+            let clashes =
+                literals().filter(|&(_, global, language, text)| earlier.contains(&(!global, language, text.clone())));
             if let Some((offset, .., text)) = clashes.min() {
                 return Err((offset, format!("{} is global in one node and local in another", show(text))));
             }
@@ -138,7 +142,9 @@ impl<'a> Parser<'a> {
         while !self.eat(Token::Mark(b'}'))? {
             // Without a colon, `global` and `local` are names like any other.
             let mut ahead = *self;
-            if let (Token::Word(label @ (b"global" | b"local")), true) = (ahead.next()?.1, ahead.eat(Token::Mark(b':'))?) {
+            if let (Token::Word(label @ (b"global" | b"local")), true) =
+                (ahead.next()?.1, ahead.eat(Token::Mark(b':'))?)
+            {
                 (*self, global) = (ahead, label == b"global");
                 continue;
             }
@@ -155,7 +161,8 @@ impl<'a> Parser<'a> {
             (Token::Word(b"extern"), Token::Quoted(name)) => {
                 let offset = self.next()?.0;
                 let known = [&b"C"[..], b"C++"].iter().position(|known| known.eq_ignore_ascii_case(name));
-                let language = known.ok_or_else(|| (offset, format!("the language \"{}\" is not C or C++", show(name))))?;
+                let language =
+                    known.ok_or_else(|| (offset, format!("the language \"{}\" is not C or C++", show(name))))?;
                 if depth == limits::NESTING {
                     return Err((start, format!("extern blocks nest past the limit of {depth}")));
                 }

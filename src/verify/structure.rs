@@ -45,26 +45,37 @@ fn segments(input: &Image, output: &Image) -> Result<(), Fault> {
     ensure(is_sound, || format!("loaded segment {same} changed"))?;
     if let Some(added) = new.get(same) {
         let page = new.iter().map(|load| load.p_align).max().unwrap_or(1).max(1);
-        let shares_page = new[..same].iter().any(|load| (load.p_vaddr + load.p_memsz).div_ceil(page) > added.p_vaddr / page);
-        let shares_bytes = new[..same].iter().any(|load| overlap(&Image::segment_range(load), &Image::segment_range(added)));
-        let holds_dynamic = output.table(Table::Dynamic).is_some_and(|table| Image::segment_range(added).contains(&table.offset));
+        let shares_page =
+            new[..same].iter().any(|load| (load.p_vaddr + load.p_memsz).div_ceil(page) > added.p_vaddr / page);
+        let shares_bytes =
+            new[..same].iter().any(|load| overlap(&Image::segment_range(load), &Image::segment_range(added)));
+        let holds_dynamic =
+            output.table(Table::Dynamic).is_some_and(|table| Image::segment_range(added).contains(&table.offset));
         let flags = if holds_dynamic { elf::PF_R | elf::PF_W } else { elf::PF_R };
         let is_sound = added.p_align == page && added.p_flags == flags && added.p_filesz == added.p_memsz;
-        ensure(is_sound && !shares_page && !shares_bytes, || "the added segment is misplaced, or has the wrong rights".into())?;
+        ensure(is_sound && !shares_page && !shares_bytes, || {
+            "the added segment is misplaced, or has the wrong rights".into()
+        })?;
     }
 
     let is_other = |segment: &&ProgramHeader| !matches!(segment.p_type, elf::PT_LOAD | elf::PT_NULL);
-    let (old, new): (Vec<_>, Vec<_>) = (input.segments.iter().filter(is_other).collect(), output.segments.iter().filter(is_other).collect());
+    let (old, new): (Vec<_>, Vec<_>) =
+        (input.segments.iter().filter(is_other).collect(), output.segments.iter().filter(is_other).collect());
     ensure(old.len() == new.len(), || "a program header came or went".into())?;
     for (a, b) in old.into_iter().zip(new) {
         let (before, after) = (Image::segment_range(a), Image::segment_range(b));
         let is_sound = match b.p_type {
             _ if a.p_type != b.p_type || a.p_align != b.p_align => false,
             elf::PT_DYNAMIC => b.p_filesz == b.p_memsz || place(a) == place(b),
-            elf::PT_PHDR => place(a) == place(b) && input.segments.len() == output.segments.len()
-                || after == output.program_headers_range() && a.p_vaddr == b.p_vaddr,
+            elf::PT_PHDR => {
+                place(a) == place(b) && input.segments.len() == output.segments.len()
+                    || after == output.program_headers_range() && a.p_vaddr == b.p_vaddr
+            }
             elf::PT_NOTE | elf::PT_GNU_PROPERTY | elf::PT_INTERP => {
-                let is_placed = || is_mapped(output, b.p_vaddr, after.clone()) && (a.p_vaddr ^ b.p_vaddr) & (b.p_align.clamp(1, 8) - 1) == 0;
+                let is_placed = || {
+                    is_mapped(output, b.p_vaddr, after.clone())
+                        && (a.p_vaddr ^ b.p_vaddr) & (b.p_align.clamp(1, 8) - 1) == 0
+                };
                 input.slice(before) == output.slice(after.clone()) && (place(a) == place(b) || is_placed())
             }
             _ => place(a) == place(b),
@@ -87,7 +98,8 @@ fn sections(input: &Image, output: &Image) -> Result<(), Fault> {
             kind(a) == kind(b) && after.starts_with(before)
         } else {
             let has_moved_whole = || before == after && is_mapped(output, b.sh_addr, Image::section_range(b));
-            kind(a) == kind(b) && (place(a) == place(b) || !a.sh_flags.contains(elf::SHF_EXECINSTR) && has_moved_whole())
+            kind(a) == kind(b)
+                && (place(a) == place(b) || !a.sh_flags.contains(elf::SHF_EXECINSTR) && has_moved_whole())
         };
         let is_named = b.sh_type == elf::SHT_NULL || a.sh_name == b.sh_name;
         ensure(is_sound && is_named, || format!("the header of section {} is wrong", show(input.section_name(a))))?;
@@ -95,24 +107,35 @@ fn sections(input: &Image, output: &Image) -> Result<(), Fault> {
     let (Some(symbols), strings) = (output.section_of(Table::Symbols), output.section_of(Table::Strings)) else {
         return ensure(input.section_of(Table::Symbols).is_none(), || ".dynsym lost its section header".into());
     };
-    for table in Table::ALL.into_iter().filter(|&table| input.table(table).is_none() || input.section_of(table).is_some()) {
+    for table in
+        Table::ALL.into_iter().filter(|&table| input.table(table).is_none() || input.section_of(table).is_some())
+    {
         let section = output.section_of(table).map(|index| &output.sections[index]);
         let fits = |section: &SectionHeader| match table {
-            Table::Verdef => (Some(section.sh_link as usize), section.sh_info as usize) == (strings, output.linkage.definitions.len()),
-            Table::Verneed => (Some(section.sh_link as usize), section.sh_info as usize) == (strings, output.linkage.needs.len()),
+            Table::Verdef => {
+                (Some(section.sh_link as usize), section.sh_info as usize)
+                    == (strings, output.linkage.definitions.len())
+            }
+            Table::Verneed => {
+                (Some(section.sh_link as usize), section.sh_info as usize) == (strings, output.linkage.needs.len())
+            }
             Table::Versym => section.sh_link as usize == symbols,
             _ => true,
         };
         // A hash table may be longer than its last chain.
-        let is_sized = |section: &SectionHeader, size| section.sh_size == size || table == Table::GnuHash && section.sh_size > size;
-        let is_sound = output.table(table).is_none_or(|extent| section.is_some_and(|s| is_sized(s, extent.size) && fits(s)));
+        let is_sized = |section: &SectionHeader, size| {
+            section.sh_size == size || table == Table::GnuHash && section.sh_size > size
+        };
+        let is_sound =
+            output.table(table).is_none_or(|extent| section.is_some_and(|s| is_sized(s, extent.size) && fits(s)));
         ensure(is_sound, || format!("the section header of {} does not describe it", table.name()))?;
     }
     Ok(())
 }
 
 fn dynamic(input: &Image, output: &Image) -> Result<(), Fault> {
-    let counts = [(elf::DT_VERDEFNUM, output.linkage.definitions.len()), (elf::DT_VERNEEDNUM, output.linkage.needs.len())];
+    let counts =
+        [(elf::DT_VERDEFNUM, output.linkage.definitions.len()), (elf::DT_VERNEEDNUM, output.linkage.needs.len())];
     let is_ours = |tag: DynamicTag| {
         LINKAGE_TAGS.contains(&tag)
             || tag == elf::DT_STRSZ

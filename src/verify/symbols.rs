@@ -14,7 +14,8 @@ pub(super) fn check(input: &Image, edits: &Edits, output: &Image) -> Result<(), 
     let versions = edits.linkage.versions();
     for (old, new) in new_indices.iter().enumerate().filter_map(|(old, new)| Some((old, (*new)?))) {
         let (before, after) = (input.symbol(old), output.symbol(new));
-        let (versym, bind) = (edits.versym(&before), if edits.symbol(old).weaken { elf::STB_WEAK } else { before.bind() });
+        let (versym, bind) =
+            (edits.versym(&before), if edits.symbol(old).weaken { elf::STB_WEAK } else { before.bind() });
         let planned = Symbol { versym, ..before.clone() };
         let version = versions.get(usize::from(versym & !crate::elf::VERSYM_HIDDEN));
         let is_versioned = bind == elf::STB_LOCAL
@@ -37,7 +38,12 @@ fn is_same_thing(a: &Symbol, b: &Symbol) -> bool {
 fn moved_with_its_section(input: &Image, a: &Symbol, output: &Image, b: &Symbol) -> bool {
     let within = |image: &Image, symbol: &Symbol| {
         let section = image.sections.get(usize::from(symbol.entry.st_shndx.index()?))?;
-        Some((symbol.kind(), symbol.entry.st_shndx, symbol.entry.st_value.wrapping_sub(section.sh_addr), symbol.entry.st_size))
+        Some((
+            symbol.kind(),
+            symbol.entry.st_shndx,
+            symbol.entry.st_value.wrapping_sub(section.sh_addr),
+            symbol.entry.st_size,
+        ))
     };
     within(input, a).is_some() && within(input, a) == within(output, b)
 }
@@ -55,7 +61,8 @@ fn same_order(input: &Image, output: &Image) -> Result<Vec<Option<usize>>, Fault
 fn trace(input: &Image, edits: &Edits, output: &Image) -> Result<Vec<Option<usize>>, Fault> {
     let is_local = |image: &Image, index| image.unnamed_symbol(index).bind() == elf::STB_LOCAL;
     let first_global = (0..output.symbol_count()).take_while(|&index| is_local(output, index)).count();
-    let stated = output.section_of(Table::Symbols).map_or(first_global, |index| output.sections[index].sh_info as usize);
+    let stated =
+        output.section_of(Table::Symbols).map_or(first_global, |index| output.sections[index].sh_info as usize);
     ensure(stated == first_global && first_global > 0, || "sh_info of .dynsym does not count its locals".into())?;
 
     // Namesakes keep their order, since they hash alike.
@@ -73,14 +80,17 @@ fn trace(input: &Image, edits: &Edits, output: &Image) -> Result<Vec<Option<usiz
             (after.name, after.entry.st_other) == (before.name, before.entry.st_other)
                 && (is_same_thing(&before, &after) || moved_with_its_section(input, &before, output, &after))
         };
-        let new = if is_local(input, old) { locals.find(is_old_local) } else { unclaimed.get_mut(&*name).and_then(Vec::pop) };
+        let new =
+            if is_local(input, old) { locals.find(is_old_local) } else { unclaimed.get_mut(&*name).and_then(Vec::pop) };
         let new = new.ok_or_else(|| format!("symbol {} is gone", show(&*name)))?;
         new_indices[old] = Some(new);
         let key = Key::new(&name);
         for kind in output.hash_kinds().filter(|_| before.is_findable()) {
             let was_found = || input.find_through(kind, &Key::new(before.name), |symbol| symbol.index == old).is_some();
             let is_found = output.find_through(kind, &key, |symbol| symbol.index == new).is_some();
-            ensure(is_found || !was_found(), || format!("{} is not found through the {kind:?} hash table", show(&*name)))?;
+            ensure(is_found || !was_found(), || {
+                format!("{} is not found through the {kind:?} hash table", show(&*name))
+            })?;
         }
     }
     match unclaimed.into_iter().find(|(_, left)| !left.is_empty()) {
@@ -94,15 +104,22 @@ fn relocations(input: &Image, edits: &Edits, output: &Image, new_indices: &[Opti
     for table in &input.relocations {
         // The relative ones are many and never edited: like code and data, they are the kernel's copy.
         let extent = input.symbolic_part(table);
-        for (a, b) in input.decode_relocations(extent, table.is_rela).zip(output.decode_relocations(extent, table.is_rela)) {
+        for (a, b) in
+            input.decode_relocations(extent, table.is_rela).zip(output.decode_relocations(extent, table.is_rela))
+        {
             let (old, new) = (a.r_sym as usize, b.r_sym as usize);
             let (before, after) = (input.unnamed_symbol(old), output.unnamed_symbol(new));
             let is_right = if edits.symbol(old).binds_locally(input.usage(a.r_type)) {
-                after.bind() == elf::STB_LOCAL && after.entry.st_other == before.entry.st_other.with_visibility(elf::STV_HIDDEN)
+                after.bind() == elf::STB_LOCAL
+                    && after.entry.st_other == before.entry.st_other.with_visibility(elf::STV_HIDDEN)
             } else {
-                new_indices.get(old) == Some(&Some(new)) || before.is_local() && after.entry.st_other == before.entry.st_other && after.bind() == elf::STB_LOCAL
+                new_indices.get(old) == Some(&Some(new))
+                    || before.is_local()
+                        && after.entry.st_other == before.entry.st_other
+                        && after.bind() == elf::STB_LOCAL
             };
-            let is_same = (a.r_offset, a.r_type, a.r_addend) == (b.r_offset, b.r_type, b.r_addend) && is_same_thing(&before, &after);
+            let is_same = (a.r_offset, a.r_type, a.r_addend) == (b.r_offset, b.r_type, b.r_addend)
+                && is_same_thing(&before, &after);
             ensure(is_right && is_same, || format!("the relocation at {:#x} is wrong", a.r_offset))?;
         }
     }

@@ -1,0 +1,146 @@
+//! Faults in which files get loaded, though no symbol is captured.
+
+use indexmap::IndexMap;
+
+use super::{Finding, Kind, Stage, cure};
+use crate::elf::{Image, Key, Use};
+use crate::loader::{Dependency, ObjectId, Via};
+use crate::name::readable;
+use crate::paths;
+use crate::text::{path_of, show};
+
+pub(super) fn find(stage: &Stage) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for (requester, object) in stage.process.objects.iter().enumerate() {
+        let found = object
+            .dependencies
+            .iter()
+            .filter_map(|needed| same_soname(stage, requester, needed).or_else(|| mixed(stage, requester, needed)));
+        findings.extend(found);
+    }
+    findings.extend(shared_registries(stage));
+    findings
+}
+
+fn are_different(a: &Image, b: &Image) -> bool {
+    // One build may be stripped in one place, and have another RUNPATH in the other.
+    let is_one_build = a.build_id().is_some() && a.build_id() == b.build_id() && a.symbol_count() == b.symbol_count();
+    !std::ptr::eq(a, b) && !is_one_build && !a.file.same_bytes(&b.file)
+}
+
+/// The requester would find one file, and gets another that was loaded under that name.
+fn same_soname(stage: &Stage, requester: ObjectId, dependency: &Dependency) -> Option<Finding> {
+    let (winner, own) = (dependency.object?, dependency.found.as_ref()?);
+    // A library with no path of its own is meant to take what its user has loaded.
+    let is_by_design =
+        stage.process.preloads.contains(&winner) || own.via == Via::System && stage.are_kin(requester, winner);
+    if is_by_design
+        || stage.checker.catalogue.is_c_library(&own.image)
+        || !are_different(&own.image, stage.image(winner))
+    {
+        return None;
+    }
+    let (image, name) = (stage.image(requester), show(&dependency.name));
+    let is_lacking = |symbol: &crate::elf::Symbol| {
+        let key = Key::new(symbol.name);
+        let is_served =
+            || stage.process.lookup(requester, symbol, &key, Use::Call, &stage.closures[requester]).is_some();
+        !symbol.is_vague() && own.image.defines(&key) && !is_served()
+    };
+    let lacking: Vec<&[u8]> = image.imports().filter(is_lacking).map(|symbol| symbol.name).collect();
+    let lacks_version = super::unresolved::missing_versions(stage, requester).any(|(provider, _)| provider == winner);
+    if stage.checker.catalogue.is_stable_library(&own.image) && lacking.is_empty() && !lacks_version {
+        return None;
+    }
+    let catalogue = stage.checker.catalogue;
+    let lacks = lacking.first().map_or(String::new(), |symbol| format!(", and this one lacks {}", readable(symbol)));
+    let finding = Finding {
+        origin: catalogue
+            .origin_of_library(&own.image)
+            .filter(|&id| !catalogue.is_runtime_origin(id))
+            .map(|id| catalogue.name(id).to_owned()),
+        summary: format!(
+            "{} was built for {}, and gets another file of that SONAME",
+            stage.name(requester),
+            stage.checker.label(&own.path)
+        ),
+        why: format!("the first {name} to be loaded serves everyone who needs that name{lacks}"),
+        names: vec![own.image.name().to_vec()],
+        ..Finding::new(Kind::SameSoname, stage.label(requester), Some(stage.label(winner))).with_symbols(&lacking)
+    };
+    Some(cure::make_private(stage, finding, requester, winner, None))
+}
+
+/// The requester gets its dependency from one folder, while another file of that name lies beside it.
+fn mixed(stage: &Stage, requester: ObjectId, dependency: &Dependency) -> Option<Finding> {
+    let (taken, object) = (dependency.object?, &stage.process.objects[requester]);
+    let path = object.origin.join(path_of(Some(&dependency.name).filter(|name| !name.contains(&b'/'))?));
+    let beside = stage.checker.loader.open(&path, object.image.machine)?;
+    let is_variant =
+        stage.path(taken).iter().any(|part| part == "glibc-hwcaps") || stage.process.preloads.contains(&taken);
+    if is_variant || stage.checker.catalogue.is_stable_library(&beside) || !are_different(&beside, stage.image(taken)) {
+        return None;
+    }
+    let was_loaded = stage.process.objects[taken].loaded_by != Some(requester);
+    let why = match dependency.found.as_ref().map(|found| &found.via) {
+        _ if was_loaded => "a file of that name was loaded already",
+        Some(Via::LibraryPath) => "LD_LIBRARY_PATH is searched before a RUNPATH",
+        _ => "its search path does not lead to its own folder first",
+    };
+    let finding = Finding {
+        summary: format!(
+            "{} gets {} from {}, though another lies beside it",
+            stage.name(requester),
+            show(&dependency.name),
+            stage.checker.label(paths::folder(stage.path(taken)))
+        ),
+        why: why.into(),
+        names: vec![beside.name().to_vec()],
+        ..Finding::new(Kind::MixedBuild, stage.label(requester), Some(stage.label(taken)))
+    };
+    Some(if was_loaded {
+        cure::make_private(stage, finding, requester, taken, Some(&object.origin))
+    } else {
+        cure::look_beside(stage, finding, requester)
+    })
+}
+
+/// Users that know nothing of each other, and enter their options in one shared library.
+fn shared_registries(stage: &Stage) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for (id, origin) in stage.checker.catalogue.iter() {
+        let mut users: IndexMap<ObjectId, Vec<ObjectId>> = IndexMap::new();
+        for name in origin.registries.iter().map(String::as_bytes) {
+            let hash = Key::gnu_hash(name);
+            for binding in stage.bindings.iter().filter(|binding| binding.reference.gnu_hash == hash) {
+                let (user, provider) = (binding.requester, binding.provider.map(|found| found.object));
+                let is_import =
+                    stage.image(user).symbol(binding.reference.symbol).name == name && provider != Some(user);
+                if let Some(provider) = provider.filter(|provider| is_import && stage.closures[user].contains(provider))
+                {
+                    users.entry(provider).or_default().push(user);
+                }
+            }
+        }
+        for (provider, users) in users {
+            let strangers = |&later: &ObjectId| {
+                Some((later, *users.iter().find(|&&first| first < later && !stage.are_kin(first, later))?))
+            };
+            findings.extend(users.iter().filter_map(strangers).map(|(later, first)| {
+                let finding = Finding {
+                    origin: Some(stage.checker.catalogue.name(id).to_owned()),
+                    summary: format!(
+                        "{} and {} both register options in one {}",
+                        stage.name(first),
+                        stage.name(later),
+                        stage.name(provider)
+                    ),
+                    why: "no symbol is captured, but if both register one name the process aborts".into(),
+                    ..Finding::new(Kind::SharedRegistry, stage.label(later), Some(stage.label(first)))
+                };
+                cure::isolate(stage, finding, later, first)
+            }));
+        }
+    }
+    findings
+}

@@ -1,0 +1,130 @@
+//! The command that cures a finding: which files it must take in, and what it selects.
+
+use std::path::Path;
+
+use indexmap::IndexSet;
+
+use super::{Finding, Stage};
+use crate::loader::ObjectId;
+use crate::text::{quote, quote_path};
+
+const USE_COPIES: &str = "then use the copies in isolated/ in place of the originals";
+
+impl Stage<'_> {
+    /// What to type for an object: its package, if it is in one.
+    fn argument(&self, id: ObjectId) -> String {
+        quote_path(
+            self.checker.bundle_of(self.path(id)).map_or(self.path(id), |bundle| &self.checker.bundles[bundle].path),
+        )
+    }
+
+    fn is_origin_library(&self, id: ObjectId) -> bool {
+        self.checker.catalogue.origin_of_library(self.image(id)).is_some()
+    }
+
+    /// The root of the dlopen that brought an object in, unless `rival` came with it or a program did.
+    fn side(&self, id: ObjectId, rival: ObjectId) -> ObjectId {
+        let load = &self.process.loads[self.load_of(id)];
+        if Some(load.root) == self.process.program || load.list.contains(&rival) { id } else { load.root }
+    }
+
+    /// The files to edit for `id`'s sake: those that lead to it from its root, and those that `also` picks.
+    /// An origin's own library is left out, since `hide` copies that by itself.
+    fn editors(&self, id: ObjectId, rival: ObjectId, also: impl Fn(ObjectId) -> bool) -> Vec<ObjectId> {
+        let (root, load) = (self.side(id, rival), &self.process.loads[self.load_of(id)]);
+        let path: Vec<ObjectId> = self.process.chain(id).take_while(|&link| link != root).chain([root]).collect();
+        let users = load.list.iter().copied().filter(|&user| user != rival && also(user));
+        let all: IndexSet<ObjectId> =
+            path.into_iter().rev().chain(users).filter(|&id| !self.is_origin_library(id)).collect();
+        all.into_iter().collect()
+    }
+
+    fn command(&self, verb: &str, selection: &str, inputs: &[ObjectId]) -> String {
+        let inputs: IndexSet<String> = inputs.iter().map(|&id| self.argument(id)).collect();
+        format!(
+            "elfisolate {verb} {selection}{} {}",
+            self.checker.flags,
+            inputs.into_iter().collect::<Vec<_>>().join(" ")
+        )
+    }
+}
+
+/// Isolates one of two libraries from the other: the loser if that can be done, else the winner.
+pub(super) fn isolate(stage: &Stage, finding: Finding, loser: ObjectId, winner: ObjectId) -> Finding {
+    let catalogue = stage.checker.catalogue;
+    let editors = |id: ObjectId, rival| {
+        // Whoever imports what is about to be hidden must be edited along with it.
+        let is_affected = |binding: &&crate::loader::Binding| {
+            let symbol = stage.image(binding.requester).symbol(binding.reference.symbol);
+            let origin = catalogue.marks().classify(&symbol).map(|class| catalogue.name(class.origin));
+            finding.origin.is_some() && origin == finding.origin.as_deref()
+                || finding.origin.is_none() && finding.names.iter().any(|n| n == symbol.name)
+        };
+        let imports = |user| {
+            let from = |binding: &&crate::loader::Binding| {
+                binding.requester == user && binding.provider.is_some_and(|found| found.object == id)
+            };
+            stage.bindings.iter().filter(from).any(|binding| is_affected(&binding))
+        };
+        stage.editors(id, rival, |user| {
+            stage.process.needs(user).any(|needed| needed == id) && (stage.is_origin_library(id) || imports(user))
+        })
+    };
+    let (mut verb, mut inputs, mut rival) = ("hide", editors(loser, winner), stage.side(winner, loser));
+    if inputs.is_empty() {
+        (inputs, rival) = (editors(winner, loser), stage.side(loser, winner));
+    }
+    if inputs.is_empty() {
+        (verb, inputs, rival) = ("rename", vec![loser], winner);
+    }
+    let selection = match &finding.origin {
+        _ if inputs.iter().all(|&id| stage.argument(id) != stage.argument(rival)) => {
+            format!("--against {}", stage.argument(rival))
+        }
+        Some(origin) => format!("--origin {}", quote(origin)),
+        None => finding.names.iter().map(|name| format!("--match {}", quote(name))).collect::<Vec<_>>().join(" "),
+    };
+    Finding { cure: Some(stage.command(verb, &selection, &inputs)), next: USE_COPIES.into(), ..finding }
+}
+
+/// Gives the requester a private copy of the library in `finding.names`, which is in `folder` if that is given.
+pub(super) fn make_private(
+    stage: &Stage,
+    finding: Finding,
+    requester: ObjectId,
+    winner: ObjectId,
+    folder: Option<&Path>,
+) -> Finding {
+    let name = finding.names.first().cloned().unwrap_or_default();
+    let rival = stage.side(winner, requester);
+    let is_apart = stage.load_of(winner) != stage.load_of(requester);
+    let inputs = stage.editors(requester, winner, |user| {
+        let objects = &stage.process.objects;
+        (is_apart || stage.closures[requester].contains(&user))
+            && objects[user].load == stage.load_of(requester)
+            && stage.process.needs(user).any(|id| id == winner)
+    });
+    let inputs = if inputs.is_empty() { vec![requester] } else { inputs };
+    let mut selection = format!("--private {}", quote(&name));
+    match folder {
+        Some(folder) => selection += &format!(" --library-path {}", quote_path(folder)),
+        // Other things may cross between the two as well, which this takes along.
+        None if is_apart && inputs.iter().all(|&id| stage.argument(id) != stage.argument(rival)) => {
+            selection += &format!(" --against {}", stage.argument(rival))
+        }
+        None => {}
+    }
+    Finding { cure: Some(stage.command("hide", &selection, &inputs)), next: USE_COPIES.into(), ..finding }
+}
+
+/// Makes the requester look in its own folder first. A copy elsewhere would have another `$ORIGIN`.
+pub(super) fn look_beside(stage: &Stage, finding: Finding, requester: ObjectId) -> Finding {
+    let others = stage.image(requester).linkage.search_entries().filter(|entry| *entry != b"$ORIGIN");
+    let list = [&b"$ORIGIN"[..]].into_iter().chain(others).collect::<Vec<_>>().join(&b':');
+    let only = match stage.checker.bundle_of(stage.path(requester)) {
+        Some(_) => format!(" --include {}", quote(stage.name(requester))),
+        None => String::new(),
+    };
+    let cure = stage.command("set-runpath", &format!("--set {} --rpath --in-place{only}", quote(&list)), &[requester]);
+    Finding { cure: Some(cure), next: "that edits the file itself".into(), ..finding }
+}

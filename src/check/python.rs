@@ -1,0 +1,52 @@
+//! Extension modules: they take Python's symbols from an interpreter, which must be of their version.
+
+use super::{Finding, Kind, Stage};
+use crate::elf::{Image, Key};
+use crate::loader::ObjectId;
+use crate::text::file_name;
+
+pub(super) fn is_api(name: &[u8]) -> bool {
+    name.starts_with(b"Py") || name.starts_with(b"_Py")
+}
+
+pub(super) fn interpreter(stage: &Stage) -> Option<ObjectId> {
+    let key = Key::new(b"Py_GetVersion");
+    (0..stage.closures.len()).find(|&id| stage.image(id).defines(&key))
+}
+
+/// The minor version in a name, after a mark such as `python3.`.
+fn minor_after(name: &[u8], mark: &str) -> Option<u32> {
+    let rest = &name[memchr::memmem::find(name, mark.as_bytes())? + mark.len()..];
+    str::from_utf8(&rest[..rest.iter().take_while(|byte| byte.is_ascii_digit()).count()]).ok()?.parse().ok()
+}
+
+/// From `Py_Version`, which 3.11 added, or else from the name of the real file.
+fn version_of(image: &Image) -> Option<u32> {
+    let stated = image.find(&Key::new(b"Py_Version"), |symbol| symbol.is_defined()).and_then(|symbol| {
+        let bytes = image.read(image.extent(symbol.entry.st_value, image.encoder.address_size(), "").ok()?);
+        bytes.get(if image.machine.big_endian { bytes.len() - 3 } else { 2 }).map(|&minor| minor.into())
+    });
+    stated
+        .or_else(|| minor_after(image.name(), "python3."))
+        .or_else(|| minor_after(file_name(&crate::paths::resolve(&image.file.path)), "python3."))
+}
+
+pub(super) fn find(stage: &Stage) -> Vec<Finding> {
+    let Some((python, minor)) = interpreter(stage).and_then(|id| Some((id, version_of(stage.image(id))?))) else {
+        return Vec::new();
+    };
+    let mismatch = |id| {
+        let built_for = minor_after(file_name(stage.path(id)), ".cpython-3").filter(|&built_for| built_for != minor)?;
+        Some(Finding {
+            summary: format!(
+                "{} is built for Python 3.{built_for}, and {} is Python 3.{minor}",
+                stage.name(id),
+                stage.name(python)
+            ),
+            why: "Python's ABI changes with each minor version, even where every symbol resolves".into(),
+            next: format!("use the module's build for Python 3.{minor}, or run it with Python 3.{built_for}"),
+            ..Finding::new(Kind::PythonVersion, stage.label(id), Some(stage.label(python)))
+        })
+    };
+    (0..stage.closures.len()).filter_map(mismatch).collect()
+}

@@ -1,0 +1,34 @@
+//! `add-version`.
+
+use clap::Args;
+
+use super::args::{EditArgs, SelectArgs, require_selector};
+use crate::error::Result;
+use crate::job::EditJob;
+use crate::plan::Edit;
+
+/// Put the selected exports under a version node
+///
+/// Inputs that use them get the matching need, and UNIQUE symbols become WEAK. A node does not stop an unversioned
+/// copy from capturing them, and musl ignores it: hide is the full cure.
+#[derive(Args)]
+#[command(
+    after_help = "Example:\n  elfisolate add-version --node ROCM_LLVM_20.0 --origin llvm libLLVM.so.20.0git libamd_comgr.so.3"
+)]
+pub struct AddVersion {
+    /// The node's name
+    #[arg(long, value_name = "NAME")]
+    node: String,
+    #[command(flatten)]
+    select: SelectArgs,
+    #[command(flatten)]
+    edit: EditArgs,
+}
+
+impl AddVersion {
+    pub fn job(self) -> Result<EditJob> {
+        let select = self.select.into();
+        require_selector(&select)?;
+        self.edit.job("add-version", vec![Edit::AddVersion { node: self.node, select }])
+    }
+}

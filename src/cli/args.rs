@@ -1,0 +1,154 @@
+//! The flags that several commands share.
+
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStringExt;
+use std::path::PathBuf;
+
+use clap::Args;
+
+use crate::error::{Error, Result};
+use crate::job::{Common, Destination, EditJob};
+use crate::loader::SearchOptions;
+use crate::name::Glob;
+use crate::package::Filter;
+use crate::plan::{Edit, Request, Select};
+
+pub fn bytes(words: Vec<OsString>) -> Vec<Vec<u8>> {
+    words.into_iter().map(OsString::into_vec).collect()
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Selection (the union of these; each may repeat)")]
+pub struct SelectArgs {
+    /// An origin of the catalogue: llvm, msgpack, ck, protobuf, abseil, fmt, spdlog, boost, nlohmann, pybind11,
+    /// zstd, zlib, openssl, cxx-runtime
+    #[arg(long, value_name = "NAME")]
+    origin: Vec<String>,
+    /// A C++ scope (foo::detail::) or a C prefix (ZSTD_). An origin's root namespace (llvm::) means the whole origin
+    #[arg(long, value_name = "P")]
+    prefix: Vec<String>,
+    /// Take a root namespace in --prefix as that scope alone
+    #[arg(long)]
+    exact: bool,
+    /// Raw or demangled names; only * and ? are special
+    #[arg(long = "match", value_name = "GLOB")]
+    globs: Vec<OsString>,
+    /// Every name that a .a, .o or .so defines: --exclude-libs, after the link
+    #[arg(long, value_name = "FILE")]
+    like: Vec<PathBuf>,
+    /// Whatever would bind across with LIB, widened to whole origins
+    #[arg(long, value_name = "LIB")]
+    against: Vec<PathBuf>,
+    /// Every export
+    #[arg(long)]
+    all: bool,
+    /// Spare these raw or demangled names
+    #[arg(long, value_name = "GLOB")]
+    keep: Vec<OsString>,
+    /// Spare the names or globs in FILE, one a line; # starts a comment
+    #[arg(long, value_name = "FILE")]
+    keep_file: Vec<PathBuf>,
+}
+
+impl From<SelectArgs> for Select {
+    fn from(args: SelectArgs) -> Self {
+        Self {
+            origins: args.origin,
+            prefixes: args.prefix,
+            exact: args.exact,
+            globs: bytes(args.globs),
+            like: args.like,
+            against: args.against,
+            all: args.all,
+            keep: bytes(args.keep),
+            keep_files: args.keep_file,
+            ..Self::default()
+        }
+    }
+}
+
+pub fn require_selector(select: &Select) -> Result<()> {
+    let next = "add --origin NAME, --prefix P, --match GLOB, --like FILE, --against LIB or --all; `elfisolate inspect FILE` suggests one";
+    if select.has_selector() || !select.against.is_empty() {
+        Ok(())
+    } else {
+        Err(Error::usage("no symbols are selected", next))
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Reading")]
+pub struct ReadArgs {
+    /// Search DIR for dependencies, as LD_LIBRARY_PATH would have it
+    #[arg(long, value_name = "DIR")]
+    library_path: Vec<PathBuf>,
+    /// Find dependencies as if DIR were /, for a staged or foreign tree
+    #[arg(long, value_name = "DIR")]
+    sysroot: Option<PathBuf>,
+    /// Add the origins of this TOML file to the catalogue
+    #[arg(long, value_name = "FILE")]
+    origins: Vec<PathBuf>,
+    /// In a folder or archive, take only the files whose path or name matches
+    #[arg(long, value_name = "GLOB")]
+    include: Vec<OsString>,
+    /// In a folder or archive, pass these files through untouched
+    #[arg(long, value_name = "GLOB")]
+    exclude: Vec<OsString>,
+    /// Print the report as JSON, and nothing else on standard output
+    #[arg(long, help_heading = "Output")]
+    json: bool,
+}
+
+impl ReadArgs {
+    pub fn with_inputs(self, inputs: Vec<PathBuf>) -> Common {
+        let globs = |patterns| {
+            bytes(patterns).iter().map(|pattern| Glob::new(pattern.strip_suffix(b"/").unwrap_or(pattern))).collect()
+        };
+        let library_path = self
+            .library_path
+            .iter()
+            .flat_map(|list| if list.is_dir() { vec![list.clone()] } else { std::env::split_paths(list).collect() });
+        Common {
+            inputs,
+            filter: Filter { include: globs(self.include), exclude: globs(self.exclude) },
+            search: SearchOptions { library_path: library_path.collect(), sysroot: self.sysroot },
+            origins: self.origins,
+        }
+    }
+}
+
+#[derive(Args)]
+pub struct EditArgs {
+    /// Libraries, programs, folders, wheels or tarballs. They are one set: an edit is carried to all that refer to it
+    #[arg(value_name = "INPUT", required = true, help_heading = None)]
+    inputs: Vec<PathBuf>,
+    /// Write here, not to ./isolated/. It is a folder if it is one, ends in /, or there are several inputs
+    #[arg(short, long, value_name = "PATH", help_heading = "Output")]
+    output: Option<PathBuf>,
+    /// Replace the inputs
+    #[arg(long, conflicts_with = "output", help_heading = "Output")]
+    in_place: bool,
+    /// Print the plan, and write nothing
+    #[arg(long, help_heading = "Output")]
+    dry_run: bool,
+    /// If nothing is selected, make a plain copy
+    #[arg(long, help_heading = "Output")]
+    allow_empty: bool,
+    /// Go on with a plan that was refused as unsafe
+    #[arg(long, help_heading = "Output")]
+    force: bool,
+    #[command(flatten)]
+    read: ReadArgs,
+}
+
+impl EditArgs {
+    pub fn job(self, command: &'static str, edits: Vec<Edit>) -> Result<EditJob> {
+        let destination = match self.output {
+            Some(path) => Destination::Path(path),
+            None if self.in_place => Destination::InPlace,
+            None => Destination::Default,
+        };
+        let request = Request { edits, force: self.force, allow_empty: self.allow_empty, ..Request::default() };
+        Ok(EditJob { command, common: self.read.with_inputs(self.inputs), request, destination, dry_run: self.dry_run })
+    }
+}

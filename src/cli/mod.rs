@@ -1,0 +1,104 @@
+//! The command line. Only this layer prints.
+
+mod add_version;
+mod apply_script;
+mod args;
+mod check;
+mod console;
+mod generate;
+mod hide;
+mod inspect;
+mod patchelf;
+mod report;
+mod set_needed;
+mod set_runpath;
+mod set_soname;
+mod signals;
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+
+use crate::error::Result;
+use console::Console;
+
+/// Isolates the symbols of finished ELF libraries, so that two LLVMs (or msgpacks, or CKs) can share one process
+#[derive(Parser)]
+#[command(
+    name = "elfisolate",
+    version,
+    max_term_width = 110,
+    after_help = "\
+Example:
+  elfisolate check libamd_comgr.so.3 libtriton.so      # find the clash
+  elfisolate hide --prefix llvm:: libamd_comgr.so.3    # cure it: the copies go to ./isolated/
+  elfisolate check isolated/libamd_comgr.so.3 libtriton.so
+
+Exit status: 0 done; 1 a fault was found, nothing was selected, or the plan was unsafe; 2 bad usage, bad input or
+I/O. Unless it is 0, nothing was written."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Inspect(inspect::Inspect),
+    Check(check::Check),
+    Hide(hide::Hide),
+    Rename(hide::Rename),
+    AddVersion(add_version::AddVersion),
+    ApplyScript(apply_script::ApplyScript),
+    SetSoname(set_soname::SetSoname),
+    SetRunpath(set_runpath::SetRunpath),
+    SetNeeded(set_needed::SetNeeded),
+    Patchelf(patchelf::Patchelf),
+    Manual(generate::Manual),
+    Completions(generate::Completions),
+}
+
+/// Runs the `elfisolate` command. It is public for the binary's sake alone, and no part of the API.
+pub fn main() -> ExitCode {
+    let arguments: Vec<OsString> = std::env::args_os().collect();
+    signals::watch();
+    // The demangler recurses deeply on template-heavy names.
+    _ = rayon::ThreadPoolBuilder::new().stack_size(16 << 20).build_global();
+    // The front has patchelf's own exit statuses, for usage errors too.
+    if arguments.first().is_some_and(|name| Path::new(name).file_name() == Some("patchelf".as_ref())) {
+        return patchelf::main(&arguments);
+    } else if arguments.get(1).is_some_and(|word| word == "patchelf") {
+        return patchelf::main(&arguments[1..]);
+    }
+    let matches = Cli::command().get_matches_from(arguments);
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let own = matches.subcommand().map_or(&matches, |(_, own)| own);
+    let console = Console::new(own.try_get_one("json").ok().flatten() == Some(&true));
+    run(cli.command, own, &console).unwrap_or_else(|error| console.fail(&error))
+}
+
+fn run(command: Command, matches: &clap::ArgMatches, console: &Console) -> Result<ExitCode> {
+    let job = match command {
+        Command::Inspect(inspect) => return inspect.run(console),
+        Command::Check(check) => return check.run(matches, console),
+        Command::Patchelf(patchelf) => return patchelf.run(console),
+        Command::Manual(manual) => return manual.run(Cli::command()),
+        Command::Completions(completions) => return completions.run(Cli::command(), console),
+        Command::Hide(hide) => hide.job(),
+        Command::Rename(rename) => rename.job(),
+        Command::AddVersion(add_version) => add_version.job(),
+        Command::ApplyScript(apply_script) => apply_script.job(),
+        Command::SetSoname(set_soname) => set_soname.job(),
+        Command::SetRunpath(set_runpath) => set_runpath.job(),
+        Command::SetNeeded(set_needed) => set_needed.job(),
+    };
+    let report = job?.run(console)?;
+    // The files are in place, and a status other than 0 would say that they are not.
+    if let Err(error) = console.report(&report, report::render) {
+        console.warn(&error.to_string());
+    }
+    report.warnings.iter().for_each(|warning| console.warn(warning));
+    Ok(ExitCode::SUCCESS)
+}

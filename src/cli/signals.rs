@@ -1,0 +1,45 @@
+//! An interrupt, or a mapped file that shrinks, must leave nothing staged behind.
+
+use signal_hook::consts::{SIGBUS, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ};
+use signal_hook::iterator::Signals;
+use signal_hook::low_level;
+
+use crate::error::Error;
+use crate::{elf, output};
+
+pub fn watch() {
+    elf::release_bus_error();
+    let ignored = ignored_signals();
+    let wanted = [SIGINT, SIGTERM, SIGHUP, SIGQUIT].into_iter().filter(|signal| ignored >> (signal - 1) & 1 == 0);
+    let Ok(mut signals) = Signals::new(wanted.chain([SIGBUS, SIGXFSZ])) else { return };
+    _ = std::thread::Builder::new().spawn(move || {
+        // Once SIGXFSZ is caught, the write fails with an error like any other.
+        for (earlier, signal) in signals.forever().filter(|&signal| signal != SIGXFSZ).enumerate() {
+            // After the commit the work is done, and only a second signal cuts the report short.
+            output::abandon(|| end(signal));
+            if earlier > 0 {
+                end(signal);
+            }
+        }
+    });
+}
+
+/// The thread that hit SIGBUS repeats its read until this ends the process.
+fn end(signal: i32) {
+    if signal != SIGBUS {
+        _ = low_level::emulate_default_handler(signal);
+    }
+    let (files, cause) = (elf::shrunken_files(), "shrank or became unreadable while it was being read");
+    let file = files.first().map_or("an input".into(), crate::text::Text::from);
+    anstream::eprintln!(
+        "error: {}",
+        Error::input(&file, cause, "nothing was written; run the command again once it is at rest")
+    );
+    low_level::exit(2);
+}
+
+/// What nohup, or a shell's `&`, has told us to ignore: a bit for each signal.
+fn ignored_signals() -> u64 {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok()).unwrap_or(0)
+}

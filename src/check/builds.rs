@@ -18,6 +18,8 @@ pub(super) fn find(stage: &Stage) -> Vec<Finding> {
             .filter_map(|needed| same_soname(stage, requester, needed).or_else(|| mixed(stage, requester, needed)));
         findings.extend(found);
     }
+    // Of the users of one library, the one that lacks most speaks for all.
+    findings.sort_by_key(|finding| std::cmp::Reverse(finding.count));
     findings.extend(shared_registries(stage));
     findings
 }
@@ -66,7 +68,8 @@ fn same_soname(stage: &Stage, requester: ObjectId, dependency: &Dependency) -> O
         ),
         why: format!("the first {name} to be loaded serves everyone who needs that name{lacks}"),
         names: vec![own.image.name().to_vec()],
-        ..Finding::new(Kind::SameSoname, stage.label(requester), Some(stage.label(winner))).with_symbols(&lacking)
+        ..Finding::new(Kind::SameSoname, stage.checker.label(&own.path), Some(stage.label(winner)))
+            .with_symbols(&lacking)
     };
     Some(cure::make_private(stage, finding, requester, winner, None))
 }
@@ -122,6 +125,7 @@ fn shared_registries(stage: &Stage) -> Vec<Finding> {
                 }
             }
         }
+        let root = |id| stage.label(stage.process.loads[stage.load_of(id)].root);
         for (provider, users) in users {
             let strangers = |&later: &ObjectId| {
                 Some((later, *users.iter().find(|&&first| first < later && !stage.are_kin(first, later))?))
@@ -136,7 +140,7 @@ fn shared_registries(stage: &Stage) -> Vec<Finding> {
                         stage.name(provider)
                     ),
                     why: "no symbol is captured, but if both register one name the process aborts".into(),
-                    ..Finding::new(Kind::SharedRegistry, stage.label(later), Some(stage.label(first)))
+                    ..Finding::new(Kind::SharedRegistry, root(later), Some(root(first)))
                 };
                 cure::isolate(stage, finding, later, first)
             }));

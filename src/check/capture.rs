@@ -7,11 +7,11 @@
 use foldhash::HashSet;
 use indexmap::IndexMap;
 
-use super::{Finding, Kind, Stage, cure};
+use super::{Finding, Kind, Severity, Stage, cure, python};
 use crate::elf::{Key, Symbol, Use};
 use crate::loader::{Binding, Definition, Mode, ObjectId};
 use crate::origin::OriginId;
-use crate::text::count;
+use crate::text::{count, quote};
 
 /// A program that defines this many of a catalogued origin's functions holds a copy of it, and overrides nothing.
 const WHOLE_COPY: usize = 16;
@@ -89,11 +89,14 @@ fn is_fault(stage: &Stage, group: &Group, captures: &[Capture]) -> bool {
     let (linked, kin) = (stage.are_linked(loser, winner), stage.are_kin(loser, winner));
     let strong = || captures.iter().filter(|capture| !capture.lost.is_vague() && !capture.won.is_vague());
     // C has no constructors, and C programs have always set a library's variables by defining them.
-    let has_cxx_data =
-        || strong().any(|capture| capture.won.is_data() && (origin.is_some() || capture.won.name.starts_with(b"_Z")));
-    let has_data = || strong().any(|capture| capture.won.is_data());
+    let has_cxx_data = || {
+        strong().any(|capture| capture.won.is_variable() && (origin.is_some() || capture.won.name.starts_with(b"_Z")))
+    };
+    let has_data = || strong().any(|capture| capture.won.is_variable());
 
-    if catalogue.is_stable_library(lost) && (kin || lost.name() == won.name()) {
+    if catalogue.is_stable_library(lost) && (kin || lost.name() == won.name())
+        || python::ship_as_tested(stage, loser, winner)
+    {
         return false;
     } else if Some(winner) == stage.process.program {
         // A program overrides functions on purpose, and shares its headers' inline code with its plugins.
@@ -139,12 +142,12 @@ fn has_common_source(stage: &Stage, group: &Group, captures: &[Capture]) -> bool
 fn report(stage: &Stage, group: &Group, mut captures: Vec<Capture>) -> Finding {
     let &Group { kind, origin, loser, winner } = group;
     // Variables do the harm, and short names make better examples.
-    let is_variable = |capture: &Capture| capture.won.is_data() && !capture.won.name.starts_with(b"_ZT");
+
     captures.sort_by_key(|capture| {
-        (!is_variable(capture), capture.won.is_vague(), capture.won.name.len(), capture.won.name)
+        (!capture.won.is_variable(), capture.won.is_vague(), capture.won.name.len(), capture.won.name)
     });
     let names: Vec<&[u8]> = captures.iter().map(|capture| capture.won.name).collect();
-    let data = captures.iter().filter(|capture| is_variable(capture)).count();
+    let data = captures.iter().filter(|capture| capture.won.is_variable()).count();
     let (number, from, to) = (count(names.len(), "symbol"), stage.name(loser), stage.name(winner));
     let twice = if data > 0 {
         format!("; {} would be constructed and destroyed twice, or shared", count(data, "variable"))
@@ -173,5 +176,12 @@ fn report(stage: &Stage, group: &Group, mut captures: Vec<Capture>) -> Finding {
         why,
         ..Finding::new(kind, stage.label(loser), Some(stage.label(winner))).with_symbols(&names)
     };
+    if [loser, winner].iter().all(|&id| stage.checker.catalogue.is_stable_library(stage.image(id))) {
+        let next = format!(
+            "if that matters, give one user its own: elfisolate hide --private {}",
+            quote(stage.image(winner).name())
+        );
+        return Finding { severity: Severity::Note, next: next + " USER", ..finding };
+    }
     cure::isolate(stage, finding, loser, winner)
 }

@@ -122,7 +122,7 @@ pub(super) fn look_beside(stage: &Stage, finding: Finding, requester: ObjectId) 
     let others = stage.image(requester).linkage.search_entries().filter(|entry| *entry != b"$ORIGIN");
     let list = [&b"$ORIGIN"[..]].into_iter().chain(others).collect::<Vec<_>>().join(&b':');
     let only = match stage.checker.bundle_of(stage.path(requester)) {
-        Some(_) => format!(" --include {}", quote(stage.name(requester))),
+        Some(_) => format!(" --include {}", quote(crate::text::file_name(stage.path(requester)))),
         None => String::new(),
     };
     let cure = stage.command("set-runpath", &format!("--set {} --rpath --in-place{only}", quote(&list)), &[requester]);

@@ -26,6 +26,8 @@ pub enum Kind {
 pub enum Severity {
     Fault,
     Warning,
+    /// Two releases of a system library under different SONAMEs. It never affects the exit status.
+    Note,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -81,7 +83,7 @@ impl Finding {
     }
 
     /// What makes the findings of two scenes one.
-    pub(super) fn key(&self) -> (Kind, Option<String>, Text, Option<Text>) {
+    pub fn key(&self) -> (Kind, Option<String>, Text, Option<Text>) {
         let (mut a, mut b) = (self.library.clone(), self.other.clone());
         if let Some(other) = b.as_mut().filter(|other| self.kind == Kind::SharedRegistry && **other < a) {
             std::mem::swap(&mut a, other);

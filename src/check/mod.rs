@@ -8,6 +8,7 @@ mod python;
 mod unresolved;
 
 pub use finding::{Finding, Kind, Severity};
+pub use python::is_module;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -26,6 +27,8 @@ use crate::text::{Text, file_name, show};
 pub struct Root {
     pub path: PathBuf,
     pub image: Arc<Image>,
+    /// It is known to be opened with RTLD_LOCAL, as a Python module of a package is.
+    pub is_local: bool,
 }
 
 /// A program's start-up, if there is a program, and then calls of dlopen.
@@ -65,20 +68,27 @@ struct Stage<'a> {
     is_runtime: Vec<bool>,
 }
 
+impl Root {
+    pub fn opened(&self, mode: Mode) -> (Self, Mode) {
+        (self.clone(), if self.is_local { Mode::Local } else { mode })
+    }
+}
+
 impl Scene {
     /// Scenes that between them put each library before each other one, under RTLD_LOCAL and RTLD_GLOBAL.
     /// RTLD_DEEPBIND shows nothing that RTLD_LOCAL does not.
     pub fn in_any_order(program: Option<&Root>, libraries: &[Root]) -> Vec<Self> {
         let scene = |order: Vec<&Root>, mode, when| Self {
             program: program.cloned(),
-            opens: order.into_iter().map(|root| (root.clone(), mode)).collect(),
+            opens: order.into_iter().map(|root| root.opened(mode)).collect(),
             when,
         };
         if libraries.len() < 2 {
             return vec![scene(libraries.iter().collect(), Mode::Local, None)];
         }
         let mut scenes = Vec::new();
-        for (mode, flag) in [(Mode::Global, "RTLD_GLOBAL"), (Mode::Local, "RTLD_LOCAL")] {
+        let modes = [(Mode::Global, "RTLD_GLOBAL"), (Mode::Local, "RTLD_LOCAL")];
+        for (mode, flag) in modes.into_iter().skip(libraries.iter().all(|root| root.is_local).into()) {
             for order in [libraries.iter().collect::<Vec<_>>(), libraries.iter().rev().collect()] {
                 let when = format!("{} is opened first, with {flag}", show(file_name(&order[0].path)));
                 scenes.push(scene(order, mode, Some(when)));
@@ -102,10 +112,10 @@ impl<'a> Checker<'a> {
 
     fn stage(&'a self, scene: &Scene) -> Result<Stage<'a>> {
         let mut process = Process::new(self.loader, &[]);
-        if let Some(Root { path, image }) = &scene.program {
+        if let Some(Root { path, image, .. }) = &scene.program {
             process.start(path, image, &self.preloads)?;
         }
-        for (Root { path, image }, mode) in &scene.opens {
+        for (Root { path, image, .. }, mode) in &scene.opens {
             process.open(path, image, *mode)?;
         }
         let ids = 0..process.objects.len();
@@ -147,9 +157,11 @@ impl<'a> Checker<'a> {
     /// Every distinct (requester, provider, symbol) of a scene.
     pub fn bindings(&'a self, scene: &Scene) -> Result<Vec<[Text; 3]>> {
         let stage = self.stage(scene)?;
+        // Spelled as the loader's own trace spells it.
+        let path = |id| if self.bundle_of(stage.path(id)).is_some() { stage.label(id) } else { show(stage.path(id)) };
         let line = |binding: &Binding| {
             let name = stage.image(binding.requester).symbol(binding.reference.symbol).name;
-            Some([stage.label(binding.requester), stage.label(binding.provider?.object), name.into()])
+            Some([path(binding.requester), path(binding.provider?.object), name.into()])
         };
         Ok(stage.bindings.iter().filter_map(line).collect::<indexmap::IndexSet<_>>().into_iter().collect())
     }
@@ -160,7 +172,9 @@ impl<'a> Checker<'a> {
     }
 
     fn label(&self, path: &Path) -> Text {
-        let Some(bundle) = self.bundle_of(path).map(|index| &self.bundles[index]) else { return show(path) };
+        let Some(bundle) = self.bundle_of(path).map(|index| &self.bundles[index]) else {
+            return show(&path.components().collect::<PathBuf>());
+        };
         show(&bundle.path.join(crate::paths::relative(&bundle.root, &crate::paths::resolve_folder(path))))
     }
 
@@ -190,8 +204,11 @@ impl Stage<'_> {
         self.checker.label(self.path(id))
     }
 
+    /// The file's name, or its path if another object has that name too.
     fn name(&self, id: ObjectId) -> Text {
-        show(file_name(self.path(id)))
+        let name = file_name(self.path(id));
+        let is_shared = (0..self.closures.len()).any(|other| other != id && file_name(self.path(other)) == name);
+        if is_shared { self.label(id) } else { show(name) }
     }
 
     fn load_of(&self, id: ObjectId) -> usize {

@@ -14,6 +14,29 @@ pub(super) fn interpreter(stage: &Stage) -> Option<ObjectId> {
     (0..stage.closures.len()).find(|&id| stage.image(id).defines(&key))
 }
 
+/// Whether one import loads both out of one wheel. Its makers have run exactly that, and its user cannot avoid it.
+pub(super) fn ship_as_tested(stage: &Stage, a: ObjectId, b: ObjectId) -> bool {
+    let is_import = |load: &&crate::loader::Load| {
+        load.list.contains(&a) && load.list.contains(&b) && is_module(stage.image(load.root))
+    };
+    let Some(module) = stage.process.loads.iter().find(is_import).map(|load| load.root) else { return false };
+    let is_metadata = |entry: std::fs::DirEntry| entry.path().extension().is_some_and(|end| end == "dist-info");
+    // The folder that the wheel was unpacked in, and the top folder of the package: auditwheel adds `.libs` to that.
+    let package = |id| {
+        let path = crate::paths::resolve_folder(stage.path(id));
+        let top = path.ancestors().find(|top| {
+            std::fs::read_dir(crate::paths::folder(top)).into_iter().flatten().flatten().any(is_metadata)
+        })?;
+        Some(top.with_extension(""))
+    };
+    package(module).is_some_and(|own| [a, b].into_iter().all(|id| package(id).as_ref() == Some(&own)))
+}
+
+pub fn is_module(image: &Image) -> bool {
+    let stem = file_name(&image.file.path).split(|&byte| byte == b'.').next().unwrap_or_default();
+    image.defines(&Key::new(&[b"PyInit_", stem].concat()))
+}
+
 /// The minor version in a name, after a mark such as `python3.`.
 fn minor_after(name: &[u8], mark: &str) -> Option<u32> {
     let rest = &name[memchr::memmem::find(name, mark.as_bytes())? + mark.len()..];

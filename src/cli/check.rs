@@ -100,7 +100,11 @@ fn render(report: &CheckReport) -> Vec<String> {
 
 fn render_finding(finding: &Finding) -> Vec<String> {
     const WIDEST: usize = 200;
-    let (style, word) = if finding.severity == Severity::Fault { (RED, "fault") } else { (YELLOW, "warning") };
+    let (style, word) = match finding.severity {
+        Severity::Fault => (RED, "fault"),
+        Severity::Warning => (YELLOW, "warning"),
+        Severity::Note => (BOLD, "note"),
+    };
     let origin = finding.origin.as_ref().map_or(String::new(), |origin| format!(" ({origin})"));
     let mut lines = vec![format!("{style}{word}{origin}:{style:#} {BOLD}{}{BOLD:#}", finding.summary)];
     let mut row = |name: &str, text: String| lines.push(format!("  {name:8} {text}"));

@@ -210,7 +210,14 @@ impl Image {
     pub(super) fn rest_of_segment(&self, address: u64) -> Option<Extent> {
         let load = self.loads().rfind(|load| (load.p_vaddr..load.p_vaddr + load.p_filesz).contains(&address))?;
         let skipped = address - load.p_vaddr;
-        Some(Extent { offset: load.p_offset + skipped, address, size: load.p_filesz - skipped })
+        let mut rest = Extent { offset: load.p_offset + skipped, address, size: load.p_filesz - skipped };
+        // Old patchelf lets a table run on into the next segment, where that follows without a seam.
+        for next in self.loads().filter(|_| load.p_filesz == load.p_memsz) {
+            if (next.p_vaddr, next.p_offset) == (address + rest.size, rest.range().end) {
+                rest.size += next.p_filesz;
+            }
+        }
+        Some(rest)
     }
 
     pub fn extent(&self, address: u64, size: u64, what: &str) -> Parsed<Extent> {

@@ -52,6 +52,11 @@ impl Symbol<'_> {
         matches!(self.kind(), elf::STT_OBJECT | elf::STT_TLS | elf::STT_COMMON)
     }
 
+    /// Data, but no vtable or typeinfo, which nothing constructs or changes.
+    pub fn is_variable(&self) -> bool {
+        self.is_data() && !self.name.starts_with(b"_ZT")
+    }
+
     pub fn is_unique(&self) -> bool {
         self.bind() == elf::STB_GNU_UNIQUE
     }

@@ -1,7 +1,9 @@
 //! `--against LIB`: what `check` finds between the inputs and a library becomes the selection.
 
+use foldhash::HashSet;
+
 use super::check::{bundles, roots};
-use crate::check::{Checker, Kind, Root, Scene};
+use crate::check::{Checker, Finding, Kind, Root, Scene, Severity};
 use crate::elf::Image;
 use crate::error::{Error, Result};
 use crate::loader::{Loader, Mode};
@@ -63,13 +65,16 @@ fn widen(
     let mut checker = Checker::new(loader, catalogue);
     checker.bundles = bundles(inputs).into_iter().chain(bundles(rivals)).collect();
     let ((our_programs, ours), (their_programs, theirs)) = (roots(inputs), roots(rivals));
-    let opens = |order: [&Vec<Root>; 2], mode| order.into_iter().flatten().map(|root| (root.clone(), mode)).collect();
+    let opens = |order: [&Vec<Root>; 2], mode| order.into_iter().flatten().map(|root| root.opened(mode)).collect();
     let mut scenes = Vec::new();
     for mode in [Mode::Global, Mode::Local] {
         scenes.extend(
             [[&ours, &theirs], [&theirs, &ours]].map(|order| Scene { opens: opens(order, mode), ..Scene::default() }),
         );
     }
+    // What goes wrong on one side alone does not bind across.
+    let alone = [Scene::in_any_order(None, &ours), Scene::in_any_order(None, &theirs)].concat();
+    let own: HashSet<_> = checker.findings(&alone)?.iter().map(Finding::key).collect();
     for (programs, libraries) in [(our_programs, &theirs), (their_programs, &ours)] {
         let scene =
             |program| Scene { program: Some(program), opens: opens([libraries, &Vec::new()], Mode::Local), when: None };
@@ -88,7 +93,11 @@ fn widen(
     };
 
     let mut binds_self = false;
-    for finding in checker.findings(&scenes)? {
+    for finding in checker
+        .findings(&scenes)?
+        .into_iter()
+        .filter(|finding| finding.severity != Severity::Note && !own.contains(&finding.key()))
+    {
         match (finding.kind, finding.origin) {
             (Kind::SameSoname, origin) => {
                 select.private.extend(finding.names);

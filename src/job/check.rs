@@ -8,7 +8,7 @@ use foldhash::HashSet;
 use serde::Serialize;
 
 use super::{Common, SCHEMA};
-use crate::check::{Bundle, Checker, Finding, Root, Scene, Severity};
+use crate::check::{Bundle, Checker, Finding, Root, Scene, Severity, is_module};
 use crate::error::{Error, Result};
 use crate::loader::{Loader, Mode, Process};
 use crate::origin::Catalogue;
@@ -95,12 +95,13 @@ impl CheckJob {
         refuse_mixed_machines(&scenes)?;
 
         let findings = checker.findings(&scenes)?;
-        let faults = findings.iter().filter(|finding| finding.severity == Severity::Fault).count();
+        let number = |severity| findings.iter().filter(|finding| finding.severity == severity).count();
+        let (faults, warnings) = (number(Severity::Fault), number(Severity::Warning));
         let bindings = self
             .with_bindings
             .then(|| scenes.first().map_or(Ok(Vec::new()), |scene| checker.bindings(scene)))
             .transpose()?;
-        let (warnings, ok) = (findings.len() - faults, if self.strict { findings.is_empty() } else { faults == 0 });
+        let ok = faults == 0 && (warnings == 0 || !self.strict);
         Ok(CheckReport {
             schema: SCHEMA,
             command: "check",
@@ -160,10 +161,10 @@ pub(super) fn roots(inputs: &Inputs) -> (Vec<Root>, Vec<Root>) {
         file.package.is_none()
             || ![file.image.name(), file_name(&file.path)].iter().any(|&name| needed.contains(&(file.package, name)))
     };
-    let roots = inputs
-        .files
-        .iter()
-        .filter(is_root)
-        .map(|file| Root { path: file.path.clone(), image: Arc::clone(&file.image) });
+    let roots = inputs.files.iter().filter(is_root).map(|file| Root {
+        path: file.path.clone(),
+        image: Arc::clone(&file.image),
+        is_local: file.package.is_some() && is_module(&file.image),
+    });
     roots.partition(|root| root.image.is_program())
 }

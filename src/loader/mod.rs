@@ -7,5 +7,5 @@ mod process;
 mod search;
 
 pub use lookup::{Binding, Definition};
-pub use process::{Dependency, Mode, ObjectId, Process};
+pub use process::{Dependency, Load, Mode, ObjectId, Process};
 pub use search::{Found, Loader, SearchOptions, Via, expand, mentions_origin};

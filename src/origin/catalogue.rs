@@ -29,6 +29,8 @@ pub struct Origin {
     pub libraries: Vec<Glob>,
     /// If there are any, placement applies only in a file that defines one.
     pub landmarks: Vec<String>,
+    /// Prefixes of others' code that it bundles. They are its own only where placement applies.
+    pub guests: Vec<String>,
     /// Functions that enter their caller in a table of the process, and abort on a duplicate.
     pub registries: Vec<String>,
 }
@@ -38,6 +40,7 @@ pub struct Origin {
 struct Runtime {
     libraries: Vec<Glob>,
     symbols: Vec<Glob>,
+    entry_points: Vec<Glob>,
     stable: Vec<Glob>,
 }
 
@@ -94,10 +97,12 @@ impl Catalogue {
             origin.except.extend(new.except);
             origin.libraries.extend(new.libraries);
             origin.landmarks.extend(new.landmarks);
+            origin.guests.extend(new.guests);
             origin.registries.extend(new.registries);
         }
         self.runtime.libraries.extend(file.runtime.libraries);
-        self.runtime.symbols.extend(file.runtime.symbols);
+        self.runtime.symbols.extend(file.runtime.symbols.into_iter().chain(file.runtime.entry_points.clone()));
+        self.runtime.entry_points.extend(file.runtime.entry_points);
         self.runtime.stable.extend(file.runtime.stable);
         Ok(())
     }
@@ -166,6 +171,10 @@ impl Catalogue {
         self.is_runtime_library(image) || is_named(image, &self.runtime.stable)
     }
 
+    pub fn is_entry_point(&self, name: &[u8]) -> bool {
+        self.runtime.entry_points.iter().any(|glob| glob.matches(name))
+    }
+
     /// Allocators, OpenMP, entry points and the like.
     pub fn is_left_alone(&self, name: &[u8]) -> bool {
         let scoped = matches!(name, [b'_', b'Z', b'N' | b'T', ..]);
@@ -192,7 +201,7 @@ impl Origin {
                 ));
             }
         }
-        for mark in self.prefixes.iter_mut().chain(&mut self.symbols).chain(&mut self.except) {
+        for mark in self.prefixes.iter_mut().chain(&mut self.symbols).chain(&mut self.except).chain(&mut self.guests) {
             *mark = mark.trim().to_owned();
             if mark.is_empty() {
                 return Err("an empty prefix or name would match everything".into());

@@ -56,11 +56,16 @@ pub(super) fn place(catalogue: &Catalogue, image: &Image, classes: &mut [Option<
             (0..classes.len()).filter(|&index| classes[index].is_none()).map(|index| image.symbol(index));
         let strays = unclassified.filter(|symbol| image.is_export(symbol) && symbol.entry.st_shndx.index().is_some());
         let (entries, strays): (Vec<_>, Vec<_>) = strays.partition(|symbol| catalogue.is_left_alone(symbol.name));
+        let is_guest = |symbol: &Symbol| entry.guests.iter().any(|prefix| symbol.name.starts_with(prefix.as_bytes()));
+        let (guests, strays): (Vec<_>, Vec<_>) = strays.into_iter().partition(is_guest);
         let strays: Vec<_> = strays.into_iter().map(|symbol| body.stray(symbol)).collect();
-        let has_entry =
-            entries.iter().any(|symbol| symbol.name.starts_with(b"PyInit") || symbol.name.starts_with(b"JNI_"));
+        let has_entry = entries.iter().any(|symbol| {
+            symbol.is_function() && catalogue.is_entry_point(symbol.name) && !body.is_inner(body.gap(position(symbol)))
+        });
         let needs_api = !has_entry && catalogue.origin_of_library(image) != Some(origin);
-        for index in body.placed(&strays, foreign, needs_api) {
+        let guests =
+            guests.iter().filter(|symbol| body.is_inner(body.gap(position(symbol)))).map(|symbol| symbol.index);
+        for index in body.placed_with_followers(strays, foreign, needs_api).into_iter().chain(guests) {
             classes[index] = Some(Class { origin, evidence: Evidence::Placement });
         }
     }
@@ -91,8 +96,25 @@ impl Body {
         Stray { gap: self.gap(position(&symbol)), scope: name::owner(symbol.name).scope(), symbol }
     }
 
-    /// The indices of the strays that are the origin's.
-    fn placed(&self, strays: &[Stray], mut foreign: HashSet<Gap>, needs_api: bool) -> Vec<usize> {
+    /// The indices of the strays that are the origin's. A class's vtable and inline functions follow its strong code:
+    /// GCC makes every vtable weak, so their sections have few anchors, and their own place says little.
+    fn placed_with_followers(&self, strays: Vec<Stray>, foreign: HashSet<Gap>, needs_api: bool) -> Vec<usize> {
+        let is_strong_code = |stray: &&Stray| stray.symbol.is_function() && !stray.symbol.is_vague();
+        let led: HashSet<_> = strays.iter().filter(is_strong_code).filter_map(|stray| stray.scope).collect();
+        let follows = |stray: &Stray| stray.symbol.is_vague() && stray.scope.is_some_and(|scope| led.contains(scope));
+        let (followers, leaders): (Vec<_>, Vec<_>) = strays.into_iter().partition(follows);
+        let placed = self.placed(&leaders, foreign, needs_api);
+        let scopes: HashSet<_> = placed.iter().map(|stray| stray.scope).collect();
+        let followers = followers.iter().filter(|stray| scopes.contains(&stray.scope));
+        placed.into_iter().chain(followers).map(|stray| stray.symbol.index).collect()
+    }
+
+    fn placed<'s, 'a>(
+        &self,
+        strays: &'s [Stray<'a>],
+        mut foreign: HashSet<Gap>,
+        needs_api: bool,
+    ) -> Vec<&'s Stray<'a>> {
         let code = || strays.iter().filter(|stray| stray.symbol.is_function());
         let strong_code = || code().filter(|stray| !stray.symbol.is_vague());
         foreign.extend(strays.iter().map(|stray| stray.gap).filter(|&gap| !self.is_inner(gap)));
@@ -130,7 +152,7 @@ impl Body {
         let is_sure = |stray: &Stray| {
             !interleaved || stray.symbol.is_function() || stray.scope.is_some_and(|scope| with_code.contains(scope))
         };
-        strays.iter().filter(|stray| !foreign.contains(&stray.gap) && is_sure(stray)).map(|s| s.symbol.index).collect()
+        strays.iter().filter(|stray| !foreign.contains(&stray.gap) && is_sure(stray)).collect()
     }
 }
 

@@ -69,7 +69,8 @@ pub(super) fn open(path: &Path, root: PathBuf, progress: &dyn Progress) -> Resul
     if stored > size || expanded > archive::expansion_limit(size) || names.len() > limits::ARCHIVE_MEMBERS {
         return Err(archive::expands_too_far(path));
     }
-    fs::create_dir(&root).at(&root, "create it")?;
+    // The empty .dist-info marks the folder as an unpacked wheel.
+    fs::create_dir_all(root.join("wheel.dist-info")).at(&root, "create it")?;
     progress.begin("unpacking", stored);
     let unpack = |wheel: &mut io::Result<Reader>, (index, entry): (usize, &mut Entry)| {
         let member = wheel.as_mut().map_err(|error| error.kind())?.by_index(index)?;

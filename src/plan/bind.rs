@@ -20,14 +20,22 @@ pub(super) fn spared(draft: &mut Draft, selector: &Selector, choices: &[Vec<Choi
         };
         let bound = bind(draft, file, |symbol| choices[symbol.index] == Choice::Spared && is_bundled(symbol));
         let image = draft.image(file);
-        let is_variable = |symbol: &Symbol| symbol.is_data() && !symbol.name.starts_with(b"_ZT");
-        if let Some(variable) = bound.into_iter().map(|index| image.symbol(index)).find(is_variable) {
+
+        if let Some(variable) = bound.into_iter().map(|index| image.symbol(index)).find(Symbol::is_variable) {
             let name = readable(variable.name);
             draft.warn(
                 file,
                 format!("it now uses its own {name}: a program outside the set that copies it will not share it"),
             );
         }
+    }
+}
+
+/// LLVM's `__jit_debug_descriptor` must stay exported for gdb, and must not be another LLVM's.
+pub(super) fn entry_points(draft: &mut Draft) {
+    let catalogue = draft.catalogue;
+    for file in (0..draft.files.len()).filter(|&file| draft.files[file].edits.reorders()).collect::<Vec<_>>() {
+        bind(draft, file, |symbol| catalogue.is_entry_point(symbol.name));
     }
 }
 
@@ -50,19 +58,19 @@ fn bind(draft: &mut Draft, file: usize, wanted: impl Fn(&Symbol) -> bool) -> Vec
     let others = || (0..draft.files.len()).filter(|&other| other != file).map(|other| draft.image(other));
     let mut seen = HashSet::default();
     let mut bound = Vec::new();
-    for reference in image.references() {
-        let symbol = image.symbol(reference.symbol);
-        if !image.is_export(&symbol)
-            || edits.symbol(symbol.index).fate == Fate::Hide
-            || !wanted(&symbol)
-            || !seen.insert(symbol.index)
-        {
+    let referenced = image.symbolic_relocations().map(|relocation| relocation.r_sym as usize);
+    for symbol in referenced.filter(|&index| edits.symbol(index).fate != Fate::Hide).map(|index| image.symbol(index)) {
+        if !image.is_export(&symbol) || !wanted(&symbol) || !seen.insert(symbol.index) {
             continue;
         }
         // A program's copy or PLT entry is the symbol's address for everyone, and shared data must stay shared.
-        let key = Key::with_hash(symbol.name, reference.gnu_hash);
+        let key = Key::new(symbol.name);
         let pins = |other: &crate::elf::Image| {
-            (other.is_program() || !symbol.is_function()) && other.find(&key, Symbol::is_findable).is_some()
+            other
+                .find(&key, |theirs| {
+                    theirs.is_findable() && (other.is_program() || theirs.is_data() && theirs.is_vague())
+                })
+                .is_some()
         };
         match (others().any(pins), symbol.is_function()) {
             (false, _) => bound.push((symbol.index, Bind::All)),

@@ -48,6 +48,7 @@ fn isolate(draft: &mut Draft, options: &Isolation, selector: &Selector, lone: Fa
     }
     apply_tag(draft, options);
     bind::spared(draft, selector, &choices);
+    bind::entry_points(draft);
     if options.bind_self {
         bind::functions(draft);
     }

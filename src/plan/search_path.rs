@@ -103,7 +103,7 @@ pub(super) fn keep_dependencies(draft: &mut Draft) {
                 continue;
             }
             add_entry(draft, &need, &entry);
-            draft.files[need.owner].reasons.push(format!("search path gains {} to find {name}", show(&entry)));
+            draft.files[need.owner].reasons.push(format!("its search path gains an entry to find {name}"));
             if leaves_tree {
                 draft.warn(need.owner, format!("it finds {name} outside the tree, and will lose it if the tree moves"));
             }

@@ -165,7 +165,8 @@ impl<'d> Analysis<'d, '_> {
             let is_used = |&place: &Place| draft.files[place.file].private && self.needs(other, place);
             if !chosen.iter().any(is_used) || is_std && symbol.is_function() {
                 continue;
-            } else if symbol.is_vague() && !is_std {
+            } else if !is_std && (symbol.is_vague() || symbol.name.starts_with(b"_Z")) {
+                // Link-time optimisation leaves inline functions and typeinfo strong, so a C++ name counts as vague.
                 chosen.push(other);
             } else {
                 sharing.overridden.extend(chosen.iter().filter(|place| is_used(place) && !is_std));

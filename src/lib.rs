@@ -44,3 +44,7 @@ pub use api::{Hide, Report};
 #[doc(hidden)]
 pub use cli::main;
 pub use error::Error;
+
+#[cfg(fuzzing)]
+#[doc(hidden)]
+pub mod fuzzing;

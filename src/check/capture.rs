@@ -64,7 +64,9 @@ pub(super) fn find(stage: &Stage) -> Vec<Finding> {
         let origin = stage.checker.origin(stage.image(winner), won.index);
         let is_runtime_name =
             || (0..process.objects.len()).any(|id| stage.is_runtime[id] && stage.image(id).defines(&key));
-        if origin.map_or_else(is_runtime_name, |origin| catalogue.is_runtime_origin(origin)) {
+        // The typeinfo of a type such as `void (*)(int)` is the same everywhere.
+        let is_nobodys = || won.name.starts_with(b"_ZT") && crate::name::owner(won.name).root().is_none();
+        if origin.map_or_else(|| is_nobodys() || is_runtime_name(), |origin| catalogue.is_runtime_origin(origin)) {
             continue;
         }
         let group = Group { kind: if by_unique { Kind::Unique } else { Kind::Captured }, origin, loser, winner };

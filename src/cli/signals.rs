@@ -4,7 +4,6 @@ use signal_hook::consts::{SIGBUS, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ};
 use signal_hook::iterator::Signals;
 use signal_hook::low_level;
 
-use crate::error::Error;
 use crate::{elf, output};
 
 pub fn watch() {
@@ -29,12 +28,8 @@ fn end(signal: i32) {
     if signal != SIGBUS {
         _ = low_level::emulate_default_handler(signal);
     }
-    let (files, cause) = (elf::shrunken_files(), "shrank or became unreadable while it was being read");
-    let file = files.first().map_or("an input".into(), crate::text::Text::from);
-    anstream::eprintln!(
-        "error: {}",
-        Error::input(&file, cause, "nothing was written; run the command again once it is at rest")
-    );
+    let error = output::has_changed(&elf::shrunken_files().pop().unwrap_or("an input".into()));
+    anstream::eprintln!("error: {error}");
     low_level::exit(2);
 }
 

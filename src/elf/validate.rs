@@ -75,9 +75,11 @@ impl Image {
             (self.section_headers_range(), "the section headers"),
         ];
         parts.extend(Table::ALL.iter().filter_map(|&table| Some((self.table(table)?.range(), table.name()))));
+        let fixed = parts.len();
         parts.extend(self.relocations.iter().map(|table| (table.extent.range(), "a relocation table")));
         for (position, (range, name)) in parts.iter().enumerate() {
-            if let Some((_, other)) = parts[..position].iter().find(|other| overlap(range, &other.0)) {
+            // A linker script may leave the PLT's relocations within the others. Both views then get the same bytes.
+            if let Some((_, other)) = parts[..position.min(fixed)].iter().find(|other| overlap(range, &other.0)) {
                 return malformed(format!("{name} overlaps {other}"));
             }
         }
@@ -85,7 +87,7 @@ impl Image {
         for (index, section) in self.sections.iter().enumerate().filter(|(index, _)| !tables.contains(&Some(*index))) {
             let range = Self::section_range(section);
             let is_relocations = matches!(section.sh_type, elf::SHT_REL | elf::SHT_RELA);
-            let parts = &parts[..parts.len() - if is_relocations { self.relocations.len() } else { 0 }];
+            let parts = if is_relocations { &parts[..fixed] } else { &parts[..] };
             if let Some((_, name)) = parts.iter().find(|part| overlap(&range, &part.0)) {
                 return malformed(format!("section {index} ({}) overlaps {name}", show(self.section_name(section))));
             }

@@ -150,11 +150,12 @@ pub(super) fn bundles(inputs: &Inputs) -> Vec<Bundle> {
 }
 
 /// The programs, and the libraries that someone would open: those that were named, and those of a package that
-/// nothing in it needs.
+/// no other library in it needs.
 pub(super) fn roots(inputs: &Inputs) -> (Vec<Root>, Vec<Root>) {
     let needed: HashSet<_> = inputs
         .files
         .iter()
+        .filter(|file| !file.image.is_program())
         .flat_map(|file| file.image.linkage.needed.iter().map(|name| (file.package, &name[..])))
         .collect();
     let is_root = |file: &&crate::package::InputFile| {

@@ -45,7 +45,14 @@ impl EditJob {
             let maker = Maker::new(scope, output.as_ref(), &stop, progress);
             let outcome = self.stage(&inputs, &target, &maker);
             stop.store(true, Ordering::Relaxed);
-            outcome
+            // An input that changes under us shows as any kind of fault.
+            outcome.map_err(|error| {
+                inputs
+                    .files
+                    .iter()
+                    .find(|file| !file.image.file.is_unchanged())
+                    .map_or(error, |file| output::has_changed(&file.label))
+            })
         })?;
         output.map(|output| output.commit(&sources)).transpose()?;
         report

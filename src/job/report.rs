@@ -94,7 +94,7 @@ impl FileReport {
             private: file.private,
             hidden: edits.count(|edit| edit.fate == Fate::Hide),
             renamed: edits.count(|edit| matches!(edit.fate, Fate::Rename(_))),
-            versioned: edits.count(|edit| edit.versym.is_some()),
+            versioned: edits.count(|edit| edit.versym.is_some() && !edit.defer),
             bound: edits.count(|edit| edit.bind != Bind::None),
             before: Facts::new(&image.linkage, size),
             after: Facts::new(&edits.linkage, len.unwrap_or(size)),

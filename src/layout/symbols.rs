@@ -53,7 +53,7 @@ impl Order {
                 continue;
             } else if bare.bind() == elf::STB_LOCAL {
                 entries.push(kept(source));
-            } else if was_hashed.contains(&source) {
+            } else if was_hashed.contains(&source) && !edits.symbol(source).defer {
                 hashed.push((Key::gnu_hash(&edits.name(&image.symbol(source))), kept(source)));
             } else {
                 unhashed.push(kept(source));
@@ -94,12 +94,10 @@ impl Order {
         let shifts = room.section_shifts(image);
         for (entry, &st_name) in self.entries.iter().zip(names) {
             let symbol = image.unnamed_symbol(entry.source);
-            let mut sym = Sym { st_name, ..symbol.entry.clone() };
+            let mut sym = Sym { st_name, ..edits.outcome(&symbol).entry };
             if entry.made_local {
                 sym.st_info = elf::STB_LOCAL | symbol.kind();
                 sym.st_other = sym.st_other.with_visibility(elf::STV_HIDDEN);
-            } else if edits.symbol(entry.source).weaken {
-                sym.st_info = elf::STB_WEAK | symbol.kind();
             }
             // A relocation may use a section's symbol as a base for an address far outside of that section.
             if let Some(&(_, shift)) = shifts.iter().find(|(section, _)| *section == usize::from(sym.st_shndx.0))

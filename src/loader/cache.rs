@@ -32,25 +32,29 @@ impl Cache {
     pub fn parse(mut bytes: Vec<u8>, big_endian: bool) -> Self {
         let endian = Endian::from(!big_endian);
         // Until glibc 2.32, a table in the old format came first.
+        let mut base = 0;
         if bytes.starts_with(OLD_MAGIC) {
             let end = 16 + 12 * bytes.pread_with::<u32>(12, endian).unwrap_or(0) as usize;
             let holds_new = |&start: &usize| bytes.get(start..).is_some_and(|rest| rest.starts_with(MAGIC));
-            bytes.drain(..[end, end.next_multiple_of(8)].into_iter().find(holds_new).unwrap_or(0));
+            base = [end, end.next_multiple_of(8)].into_iter().find(holds_new).unwrap_or(0);
+            bytes.drain(..base);
         }
         let mut cache = Self { bytes, entries: HashMap::default() };
-        for entry in cache.read_entries(endian).unwrap_or_default() {
+        for entry in cache.read_entries(endian, base).unwrap_or_default() {
             cache.entries.entry(object::elf::gnu_hash(cache.string(entry.name))).or_default().push(entry);
         }
         cache
     }
 
-    fn read_entries(&self, endian: Endian) -> Option<Vec<Entry>> {
+    /// The extensions count their offsets from the start of the file, `base` bytes earlier.
+    fn read_entries(&self, endian: Endian, base: usize) -> Option<Vec<Entry>> {
         let word = |offset: usize| self.bytes.pread_with::<u32>(offset, endian).ok().map(|word| word as usize);
         self.bytes.strip_prefix(MAGIC)?;
-        let extension = word(32).filter(|&start| word(start) == Some(EXTENSION_MAGIC as usize));
+        let place = |offset| word(offset)?.checked_sub(base);
+        let extension = place(32).filter(|&start| word(start) == Some(EXTENSION_MAGIC as usize));
         let hwcaps_names = extension.and_then(|start| {
             let sections = (0..word(start + 4)?).map(|n| start + 8 + 16 * n).take_while(|&at| at < self.bytes.len());
-            sections.into_iter().find(|&at| word(at) == Some(HWCAPS_TAG as usize)).and_then(|at| word(at + 8))
+            sections.into_iter().find(|&at| word(at) == Some(HWCAPS_TAG as usize)).and_then(|at| place(at + 8))
         });
         let mut entries = Vec::new();
         for at in (0..word(MAGIC.len())?).map(|n| HEADER + ENTRY * n) {

@@ -49,7 +49,9 @@ impl Process<'_> {
     ) -> Option<Definition> {
         let image = self.image(requester);
         let node = image.version(wanted.versym).node().filter(|_| !self.musl);
-        let own = (!self.musl && image.is_symbolic() && !image.is_program()).then_some(requester);
+        // glibc ignores DT_SYMBOLIC in what RTLD_DEEPBIND loads.
+        let is_deep = self.loads[self.objects[requester].load].mode == Mode::Deep;
+        let own = (!self.musl && !is_deep && image.is_symbolic() && !image.is_program()).then_some(requester);
         let search = |usage| {
             let candidates = own.iter().chain(scope).filter(|&&id| usage != Use::Copy || id != requester);
             candidates.copied().find_map(|object| {

@@ -6,6 +6,8 @@ mod lookup;
 mod process;
 mod search;
 
+#[cfg(fuzzing)]
+pub use cache::Cache;
 pub use lookup::{Binding, Definition};
 pub use process::{Dependency, Load, Mode, ObjectId, Process};
 pub use search::{Found, Loader, SearchOptions, Via, expand, mentions_origin};

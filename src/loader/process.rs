@@ -124,7 +124,7 @@ impl<'a> Process<'a> {
 
     /// Adds a file, unless it is loaded already under another path.
     fn add(&mut self, path: &Path, image: &Arc<Image>, loaded_by: Option<ObjectId>) -> Result<ObjectId> {
-        if let Some(known) = self.objects.iter().position(|object| Arc::ptr_eq(&object.image, image)) {
+        if let Some(known) = self.objects.iter().position(|object| object.image.file.id() == image.file.id()) {
             return Ok(known);
         } else if self.objects.len() == limits::LIBRARIES {
             let cause = format!("takes its process past the limit of {} libraries", limits::LIBRARIES);

@@ -87,7 +87,7 @@ impl Loader {
 
     /// Makes an input, which is mapped already, the image of its file.
     pub fn adopt(&self, id: FileId, image: &Arc<Image>) {
-        self.images.lock().unwrap_or_else(PoisonError::into_inner).insert(id, Some(Arc::clone(image)));
+        self.images.lock().unwrap_or_else(PoisonError::into_inner).entry(id).or_insert_with(|| Some(Arc::clone(image)));
     }
 
     /// An absolute path of the target, on this machine.

@@ -11,6 +11,7 @@
 //!   symbol of another origin, or a member of a scope that is also in a foreign gap or is spread wide.
 //! - Code near a foreign gap, or near the start, where linkers gather cold functions, is foreign too.
 //! - If foreign code lies within the body, its data may as well, so data counts only with code of its scope.
+//!   If a tenth of the gaps that hold code are foreign, the file is too mixed to place anything.
 
 use foldhash::{HashMap, HashSet};
 
@@ -148,6 +149,10 @@ impl Body {
         spread(strays, &mut foreign);
 
         let interleaved = inner.len() > 1 || inner.iter().any(|&gap| !near_start(gap));
+        let occupied: HashSet<Gap> = strong_code().map(|stray| stray.gap).collect();
+        if interleaved && 10 * inner.len() >= occupied.len() {
+            return Vec::new();
+        }
         let with_code: HashSet<_> = code().filter_map(|stray| stray.scope).collect();
         let is_sure = |stray: &Stray| {
             !interleaved || stray.symbol.is_function() || stray.scope.is_some_and(|scope| with_code.contains(scope))

@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
-use rustix::fs::{AtFlags, CWD, FallocateFlags, Timespec, Timestamps, XattrFlags};
+use rustix::fs::{AtFlags, CWD, FallocateFlags, Timespec, Timestamps};
 
 use crate::layout::Patch;
 
@@ -94,16 +94,9 @@ pub fn copy_metadata(file: &File, source: &Path, metadata: &Metadata, with_times
     if !is_owned {
         _ = std::os::unix::fs::fchown(file, None, Some(metadata.gid()));
     }
-    let filled = |read: &dyn Fn(&mut [u8]) -> rustix::io::Result<usize>| {
-        let mut buffer = vec![0; read(&mut []).ok()?];
-        let len = if buffer.is_empty() { 0 } else { read(&mut buffer).ok()? };
-        buffer.truncate(len);
-        Some(buffer)
-    };
-    let names = filled(&|buffer| rustix::fs::listxattr(source, buffer)).unwrap_or_default();
-    for name in names.split(|&byte| byte == 0).filter(|name| !name.is_empty()) {
-        if let Some(value) = filled(&|buffer| rustix::fs::getxattr(source, name, buffer)) {
-            _ = rustix::fs::fsetxattr(file, name, &value, XattrFlags::empty());
+    for name in xattr::list_deref(source).into_iter().flatten() {
+        if let Ok(Some(value)) = xattr::get_deref(source, &name) {
+            _ = xattr::FileExt::set_xattr(file, name, &value);
         }
     }
     // A set-ID bit must not pass to another owner.

@@ -110,11 +110,7 @@ impl Output {
         }
         let removals: Vec<_> = removals.into_iter().filter(|path| !taken.contains(path)).collect();
         let is_current = || match sources.iter().find(|source| !source.is_unchanged()) {
-            Some(source) => Err(Error::input(
-                &source.path,
-                "changed while it was being read",
-                "run the command again once it is at rest",
-            )),
+            Some(source) => Err(has_changed(&source.path)),
             None => Ok(()),
         };
         commit::commit(&self.stages, &removals, self.in_place, is_current)?;
@@ -124,6 +120,14 @@ impl Output {
         }
         Ok(())
     }
+}
+
+pub fn has_changed(path: &Path) -> Error {
+    Error::input(
+        path,
+        "shrank or changed while it was being read",
+        "nothing was written; run the command again once it is at rest",
+    )
 }
 
 pub fn is_an_input(path: &Path) -> Error {

@@ -31,7 +31,7 @@ pub(super) fn spared(draft: &mut Draft, selector: &Selector, choices: &[Vec<Choi
     }
 }
 
-/// LLVM's `__jit_debug_descriptor` must stay exported for gdb, and must not be another LLVM's.
+/// A static LLVM's `__jit_debug_descriptor` stays exported for gdb, and must not be another LLVM's.
 pub(super) fn entry_points(draft: &mut Draft) {
     let catalogue = draft.catalogue;
     for file in (0..draft.files.len()).filter(|&file| draft.files[file].edits.reorders()).collect::<Vec<_>>() {
@@ -59,7 +59,10 @@ fn bind(draft: &mut Draft, file: usize, wanted: impl Fn(&Symbol) -> bool) -> Vec
     let mut seen = HashSet::default();
     let mut bound = Vec::new();
     let referenced = image.symbolic_relocations().map(|relocation| relocation.r_sym as usize);
-    for symbol in referenced.filter(|&index| edits.symbol(index).fate != Fate::Hide).map(|index| image.symbol(index)) {
+    for symbol in referenced
+        .filter(|&index| edits.symbol(index).fate != Fate::Hide && !edits.symbol(index).defer)
+        .map(|index| image.symbol(index))
+    {
         if !image.is_export(&symbol) || !wanted(&symbol) || !seen.insert(symbol.index) {
             continue;
         }

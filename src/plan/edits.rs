@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use object::elf;
+
 use crate::elf::{Image, Linkage, Symbol, Use};
 
 #[derive(Debug, Clone)]
@@ -22,6 +24,8 @@ pub struct SymbolEdit {
     pub fate: Fate,
     /// UNIQUE becomes WEAK.
     pub weaken: bool,
+    /// The definition becomes an import of a dependency's.
+    pub defer: bool,
     pub versym: Option<u16>,
     pub bind: Bind,
 }
@@ -98,6 +102,18 @@ impl Edits {
             Fate::Rename(copy) => [symbol.name, format!(".{}.{copy}", self.tag).as_bytes()].concat().into(),
             _ => symbol.name.into(),
         }
+    }
+
+    /// A symbol as it will be if it stays global, but for its name.
+    pub fn outcome<'a>(&self, symbol: &Symbol<'a>) -> Symbol<'a> {
+        let (edit, mut after) = (self.symbol(symbol.index), Symbol { versym: self.versym(symbol), ..symbol.clone() });
+        if edit.weaken {
+            after.entry.st_info = elf::STB_WEAK | symbol.kind();
+        }
+        if edit.defer {
+            (after.entry.st_shndx, after.entry.st_value, after.entry.st_size) = (elf::SHN_UNDEF, 0, 0);
+        }
+        after
     }
 
     pub fn versym(&self, symbol: &Symbol) -> u16 {

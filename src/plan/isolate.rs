@@ -40,6 +40,10 @@ fn isolate(draft: &mut Draft, options: &Isolation, selector: &Selector, lone: Fa
         let edit = draft.files[place.file].edits.symbol_mut(place.symbol);
         (edit.fate, edit.weaken) = (fate, is_unique && fate != Fate::Hide);
     }
+    for place in sharing.deferred.iter().filter(|_| lone == Fate::Hide) {
+        let edit = draft.files[place.file].edits.symbol_mut(place.symbol);
+        (edit.defer, edit.versym) = (true, Some(1));
+    }
     let binds_only = options.bind_self && !options.select.has_selector();
     if !binds_only && draft.files.iter().all(|file| !file.private && !file.edits.touches_symbols()) {
         let (cause, next) = selector.explain_nothing(draft.files.iter().map(|file| &*file.member.image));
@@ -139,7 +143,7 @@ fn put_under_node(draft: &mut Draft, node: &str, choices: &[Vec<Choice>], with_a
             with_api && !draft.files[file].private && !catalogue.is_runtime_library(image) && edits.touches_symbols();
         let goes = |symbol: &crate::elf::Symbol| match edits.symbol(symbol.index).fate {
             Fate::Hide => false,
-            Fate::Rename(_) => true,
+            Fate::Rename(_) => !edits.symbol(symbol.index).defer,
             Fate::Keep => {
                 let is_api = || {
                     image.version(symbol.versym).node().is_none()

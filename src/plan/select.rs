@@ -120,7 +120,8 @@ impl<'a> Selector<'a> {
         let is_left_alone = |symbol: &Symbol| {
             let owner = name::owner(symbol.name);
             let could_be_runtime = owner.scope().is_none_or(|scope| scope == b"std" || scope.starts_with(b"__"));
-            catalogue.is_left_alone(symbol.name)
+            // Nobody looks into a private copy by name, and another LLVM would bind to its `__jit_debug_descriptor`.
+            catalogue.is_left_alone(symbol.name) && !(whole && catalogue.is_entry_point(symbol.name))
                 || could_be_runtime && {
                     let key = Key::new(symbol.name);
                     runtimes.iter().any(|runtime| runtime.defines(&key))

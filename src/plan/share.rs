@@ -26,6 +26,9 @@ pub(super) struct Sharing {
     pub lone: Vec<Place>,
     /// Uses of names that must change together, each with the number of its copy.
     pub shared: Vec<(Place, u16)>,
+    /// UNIQUE definitions that a dependency of their file has too. As WEAK ones, two users opened with RTLD_LOCAL
+    /// would each take their own, so they become imports.
+    pub deferred: Vec<Place>,
     /// Selected imports that no member provides.
     pub outside: Vec<Place>,
     /// Definitions of a private library that its user overrides, and that must stay public for that.
@@ -215,6 +218,15 @@ impl<'d> Analysis<'d, '_> {
             if copy.iter().all(|place| place.file == copy[0].file) {
                 sharing.lone.extend(copy);
             } else {
+                let is_unique = |place: &Place| self.symbol(*place).is_unique() && !self.is_import(*place);
+                // A program reaches its own directly, and comes first for everyone.
+                if copy.iter().all(|place| !draft.image(place.file).is_program() || !self.symbol(*place).is_defined()) {
+                    let has_provider = |&&user: &&Place| {
+                        copy.iter()
+                            .any(|&other| is_unique(&other) && self.needs(user, other) && !self.needs(other, user))
+                    };
+                    sharing.deferred.extend(copy.iter().filter(|place| is_unique(place)).filter(has_provider));
+                }
                 sharing.shared.extend(copy.into_iter().map(|place| (place, number)));
                 number += 1;
             }

@@ -124,7 +124,7 @@ fn drop_emptied_nodes(draft: &mut Draft, file: usize, wanted: &[&[u8]]) {
     let (mut left, mut used) = (HashSet::default(), HashSet::default());
     for symbol in image.exports() {
         let edit = edits.symbol(symbol.index);
-        left.extend(edit.versym.map(|_| symbol.versym & !VERSYM_HIDDEN));
+        left.extend(edit.versym.filter(|_| !edit.defer).map(|_| symbol.versym & !VERSYM_HIDDEN));
         used.extend((edit.fate != Fate::Hide).then(|| edits.versym(&symbol) & !VERSYM_HIDDEN));
     }
     let old: Vec<_> =

@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use object::elf;
 
 use super::{Fault, ensure};
-use crate::elf::{Image, Key, Symbol, Table};
+use crate::elf::{Image, Key, Symbol, Table, VERSYM_HIDDEN};
 use crate::plan::{Edits, Fate};
 use crate::text::show;
 
@@ -13,14 +13,12 @@ pub(super) fn check(input: &Image, edits: &Edits, output: &Image) -> Result<(), 
     let new_indices = if edits.reorders() { trace(input, edits, output)? } else { same_order(input, output)? };
     let versions = edits.linkage.versions();
     for (old, new) in new_indices.iter().enumerate().filter_map(|(old, new)| Some((old, (*new)?))) {
-        let (before, after) = (input.symbol(old), output.symbol(new));
-        let (versym, bind) =
-            (edits.versym(&before), if edits.symbol(old).weaken { elf::STB_WEAK } else { before.bind() });
-        let planned = Symbol { versym, ..before.clone() };
-        let version = versions.get(usize::from(versym & !crate::elf::VERSYM_HIDDEN));
+        let (before, after) = (edits.outcome(&input.symbol(old)), output.symbol(new));
+        let (versym, bind) = (before.versym, before.bind());
+        let version = versions.get(usize::from(versym & !VERSYM_HIDDEN));
         let is_versioned = bind == elf::STB_LOCAL
             || version == Some(&output.version(after.versym))
-                && planned.is_compat() == after.is_compat()
+                && before.is_compat() == after.is_compat()
                 && (after.versym != 0 || versym == 0);
         let is_same = after.name == &*edits.name(&before)
             && (after.bind(), after.entry.st_other) == (bind, before.entry.st_other)
@@ -85,7 +83,7 @@ fn trace(input: &Image, edits: &Edits, output: &Image) -> Result<Vec<Option<usiz
         let new = new.ok_or_else(|| format!("symbol {} is gone", show(&*name)))?;
         new_indices[old] = Some(new);
         let key = Key::new(&name);
-        for kind in output.hash_kinds().filter(|_| before.is_findable()) {
+        for kind in output.hash_kinds().filter(|_| edits.outcome(&before).is_findable()) {
             let was_found = || input.find_through(kind, &Key::new(before.name), |symbol| symbol.index == old).is_some();
             let is_found = output.find_through(kind, &key, |symbol| symbol.index == new).is_some();
             ensure(is_found || !was_found(), || {
@@ -108,7 +106,7 @@ fn relocations(input: &Image, edits: &Edits, output: &Image, new_indices: &[Opti
             input.decode_relocations(extent, table.is_rela).zip(output.decode_relocations(extent, table.is_rela))
         {
             let (old, new) = (a.r_sym as usize, b.r_sym as usize);
-            let (before, after) = (input.unnamed_symbol(old), output.unnamed_symbol(new));
+            let (before, after) = (edits.outcome(&input.unnamed_symbol(old)), output.unnamed_symbol(new));
             let is_right = if edits.symbol(old).binds_locally(input.usage(a.r_type)) {
                 after.bind() == elf::STB_LOCAL
                     && after.entry.st_other == before.entry.st_other.with_visibility(elf::STV_HIDDEN)

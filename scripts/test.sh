@@ -1,0 +1,37 @@
+#!/usr/bin/env bash
+# Installs what the tests need, on Debian 12 for x86-64, and runs the linters, the tests and each kind of install.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+packages=(
+    attr binutils binutils-mips-linux-gnu bsdutils clang cmake curl elfutils g++ g++-aarch64-linux-gnu gdb git
+    libmsgpack-cxx-dev lld llvm mold musl-tools python3 python3-pip python3-venv qemu-user shellcheck strace time
+    unzip util-linux xz-utils zip zstd
+    gcc-{i686-linux-gnu,arm-linux-gnueabihf,powerpc64le-linux-gnu,riscv64-linux-gnu,s390x-linux-gnu}
+    libc6-dev-{i386,armhf,ppc64el,riscv64,s390x}-cross
+)
+if command -v apt-get > /dev/null; then
+    as_root=()
+    [ $EUID = 0 ] || as_root=(sudo)
+    installed=$(dpkg-query -Wf '${db:Status-Status}\n' "${packages[@]}" 2> /dev/null | grep -cx installed || true)
+    # scripts/fetch needs the package lists too.
+    if [ "$installed" != ${#packages[@]} ] || [ -z "$(apt-cache madison libamd-comgr2)" ]; then
+        "${as_root[@]}" apt-get -qq update
+        "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends "${packages[@]}" > /dev/null
+    fi
+fi
+
+PATH=$PATH:$(scripts/fetch tools)/env/bin
+# Downloads overlap the build. A test whose download fails says so itself.
+scripts/fetch comgr pocl llvm19 host conda-comgr amd-llvm glibc-2.17 glibc-2.28 highs numpy > /dev/null 2>&1 &
+
+cargo fmt --check
+rustfmt --check --edition 2024 tests/fuzz/parsers.rs
+cargo clippy --locked --all-targets -- -D warnings
+shellcheck .ci/run scripts/{demo.sh,fetch,fuzz,test.sh,test-install.sh} tests/it/prelude.sh testdata/docs/files.sh
+ruff check --no-cache --isolated --select E4,E7,E9,F,B,I,UP scripts/{bench,sweep} testdata
+for script in scripts/{bench,sweep}; do mypy --strict --cache-dir target/mypy "$script"; done
+
+cargo test --locked
+scripts/test-install.sh
+wait

@@ -1,0 +1,21 @@
+//! The command, tested from outside. Truth comes from the real loader, real linkers, readelf and eu-elflint.
+
+#[macro_use]
+mod support;
+
+mod bindings;
+mod check;
+mod classify;
+mod faults;
+mod hide;
+mod inputs;
+mod layouts;
+mod linkage;
+mod machines;
+mod packages;
+mod patchelf;
+mod project;
+mod real;
+mod scripts;
+mod sequences;
+mod versions;

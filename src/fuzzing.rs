@@ -85,7 +85,7 @@ pub fn script(bytes: &[u8]) {
 }
 
 pub fn cache(bytes: &[u8]) {
-    Cache::parse(bytes.to_vec(), bytes.len() % 2 == 1).paths(b"libc.so.6", &["x86-64-v2"]);
+    Cache::parse(bytes.to_vec(), bytes.len() % 2 == 1).paths(b"libc.so.6", || vec!["x86-64-v2"]);
 }
 
 /// A pattern, a newline and a text.

@@ -45,8 +45,7 @@ pub(super) fn find(stage: &Stage) -> Vec<Finding> {
         let Some(eager) = provider.filter(|&found| !is_settled(found) && !stage.is_runtime[requester]) else {
             continue;
         };
-        let wanted = stage.image(requester).symbol(reference.symbol);
-        let key = Key::with_hash(wanted.name, reference.gnu_hash);
+        let (wanted, key) = stage.image(requester).referent(reference);
         let lookup = |scope: &[ObjectId]| process.lookup(requester, &wanted, &key, reference.usage, scope);
         let Some(alone) = lookup(&stage.closures[requester]) else { continue };
         let actual = if eager == alone { late_scope.and_then(|scope| lookup(scope)).unwrap_or(eager) } else { eager };
@@ -55,7 +54,9 @@ pub(super) fn find(stage: &Stage) -> Vec<Finding> {
         {
             continue;
         }
-        let (lost, won) = (stage.image(loser).symbol(alone.symbol), stage.image(winner).symbol(actual.symbol));
+        let named =
+            |found: Definition| Symbol { name: wanted.name, ..stage.image(found.object).unnamed_symbol(found.symbol) };
+        let (lost, won) = (named(alone), named(actual));
         let is_stand_in =
             !won.is_defined() || Some(winner) == process.program && copies.binary_search(&won.entry.st_value).is_ok();
         if is_stand_in || !seen.insert((loser, winner, lost.index)) || catalogue.is_left_alone(won.name) {

@@ -26,7 +26,7 @@ impl<'a> Key<'a> {
         Self::with_hash(name, Self::gnu_hash(name))
     }
 
-    pub fn with_hash(name: &'a [u8], gnu: u32) -> Self {
+    pub(super) fn with_hash(name: &'a [u8], gnu: u32) -> Self {
         Self { name, gnu, sysv: OnceCell::new() }
     }
 
@@ -150,7 +150,16 @@ impl Image {
         key: &Key,
         mut accept: impl FnMut(&Symbol<'a>) -> bool,
     ) -> Option<Symbol<'a>> {
-        let mut visit = |index: u64| Some(self.symbol(index as usize)).filter(|s| s.name == key.name && accept(s));
+        let mut visit = |index: u64| {
+            let symbol = self.unnamed_symbol(index as usize);
+            // The length is known, which spares the search for the name's end.
+            let (name, rest) = self
+                .table_bytes(Table::Strings)
+                .get(symbol.entry.st_name as usize..)?
+                .split_at_checked(key.name.len())?;
+            Some(Symbol { name, ..symbol })
+                .filter(|symbol| name == key.name && rest.first() == Some(&0) && accept(symbol))
+        };
         if kind == HashKind::Sysv {
             let hash = *key.sysv.get_or_init(|| elf::hash(key.name));
             let bucket = u64::from(hash).checked_rem(self.hashes.sysv_buckets?)?;

@@ -29,6 +29,7 @@ pub struct Image {
     pub relocations: Vec<RelocationTable>,
     pub(super) tables: [Option<Extent>; Table::ALL.len()],
     pub(super) hashes: HashTables,
+    pub(super) name_order: OnceLock<Vec<u32>>,
     pub(super) references: OnceLock<Vec<Reference>>,
     pub(super) versions: OnceLock<Vec<Option<(usize, usize)>>>,
 }
@@ -110,6 +111,7 @@ impl Image {
             relocations: Vec::new(),
             tables: Default::default(),
             hashes: HashTables::default(),
+            name_order: OnceLock::new(),
             references: OnceLock::new(),
             versions: OnceLock::new(),
             file: Arc::clone(&file),
@@ -192,6 +194,23 @@ impl Image {
     pub fn section_headers_range(&self) -> Range<u64> {
         let start = if self.sections.is_empty() { 0 } else { self.header_layout.e_shoff };
         start..start + self.sections.len() as u64 * self.encoder.section_header_size()
+    }
+
+    /// Every part of the file that reading it as an image can touch: all but code, data and debug information.
+    pub fn described_ranges(&self) -> impl Iterator<Item = Range<u64>> {
+        let headers = [0..self.encoder.file_header_size(), self.program_headers_range(), self.section_headers_range()];
+
+        let tables = self.tables.iter().flatten().map(|table| table.range());
+        let relocations = self.relocations.iter().map(|table| self.symbolic_part(table).range());
+        let is_read =
+            |segment: &&ProgramHeader| matches!(segment.p_type, elf::PT_NOTE | elf::PT_GNU_PROPERTY | elf::PT_INTERP);
+        let names = self.sections.get(self.header_layout.shstrtab_index as usize).map(Self::section_range);
+        headers
+            .into_iter()
+            .chain(tables)
+            .chain(relocations)
+            .chain(self.segments.iter().filter(is_read).map(Self::segment_range))
+            .chain(names)
     }
 
     /// What follows everything that the headers describe: a signature, or a payload.

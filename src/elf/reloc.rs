@@ -4,7 +4,7 @@ use object::Endianness;
 use object::elf::{self, RelocationType};
 use object::write::elf::Rel;
 
-use super::{Extent, Image, Key, Parsed, malformed};
+use super::{Extent, Image, Key, Parsed, Symbol, Table, malformed};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct RelocationTable {
@@ -30,6 +30,7 @@ pub struct Reference {
     pub symbol: usize,
     pub usage: Use,
     pub gnu_hash: u32,
+    name_len: u32,
 }
 
 impl Image {
@@ -112,10 +113,23 @@ impl Image {
                     seen.get_mut(index).filter(|seen| **seen & 1 << usage as u8 == 0 && relocation.r_type.0 != 0)?;
                 *seen |= 1 << usage as u8;
                 let symbol = self.symbol(index);
-                (!symbol.is_local()).then(|| Reference { symbol: index, usage, gnu_hash: Key::gnu_hash(symbol.name) })
+                (!symbol.is_local()).then(|| Reference {
+                    symbol: index,
+                    usage,
+                    gnu_hash: Key::gnu_hash(symbol.name),
+                    name_len: symbol.name.len() as u32,
+                })
             };
             self.symbolic_relocations().filter_map(lookup).collect()
         })
+    }
+
+    /// The symbol that a reference names, and its key, without a look at the name's bytes.
+    pub fn referent(&self, reference: Reference) -> (Symbol<'_>, Key<'_>) {
+        let symbol = self.unnamed_symbol(reference.symbol);
+        let rest = self.table_bytes(Table::Strings).get(symbol.entry.st_name as usize..).unwrap_or_default();
+        let name = &rest[..reference.name_len as usize];
+        (Symbol { name, ..symbol }, Key::with_hash(name, reference.gnu_hash))
     }
 
     /// The sorted addresses of a program's copies. Whatever is defined there belongs to a library.

@@ -3,6 +3,7 @@
 use object::elf::{self, SymbolBind, SymbolType};
 use object::write::elf::Sym;
 use object::{Endian, Endianness};
+use rayon::prelude::*;
 
 use super::image::past_limit;
 use super::{Image, Parsed, Table, VERSYM_HIDDEN, Version, malformed};
@@ -36,7 +37,7 @@ impl Symbol<'_> {
     }
 
     pub fn is_import(&self) -> bool {
-        !self.is_defined() && !self.is_local() && !self.name.is_empty()
+        !self.is_defined() && !self.is_local() && self.entry.st_name != 0
     }
 
     /// Whether a lookup can return it: a definition, or a program's canonical PLT entry.
@@ -143,6 +144,32 @@ impl Image {
         (0..self.symbol_count()).map(|index| self.symbol(index))
     }
 
+    /// The indices of all symbols, by the place of their names. The table is in hash order, so a pass in its own
+    /// order misses the processor's cache on every name, and takes several times as long.
+    pub fn name_order(&self) -> &[u32] {
+        self.name_order.get_or_init(|| {
+            let key = |index| u64::from(self.unnamed_symbol(index).entry.st_name) << 32 | index as u64;
+            let mut keys: Vec<u64> = (0..self.symbol_count()).map(key).collect();
+            keys.sort_unstable();
+            keys.into_iter().map(|key| key as u32).collect()
+        })
+    }
+
+    /// Every symbol, in `name_order`.
+    pub fn symbols_by_name(&self) -> impl Iterator<Item = Symbol<'_>> {
+        self.name_order().iter().map(|&index| self.symbol(index as usize))
+    }
+
+    /// What `judge` says of each symbol, by index.
+    pub fn judge_symbols<T: Send + Clone + Default>(&self, judge: impl Fn(Symbol) -> T + Sync) -> Vec<T> {
+        let order = self.name_order();
+        let verdicts: Vec<T> =
+            order.par_iter().with_min_len(2048).map(|&index| judge(self.symbol(index as usize))).collect();
+        let mut by_index = vec![T::default(); order.len()];
+        order.iter().zip(verdicts).for_each(|(&index, verdict)| by_index[index as usize] = verdict);
+        by_index
+    }
+
     pub fn imports(&self) -> impl Iterator<Item = Symbol<'_>> {
         let undefined = (0..self.symbol_count()).filter(|&index| !self.unnamed_symbol(index).is_defined());
         undefined.map(|index| self.symbol(index)).filter(Symbol::is_import)
@@ -153,12 +180,12 @@ impl Image {
     }
 
     pub fn is_export(&self, symbol: &Symbol) -> bool {
-        symbol.is_defined() && !symbol.is_local() && !symbol.name.is_empty() && !self.is_version_marker(symbol)
+        symbol.is_defined() && !symbol.is_local() && symbol.entry.st_name != 0 && !self.is_version_marker(symbol)
     }
 
     /// GNU linkers add an absolute symbol with the name of each version node. It is nobody's export.
     pub fn is_version_marker(&self, symbol: &Symbol) -> bool {
         symbol.entry.st_shndx == elf::SHN_ABS
-            && matches!(self.version(symbol.versym), Version::Defined(node) if node == symbol.name)
+            && matches!(self.version(symbol.versym), Version::Defined(node) if Some(node) == self.string(symbol.entry.st_name.into()))
     }
 }

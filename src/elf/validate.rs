@@ -25,21 +25,26 @@ impl Image {
     /// Checks that every symbol can be read, and looked up, in linear time.
     pub fn validate_symbols(&self) -> Parsed<()> {
         let strings = self.table_bytes(Table::Strings);
-        let mut budget = strings.len().saturating_mul(limits::NAME_OVERLAP) + limits::NAME_BYTES;
-        for index in 0..self.symbol_count() {
-            let symbol = self.unnamed_symbol(index);
-            let offset = symbol.entry.st_name as usize;
-            let Some(name) = self.string(offset as u64) else {
-                return match strings.len().saturating_sub(offset) > limits::NAME_BYTES {
-                    true => Err(past_limit("bytes in a name", limits::NAME_BYTES)),
-                    false => malformed(format!("the name of symbol {index} lies outside .dynstr")),
-                };
-            };
-            let overlapping = || past_limit("names over the same bytes", limits::NAME_OVERLAP);
-            budget = budget.checked_sub(name.len()).ok_or_else(overlapping)?;
-            if symbol.versym & !VERSYM_HIDDEN > 1 && self.version(symbol.versym) == Version::None {
-                return malformed(format!("symbol {} has a version that the file does not list", show(name)));
+        let (mut terminated, mut longest) = (0, 0);
+        for end in memchr::memchr_iter(0, strings) {
+            (terminated, longest) = (end + 1, longest.max(end - terminated));
+        }
+        if longest > limits::NAME_BYTES {
+            return Err(past_limit("bytes in a name", limits::NAME_BYTES));
+        }
+        for symbol in (0..self.symbol_count()).map(|index| self.unnamed_symbol(index)) {
+            if symbol.entry.st_name as usize >= terminated {
+                return malformed(format!("the name of symbol {} lies outside .dynstr", symbol.index));
+            } else if symbol.versym & !VERSYM_HIDDEN > 1 && self.version(symbol.versym) == Version::None {
+                return malformed(format!("symbol {} has a version that the file does not list", symbol.index));
             }
+        }
+        let budget = strings.len().saturating_mul(limits::NAME_OVERLAP) + limits::NAME_BYTES;
+        let spend = |left: usize, symbol: super::Symbol| left.checked_sub(symbol.name.len());
+        if self.symbol_count().saturating_mul(longest) > budget
+            && self.symbols_by_name().try_fold(budget, spend).is_none()
+        {
+            return Err(past_limit("names over the same bytes", limits::NAME_OVERLAP));
         }
         if self.symbolic_relocations().any(|relocation| relocation.r_sym as usize >= self.symbol_count()) {
             return malformed("a relocation names a symbol that does not exist");

@@ -17,7 +17,7 @@ use crate::loader::Loader;
 use crate::origin::Catalogue;
 use crate::output::{self, Output};
 use crate::package::{Finished, Inputs};
-use crate::plan::{self, Edit, FilePlan, Request, Setting};
+use crate::plan::{self, Edit, FilePlan, Member, Request, Setting};
 use crate::progress::Progress;
 use crate::text::show;
 
@@ -65,25 +65,20 @@ impl EditJob {
     fn stage(&self, inputs: &Inputs, target: &Target, maker: &Maker) -> Result<(EditReport, Vec<Arc<Mapped>>)> {
         let may_strand = |edit: &Edit| !matches!(edit, Edit::SearchPath { .. } | Edit::Needed(_));
         let set = target.set(inputs, !self.request.verbatim && self.request.edits.iter().any(may_strand));
-        set.members.iter().for_each(|member| maker.start_copy(member));
+        // These are written whether they change or not, so no copy of one is wasted.
+        let is_copied = |member: &Member| member.setting != Setting::Archive && !matches!(target, Target::InPlace);
+        let mut early: Vec<_> =
+            set.members.iter().filter(|member| is_copied(member) || member.setting == Setting::Loose).collect();
+        early.sort_by_key(|member| std::cmp::Reverse(member.image.bytes().len()));
+        early.into_iter().for_each(|member| maker.start_copy(member));
         let (catalogue, loader) = (Catalogue::load(&self.common.origins)?, Loader::new(&self.common.search)?);
         inputs.introduce_to(&loader);
         let (request, _rivals) = against::resolve(&self.request, inputs, &loader, &catalogue, maker.progress)?;
         let plan = plan::plan(&request, &set, &loader, &catalogue, &|member| maker.start_copy(member))?;
         let placing = Placing::new(inputs, target, &plan)?;
 
-        let is_needed = |file: &FilePlan| {
-            !file.is_unchanged()
-                || file.beside.is_some()
-                || file.member.setting == Setting::Loose && !matches!(target, Target::InPlace)
-        };
+        let is_needed = |file: &FilePlan| !file.is_unchanged() || file.beside.is_some() || is_copied(&file.member);
         let needed: Vec<usize> = (0..plan.files.len()).filter(|&file| is_needed(&plan.files[file])).collect();
-        if !inputs.packages.is_empty() {
-            maker.progress.begin(
-                "rewriting",
-                needed.iter().map(|&file| plan.files[file].member.image.bytes().len() as u64).sum(),
-            );
-        }
         let made = needed.par_iter().with_max_len(1).map(|&file| Ok((file, maker.make(&plan.files[file], inputs)?)));
         let made: HashMap<usize, Made> = made.collect::<Vec<Result<_>>>().into_iter().collect::<Result<_>>()?;
 

@@ -139,7 +139,10 @@ impl InspectJob {
         };
         let mut rows: BTreeMap<Option<OriginId>, (OriginRow, IndexMap<usize, usize>)> = BTreeMap::new();
         let (mut selected, mut listed) = (Counts::default(), Vec::new());
-        for symbol in image.symbols().filter(|symbol| symbol.is_import() || image.is_export(symbol)) {
+        // Counting needs no export's name.
+        let symbols = (0..image.symbol_count()).map(|index| image.unnamed_symbol(index));
+        for symbol in symbols.filter(|symbol| symbol.is_import() || image.is_export(symbol)) {
+            let symbol = if self.list || symbol.is_import() { image.symbol(symbol.index) } else { symbol };
             let (class, is_export, provider) = (classes[symbol.index], symbol.is_defined(), provider(&symbol));
             let (row, providers) = rows.entry(class.map(|class| class.origin)).or_default();
             row.counts.add(is_export);

@@ -1,12 +1,13 @@
 //! Making one output file: copy, patch, verify.
 //!
-//! Copying the bytes takes longer than all the rest, so the copies of loose files start before there is a plan.
+//! Copying the bytes takes longer than all the rest. So the copies of large files start before there is a plan, and
+//! go on while their tables are patched and verified.
 
 use std::io;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::thread::{Scope, ScopedJoinHandle};
+use std::thread::Scope;
 
 use foldhash::HashMap;
 
@@ -32,7 +33,7 @@ pub(super) struct Maker<'scope, 'env> {
     pub output: Option<&'env Output>,
     stop: &'env AtomicBool,
     pub progress: &'env dyn Progress,
-    running: Mutex<HashMap<FileId, ScopedJoinHandle<'scope, io::Result<Draft>>>>,
+    started: Mutex<HashMap<FileId, Arc<Draft>>>,
 }
 
 impl<'scope, 'env> Maker<'scope, 'env> {
@@ -43,35 +44,26 @@ impl<'scope, 'env> Maker<'scope, 'env> {
         stop: &'env AtomicBool,
         progress: &'env dyn Progress,
     ) -> Self {
-        Self { scope, output, stop, progress, running: Mutex::default() }
+        Self { scope, output, stop, progress, started: Mutex::default() }
     }
 
+    /// Only a head start: if it fails, `make` meets the same error and reports it.
     pub fn start_copy(&self, member: &Member) {
         const AT_ONCE: usize = 4;
-        const WORTH_A_THREAD: usize = 1 << 20;
-        let (file, mut running) =
-            (Arc::clone(&member.image.file), self.running.lock().unwrap_or_else(PoisonError::into_inner));
+        const WORTH_A_THREAD: usize = 4 << 20;
+        let (file, mut started) = (&member.image.file, self.started.lock().unwrap_or_else(PoisonError::into_inner));
         let is_worthwhile =
-            member.setting == Setting::Loose && file.bytes().len() >= WORTH_A_THREAD && running.len() < AT_ONCE;
-        let Some(path) =
-            self.output.filter(|_| is_worthwhile).and_then(|output| output.spare_path(&member.folders[0]).ok())
-        else {
-            return;
+            member.setting != Setting::Archive && file.bytes().len() >= WORTH_A_THREAD && started.len() < AT_ONCE;
+        let begin = |output: &Output| Draft::begin(&file.path, output.spare_path(&member.folders[0]).ok()?).ok();
+        let Some(draft) = self.output.filter(|_| is_worthwhile).and_then(begin).map(Arc::new) else { return };
+        started.insert(file.id(), Arc::clone(&draft));
+        self.progress.begin("copying", file.bytes().len() as u64);
+        let (stop, progress) = (self.stop, self.progress);
+        let go_on = move |bytes| {
+            progress.advance(bytes);
+            !stop.load(Ordering::Relaxed)
         };
-        let (id, stop, progress) = (file.id(), self.stop, self.progress);
-        progress.begin("copying", file.bytes().len() as u64);
-        let copy =
-            move || Draft::copy(&file.path, path, &|bytes| (progress.advance(bytes), !stop.load(Ordering::Relaxed)).1);
-        running.extend(std::thread::Builder::new().spawn_scoped(self.scope, copy).ok().map(|thread| (id, thread)));
-    }
-
-    /// The finished copy: the one that was started, or else one made now at `path`.
-    fn take(&self, file: &Mapped, path: PathBuf) -> io::Result<Draft> {
-        let thread = self.running.lock().unwrap_or_else(PoisonError::into_inner).remove(&file.id());
-        match thread {
-            Some(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-            None => Draft::copy(&file.path, path, &|bytes| (self.progress.advance(bytes), true).1),
-        }
+        _ = std::thread::Builder::new().spawn_scoped(self.scope, move || draft.complete(&go_on));
     }
 
     pub fn make(&self, file: &FilePlan, inputs: &Inputs) -> Result<Made> {
@@ -80,30 +72,42 @@ impl<'scope, 'env> Maker<'scope, 'env> {
         let (len, Some(output)) = (patch.len, self.output) else {
             return Ok(Made { len: patch.len, path: None, cross_check: None });
         };
-        let path = match inputs.spare_path().filter(|_| member.setting == Setting::Archive) {
-            Some(path) => path,
-            None => output.spare_path(&member.folders[0])?,
+        let failed = |error: io::Error| Error::io(&member.label, "write its copy", &error);
+        let started = self.started.lock().unwrap_or_else(PoisonError::into_inner).remove(&image.file.id());
+        let draft = match started {
+            Some(draft) => draft,
+            None => {
+                let scratch = inputs.spare_path().filter(|_| member.setting == Setting::Archive);
+                self.progress.begin("copying", len);
+                let path = scratch.map_or_else(|| output.spare_path(&member.folders[0]), Ok)?;
+                Arc::new(Draft::begin(&image.file.path, path).map_err(failed)?)
+            }
         };
-        let write = || {
-            let draft = self.take(&image.file, path)?;
-            draft.apply(&patch)?;
-            Ok((Mapped::open(&draft.path)?, draft))
-        };
-        let (mapped, draft) = write().map_err(|error: io::Error| Error::io(&member.label, "write its copy", &error))?;
-        drop(patch);
-        let cross_check = (!file.is_unchanged())
-            .then(|| verify::verify(image, &file.edits, mapped))
-            .transpose()
-            .map_err(|fault| {
+        let mut cross_check = None;
+        if !file.is_unchanged() {
+            image
+                .described_ranges()
+                .try_for_each(|range| draft.fetch(range))
+                .and_then(|()| draft.apply(&patch))
+                .map_err(failed)?;
+            drop(patch);
+            let verdict = verify::verify(image, &file.edits, Mapped::open(&draft.path).map_err(failed)?);
+            cross_check = Some(verdict.map_err(|fault| {
                 let next =
                     "nothing was written; if the input is sound this is a bug, so please report it with that file";
                 Error::input(&member.label, format!("its edited copy failed verification: {fault}"), next)
-            })?;
+            })?);
+        }
+        image.file.release();
+        let advance = |bytes| {
+            self.progress.advance(bytes);
+            true
+        };
+        draft.complete(&advance).map_err(failed)?;
         if member.setting != Setting::Archive {
             output::copy_metadata(&draft.file, &image.file.path, &image.file.metadata, false)
                 .at(&member.label, "write its copy")?;
         }
-        image.file.release();
-        Ok(Made { len, path: Some(draft.path), cross_check })
+        Ok(Made { len, path: Some(draft.path.clone()), cross_check })
     }
 }

@@ -177,19 +177,19 @@ fn room_for_a_header(image: &Image, blocks: &[Block]) -> Result<Range<u64>, Unre
     let holder = image.loads().map(Image::segment_range).find(|load| load.contains(&headers.start));
     let outside = holder.is_none_or(|load| load.end < wanted.end).then(|| "the end of their segment".to_owned());
     let named = || {
-        image.exports().find(|symbol| {
+        (0..image.symbol_count()).map(|index| image.unnamed_symbol(index)).find(|symbol| {
             let at = image
                 .extent(symbol.entry.st_value, 1, "")
                 .ok()
                 .filter(|_| symbol.is_data() && symbol.kind() != elf::STT_TLS);
             let is_displaced =
                 |at: Extent| blocks.iter().any(|block| block.holds(at.offset) && overlap(&block.old_range(), &wanted));
-            symbol.entry.st_shndx != elf::SHN_ABS && at.is_some_and(is_displaced)
+            image.is_export(symbol) && symbol.entry.st_shndx != elf::SHN_ABS && at.is_some_and(is_displaced)
         })
     };
     match outside
         .or_else(|| obstacle(image, blocks, &wanted))
-        .or_else(|| named().map(|s| crate::text::show(s.name).to_string()))
+        .or_else(|| named().map(|s| crate::text::show(image.symbol(s.index).name).to_string()))
     {
         None => Ok(wanted),
         Some(what) => Err(Unreadable::Unsupported(format!(

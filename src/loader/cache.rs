@@ -76,10 +76,11 @@ impl Cache {
     }
 
     /// The paths listed for a name, best first. `levels` are the usable glibc-hwcaps folders, best first.
-    pub fn paths(&self, name: &[u8], levels: &[&str]) -> Vec<&[u8]> {
+    pub fn paths(&self, name: &[u8], levels: impl FnOnce() -> Vec<&'static str>) -> Vec<&[u8]> {
+        let levels = std::cell::LazyCell::new(levels);
         let rank = |entry: &Entry| match entry.hwcaps {
             Some(folder) => levels.iter().position(|level| level.as_bytes() == self.string(folder)),
-            None => Some(levels.len()),
+            None => Some(usize::MAX),
         };
         let entries = self.entries.get(&object::elf::gnu_hash(name)).into_iter().flatten();
         let mut usable: Vec<_> =

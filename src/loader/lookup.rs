@@ -75,8 +75,7 @@ impl Process<'_> {
         for requester in self.relocation_order().into_iter().filter(|&id| Some(id) != self.interpreter) {
             let (image, scope) = (self.image(requester), self.scope(requester, false));
             for &reference in image.references() {
-                let wanted = image.symbol(reference.symbol);
-                let key = Key::with_hash(wanted.name, reference.gnu_hash);
+                let (wanted, key) = image.referent(reference);
                 let by_scope = self.lookup(requester, &wanted, &key, reference.usage, &scope);
                 let mut provider = by_scope;
                 if let Some(found) =

@@ -189,7 +189,7 @@ impl Loader {
             let cache = self.caches[usize::from(machine.big_endian)]
                 .get_or_init(|| Cache::parse(read("/etc/ld.so.cache").unwrap_or_default(), machine.big_endian));
             let mut listed =
-                cache.paths(name, &self.hwcaps(machine)).into_iter().map(|path| self.rooted(path_of(path)));
+                cache.paths(name, || self.hwcaps(machine)).into_iter().map(|path| self.rooted(path_of(path)));
             let cached = listed.find_map(|path| self.open(&path, machine).map(|image| (path, image)));
             (cached, format!("/lib/{triplet}:/usr/lib/{triplet}:{wide}/lib:/usr/lib").into())
         };

@@ -7,8 +7,6 @@ mod placement;
 pub use catalogue::{Catalogue, Origin, OriginId};
 pub use marks::Marks;
 
-use rayon::prelude::*;
-
 use crate::elf::Image;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
@@ -40,11 +38,9 @@ pub struct Class {
 
 /// The class of each dynamic symbol, by index. `None` is unclassified: nothing is guessed.
 pub fn classify(catalogue: &Catalogue, image: &Image) -> Vec<Option<Class>> {
-    let by_name = |index| {
-        let symbol = image.symbol(index);
+    let mut classes = image.judge_symbols(|symbol| {
         (symbol.is_import() || image.is_export(&symbol)).then(|| catalogue.marks().classify(&symbol)).flatten()
-    };
-    let mut classes: Vec<_> = (0..image.symbol_count()).into_par_iter().with_min_len(4096).map(by_name).collect();
+    });
     placement::place(catalogue, image, &mut classes);
     classes
 }

@@ -1,117 +1,130 @@
-//! Copying a file within the kernel, patching the copy, and carrying over its metadata.
+//! Copying a file within the kernel, and patching the copy.
+//!
+//! The copy goes in chunks, each done once by whichever thread asks first. So one thread can fetch the few chunks
+//! that hold tables, patch them and verify them, while another is still copying code.
 
-use std::fs::{self, File, FileTimes, Metadata};
-use std::io::{self, Read, Seek, SeekFrom};
+use std::fs::File;
+use std::io;
 use std::ops::Range;
-use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
-use rustix::fs::{AtFlags, CWD, FallocateFlags, Timespec, Timestamps};
+use rustix::fs::{FallocateFlags, SeekFrom, seek};
+use rustix::io::Errno;
 
 use crate::layout::Patch;
 
-/// Bytes between two looks at whether to go on.
-const STEP: u64 = 16 << 20;
+const CHUNK: u64 = 2 << 20;
+const BUFFER: usize = 1 << 18;
 
 /// A copy that has no final name yet.
 pub struct Draft {
     source: File,
     pub file: File,
     pub path: PathBuf,
+    len: u64,
+    is_sparse: bool,
+    /// Whether each chunk is copied.
+    chunks: Vec<Mutex<bool>>,
 }
 
 impl Draft {
-    /// `go_on` hears of each stretch that was copied, and may stop the work.
-    pub fn copy(from: &Path, to: PathBuf, go_on: &dyn Fn(u64) -> bool) -> io::Result<Self> {
+    /// Creates the file. Unless the file system can share the source's blocks, nothing is in it yet.
+    pub fn begin(from: &Path, to: PathBuf) -> io::Result<Self> {
         let source = File::open(from)?;
         let file = File::options().read(true).write(true).create_new(true).mode(0o600).open(&to)?;
-        let (metadata, draft) = (source.metadata()?, Self { source, file, path: to });
-        let len = metadata.len();
-        if rustix::fs::ioctl_ficlone(&draft.file, &draft.source).is_ok() {
-            go_on(len);
-        } else if metadata.blocks() * 512 >= len {
-            // Reserving the blocks makes the copy faster, and lets a full disk fail early.
-            if len >= 1 << 20 {
-                _ = rustix::fs::fallocate(&draft.file, FallocateFlags::empty(), 0, len);
-            }
-            draft.copy_range(0..len, 0, go_on)?;
-        } else {
-            draft.file.set_len(len)?;
-            draft.copy_sparse(len, go_on)?;
+        let metadata = source.metadata()?;
+        let (len, is_sparse) = (metadata.len(), metadata.blocks() * 512 < metadata.len());
+        let is_shared = rustix::fs::ioctl_ficlone(&file, &source).is_ok();
+        // Reserving the blocks makes the copy faster.
+        let reserve = || !is_sparse && rustix::fs::fallocate(&file, FallocateFlags::empty(), 0, len).is_ok();
+        if !is_shared && (is_sparse || len > CHUNK) && !reserve() {
+            file.set_len(len)?;
         }
-        Ok(draft)
+        let chunks = (0..len.div_ceil(CHUNK)).map(|_| Mutex::new(is_shared)).collect();
+        Ok(Self { source, file, path: to, len, is_sparse, chunks })
     }
 
-    fn copy_sparse(&self, len: u64, go_on: &dyn Fn(u64) -> bool) -> io::Result<()> {
-        use rustix::fs::{SeekFrom, seek};
-        let mut end = 0;
-        while end < len {
-            let start = match seek(&self.source, SeekFrom::Data(end)) {
-                Err(rustix::io::Errno::NXIO) => break,
-                found => found.unwrap_or(end),
-            };
-            end = seek(&self.source, SeekFrom::Hole(start)).unwrap_or(len).min(len);
-            self.copy_range(start..end, start, go_on)?;
-        }
-        Ok(())
+    /// A whole copy.
+    pub fn copy(from: &Path, to: PathBuf) -> io::Result<Self> {
+        let draft = Self::begin(from, to)?;
+        draft.complete(&|_| true).map(|()| draft)
     }
 
-    fn copy_range(&self, range: Range<u64>, to: u64, go_on: &dyn Fn(u64) -> bool) -> io::Result<()> {
-        let (mut source, mut file) = (&self.source, &self.file);
-        source.seek(SeekFrom::Start(range.start))?;
-        file.seek(SeekFrom::Start(to))?;
-        for start in range.clone().step_by(STEP as usize) {
-            let wanted = STEP.min(range.end - start);
-            // Between files, this is copy_file_range, with the fallbacks that old kernels need.
-            if io::copy(&mut source.take(wanted), &mut file)? < wanted {
-                return Err(io::Error::other("its source shrank while it was being copied"));
-            } else if !go_on(wanted) {
+    /// Copies what is left. `go_on` hears of the bytes that this call copies, and may stop it.
+    pub fn complete(&self, go_on: &dyn Fn(u64) -> bool) -> io::Result<()> {
+        for chunk in 0..self.chunks.len() {
+            if !go_on(self.fetch_chunk(chunk)?) {
                 return Err(io::ErrorKind::Interrupted.into());
             }
         }
         Ok(())
     }
 
+    /// Returns once these bytes of the source are copied.
+    pub fn fetch(&self, range: Range<u64>) -> io::Result<()> {
+        let chunks = (range.start / CHUNK) as usize..range.end.min(self.len).div_ceil(CHUNK) as usize;
+        chunks.into_iter().try_for_each(|chunk| self.fetch_chunk(chunk).map(drop))
+    }
+
+    fn fetch_chunk(&self, chunk: usize) -> io::Result<u64> {
+        let mut done = self.chunks[chunk].lock().unwrap_or_else(PoisonError::into_inner);
+        if *done {
+            return Ok(0);
+        }
+        let (start, end) = (chunk as u64 * CHUNK, self.len.min((chunk as u64 + 1) * CHUNK));
+        let mut position = start;
+        while position < end {
+            let data = match self.is_sparse.then(|| seek(&self.source, SeekFrom::Data(position))) {
+                Some(Err(Errno::NXIO)) => break,
+                Some(Ok(data)) => data,
+                _ => position,
+            };
+            let hole = self.is_sparse.then(|| seek(&self.source, SeekFrom::Hole(data)).ok()).flatten();
+            position = hole.filter(|&hole| hole > data).unwrap_or(end).min(end);
+            self.copy_range(data..position, data)?;
+        }
+        *done = true;
+        Ok(end - start)
+    }
+
+    fn copy_range(&self, Range { mut start, end }: Range<u64>, mut to: u64) -> io::Result<()> {
+        while start < end {
+            let wanted = (end - start).min(CHUNK) as usize;
+            match rustix::fs::copy_file_range(&self.source, Some(&mut start), &self.file, Some(&mut to), wanted) {
+                Ok(1..) | Err(Errno::INTR) => {}
+                Err(error @ (Errno::NOSPC | Errno::DQUOT | Errno::FBIG | Errno::IO)) => return Err(error.into()),
+                // Old kernels, sandboxes and pairs of file systems each have their way of saying that they cannot.
+                Ok(0) | Err(_) => {
+                    let mut buffer = vec![0; wanted.min(BUFFER)];
+                    self.source.read_exact_at(&mut buffer, start)?;
+                    self.file.write_all_at(&buffer, to)?;
+                    (start, to) = (start + buffer.len() as u64, to + buffer.len() as u64);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// It fetches what it overwrites first, so that no chunk lands on the patch afterwards.
     pub fn apply(&self, patch: &Patch) -> io::Result<()> {
-        if (patch.keep, patch.len) != (self.file.metadata()?.len(), patch.keep) {
+        if (patch.keep, patch.len) != (self.len, self.len) {
+            self.fetch(patch.keep.saturating_sub(1)..self.len)?;
             self.file.set_len(patch.keep)?;
             self.file.set_len(patch.len)?;
         }
-        self.copy_range(patch.trailer.clone(), patch.len - (patch.trailer.end - patch.trailer.start), &|_| true)?;
-        let zeros = vec![0; 1 << 18];
+        self.copy_range(patch.trailer.clone(), patch.len - (patch.trailer.end - patch.trailer.start))?;
+        let write = |offset: u64, bytes: &[u8]| {
+            self.fetch(offset..offset + bytes.len() as u64).and_then(|()| self.file.write_all_at(bytes, offset))
+        };
+        let zeros = vec![0; BUFFER];
         for range in &patch.zeros {
-            for start in range.clone().step_by(zeros.len()) {
-                self.file.write_all_at(&zeros[..zeros.len().min((range.end - start) as usize)], start)?;
-            }
+            range
+                .clone()
+                .step_by(BUFFER)
+                .try_for_each(|start| write(start, &zeros[..BUFFER.min((range.end - start) as usize)]))?;
         }
-        patch.writes.iter().try_for_each(|(offset, bytes)| self.file.write_all_at(bytes, *offset))
+        patch.writes.iter().try_for_each(|(offset, bytes)| write(*offset, bytes))
     }
-}
-
-/// Gives `file` the mode of `source` and, where we may, its owner and extended attributes.
-pub fn copy_metadata(file: &File, source: &Path, metadata: &Metadata, with_times: bool) -> io::Result<()> {
-    let is_owned = std::os::unix::fs::fchown(file, Some(metadata.uid()), Some(metadata.gid())).is_ok();
-    if !is_owned {
-        _ = std::os::unix::fs::fchown(file, None, Some(metadata.gid()));
-    }
-    for name in xattr::list_deref(source).into_iter().flatten() {
-        if let Ok(Some(value)) = xattr::get_deref(source, &name) {
-            _ = xattr::FileExt::set_xattr(file, name, &value);
-        }
-    }
-    // A set-ID bit must not pass to another owner.
-    let mask = if is_owned || metadata.is_dir() { 0o7777 } else { 0o1777 };
-    file.set_permissions(fs::Permissions::from_mode(metadata.mode() & mask))?;
-    if with_times {
-        file.set_times(FileTimes::new().set_accessed(metadata.accessed()?).set_modified(metadata.modified()?))?;
-    }
-    Ok(())
-}
-
-/// The owner and times of something that cannot be opened: a symbolic link or a special file.
-pub fn copy_link_metadata(path: &Path, metadata: &Metadata) {
-    _ = std::os::unix::fs::lchown(path, Some(metadata.uid()), Some(metadata.gid()));
-    let last_access = Timespec { tv_sec: metadata.atime(), tv_nsec: metadata.atime_nsec() as _ };
-    let last_modification = Timespec { tv_sec: metadata.mtime(), tv_nsec: metadata.mtime_nsec() as _ };
-    _ = rustix::fs::utimensat(CWD, path, &Timestamps { last_access, last_modification }, AtFlags::SYMLINK_NOFOLLOW);
 }

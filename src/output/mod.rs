@@ -6,9 +6,11 @@
 mod commit;
 mod copy;
 mod journal;
+mod metadata;
 mod stage;
 
-pub use copy::{Draft, copy_link_metadata, copy_metadata};
+pub use copy::Draft;
+pub use metadata::{copy_link_metadata, copy_metadata};
 pub use stage::{Scratch, abandon, is_stage_name};
 
 use std::collections::HashSet;

@@ -175,13 +175,10 @@ fn stage_entry(
             return fs::set_permissions(&staged, metadata.permissions());
         }
         (_, Some((path, true))) if fs::hard_link(path, &staged).is_ok() => File::open(&staged)?,
-        (_, Some((path, _))) => Draft::copy(path, staged, &|_| true)?.file,
+        (_, Some((path, _))) => Draft::copy(path, staged)?.file,
         (_, None) => {
-            let advance = |bytes| {
-                job.progress.advance(bytes);
-                true
-            };
-            Draft::copy(&entry.path, staged, &advance)?.file
+            job.progress.advance(metadata.len());
+            Draft::copy(&entry.path, staged)?.file
         }
     };
     output::copy_metadata(&file, &entry.path, &metadata, keep_times)

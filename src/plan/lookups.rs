@@ -21,7 +21,9 @@ pub(super) fn warn(draft: &mut Draft, file: usize) {
     {
         return;
     }
-    let lost = image.exports().filter(|symbol| edits.symbol(symbol.index).fate != Fate::Keep);
+    let lost = image
+        .symbols_by_name()
+        .filter(|symbol| image.is_export(symbol) && edits.symbol(symbol.index).fate != Fate::Keep);
     let lost: HashSet<&[u8]> = lost.map(|symbol| symbol.name).collect();
     if lost.is_empty() {
         return;

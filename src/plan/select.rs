@@ -3,7 +3,6 @@
 use std::cell::OnceCell;
 
 use foldhash::{HashMap, HashSet};
-use rayon::prelude::*;
 
 use super::Select;
 use crate::elf::{self, Image, Key, Symbol};
@@ -12,8 +11,9 @@ use crate::name::{self, Glob};
 use crate::origin::{self, Catalogue, Evidence, Marks, Origin, OriginId};
 use crate::text::{self, count, list};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Choice {
+    #[default]
     No,
     /// The selectors name it, and `--keep` spares it.
     Spared,
@@ -128,8 +128,8 @@ impl<'a> Selector<'a> {
                         || keeps_runtime && catalogue.is_plain_runtime(symbol)
                 }
         };
-        let choose = |index| {
-            let (symbol, demangled) = (image.symbol(index), OnceCell::new());
+        let choose = |symbol: Symbol| {
+            let (index, demangled) = (symbol.index, OnceCell::new());
             let is_export = image.is_export(&symbol);
             if !is_export && !symbol.is_import() {
                 return Choice::No;
@@ -152,7 +152,7 @@ impl<'a> Selector<'a> {
                 Choice::Yes
             }
         };
-        let mut choices: Vec<_> = (0..image.symbol_count()).into_par_iter().with_min_len(4096).map(choose).collect();
+        let mut choices = image.judge_symbols(choose);
         if !whole || choices.contains(&Choice::Spared) {
             unite_companions(image, &mut choices, |symbol| self.keep.find(symbol.name, &OnceCell::new()).is_some());
         }
@@ -201,15 +201,18 @@ fn holds_static_runtime(image: &Image) -> bool {
 fn unite_companions(image: &Image, choices: &mut [Choice], is_kept: impl Fn(&Symbol) -> bool) {
     let has_family =
         |symbol: &Symbol| !symbol.is_function() || symbol.name.starts_with(b"_ZTH") || symbol.name.starts_with(b"_ZTW");
-    let members =
-        || image.symbols().filter(|symbol| has_family(symbol) && (symbol.is_import() || image.is_export(symbol)));
+    let members: Vec<_> = image
+        .symbols_by_name()
+        .filter(|symbol| has_family(symbol) && (symbol.is_import() || image.is_export(symbol)))
+        .collect();
+    let members = || members.iter();
     let mut families: HashMap<name::Family, Choice> = HashMap::default();
     for symbol in members().filter(|symbol| choices[symbol.index] != Choice::No) {
         let choice = families.entry(name::family(symbol.name)).or_insert(Choice::Yes);
         *choice = choices[symbol.index].min(*choice);
     }
     for symbol in members().filter(|symbol| choices[symbol.index] == Choice::No) {
-        if let Some(choice) = families.get_mut(&name::family(symbol.name)).filter(|_| is_kept(&symbol)) {
+        if let Some(choice) = families.get_mut(&name::family(symbol.name)).filter(|_| is_kept(symbol)) {
             *choice = Choice::Spared;
         }
     }

@@ -94,7 +94,7 @@ impl<'d> Analysis<'d, '_> {
             (0..draft.files.len()).filter(|&file| file != largest).chain((draft.files.len() > 1).then_some(largest))
         {
             let image = draft.image(file);
-            for symbol in image.symbols().filter(|symbol| symbol.is_import() || image.is_export(symbol)) {
+            for symbol in image.symbols_by_name().filter(|symbol| symbol.is_import() || image.is_export(symbol)) {
                 let (key, place) = ((image.machine.name, symbol.name), Place { file, symbol: symbol.index });
                 if let Some((_, others)) = first.get_mut(&key) {
                     order.extend(others.is_empty().then_some(key));

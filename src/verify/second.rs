@@ -30,7 +30,8 @@ pub(super) fn check(output: &Image) -> Result<CrossCheck, Fault> {
         differs("the SONAME")
     })?;
     let symbols = Symtab::parse(bytes, dynamic.info.symtab, output.symbol_count(), context).map_err(rejects)?;
-    for (theirs, ours) in symbols.iter().zip(output.symbols()) {
+    for ours in output.symbols_by_name() {
+        let theirs = symbols.get(ours.index).ok_or_else(|| differs("the number of symbols"))?;
         let entry = &ours.entry;
         let is_same = (theirs.st_value, theirs.st_size, theirs.st_info)
             == (entry.st_value, entry.st_size, entry.st_info.0)

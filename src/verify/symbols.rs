@@ -12,7 +12,7 @@ use crate::text::show;
 pub(super) fn check(input: &Image, edits: &Edits, output: &Image) -> Result<(), Fault> {
     let new_indices = if edits.reorders() { trace(input, edits, output)? } else { same_order(input, output)? };
     let versions = edits.linkage.versions();
-    for (old, new) in new_indices.iter().enumerate().filter_map(|(old, new)| Some((old, (*new)?))) {
+    for (old, new) in input.name_order().iter().filter_map(|&old| Some((old as usize, new_indices[old as usize]?))) {
         let (before, after) = (edits.outcome(&input.symbol(old)), output.symbol(new));
         let (versym, bind) = (before.versym, before.bind());
         let version = versions.get(usize::from(versym & !VERSYM_HIDDEN));

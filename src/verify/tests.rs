@@ -40,7 +40,7 @@ fn damage_to_any_table_is_caught() {
         (Set { members: vec![member], ..Set::default() }, Loader::new(&SearchOptions::default()).unwrap());
     let plan = plan::plan(&request, &set, &loader, &Catalogue::load(&[]).unwrap(), &|_| {}).unwrap();
     let edits = &plan.files[0].edits;
-    let draft = Draft::copy(&path, folder.path().join("sound"), &|_| true).unwrap();
+    let draft = Draft::copy(&path, folder.path().join("sound")).unwrap();
     draft.apply(&crate::layout::lay_out(&input, edits).unwrap()).unwrap();
 
     let sound = Image::parse(Mapped::open(&draft.path).unwrap()).unwrap();

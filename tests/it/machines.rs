@@ -98,11 +98,7 @@ fn old_glibcs() {
             "gcc --sysroot={root} -B{root}/usr/lib64 -L{root}/usr/lib64 -L{root}/lib64 -Wl,-I,{root}/lib64/ld-linux-x86-64.so.2"
         );
         let sandbox = toolchain(&cc, &format!("env LD_LIBRARY_PATH={root}/lib64"), "strip");
-        sandbox.says(
-            &format!("opener; LD_DEBUG=libs $RUN ./opener"),
-            0,
-            &[&format!("calling init: {root}/lib64/libc.so.6")],
-        );
+        sandbox.says("opener; LD_DEBUG=libs $RUN ./opener", 0, &[&format!("calling init: {root}/lib64/libc.so.6")]);
         hide_c(&sandbox, "");
         sandbox.sh(EVERY_COMMAND);
     }

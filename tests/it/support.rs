@@ -33,7 +33,8 @@ macro_rules! sandbox_with {
 fn skip(why: &str) {
     assert!(std::env::var_os("CI").is_none(), "{why}, and CI may skip nothing");
     // Not eprintln, which the harness would swallow.
-    writeln!(std::io::stderr(), "SKIPPED {}: {why}", std::thread::current().name().unwrap_or("")).unwrap();
+    let line = format!("SKIPPED {}: {why}\n", std::thread::current().name().unwrap_or(""));
+    std::io::stderr().write_all(line.as_bytes()).unwrap();
 }
 
 pub fn has(tools: &[&str]) -> bool {

@@ -137,12 +137,14 @@ impl Image {
         self.linkage.soname.as_deref().unwrap_or_else(|| crate::text::file_name(&self.file.path))
     }
 
-    pub fn read(&self, extent: Extent) -> &[u8] {
+    #[inline]
+pub fn read(&self, extent: Extent) -> &[u8] {
         self.slice(extent.range())
     }
 
     /// The bytes at a range of offsets; none if it leaves the file.
-    pub fn slice(&self, range: Range<u64>) -> &[u8] {
+    #[inline]
+pub fn slice(&self, range: Range<u64>) -> &[u8] {
         self.bytes().get(range.start as usize..range.end as usize).unwrap_or_default()
     }
 
@@ -151,11 +153,13 @@ impl Image {
         self.dynamic.iter().rev().find(|entry| entry.0 == tag).map(|entry| entry.1)
     }
 
-    pub fn table(&self, table: Table) -> Option<Extent> {
+    #[inline]
+pub fn table(&self, table: Table) -> Option<Extent> {
         self.tables[table as usize]
     }
 
-    pub fn table_bytes(&self, table: Table) -> &[u8] {
+    #[inline]
+pub fn table_bytes(&self, table: Table) -> &[u8] {
         self.table(table).map_or(&[], |extent| self.read(extent))
     }
 

@@ -107,7 +107,8 @@ impl Linkage {
         table
     }
 
-    fn version_at(&self, position: Option<(usize, usize)>) -> Version<'_> {
+    #[inline]
+fn version_at(&self, position: Option<(usize, usize)>) -> Version<'_> {
         match position {
             None => Version::None,
             Some((usize::MAX, d)) => Version::Defined(&self.definitions[d].name),
@@ -173,7 +174,8 @@ impl<'a> Records<'a> {
 }
 
 impl Image {
-    pub fn version(&self, versym: u16) -> Version<'_> {
+    #[inline]
+pub fn version(&self, versym: u16) -> Version<'_> {
         let positions = self.versions.get_or_init(|| self.linkage.positions());
         self.linkage.version_at(positions.get(usize::from(versym & !VERSYM_HIDDEN)).copied().flatten())
     }

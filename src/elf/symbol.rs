@@ -32,11 +32,13 @@ impl Symbol<'_> {
     }
 
     /// Whether the loader binds its relocations without a lookup.
-    pub fn is_local(&self) -> bool {
+    #[inline]
+pub fn is_local(&self) -> bool {
         self.bind() == elf::STB_LOCAL || matches!(self.entry.st_other.visibility(), elf::STV_HIDDEN | elf::STV_INTERNAL)
     }
 
-    pub fn is_import(&self) -> bool {
+    #[inline]
+pub fn is_import(&self) -> bool {
         !self.is_defined() && !self.is_local() && self.entry.st_name != 0
     }
 
@@ -73,6 +75,7 @@ impl Symbol<'_> {
     }
 }
 
+#[inline]
 pub(super) fn string_at(table: &[u8], offset: u64) -> Option<&[u8]> {
     let rest = table.get(usize::try_from(offset).ok()?..)?;
     memchr::memchr(0, &rest[..rest.len().min(limits::NAME_BYTES + 1)]).map(|end| &rest[..end])
@@ -104,7 +107,8 @@ impl Image {
         self.locate(Table::Versym, count * 2)
     }
 
-    pub fn string(&self, offset: u64) -> Option<&[u8]> {
+    #[inline]
+pub fn string(&self, offset: u64) -> Option<&[u8]> {
         string_at(self.table_bytes(Table::Strings), offset)
     }
 
@@ -113,7 +117,7 @@ impl Image {
     }
 
     /// Entry `index` of a symbol table in this file's format; the null symbol if there is none.
-    #[inline]
+    #[inline(always)]
     pub fn decode_symbol(&self, table: &[u8], index: usize) -> Sym {
         let endian = self.encoder.endian();
         let bytes = table.get(index.saturating_mul(self.encoder.sym_size() as usize)..).unwrap_or_default();
@@ -125,15 +129,15 @@ impl Image {
         entry.unwrap_or_else(|()| Sym::from_raw(endian, &elf::Sym64::<Endianness>::default(), None))
     }
 
-    /// A symbol without its name, which costs a visit to the string table.
-    #[inline]
+    /// A symbol without its name, which costs a visit to the string table. Inlined, it decodes only what is used.
+    #[inline(always)]
     pub fn unnamed_symbol(&self, index: usize) -> Symbol<'_> {
         let versym = self.table_bytes(Table::Versym).get(index.saturating_mul(2)..).and_then(<[u8]>::first_chunk);
         let versym = versym.map_or(1, |bytes| self.encoder.endian().read_u16(*bytes));
         Symbol { index, name: &[], entry: self.decode_symbol(self.table_bytes(Table::Symbols), index), versym }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn symbol(&self, index: usize) -> Symbol<'_> {
         let symbol = self.unnamed_symbol(index);
         Symbol { name: self.string(symbol.entry.st_name.into()).unwrap_or_default(), ..symbol }
@@ -179,12 +183,14 @@ impl Image {
         self.symbols().filter(|symbol| self.is_export(symbol))
     }
 
-    pub fn is_export(&self, symbol: &Symbol) -> bool {
+    #[inline]
+pub fn is_export(&self, symbol: &Symbol) -> bool {
         symbol.is_defined() && !symbol.is_local() && symbol.entry.st_name != 0 && !self.is_version_marker(symbol)
     }
 
     /// GNU linkers add an absolute symbol with the name of each version node. It is nobody's export.
-    pub fn is_version_marker(&self, symbol: &Symbol) -> bool {
+    #[inline]
+pub fn is_version_marker(&self, symbol: &Symbol) -> bool {
         symbol.entry.st_shndx == elf::SHN_ABS
             && matches!(self.version(symbol.versym), Version::Defined(node) if Some(node) == self.string(symbol.entry.st_name.into()))
     }

@@ -56,7 +56,7 @@ struct File {
 pub struct Catalogue {
     origins: IndexMap<String, Origin>,
     runtime: Runtime,
-    /// Whether a pattern of `runtime.symbols` could match a name that starts `_ZN` or `_ZT`, as most do.
+    /// Whether a pattern of `runtime.symbols` could match a name that starts with `_Z` and a capital, as most do.
     leaves_scoped_names: bool,
     marks: Marks,
 }
@@ -68,7 +68,7 @@ impl Catalogue {
         for path in additions {
             catalogue.add(path, &String::from_utf8_lossy(&text::read_typed(path)?))?;
         }
-        let scoped = |glob: &Glob| glob.may_start_with(b"_ZN") || glob.may_start_with(b"_ZT");
+        let scoped = |glob: &Glob| (b'A'..=b'Z').any(|third| glob.may_start_with(&[b'_', b'Z', third]));
         catalogue.leaves_scoped_names = catalogue.runtime.symbols.iter().any(scoped);
         let mut marks = Marks::new(catalogue.find(RUNTIME_ORIGIN));
         catalogue.iter().for_each(|(id, origin)| marks.add(id, origin));
@@ -177,7 +177,7 @@ impl Catalogue {
 
     /// Allocators, OpenMP, entry points and the like.
     pub fn is_left_alone(&self, name: &[u8]) -> bool {
-        let scoped = matches!(name, [b'_', b'Z', b'N' | b'T', ..]);
+        let scoped = matches!(name, [b'_', b'Z', b'A'..=b'Z', ..]);
         (!scoped || self.leaves_scoped_names) && self.runtime.symbols.iter().any(|glob| glob.matches(name))
     }
 }

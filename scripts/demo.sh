@@ -34,8 +34,8 @@ case ${1:-} in
 esac
 
 echo "$ours and $theirs each bring their own LLVM."
-fails ./opener global=./$theirs local=./$ours "${work_steps[@]}"
-fails elfisolate check opener --global $theirs --local $ours
-show elfisolate hide --prefix llvm:: $ours
-show elfisolate check $theirs isolated/$ours
-show ./opener global=./$theirs local=isolated/$ours "${work_steps[@]}"
+fails ./opener global=./"$theirs" local=./"$ours" "${work_steps[@]}"
+fails elfisolate check opener --global "$theirs" --local "$ours"
+show elfisolate hide --prefix llvm:: "$ours"
+show elfisolate check "$theirs" isolated/"$ours"
+show ./opener global=./"$theirs" local=isolated/"$ours" "${work_steps[@]}"

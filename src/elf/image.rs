@@ -138,13 +138,13 @@ impl Image {
     }
 
     #[inline]
-pub fn read(&self, extent: Extent) -> &[u8] {
+    pub fn read(&self, extent: Extent) -> &[u8] {
         self.slice(extent.range())
     }
 
     /// The bytes at a range of offsets; none if it leaves the file.
     #[inline]
-pub fn slice(&self, range: Range<u64>) -> &[u8] {
+    pub fn slice(&self, range: Range<u64>) -> &[u8] {
         self.bytes().get(range.start as usize..range.end as usize).unwrap_or_default()
     }
 
@@ -154,12 +154,12 @@ pub fn slice(&self, range: Range<u64>) -> &[u8] {
     }
 
     #[inline]
-pub fn table(&self, table: Table) -> Option<Extent> {
+    pub fn table(&self, table: Table) -> Option<Extent> {
         self.tables[table as usize]
     }
 
     #[inline]
-pub fn table_bytes(&self, table: Table) -> &[u8] {
+    pub fn table_bytes(&self, table: Table) -> &[u8] {
         self.table(table).map_or(&[], |extent| self.read(extent))
     }
 

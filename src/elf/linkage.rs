@@ -108,7 +108,7 @@ impl Linkage {
     }
 
     #[inline]
-fn version_at(&self, position: Option<(usize, usize)>) -> Version<'_> {
+    fn version_at(&self, position: Option<(usize, usize)>) -> Version<'_> {
         match position {
             None => Version::None,
             Some((usize::MAX, d)) => Version::Defined(&self.definitions[d].name),
@@ -175,7 +175,7 @@ impl<'a> Records<'a> {
 
 impl Image {
     #[inline]
-pub fn version(&self, versym: u16) -> Version<'_> {
+    pub fn version(&self, versym: u16) -> Version<'_> {
         let positions = self.versions.get_or_init(|| self.linkage.positions());
         self.linkage.version_at(positions.get(usize::from(versym & !VERSYM_HIDDEN)).copied().flatten())
     }

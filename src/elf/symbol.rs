@@ -33,12 +33,12 @@ impl Symbol<'_> {
 
     /// Whether the loader binds its relocations without a lookup.
     #[inline]
-pub fn is_local(&self) -> bool {
+    pub fn is_local(&self) -> bool {
         self.bind() == elf::STB_LOCAL || matches!(self.entry.st_other.visibility(), elf::STV_HIDDEN | elf::STV_INTERNAL)
     }
 
     #[inline]
-pub fn is_import(&self) -> bool {
+    pub fn is_import(&self) -> bool {
         !self.is_defined() && !self.is_local() && self.entry.st_name != 0
     }
 
@@ -108,7 +108,7 @@ impl Image {
     }
 
     #[inline]
-pub fn string(&self, offset: u64) -> Option<&[u8]> {
+    pub fn string(&self, offset: u64) -> Option<&[u8]> {
         string_at(self.table_bytes(Table::Strings), offset)
     }
 
@@ -184,13 +184,13 @@ pub fn string(&self, offset: u64) -> Option<&[u8]> {
     }
 
     #[inline]
-pub fn is_export(&self, symbol: &Symbol) -> bool {
+    pub fn is_export(&self, symbol: &Symbol) -> bool {
         symbol.is_defined() && !symbol.is_local() && symbol.entry.st_name != 0 && !self.is_version_marker(symbol)
     }
 
     /// GNU linkers add an absolute symbol with the name of each version node. It is nobody's export.
     #[inline]
-pub fn is_version_marker(&self, symbol: &Symbol) -> bool {
+    pub fn is_version_marker(&self, symbol: &Symbol) -> bool {
         symbol.entry.st_shndx == elf::SHN_ABS
             && matches!(self.version(symbol.versym), Version::Defined(node) if Some(node) == self.string(symbol.entry.st_name.into()))
     }

@@ -1,18 +1,19 @@
 //! The name and place of everything that is written.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::destination::{Target, refuse_same};
-use crate::error::{Context, Result};
+use crate::elf::{Image, Key, Mapped};
+use crate::error::{Context, Error, Result};
 use crate::output::Output;
-use crate::package::{self, Arrangement, Entry, Finished, Inputs, Rewrite};
+use crate::package::{self, Arrangement, Entry, Finished, Inputs, Kind, Rewrite};
 use crate::paths;
-use crate::plan::{Plan, Setting};
+use crate::plan::{Fate, Plan, Setting};
 use crate::progress::Progress;
-use crate::text::path_of;
+use crate::text::{path_of, show};
 
 pub(super) struct Placing {
     /// One for each package.
@@ -46,7 +47,7 @@ impl Placing {
             let arrangement = package::arrange(&entries, plan, paths::for_display)?;
             arrangement.files(&entries).for_each(|(file, path)| placing.outputs[file] = path);
             placing.surroundings = Some((entries, arrangement));
-            return Ok(placing);
+            return placing.refuse_shared_copies(plan).map(|()| placing);
         }
         let name_of = |file: usize| plan.files[file].new_name().map(path_of);
         let named = inputs.loose.iter().map(|(typed, file)| match (target, name_of(*file)) {
@@ -75,7 +76,38 @@ impl Placing {
                 placing.copies.push((path, file));
             }
         }
-        Ok(placing)
+        placing.refuse_shared_copies(plan).map(|()| placing)
+    }
+
+    /// With one `--tag`, two runs name their private copies alike, though each keeps only its own users' names.
+    fn refuse_shared_copies(&self, plan: &Plan) -> Result<()> {
+        let open = |path: &Path| Image::parse(Mapped::open(path).ok()?).ok();
+        for (file, path) in plan.files.iter().zip(&self.outputs).filter(|(file, _)| file.beside.is_some()) {
+            let Some(earlier) = open(path) else { continue };
+            let kept = file.member.image.exports().filter(|symbol| file.edits.symbol(symbol.index).fate != Fate::Hide);
+            let kept: HashSet<_> = kept.map(|symbol| file.edits.name(&symbol)).collect();
+            let is_stranded = |user: Image| {
+                user.linkage.needed.iter().any(|name| name == earlier.name())
+                    && user
+                        .imports()
+                        .any(|symbol| earlier.defines(&Key::new(symbol.name)) && !kept.contains(symbol.name))
+            };
+            let mut others = package::neighbours(paths::folder(path))
+                .into_iter()
+                .filter(|entry| entry.kind == Kind::File && !self.outputs.contains(&entry.path));
+            if let Some(user) = others.find(|entry| open(&entry.path).is_some_and(is_stranded)) {
+                let cause = format!(
+                    "is the private copy of {}, which the new one would not serve",
+                    show(&paths::for_display(&user.path))
+                );
+                return Err(Error::refusal(
+                    &paths::for_display(path),
+                    cause,
+                    "choose another --tag, or isolate both users in one run",
+                ));
+            }
+        }
+        Ok(())
     }
 
     /// Gives the finished files their names in the stage. Returns warnings.

@@ -35,7 +35,8 @@ impl Process<'_> {
         let load = &self.loads[self.objects[id].load];
         let global = if late { &self.global[..] } else { &self.global[..load.global_len] };
         let (first, second) = if load.mode == Mode::Deep { (&load.list[..], global) } else { (global, &load.list[..]) };
-        first.iter().chain(second.iter().filter(|id| !first.contains(id))).copied().collect()
+        let mut seen = vec![false; self.objects.len()];
+        first.iter().chain(second).copied().filter(|&id| !std::mem::replace(&mut seen[id], true)).collect()
     }
 
     /// The definition that `wanted`, a symbol of `requester`, gets from a scope. UNIQUE counts as GLOBAL here.

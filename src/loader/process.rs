@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use indexmap::IndexSet;
 use object::elf;
 
 use super::{Found, Loader, Via};
@@ -192,15 +193,15 @@ impl<'a> Process<'a> {
     }
 
     fn load(&mut self, root: ObjectId, mode: Mode) -> Result<ObjectId> {
-        let mut queue = vec![root];
-        queue.extend(self.preloads.iter().filter(|_| self.loads.is_empty()));
+        let mut queue = IndexSet::from([root]);
+        queue.extend(self.preloads.iter().copied().filter(|_| self.loads.is_empty()));
         let mut next = 0;
-        while let Some(&id) = queue.get(next) {
+        while let Some(&id) = queue.get_index(next) {
             next += 1;
             if self.objects[id].dependencies.is_empty() {
                 self.resolve_all(id)?;
             }
-            self.extend_with_needs(&mut queue, id);
+            queue.extend(self.needs(id));
         }
         let list = self.with_filtees_first(queue);
         let global_len = self.global.len();
@@ -232,16 +233,9 @@ impl<'a> Process<'a> {
         self.objects[id].dependencies.iter().filter_map(|dependency| dependency.object)
     }
 
-    fn extend_with_needs(&self, list: &mut Vec<ObjectId>, id: ObjectId) {
-        for needed in self.needs(id) {
-            if !list.contains(&needed) {
-                list.push(needed);
-            }
-        }
-    }
-
-    fn with_filtees_first(&self, mut list: Vec<ObjectId>) -> Vec<ObjectId> {
-        for filter in list.clone() {
+    fn with_filtees_first(&self, objects: IndexSet<ObjectId>) -> Vec<ObjectId> {
+        let mut list: Vec<_> = objects.iter().copied().collect();
+        for filter in objects {
             for filtee in &self.objects[filter].filtees {
                 let position = |wanted| list.iter().position(|id| id == wanted).unwrap_or(0);
                 let (to, from) = (position(&filter), position(filtee));
@@ -255,10 +249,10 @@ impl<'a> Process<'a> {
 
     /// `id` and all that it needs, breadth first: its scope if it were alone.
     pub fn closure(&self, id: ObjectId) -> Vec<ObjectId> {
-        let (mut list, mut next) = (vec![id], 0);
-        while let Some(&id) = list.get(next) {
+        let (mut list, mut next) = (IndexSet::from([id]), 0);
+        while let Some(&id) = list.get_index(next) {
             next += 1;
-            self.extend_with_needs(&mut list, id);
+            list.extend(self.needs(id));
         }
         self.with_filtees_first(list)
     }

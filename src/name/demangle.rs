@@ -22,7 +22,42 @@ fn plain(mangled: &[u8]) -> Option<String> {
     let symbol = Symbol::new_with_options(mangled, &ParseOptions::default().recursion_limit(limits::NESTING)).ok()?;
     let mut out = Capped(String::new());
     symbol.structured_demangle(&mut out, &DemangleOptions::new().recursion_limit(limits::NESTING)).ok()?;
-    Some(out.0)
+    Some(respell(out.0))
+}
+
+/// Mends the common places in which cpp_demangle's spelling is not binutils'.
+fn respell(mut text: String) -> String {
+    for (theirs, ours) in [
+        (", >", ">"),
+        ("std::basic_ostream<char, std::char_traits<char> >", "std::ostream"),
+        ("std::basic_istream<char, std::char_traits<char> >", "std::istream"),
+        ("std::basic_iostream<char, std::char_traits<char> >", "std::iostream"),
+        ("stream >", "stream>"),
+    ] {
+        if text.contains(theirs) {
+            text = text.replace(theirs, ours);
+        }
+    }
+    for (cast, suffix) in [
+        ("(unsigned int)", "u"),
+        ("(long)", "l"),
+        ("(unsigned long)", "ul"),
+        ("(long long)", "ll"),
+        ("(unsigned long long)", "ull"),
+    ] {
+        if !text.contains(cast) {
+            continue;
+        }
+        let respelled = text.split(cast).enumerate().map(|(position, piece)| {
+            match piece.bytes().take_while(|byte| byte.is_ascii_digit() || *byte == b'-').count() {
+                _ if position == 0 => piece.to_owned(),
+                0 => format!("{cast}{piece}"),
+                digits => format!("{}{suffix}{}", &piece[..digits], &piece[digits..]),
+            }
+        });
+        text = respelled.collect();
+    }
+    text
 }
 
 /// `None` for a C name, and for one that defeats the demangler.

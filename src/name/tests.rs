@@ -74,6 +74,8 @@ fn special_names_are_spelled_as_binutils_spells_them() {
         ("_ZThn8_N1a1B1fEv", "non-virtual thunk to a::B::f()"),
         ("_ZGVZN1a1fEvE1x", "guard variable for a::f()::x"),
         ("_ZTHN1a1tE", "TLS init function for a::t"),
+        ("_Z1fRSo1AILj8ELln2EJEEm", "f(std::ostream&, A<8u, -2l>, unsigned long)"),
+        ("_Z1fm", "f(unsigned long)"),
         ("_ZN1a1fEi.tag", "a::f(int) [clone .tag]"),
     ] {
         assert_eq!(demangle(name.as_bytes()).as_deref(), Some(expected));

@@ -70,6 +70,7 @@ impl Stage {
             .at(&shown, "write in it")?
             .keep();
         live.folders.push(folder.clone());
+        live.committed = false;
         drop(live);
         let stage = Self { anchor: anchor.to_owned(), _alive: lock(&folder), folder, spares: AtomicUsize::new(0) };
         // Made only once the lock is held: a stage without it is just being born.

@@ -97,7 +97,7 @@ impl Edits {
 
     /// The name that a symbol will have, if it stays global.
     #[inline]
-pub fn name<'a>(&self, symbol: &Symbol<'a>) -> Cow<'a, [u8]> {
+    pub fn name<'a>(&self, symbol: &Symbol<'a>) -> Cow<'a, [u8]> {
         match self.symbol(symbol.index).fate {
             Fate::Rename(0) => [symbol.name, b".", self.tag.as_bytes()].concat().into(),
             Fate::Rename(copy) => [symbol.name, format!(".{}.{copy}", self.tag).as_bytes()].concat().into(),
@@ -107,7 +107,7 @@ pub fn name<'a>(&self, symbol: &Symbol<'a>) -> Cow<'a, [u8]> {
 
     /// A symbol as it will be if it stays global, but for its name.
     #[inline]
-pub fn outcome<'a>(&self, symbol: &Symbol<'a>) -> Symbol<'a> {
+    pub fn outcome<'a>(&self, symbol: &Symbol<'a>) -> Symbol<'a> {
         let (edit, mut after) = (self.symbol(symbol.index), Symbol { versym: self.versym(symbol), ..symbol.clone() });
         if edit.weaken {
             after.entry.st_info = elf::STB_WEAK | symbol.kind();

@@ -52,6 +52,14 @@ fn the_tag_depends_on_the_users_and_on_nothing_else() {
 }
 
 #[test]
+fn one_users_private_copy_is_not_replaced_by_anothers() {
+    let sandbox = Sandbox::new();
+    sandbox.sh(r#"shared_llvm x 1; shared_user x a -DOPTION; shared_user x b
+        for again in 1 2; do elfisolate hide --origin llvm --tag t x/liba.so; done"#);
+    sandbox.refuses("elfisolate hide --origin llvm --tag t x/libb.so", 1, &["private copy of isolated/liba.so"]);
+}
+
+#[test]
 fn members_keep_sharing_but_two_copies_are_kept_apart() {
     let sandbox = Sandbox::new();
     sandbox.sh(r#"opener; static_user a 1; static_user b 2; mkdir set; cp liba.so set

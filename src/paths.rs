@@ -2,6 +2,9 @@
 
 use std::path::{Component, Path, PathBuf};
 
+/// The most links that Linux follows in one path.
+pub const MAX_LINKS: usize = 40;
+
 /// Removes `.` and `..` without asking the file system.
 pub fn normalize(path: &Path) -> PathBuf {
     let mut out = PathBuf::new();
@@ -50,7 +53,6 @@ pub fn for_display(path: &Path) -> PathBuf {
 
 /// Follows links as if `root` were `/`, so that an absolute link in a sysroot stays inside it.
 pub fn resolve_within(root: &Path, path: &Path) -> Option<PathBuf> {
-    const MAX_LINKS: usize = 40;
     let parts = |path: &Path| path.iter().rev().map(PathBuf::from).collect::<Vec<_>>();
     let (mut pending, mut done, mut links) = (parts(path), PathBuf::from("/"), 0);
     let on_disk = |inner: &Path| root.join(inner.strip_prefix("/").unwrap_or(inner));

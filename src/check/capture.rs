@@ -4,7 +4,7 @@
 //! may always interpose: the runtimes, plain `std::` code, allocators, a program's copies, preloads. The rest is
 //! grouped by origin and pair of libraries, and `is_fault` judges each group whole.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 
 use super::{Finding, Kind, Severity, Stage, cure, python};
@@ -35,6 +35,10 @@ struct Capture<'a> {
 pub(super) fn find(stage: &Stage) -> Vec<Finding> {
     let (process, catalogue) = (&stage.process, stage.checker.catalogue);
     let copies = process.program.map(|id| stage.image(id).copied_addresses()).unwrap_or_default();
+    let copied = stage.bindings.iter().filter(|binding| binding.reference.usage == Use::Copy);
+    let sources: HashMap<&[u8], Definition> = copied
+        .filter_map(|copy| Some((stage.image(copy.requester).referent(copy.reference).0.name, copy.provider?)))
+        .collect();
     let late_scopes: Vec<_> = (0..process.objects.len()).map(|id| late_scope(stage, id)).collect();
     let mut groups: IndexMap<Group, Vec<Capture>> = IndexMap::new();
     let mut seen = HashSet::default();
@@ -42,13 +46,21 @@ pub(super) fn find(stage: &Stage) -> Vec<Finding> {
         let late_scope = late_scopes[requester].as_ref().filter(|_| reference.usage == Use::Call);
         let is_settled =
             |found: Definition| found.object == requester && late_scope.is_none() || stage.is_runtime[found.object];
-        let Some(eager) = provider.filter(|&found| !is_settled(found) && !stage.is_runtime[requester]) else {
+        let Some(eager) = provider
+            .filter(|&found| !is_settled(found) && !stage.is_runtime[requester] && Some(requester) != process.program)
+        else {
             continue;
         };
         let (wanted, key) = stage.image(requester).referent(reference);
         let lookup = |scope: &[ObjectId]| process.lookup(requester, &wanted, &key, reference.usage, scope);
         let Some(alone) = lookup(&stage.closures[requester]) else { continue };
         let actual = if eager == alone { late_scope.and_then(|scope| lookup(scope)).unwrap_or(eager) } else { eager };
+        // A program's copy stands for the variable of the library that it was copied from.
+        let actual = if Some(actual.object) == process.program {
+            sources.get(wanted.name).copied().unwrap_or(actual)
+        } else {
+            actual
+        };
         let (loser, winner) = (alone.object, actual.object);
         if loser == winner || stage.is_runtime[loser] || stage.is_runtime[winner] || process.preloads.contains(&winner)
         {

@@ -5,6 +5,7 @@ use std::path::Path;
 use indexmap::IndexSet;
 
 use super::{Finding, Stage};
+use crate::elf::{Key, Symbol};
 use crate::loader::ObjectId;
 use crate::text::{quote, quote_path};
 
@@ -31,9 +32,9 @@ impl Stage<'_> {
     /// The files to edit for `id`'s sake: those that lead to it from its root, and those that `also` picks.
     /// An origin's own library is left out, since `hide` copies that by itself.
     fn editors(&self, id: ObjectId, rival: ObjectId, also: impl Fn(ObjectId) -> bool) -> Vec<ObjectId> {
-        let (root, load) = (self.side(id, rival), &self.process.loads[self.load_of(id)]);
+        let root = self.side(id, rival);
         let path: Vec<ObjectId> = self.process.chain(id).take_while(|&link| link != root).chain([root]).collect();
-        let users = load.list.iter().copied().filter(|&user| user != rival && also(user));
+        let users = (0..self.closures.len()).filter(|&user| user != rival && also(user));
         let all: IndexSet<ObjectId> =
             path.into_iter().rev().chain(users).filter(|&id| !self.is_origin_library(id)).collect();
         all.into_iter().collect()
@@ -52,22 +53,23 @@ impl Stage<'_> {
 /// Isolates one of two libraries from the other: the loser if that can be done, else the winner.
 pub(super) fn isolate(stage: &Stage, finding: Finding, loser: ObjectId, winner: ObjectId) -> Finding {
     let catalogue = stage.checker.catalogue;
+    let names: foldhash::HashSet<&[u8]> = finding.names.iter().map(Vec::as_slice).collect();
     let editors = |id: ObjectId, rival| {
         // Whoever imports what is about to be hidden must be edited along with it.
-        let is_affected = |binding: &&crate::loader::Binding| {
-            let symbol = stage.image(binding.requester).symbol(binding.reference.symbol);
+        let is_affected = |symbol: Symbol| {
             let origin = catalogue.marks().classify(&symbol).map(|class| catalogue.name(class.origin));
-            finding.origin.is_some() && origin == finding.origin.as_deref()
-                || finding.origin.is_none() && finding.names.iter().any(|n| n == symbol.name)
+            let is_selected = origin.is_some() && origin == finding.origin.as_deref() || names.contains(symbol.name);
+            is_selected && stage.image(id).defines(&Key::new(symbol.name))
         };
         let imports = |user| {
-            let from = |binding: &&crate::loader::Binding| {
-                binding.requester == user && binding.provider.is_some_and(|found| found.object == id)
-            };
-            stage.bindings.iter().filter(from).any(|binding| is_affected(&binding))
+            let image = stage.image(user);
+            image.references().iter().any(|&reference| is_affected(image.referent(reference).0))
         };
         stage.editors(id, rival, |user| {
-            stage.process.needs(user).any(|needed| needed == id) && (stage.is_origin_library(id) || imports(user))
+            // The rival is to keep the original.
+            stage.side(user, id) != stage.side(rival, id)
+                && stage.process.needs(user).any(|needed| needed == id)
+                && (stage.is_origin_library(id) || imports(user))
         })
     };
     let (mut verb, mut inputs, mut rival) = ("hide", editors(loser, winner), stage.side(winner, loser));

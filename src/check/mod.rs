@@ -52,6 +52,8 @@ pub struct Checker<'a> {
     pub loader: &'a Loader,
     pub catalogue: &'a Catalogue,
     pub bundles: Vec<Bundle>,
+    /// The ELF files in the bundles.
+    pub shipped: Vec<Arc<Image>>,
     pub preloads: Vec<Vec<u8>>,
     /// Flags that a suggested command needs in order to see the same files.
     pub flags: String,
@@ -104,6 +106,7 @@ impl<'a> Checker<'a> {
             loader,
             catalogue,
             bundles: Vec::new(),
+            shipped: Vec::new(),
             preloads: Vec::new(),
             flags: String::new(),
             classes: Mutex::default(),

@@ -4,7 +4,7 @@ use indexmap::{IndexMap, IndexSet};
 use object::elf;
 
 use super::finding::EXAMPLES;
-use super::{Finding, Kind, Stage, python};
+use super::{Finding, Kind, Severity, Stage, python};
 use crate::elf::{Key, Symbol, Use};
 use crate::loader::ObjectId;
 use crate::name::{self, readable};
@@ -28,6 +28,10 @@ pub(super) fn find(stage: &Stage) -> Vec<Finding> {
     }
     findings.extend(versions.iter().map(|(&(id, provider), nodes)| missing_version(stage, id, provider, nodes)));
 
+    // A plugin takes symbols from the program that it ships with.
+    let hosts: Vec<_> =
+        stage.checker.shipped.iter().filter(|image| process.program.is_none() && image.is_program()).collect();
+    let is_hosts = |name| hosts.iter().any(|host| host.defines(&Key::new(name)));
     let has_python = python::interpreter(stage).is_some();
     let mut groups: IndexMap<_, IndexSet<usize>> = IndexMap::new();
     for binding in stage.bindings.iter().filter(|binding| binding.provider.is_none()) {
@@ -37,6 +41,7 @@ pub(super) fn find(stage: &Stage) -> Vec<Finding> {
         let is_explained = symbol.bind() == elf::STB_WEAK
             || symbol.is_defined() && binding.reference.usage != Use::Copy
             || !has_python && python::is_api(symbol.name)
+            || is_hosts(symbol.name)
             || process.missing().any(|(requester, _)| stage.closures[id].contains(&requester))
             || image
                 .version(symbol.versym)
@@ -90,6 +95,9 @@ fn missing_library(stage: &Stage, id: ObjectId, name: &[u8]) -> Finding {
         next: "install it, or say where it is with --library-path DIR or --sysroot DIR".into(),
         ..Finding::new(Kind::MissingLibrary, stage.label(id), Some(text))
     };
+    // A program's RPATH, or the place where the packages are installed, may yet lead to it.
+    let is_shipped = stage.process.program.is_none() && stage.checker.shipped.iter().any(|image| image.name() == name);
+    let finding = if is_shipped { Finding { severity: Severity::Warning, ..finding } } else { finding };
     let lies_beside = !name.contains(&b'/')
         && stage.checker.loader.open(&object.origin.join(crate::text::path_of(name)), object.image.machine).is_some();
     if lies_beside { super::cure::look_beside(stage, finding, id) } else { finding }

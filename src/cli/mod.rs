@@ -36,7 +36,7 @@ Example:
   elfisolate hide --prefix llvm:: libamd_comgr.so.3    # cure it: the copies go to ./isolated/
   elfisolate check isolated/libamd_comgr.so.3 libtriton.so
 
-Exit status: 0 done; 1 a fault was found, nothing was selected, or the plan was unsafe; 2 bad usage, bad input or
+Exit status: 0 done; 1 a fault was found, nothing was selected, or the plan was unsafe; 2 bad usage, bad input or \
 I/O. Unless it is 0, nothing was written."
 )]
 struct Cli {

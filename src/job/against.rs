@@ -1,5 +1,7 @@
 //! `--against LIB`: what `check` finds between the inputs and a library becomes the selection.
 
+use std::collections::BTreeSet;
+
 use foldhash::HashSet;
 
 use super::check::{bundles, roots};
@@ -7,11 +9,12 @@ use crate::check::{Checker, Finding, Kind, Root, Scene, Severity};
 use crate::elf::Image;
 use crate::error::{Error, Result};
 use crate::loader::{Loader, Mode};
+use crate::name::readable;
 use crate::origin::Catalogue;
 use crate::package::{Filter, Inputs};
 use crate::plan::{Edit, Request, Select};
 use crate::progress::Progress;
-use crate::text::{list, show};
+use crate::text::{count, list, show};
 
 /// Also returns the opened rivals, whose files the loader may go on using.
 pub(super) fn resolve(
@@ -92,7 +95,7 @@ fn widen(
         twins.iter().any(|twin| twin.find(&crate::elf::Key::new(name), |s| s.is_function() && !s.is_vague()).is_some())
     };
 
-    let mut binds_self = false;
+    let (mut binds_self, mut unclassified) = (false, BTreeSet::new());
     for finding in checker
         .findings(&scenes)?
         .into_iter()
@@ -110,11 +113,19 @@ fn widen(
             (Kind::Captured | Kind::Unique, None) => {
                 let (api, others): (Vec<_>, Vec<_>) = finding.names.into_iter().partition(|name| is_api(name));
                 binds_self |= !api.is_empty();
-                select.names.extend(others);
+                unclassified.extend(others);
             }
             _ => {}
         }
     }
+    if !unclassified.is_empty() {
+        let (number, some) =
+            (count(unclassified.len(), "name"), list(unclassified.iter().take(8).map(|name| readable(name))));
+        select
+            .notes
+            .push(format!("--against selects {number} of no known origin; --keep spares any that is API: {some}"));
+    }
+    select.names.extend(unclassified);
     select.origins.sort_unstable();
     select.origins.dedup();
     Ok(binds_self)

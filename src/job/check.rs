@@ -55,6 +55,8 @@ impl CheckJob {
                 .collect();
         }
 
+        checker.shipped =
+            inputs.files.iter().filter(|file| file.package.is_some()).map(|file| Arc::clone(&file.image)).collect();
         let (programs, libraries) = roots(&inputs);
         let (mut opens, mut opened) = (Vec::new(), Vec::new());
         for (path, mode) in &self.opens {
@@ -92,6 +94,21 @@ impl CheckJob {
                 .flat_map(|program| Scene::in_any_order(Some(program), &[])),
         );
         scenes.retain(|scene| scene.program.is_some() || !scene.opens.is_empty());
+        if scenes.is_empty() {
+            let subject = self
+                .common
+                .inputs
+                .iter()
+                .chain(self.opens.iter().map(|(path, _)| path))
+                .next()
+                .cloned()
+                .unwrap_or_default();
+            return Err(Error::input(
+                &subject,
+                "has no dynamically linked ELF file to check",
+                "check the path, --include and --exclude",
+            ));
+        }
         refuse_mixed_machines(&scenes)?;
 
         let findings = checker.findings(&scenes)?;

@@ -71,7 +71,8 @@ impl EditJob {
             set.members.iter().filter(|member| is_copied(member) || member.setting == Setting::Loose).collect();
         early.sort_by_key(|member| std::cmp::Reverse(member.image.bytes().len()));
         early.into_iter().for_each(|member| maker.start_copy(member));
-        let (catalogue, loader) = (Catalogue::load(&self.common.origins)?, Loader::new(&self.common.search)?);
+        let (catalogue, loader) =
+            (Catalogue::load(&self.common.origins)?, Loader::new(&self.common.search)?.for_any_processor());
         inputs.introduce_to(&loader);
         let (request, _rivals) = against::resolve(&self.request, inputs, &loader, &catalogue, maker.progress)?;
         let plan = plan::plan(&request, &set, &loader, &catalogue, &|member| maker.start_copy(member))?;

@@ -159,10 +159,17 @@ impl InspectJob {
             }
         }
         let name_of = |origin: Option<OriginId>| origin.map(|id| catalogue.name(id).to_owned());
+        // A name with a tag is isolated already.
+        let is_untagged = |id| {
+            (0..classes.len()).any(|index| {
+                classes[index].is_some_and(|class| class.origin == id) && !image.symbol(index).name.contains(&b'.')
+            })
+        };
         let bundled: Vec<OriginId> = rows
             .iter()
             .filter(|row| is_bundled(catalogue, process, image, row.0, &row.1.0, &row.1.1))
             .filter_map(|row| *row.0)
+            .filter(|&id| is_untagged(id))
             .collect();
         let origins = rows.into_iter().map(|(origin, (row, mut providers))| {
             providers.sort_by(|_, a, _, b| b.cmp(a));

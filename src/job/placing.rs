@@ -13,7 +13,7 @@ use crate::package::{self, Arrangement, Entry, Finished, Inputs, Kind, Rewrite};
 use crate::paths;
 use crate::plan::{Fate, Plan, Setting};
 use crate::progress::Progress;
-use crate::text::{path_of, show};
+use crate::text::{file_name, path_of, show};
 
 pub(super) struct Placing {
     /// One for each package.
@@ -22,6 +22,8 @@ pub(super) struct Placing {
     surroundings: Option<(Vec<Entry>, Arrangement)>,
     /// Otherwise: each copy of a loose file.
     copies: Vec<(PathBuf, usize)>,
+    /// And a link to it, if members need it by another name than the one that was typed.
+    links: Vec<(PathBuf, usize)>,
     /// What to call each file's output.
     pub outputs: Vec<PathBuf>,
 }
@@ -32,10 +34,12 @@ impl Placing {
             arrangements: Vec::new(),
             surroundings: None,
             copies: Vec::new(),
+            links: Vec::new(),
             outputs: vec![PathBuf::new(); plan.files.len()],
         };
         for package in &inputs.packages {
-            let arrangement = package::arrange(&package.entries, plan, |path| package.label(path))?;
+            let arrangement =
+                package::arrange(&package.entries, Some(&package.root), plan, |path| package.label(path))?;
             let home = target.path_for(&package.path);
             arrangement
                 .files(&package.entries)
@@ -44,7 +48,7 @@ impl Placing {
         }
         if matches!(target, Target::InPlace) {
             let entries = package::surroundings(&inputs.loose, plan);
-            let arrangement = package::arrange(&entries, plan, paths::for_display)?;
+            let arrangement = package::arrange(&entries, None, plan, paths::for_display)?;
             arrangement.files(&entries).for_each(|(file, path)| placing.outputs[file] = path);
             placing.surroundings = Some((entries, arrangement));
             return placing.refuse_shared_copies(plan).map(|()| placing);
@@ -60,11 +64,7 @@ impl Placing {
             .enumerate()
             .filter(|(_, file)| file.beside.is_some() && file.member.setting == Setting::Loose);
         let brought = brought.map(|(index, file)| {
-            (
-                file.member.folders[0]
-                    .join(name_of(index).unwrap_or(path_of(crate::text::file_name(&file.member.path)))),
-                index,
-            )
+            (file.member.folders[0].join(name_of(index).unwrap_or(path_of(file_name(&file.member.path)))), index)
         });
         for (path, file) in named.chain(brought) {
             plan.files
@@ -74,6 +74,19 @@ impl Placing {
             if !placing.copies.contains(&(path.clone(), file)) {
                 placing.outputs[file] = path.clone();
                 placing.copies.push((path, file));
+            }
+        }
+        for (index, file) in plan
+            .files
+            .iter()
+            .enumerate()
+            .filter(|(_, file)| file.member.setting == Setting::Loose && file.new_name().is_none())
+        {
+            for link in file.needed_as.iter().map(|name| placing.outputs[index].with_file_name(path_of(name))) {
+                if placing.copies.iter().chain(&placing.links).all(|(path, _)| *path != link) {
+                    refuse_same(&link, &file.member.path)?;
+                    placing.links.push((link, index));
+                }
             }
         }
         placing.refuse_shared_copies(plan).map(|()| placing)
@@ -138,6 +151,10 @@ impl Placing {
                 .map_or_else(|| fs::rename(&finished[file], &staged), |first| fs::copy(first, &staged).map(drop));
             moved.at(&paths::for_display(path), "write it")?;
             first.entry(*file).or_insert(staged);
+        }
+        for (link, file) in &self.links {
+            let target = path_of(file_name(&self.outputs[*file]));
+            std::os::unix::fs::symlink(target, output.claim(link)?).at(&paths::for_display(link), "create it")?;
         }
         Ok(warnings)
     }

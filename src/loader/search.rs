@@ -81,6 +81,11 @@ impl Loader {
         })
     }
 
+    /// Ignores glibc-hwcaps. An edit must not depend on this processor, nor ship a library that only it can run.
+    pub fn for_any_processor(self) -> Self {
+        Self { cpu_flags: String::new().into(), ..self }
+    }
+
     pub fn is_native(&self) -> bool {
         self.sysroot.is_none()
     }

@@ -9,6 +9,7 @@ use foldhash::HashMap;
 
 use crate::error::{Error, Result};
 use crate::limits;
+use crate::paths::MAX_LINKS;
 use crate::text::{path_of, show};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -80,7 +81,6 @@ impl Links {
 
     /// Resolves every link in a path. `None` if it leaves the archive, or loops.
     pub fn follow(&self, path: &Path) -> Option<PathBuf> {
-        const MAX_LINKS: usize = 40;
         let (mut pending, mut done, mut links): (Vec<_>, _, _) = (path.components().rev().collect(), PathBuf::new(), 0);
         while let Some(part) = pending.pop() {
             match part {

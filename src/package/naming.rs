@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use foldhash::{HashMap, HashSet};
 
 use super::{Entry, Finished, Kind};
-use crate::elf::FileId;
 use crate::error::{Error, Result};
 use crate::paths;
 use crate::plan::Plan;
@@ -48,19 +47,32 @@ impl Arrangement {
 }
 
 /// With `libfoo.so.1` renamed, so is `libfoo.so.1.2`. Other names stay, such as the linker's `libfoo.so`.
-/// `label` says what to call a path in a message.
-pub fn arrange(entries: &[Entry], plan: &Plan, label: impl Fn(&Path) -> PathBuf) -> Result<Arrangement> {
+/// An absolute link that leads nowhere else is read from `root`, as in a staged install. `label` says what to call a path in a message.
+pub fn arrange(
+    entries: &[Entry],
+    root: Option<&Path>,
+    plan: &Plan,
+    label: impl Fn(&Path) -> PathBuf,
+) -> Result<Arrangement> {
     let mut arrangement = Arrangement::default();
-    let renamed = |entry: &Entry| entry.file.filter(|&file| plan.files[file].new_name().is_some());
-    let by_id: HashMap<FileId, usize> = entries
-        .iter()
-        .filter_map(|entry| Some((FileId::at(renamed(entry).map(|_| &entry.path)?)?, entry.file?)))
-        .collect();
+    let by_path: HashMap<&Path, usize> =
+        entries.iter().enumerate().map(|(index, entry)| (&*entry.path, index)).collect();
+    // The entry that a link names, and whether it names it by this machine's absolute path.
+    let next = |index: usize| {
+        let Kind::Link(target) = &entries[index].kind else { return None };
+        let entry_at = |path: PathBuf| by_path.get(&*paths::resolve_folder(&path)).copied();
+        let staged = || entry_at(root?.join(target.strip_prefix("/").ok()?));
+        let direct = entry_at(paths::folder(&entries[index].path).join(target));
+        direct.map(|next| (next, target.is_absolute())).or_else(|| Some((staged()?, false)))
+    };
+    let file_behind = |index| {
+        std::iter::successors(Some(index), |&at| Some(next(at)?.0))
+            .take(paths::MAX_LINKS)
+            .find_map(|at| entries[at].file)
+    };
     let mut holders: HashMap<usize, Vec<usize>> = HashMap::default();
-    for (index, entry) in entries.iter().enumerate().filter(|_| !by_id.is_empty()) {
-        let linked =
-            || matches!(entry.kind, Kind::Link(_)).then(|| by_id.get(&FileId::at(&entry.path)?).copied()).flatten();
-        if let Some(file) = renamed(entry).or_else(linked) {
+    for index in 0..entries.len() {
+        if let Some(file) = file_behind(index).filter(|&file| plan.files[file].new_name().is_some()) {
             holders.entry(file).or_default().push(index);
         }
     }
@@ -81,12 +93,14 @@ pub fn arrange(entries: &[Entry], plan: &Plan, label: impl Fn(&Path) -> PathBuf)
     }
     arrangement.names.retain(|&index, name| file_name(&entries[index].path) != file_name(name));
 
-    let new_names: HashMap<&Path, &PathBuf> =
-        arrangement.names.iter().map(|(&index, name)| (&*entries[index].path, name)).collect();
-    for (index, entry) in entries.iter().enumerate().filter(|_| !new_names.is_empty()) {
-        if let Kind::Link(target) = &entry.kind
-            && let Some(name) = new_names.get(&*paths::resolve_folder(&paths::folder(&entry.path).join(target)))
-        {
+    for (index, entry) in entries.iter().enumerate() {
+        let (Kind::Link(target), Some((next, is_absolute))) = (&entry.kind, next(index)) else { continue };
+        // In a copy of the tree, an absolute link would still lead to the original.
+        if is_absolute && root.is_some() && file_behind(index).is_some_and(|file| !plan.files[file].is_unchanged()) {
+            arrangement
+                .targets
+                .insert(index, paths::relative(paths::folder(&entry.path), &arrangement.path(entries, next)));
+        } else if let Some(name) = arrangement.names.get(&next) {
             arrangement.targets.insert(index, target.with_file_name(name));
         }
     }

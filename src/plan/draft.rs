@@ -131,6 +131,7 @@ impl<'a> Draft<'a> {
             member,
             edits,
             private: false,
+            needed_as: Vec::new(),
             beside,
             keeps_name: self.request.verbatim,
             reasons: Vec::new(),
@@ -189,6 +190,10 @@ impl<'a> Draft<'a> {
 
     /// Refuses a request that selects nothing, unless a plain copy will do.
     pub fn nothing_selected(&mut self, cause: String, next: String) -> Result<()> {
+        let next = match self.set.members.len() {
+            0 => "check the path, --include and --exclude".into(),
+            _ => next,
+        };
         let subject = match &self.set.members[..] {
             [only] => show(&only.label),
             all => show(&crate::text::count(all.len(), "ELF file")),

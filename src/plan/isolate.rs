@@ -7,18 +7,29 @@ use super::draft::Draft;
 use super::follow::{self, Follow};
 use super::select::{Choice, Selector};
 use super::share::{self, Place, Sharing};
-use super::{Fate, Isolation, Member, SonameChange, bind, lookups, soname, versions};
+use super::{Fate, Isolation, Member, SonameChange, bind, lookups, soname, variants, versions};
 use crate::elf::Table;
 use crate::error::Result;
 use crate::name::{Glob, readable};
-use crate::text::{count, list, show};
+use crate::text::{count, file_name, list, quote, show};
 
 pub(super) fn hide(draft: &mut Draft, options: &Isolation, on_copy: &dyn Fn(&Member)) -> Result<()> {
     let selector = Selector::new(&options.select, draft.catalogue)?;
     if !options.no_follow {
         let private: Vec<_> = options.select.private.iter().map(|pattern| Glob::new(pattern)).collect();
         refuse_missing_private(draft, &private)?;
-        Follow { selector: &selector, private, on_copy }.run(draft)?;
+        Follow { selector: &selector, private: private.clone(), on_copy }.run(draft)?;
+        variants::share_privacy(draft);
+        for (glob, pattern) in private.iter().zip(&options.select.private) {
+            let names = draft
+                .files
+                .iter()
+                .filter(|file| file.private)
+                .flat_map(|file| [file.member.image.name(), file_name(&file.member.path)]);
+            if !{ names }.any(|name| glob.matches(name)) {
+                draft.warnings.push(format!("--private {} matches no library that an input needs", quote(pattern)));
+            }
+        }
     }
     isolate(draft, options, &selector, Fate::Hide)
 }
@@ -44,6 +55,7 @@ fn isolate(draft: &mut Draft, options: &Isolation, selector: &Selector, lone: Fa
         let edit = draft.files[place.file].edits.symbol_mut(place.symbol);
         (edit.defer, edit.versym) = (true, Some(1));
     }
+    variants::share_fates(draft);
     let binds_only = options.bind_self && !options.select.has_selector();
     if !binds_only && draft.files.iter().all(|file| !file.private && !file.edits.touches_symbols()) {
         let (cause, next) = selector.explain_nothing(draft.files.iter().map(|file| &*file.member.image));

@@ -14,6 +14,7 @@ mod select;
 mod share;
 mod soname;
 mod strand;
+mod variants;
 mod versions;
 
 pub use edits::{Bind, Edits, Fate};
@@ -74,6 +75,8 @@ pub struct FilePlan {
     pub private: bool,
     /// For a copy from outside: the member beside which it lands.
     pub beside: Option<usize>,
+    /// The names by which other members needed it.
+    pub needed_as: Vec<Vec<u8>>,
     /// Whether its file name stays, even under a new SONAME.
     keeps_name: bool,
     /// Why it is edited, where the request alone does not say.

@@ -41,6 +41,8 @@ pub struct Select {
     /// Libraries to isolate from. The job resolves them into `origins`, `names` and `private`.
     pub against: Vec<PathBuf>,
     pub names: Vec<Vec<u8>>,
+    /// What the user should know of that.
+    pub notes: Vec<String>,
     pub all: bool,
     pub private: Vec<Vec<u8>>,
     pub keep: Vec<Vec<u8>>,

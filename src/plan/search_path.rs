@@ -8,7 +8,7 @@ use crate::elf::Linkage;
 use crate::loader::{self, Dependency, ObjectId, Via};
 use crate::name::Glob;
 use crate::paths;
-use crate::text::{bytes_of, show};
+use crate::text::{bytes_of, file_name, path_of, show};
 
 pub(super) fn set(draft: &mut Draft, change: &PathChange, kind: Option<PathKind>) {
     let verbatim = draft.request.verbatim;
@@ -122,7 +122,8 @@ fn need_for(draft: &Draft, file: usize, requester: ObjectId, dependency: &Depend
         _ => None,
     };
     let need = |owner, folder, may_add| {
-        let name = member.and_then(|member| member.new_soname()).unwrap_or(&dependency.name).to_vec();
+        let name =
+            member.and_then(|member| member.new_soname()).unwrap_or(file_name(path_of(&dependency.name))).to_vec();
         Some(Need { owner, name, folder, is_member: member.is_some(), is_inherited: owner != file || !is_own, may_add })
     };
     // Where the file lies that the search found, be it a link to one elsewhere.
@@ -142,10 +143,14 @@ fn need_for(draft: &Draft, file: usize, requester: ObjectId, dependency: &Depend
         return need(owner, in_tree.unwrap_or(found_in), true).filter(|_| !is_dropped);
     };
     let is_renamed = member.new_soname().is_some();
+    // `soname::carry` has put a name in the place of a path that leads to the original.
+    let was_path =
+        is_own && via == Some(&Via::Path) && !draft.files[file].edits.linkage.needed.contains(&dependency.name);
     let home = member.member.folders[0].clone();
     let stays_reachable = in_tree.filter(|_| !is_renamed && member.beside.is_none());
-    let moves = member.member.setting == Setting::Loose && home != found_in;
-    if is_own && (member.private || isolates && !member.is_unchanged() && (moves || is_renamed)) {
+    // Either way, the search that worked before does not lead to the edited file.
+    let moves = member.member.setting == Setting::Loose && home != found_in || via == Some(&Via::Input);
+    if is_own && (member.private || was_path || isolates && !member.is_unchanged() && (moves || is_renamed)) {
         need(file, home, true)
     } else if let Some(owner) = through {
         need(owner, stays_reachable.unwrap_or(home), true)
@@ -164,7 +169,7 @@ fn reaches(draft: &Draft, need: &Need, from: &Path) -> bool {
         return false;
     }
     // An earlier entry that leads to the unedited original would win.
-    let shadows = |folder: &Path| need.is_member && folder.join(crate::text::path_of(&need.name)).exists();
+    let shadows = |folder: &Path| need.is_member && folder.join(path_of(&need.name)).exists();
     let first =
         plan.edits.linkage.search_entries().map(folder).find(|folder| *folder == need.folder || shadows(folder));
     first.is_some_and(|folder| folder == need.folder)

@@ -69,7 +69,7 @@ pub struct Selector<'a> {
 impl<'a> Selector<'a> {
     pub fn new(select: &Select, catalogue: &'a Catalogue) -> Result<Self> {
         let mut origins = select.origins.iter().map(|name| catalogue.require(name)).collect::<Result<Vec<_>>>()?;
-        let (mut typed, mut raw_prefixes, mut notes) = (Origin::default(), Vec::new(), Vec::new());
+        let (mut typed, mut raw_prefixes, mut notes) = (Origin::default(), Vec::new(), select.notes.clone());
         for prefix in &select.prefixes {
             let whole = prefix.strip_suffix("::").and_then(|scope| catalogue.with_root_namespace(scope));
             if let Some(origin) = whole.filter(|_| !select.exact) {

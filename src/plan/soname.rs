@@ -5,6 +5,7 @@ use super::{FilePlan, Setting, SonameChange, needed};
 use crate::error::{Error, Result};
 use crate::name::Glob;
 use crate::text::{file_name, list, path_of, show};
+use crate::{loader, paths};
 
 /// `libfoo.so.1` with `x` is `libfoo-x.so.1`. A name that has the suffix already stays, and a folder in it goes.
 fn with_suffix(name: &[u8], suffix: &[u8]) -> Vec<u8> {
@@ -77,17 +78,29 @@ fn is_linked_by_name(draft: &Draft, file: usize) -> bool {
 
 /// Makes every member's DT_NEEDED and version needs follow the new names.
 pub(super) fn carry(draft: &mut Draft) {
-    if draft.files.iter().all(|file| file.new_soname().is_none()) {
-        return;
-    }
     for file in 0..draft.files.len() {
         let (view, linkage) = (&draft.views[file], &draft.files[file].edits.linkage);
         let new_name = |old: &Vec<u8>| {
-            let provider = draft.file_at(file, view.process.named(view.id, old)?)?;
-            Some((old.clone(), draft.files[provider].new_soname()?.to_vec()))
+            let id = view.process.named(view.id, old)?;
+            let provider = &draft.files[draft.file_at(file, id)?];
+            // A path, which a library with no SONAME leaves in its users, would still lead to the original.
+            let is_stale_path = || {
+                old.contains(&b'/')
+                    && !loader::mentions_origin(old)
+                    && provider.edits.touches_symbols()
+                    && !provider.member.folders.contains(&paths::resolve(paths::folder(&view.process.objects[id].path)))
+            };
+            let new = provider.new_soname().or_else(|| is_stale_path().then(|| file_name(&provider.member.path)))?;
+            Some((old.clone(), new.to_vec()))
         };
         let renames: Vec<_> =
             linkage.needed.iter().chain(linkage.needs.iter().map(|need| &need.file)).filter_map(new_name).collect();
+        let dependencies =
+            view.process.objects[view.id].dependencies.iter().filter(|needed| !needed.name.contains(&b'/'));
+        let names: Vec<_> = dependencies
+            .filter_map(|needed| Some((draft.file_at(file, needed.object?)?, needed.name.clone())))
+            .collect();
+        names.into_iter().for_each(|(provider, name)| draft.files[provider].needed_as.push(name));
         needed::replace(&mut draft.files[file].edits.linkage, &renames);
     }
 }

@@ -197,3 +197,40 @@ fn against_a_second_build_keeps_the_api() {
     sandbox.sh("elfisolate hide --against 2/libcomgr.so.2 1/libcomgr.so.1; exports isolated/* | grep -cx api");
     assert_eq!(sandbox.sh("./opener global=2/libcomgr.so.2 local=isolated/libcomgr.so.1 calls"), "1");
 }
+
+#[test]
+fn a_programs_copy_does_not_mask_a_second_definition() {
+    let sandbox = Sandbox::new();
+    sandbox.write("x.cpp", "#include <string>\nnamespace llvm { std::string Name(100, 'x'); }");
+    sandbox.sh(r#"cxxlib liba.so x.cpp; cxxlib libb.so x.cpp
+        echo 'extern long _ZN4llvm4NameB5cxx11E; long use(void) { return _ZN4llvm4NameB5cxx11E; }' > use.c
+        opener use.c liba.so -Wl,-rpath,'$ORIGIN'; readelf -r opener | grep -c COPY; elfisolate check opener"#);
+    sandbox.says("./opener local=./libb.so", 134, &["free"]);
+    sandbox.says("elfisolate check opener --local libb.so", 1, &["liba.so captures", "llvm::Name"]);
+    each_cure_works(
+        &sandbox,
+        "elfisolate check opener --local libb.so",
+        "./opener local=./libb.so; echo fine",
+        "\nfine",
+    );
+}
+
+#[test]
+fn a_cure_takes_in_every_importer() {
+    let sandbox = Sandbox::new();
+    sandbox.sh(r#"opener; for n in 1 2; do clib lib$n.so "int helper(void) { return $n; } int f$n(void) { return helper(); }"; done
+        for x in p q; do clib lib$x.so "int helper(void); int $x(void) { return helper(); }" lib2.so -Wl,-rpath,'$ORIGIN'; done"#);
+    let run = "./opener global=./lib1.so local=./libp.so local=./libq.so p q";
+    assert_eq!(sandbox.sh(run), "1 1");
+    each_cure_works(&sandbox, "elfisolate check opener --global lib1.so --local libp.so --local libq.so", run, "2 2");
+}
+
+#[test]
+fn a_working_tree_passes_and_an_empty_one_does_not() {
+    let sandbox = Sandbox::new();
+    sandbox.sh(r#"mkdir empty; clib p/lib/libleaf.so 'int leaf;'; clib p/lib/libmid.so 'extern int leaf; int *mid = &leaf;' p/lib/libleaf.so
+        clib p/lib/plugin.so 'extern int host; int *use = &host;'
+        echo 'int host; extern int *mid; int main() { return *mid; }' | gcc -xc - -xnone -rdynamic p/lib/libmid.so -Wl,--disable-new-dtags,-rpath,'$ORIGIN/lib',-rpath-link,p/lib -o p/host
+        p/host; elfisolate check p"#);
+    sandbox.says("elfisolate check empty", 2, &["no dynamically linked ELF file"]);
+}

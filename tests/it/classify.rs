@@ -128,6 +128,7 @@ fn inspect_shows_providers_hazards_and_a_next_command_that_runs() {
     assert!(said.lines().any(|line| line.starts_with("  llvm ") && line.ends_with("libLLVM.so.1")), "{said}");
     let next = said.lines().find_map(|line| line.strip_prefix("next: ")).unwrap();
     sandbox.says(next, 0, &["private copy"]);
+    sandbox.says("elfisolate inspect isolated/liba.so", 0, &["no known origin is bundled"]);
     sandbox.says(
         "elfisolate inspect --list --match '*version()' x/liba.so",
         0,

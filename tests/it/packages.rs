@@ -175,3 +175,41 @@ fn colour_needs_a_terminal_and_follows_no_color() {
     assert!(!has_colour("NO_COLOR=1 script -qec 'elfisolate hide --all libx.so' /dev/null"));
     assert!(!has_colour("elfisolate hide --all libx.so 2>&1"));
 }
+
+/// `chain DIR FLAG...`: libtop.so, whose `top` calls `dep_f` of libdep.so.1.2 through the link libdep.so.1.
+const CHAIN: &str = r#"opener; chain() {
+    clib $1/libdep.so.1 'int dep_f(void) { return 7; }'; mv $1/libdep.so.1{,.2}; ln -s libdep.so.1.2 $1/libdep.so.1
+    clib $1/libtop.so 'int dep_f(void); int top(void) { return dep_f(); }' $1/libdep.so.1 "${@:2}" -Wl,-rpath,'$ORIGIN'; }"#;
+
+#[test]
+fn users_reach_the_edited_member_and_not_the_original() {
+    for script in [
+        "chain p -Wl,-rpath,$PWD/build; cp -r p build; elfisolate hide --match dep_f p -o out",
+        "chain p; elfisolate hide --match dep_f p/libtop.so p/libdep.so.1.2 -o out",
+        "chain p; ln -sf $PWD/p/libdep.so.1.2 p/libdep.so.1; elfisolate rename --match dep_f p -o out",
+        "chain p; ln -sf $PWD/p/libdep.so.1.2 p/libdep.so.1; elfisolate set-soname --suffix r --only 'libdep*' p -o out",
+        "chain p; elfisolate patchelf --replace-needed libdep.so.1 $PWD/p/libdep.so.1.2 p/libtop.so; elfisolate hide --match dep_f p -o out",
+    ] {
+        assert_eq!(
+            Sandbox::new().sh(&format!("{CHAIN}; {{ {script}; }} >&2; ./opener local=out/libtop.so top")),
+            "7",
+            "{script}"
+        );
+    }
+    let staged = "chain s/lib; ln -sf /lib/libdep.so.1.2 s/lib/libdep.so.1; elfisolate set-soname --suffix r --sysroot s --in-place s >&2";
+    assert_eq!(Sandbox::new().sh(&format!("{CHAIN}; {staged}; readlink s/lib/libdep-r.so.1")), "/lib/libdep-r.so.1.2");
+}
+
+#[test]
+fn each_processors_build_is_edited_alike() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .sh(&format!("{CHAIN}; chain p; clib p/glibc-hwcaps/x86-64-v2/libdep.so.1 'int dep_f(void) {{ return 8; }}'"));
+    for edit in ["hide --match dep_f", "hide --private 'libdep*'", "set-soname --suffix r --only 'libdep*'"] {
+        let run = "./opener local=out/libtop.so top";
+        let script = format!(
+            "rm -rf out; elfisolate {edit} p -o out >&2; dynamic RUNPATH out/libtop.so; {run}; rm -r out/glibc-hwcaps; {run}"
+        );
+        assert_eq!(sandbox.sh(&script), "$ORIGIN\n8\n7", "{edit}");
+    }
+}

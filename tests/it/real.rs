@@ -3,7 +3,7 @@
 use crate::support::Sandbox;
 
 /// `kernel COMGR` builds `kernel.so`, which calls the comgr that is loaded before it.
-const SETUP: &str = r#"L=usr/lib/x86_64-linux-gnu; export LD_LIBRARY_PATH=$COMGR/$L OTHERS='(LLVM|llvm|clang|comgr|pocl|host)[^/]*$'
+const SETUP: &str = r#"L=usr/lib/x86_64-linux-gnu; export LD_LIBRARY_PATH=$COMGR/$L OURS='isolated/([.]/)?[^/]*$' OTHERS='(LLVM|llvm|clang|comgr|pocl|host)[^/]*$'
     [ -e opener ] || { opener; gcc -c -fPIC $T/real/kernel.c; }
     kernel() { gcc -shared kernel.o "$1" -o kernel.so -Wl,--allow-shlib-undefined; }
     # beside OURS THEIRS WORK: the kernel is the one that the original gives alone, and nothing crosses.
@@ -12,7 +12,7 @@ const SETUP: &str = r#"L=usr/lib/x86_64-linux-gnu; export LD_LIBRARY_PATH=$COMGR
             [ "$(./opener $4=$1 $5=$2 local=./kernel.so $3)" = "$ALONE" ]
             [ "$(./opener $4=$2 $5=$1 local=./kernel.so $3)" = "$ALONE" ]
         done
-        [ -z "$(crossings isolated global=$1 global=$2)$(crossings isolated global=$2 global=$1)" ]
+        [ -z "$(crossings $OURS global=$1 global=$2)$(crossings $OURS global=$2 global=$1)" ]
         elfisolate check --strict $1 $2
     }"#;
 

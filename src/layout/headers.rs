@@ -85,6 +85,13 @@ fn segments(image: &Image, room: &Room) -> Vec<ProgramHeader> {
             }
         }
     }
+    let start = image.header_layout.e_phoff;
+    if let Some(holder) =
+        segments.iter_mut().find(|s| s.p_type == elf::PT_LOAD && Image::segment_range(s).contains(&start))
+    {
+        holder.p_filesz = holder.p_filesz.max(start + headers - holder.p_offset);
+        holder.p_memsz = holder.p_memsz.max(holder.p_filesz);
+    }
     let after_loads = segments.iter().rposition(|segment| segment.p_type == elf::PT_LOAD).map_or(0, |last| last + 1);
     segments.insert(after_loads, added.header.clone());
     segments

@@ -44,7 +44,7 @@ pub(super) fn arrange(image: &Image, mut blocks: Vec<Block>, page_size: u64) -> 
     let moves: Vec<bool> =
         blocks.iter().map(|block| block.has_outgrown() || overlap(&block.old_range(), &vacated)).collect();
 
-    let keep = end_of_what_stays(image, earlier);
+    let keep = end_of_what_stays(image, earlier).max(if replaces.is_none() { vacated.end } else { 0 });
     let staying = || {
         image
             .segments
@@ -54,7 +54,9 @@ pub(super) fn arrange(image: &Image, mut blocks: Vec<Block>, page_size: u64) -> 
             .map(|row| row.1)
     };
     let page = staying().map(|load| load.p_align).max().unwrap_or(0).max(page_size).max(4096);
-    let top = staying().map(|load| load.p_vaddr + load.p_memsz).max().unwrap_or(0).max(reach_of_relocations(image));
+    let top = staying().map(|load| load.p_vaddr + load.p_memsz).max().unwrap_or(0);
+    // The segment that holds the headers may grow by one of them.
+    let top = (top + image.encoder.program_header_size()).max(reach_of_relocations(image));
     // Right at the end of the data, eu-elflint would take the first table for part of bss.
     let start = (keep + 1).next_multiple_of(blocks.iter().map(|block| block.align).max().unwrap_or(1));
     let address = top.next_multiple_of(page) + start % page;
@@ -125,9 +127,9 @@ pub(super) fn names_section(image: &Image) -> Option<usize> {
 fn obstacle(image: &Image, blocks: &[Block], range: &Range<u64>) -> Option<String> {
     let mut sections =
         image.sections.iter().enumerate().filter(|(_, section)| overlap(&Image::section_range(section), range));
-    if let Some((_, section)) =
-        sections.find(|&(index, _)| !blocks.iter().any(|block| block.owns_section(image, index)))
-    {
+    if let Some((_, section)) = sections.find(|&(index, _)| {
+        Some(index) != names_section(image) && !blocks.iter().any(|block| block.owns_section(image, index))
+    }) {
         return Some(crate::text::show(image.section_name(section)).to_string());
     }
     let described = image.segments.iter().filter(|s| !matches!(s.p_type, elf::PT_LOAD | elf::PT_PHDR | elf::PT_NULL));
@@ -174,8 +176,13 @@ fn earlier_segment(image: &Image, blocks: &[Block]) -> Option<usize> {
 fn room_for_a_header(image: &Image, blocks: &[Block]) -> Result<Range<u64>, Unreadable> {
     let headers = image.program_headers_range();
     let wanted = headers.end..headers.end + image.encoder.program_header_size();
-    let holder = image.loads().map(Image::segment_range).find(|load| load.contains(&headers.start));
-    let outside = holder.is_none_or(|load| load.end < wanted.end).then(|| "the end of their segment".to_owned());
+    let holder = image.loads().find(|load| Image::segment_range(load).contains(&headers.start));
+    // Where another tool has put them in a last segment of their own, that can grow with them.
+    let has_room = |load: &ProgramHeader| {
+        let is_last = image.loads().all(|other| other.p_vaddr <= load.p_vaddr && other.p_offset <= load.p_offset);
+        Image::segment_range(load).end >= wanted.end || is_last && load.p_filesz == load.p_memsz
+    };
+    let outside = (!holder.is_some_and(has_room)).then(|| "the end of their segment".to_owned());
     let named = || {
         (0..image.symbol_count()).map(|index| image.unnamed_symbol(index)).find(|symbol| {
             let at = image
@@ -188,7 +195,7 @@ fn room_for_a_header(image: &Image, blocks: &[Block]) -> Result<Range<u64>, Unre
         })
     };
     match outside
-        .or_else(|| obstacle(image, blocks, &wanted))
+        .or_else(|| obstacle(image, blocks, &(wanted.start..wanted.end.min(image.trailer().start))))
         .or_else(|| named().map(|s| crate::text::show(image.symbol(s.index).name).to_string()))
     {
         None => Ok(wanted),

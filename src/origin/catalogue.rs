@@ -157,8 +157,12 @@ impl Catalogue {
         self.marks.classify(symbol).is_some_and(|class| self.is_runtime_origin(class.origin))
     }
 
+    pub fn names_runtime_library(&self, name: &[u8]) -> bool {
+        self.runtime.libraries.iter().any(|glob| glob.matches(name))
+    }
+
     pub fn is_runtime_library(&self, image: &Image) -> bool {
-        is_named(image, &self.runtime.libraries)
+        !image.is_program() && self.names_runtime_library(image.name())
     }
 
     /// The part of the runtime that a process can hold only once.

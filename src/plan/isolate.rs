@@ -98,7 +98,8 @@ fn settle_outside_imports(draft: &mut Draft, sharing: &mut Sharing, tolerate: bo
         let view = &draft.views[place.file];
         let is_null = draft.image(place.file).unnamed_symbol(place.symbol).is_vague()
             && view.import(place.symbol).is_some_and(|import| import.provider.is_none())
-            && view.missing().next().is_none();
+            // A foreign machine's C library is often not at hand, and defines nothing that was selected.
+&& view.missing().all(|name| draft.catalogue.names_runtime_library(name));
         // A weak import that is null today must stay null beside a library that defines it.
         if is_null && !tolerate { sharing.shared.push((place, 0)) } else { outside[place.file].push(place.symbol) }
     }

@@ -128,6 +128,7 @@ impl<'a> Selector<'a> {
                         || keeps_runtime && catalogue.is_plain_runtime(symbol)
                 }
         };
+        let copies = image.copied_addresses();
         let choose = |symbol: Symbol| {
             let (index, demangled) = (symbol.index, OnceCell::new());
             let is_export = image.is_export(&symbol);
@@ -136,7 +137,7 @@ impl<'a> Selector<'a> {
             }
             let matched = self.matches.find(symbol.name, &demangled);
             let class = classes.get(index).copied().flatten();
-            let wanted = is_export && (whole || self.all)
+            let wanted = is_export && (whole || self.all) && copies.binary_search(&symbol.entry.st_value).is_err()
                 || matched.is_some()
                 || class
                     .is_some_and(|class| class.evidence == Evidence::Placement && self.origins.contains(&class.origin))

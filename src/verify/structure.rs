@@ -38,7 +38,13 @@ fn is_mapped(image: &Image, address: u64, range: Range<u64>) -> bool {
 fn segments(input: &Image, output: &Image) -> Result<(), Fault> {
     let place = |s: &ProgramHeader| (s.p_type, s.p_flags, s.p_offset, s.p_vaddr, s.p_filesz, s.p_memsz, s.p_align);
     let (old, new): (Vec<_>, Vec<_>) = (input.loads().collect(), output.loads().collect());
-    let same = old.iter().zip(&new).take_while(|(a, b)| place(a) == place(b)).count();
+    let has_grown_with_headers = |a: &ProgramHeader, b: &ProgramHeader| {
+        let grown = ProgramHeader { p_filesz: b.p_filesz, p_memsz: b.p_filesz, ..a.clone() };
+        place(&grown) == place(b)
+            && a.p_memsz <= b.p_memsz
+            && Image::segment_range(b).end == output.program_headers_range().end
+    };
+    let same = old.iter().zip(&new).take_while(|(a, b)| place(a) == place(b) || has_grown_with_headers(a, b)).count();
     // Only a last segment that holds no code or bss may have been replaced.
     let replaceable = |load: &&ProgramHeader| !load.p_flags.contains(elf::PF_X) && load.p_filesz == load.p_memsz;
     let is_sound = new.len() >= old.len() && new.len() <= same + 1 && old[same..].iter().all(replaceable);

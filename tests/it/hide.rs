@@ -169,6 +169,13 @@ fn bind_self_holds_on_both_loaders() {
 }
 
 #[test]
+fn all_does_not_select_a_programs_copies() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("kinds libk.so 1; gcc -rdynamic $T/kinds/program.c libk.so -Wl,-rpath,$PWD -o program; elfisolate hide --all program");
+    assert_eq!(sandbox.sh("isolated/program; exports isolated/program | grep -c main || true"), "1\n0");
+}
+
+#[test]
 fn a_weak_import_stays_null() {
     let sandbox = Sandbox::new();
     sandbox.sh("opener; kinds librival.so 2; clib libx.so '__attribute__((weak)) int dep_function(void); int has(void) { return !!dep_function; }'");

@@ -102,6 +102,15 @@ fn section_headers_may_follow_the_program_headers() {
 }
 
 #[test]
+fn program_headers_may_be_in_a_trailing_segment() {
+    need!("python3", "llvm-objcopy");
+    for first in ["true", "llvm-objcopy --strip-sections"] {
+        let script = "python3 $T/layout/headers-last.py in.so; grow in.so out.so; lint in.so out.so; works out.so";
+        grown(&sandbox(), &format!("kinds in.so 1; {first} in.so; {script}"));
+    }
+}
+
+#[test]
 fn section_headers_may_be_absent() {
     need!("llvm-objcopy", "ld.lld");
     let sandbox = sandbox();

@@ -65,7 +65,7 @@ pub fn main() -> ExitCode {
     let arguments: Vec<OsString> = std::env::args_os().collect();
     signals::watch();
     // The demangler recurses deeply on template-heavy names.
-    _ = rayon::ThreadPoolBuilder::new().stack_size(16 << 20).build_global();
+    _ = rayon::ThreadPoolBuilder::new().stack_size(8 << 20).build_global();
     // The front has patchelf's own exit statuses, for usage errors too.
     if arguments.first().is_some_and(|name| Path::new(name).file_name() == Some("patchelf".as_ref())) {
         return patchelf::main(&arguments);

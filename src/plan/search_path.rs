@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::draft::Draft;
-use super::{Edit, PathChange, PathKind, Setting};
+use super::{Edit, PathChange, PathKind, Setting, needed};
 use crate::elf::Linkage;
 use crate::loader::{self, Dependency, ObjectId, Via};
 use crate::name::Glob;
@@ -78,6 +78,7 @@ pub(super) fn keep_dependencies(draft: &mut Draft) {
     let is_explicit = draft.request.edits.iter().any(|edit| matches!(edit, Edit::SearchPath { .. }));
     // An edit that changes nothing gives the same bytes.
     let is_idle = draft.files.iter().all(super::FilePlan::is_unchanged);
+    (0..draft.files.len()).for_each(|file| rebase_needed_paths(draft, file, is_idle));
     let mut needs = Vec::new();
     for (file, view) in draft.views.iter().enumerate() {
         for &id in view.scope.iter().filter(|&&id| id == view.id || draft.file_at(file, id).is_none()) {
@@ -94,7 +95,7 @@ pub(super) fn keep_dependencies(draft: &mut Draft) {
             let leaves_tree =
                 setting != Setting::Loose && !draft.set.trees.iter().any(|(_, to)| need.folder.starts_with(to));
             let (name, way) = (show(&need.name), paths::relative(&from, &need.folder));
-            let entry = [&b"$ORIGIN"[..], bytes_of(&way)].join(&b"/"[..usize::from(!way.as_os_str().is_empty())]);
+            let entry = from_origin(&way);
             let is_writable = !bytes_of(&way).iter().any(|byte| b":$".contains(byte));
             let is_sealed = setting == Setting::Archive && leaves_tree;
             if is_explicit || is_idle || !need.may_add || !is_writable || is_sealed {
@@ -108,6 +109,41 @@ pub(super) fn keep_dependencies(draft: &mut Draft) {
                 draft.warn(need.owner, format!("it finds {name} outside the tree, and will lose it if the tree moves"));
             }
         }
+    }
+}
+
+fn from_origin(way: &Path) -> Vec<u8> {
+    [&b"$ORIGIN"[..], bytes_of(way)].join(&b"/"[..usize::from(!way.as_os_str().is_empty())])
+}
+
+/// Where a folder will be, if it moves with a tree.
+fn within_tree(draft: &Draft, folder: &Path) -> Option<PathBuf> {
+    draft.set.trees.iter().find_map(|(from, to)| Some(paths::normalize(&to.join(folder.strip_prefix(from).ok()?))))
+}
+
+/// `$ORIGIN` may stand in DT_NEEDED itself, as in python-build-standalone's libpython3.so.
+fn rebase_needed_paths(draft: &mut Draft, file: usize, only_warn: bool) {
+    let (view, plan) = (&draft.views[file], &draft.files[file]);
+    let from = &plan.member.folders[0];
+    let rebased = |old: &Vec<u8>| {
+        let id = view.process.named(view.id, old).filter(|_| loader::mentions_origin(old))?;
+        let path = &view.process.objects[id].path;
+        let found_in = paths::resolve(paths::folder(path));
+        let loose = draft
+            .file_at(file, id)
+            .map(|other| &draft.files[other].member)
+            .filter(|other| other.setting == Setting::Loose);
+        let new = match loose {
+            Some(other) if !other.folders.contains(&found_in) => other.folders[0].join(other.path.file_name()?),
+            _ => within_tree(draft, &found_in).unwrap_or(found_in).join(path.file_name()?),
+        };
+        let is_lost = paths::normalize(&loader::expand(old, from)) != new && plan.member.setting != Setting::Archive;
+        is_lost.then(|| (old.clone(), from_origin(&paths::relative(from, &new))))
+    };
+    let renames: Vec<_> = plan.edits.linkage.needed.iter().filter_map(rebased).collect();
+    match renames.first() {
+        Some((old, _)) if only_warn => draft.warn(file, format!("as written, it no longer finds {}", show(old))),
+        _ => needed::replace(&mut draft.files[file].edits.linkage, &renames),
     }
 }
 
@@ -128,11 +164,7 @@ fn need_for(draft: &Draft, file: usize, requester: ObjectId, dependency: &Depend
     };
     // Where the file lies that the search found, be it a link to one elsewhere.
     let found_in = paths::resolve(paths::folder(dependency.found.as_ref().map_or(&object.path, |found| &found.path)));
-    let in_tree = draft
-        .set
-        .trees
-        .iter()
-        .find_map(|(from, to)| Some(paths::normalize(&to.join(found_in.strip_prefix(from).ok()?))));
+    let in_tree = within_tree(draft, &found_in);
     let Some(member) = member else {
         // A system folder that holds the same file makes the entry needless.
         let system = draft.loader.system(&dependency.name, object.image.machine, view.process.musl);
@@ -144,8 +176,10 @@ fn need_for(draft: &Draft, file: usize, requester: ObjectId, dependency: &Depend
     };
     let is_renamed = member.new_soname().is_some();
     // `soname::carry` has put a name in the place of a path that leads to the original.
-    let was_path =
-        is_own && via == Some(&Via::Path) && !draft.files[file].edits.linkage.needed.contains(&dependency.name);
+    let was_path = is_own
+        && via == Some(&Via::Path)
+        && !loader::mentions_origin(&dependency.name)
+        && !draft.files[file].edits.linkage.needed.contains(&dependency.name);
     let home = member.member.folders[0].clone();
     let stays_reachable = in_tree.filter(|_| !is_renamed && member.beside.is_none());
     // Either way, the search that worked before does not lead to the edited file.

@@ -124,6 +124,17 @@ fn a_copy_still_finds_what_origin_found() {
 }
 
 #[test]
+fn origin_in_a_needed_name_is_rebased() {
+    let sandbox = Sandbox::new();
+    sandbox.sh(r#"opener; clib p/libleaf.so 'int leaf(void) { return 4; }' -Wl,-soname,'$ORIGIN/libleaf.so'
+        clib p/libtop.so 'int leaf(void), dep_x; int top(void) { return leaf(); }' p/libleaf.so; cp p/libtop.so ."#);
+    sandbox.says("./opener local=./libtop.so", 3, &["libleaf.so"]);
+    for arguments in ["--prefix dep_ p/libtop.so", "--match leaf p/libtop.so p/libleaf.so"] {
+        assert_eq!(sandbox.sh(&format!("elfisolate hide {arguments} >&2; ./opener local=isolated/libtop.so top")), "4");
+    }
+}
+
+#[test]
 fn companions_move_together() {
     let sandbox = Sandbox::new();
     sandbox.sh("cxxlib libx.so -DID=1 $T/kinds/kinds.cpp");

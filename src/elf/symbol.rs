@@ -154,6 +154,7 @@ impl Image {
         self.name_order.get_or_init(|| {
             let key = |index| u64::from(self.unnamed_symbol(index).entry.st_name) << 32 | index as u64;
             let mut keys: Vec<u64> = (0..self.symbol_count()).map(key).collect();
+            // Not in parallel: a thread that waits on the pool could pick up work that needs this very cell.
             keys.sort_unstable();
             keys.into_iter().map(|key| key as u32).collect()
         })

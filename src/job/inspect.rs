@@ -107,13 +107,7 @@ impl InspectJob {
         };
         let inspect = |file: &InputFile| {
             let typed = file.package.map_or(&file.path, |package| &inputs.packages[package].path);
-            Ok(self.inspect(
-                file,
-                typed,
-                &Process::of(&loader, &[], &file.path, &file.image)?,
-                &catalogue,
-                selector.as_ref(),
-            ))
+            self.inspect(file, typed, &loader, &catalogue, selector.as_ref())
         };
         let files = inputs.files.par_iter().map(inspect).collect::<Result<_>>()?;
         let passed = inputs.passed.iter().map(|(file, what)| format!("{}: it is {what}", show(file)));
@@ -125,12 +119,15 @@ impl InspectJob {
         &self,
         file: &InputFile,
         typed: &Path,
-        process: &Process,
+        loader: &Loader,
         catalogue: &Catalogue,
         selector: Option<&Selector>,
-    ) -> Inspection {
-        let (image, scope) = (&*file.image, process.closure(0));
-        let classes = origin::classify(catalogue, image);
+    ) -> Result<Inspection> {
+        let image = &*file.image;
+        let (classes, process) =
+            rayon::join(|| origin::classify(catalogue, image), || Process::of(loader, &[], &file.path, &file.image));
+        let process = &process?;
+        let scope = process.closure(0);
         let choices = selector.map(|selector| selector.choose(image, scope.iter().map(|&id| process.image(id)), false));
         let provider = |symbol: &Symbol| {
             let found =
@@ -192,7 +189,7 @@ impl InspectJob {
         });
         let selection: String = bundled.iter().map(|&id| format!(" --origin {}", quote(catalogue.name(id)))).collect();
         let needs = image.linkage.needs.iter();
-        Inspection {
+        Ok(Inspection {
             file: show(&file.label),
             machine: image.machine.name,
             kind: if image.is_program() { "program" } else { "library" },
@@ -209,7 +206,7 @@ impl InspectJob {
             next: (!bundled.is_empty())
                 .then(|| format!("elfisolate hide{selection}{} {}", self.common.repeated_flags(), quote_path(typed))),
             symbols: self.list.then(|| symbols.collect()),
-        }
+        })
     }
 }
 

@@ -10,10 +10,10 @@ enum Mark {
     Symbol(Vec<u8>),
 }
 
-/// The marks of some origins, indexed by their first byte.
+/// The marks of some origins, indexed by their first byte: those for C names, and those for scopes.
 #[derive(Default)]
 pub struct Marks {
-    by_initial: Vec<Vec<(Mark, OriginId)>>,
+    by_initial: Vec<[Vec<(Mark, OriginId)>; 2]>,
     /// Owning `std::vector<llvm::Foo>` says less about it than its argument does.
     runtime: Option<OriginId>,
 }
@@ -34,8 +34,10 @@ impl Marks {
         let prefixes = origin.prefixes.iter().map(|text| (text, prefix(text)));
         let symbols = origin.symbols.iter().map(|text| (text, Mark::Symbol(text.clone().into())));
         for (text, mark) in namespaces.chain(prefixes).chain(symbols) {
-            self.by_initial.resize_with(256, Vec::new);
-            self.by_initial[usize::from(text.bytes().next().unwrap_or(0))].push((mark, id));
+            self.by_initial.resize_with(256, Default::default);
+            self.by_initial[usize::from(text.bytes().next().unwrap_or(0))]
+                [usize::from(matches!(mark, Mark::Namespace(_)))]
+            .push((mark, id));
         }
     }
 
@@ -44,19 +46,17 @@ impl Marks {
         let root = name.root()?;
         let fit = |mark: &Mark| match mark {
             Mark::Namespace(scope) => {
-                let fits = name.scoped
-                    && scope.len() <= name.parts().len()
-                    && name.parts().iter().zip(scope).all(|(a, b)| a == b);
+                let fits = scope.len() <= name.parts().len() && name.parts().iter().zip(scope).all(|(a, b)| a == b);
                 fits.then_some(scope.len())
             }
-            _ if name.scoped => None,
+
             Mark::Prefix { start, except } => (root.starts_with(start)
                 && !except.iter().any(|text| root.starts_with(text.as_bytes())))
             .then_some(start.len()),
             // A C++ overload of `compress` is not zlib's.
             Mark::Symbol(whole) => (raw && root == whole).then_some(usize::MAX),
         };
-        let marks = self.by_initial.get(usize::from(*root.first()?))?;
+        let marks = &self.by_initial.get(usize::from(*root.first()?))?[usize::from(name.scoped)];
         marks.iter().filter_map(|(mark, id)| Some((fit(mark)?, *id))).max().map(|best| best.1)
     }
 

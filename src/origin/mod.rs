@@ -6,6 +6,7 @@ mod placement;
 
 pub use catalogue::{Catalogue, Origin, OriginId};
 pub use marks::Marks;
+pub use placement::may_have_body;
 
 use crate::elf::Image;
 

@@ -15,7 +15,9 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::{Catalogue, Class, Evidence, OriginId};
+use rayon::prelude::*;
+
+use super::{Catalogue, Class, Evidence, Origin, OriginId};
 use crate::elf::{Image, Key, Symbol};
 use crate::name;
 
@@ -33,6 +35,12 @@ struct Stray<'a> {
     scope: Option<&'a [u8]>,
 }
 
+/// False if placement can find nothing of the origin in this file.
+pub fn may_have_body(origin: &Origin, image: &Image) -> bool {
+    let has_landmark = || origin.landmarks.iter().any(|name| image.defines(&Key::new(name.as_bytes())));
+    image.symbol_count() >= BODY && (origin.landmarks.is_empty() || has_landmark())
+}
+
 pub(super) fn place(catalogue: &Catalogue, image: &Image, classes: &mut [Option<Class>]) {
     let mut anchors: HashMap<OriginId, Vec<(u16, u64)>> = HashMap::default();
     for (index, class) in classes.iter().enumerate() {
@@ -46,11 +54,11 @@ pub(super) fn place(catalogue: &Catalogue, image: &Image, classes: &mut [Option<
         }
     }
     for (origin, entry) in catalogue.iter() {
-        let is_real =
-            entry.landmarks.is_empty() || entry.landmarks.iter().any(|l| image.defines(&Key::new(l.as_bytes())));
-        let Some(own) = anchors.get(&origin).filter(|own| own.len() >= BODY && is_real) else { continue };
+        let Some(own) = anchors.get(&origin).filter(|own| own.len() >= BODY && may_have_body(entry, image)) else {
+            continue;
+        };
         let mut body = Body(own.clone());
-        body.0.sort_unstable();
+        body.0.par_sort_unstable();
         let others = anchors.iter().filter(|row| *row.0 != origin).flat_map(|row| row.1);
         let foreign = others.map(|&position| body.gap(position)).collect();
         let unclassified =

@@ -1,7 +1,7 @@
 //! Following the selection into the libraries that provide it, which become private copies.
 
 use super::Member;
-use super::draft::Draft;
+use super::draft::{Draft, Import};
 use super::select::{Choice, Selector};
 use crate::elf::Image;
 use crate::error::Result;
@@ -61,16 +61,9 @@ impl Follow<'_> {
             {
                 let is_needed = || view.process.needs(view.id).any(|needed| needed == id);
                 let imports = || view.imports().iter().filter(|import| import.provider.is_some_and(|p| p.object == id));
-                let selects = || {
-                    let choices = choose(draft, self.selector, file);
-                    imports().any(|import| choices[import.symbol] == Choice::Yes)
-                };
-                let whole = self.selector.origins.contains(&origin);
-                if if whole {
-                    is_needed() || imports().next().is_some()
-                } else {
-                    imports().next().is_some() && selects()
-                } {
+                let is_selected =
+                    |import: &Import| self.selector.takes_import(&draft.image(file).symbol(import.symbol));
+                if self.selector.origins.contains(&origin) && is_needed() || imports().any(is_selected) {
                     wanted.push((id, format!("{user} takes {} from it", catalogue.name(origin))));
                 }
             }

@@ -110,11 +110,21 @@ impl<'a> Selector<'a> {
             || !self.names.is_empty() && self.names.contains(symbol.name)
     }
 
+    /// Whether an import is selected, short of the rules that need the rest of its file.
+    pub(super) fn takes_import(&self, symbol: &Symbol) -> bool {
+        let demangled = OnceCell::new();
+        (self.is_marked(symbol) || self.matches.find(symbol.name, &demangled).is_some())
+            && !self.catalogue.is_left_alone(symbol.name)
+            && self.keep.find(symbol.name, &demangled).is_none()
+    }
+
     /// The choice for each symbol, by index. `scope` is what it needs that stays public; `whole` takes every export.
     pub fn choose<'i>(&self, image: &Image, scope: impl Iterator<Item = &'i Image>, whole: bool) -> Vec<Choice> {
         let catalogue = self.catalogue;
         let runtimes: Vec<_> = scope.filter(|other| catalogue.is_runtime_library(other)).collect();
-        let classes = if self.origins.is_empty() || whole { Vec::new() } else { origin::classify(catalogue, image) };
+        // Names are matched below, so only placement calls for the whole catalogue.
+        let may_place = !whole && self.origins.iter().any(|&id| origin::may_have_body(catalogue.get(id), image));
+        let classes = if may_place { origin::classify(catalogue, image) } else { Vec::new() };
         let wants_runtime = self.origins.iter().any(|&id| catalogue.is_runtime_origin(id));
         let keeps_runtime = !wants_runtime && !catalogue.is_runtime_library(image) && holds_static_runtime(image);
         let is_left_alone = |symbol: &Symbol| {
@@ -154,7 +164,7 @@ impl<'a> Selector<'a> {
             }
         };
         let mut choices = image.judge_symbols(choose);
-        if !whole || choices.contains(&Choice::Spared) {
+        if choices.contains(&Choice::Spared) || !whole && choices.contains(&Choice::Yes) {
             unite_companions(image, &mut choices, |symbol| self.keep.find(symbol.name, &OnceCell::new()).is_some());
         }
         choices

@@ -26,7 +26,7 @@ PATH=$PATH:$(scripts/fetch tools)/env/bin
 scripts/fetch comgr pocl llvm19 host conda-comgr amd-llvm glibc-2.17 glibc-2.28 highs numpy > /dev/null 2>&1 &
 
 cargo fmt --check
-rustfmt --check --edition 2024 tests/fuzz/parsers.rs
+rustfmt --check --edition 2024 tests/fuzz/parsers.rs testdata/wheel/maturin/src/lib.rs
 cargo clippy --locked --all-targets -- -D warnings
 shellcheck .ci/run scripts/{demo.sh,fetch,fuzz,test.sh,test-install.sh} tests/it/prelude.sh testdata/docs/files.sh
 ruff check --no-cache --isolated --select E4,E7,E9,F,B,I,UP scripts/{bench,sweep} testdata

@@ -94,7 +94,12 @@ impl<'a> Selector<'a> {
         select.globs.iter().for_each(|pattern| matches.add(pattern));
         select.keep.iter().for_each(|pattern| keep.add(pattern));
         for path in &select.keep_files {
-            text::read_typed(path)?.split(|&byte| byte == b'\n').filter_map(pattern_on).for_each(|line| keep.add(line));
+            let content = text::read_typed(path)?;
+            let patterns: Vec<_> = content.split(|&byte| byte == b'\n').filter_map(pattern_on).collect();
+            notes.extend(
+                patterns.is_empty().then(|| format!("{}: it lists nothing, so it spares nothing", text::show(path))),
+            );
+            patterns.into_iter().for_each(|pattern| keep.add(pattern));
         }
         let mut names: HashSet<_> = select.names.iter().cloned().collect();
         for path in &select.like {

@@ -165,6 +165,7 @@ fn typed_files_read_the_same_however_they_are_saved() {
             assert_eq!(left, expected, "{:?}", String::from_utf8_lossy(&variant));
         }
     }
+    sandbox.says(": > typed; elfisolate hide --all --keep-file typed libx.so", 0, &["typed: it lists nothing"]);
     sandbox.write("typed", "[origins.foo]\nnamespace = [\"foo\"]\n");
     sandbox.refuses("elfisolate inspect --origins typed libx.so", 2, &["typed", "line 2", "namespaces"]);
 }

@@ -23,7 +23,7 @@ fi
 
 PATH=$PATH:$(scripts/fetch tools)/env/bin
 # Downloads overlap the build. A test whose download fails says so itself.
-scripts/fetch comgr pocl llvm19 host conda-comgr amd-llvm glibc-2.17 glibc-2.28 highs numpy > /dev/null 2>&1 &
+scripts/fetch comgr pocl llvm19 host conda-comgr amd-llvm glibc-2.17 glibc-2.28 highs numpy musl-cxx > /dev/null 2>&1 &
 
 cargo fmt --check
 rustfmt --check --edition 2024 tests/fuzz/parsers.rs testdata/wheel/maturin/src/lib.rs

@@ -89,6 +89,25 @@ fn musl_with_each_linker() {
 }
 
 #[test]
+fn cxx_on_musl_with_each_linker() {
+    need!("musl-gcc", "ld.gold", "ld.lld", "ld.mold", "eu-elflint");
+    let Some(runtime) = crate::support::fetch("musl-cxx") else { return };
+    let sandbox = toolchain("musl-gcc", "", "strip");
+    // g++ compiles, and musl's driver links. The headers are newer than that libstdc++, by one function.
+    sandbox.sh(&format!(
+        r#"cat > musl-g++ <<'END'
+#!/bin/bash
+g++ -c -fPIC -D__throw_bad_array_new_length=__throw_bad_alloc $(printf '%s\n' "$@" | grep -E '^-D|[.]cpp$') -o object.o
+musl-gcc object.o $(printf '%s\n' "$@" | grep -vE '^-D|[.]cpp$') {runtime}/lib{{stdc++,gcc_s}}-* -Wl,--eh-frame-hdr,-rpath,{runtime}
+END
+        chmod +x musl-g++"#
+    ));
+    for linker in LINKERS {
+        hide_cxx(&sandbox, "./musl-g++", &format!("-fuse-ld={linker} -Wl,--allow-shlib-undefined"));
+    }
+}
+
+#[test]
 fn old_glibcs() {
     need!("eu-elflint");
     for version in ["2.17", "2.28"] {

@@ -16,6 +16,7 @@ mod packages;
 mod patchelf;
 mod project;
 mod real;
+mod reports;
 mod scripts;
 mod sequences;
 mod versions;

@@ -7,7 +7,7 @@
 use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 
-use super::{Finding, Kind, Severity, Stage, cure, python};
+use super::{Finding, Kind, Run, Severity, cure, python};
 use crate::elf::{Key, Symbol, Use};
 use crate::loader::{Binding, Definition, Mode, ObjectId};
 use crate::origin::OriginId;
@@ -32,76 +32,98 @@ struct Capture<'a> {
     is_lazy: bool,
 }
 
-pub(super) fn find(stage: &Stage) -> Vec<Finding> {
-    let (process, catalogue) = (&stage.process, stage.checker.catalogue);
-    let copies = process.program.map(|id| stage.image(id).copied_addresses()).unwrap_or_default();
-    let copied = stage.bindings.iter().filter(|binding| binding.reference.usage == Use::Copy);
-    let sources: HashMap<&[u8], Definition> = copied
-        .filter_map(|copy| Some((stage.image(copy.requester).referent(copy.reference).0.name, copy.provider?)))
-        .collect();
-    let late_scopes: Vec<_> = (0..process.objects.len()).map(|id| late_scope(stage, id)).collect();
+pub(super) fn find(run: &Run) -> Vec<Finding> {
+    let (sieve, mut seen) = (Sieve::new(run), HashSet::default());
     let mut groups: IndexMap<Group, Vec<Capture>> = IndexMap::new();
-    let mut seen = HashSet::default();
-    for &Binding { requester, reference, provider, by_unique } in &stage.bindings {
-        let late_scope = late_scopes[requester].as_ref().filter(|_| reference.usage == Use::Call);
-        let is_settled =
-            |found: Definition| found.object == requester && late_scope.is_none() || stage.is_runtime[found.object];
-        let Some(eager) = provider
-            .filter(|&found| !is_settled(found) && !stage.is_runtime[requester] && Some(requester) != process.program)
-        else {
+    for binding in &run.bindings {
+        let Some((loser, winner, capture)) = sieve.capture(binding) else { continue };
+        if !seen.insert((loser, winner, capture.lost.index)) {
             continue;
-        };
-        let (wanted, key) = stage.image(requester).referent(reference);
-        let lookup = |scope: &[ObjectId]| process.lookup(requester, &wanted, &key, reference.usage, scope);
-        let Some(alone) = lookup(&stage.closures[requester]) else { continue };
-        let actual = if eager == alone { late_scope.and_then(|scope| lookup(scope)).unwrap_or(eager) } else { eager };
+        }
+        let origin = run.checker.origin(run.image(winner), capture.won.index);
+        if !sieve.may_interpose(winner, &capture.won, origin) {
+            let kind = if binding.by_unique { Kind::Unique } else { Kind::Captured };
+            groups.entry(Group { kind, origin, loser, winner }).or_default().push(capture);
+        }
+    }
+    groups.retain(|group, captures| is_fault(run, group, captures));
+    groups.into_iter().map(|(group, captures)| report(run, &group, captures)).collect()
+}
+
+/// What it takes to judge single bindings.
+struct Sieve<'a> {
+    run: &'a Run<'a>,
+    /// The addresses of the program's COPY relocations, and by name the definition that each copies.
+    copies: Vec<u64>,
+    sources: HashMap<&'a [u8], Definition>,
+    late_scopes: Vec<Option<Vec<ObjectId>>>,
+}
+
+impl<'a> Sieve<'a> {
+    fn new(run: &'a Run<'a>) -> Self {
+        let copied = run.bindings.iter().filter(|binding| binding.reference.usage == Use::Copy);
+        let source =
+            |copy: &Binding| Some((run.image(copy.requester).symbol(copy.reference.symbol).name, copy.provider?));
+        Self {
+            run,
+            copies: run.process.program.map(|id| run.image(id).copied_addresses()).unwrap_or_default(),
+            sources: copied.filter_map(source).collect(),
+            late_scopes: (0..run.process.objects.len()).map(|id| late_scope(run, id)).collect(),
+        }
+    }
+
+    /// If one library takes the binding from another: the loser, the winner, and their definitions.
+    fn capture(&self, binding: &Binding) -> Option<(ObjectId, ObjectId, Capture<'a>)> {
+        let (run, process) = (self.run, &self.run.process);
+        let (requester, usage, eager) = (binding.requester, binding.reference.usage, binding.provider?);
+        let late_scope = self.late_scopes[requester].as_ref().filter(|_| usage == Use::Call);
+        let is_settled = eager.object == requester && late_scope.is_none() || run.is_runtime[eager.object];
+        if is_settled || run.is_runtime[requester] || Some(requester) == process.program {
+            return None;
+        }
+        let (wanted, key) = run.image(requester).referent(binding.reference);
+        let lookup = |scope: &[ObjectId]| process.lookup(requester, &wanted, &key, usage, scope);
+        let alone = lookup(&run.closures[requester])?;
+        let mut actual = late_scope.filter(|_| eager == alone).and_then(|scope| lookup(scope)).unwrap_or(eager);
         // A program's copy stands for the variable of the library that it was copied from.
-        let actual = if Some(actual.object) == process.program {
-            sources.get(wanted.name).copied().unwrap_or(actual)
-        } else {
-            actual
-        };
+        if Some(actual.object) == process.program {
+            actual = self.sources.get(wanted.name).copied().unwrap_or(actual);
+        }
         let (loser, winner) = (alone.object, actual.object);
-        if loser == winner || stage.is_runtime[loser] || stage.is_runtime[winner] || process.preloads.contains(&winner)
-        {
-            continue;
-        }
+        let is_ordinary = run.is_runtime[loser] || run.is_runtime[winner] || process.preloads.contains(&winner);
         let named =
-            |found: Definition| Symbol { name: wanted.name, ..stage.image(found.object).unnamed_symbol(found.symbol) };
-        let (lost, won) = (named(alone), named(actual));
-        let is_stand_in =
-            !won.is_defined() || Some(winner) == process.program && copies.binary_search(&won.entry.st_value).is_ok();
-        if is_stand_in || !seen.insert((loser, winner, lost.index)) || catalogue.is_left_alone(won.name) {
-            continue;
-        }
-        let origin = stage.checker.origin(stage.image(winner), won.index);
-        let is_runtime_name =
-            || (0..process.objects.len()).any(|id| stage.is_runtime[id] && stage.image(id).defines(&key));
+            |found: Definition| Symbol { name: wanted.name, ..run.image(found.object).unnamed_symbol(found.symbol) };
+        (loser != winner && !is_ordinary)
+            .then(|| (loser, winner, Capture { lost: named(alone), won: named(actual), is_lazy: eager == alone }))
+    }
+
+    /// Whether a definition may serve in another's place, whatever the libraries are to each other.
+    fn may_interpose(&self, winner: ObjectId, won: &Symbol, origin: Option<OriginId>) -> bool {
+        let (run, catalogue) = (self.run, self.run.checker.catalogue);
+        let is_copy = Some(winner) == run.process.program && self.copies.binary_search(&won.entry.st_value).is_ok();
+        let is_runtime_name = || {
+            let key = Key::new(won.name);
+            (0..run.process.objects.len()).any(|id| run.is_runtime[id] && run.image(id).defines(&key))
+        };
         // The typeinfo of a type such as `void (*)(int)` is the same everywhere.
         let is_nobodys = || won.name.starts_with(b"_ZT") && crate::name::owner(won.name).root().is_none();
-        if origin.map_or_else(|| is_nobodys() || is_runtime_name(), |origin| catalogue.is_runtime_origin(origin)) {
-            continue;
-        }
-        let group = Group { kind: if by_unique { Kind::Unique } else { Kind::Captured }, origin, loser, winner };
-        groups.entry(group).or_default().push(Capture { lost, won, is_lazy: eager == alone });
+        !won.is_defined()
+            || is_copy
+            || catalogue.is_left_alone(won.name)
+            || origin.map_or_else(|| is_nobodys() || is_runtime_name(), |origin| catalogue.is_runtime_origin(origin))
     }
-    groups
-        .into_iter()
-        .filter(|(group, captures)| is_fault(stage, group, captures))
-        .map(|(g, c)| report(stage, &g, c))
-        .collect()
 }
 
 /// The scope of an object's lazy calls, if libraries opened after it can come first in that.
-fn late_scope(stage: &Stage, id: ObjectId) -> Option<Vec<ObjectId>> {
-    let (early, late) = (stage.process.scope(id, false), stage.process.scope(id, true));
-    (!stage.process.musl && !stage.image(id).binds_now() && !late.starts_with(&early)).then_some(late)
+fn late_scope(run: &Run, id: ObjectId) -> Option<Vec<ObjectId>> {
+    let (early, late) = (run.process.scope(id, false), run.process.scope(id, true));
+    (!run.process.musl && !run.image(id).binds_now() && !late.starts_with(&early)).then_some(late)
 }
 
-fn is_fault(stage: &Stage, group: &Group, captures: &[Capture]) -> bool {
-    let (&Group { origin, loser, winner, .. }, catalogue) = (group, stage.checker.catalogue);
-    let (lost, won) = (stage.image(loser), stage.image(winner));
-    let (linked, kin) = (stage.are_linked(loser, winner), stage.are_kin(loser, winner));
+fn is_fault(run: &Run, group: &Group, captures: &[Capture]) -> bool {
+    let (&Group { origin, loser, winner, .. }, catalogue) = (group, run.checker.catalogue);
+    let (lost, won) = (run.image(loser), run.image(winner));
+    let (linked, kin) = (run.are_linked(loser, winner), run.are_kin(loser, winner));
     let strong = || captures.iter().filter(|capture| !capture.lost.is_vague() && !capture.won.is_vague());
     // C has no constructors, and C programs have always set a library's variables by defining them.
     let has_cxx_data = || {
@@ -110,15 +132,15 @@ fn is_fault(stage: &Stage, group: &Group, captures: &[Capture]) -> bool {
     let has_data = || strong().any(|capture| capture.won.is_variable());
 
     if catalogue.is_stable_library(lost) && (kin || lost.name() == won.name())
-        || python::ship_as_tested(stage, loser, winner)
+        || python::ship_as_tested(run, loser, winner)
     {
         return false;
-    } else if Some(winner) == stage.process.program {
+    } else if Some(winner) == run.process.program {
         // A program overrides functions on purpose, and shares its headers' inline code with its plugins.
         let is_copy = origin.is_some() && strong().count() >= WHOLE_COPY;
         return is_copy
             || has_cxx_data()
-            || !kin && (has_data() || origin.is_some() && !has_common_source(stage, group, captures));
+            || !kin && (has_data() || origin.is_some() && !has_common_source(run, group, captures));
     } else if strong().next().is_some() && (!linked || origin.is_some() || has_cxx_data()) {
         return true;
     }
@@ -126,18 +148,17 @@ fn is_fault(stage: &Stage, group: &Group, captures: &[Capture]) -> bool {
     let differs = |capture: &Capture| {
         capture.lost.entry.st_size != capture.won.entry.st_size && (origin.is_some() || capture.won.is_data())
     };
-    !linked && (!kin || captures.iter().any(differs)) && !has_common_source(stage, group, captures)
+    !linked && (!kin || captures.iter().any(differs)) && !has_common_source(run, group, captures)
 }
 
 /// Whether both got these definitions from the headers of a library that both need.
-fn has_common_source(stage: &Stage, group: &Group, captures: &[Capture]) -> bool {
-    let shared = stage.closures[group.loser]
-        .iter()
-        .filter(|id| stage.closures[group.winner].contains(id) && !stage.is_runtime[**id]);
-    let shared: Vec<_> = shared.map(|&id| stage.image(id)).collect();
+fn has_common_source(run: &Run, group: &Group, captures: &[Capture]) -> bool {
+    let shared =
+        run.closures[group.loser].iter().filter(|id| run.closures[group.winner].contains(id) && !run.is_runtime[**id]);
+    let shared: Vec<_> = shared.map(|&id| run.image(id)).collect();
     let is_origin = shared
         .iter()
-        .any(|image| group.origin.is_some() && stage.checker.catalogue.origin_of_library(image) == group.origin);
+        .any(|image| group.origin.is_some() && run.checker.catalogue.origin_of_library(image) == group.origin);
     let scopes = || -> HashSet<&[u8]> {
         shared
             .iter()
@@ -154,49 +175,48 @@ fn has_common_source(stage: &Stage, group: &Group, captures: &[Capture]) -> bool
     is_origin || is_from(scopes())
 }
 
-fn report(stage: &Stage, group: &Group, mut captures: Vec<Capture>) -> Finding {
+fn report(run: &Run, group: &Group, mut captures: Vec<Capture>) -> Finding {
     let &Group { kind, origin, loser, winner } = group;
     // Variables do the harm, and short names make better examples.
-
     captures.sort_by_key(|capture| {
         (!capture.won.is_variable(), capture.won.is_vague(), capture.won.name.len(), capture.won.name)
     });
     let names: Vec<&[u8]> = captures.iter().map(|capture| capture.won.name).collect();
     let data = captures.iter().filter(|capture| capture.won.is_variable()).count();
-    let (number, from, to) = (count(names.len(), "symbol"), stage.name(loser), stage.name(winner));
+    let (number, from, to) = (count(names.len(), "symbol"), run.name(loser), run.name(winner));
     let twice = if data > 0 {
         format!("; {} would be constructed and destroyed twice, or shared", count(data, "variable"))
     } else {
         String::new()
     };
-    let load = &stage.process.loads[stage.load_of(winner)];
+    let load = &run.process.loads[run.load_of(winner)];
     let why = match kind {
         Kind::Unique => {
             "the loader keeps one STB_GNU_UNIQUE symbol of a name for the whole process, whatever the scope or version"
                 .into()
         }
-        _ if Some(winner) == stage.process.program => "the program comes first in every scope".into(),
+        _ if Some(winner) == run.process.program => "the program comes first in every scope".into(),
         _ if captures.iter().all(|capture| capture.is_lazy) => {
             format!("a lazy call made after {to} is opened with RTLD_GLOBAL finds that first")
         }
-        _ if stage.load_of(winner) == stage.load_of(loser) || load.mode != Mode::Global => {
+        _ if run.load_of(winner) == run.load_of(loser) || load.mode != Mode::Global => {
             format!("{to} comes before {from} in the order in which their user needs them")
         }
         _ => format!("{to} is in the global scope, which is searched before the library's own"),
     };
     let finding = Finding {
-        origin: origin.map(|origin| stage.checker.catalogue.name(origin).to_owned()),
+        origin: origin.map(|origin| run.checker.catalogue.name(origin).to_owned()),
         summary: format!("{to} captures {number} of {from}{twice}"),
         data,
         why,
-        ..Finding::new(kind, stage.label(loser), Some(stage.label(winner))).with_symbols(&names)
+        ..Finding::new(kind, run.label(loser), Some(run.label(winner))).with_symbols(&names)
     };
-    if [loser, winner].iter().all(|&id| stage.checker.catalogue.is_stable_library(stage.image(id))) {
+    if [loser, winner].iter().all(|&id| run.checker.catalogue.is_stable_library(run.image(id))) {
         let next = format!(
             "if that matters, give one user its own: elfisolate hide --private {}",
-            quote(stage.image(winner).name())
+            quote(run.image(winner).name())
         );
         return Finding { severity: Severity::Note, next: next + " USER", ..finding };
     }
-    cure::isolate(stage, finding, loser, winner)
+    cure::isolate(run, finding, loser, winner)
 }

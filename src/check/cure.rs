@@ -4,14 +4,14 @@ use std::path::Path;
 
 use indexmap::IndexSet;
 
-use super::{Finding, Stage};
+use super::{Finding, Run};
 use crate::elf::{Key, Symbol};
 use crate::loader::ObjectId;
 use crate::text::{quote, quote_path};
 
 const USE_COPIES: &str = "then use the copies in isolated/ in place of the originals";
 
-impl Stage<'_> {
+impl Run<'_> {
     /// What to type for an object: its package, if it is in one.
     fn argument(&self, id: ObjectId) -> String {
         quote_path(
@@ -51,82 +51,82 @@ impl Stage<'_> {
 }
 
 /// Isolates one of two libraries from the other: the loser if that can be done, else the winner.
-pub(super) fn isolate(stage: &Stage, finding: Finding, loser: ObjectId, winner: ObjectId) -> Finding {
-    let catalogue = stage.checker.catalogue;
+pub(super) fn isolate(run: &Run, finding: Finding, loser: ObjectId, winner: ObjectId) -> Finding {
+    let catalogue = run.checker.catalogue;
     let names: foldhash::HashSet<&[u8]> = finding.names.iter().map(Vec::as_slice).collect();
     let editors = |id: ObjectId, rival| {
         // Whoever imports what is about to be hidden must be edited along with it.
         let is_affected = |symbol: Symbol| {
             let origin = catalogue.marks().classify(&symbol).map(|class| catalogue.name(class.origin));
             let is_selected = origin.is_some() && origin == finding.origin.as_deref() || names.contains(symbol.name);
-            is_selected && stage.image(id).defines(&Key::new(symbol.name))
+            is_selected && run.image(id).defines(&Key::new(symbol.name))
         };
         let imports = |user| {
-            let image = stage.image(user);
+            let image = run.image(user);
             image.references().iter().any(|&reference| is_affected(image.referent(reference).0))
         };
-        stage.editors(id, rival, |user| {
+        run.editors(id, rival, |user| {
             // The rival is to keep the original.
-            stage.side(user, id) != stage.side(rival, id)
-                && stage.process.needs(user).any(|needed| needed == id)
-                && (stage.is_origin_library(id) || imports(user))
+            run.side(user, id) != run.side(rival, id)
+                && run.process.needs(user).any(|needed| needed == id)
+                && (run.is_origin_library(id) || imports(user))
         })
     };
-    let (mut verb, mut inputs, mut rival) = ("hide", editors(loser, winner), stage.side(winner, loser));
+    let (mut verb, mut inputs, mut rival) = ("hide", editors(loser, winner), run.side(winner, loser));
     if inputs.is_empty() {
-        (inputs, rival) = (editors(winner, loser), stage.side(loser, winner));
+        (inputs, rival) = (editors(winner, loser), run.side(loser, winner));
     }
     if inputs.is_empty() {
         (verb, inputs, rival) = ("rename", vec![loser], winner);
     }
     let selection = match &finding.origin {
-        _ if inputs.iter().all(|&id| stage.argument(id) != stage.argument(rival)) => {
-            format!("--against {}", stage.argument(rival))
+        _ if inputs.iter().all(|&id| run.argument(id) != run.argument(rival)) => {
+            format!("--against {}", run.argument(rival))
         }
         Some(origin) => format!("--origin {}", quote(origin)),
         None => finding.names.iter().map(|name| format!("--match {}", quote(name))).collect::<Vec<_>>().join(" "),
     };
-    Finding { cure: Some(stage.command(verb, &selection, &inputs)), next: USE_COPIES.into(), ..finding }
+    Finding { cure: Some(run.command(verb, &selection, &inputs)), next: USE_COPIES.into(), ..finding }
 }
 
 /// Gives the requester a private copy of the library in `finding.names`, which is in `folder` if that is given.
 pub(super) fn make_private(
-    stage: &Stage,
+    run: &Run,
     finding: Finding,
     requester: ObjectId,
     winner: ObjectId,
     folder: Option<&Path>,
 ) -> Finding {
     let name = finding.names.first().cloned().unwrap_or_default();
-    let rival = stage.side(winner, requester);
-    let is_apart = stage.load_of(winner) != stage.load_of(requester);
-    let inputs = stage.editors(requester, winner, |user| {
-        let objects = &stage.process.objects;
-        (is_apart || stage.closures[requester].contains(&user))
-            && objects[user].load == stage.load_of(requester)
-            && stage.process.needs(user).any(|id| id == winner)
+    let rival = run.side(winner, requester);
+    let is_apart = run.load_of(winner) != run.load_of(requester);
+    let inputs = run.editors(requester, winner, |user| {
+        let objects = &run.process.objects;
+        (is_apart || run.closures[requester].contains(&user))
+            && objects[user].load == run.load_of(requester)
+            && run.process.needs(user).any(|id| id == winner)
     });
     let inputs = if inputs.is_empty() { vec![requester] } else { inputs };
     let mut selection = format!("--private {}", quote(&name));
     match folder {
         Some(folder) => selection += &format!(" --library-path {}", quote_path(folder)),
         // Other things may cross between the two as well, which this takes along.
-        None if is_apart && inputs.iter().all(|&id| stage.argument(id) != stage.argument(rival)) => {
-            selection += &format!(" --against {}", stage.argument(rival))
+        None if is_apart && inputs.iter().all(|&id| run.argument(id) != run.argument(rival)) => {
+            selection += &format!(" --against {}", run.argument(rival))
         }
         None => {}
     }
-    Finding { cure: Some(stage.command("hide", &selection, &inputs)), next: USE_COPIES.into(), ..finding }
+    Finding { cure: Some(run.command("hide", &selection, &inputs)), next: USE_COPIES.into(), ..finding }
 }
 
 /// Makes the requester look in its own folder first. A copy elsewhere would have another `$ORIGIN`.
-pub(super) fn look_beside(stage: &Stage, finding: Finding, requester: ObjectId) -> Finding {
-    let others = stage.image(requester).linkage.search_entries().filter(|entry| *entry != b"$ORIGIN");
+pub(super) fn look_beside(run: &Run, finding: Finding, requester: ObjectId) -> Finding {
+    let others = run.image(requester).linkage.search_entries().filter(|entry| *entry != b"$ORIGIN");
     let list = [&b"$ORIGIN"[..]].into_iter().chain(others).collect::<Vec<_>>().join(&b':');
-    let only = match stage.checker.bundle_of(stage.path(requester)) {
-        Some(_) => format!(" --include {}", quote(crate::text::file_name(stage.path(requester)))),
+    let only = match run.checker.bundle_of(run.path(requester)) {
+        Some(_) => format!(" --include {}", quote(crate::text::file_name(run.path(requester)))),
         None => String::new(),
     };
-    let cure = stage.command("set-runpath", &format!("--set {} --rpath --in-place{only}", quote(&list)), &[requester]);
+    let cure = run.command("set-runpath", &format!("--set {} --rpath --in-place{only}", quote(&list)), &[requester]);
     Finding { cure: Some(cure), next: "that edits the file itself".into(), ..finding }
 }

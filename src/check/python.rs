@@ -1,6 +1,6 @@
 //! Extension modules: they take Python's symbols from an interpreter, which must be of their version.
 
-use super::{Finding, Kind, Stage};
+use super::{Finding, Kind, Run};
 use crate::elf::{Image, Key};
 use crate::loader::ObjectId;
 use crate::text::file_name;
@@ -9,21 +9,21 @@ pub(super) fn is_api(name: &[u8]) -> bool {
     name.starts_with(b"Py") || name.starts_with(b"_Py")
 }
 
-pub(super) fn interpreter(stage: &Stage) -> Option<ObjectId> {
+pub(super) fn interpreter(run: &Run) -> Option<ObjectId> {
     let key = Key::new(b"Py_GetVersion");
-    (0..stage.closures.len()).find(|&id| stage.image(id).defines(&key))
+    (0..run.closures.len()).find(|&id| run.image(id).defines(&key))
 }
 
 /// Whether one import loads both out of one wheel. Its makers have run exactly that, and its user cannot avoid it.
-pub(super) fn ship_as_tested(stage: &Stage, a: ObjectId, b: ObjectId) -> bool {
+pub(super) fn ship_as_tested(run: &Run, a: ObjectId, b: ObjectId) -> bool {
     let is_import = |load: &&crate::loader::Load| {
-        load.list.contains(&a) && load.list.contains(&b) && is_module(stage.image(load.root))
+        load.list.contains(&a) && load.list.contains(&b) && is_module(run.image(load.root))
     };
-    let Some(module) = stage.process.loads.iter().find(is_import).map(|load| load.root) else { return false };
+    let Some(module) = run.process.loads.iter().find(is_import).map(|load| load.root) else { return false };
     let is_metadata = |entry: std::fs::DirEntry| entry.path().extension().is_some_and(|end| end == "dist-info");
     // The folder that the wheel was unpacked in, and the top folder of the package: auditwheel adds `.libs` to that.
     let package = |id| {
-        let path = crate::paths::resolve_folder(stage.path(id));
+        let path = crate::paths::resolve_folder(run.path(id));
         let top = path.ancestors().find(|top| {
             std::fs::read_dir(crate::paths::folder(top)).into_iter().flatten().flatten().any(is_metadata)
         })?;
@@ -54,22 +54,22 @@ fn version_of(image: &Image) -> Option<u32> {
         .or_else(|| minor_after(file_name(&crate::paths::resolve(&image.file.path)), "python3."))
 }
 
-pub(super) fn find(stage: &Stage) -> Vec<Finding> {
-    let Some((python, minor)) = interpreter(stage).and_then(|id| Some((id, version_of(stage.image(id))?))) else {
+pub(super) fn find(run: &Run) -> Vec<Finding> {
+    let Some((python, minor)) = interpreter(run).and_then(|id| Some((id, version_of(run.image(id))?))) else {
         return Vec::new();
     };
     let mismatch = |id| {
-        let built_for = minor_after(file_name(stage.path(id)), ".cpython-3").filter(|&built_for| built_for != minor)?;
+        let built_for = minor_after(file_name(run.path(id)), ".cpython-3").filter(|&built_for| built_for != minor)?;
         Some(Finding {
             summary: format!(
                 "{} is built for Python 3.{built_for}, and {} is Python 3.{minor}",
-                stage.name(id),
-                stage.name(python)
+                run.name(id),
+                run.name(python)
             ),
             why: "Python's ABI changes with each minor version, even where every symbol resolves".into(),
             next: format!("use the module's build for Python 3.{minor}, or run it with Python 3.{built_for}"),
-            ..Finding::new(Kind::PythonVersion, stage.label(id), Some(stage.label(python)))
+            ..Finding::new(Kind::PythonVersion, run.label(id), Some(run.label(python)))
         })
     };
-    (0..stage.closures.len()).filter_map(mismatch).collect()
+    (0..run.closures.len()).filter_map(mismatch).collect()
 }

@@ -20,8 +20,7 @@ pub fn bytes(words: Vec<OsString>) -> Vec<Vec<u8>> {
 #[derive(Args)]
 #[command(next_help_heading = "Selection (the union of these; each may repeat)")]
 pub struct SelectArgs {
-    /// An origin of the catalogue: llvm, msgpack, ck, protobuf, abseil, fmt, spdlog, boost, nlohmann, pybind11,
-    /// zstd, zlib, openssl, cxx-runtime
+    /// An origin of the catalogue, such as llvm, msgpack or ck. An unknown name lists them all
     #[arg(long, value_name = "NAME")]
     origin: Vec<String>,
     /// A C++ scope (foo::detail::) or a C prefix (ZSTD_). An origin's root namespace (llvm::) means the whole origin

@@ -7,6 +7,8 @@ use super::image::past_limit;
 use super::{Image, Parsed, Table, Unreadable, malformed};
 use crate::limits;
 
+/// In .gnu.version, a symbol with no version.
+pub const VERSYM_GLOBAL: u16 = 1;
 /// In .gnu.version, marks a version that is not the default.
 pub const VERSYM_HIDDEN: u16 = elf::VERSYM_HIDDEN.0;
 

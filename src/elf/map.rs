@@ -5,9 +5,10 @@ use std::fs::{File, Metadata};
 use std::io;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Weak};
 
 use memmap2::Mmap;
+use parking_lot::Mutex;
 
 /// Device and inode: what makes two paths one file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -45,7 +46,7 @@ impl Mapped {
         // change the file: `is_unchanged` catches that before a commit, and the binary handles SIGBUS.
         let map = unsafe { Mmap::map(&file)? };
         let mapped = Arc::new(Self { map, path: path.to_owned(), metadata });
-        let mut live = LIVE.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut live = LIVE.lock();
         if live.len() == live.capacity() {
             live.retain(|entry| entry.strong_count() > 0);
         }
@@ -89,7 +90,7 @@ impl Mapped {
 
 /// The mapped files that have changed since, and so may have raised SIGBUS.
 pub fn shrunken_files() -> Vec<PathBuf> {
-    let live = LIVE.lock().unwrap_or_else(PoisonError::into_inner);
+    let live = LIVE.lock();
     live.iter().filter_map(Weak::upgrade).filter(|file| !file.is_unchanged()).map(|file| file.path.clone()).collect()
 }
 

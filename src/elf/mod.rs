@@ -17,7 +17,8 @@ mod validate;
 pub use hash::Key;
 pub use image::Image;
 pub use linkage::{
-    LINKAGE_TAGS, Linkage, NeededVersion, OTHER_STRING_TAGS, VERSYM_HIDDEN, Version, VersionDef, VersionNeed,
+    LINKAGE_TAGS, Linkage, NeededVersion, OTHER_STRING_TAGS, VERSYM_GLOBAL, VERSYM_HIDDEN, Version, VersionDef,
+    VersionNeed,
 };
 pub use machine::Machine;
 pub use map::{FileId, Mapped, release_bus_error, shrunken_files};

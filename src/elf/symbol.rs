@@ -189,6 +189,12 @@ impl Image {
         symbol.is_defined() && !symbol.is_local() && symbol.entry.st_name != 0 && !self.is_version_marker(symbol)
     }
 
+    /// An export or an import.
+    #[inline]
+    pub fn is_linkable(&self, symbol: &Symbol) -> bool {
+        symbol.is_import() || self.is_export(symbol)
+    }
+
     /// GNU linkers add an absolute symbol with the name of each version node. It is nobody's export.
     #[inline]
     pub fn is_version_marker(&self, symbol: &Symbol) -> bool {

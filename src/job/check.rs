@@ -46,15 +46,7 @@ impl CheckJob {
         inputs.introduce_to(&loader);
         let mut checker = Checker::new(&loader, &catalogue);
         (checker.bundles, checker.flags) = (bundles(&inputs), self.common.repeated_flags());
-        if let Some(list) = std::env::var_os("LD_PRELOAD").filter(|_| loader.is_native()) {
-            checker.preloads = list
-                .as_bytes()
-                .split(|byte| b": ".contains(byte))
-                .filter(|name| !name.is_empty())
-                .map(<[u8]>::to_vec)
-                .collect();
-        }
-
+        checker.preloads = if loader.is_native() { preloads() } else { Vec::new() };
         checker.shipped =
             inputs.files.iter().filter(|file| file.package.is_some()).map(|file| Arc::clone(&file.image)).collect();
         let (programs, libraries) = roots(&inputs);
@@ -76,38 +68,14 @@ impl CheckJob {
             opened.push(inputs);
         }
 
-        // A program that was named hosts the libraries. Those of a package merely ship with them.
-        let is_named = |program: &&Root| inputs.loose.iter().any(|(path, _)| *path == program.path);
-        let mut scenes: Vec<Scene> = programs
-            .iter()
-            .filter(is_named)
-            .flat_map(|program| Scene::in_any_order(Some(program), &libraries))
-            .collect();
+        let is_named = |program: &Root| inputs.loose.iter().any(|(path, _)| *path == program.path);
+        let (hosts, shipped): (Vec<_>, Vec<_>) = programs.into_iter().partition(is_named);
+        let scenes = scenes(&hosts, &shipped, &libraries, &opens);
         if scenes.is_empty() {
-            scenes = Scene::in_any_order(None, &libraries);
-        }
-        scenes.iter_mut().for_each(|scene| scene.opens.extend(opens.iter().cloned()));
-        scenes.extend(
-            programs
-                .iter()
-                .filter(|program| !is_named(program))
-                .flat_map(|program| Scene::in_any_order(Some(program), &[])),
-        );
-        scenes.retain(|scene| scene.program.is_some() || !scene.opens.is_empty());
-        if scenes.is_empty() {
-            let subject = self
-                .common
-                .inputs
-                .iter()
-                .chain(self.opens.iter().map(|(path, _)| path))
-                .next()
-                .cloned()
-                .unwrap_or_default();
-            return Err(Error::input(
-                &subject,
-                "has no dynamically linked ELF file to check",
-                "check the path, --include and --exclude",
-            ));
+            let mut typed = self.common.inputs.iter().chain(self.opens.iter().map(|(path, _)| path));
+            let (cause, next) =
+                ("has no dynamically linked ELF file to check", "check the path, --include and --exclude");
+            return Err(Error::input(&typed.next().cloned().unwrap_or_default(), cause, next));
         }
         refuse_mixed_machines(&scenes)?;
 
@@ -130,6 +98,23 @@ impl CheckJob {
             bindings,
         })
     }
+}
+
+fn preloads() -> Vec<Vec<u8>> {
+    let list = std::env::var_os("LD_PRELOAD").unwrap_or_default();
+    list.as_bytes().split(|byte| b": ".contains(byte)).filter(|name| !name.is_empty()).map(<[u8]>::to_vec).collect()
+}
+
+/// The programs that were named host the libraries. Those of a package merely ship with them.
+fn scenes(hosts: &[Root], shipped: &[Root], libraries: &[Root], opens: &[(Root, Mode)]) -> Vec<Scene> {
+    let mut scenes: Vec<Scene> = hosts.iter().flat_map(|host| Scene::in_any_order(Some(host), libraries)).collect();
+    if hosts.is_empty() {
+        scenes = Scene::in_any_order(None, libraries);
+    }
+    scenes.iter_mut().for_each(|scene| scene.opens.extend_from_slice(opens));
+    scenes.extend(shipped.iter().map(|program| Scene { program: Some(program.clone()), ..Scene::default() }));
+    scenes.retain(|scene| scene.program.is_some() || !scene.opens.is_empty());
+    scenes
 }
 
 /// A bare name that is no file here is searched for, on behalf of the program.

@@ -91,16 +91,7 @@ impl Target {
             ..Set::default()
         };
         let member = |file: &InputFile| {
-            let setting = match file.package.map(|package| inputs.packages[package].is_archive()) {
-                None => Setting::Loose,
-                Some(is_archive) => {
-                    if is_archive {
-                        Setting::Archive
-                    } else {
-                        Setting::Folder
-                    }
-                }
-            };
+            let setting = file.package.map_or(Setting::Loose, |package| inputs.packages[package].setting());
             Member {
                 image: Arc::clone(&file.image),
                 path: file.path.clone(),

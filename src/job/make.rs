@@ -5,16 +5,17 @@
 
 use std::io;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::Scope;
 
 use foldhash::HashMap;
+use parking_lot::Mutex;
 
 use crate::elf::{FileId, Mapped};
 use crate::error::{Context, Error, Result};
 use crate::layout;
-use crate::output::{self, Draft, Output};
+use crate::output::{self, Output, Replica};
 use crate::package::Inputs;
 use crate::plan::{FilePlan, Member, Setting};
 use crate::progress::Progress;
@@ -33,7 +34,7 @@ pub(super) struct Maker<'scope, 'env> {
     pub output: Option<&'env Output>,
     stop: &'env AtomicBool,
     pub progress: &'env dyn Progress,
-    started: Mutex<HashMap<FileId, Arc<Draft>>>,
+    started: Mutex<HashMap<FileId, Arc<Replica>>>,
 }
 
 impl<'scope, 'env> Maker<'scope, 'env> {
@@ -51,19 +52,19 @@ impl<'scope, 'env> Maker<'scope, 'env> {
     pub fn start_copy(&self, member: &Member) {
         const AT_ONCE: usize = 4;
         const WORTH_A_THREAD: usize = 4 << 20;
-        let (file, mut started) = (&member.image.file, self.started.lock().unwrap_or_else(PoisonError::into_inner));
+        let (file, mut started) = (&member.image.file, self.started.lock());
         let is_worthwhile =
             member.setting != Setting::Archive && file.bytes().len() >= WORTH_A_THREAD && started.len() < AT_ONCE;
-        let begin = |output: &Output| Draft::begin(&file.path, output.spare_path(&member.folders[0]).ok()?).ok();
-        let Some(draft) = self.output.filter(|_| is_worthwhile).and_then(begin).map(Arc::new) else { return };
-        started.insert(file.id(), Arc::clone(&draft));
+        let begin = |output: &Output| Replica::begin(&file.path, output.spare_path(&member.folders[0]).ok()?).ok();
+        let Some(replica) = self.output.filter(|_| is_worthwhile).and_then(begin).map(Arc::new) else { return };
+        started.insert(file.id(), Arc::clone(&replica));
         self.progress.begin("copying", file.bytes().len() as u64);
         let (stop, progress) = (self.stop, self.progress);
         let go_on = move |bytes| {
             progress.advance(bytes);
             !stop.load(Ordering::Relaxed)
         };
-        _ = std::thread::Builder::new().spawn_scoped(self.scope, move || draft.complete(&go_on));
+        _ = std::thread::Builder::new().spawn_scoped(self.scope, move || replica.complete(&go_on));
     }
 
     pub fn make(&self, file: &FilePlan, inputs: &Inputs) -> Result<Made> {
@@ -73,25 +74,25 @@ impl<'scope, 'env> Maker<'scope, 'env> {
             return Ok(Made { len: patch.len, path: None, cross_check: None });
         };
         let failed = |error: io::Error| Error::io(&member.label, "write its copy", &error);
-        let started = self.started.lock().unwrap_or_else(PoisonError::into_inner).remove(&image.file.id());
-        let draft = match started {
-            Some(draft) => draft,
+        let started = self.started.lock().remove(&image.file.id());
+        let replica = match started {
+            Some(replica) => replica,
             None => {
                 let scratch = inputs.spare_path().filter(|_| member.setting == Setting::Archive);
                 self.progress.begin("copying", len);
                 let path = scratch.map_or_else(|| output.spare_path(&member.folders[0]), Ok)?;
-                Arc::new(Draft::begin(&image.file.path, path).map_err(failed)?)
+                Arc::new(Replica::begin(&image.file.path, path).map_err(failed)?)
             }
         };
         let mut cross_check = None;
         if !file.is_unchanged() {
             image
                 .described_ranges()
-                .try_for_each(|range| draft.fetch(range))
-                .and_then(|()| draft.apply(&patch))
+                .try_for_each(|range| replica.fetch(range))
+                .and_then(|()| replica.apply(&patch))
                 .map_err(failed)?;
             drop(patch);
-            let verdict = verify::verify(image, &file.edits, Mapped::open(&draft.path).map_err(failed)?);
+            let verdict = verify::verify(image, &file.edits, Mapped::open(&replica.path).map_err(failed)?);
             cross_check = Some(verdict.map_err(|fault| {
                 let next =
                     "nothing was written; if the input is sound this is a bug, so please report it with that file";
@@ -103,11 +104,11 @@ impl<'scope, 'env> Maker<'scope, 'env> {
             self.progress.advance(bytes);
             true
         };
-        draft.complete(&advance).map_err(failed)?;
+        replica.complete(&advance).map_err(failed)?;
         if member.setting != Setting::Archive {
-            output::copy_metadata(&draft.file, &image.file.path, &image.file.metadata, false)
+            output::copy_metadata(&replica.file, &image.file.path, &image.file.metadata, false)
                 .at(&member.label, "write its copy")?;
         }
-        Ok(Made { len, path: Some(draft.path.clone()), cross_check })
+        Ok(Made { len, path: Some(replica.path.clone()), cross_check })
     }
 }

@@ -11,7 +11,7 @@ use crate::error::{Context, Error, Result};
 use crate::output::Output;
 use crate::package::{self, Arrangement, Entry, Finished, Inputs, Kind, Rewrite};
 use crate::paths;
-use crate::plan::{Fate, Plan, Setting};
+use crate::plan::{Fate, FilePlan, Plan, Setting};
 use crate::progress::Progress;
 use crate::text::{file_name, path_of, show};
 
@@ -51,8 +51,14 @@ impl Placing {
             let arrangement = package::arrange(&entries, None, plan, paths::for_display)?;
             arrangement.files(&entries).for_each(|(file, path)| placing.outputs[file] = path);
             placing.surroundings = Some((entries, arrangement));
-            return placing.refuse_shared_copies(plan).map(|()| placing);
+        } else {
+            placing.name_copies(inputs, target, plan)?;
+            placing.add_links(plan)?;
         }
+        placing.refuse_shared_copies(plan).map(|()| placing)
+    }
+
+    fn name_copies(&mut self, inputs: &Inputs, target: &Target, plan: &Plan) -> Result<()> {
         let name_of = |file: usize| plan.files[file].new_name().map(path_of);
         let named = inputs.loose.iter().map(|(typed, file)| match (target, name_of(*file)) {
             (Target::Folder(folder), Some(name)) => (folder.join(name), *file),
@@ -67,29 +73,28 @@ impl Placing {
             (file.member.folders[0].join(name_of(index).unwrap_or(path_of(file_name(&file.member.path)))), index)
         });
         for (path, file) in named.chain(brought) {
-            plan.files
-                .iter()
-                .filter(|_| path.exists())
-                .try_for_each(|source| refuse_same(&path, &source.member.path))?;
-            if !placing.copies.contains(&(path.clone(), file)) {
-                placing.outputs[file] = path.clone();
-                placing.copies.push((path, file));
+            if path.exists() {
+                plan.files.iter().try_for_each(|source| refuse_same(&path, &source.member.path))?;
+            }
+            if !self.copies.contains(&(path.clone(), file)) {
+                self.outputs[file] = path.clone();
+                self.copies.push((path, file));
             }
         }
-        for (index, file) in plan
-            .files
-            .iter()
-            .enumerate()
-            .filter(|(_, file)| file.member.setting == Setting::Loose && file.new_name().is_none())
-        {
-            for link in file.needed_as.iter().map(|name| placing.outputs[index].with_file_name(path_of(name))) {
-                if placing.copies.iter().chain(&placing.links).all(|(path, _)| *path != link) {
+        Ok(())
+    }
+
+    fn add_links(&mut self, plan: &Plan) -> Result<()> {
+        let keeps_name = |file: &FilePlan| file.member.setting == Setting::Loose && file.new_name().is_none();
+        for (index, file) in plan.files.iter().enumerate().filter(|(_, file)| keeps_name(file)) {
+            for link in file.needed_as.iter().map(|name| self.outputs[index].with_file_name(path_of(name))) {
+                if self.copies.iter().chain(&self.links).all(|(path, _)| *path != link) {
                     refuse_same(&link, &file.member.path)?;
-                    placing.links.push((link, index));
+                    self.links.push((link, index));
                 }
             }
         }
-        placing.refuse_shared_copies(plan).map(|()| placing)
+        Ok(())
     }
 
     /// With one `--tag`, two runs name their private copies alike, though each keeps only its own users' names.

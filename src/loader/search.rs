@@ -6,9 +6,10 @@
 
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
+use parking_lot::Mutex;
 
 use super::cache::Cache;
 use super::process::{Object, ObjectId};
@@ -16,6 +17,9 @@ use crate::elf::{FileId, Image, Machine, Mapped};
 use crate::error::{Error, Result};
 use crate::paths;
 use crate::text::{bytes_of, path_of};
+
+/// The next step when a library is not found.
+pub const SAY_WHERE: &str = "say where it is with --library-path DIR or --sysroot DIR";
 
 #[derive(Debug, Clone, Default)]
 pub struct SearchOptions {
@@ -92,7 +96,7 @@ impl Loader {
 
     /// Makes an input, which is mapped already, the image of its file.
     pub fn adopt(&self, id: FileId, image: &Arc<Image>) {
-        self.images.lock().unwrap_or_else(PoisonError::into_inner).entry(id).or_insert_with(|| Some(Arc::clone(image)));
+        self.images.lock().entry(id).or_insert_with(|| Some(Arc::clone(image)));
     }
 
     /// An absolute path of the target, on this machine.
@@ -108,7 +112,7 @@ impl Loader {
         let inside = self.sysroot.as_ref().and_then(|root| Some((root, path.strip_prefix(root).ok()?)));
         let real = inside.map_or(Some(path.to_owned()), |(root, inner)| paths::resolve_within(root, inner))?;
         let id = FileId::at(&real)?;
-        let mut images = self.images.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut images = self.images.lock();
         let image = images.entry(id).or_insert_with(|| Image::parse(Mapped::open(&real).ok()?).ok().map(Arc::new));
         image.clone().filter(|image| image.machine == machine)
     }

@@ -49,7 +49,6 @@ impl Marks {
                 let fits = scope.len() <= name.parts().len() && name.parts().iter().zip(scope).all(|(a, b)| a == b);
                 fits.then_some(scope.len())
             }
-
             Mark::Prefix { start, except } => (root.starts_with(start)
                 && !except.iter().any(|text| root.starts_with(text.as_bytes())))
             .then_some(start.len()),

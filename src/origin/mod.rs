@@ -39,9 +39,8 @@ pub struct Class {
 
 /// The class of each dynamic symbol, by index. `None` is unclassified: nothing is guessed.
 pub fn classify(catalogue: &Catalogue, image: &Image) -> Vec<Option<Class>> {
-    let mut classes = image.judge_symbols(|symbol| {
-        (symbol.is_import() || image.is_export(&symbol)).then(|| catalogue.marks().classify(&symbol)).flatten()
-    });
+    let mut classes =
+        image.judge_symbols(|symbol| image.is_linkable(&symbol).then(|| catalogue.marks().classify(&symbol)).flatten());
     placement::place(catalogue, image, &mut classes);
     classes
 }

@@ -14,7 +14,6 @@
 //!   If a tenth of the gaps that hold code are foreign, the file is too mixed to place anything.
 
 use foldhash::{HashMap, HashSet};
-
 use rayon::prelude::*;
 
 use super::{Catalogue, Class, Evidence, Origin, OriginId};

@@ -8,8 +8,8 @@ use std::io;
 use std::ops::Range;
 use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 
+use parking_lot::Mutex;
 use rustix::fs::{FallocateFlags, SeekFrom, seek};
 use rustix::io::Errno;
 
@@ -19,7 +19,7 @@ const CHUNK: u64 = 2 << 20;
 const BUFFER: usize = 1 << 18;
 
 /// A copy that has no final name yet.
-pub struct Draft {
+pub struct Replica {
     source: File,
     pub file: File,
     pub path: PathBuf,
@@ -29,7 +29,7 @@ pub struct Draft {
     chunks: Vec<Mutex<bool>>,
 }
 
-impl Draft {
+impl Replica {
     /// Creates the file. Unless the file system can share the source's blocks, nothing is in it yet.
     pub fn begin(from: &Path, to: PathBuf) -> io::Result<Self> {
         let source = File::open(from)?;
@@ -48,8 +48,8 @@ impl Draft {
 
     /// A whole copy.
     pub fn copy(from: &Path, to: PathBuf) -> io::Result<Self> {
-        let draft = Self::begin(from, to)?;
-        draft.complete(&|_| true).map(|()| draft)
+        let replica = Self::begin(from, to)?;
+        replica.complete(&|_| true).map(|()| replica)
     }
 
     /// Copies what is left. `go_on` hears of the bytes that this call copies, and may stop it.
@@ -69,7 +69,7 @@ impl Draft {
     }
 
     fn fetch_chunk(&self, chunk: usize) -> io::Result<u64> {
-        let mut done = self.chunks[chunk].lock().unwrap_or_else(PoisonError::into_inner);
+        let mut done = self.chunks[chunk].lock();
         if *done {
             return Ok(0);
         }

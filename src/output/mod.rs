@@ -9,14 +9,16 @@ mod journal;
 mod metadata;
 mod stage;
 
-pub use copy::Draft;
+pub use copy::Replica;
 pub use metadata::{copy_link_metadata, copy_metadata};
 pub use stage::{Scratch, abandon, is_stage_name};
 
 use std::collections::HashSet;
 use std::fs::{self, Metadata};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
+
+use parking_lot::{Mutex, MutexGuard};
 
 use crate::elf::{FileId, Mapped};
 use crate::error::{Context, Error, Result};
@@ -59,8 +61,8 @@ impl Output {
         Ok(Self { stages, in_place, pending: Mutex::default() })
     }
 
-    fn pending(&self) -> std::sync::MutexGuard<'_, Pending> {
-        self.pending.lock().unwrap_or_else(PoisonError::into_inner)
+    fn pending(&self) -> MutexGuard<'_, Pending> {
+        self.pending.lock()
     }
 
     fn stage_of(&self, destination: &Path) -> Result<&Stage> {

@@ -6,8 +6,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use parking_lot::{Mutex, MutexGuard};
 use rustix::fs::{FlockOperation, flock};
 
 use super::journal;
@@ -26,7 +26,7 @@ pub(super) struct Live {
 static LIVE: Mutex<Live> = Mutex::new(Live { folders: Vec::new(), committed: false });
 
 pub(super) fn live() -> MutexGuard<'static, Live> {
-    LIVE.lock().unwrap_or_else(PoisonError::into_inner)
+    LIVE.lock()
 }
 
 /// Removes all that is staged, and calls `exit` before any commit can start. Does nothing after a commit.

@@ -15,7 +15,7 @@ use walkdir::WalkDir;
 use super::{Entry, Form, Kind, Package, Rewrite};
 use crate::elf::{self, FileId};
 use crate::error::{Context, Result};
-use crate::output::{self, Draft};
+use crate::output::{self, Replica};
 use crate::paths;
 use crate::plan::Plan;
 
@@ -175,10 +175,10 @@ fn stage_entry(
             return fs::set_permissions(&staged, metadata.permissions());
         }
         (_, Some((path, true))) if fs::hard_link(path, &staged).is_ok() => File::open(&staged)?,
-        (_, Some((path, _))) => Draft::copy(path, staged)?.file,
+        (_, Some((path, _))) => Replica::copy(path, staged)?.file,
         (_, None) => {
             job.progress.advance(metadata.len());
-            Draft::copy(&entry.path, staged)?.file
+            Replica::copy(&entry.path, staged)?.file
         }
     };
     output::copy_metadata(&file, &entry.path, &metadata, keep_times)

@@ -44,81 +44,100 @@ impl Arrangement {
             && self.added.is_empty()
             && !entries.iter().filter_map(|entry| entry.file).any(|f| finished.contains_key(&f))
     }
+
+    /// With `libfoo.so.1` renamed, so is `libfoo.so.1.2`. Other names stay, such as the linker's `libfoo.so`.
+    fn rename(&mut self, links: &Links, plan: &Plan) {
+        let entries = links.entries;
+        let mut holders: HashMap<usize, Vec<usize>> = HashMap::default();
+        for index in 0..entries.len() {
+            if let Some(file) = links.file_behind(index).filter(|&file| plan.files[file].new_name().is_some()) {
+                holders.entry(file).or_default().push(index);
+            }
+        }
+        for (file, holders) in holders {
+            let (old, new) = (plan.files[file].member.image.name(), plan.files[file].new_name().unwrap_or_default());
+            for &index in &holders {
+                let rest = file_name(&entries[index].path)
+                    .strip_prefix(old)
+                    .filter(|rest| rest.is_empty() || rest.starts_with(b"."));
+                self.names.extend(rest.map(|rest| (index, path_of(&[new, rest].concat()).to_owned())));
+            }
+            // The loader looks for the SONAME, so something beside the file must bear it.
+            let Some(&real) = holders.iter().find(|&&index| entries[index].file.is_some()) else { continue };
+            let wanted = entries[real].path.with_file_name(path_of(new));
+            if !holders.iter().any(|&index| self.path(entries, index) == wanted) {
+                self.names.insert(real, path_of(new).to_owned());
+            }
+        }
+        self.names.retain(|&index, name| file_name(&entries[index].path) != file_name(name));
+    }
+
+    fn retarget(&mut self, links: &Links, plan: &Plan) {
+        for (index, entry) in links.entries.iter().enumerate() {
+            let (Kind::Link(target), Some((next, is_absolute))) = (&entry.kind, links.next(index)) else { continue };
+            let is_edited = |file: usize| !plan.files[file].is_unchanged();
+            // In a copy of the tree, an absolute link would still lead to the original.
+            if is_absolute && links.root.is_some() && links.file_behind(index).is_some_and(is_edited) {
+                self.targets
+                    .insert(index, paths::relative(paths::folder(&entry.path), &self.path(links.entries, next)));
+            } else if let Some(name) = self.names.get(&next) {
+                self.targets.insert(index, target.with_file_name(name));
+            }
+        }
+    }
+
+    /// A new path that something else has too.
+    fn collision(&self, entries: &[Entry]) -> Option<PathBuf> {
+        let staying = (0..entries.len()).filter(|index| !self.names.contains_key(index));
+        let mut taken: HashSet<PathBuf> = staying.map(|index| entries[index].path.clone()).collect();
+        let moved = self.names.keys().map(|&index| self.path(entries, index));
+        let added = self.added.iter().map(|addition| entries[addition.beside].path.with_file_name(&addition.name));
+        moved.chain(added).find(|path| !taken.insert(path.clone()))
+    }
 }
 
-/// With `libfoo.so.1` renamed, so is `libfoo.so.1.2`. Other names stay, such as the linker's `libfoo.so`.
-/// An absolute link that leads nowhere else is read from `root`, as in a staged install. `label` says what to call a path in a message.
+/// `label` says what to call a path in a message.
 pub fn arrange(
     entries: &[Entry],
     root: Option<&Path>,
     plan: &Plan,
     label: impl Fn(&Path) -> PathBuf,
 ) -> Result<Arrangement> {
-    let mut arrangement = Arrangement::default();
-    let by_path: HashMap<&Path, usize> =
-        entries.iter().enumerate().map(|(index, entry)| (&*entry.path, index)).collect();
-    // The entry that a link names, and whether it names it by this machine's absolute path.
-    let next = |index: usize| {
-        let Kind::Link(target) = &entries[index].kind else { return None };
-        let entry_at = |path: PathBuf| by_path.get(&*paths::resolve_folder(&path)).copied();
-        let staged = || entry_at(root?.join(target.strip_prefix("/").ok()?));
-        let direct = entry_at(paths::folder(&entries[index].path).join(target));
-        direct.map(|next| (next, target.is_absolute())).or_else(|| Some((staged()?, false)))
-    };
-    let file_behind = |index| {
-        std::iter::successors(Some(index), |&at| Some(next(at)?.0))
-            .take(paths::MAX_LINKS)
-            .find_map(|at| entries[at].file)
-    };
-    let mut holders: HashMap<usize, Vec<usize>> = HashMap::default();
-    for index in 0..entries.len() {
-        if let Some(file) = file_behind(index).filter(|&file| plan.files[file].new_name().is_some()) {
-            holders.entry(file).or_default().push(index);
-        }
-    }
-    for (file, holders) in holders {
-        let (old, new) = (plan.files[file].member.image.name(), plan.files[file].new_name().unwrap_or_default());
-        for &index in &holders {
-            let rest = file_name(&entries[index].path)
-                .strip_prefix(old)
-                .filter(|rest| rest.is_empty() || rest.starts_with(b"."));
-            arrangement.names.extend(rest.map(|rest| (index, path_of(&[new, rest].concat()).to_owned())));
-        }
-        // The loader looks for the SONAME, so something beside the file must bear it.
-        let Some(&real) = holders.iter().find(|&&index| entries[index].file.is_some()) else { continue };
-        let wanted = entries[real].path.with_file_name(path_of(new));
-        if !holders.iter().any(|&index| arrangement.path(entries, index) == wanted) {
-            arrangement.names.insert(real, path_of(new).to_owned());
-        }
-    }
-    arrangement.names.retain(|&index, name| file_name(&entries[index].path) != file_name(name));
-
-    for (index, entry) in entries.iter().enumerate() {
-        let (Kind::Link(target), Some((next, is_absolute))) = (&entry.kind, next(index)) else { continue };
-        // In a copy of the tree, an absolute link would still lead to the original.
-        if is_absolute && root.is_some() && file_behind(index).is_some_and(|file| !plan.files[file].is_unchanged()) {
-            arrangement
-                .targets
-                .insert(index, paths::relative(paths::folder(&entry.path), &arrangement.path(entries, next)));
-        } else if let Some(name) = arrangement.names.get(&next) {
-            arrangement.targets.insert(index, target.with_file_name(name));
-        }
-    }
+    let by_path = entries.iter().enumerate().map(|(index, entry)| (&*entry.path, index)).collect();
+    let (links, mut arrangement) = (Links { entries, root, by_path }, Arrangement::default());
+    arrangement.rename(&links, plan);
+    arrangement.retarget(&links, plan);
     for (file, copy) in plan.files.iter().enumerate() {
         let beside = copy.beside.and_then(|user| entries.iter().position(|entry| entry.file == Some(user)));
         let name = path_of(copy.new_name().unwrap_or(file_name(&copy.member.path))).to_owned();
         arrangement.added.extend(beside.map(|beside| Addition { beside, name, file }));
     }
+    let Some(path) = arrangement.collision(entries) else { return Ok(arrangement) };
+    let cause = format!("exists already, and a renamed library would replace it as {}", show(file_name(&path)));
+    Err(Error::refusal(&label(&path), cause, "remove it, or choose another suffix, name or --tag"))
+}
 
-    let mut taken: HashSet<PathBuf> =
-        (0..entries.len()).filter(|i| !arrangement.names.contains_key(i)).map(|i| entries[i].path.clone()).collect();
-    let moved = arrangement.names.keys().map(|&index| arrangement.path(entries, index));
-    let added = arrangement.added.iter().map(|addition| entries[addition.beside].path.with_file_name(&addition.name));
-    match moved.chain(added).find(|path| !taken.insert(path.clone())) {
-        Some(path) => {
-            let cause = format!("exists already, and a renamed library would replace it as {}", show(file_name(&path)));
-            Err(Error::refusal(&label(&path), cause, "remove it, or choose another suffix, name or --tag"))
-        }
-        None => Ok(arrangement),
+/// Follows symbolic links among entries.
+struct Links<'a> {
+    entries: &'a [Entry],
+    /// An absolute link that leads nowhere else is read from here, as in a staged install.
+    root: Option<&'a Path>,
+    by_path: HashMap<&'a Path, usize>,
+}
+
+impl Links<'_> {
+    /// The entry that a link names, and whether it names it by this machine's absolute path.
+    fn next(&self, index: usize) -> Option<(usize, bool)> {
+        let Entry { kind: Kind::Link(target), path, .. } = &self.entries[index] else { return None };
+        let entry_at = |path: PathBuf| self.by_path.get(&*paths::resolve_folder(&path)).copied();
+        let staged = || entry_at(self.root?.join(target.strip_prefix("/").ok()?));
+        let direct = entry_at(paths::folder(path).join(target));
+        direct.map(|next| (next, target.is_absolute())).or_else(|| Some((staged()?, false)))
+    }
+
+    /// The input file that an entry holds or leads to.
+    fn file_behind(&self, index: usize) -> Option<usize> {
+        let chain = std::iter::successors(Some(index), |&at| Some(self.next(at)?.0));
+        chain.take(paths::MAX_LINKS).find_map(|at| self.entries[at].file)
     }
 }

@@ -154,6 +154,10 @@ impl<'a> Draft<'a> {
         &self.files[file].member.image
     }
 
+    pub fn images(&self) -> impl Iterator<Item = &Image> + Clone {
+        self.files.iter().map(|file| &*file.member.image)
+    }
+
     pub fn label(&self, file: usize) -> Text {
         show(&self.files[file].member.label)
     }

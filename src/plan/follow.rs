@@ -4,20 +4,26 @@ use super::Member;
 use super::draft::{Draft, Import};
 use super::select::{Choice, Selector};
 use crate::elf::Image;
-use crate::error::Result;
-use crate::loader::ObjectId;
+use crate::error::{Error, Result};
+use crate::loader::{ObjectId, SAY_WHERE};
 use crate::name::{Glob, readable};
-use crate::text::{count, file_name, list, quote_path, show};
+use crate::text::{count, file_name, list, quote, quote_path, show};
 
 pub(super) struct Follow<'a> {
-    pub selector: &'a Selector<'a>,
-    pub private: Vec<Glob>,
-    pub on_copy: &'a dyn Fn(&Member),
+    selector: &'a Selector<'a>,
+    /// Each `--private`, with its text.
+    private: Vec<(Glob, &'a [u8])>,
+    on_copy: &'a dyn Fn(&Member),
 }
 
-impl Follow<'_> {
+impl<'a> Follow<'a> {
+    pub fn new(selector: &'a Selector<'a>, private: &'a [Vec<u8>], on_copy: &'a dyn Fn(&Member)) -> Self {
+        Self { selector, private: private.iter().map(|text| (Glob::new(text), &text[..])).collect(), on_copy }
+    }
+
     /// Marks or brings in every private library. Each of those may need another.
     pub fn run(&self, draft: &mut Draft) -> Result<()> {
+        self.refuse_missing(draft)?;
         let mut file = 0;
         while file < draft.files.len() {
             for (id, reason) in self.wanted_by(draft, file) {
@@ -39,7 +45,31 @@ impl Follow<'_> {
             let cause = format!("needs {}, which also uses {provider}: one program would get two of it", show(&path));
             draft.refuse(draft.label(user), cause, format!("name {} as an input too", quote_path(&path)))?;
         }
+        self.warn_of_idle_globs(draft);
         Ok(())
+    }
+
+    fn is_named(&self, name: &[u8]) -> bool {
+        self.private.iter().any(|(glob, _)| glob.matches(name))
+    }
+
+    fn refuse_missing(&self, draft: &mut Draft) -> Result<()> {
+        for file in 0..draft.files.len() {
+            let missing = draft.views[file].missing().find(|name| self.is_named(name));
+            if let Some(cause) = missing.map(|name| format!("its dependency {} was not found", show(name))) {
+                draft.refuse(draft.label(file), cause, SAY_WHERE.into())?;
+            }
+        }
+        Ok(())
+    }
+
+    fn warn_of_idle_globs(&self, draft: &mut Draft) {
+        for (glob, text) in &self.private {
+            let mut private = draft.files.iter().filter(|file| file.private).map(|file| &file.member);
+            if !private.any(|member| glob.matches(member.image.name()) || glob.matches(file_name(&member.path))) {
+                draft.warnings.push(format!("--private {} matches no library that an input needs", quote(*text)));
+            }
+        }
     }
 
     fn is_origin_library(&self, draft: &Draft, image: &Image) -> bool {
@@ -53,8 +83,7 @@ impl Follow<'_> {
         let mut wanted = Vec::new();
         for &id in view.scope.iter().filter(|&&id| id != view.id) {
             let (image, path) = (view.image(id), &view.process.objects[id].path);
-            let is_named = |glob: &Glob| glob.matches(image.name()) || glob.matches(file_name(path));
-            if self.private.iter().any(is_named) {
+            if self.is_named(image.name()) || self.is_named(file_name(path)) {
                 wanted.push((id, format!("{user} needs it, and it is to be private")));
             } else if let Some(origin) =
                 catalogue.origin_of_library(image).filter(|_| !catalogue.is_runtime_library(image))
@@ -75,7 +104,7 @@ impl Follow<'_> {
         let image = draft.views[user].image(id);
         if draft.catalogue.is_c_library(image) {
             let cause = format!("cannot have a private {}: a process has one C library", show(image.name()));
-            return Err(crate::error::Error::refusal(draft.label(user), cause, "narrow the glob of --private"));
+            return Err(Error::refusal(draft.label(user), cause, "narrow the glob of --private"));
         }
         let file = match draft.file_at(user, id) {
             Some(file) => file,
@@ -135,10 +164,9 @@ pub(super) fn check_outside_imports(draft: &mut Draft, file: usize, imports: &[u
             format!("{what} from {}, which is outside the set", show(path)),
             format!("name {} as an input too, or spare them with --keep", quote_path(path)),
         ),
-        None if !missing.is_empty() => (
-            format!("{what}, and its dependency {} was not found", list(missing)),
-            "say where it is with --library-path DIR or --sysroot DIR".into(),
-        ),
+        None if !missing.is_empty() => {
+            (format!("{what}, and its dependency {} was not found", list(missing)), SAY_WHERE.into())
+        }
         None => (
             format!("{what}, which none of its dependencies defines"),
             "name the file that provides them as an input too, or spare them with --keep".into(),

@@ -29,8 +29,8 @@ pub(super) fn warn(draft: &mut Draft, file: usize) {
         return;
     }
     let constants = constants(image).map(|range| image.slice(range.start..range.end.min(range.start + MOST_READ)));
-    let strings = constants.flat_map(|bytes| bytes.split(|&byte| byte == 0));
-    let held = { strings }.find(|string| string.len() > 2 && lost.contains(string)).map(show);
+    let is_lost = |string: &&[u8]| string.len() > 2 && lost.contains(string);
+    let held = constants.flat_map(|bytes| bytes.split(|&byte| byte == 0)).find(is_lost).map(show);
     if let Some(name) = held {
         draft.warn(
             file,

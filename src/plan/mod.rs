@@ -1,12 +1,15 @@
 //! A request and a set of files become edits for each file, or a refusal. No offsets appear here.
 
 mod bind;
+mod companions;
 mod draft;
 mod edits;
 mod follow;
 mod isolate;
 mod lookups;
 mod needed;
+mod patterns;
+mod reach;
 mod request;
 mod script;
 mod search_path;
@@ -14,6 +17,7 @@ mod select;
 mod share;
 mod soname;
 mod strand;
+mod tag;
 mod variants;
 mod versions;
 
@@ -88,6 +92,13 @@ impl FilePlan {
         self.edits.is_empty(&self.member.image)
     }
 
+    /// A UNIQUE symbol that is renamed also becomes WEAK, which restores the ordinary rules of scope.
+    fn set_fate(&mut self, symbol: usize, fate: Fate) {
+        let is_unique = self.member.image.unnamed_symbol(symbol).is_unique();
+        let edit = self.edits.symbol_mut(symbol);
+        (edit.fate, edit.weaken) = (fate, is_unique && matches!(fate, Fate::Rename(_)));
+    }
+
     /// The name that its file must take, if that changes.
     pub fn new_name(&self) -> Option<&[u8]> {
         self.new_soname().filter(|_| !self.keeps_name)
@@ -128,7 +139,7 @@ pub fn plan(
     }
     if !request.verbatim {
         soname::carry(&mut draft);
-        search_path::keep_dependencies(&mut draft);
+        reach::keep_dependencies(&mut draft);
         needed::warn_of_lost_symbols(&mut draft);
         strand::check(&mut draft)?;
     }

@@ -94,7 +94,7 @@ impl<'d> Analysis<'d, '_> {
             (0..draft.files.len()).filter(|&file| file != largest).chain((draft.files.len() > 1).then_some(largest))
         {
             let image = draft.image(file);
-            for symbol in image.symbols_by_name().filter(|symbol| symbol.is_import() || image.is_export(symbol)) {
+            for symbol in image.symbols_by_name().filter(|symbol| image.is_linkable(symbol)) {
                 let (key, place) = ((image.machine.name, symbol.name), Place { file, symbol: symbol.index });
                 if let Some((_, others)) = first.get_mut(&key) {
                     order.extend(others.is_empty().then_some(key));
@@ -155,17 +155,34 @@ impl<'d> Analysis<'d, '_> {
         self.draft.views[user.file].includes(self.draft.image(provider.file))
     }
 
-    /// Divides the uses of one name into copies.
+    /// Divides the uses of one name into copies, and gives each copy its fate.
     fn settle(&self, places: &[Place], rivals: &Rivals, sharing: &mut Sharing) {
-        let draft = self.draft;
         let (imports, definitions): (Vec<Place>, Vec<Place>) = places.iter().partition(|&&place| self.is_import(place));
+        let mut copies = self.divide(&self.changing(&definitions, sharing), rivals);
+        for import in imports {
+            self.attach(import, &mut copies, sharing);
+        }
+        let mut number = 0;
+        for copy in copies {
+            if copy.iter().all(|place| place.file == copy[0].file) {
+                sharing.lone.extend(copy);
+            } else {
+                sharing.deferred.extend(self.deferring(&copy));
+                sharing.shared.extend(copy.into_iter().map(|place| (place, number)));
+                number += 1;
+            }
+        }
+    }
+
+    /// The definitions that are to change. A private library is selected whole, so its users may define the same
+    /// name unselected: they then either go along, or keep the name public as an override.
+    fn changing(&self, definitions: &[Place], sharing: &mut Sharing) -> Vec<Place> {
         let (mut chosen, unchosen): (Vec<Place>, Vec<Place>) =
             definitions.iter().partition(|&&place| self.is_selected(place));
-        // A private library is selected whole, so its users may define the same name unselected.
         for other in unchosen {
             let symbol = self.symbol(other);
-            let is_std = draft.catalogue.is_plain_runtime(&symbol);
-            let is_used = |&place: &Place| draft.files[place.file].private && self.needs(other, place);
+            let is_std = self.draft.catalogue.is_plain_runtime(&symbol);
+            let is_used = |&place: &Place| self.draft.files[place.file].private && self.needs(other, place);
             if !chosen.iter().any(is_used) || is_std && symbol.is_function() {
                 continue;
             } else if !is_std && (symbol.is_vague() || symbol.name.starts_with(b"_Z")) {
@@ -176,14 +193,19 @@ impl<'d> Analysis<'d, '_> {
                 chosen.retain(|place| !is_used(place));
             }
         }
+        chosen
+    }
 
-        let origin = chosen.first().filter(|_| !rivals.is_empty()).and_then(|&place| self.origin(place));
+    /// A copy for each file that has a rival. The others join a copy that they are linked with, or else each other.
+    fn divide(&self, definitions: &[Place], rivals: &Rivals) -> Vec<Vec<Place>> {
+        let origin = definitions.first().filter(|_| !rivals.is_empty()).and_then(|&place| self.origin(place));
+        let are_linked = |a, b| self.needs(a, b) || self.needs(b, a);
         let are_rivals = |&a: &Place, &b: &Place| {
-            let unrelated = || self.is_strong(a) && self.is_strong(b) && !self.needs(a, b) && !self.needs(b, a);
-            rivals.contains(&(a.file.min(b.file), a.file.max(b.file), origin)) || unrelated()
+            rivals.contains(&(a.file.min(b.file), a.file.max(b.file), origin))
+                || self.is_strong(a) && self.is_strong(b) && !are_linked(a, b)
         };
         let (owners, guests): (Vec<Place>, Vec<Place>) =
-            chosen.iter().partition(|a| chosen.iter().any(|b| are_rivals(a, b)));
+            definitions.iter().partition(|a| definitions.iter().any(|b| are_rivals(a, b)));
         let mut copies: Vec<Vec<Place>> = Vec::new();
         for owner in owners {
             match copies.iter_mut().find(|copy| copy[0].file == owner.file) {
@@ -191,45 +213,39 @@ impl<'d> Analysis<'d, '_> {
                 None => copies.push(vec![owner]),
             }
         }
-        let (linked, mut rest) = (copies.len(), Vec::new());
+        let mut rest = Vec::new();
         for guest in guests {
-            let host =
-                copies[..linked].iter().position(|copy| self.needs(guest, copy[0]) || self.needs(copy[0], guest));
-            host.map_or(&mut rest, |host| &mut copies[host]).push(guest);
+            copies.iter_mut().find(|copy| are_linked(guest, copy[0])).unwrap_or(&mut rest).push(guest);
         }
-        copies.extend(Some(rest).filter(|rest| !rest.is_empty()));
+        if !rest.is_empty() {
+            copies.push(rest);
+        }
+        copies
+    }
 
-        for place in imports {
-            let import = draft.views[place.file].import(place.symbol);
-            let provider = import.and_then(|import| draft.provider(place.file, &import));
-            let copy = match provider {
-                Some((file, symbol)) => copies.iter_mut().find(|copy| copy.contains(&Place { file, symbol })),
-                // A plugin takes it from whoever is loaded.
-                None => copies.first_mut().filter(|_| import.is_some_and(|import| import.provider.is_none())),
-            };
-            match copy {
-                Some(copy) => copy.push(place),
-                None if provider.is_none() && self.is_selected(place) => sharing.outside.push(place),
-                None => {}
-            }
+    /// Adds an import to the copy that provides it.
+    fn attach(&self, place: Place, copies: &mut [Vec<Place>], sharing: &mut Sharing) {
+        let import = self.draft.views[place.file].import(place.symbol);
+        let provider = import.and_then(|import| self.draft.provider(place.file, &import));
+        let copy = match provider {
+            Some((file, symbol)) => copies.iter_mut().find(|copy| copy.contains(&Place { file, symbol })),
+            // A plugin takes it from whoever is loaded.
+            None => copies.first_mut().filter(|_| import.is_some_and(|import| import.provider.is_none())),
+        };
+        match copy {
+            Some(copy) => copy.push(place),
+            None if provider.is_none() && self.is_selected(place) => sharing.outside.push(place),
+            None => {}
         }
-        let mut number = 0;
-        for copy in copies {
-            if copy.iter().all(|place| place.file == copy[0].file) {
-                sharing.lone.extend(copy);
-            } else {
-                let is_unique = |place: &Place| self.symbol(*place).is_unique() && !self.is_import(*place);
-                // A program reaches its own directly, and comes first for everyone.
-                if copy.iter().all(|place| !draft.image(place.file).is_program() || !self.symbol(*place).is_defined()) {
-                    let has_provider = |&&user: &&Place| {
-                        copy.iter()
-                            .any(|&other| is_unique(&other) && self.needs(user, other) && !self.needs(other, user))
-                    };
-                    sharing.deferred.extend(copy.iter().filter(|place| is_unique(place)).filter(has_provider));
-                }
-                sharing.shared.extend(copy.into_iter().map(|place| (place, number)));
-                number += 1;
-            }
+    }
+
+    /// The places of a copy that belong in `Sharing::deferred`.
+    fn deferring(&self, copy: &[Place]) -> Vec<Place> {
+        // A program reaches its own directly, and comes first for everyone.
+        if copy.iter().any(|&place| self.draft.image(place.file).is_program() && self.symbol(place).is_defined()) {
+            return Vec::new();
         }
+        let unique = || copy.iter().copied().filter(|&place| self.symbol(place).is_unique() && !self.is_import(place));
+        unique().filter(|&user| unique().any(|other| self.needs(user, other) && !self.needs(other, user))).collect()
     }
 }

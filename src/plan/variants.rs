@@ -1,7 +1,6 @@
 //! Builds of one library for several processors, under glibc-hwcaps. Which one loads is not known until it runs, so
 //! each must come out as the baseline beside that folder does.
 
-use super::Fate;
 use super::draft::Draft;
 use crate::elf::Key;
 
@@ -31,8 +30,7 @@ pub(super) fn share_fates(draft: &mut Draft) {
         for symbol in image.exports() {
             let Some(twin) = model.find(&Key::new(symbol.name), |twin| model.is_export(twin)) else { continue };
             let fate = draft.files[baseline].edits.symbol(twin.index).fate;
-            let edit = draft.files[variant].edits.symbol_mut(symbol.index);
-            (edit.fate, edit.weaken) = (fate, symbol.is_unique() && matches!(fate, Fate::Rename(_)));
+            draft.files[variant].set_fate(symbol.index, fate);
         }
     }
 }

@@ -6,7 +6,7 @@ use object::elf::{self, VersionFlags};
 use super::draft::Draft;
 use super::select::{Choice, Selector};
 use super::{Fate, Select, follow};
-use crate::elf::{Linkage, NeededVersion, VERSYM_HIDDEN, Version, VersionDef, VersionNeed};
+use crate::elf::{Linkage, NeededVersion, VERSYM_GLOBAL, VERSYM_HIDDEN, Version, VersionDef, VersionNeed};
 use crate::error::{Error, Result};
 use crate::text::{list, show};
 
@@ -21,9 +21,10 @@ pub(super) fn add_version(draft: &mut Draft, node: &str, select: &Select) -> Res
         any |= put_under(draft, file, &symbols, node.as_bytes())?;
     }
     if !any {
-        let (cause, next) = selector.explain_nothing(draft.files.iter().map(|file| &*file.member.image));
+        let (cause, next) = selector.explain_nothing(draft.images());
         return draft.nothing_selected(format!("no export can go under {node}: {cause}"), next);
     }
+    draft.warnings.extend(selector.idle_arguments(draft.images()));
     draft.warnings.push(
         "a version node does not stop an unversioned copy (such as an LLVM built without nodes) from capturing these \
          symbols, and musl ignores nodes; `elfisolate hide` is the full cure"
@@ -92,7 +93,7 @@ pub(super) fn carry(draft: &mut Draft, wanted: &[&[u8]]) -> Result<()> {
             let direct = dependencies.iter().find(|d| d.object == import.provider.map(|found| found.object));
             let index = match (direct.map(|dependency| dependency.name.clone()), node) {
                 (Some(library), Some(node)) => need(draft, file, library, node)?,
-                _ => 1,
+                _ => VERSYM_GLOBAL,
             };
             let old = image.unnamed_symbol(import.symbol).versym;
             draft.files[file].edits.symbol_mut(import.symbol).versym = Some(index).filter(|&index| index != old);
@@ -173,7 +174,7 @@ pub(super) fn drop_needs(draft: &mut Draft, file: usize, goes: impl Fn(&[u8], &[
     }
     for symbol in (0..image.symbol_count()).map(|index| image.unnamed_symbol(index)) {
         if gone.get(usize::from(edits.versym(&symbol) & !VERSYM_HIDDEN)) == Some(&true) {
-            edits.symbol_mut(symbol.index).versym = Some(1);
+            edits.symbol_mut(symbol.index).versym = Some(VERSYM_GLOBAL);
         }
     }
     for VersionNeed { file, versions } in &mut edits.linkage.needs {

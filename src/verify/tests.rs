@@ -8,7 +8,7 @@ use super::verify;
 use crate::elf::{Image, Mapped, Table};
 use crate::loader::{Loader, SearchOptions};
 use crate::origin::Catalogue;
-use crate::output::Draft;
+use crate::output::Replica;
 use crate::plan::{self, Edit, Isolation, Member, Request, Select, Set, Setting};
 
 #[test]
@@ -40,10 +40,10 @@ fn damage_to_any_table_is_caught() {
         (Set { members: vec![member], ..Set::default() }, Loader::new(&SearchOptions::default()).unwrap());
     let plan = plan::plan(&request, &set, &loader, &Catalogue::load(&[]).unwrap(), &|_| {}).unwrap();
     let edits = &plan.files[0].edits;
-    let draft = Draft::copy(&path, folder.path().join("sound")).unwrap();
-    draft.apply(&crate::layout::lay_out(&input, edits).unwrap()).unwrap();
+    let replica = Replica::copy(&path, folder.path().join("sound")).unwrap();
+    replica.apply(&crate::layout::lay_out(&input, edits).unwrap()).unwrap();
 
-    let sound = Image::parse(Mapped::open(&draft.path).unwrap()).unwrap();
+    let sound = Image::parse(Mapped::open(&replica.path).unwrap()).unwrap();
     assert_eq!(verify(&input, edits, sound.file.clone()), Ok(super::CrossCheck::Passed));
     assert!(verify(&input, edits, input.file.clone()).is_err(), "the plan was not carried out");
 

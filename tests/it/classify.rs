@@ -165,7 +165,25 @@ fn typed_files_read_the_same_however_they_are_saved() {
             assert_eq!(left, expected, "{:?}", String::from_utf8_lossy(&variant));
         }
     }
-    sandbox.says(": > typed; elfisolate hide --all --keep-file typed libx.so", 0, &["typed: it lists nothing"]);
+    sandbox.says(
+        ": > typed; elfisolate hide --all --keep-file typed libx.so",
+        0,
+        &["--keep-file typed spares nothing"],
+    );
     sandbox.write("typed", "[origins.foo]\nnamespace = [\"foo\"]\n");
     sandbox.refuses("elfisolate inspect --origins typed libx.so", 2, &["typed", "line 2", "namespaces"]);
+}
+
+#[test]
+fn a_mistyped_selector_is_named() {
+    let sandbox = Sandbox::new();
+    library_of(&sandbox, &["_ZN3foo1aEv", "bar_b", "api"].map(|name| ("globl", name)));
+    let idle = ["--prefix fooo:: matches no symbol", "--match 'baz*' matches no symbol", "--keep apy spares nothing"];
+    for command in ["inspect", "hide", "rename", "add-version --node N"] {
+        let command = format!("elfisolate {command} libx.so --prefix foo:: --match 'bar*' --match api");
+        sandbox.says(&format!("{command} --prefix fooo:: --match 'baz*' --keep apy"), 0, &idle);
+        let said = sandbox.says(&format!("{command} --keep api"), 0, &[]);
+        assert!(!said.contains("matches no") && !said.contains("spares nothing"), "{said}");
+    }
+    sandbox.refuses("elfisolate hide --origin lvm libx.so", 2, &["lvm", "llvm", "msgpack"]);
 }

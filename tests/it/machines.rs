@@ -92,18 +92,18 @@ fn musl_with_each_linker() {
 fn cxx_on_musl_with_each_linker() {
     need!("musl-gcc", "ld.gold", "ld.lld", "ld.mold", "eu-elflint");
     let Some(runtime) = crate::support::fetch("musl-cxx") else { return };
-    let sandbox = toolchain("musl-gcc", "", "strip");
+    let mut sandbox = toolchain("musl-gcc", "", "strip");
     // g++ compiles, and musl's driver links. The headers are newer than that libstdc++, by one function.
-    sandbox.sh(&format!(
-        r#"cat > musl-g++ <<'END'
-#!/bin/bash
-g++ -c -fPIC -D__throw_bad_array_new_length=__throw_bad_alloc $(printf '%s\n' "$@" | grep -E '^-D|[.]cpp$') -o object.o
-musl-gcc object.o $(printf '%s\n' "$@" | grep -vE '^-D|[.]cpp$') {runtime}/lib{{stdc++,gcc_s}}-* -Wl,--eh-frame-hdr,-rpath,{runtime}
-END
-        chmod +x musl-g++"#
-    ));
+    sandbox.write(
+        "musl-g++",
+        r#"g++ -c -fPIC -D__throw_bad_array_new_length=__throw_bad_alloc $(printf '%s\n' "$@" | grep -E '^-D|cpp$') -o x.o
+        musl-gcc x.o $(printf '%s\n' "$@" | grep -vE '^-D|cpp$') -Wl,--eh-frame-hdr $RUNTIME"#,
+    );
+    let libraries = sandbox.sh(&format!("chmod +x musl-g++; echo {runtime}/lib* -Wl,-rpath,{runtime}"));
+    sandbox.set("RUNTIME", &libraries);
     for linker in LINKERS {
-        hide_cxx(&sandbox, "./musl-g++", &format!("-fuse-ld={linker} -Wl,--allow-shlib-undefined"));
+        let flags = format!("-fuse-ld={linker} {libraries} -Wl,--allow-shlib-undefined");
+        hide_cxx(&sandbox, "./musl-g++", &flags);
     }
 }
 

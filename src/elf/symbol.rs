@@ -162,14 +162,27 @@ impl Image {
 
     /// Every symbol, in `name_order`.
     pub fn symbols_by_name(&self) -> impl Iterator<Item = Symbol<'_>> {
-        self.name_order().iter().map(|&index| self.symbol(index as usize))
+        self.symbols_at(self.name_order())
+    }
+
+    /// Scattered entries miss the cache too. Touching a batch of them ahead of their use lets those misses overlap.
+    pub fn symbols_at(&self, indices: &[u32]) -> impl Iterator<Item = Symbol<'_>> {
+        indices.chunks(32).flat_map(|batch| {
+            let ends =
+                |symbol: Symbol| u64::from(symbol.entry.st_name) | symbol.entry.st_size | u64::from(symbol.versym);
+            std::hint::black_box(batch.iter().fold(0, |bits, &index| bits | ends(self.unnamed_symbol(index as usize))));
+            batch.iter().map(|&index| self.symbol(index as usize))
+        })
     }
 
     /// What `judge` says of each symbol, by index.
     pub fn judge_symbols<T: Send + Clone + Default>(&self, judge: impl Fn(Symbol) -> T + Sync) -> Vec<T> {
+        const SHARE: usize = 1024;
         let order = self.name_order();
-        let verdicts: Vec<T> =
-            order.par_iter().with_min_len(2048).map(|&index| judge(self.symbol(index as usize))).collect();
+        let mut verdicts = vec![T::default(); order.len()];
+        verdicts.par_chunks_mut(SHARE).zip(order.par_chunks(SHARE)).for_each(|(verdicts, indices)| {
+            verdicts.iter_mut().zip(self.symbols_at(indices)).for_each(|(verdict, symbol)| *verdict = judge(symbol));
+        });
         let mut by_index = vec![T::default(); order.len()];
         order.iter().zip(verdicts).for_each(|(&index, verdict)| by_index[index as usize] = verdict);
         by_index

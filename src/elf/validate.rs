@@ -25,10 +25,8 @@ impl Image {
     /// Checks that every symbol can be read, and looked up, in linear time.
     pub fn validate_symbols(&self) -> Parsed<()> {
         let strings = self.table_bytes(Table::Strings);
-        let (mut terminated, mut longest) = (0, 0);
-        for end in memchr::memchr_iter(0, strings) {
-            (terminated, longest) = (end + 1, longest.max(end - terminated));
-        }
+        let terminated = memchr::memrchr(0, strings).map_or(0, |end| end + 1);
+        let longest = length_bound(&strings[..terminated]);
         if longest > limits::NAME_BYTES {
             return Err(past_limit("bytes in a name", limits::NAME_BYTES));
         }
@@ -160,4 +158,16 @@ impl Image {
         }
         Ok(())
     }
+}
+
+/// No string of a terminated table is longer than this, and one is as long unless all are short. It skips ahead to the
+/// last end within each stride, and so reads little of the table.
+fn length_bound(mut strings: &[u8]) -> usize {
+    const STRIDE: usize = 1024;
+    let mut bound = STRIDE;
+    while let Some(stride) = strings.get(..STRIDE) {
+        let Some(end) = memchr::memrchr(0, stride).or_else(|| memchr::memchr(0, strings)) else { break };
+        (bound, strings) = (bound.max(end), &strings[end + 1..]);
+    }
+    bound
 }

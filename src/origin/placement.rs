@@ -13,8 +13,9 @@
 //! - If foreign code lies within the body, its data may as well, so data counts only with code of its scope.
 //!   If a tenth of the gaps that hold code are foreign, the file is too mixed to place anything.
 
+use std::collections::BTreeMap;
+
 use foldhash::{HashMap, HashSet};
-use rayon::prelude::*;
 
 use super::{Catalogue, Class, Evidence, Origin, OriginId};
 use crate::elf::{Image, Key, Symbol};
@@ -41,7 +42,7 @@ pub fn may_have_body(origin: &Origin, image: &Image) -> bool {
 }
 
 pub(super) fn place(catalogue: &Catalogue, image: &Image, classes: &mut [Option<Class>]) {
-    let mut anchors: HashMap<OriginId, Vec<(u16, u64)>> = HashMap::default();
+    let mut bodies: BTreeMap<OriginId, Body> = BTreeMap::new();
     for (index, class) in classes.iter().enumerate() {
         let symbol = image.unnamed_symbol(index);
         if let Some(Class { origin, evidence: Evidence::Owner }) = *class
@@ -49,17 +50,18 @@ pub(super) fn place(catalogue: &Catalogue, image: &Image, classes: &mut [Option<
             && !symbol.is_vague()
             && !catalogue.is_runtime_origin(origin)
         {
-            anchors.entry(origin).or_default().push(position(&symbol));
+            let (section, address) = position(&symbol);
+            bodies.entry(origin).or_default().0.entry(section).or_default().push(address);
         }
     }
-    for (origin, entry) in catalogue.iter() {
-        let Some(own) = anchors.get(&origin).filter(|own| own.len() >= BODY && may_have_body(entry, image)) else {
+    bodies.values_mut().flat_map(|body| body.0.values_mut()).for_each(|addresses| addresses.sort_unstable());
+    for (&origin, body) in &bodies {
+        let entry = catalogue.get(origin);
+        if body.anchors().nth(BODY - 1).is_none() || !may_have_body(entry, image) {
             continue;
-        };
-        let mut body = Body(own.clone());
-        body.0.par_sort_unstable();
-        let others = anchors.iter().filter(|row| *row.0 != origin).flat_map(|row| row.1);
-        let foreign = others.map(|&position| body.gap(position)).collect();
+        }
+        let others = bodies.iter().filter(|row| *row.0 != origin).flat_map(|row| row.1.anchors());
+        let foreign = others.map(|position| body.gap(position)).collect();
         let unclassified =
             (0..classes.len()).filter(|&index| classes[index].is_none()).map(|index| image.symbol(index));
         let strays = unclassified.filter(|symbol| image.is_export(symbol) && symbol.entry.st_shndx.index().is_some());
@@ -83,17 +85,21 @@ fn position(symbol: &Symbol) -> (u16, u64) {
     (symbol.entry.st_shndx.0, symbol.entry.st_value)
 }
 
-/// An origin's anchors, sorted.
-struct Body(Vec<(u16, u64)>);
+/// The addresses of an origin's anchors, sorted, by section.
+#[derive(Default)]
+struct Body(BTreeMap<u16, Vec<u64>>);
 
 impl Body {
+    fn anchors(&self) -> impl Iterator<Item = (u16, u64)> {
+        self.0.iter().flat_map(|(&section, addresses)| addresses.iter().map(move |&address| (section, address)))
+    }
+
     fn gap(&self, (section, address): (u16, u64)) -> Gap {
-        let below = |position| self.0.partition_point(|&anchor| anchor < position);
-        (section, below((section, address)) - below((section, 0)))
+        (section, self.0.get(&section).map_or(0, |anchors| anchors.partition_point(|&anchor| anchor < address)))
     }
 
     fn anchors_in(&self, section: u16) -> usize {
-        self.gap((section, u64::MAX)).1
+        self.0.get(&section).map_or(0, Vec::len)
     }
 
     fn is_inner(&self, (section, below): Gap) -> bool {

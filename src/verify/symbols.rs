@@ -3,6 +3,7 @@
 
 use foldhash::HashMap;
 use object::elf;
+use smallvec::SmallVec;
 
 use super::{Fault, ensure};
 use crate::elf::{Image, Key, Symbol, Table, VERSYM_HIDDEN};
@@ -12,8 +13,9 @@ use crate::text::show;
 pub(super) fn check(input: &Image, edits: &Edits, output: &Image) -> Result<(), Fault> {
     let new_indices = if edits.reorders() { trace(input, edits, output)? } else { same_order(input, output)? };
     let versions = edits.linkage.versions();
-    for (old, new) in input.name_order().iter().filter_map(|&old| Some((old as usize, new_indices[old as usize]?))) {
-        let (before, after) = (edits.outcome(&input.symbol(old)), output.symbol(new));
+    let stays = |&old: &u32| Some((old, new_indices[old as usize]? as u32));
+    let (old, new): (Vec<u32>, Vec<u32>) = input.name_order().iter().filter_map(stays).unzip();
+    for (before, after) in input.symbols_at(&old).map(|old| edits.outcome(&old)).zip(output.symbols_at(&new)) {
         let (versym, bind) = (before.versym, before.bind());
         let version = versions.get(usize::from(versym & !VERSYM_HIDDEN));
         let is_versioned = bind == elf::STB_LOCAL
@@ -64,7 +66,8 @@ fn trace(input: &Image, edits: &Edits, output: &Image) -> Result<Vec<Option<usiz
     ensure(stated == first_global && first_global > 0, || "sh_info of .dynsym does not count its locals".into())?;
 
     // Namesakes keep their order, since they hash alike.
-    let mut unclaimed: HashMap<&[u8], Vec<usize>> = HashMap::default();
+    let mut unclaimed: HashMap<&[u8], SmallVec<[usize; 1]>> = HashMap::default();
+    unclaimed.reserve(output.symbol_count() - first_global);
     for symbol in (first_global..output.symbol_count()).rev().map(|index| output.symbol(index)) {
         unclaimed.entry(symbol.name).or_default().push(symbol.index);
     }
@@ -78,8 +81,11 @@ fn trace(input: &Image, edits: &Edits, output: &Image) -> Result<Vec<Option<usiz
             (after.name, after.entry.st_other) == (before.name, before.entry.st_other)
                 && (is_same_thing(&before, &after) || moved_with_its_section(input, &before, output, &after))
         };
-        let new =
-            if is_local(input, old) { locals.find(is_old_local) } else { unclaimed.get_mut(&*name).and_then(Vec::pop) };
+        let new = if is_local(input, old) {
+            locals.find(is_old_local)
+        } else {
+            unclaimed.get_mut(&*name).and_then(SmallVec::pop)
+        };
         let new = new.ok_or_else(|| format!("symbol {} is gone", show(&*name)))?;
         new_indices[old] = Some(new);
         let key = Key::new(&name);

@@ -56,6 +56,7 @@ impl<'a> Census<'a> {
         self.scope.iter().map(|&id| self.process.image(id))
     }
 
+    #[inline]
     fn provider(&self, symbol: &Symbol) -> Option<ObjectId> {
         let import = symbol.is_import().then(|| self.image().symbol(symbol.index))?;
         Some(self.process.lookup(0, &import, &Key::new(import.name), Use::Call, &self.scope)?.object)

@@ -134,7 +134,7 @@ fn shared_registries(run: &Run) -> Vec<Finding> {
                     why: "no symbol is captured, but if both register one name the process aborts".into(),
                     ..Finding::new(Kind::SharedRegistry, root(later), Some(root(first)))
                 };
-                cure::isolate(run, finding, later, first)
+                cure::isolate(run, finding, later, first, false)
             }));
         }
     }

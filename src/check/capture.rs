@@ -10,16 +10,16 @@ use indexmap::IndexMap;
 use super::{Finding, Kind, Run, Severity, cure, python};
 use crate::elf::{Key, Symbol, Use};
 use crate::loader::{Binding, Definition, Mode, ObjectId};
-use crate::origin::OriginId;
+use crate::name;
+use crate::origin::{OriginId, WHOLE_COPY, has_vague_linkage};
 use crate::text::{count, quote};
-
-/// A program that defines this many of a catalogued origin's functions holds a copy of it, and overrides nothing.
-const WHOLE_COPY: usize = 16;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Group {
     kind: Kind,
     origin: Option<OriginId>,
+    /// `std::` code over types of no known origin. Two types of one name may well be one type, so it is only suspect.
+    is_std: bool,
     /// Who would provide the symbols, and who does.
     loser: ObjectId,
     winner: ObjectId,
@@ -32,6 +32,12 @@ struct Capture<'a> {
     is_lazy: bool,
 }
 
+impl Capture<'_> {
+    fn is_strong(&self) -> bool {
+        !has_vague_linkage(&self.lost) && !has_vague_linkage(&self.won)
+    }
+}
+
 pub(super) fn find(run: &Run) -> Vec<Finding> {
     let (sieve, mut seen) = (Sieve::new(run), HashSet::default());
     let mut groups: IndexMap<Group, Vec<Capture>> = IndexMap::new();
@@ -40,10 +46,14 @@ pub(super) fn find(run: &Run) -> Vec<Finding> {
         if !seen.insert((loser, winner, capture.lost.index)) {
             continue;
         }
+
         let origin = run.checker.origin(run.image(winner), capture.won.index);
+        let is_std = origin.is_some_and(|id| run.checker.catalogue.is_runtime_origin(id))
+            && name::first_own_type(capture.won.name).is_some();
+        let origin = origin.filter(|_| !is_std);
         if !sieve.may_interpose(winner, &capture.won, origin) {
             let kind = if binding.by_unique { Kind::Unique } else { Kind::Captured };
-            groups.entry(Group { kind, origin, loser, winner }).or_default().push(capture);
+            groups.entry(Group { kind, origin, is_std, loser, winner }).or_default().push(capture);
         }
     }
     groups.retain(|group, captures| is_fault(run, group, captures));
@@ -106,7 +116,7 @@ impl<'a> Sieve<'a> {
             (0..run.process.objects.len()).any(|id| run.is_runtime[id] && run.image(id).defines(&key))
         };
         // The typeinfo of a type such as `void (*)(int)` is the same everywhere.
-        let is_nobodys = || won.name.starts_with(b"_ZT") && crate::name::owner(won.name).root().is_none();
+        let is_nobodys = || won.name.starts_with(b"_ZT") && name::owner(won.name).root().is_none();
         !won.is_defined()
             || is_copy
             || catalogue.is_left_alone(won.name)
@@ -124,14 +134,19 @@ fn is_fault(run: &Run, group: &Group, captures: &[Capture]) -> bool {
     let (&Group { origin, loser, winner, .. }, catalogue) = (group, run.checker.catalogue);
     let (lost, won) = (run.image(loser), run.image(winner));
     let (linked, kin) = (run.are_linked(loser, winner), run.are_kin(loser, winner));
-    let strong = || captures.iter().filter(|capture| !capture.lost.is_vague() && !capture.won.is_vague());
+    let strong = || captures.iter().filter(|capture| capture.is_strong());
     // C has no constructors, and C programs have always set a library's variables by defining them.
     let has_cxx_data = || {
         strong().any(|capture| capture.won.is_variable() && (origin.is_some() || capture.won.name.starts_with(b"_Z")))
     };
     let has_data = || strong().any(|capture| capture.won.is_variable());
+    // A project may build the same functions into two of its libraries, as protobuf does with utf8_range.
+    let is_same_code =
+        |capture: &Capture| capture.won.is_function() && capture.lost.entry.st_size == capture.won.entry.st_size;
+    let are_its_own = origin.is_some() && [lost, won].iter().all(|image| catalogue.origin_of_library(image) == origin);
 
-    if catalogue.is_stable_library(lost) && (kin || lost.name() == won.name())
+    if kin && are_its_own && captures.iter().all(is_same_code)
+        || catalogue.is_stable_library(lost) && (kin || lost.name() == won.name())
         || python::ship_as_tested(run, loser, winner)
     {
         return false;
@@ -160,15 +175,13 @@ fn has_common_source(run: &Run, group: &Group, captures: &[Capture]) -> bool {
         .iter()
         .any(|image| group.origin.is_some() && run.checker.catalogue.origin_of_library(image) == group.origin);
     let scopes = || -> HashSet<&[u8]> {
-        shared
-            .iter()
-            .flat_map(|image| image.exports())
-            .filter_map(|symbol| crate::name::owner(symbol.name).scope())
-            .collect()
+        shared.iter().flat_map(|image| image.exports()).filter_map(|symbol| name::owner(symbol.name).scope()).collect()
     };
     let is_from = |scopes: HashSet<&[u8]>| {
         captures.iter().all(|capture| {
-            let in_scope = crate::name::owner(capture.won.name).scope().is_some_and(|scope| scopes.contains(scope));
+            let owner = name::owner(capture.won.name);
+            let scope = if owner.is_std() { name::first_own_type(capture.won.name) } else { owner.scope() };
+            let in_scope = scope.is_some_and(|scope| scopes.contains(scope));
             group.origin.is_none() && in_scope || shared.iter().any(|image| image.defines(&Key::new(capture.won.name)))
         })
     };
@@ -176,7 +189,7 @@ fn has_common_source(run: &Run, group: &Group, captures: &[Capture]) -> bool {
 }
 
 fn report(run: &Run, group: &Group, mut captures: Vec<Capture>) -> Finding {
-    let &Group { kind, origin, loser, winner } = group;
+    let &Group { kind, origin, is_std, loser, winner } = group;
     // Variables do the harm, and short names make better examples.
     captures.sort_by_key(|capture| {
         (!capture.won.is_variable(), capture.won.is_vague(), capture.won.name.len(), capture.won.name)
@@ -209,6 +222,7 @@ fn report(run: &Run, group: &Group, mut captures: Vec<Capture>) -> Finding {
         summary: format!("{to} captures {number} of {from}{twice}"),
         data,
         why,
+        severity: if is_std { Severity::Warning } else { Severity::Fault },
         ..Finding::new(kind, run.label(loser), Some(run.label(winner))).with_symbols(&names)
     };
     if [loser, winner].iter().all(|&id| run.checker.catalogue.is_stable_library(run.image(id))) {
@@ -218,5 +232,6 @@ fn report(run: &Run, group: &Group, mut captures: Vec<Capture>) -> Finding {
         );
         return Finding { severity: Severity::Note, next: next + " USER", ..finding };
     }
-    cure::isolate(run, finding, loser, winner)
+    let is_inline = !captures.iter().any(Capture::is_strong);
+    cure::isolate(run, finding, loser, winner, is_inline)
 }

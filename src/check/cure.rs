@@ -5,8 +5,8 @@ use std::path::Path;
 use indexmap::IndexSet;
 
 use super::{Finding, Run};
-use crate::elf::{Key, Symbol};
 use crate::loader::ObjectId;
+use crate::paths;
 use crate::text::{quote, quote_path};
 
 const USE_COPIES: &str = "then use the copies in isolated/ in place of the originals";
@@ -17,6 +17,12 @@ impl Run<'_> {
         quote_path(
             self.checker.bundle_of(self.path(id)).map_or(self.path(id), |bundle| &self.checker.bundles[bundle].path),
         )
+    }
+
+    /// The flag that picks an object out of its package, after a space.
+    fn inclusion(&self, id: ObjectId) -> Option<String> {
+        let root = &self.checker.bundles[self.checker.bundle_of(self.path(id))?].root;
+        Some(format!(" --include {}", quote_path(&paths::relative(root, &paths::resolve(self.path(id))))))
     }
 
     fn is_origin_library(&self, id: ObjectId) -> bool {
@@ -51,19 +57,21 @@ impl Run<'_> {
 }
 
 /// Isolates one of two libraries from the other: the loser if that can be done, else the winner.
-pub(super) fn isolate(run: &Run, finding: Finding, loser: ObjectId, winner: ObjectId) -> Finding {
+/// `is_inline` code is shared by the members of a set, so the rival must then be left out of it.
+pub(super) fn isolate(run: &Run, finding: Finding, loser: ObjectId, winner: ObjectId, is_inline: bool) -> Finding {
     let catalogue = run.checker.catalogue;
     let names: foldhash::HashSet<&[u8]> = finding.names.iter().map(Vec::as_slice).collect();
     let editors = |id: ObjectId, rival| {
         // Whoever imports what is about to be hidden must be edited along with it.
-        let is_affected = |symbol: Symbol| {
-            let origin = catalogue.marks().classify(&symbol).map(|class| catalogue.name(class.origin));
-            let is_selected = origin.is_some() && origin == finding.origin.as_deref() || names.contains(symbol.name);
-            is_selected && run.image(id).defines(&Key::new(symbol.name))
-        };
         let imports = |user| {
-            let image = run.image(user);
-            image.references().iter().any(|&reference| is_affected(image.referent(reference).0))
+            run.image(user).references().iter().any(|&reference| {
+                let (symbol, key) = run.image(user).referent(reference);
+                let origin = catalogue.marks().classify(&symbol).map(|class| catalogue.name(class.origin));
+                let is_selected =
+                    origin.is_some() && origin == finding.origin.as_deref() || names.contains(symbol.name);
+                let provider = || run.process.lookup(user, &symbol, &key, reference.usage, &run.closures[user]);
+                is_selected && run.image(id).defines(&key) && provider().is_some_and(|found| found.object != rival)
+            })
         };
         run.editors(id, rival, |user| {
             // The rival is to keep the original.
@@ -72,21 +80,42 @@ pub(super) fn isolate(run: &Run, finding: Finding, loser: ObjectId, winner: Obje
                 && (run.is_origin_library(id) || imports(user))
         })
     };
-    let (mut verb, mut inputs, mut rival) = ("hide", editors(loser, winner), run.side(winner, loser));
-    if inputs.is_empty() {
-        (inputs, rival) = (editors(winner, loser), run.side(loser, winner));
-    }
-    if inputs.is_empty() {
-        (verb, inputs, rival) = ("rename", vec![loser], winner);
-    }
-    let selection = match &finding.origin {
-        _ if inputs.iter().all(|&id| run.argument(id) != run.argument(rival)) => {
-            format!("--against {}", run.argument(rival))
+    // In a package, an origin's own library is there for everyone, and the file that bundles the origin must yield.
+    let bundle = |id| run.checker.bundle_of(run.path(id));
+    let is_own_against_bundled = bundle(loser).is_some()
+        && bundle(loser) == bundle(winner)
+        && run.is_origin_library(loser) != run.is_origin_library(winner);
+    let swaps = is_own_against_bundled && run.is_origin_library(loser) && Some(winner) != run.process.program;
+    let mut sides =
+        if swaps { [(winner, loser), (loser, winner)] } else { [(loser, winner), (winner, loser)] }.into_iter();
+    let editable = sides.find_map(|(id, rival)| {
+        Some(("hide", editors(id, rival), run.side(rival, id))).filter(|side| !side.1.is_empty())
+    });
+    let (verb, mut inputs, rival) = editable.unwrap_or(("rename", vec![loser], winner));
+
+    let is_apart = inputs.iter().all(|&id| run.argument(id) != run.argument(rival));
+    let is_in_folder = bundle(rival).is_some_and(|index| run.checker.bundles[index].path.is_dir());
+    let mut selection = match &finding.origin {
+        // What two releases of a library have in common is their API, so only its users can be parted.
+        _ if run.image(loser).stem() == run.image(winner).stem() && inputs.len() > 1 && inputs.contains(&loser) => {
+            inputs.retain(|&id| id != loser);
+            format!("--private {}", quote(run.image(loser).name()))
         }
+        _ if is_apart => format!("--against {}", run.argument(rival)),
         Some(origin) => format!("--origin {}", quote(origin)),
+        None if is_in_folder => format!("--against {}", quote(&run.label(rival).0)),
         None => finding.names.iter().map(|name| format!("--match {}", quote(name))).collect::<Vec<_>>().join(" "),
     };
-    Finding { cure: Some(run.command(verb, &selection, &inputs)), next: USE_COPIES.into(), ..finding }
+    if !is_apart && (is_inline || is_own_against_bundled || finding.origin.is_none()) {
+        selection.extend(inputs.iter().filter_map(|&id| run.inclusion(id)));
+    }
+    let may_be_api = finding.origin.is_none() && !is_inline && !selection.starts_with("--private");
+    let next = if may_be_api {
+        format!("{USE_COPIES}; these names stop being exported, so --keep any that is API")
+    } else {
+        USE_COPIES.into()
+    };
+    Finding { cure: Some(run.command(verb, &selection, &inputs)), next, ..finding }
 }
 
 /// Gives the requester a private copy of the library in `finding.names`, which is in `folder` if that is given.
@@ -123,10 +152,7 @@ pub(super) fn make_private(
 pub(super) fn look_beside(run: &Run, finding: Finding, requester: ObjectId) -> Finding {
     let others = run.image(requester).linkage.search_entries().filter(|entry| *entry != b"$ORIGIN");
     let list = [&b"$ORIGIN"[..]].into_iter().chain(others).collect::<Vec<_>>().join(&b':');
-    let only = match run.checker.bundle_of(run.path(requester)) {
-        Some(_) => format!(" --include {}", quote(crate::text::file_name(run.path(requester)))),
-        None => String::new(),
-    };
+    let only = run.inclusion(requester).unwrap_or_default();
     let cure = run.command("set-runpath", &format!("--set {} --rpath --in-place{only}", quote(&list)), &[requester]);
     Finding { cure: Some(cure), next: "that edits the file itself".into(), ..finding }
 }

@@ -21,7 +21,7 @@ pub enum Kind {
     SharedRegistry,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
     Fault,
@@ -83,11 +83,11 @@ impl Finding {
     }
 
     /// What makes the findings of two scenes one.
-    pub fn key(&self) -> (Kind, Option<String>, Text, Option<Text>) {
+    pub fn key(&self) -> (Kind, Severity, Option<String>, Text, Option<Text>) {
         let (mut a, mut b) = (self.library.clone(), self.other.clone());
         if let Some(other) = b.as_mut().filter(|other| self.kind == Kind::SharedRegistry && **other < a) {
             std::mem::swap(&mut a, other);
         }
-        (self.kind, self.origin.clone(), a, b)
+        (self.kind, self.severity, self.origin.clone(), a, b)
     }
 }

@@ -45,7 +45,7 @@ pub(super) fn definition(run: &Run, id: ObjectId, import: &Symbol) -> Option<(Ob
             _ => difference(symbol.name, import.name),
         };
         format!("it has `{theirs}` where the import has `{ours}`")
-    } else if run.process.scope(id, true).contains(&other) {
+    } else if run.process.scope(id, false).contains(&other) {
         format!("it has {} where the import wants {}", version(other, &symbol), version(id, import))
     } else {
         "it is the same, but that file is not in the importer's scope".into()

@@ -5,8 +5,16 @@ use crate::elf::{Image, Key};
 use crate::loader::ObjectId;
 use crate::text::file_name;
 
-pub(super) fn is_api(name: &[u8]) -> bool {
-    name.starts_with(b"Py") || name.starts_with(b"_Py")
+/// Whether any interpreter would give this name to `id`: its own API, or to what it imports, the libraries that it needs.
+pub(super) fn provides(run: &Run, id: ObjectId, name: &[u8]) -> bool {
+    let defines = |library: &str| {
+        let found = run.checker.loader.system(library.as_bytes(), run.image(id).machine, run.process.musl);
+        found.is_some_and(|found| found.image.defines(&Key::new(name)))
+    };
+    let root = run.process.loads[run.load_of(id)].root;
+    name.starts_with(b"Py")
+        || name.starts_with(b"_Py")
+        || is_module(run.image(root)) && ["libm.so.6", "libc.so.6"].into_iter().any(defines)
 }
 
 pub(super) fn interpreter(run: &Run) -> Option<ObjectId> {

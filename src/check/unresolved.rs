@@ -53,7 +53,7 @@ fn unresolved_imports(
         // Each of these is either no fault, or the echo of one that is reported above.
         let is_explained = symbol.bind() == elf::STB_WEAK
             || symbol.is_defined() && binding.reference.usage != Use::Copy
-            || !has_python && python::is_api(symbol.name)
+            || !has_python && python::provides(run, id, symbol.name)
             || is_hosts(symbol.name)
             || process.missing().any(|(requester, _)| run.closures[id].contains(&requester))
             || image
@@ -81,10 +81,12 @@ fn unresolved(run: &Run, id: ObjectId, origin: Option<OriginId>, indices: IndexS
         origin: origin.map(|origin| run.checker.catalogue.name(origin).to_owned()),
         summary: format!("{} imports {} that nothing defines", run.name(id), count(names.len(), "symbol")),
         next: match &near {
-            Some((other, _)) => {
+            Some((other, _))
+                if run.process.scope(id, false).contains(other) || !run.image(*other).defines(&Key::new(names[0])) =>
+            {
                 format!("use the {} that it was built against, or rebuild it against this one", run.name(*other))
             }
-            None => "load the file that defines them first, or add that with `elfisolate set-needed --add LIB`".into(),
+            _ => "load the file that defines them first, or add that with `elfisolate set-needed --add LIB`".into(),
         },
         why: near.as_ref().map_or("no file in its scope defines anything like them".into(), |near| near.1.clone()),
         ..Finding::new(Kind::Unresolved, run.label(id), near.map(|near| run.label(near.0))).with_symbols(&names)

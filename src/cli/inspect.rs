@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Args;
+use indexmap::IndexSet;
 
 use super::args::{ReadArgs, SelectArgs};
 use super::console::{BOLD, Console, GREEN, YELLOW, table};
@@ -43,7 +44,15 @@ fn render(report: &InspectReport) -> Vec<String> {
     let files: Vec<_> = report.files.iter().map(render_file).collect();
     let mut lines = files.join(&String::new());
     lines.extend(report.notes.iter().map(|note| format!("note: {note}")));
-    lines.extend(files.is_empty().then(|| "no dynamically linked ELF file was found".to_owned()));
+    let mut next: IndexSet<&str> = report.files.iter().filter_map(|file| file.next.as_deref()).collect();
+    if files.is_empty() {
+        lines.push("no dynamically linked ELF file was found".into());
+    } else if next.is_empty() {
+        next.insert(
+            "no known origin is bundled here; `elfisolate check` with another library shows whether the two clash",
+        );
+    }
+    lines.extend(next.iter().map(|next| format!("{GREEN}next:{GREEN:#} {next}")));
     lines
 }
 
@@ -98,8 +107,6 @@ fn render_file(file: &Inspection) -> Vec<String> {
         }),
     );
     lines.extend(file.hazards.iter().map(|hazard| format!("{YELLOW}hazard:{YELLOW:#} {hazard}")));
-    let advice = "no known origin is bundled here; `elfisolate check` with another library shows whether the two clash";
-    lines.push(format!("{GREEN}next:{GREEN:#} {}", file.next.as_deref().unwrap_or(advice)));
     lines
 }
 

@@ -142,6 +142,12 @@ impl Image {
         self.slice(extent.range())
     }
 
+    /// Its name, less `.so` and the version.
+    pub fn stem(&self) -> &[u8] {
+        let name = self.name();
+        &name[..memchr::memmem::find(name, b".so").unwrap_or(name.len())]
+    }
+
     /// The bytes at a range of offsets; none if it leaves the file.
     #[inline]
     pub fn slice(&self, range: Range<u64>) -> &[u8] {

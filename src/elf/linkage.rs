@@ -13,14 +13,17 @@ pub const VERSYM_GLOBAL: u16 = 1;
 pub const VERSYM_HIDDEN: u16 = elf::VERSYM_HIDDEN.0;
 
 /// The dynamic entries whose value is a string: those that `Linkage` holds, and those that no edit changes.
-pub const LINKAGE_TAGS: [DynamicTag; 4] = [elf::DT_NEEDED, elf::DT_SONAME, elf::DT_RPATH, elf::DT_RUNPATH];
-pub const OTHER_STRING_TAGS: [DynamicTag; 5] =
-    [elf::DT_FILTER, elf::DT_AUXILIARY, elf::DT_CONFIG, elf::DT_AUDIT, elf::DT_DEPAUDIT];
+pub const LINKAGE_TAGS: [DynamicTag; 6] =
+    [elf::DT_NEEDED, elf::DT_SONAME, elf::DT_RPATH, elf::DT_RUNPATH, elf::DT_FILTER, elf::DT_AUXILIARY];
+pub const OTHER_STRING_TAGS: [DynamicTag; 3] = [elf::DT_CONFIG, elf::DT_AUDIT, elf::DT_DEPAUDIT];
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Linkage {
     pub soname: Option<Vec<u8>>,
     pub needed: Vec<Vec<u8>>,
+    /// DT_FILTER and DT_AUXILIARY.
+    pub filtees: Vec<Vec<u8>>,
+    pub auxiliaries: Vec<Vec<u8>>,
     pub rpath: Option<Vec<u8>>,
     pub runpath: Option<Vec<u8>>,
     pub definitions: Vec<VersionDef>,
@@ -81,6 +84,11 @@ impl Linkage {
 
     pub fn search_entries(&self) -> impl Iterator<Item = &[u8]> {
         self.search_path().filter(|path| !path.is_empty()).into_iter().flat_map(|path| path.split(|&byte| byte == b':'))
+    }
+
+    /// Every library that it names to the loader.
+    pub fn libraries(&self) -> impl Iterator<Item = &Vec<u8>> {
+        self.needed.iter().chain(&self.filtees).chain(&self.auxiliaries)
     }
 
     pub fn nodes(&self) -> impl Iterator<Item = &VersionDef> {
@@ -200,6 +208,8 @@ impl Image {
             }
             match tag {
                 elf::DT_NEEDED => linkage.needed.push(string),
+                elf::DT_FILTER => linkage.filtees.push(string),
+                elf::DT_AUXILIARY => linkage.auxiliaries.push(string),
                 elf::DT_SONAME => linkage.soname = Some(string),
                 elf::DT_RPATH => linkage.rpath = Some(string),
                 elf::DT_RUNPATH => linkage.runpath = Some(string),

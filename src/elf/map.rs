@@ -31,6 +31,9 @@ pub struct Mapped {
     pub metadata: Metadata,
 }
 
+/// How much of a file is in memory at once while all of it is read.
+const STEP: usize = 8 << 20;
+
 /// Every live mapping, so that a bus error can be traced to its file.
 static LIVE: Mutex<Vec<Weak<Mapped>>> = Mutex::new(Vec::new());
 
@@ -74,9 +77,18 @@ impl Mapped {
         _ = unsafe { self.map.unchecked_advise(memmap2::UncheckedAdvice::DontNeed) };
     }
 
+    /// It tells builds apart, and is no defence against forgery.
+    pub fn checksum(&self) -> u32 {
+        let mut hasher = crc32fast::Hasher::new();
+        for chunk in self.map.chunks(STEP) {
+            hasher.update(chunk);
+            self.release();
+        }
+        hasher.finalize()
+    }
+
     /// Whether two files hold the same bytes.
     pub fn same_bytes(&self, other: &Self) -> bool {
-        const STEP: usize = 8 << 20;
         let equal = |(a, b): (&[u8], &[u8])| {
             let equal = a == b;
             self.release();

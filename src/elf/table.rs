@@ -7,7 +7,6 @@ use object::elf::{self, DynamicTag, SectionType};
 /// The tables that an edit may rewrite or move, in the order in which they are laid out.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Table {
-    Dynamic,
     Symbols,
     GnuHash,
     SysvHash,
@@ -15,12 +14,13 @@ pub enum Table {
     Verneed,
     Versym,
     Strings,
+    Dynamic,
 }
 
 impl Table {
     pub const ALL: [Self; 8] = {
         use Table::*;
-        [Dynamic, Symbols, GnuHash, SysvHash, Verdef, Verneed, Versym, Strings]
+        [Symbols, GnuHash, SysvHash, Verdef, Verneed, Versym, Strings, Dynamic]
     };
 
     /// The dynamic entry that holds its address, and the type and usual name of its section.

@@ -121,6 +121,12 @@ impl Image {
 
     /// Linkers and strippers go by the section headers, so those must tell the same story as PT_DYNAMIC.
     fn validate_sections(&self) -> Parsed<()> {
+        for table in Table::ALL {
+            let (Some(extent), Some(index)) = (self.table(table), self.section_of(table)) else { continue };
+            if self.sections[index].sh_offset != extent.offset {
+                return malformed(format!("the section header of {} does not agree with PT_DYNAMIC", table.name()));
+            }
+        }
         let Some(symbols) = self.section_of(Table::Symbols) else {
             let stale = self.sections.iter().any(|section| section.sh_type == elf::SHT_DYNSYM);
             return if stale {
@@ -131,12 +137,6 @@ impl Image {
         };
         if self.header_layout.shstrtab_index as usize >= self.sections.len() {
             return malformed("e_shstrndx names no section");
-        }
-        for table in Table::ALL {
-            let (Some(extent), Some(index)) = (self.table(table), self.section_of(table)) else { continue };
-            if self.sections[index].sh_offset != extent.offset {
-                return malformed(format!("the section header of {} does not agree with PT_DYNAMIC", table.name()));
-            }
         }
         let tables = Table::ALL.map(|table| self.section_of(table));
         for (index, section) in self.sections.iter().enumerate().skip(1) {

@@ -51,12 +51,6 @@ pub(super) fn resolve(
     Ok((request, opened))
 }
 
-/// The name of a library, less its version.
-fn stem(image: &Image) -> &[u8] {
-    let name = image.name();
-    &name[..memchr::memmem::find(name, b".so").unwrap_or(name.len())]
-}
-
 /// Adds what crosses to the selection. Returns whether a rival is another build of an input.
 fn widen(
     select: &mut Select,
@@ -84,7 +78,7 @@ fn widen(
         scenes.extend(programs.into_iter().map(scene));
     }
     // What two builds of one library have in common is their API. It must stay, and be bound to itself.
-    let is_twin = |image: &Image| rivals.files.iter().any(|rival| stem(&rival.image) == stem(image));
+    let is_twin = |image: &Image| rivals.files.iter().any(|rival| rival.image.stem() == image.stem());
     let twins: Vec<_> = inputs
         .files
         .iter()

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use crate::elf::{FileId, Image, Mapped};
 use crate::error::Result;
-use crate::package::{self, InputFile, Inputs, Kind};
+use crate::package::{self, InputFile, Inputs, Kind, Package};
 use crate::paths;
 use crate::plan::{Member, Set, Setting};
 use crate::text::bytes_of;
@@ -83,13 +83,16 @@ impl Target {
     }
 
     pub fn set(&self, inputs: &Inputs, with_bystanders: bool) -> Set {
-        let home = |package: &package::Package| {
+        let home = |package: &Package| {
             if package.is_archive() { ARCHIVE_ROOT.into() } else { self.path_for(&package.path) }
         };
         let mut set = Set {
             trees: inputs.packages.iter().map(|package| (package.root.clone(), home(package))).collect(),
             ..Set::default()
         };
+        set.islands.push(ARCHIVE_ROOT.into());
+        set.islands
+            .extend(inputs.packages.iter().flat_map(Package::islands).map(|inner| Path::new(ARCHIVE_ROOT).join(inner)));
         let member = |file: &InputFile| {
             let setting = file.package.map_or(Setting::Loose, |package| inputs.packages[package].setting());
             Member {

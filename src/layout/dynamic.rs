@@ -21,6 +21,8 @@ impl Dynamic {
         }
         let mut offsets = |texts: &[Vec<u8>]| texts.iter().map(|text| strings.add(text).into()).collect();
         dynamic.set(elf::DT_NEEDED, offsets(&linkage.needed));
+        dynamic.set(elf::DT_FILTER, offsets(&linkage.filtees));
+        dynamic.set(elf::DT_AUXILIARY, offsets(&linkage.auxiliaries));
         dynamic.set(elf::DT_SONAME, offsets(linkage.soname.as_slice()));
         dynamic.set(elf::DT_RPATH, offsets(linkage.rpath.as_slice()));
         dynamic.set(elf::DT_RUNPATH, offsets(linkage.runpath.as_slice()));

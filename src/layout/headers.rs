@@ -40,6 +40,10 @@ pub(super) fn rewrite(
         patch.trailer = image.trailer();
         patch.len = end + (patch.trailer.end - patch.trailer.start);
         shift_symtab(image, room, patch);
+        clear_of_headers(
+            &mut sections,
+            layout.e_phoff..layout.e_phoff + segments.len() as u64 * encoder.program_header_size(),
+        );
     }
 
     let mut bytes = Vec::new();
@@ -65,9 +69,8 @@ pub(super) fn rewrite(
 fn segments(image: &Image, room: &Room) -> Vec<ProgramHeader> {
     let mut segments = image.segments.clone();
     let Some(added) = &room.segment else { return segments };
-    if let Some(index) = added.replaces {
-        segments.remove(index);
-    }
+    // They are listed last to first.
+    added.replaces.iter().for_each(|&index| _ = segments.remove(index));
     let headers = (segments.len() as u64 + 1) * image.encoder.program_header_size();
     for segment in segments.iter_mut().filter(|segment| segment.p_type != elf::PT_LOAD && segment.p_filesz > 0) {
         let block = room.blocks.iter().find(|block| block.holds(segment.p_offset));
@@ -147,6 +150,16 @@ fn sections(
         }
     }
     Ok((sections, new_names))
+}
+
+/// patchelf may leave the header of a bss section describing the bytes after the program headers, where no such section
+/// is. `strip` would push aside all that follows if the two overlapped.
+fn clear_of_headers(sections: &mut [SectionHeader], headers: std::ops::Range<u64>) {
+    for section in sections.iter_mut().filter(|s| s.sh_type == elf::SHT_NOBITS && headers.contains(&s.sh_offset)) {
+        let shift = headers.end - section.sh_offset;
+        (section.sh_offset, section.sh_addr) = (headers.end, section.sh_addr.wrapping_add(shift));
+        section.sh_size = section.sh_size.saturating_sub(shift);
+    }
 }
 
 /// Moves `_DYNAMIC`, the section symbols and the like along with their sections, for debuggers and strippers.

@@ -65,13 +65,13 @@ pub fn lay_out(image: &Image, edits: &Edits) -> Result<Patch, Unreadable> {
     contents.push((Table::Symbols, order.encode(image, edits, &names, &room)));
 
     let mut patch = Patch { keep: room.keep, len, ..Patch::default() };
-    for Block { part, old, new, .. } in &room.blocks {
+    for block @ Block { part, old, new, .. } in &room.blocks {
         let (old, new) = (old.unwrap_or_default(), new.unwrap_or_default());
         let content =
             contents.iter_mut().find(|(table, _)| Part::Table(*table) == *part).map(|(_, bytes)| std::mem::take(bytes));
         patch.write(image, new.offset, content.unwrap_or_else(|| image.read(old)[..new.size as usize].to_vec()));
         // Code may hold the address of a note or of .dynamic, so the old copy of those stays.
-        if matches!(part, Part::Table(table) if *table != Table::Dynamic) {
+        if block.is_plain_table() {
             let vacated =
                 old.offset + if new.offset == old.offset { new.size } else { 0 }..old.range().end.min(room.keep);
             patch.zeros.extend(Some(vacated).filter(|range| !range.is_empty()));

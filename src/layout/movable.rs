@@ -9,7 +9,7 @@ pub(super) enum Part {
     Table(Table),
     /// A whole group, since PT_NOTE spans several.
     Notes,
-    /// Last in order: llvm-strip 14 breaks a segment that starts with it.
+
     Interpreter,
 }
 
@@ -93,6 +93,11 @@ impl Block {
 
     pub fn has_outgrown(&self) -> bool {
         self.new.is_some_and(|new| new.size > self.old.unwrap_or_default().size)
+    }
+
+    /// Whether only a dynamic entry points at it, and no program header.
+    pub fn is_plain_table(&self) -> bool {
+        matches!(self.part, Part::Table(table) if table != Table::Dynamic)
     }
 
     /// Whether something of the input starts within it.

@@ -6,8 +6,8 @@
 //! build ID. So the headers grow where they are, and whatever followed them moves to the new segment too. Linkers
 //! put notes, the interpreter's path and tables there, which can all move. If it is code, we refuse.
 //!
-//! A last segment that holds nothing but movable parts is an earlier edit's, ours or another tool's. It is built
-//! anew in place of adding one more, so any number of edits leave one segment. Offset and address need only be
+//! Last segments that hold nothing but movable parts are earlier edits', ours or another tool's. They are built
+//! anew as one, so any number of edits leave one segment. Offset and address need only be
 //! congruent, so the file is never padded to a page.
 
 use std::ops::Range;
@@ -27,31 +27,29 @@ pub(super) struct Room {
 
 pub(super) struct NewSegment {
     pub header: ProgramHeader,
-    /// The index of the program header that it makes needless.
-    pub replaces: Option<usize>,
+    /// The indices of the program headers that it makes needless.
+    pub replaces: Vec<usize>,
 }
 
 pub(super) fn arrange(image: &Image, mut blocks: Vec<Block>, page_size: u64) -> Result<Room, Unreadable> {
     if !blocks.iter().any(Block::has_outgrown) {
         return Ok(Room { blocks, keep: image.bytes().len() as u64, segment: None });
     }
-    let earlier = earlier_segment(image, &blocks);
-    let replaces = earlier.or_else(|| image.segments.iter().position(|segment| segment.p_type == elf::PT_NULL));
-    let vacated = match replaces {
-        Some(index) => earlier.map_or(0..0, |_| Image::segment_range(&image.segments[index])),
-        None => room_for_a_header(image, &blocks)?,
-    };
-    let moves: Vec<bool> =
-        blocks.iter().map(|block| block.has_outgrown() || overlap(&block.old_range(), &vacated)).collect();
+    let earlier = earlier_segments(image, &blocks);
+    let mut vacated: Vec<_> = earlier.iter().map(|&index| Image::segment_range(&image.segments[index])).collect();
+    let mut keep = end_of_what_stays(image, &vacated);
+    let mut replaces = earlier.clone();
+    replaces.extend(image.segments.iter().position(|segment| segment.p_type == elf::PT_NULL && earlier.is_empty()));
+    if replaces.is_empty() {
+        let header = room_for_a_header(image, &blocks)?;
+        keep = keep.max(header.end);
+        vacated.push(header);
+    }
+    let moves = moving(&blocks, &vacated);
 
-    let keep = end_of_what_stays(image, earlier).max(if replaces.is_none() { vacated.end } else { 0 });
     let staying = || {
-        image
-            .segments
-            .iter()
-            .enumerate()
-            .filter(|&(i, s)| s.p_type == elf::PT_LOAD && Some(i) != earlier)
-            .map(|row| row.1)
+        let segments = image.segments.iter().enumerate();
+        segments.filter(|(index, segment)| segment.p_type == elf::PT_LOAD && !earlier.contains(index)).map(|row| row.1)
     };
     let page = staying().map(|load| load.p_align).max().unwrap_or(0).max(page_size).max(4096);
     let top = staying().map(|load| load.p_vaddr + load.p_memsz).max().unwrap_or(0);
@@ -90,6 +88,20 @@ pub(super) fn arrange(image: &Image, mut blocks: Vec<Block>, page_size: u64) -> 
     Ok(Room { blocks, keep, segment: Some(NewSegment { header, replaces }) })
 }
 
+/// Whether each block goes to the new segment.
+fn moving(blocks: &[Block], vacated: &[Range<u64>]) -> Vec<bool> {
+    let must_move =
+        |block: &Block| block.has_outgrown() || vacated.iter().any(|gone| overlap(&block.old_range(), gone));
+    let mut moves: Vec<bool> = blocks.iter().map(must_move).collect();
+    // llvm-strip 14 misplaces a PT_LOAD that starts where an earlier program header does, so a plain table leads.
+    let sizes = blocks.iter().enumerate().filter(|(_, block)| block.is_plain_table());
+    let sizes = sizes.filter_map(|(index, block)| Some((!moves[index], block.new?.size, index)));
+    if let Some((_, _, leader)) = sizes.min() {
+        moves[leader] = true;
+    }
+    moves
+}
+
 /// eu-elflint takes a relocation to cover its symbol's whole size, and faults a read-only segment within that.
 fn reach_of_relocations(image: &Image) -> u64 {
     let reach = image.symbolic_relocations().filter_map(|relocation| {
@@ -100,8 +112,7 @@ fn reach_of_relocations(image: &Image) -> u64 {
 }
 
 /// The section headers and their names are written anew after the segment, so they do not count.
-fn end_of_what_stays(image: &Image, earlier: Option<usize>) -> u64 {
-    let gone = earlier.map_or(0..0, |index| Image::segment_range(&image.segments[index]));
+fn end_of_what_stays(image: &Image, vacated: &[Range<u64>]) -> u64 {
     let names = names_section(image);
     let sections = image.sections.iter().enumerate().filter(|(index, _)| Some(*index) != names);
     let ranges = image
@@ -110,7 +121,7 @@ fn end_of_what_stays(image: &Image, earlier: Option<usize>) -> u64 {
         .map(Image::segment_range)
         .chain(sections.map(|(_, section)| Image::section_range(section)));
     ranges
-        .filter(|range| !overlap(range, &gone))
+        .filter(|range| !vacated.iter().any(|gone| overlap(range, gone)))
         .chain([image.program_headers_range()])
         .map(|range| range.end)
         .max()
@@ -159,17 +170,21 @@ fn obstacle(image: &Image, blocks: &[Block], range: &Range<u64>) -> Option<Strin
     (image.section_of(Table::Symbols).is_none() && covered < range.end && !is_padding()).then(|| "code or data".into())
 }
 
-/// The index of the last PT_LOAD, if an earlier edit made it.
-fn earlier_segment(image: &Image, blocks: &[Block]) -> Option<usize> {
-    let index = image.segments.iter().rposition(|segment| segment.p_type == elf::PT_LOAD)?;
-    let (last, range) = (&image.segments[index], Image::segment_range(&image.segments[index]));
+/// The indices of the last PT_LOADs, as far as earlier edits made them. `strip` breaks one that is left empty.
+fn earlier_segments(image: &Image, blocks: &[Block]) -> Vec<usize> {
+    let loads = (0..image.segments.len()).rev().filter(|&index| image.segments[index].p_type == elf::PT_LOAD);
+    loads.take_while(|&index| is_an_edits(image, blocks, &image.segments[index])).collect()
+}
+
+fn is_an_edits(image: &Image, blocks: &[Block], segment: &ProgramHeader) -> bool {
+    let range = Image::segment_range(segment);
     // A linker may leave .dynamic alone in the last segment, and code may point at that one.
     let has_table =
         blocks.iter().any(|block| block.part != Part::Table(Table::Dynamic) && overlap(&block.old_range(), &range));
-    let is_plain = last.p_filesz == last.p_memsz && !last.p_flags.contains(elf::PF_X) && range.start > 0;
+    let is_plain = segment.p_filesz == segment.p_memsz && !segment.p_flags.contains(elf::PF_X) && range.start > 0;
     let is_apart = !overlap(&image.program_headers_range(), &range)
         && image.loads().filter(|load| overlap(&Image::segment_range(load), &range)).count() == 1;
-    (has_table && is_plain && is_apart && obstacle(image, blocks, &range).is_none()).then_some(index)
+    has_table && is_plain && is_apart && obstacle(image, blocks, &range).is_none()
 }
 
 /// The bytes that one more program header takes.

@@ -73,7 +73,7 @@ impl Strings {
 }
 
 fn strings_of(linkage: &Linkage) -> impl Iterator<Item = &[u8]> {
-    let own = linkage.soname.iter().chain(&linkage.rpath).chain(&linkage.runpath).chain(&linkage.needed);
+    let own = linkage.soname.iter().chain(&linkage.rpath).chain(&linkage.runpath).chain(linkage.libraries());
     let defined = linkage.definitions.iter().flat_map(|node| node.parents.iter().chain([&node.name]));
     let needed = linkage.needs.iter().flat_map(|need| need.versions.iter().map(|node| &node.name).chain([&need.file]));
     own.chain(defined).chain(needed).map(Vec::as_slice)

@@ -24,6 +24,16 @@ pub fn mentions<'a>(name: &'a [u8], found: &mut dyn FnMut(Qualified<'a>)) -> boo
     if is_type { walk.a_type() } else { walk.name() }.is_some()
 }
 
+/// The outermost scope of the first template argument that is not the language's or the standard library's.
+pub fn first_own_type(name: &[u8]) -> Option<&[u8]> {
+    let mut first = None;
+    // Names that start with an underscore are the implementation's, such as `_IO_FILE` and `__mbstate_t`.
+    mentions(name, &mut |argument| {
+        first = first.or(argument.scope().filter(|root| *root != b"std" && !root.starts_with(b"_")))
+    });
+    first
+}
+
 struct Walk<'a, 'f> {
     rest: &'a [u8],
     found: &'f mut dyn FnMut(Qualified<'a>),

@@ -7,8 +7,8 @@ mod owner;
 
 pub use demangle::{demangle, readable};
 pub use glob::Glob;
-pub use mentions::mentions;
-pub use owner::{Family, Qualified, family, owner};
+pub use mentions::{first_own_type, mentions};
+pub use owner::{Family, Qualified, family, is_emitted_on_use, owner};
 
 /// Splits `3foo...` into `foo` and the rest.
 fn source_name(mangled: &[u8]) -> Option<(&[u8], &[u8])> {

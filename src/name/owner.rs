@@ -9,6 +9,8 @@ pub struct Qualified<'a> {
     len: usize,
     /// Whether the first component is a namespace or a class, and not a global function or variable.
     pub scoped: bool,
+    /// Whether template arguments follow.
+    is_template: bool,
 }
 
 impl<'a> Qualified<'a> {
@@ -73,7 +75,7 @@ impl<'a> Qualified<'a> {
                 break;
             }
         }
-        name
+        Self { is_template: rest.first() == Some(&b'I'), ..name }
     }
 }
 
@@ -90,6 +92,12 @@ pub fn owner(name: &[u8]) -> Qualified<'_> {
     };
     let local = rest.iter().take_while(|&&byte| byte == b'Z').count();
     Qualified::read(&rest[local..], is_type && local == 0)
+}
+
+/// Whether a name is of a kind that every file which uses it may define: a template's instance, a vtable or typeinfo,
+/// or a function's static variable, which is exported only if the function is inline.
+pub fn is_emitted_on_use(name: &[u8]) -> bool {
+    matches!(subject(name), Some(Subject::Type(_) | Subject::Entity([b'Z', ..]))) || owner(name).is_template
 }
 
 /// Symbols that must stay together: half of such a group bound elsewhere is a fault.

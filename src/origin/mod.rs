@@ -8,7 +8,10 @@ pub use catalogue::{Catalogue, Origin, OriginId};
 pub use marks::Marks;
 pub use placement::may_have_body;
 
-use crate::elf::Image;
+use crate::elf::{Image, Symbol};
+
+/// A file that defines this many of a library's functions holds a copy of it. One that defines fewer may override them.
+pub const WHOLE_COPY: usize = 16;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -43,4 +46,10 @@ pub fn classify(catalogue: &Catalogue, image: &Image) -> Vec<Option<Class>> {
         image.judge_symbols(|symbol| image.is_linkable(&symbol).then(|| catalogue.marks().classify(&symbol)).flatten());
     placement::place(catalogue, image, &mut classes);
     classes
+}
+
+/// Whether several files may rightly define it. Link-time optimisation leaves many such symbols GLOBAL, as in
+/// conda-forge's builds, so the binding alone does not tell.
+pub fn has_vague_linkage(symbol: &Symbol) -> bool {
+    symbol.is_vague() || crate::name::is_emitted_on_use(symbol.name)
 }

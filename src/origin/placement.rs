@@ -12,6 +12,8 @@
 //! - Code near a foreign gap, or near the start, where linkers gather cold functions, is foreign too.
 //! - If foreign code lies within the body, its data may as well, so data counts only with code of its scope.
 //!   If a tenth of the gaps that hold code are foreign, the file is too mixed to place anything.
+//!
+//! `std::` code over a type of no known origin is nobody's API, and follows what these rules find.
 
 use std::collections::BTreeMap;
 
@@ -75,10 +77,23 @@ pub(super) fn place(catalogue: &Catalogue, image: &Image, classes: &mut [Option<
         let needs_api = !has_entry && catalogue.origin_of_library(image) != Some(origin);
         let guests =
             guests.iter().filter(|symbol| body.is_inner(body.gap(position(symbol)))).map(|symbol| symbol.index);
-        for index in body.placed_with_followers(strays, foreign, needs_api).into_iter().chain(guests) {
+        let placed = body.placed_with_followers(strays, &std_instances(catalogue, image, classes), foreign, needs_api);
+        for index in placed.into_iter().chain(guests) {
             classes[index] = Some(Class { origin, evidence: Evidence::Placement });
         }
     }
+}
+
+/// Exports such as `std::vector<FlowStringRef>::clear()`, each with the scope of its type.
+fn std_instances<'a>(
+    catalogue: &Catalogue,
+    image: &'a Image,
+    classes: &[Option<Class>],
+) -> Vec<(Symbol<'a>, &'a [u8])> {
+    let is_std = |&index: &usize| classes[index].is_some_and(|class| catalogue.is_runtime_origin(class.origin));
+    let exports =
+        (0..classes.len()).filter(is_std).map(|index| image.symbol(index)).filter(|symbol| image.is_export(symbol));
+    exports.filter_map(|symbol| name::first_own_type(symbol.name).map(|scope| (symbol, scope))).collect()
 }
 
 fn position(symbol: &Symbol) -> (u16, u64) {
@@ -112,21 +127,36 @@ impl Body {
 
     /// The indices of the strays that are the origin's. A class's vtable and inline functions follow its strong code:
     /// GCC makes every vtable weak, so their sections have few anchors, and their own place says little.
-    fn placed_with_followers(&self, strays: Vec<Stray>, foreign: HashSet<Gap>, needs_api: bool) -> Vec<usize> {
+    fn placed_with_followers(
+        &self,
+        strays: Vec<Stray>,
+        instances: &[(Symbol, &[u8])],
+        mut foreign: HashSet<Gap>,
+        needs_api: bool,
+    ) -> Vec<usize> {
         let is_strong_code = |stray: &&Stray| stray.symbol.is_function() && !stray.symbol.is_vague();
         let led: HashSet<_> = strays.iter().filter(is_strong_code).filter_map(|stray| stray.scope).collect();
         let follows = |stray: &Stray| stray.symbol.is_vague() && stray.scope.is_some_and(|scope| led.contains(scope));
         let (followers, leaders): (Vec<_>, Vec<_>) = strays.into_iter().partition(follows);
-        let placed = self.placed(&leaders, foreign, needs_api);
+        let placed = self.placed(&leaders, &mut foreign, needs_api);
         let scopes: HashSet<_> = placed.iter().map(|stray| stray.scope).collect();
         let followers = followers.iter().filter(|stray| scopes.contains(&stray.scope));
-        placed.into_iter().chain(followers).map(|stray| stray.symbol.index).collect()
+        // A type with no symbol of its own is the origin's if all the code over it lies within the body.
+        let is_outside = |symbol: &Symbol| {
+            let gap = self.gap(position(symbol));
+            symbol.is_function() && (foreign.contains(&gap) || !self.is_inner(gap))
+        };
+        let outside = instances.iter().filter(|row| is_outside(&row.0)).map(|row| row.1);
+        let doubtful: HashSet<_> = leaders.iter().filter_map(|stray| stray.scope).chain(outside).collect();
+        let is_ours = |scope| scopes.contains(&Some(scope)) || !placed.is_empty() && !doubtful.contains(scope);
+        let instances = instances.iter().filter(|row| is_ours(row.1)).map(|row| row.0.index);
+        placed.iter().copied().chain(followers).map(|stray| stray.symbol.index).chain(instances).collect()
     }
 
     fn placed<'s, 'a>(
         &self,
         strays: &'s [Stray<'a>],
-        mut foreign: HashSet<Gap>,
+        foreign: &mut HashSet<Gap>,
         needs_api: bool,
     ) -> Vec<&'s Stray<'a>> {
         let code = || strays.iter().filter(|stray| stray.symbol.is_function());
@@ -141,7 +171,7 @@ impl Body {
         let wide =
             spans.iter().filter(|&(&(_, section), span)| span.1 - span.0 > MARGIN.max(self.anchors_in(section) / 50));
         foreign.extend(wide.map(|(&(_, section), span)| (section, span.0)));
-        spread(strays, &mut foreign);
+        spread(strays, foreign);
 
         // Inline functions are emitted wherever they were first used, so only strong code shows whose a place is.
         let mut fences: Vec<Gap> = strong_code().map(|stray| stray.gap).filter(|gap| foreign.contains(gap)).collect();
@@ -159,7 +189,7 @@ impl Body {
             next.is_some_and(|&fence| fence <= (section, at + MARGIN))
         };
         foreign.extend(code().map(|stray| stray.gap).filter(|&gap| near_start(gap) || near_fence(gap)));
-        spread(strays, &mut foreign);
+        spread(strays, foreign);
 
         let interleaved = inner.len() > 1 || inner.iter().any(|&gap| !near_start(gap));
         let occupied: HashSet<Gap> = strong_code().map(|stray| stray.gap).collect();

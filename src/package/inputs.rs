@@ -11,6 +11,7 @@ use crate::error::{Context, Result};
 use crate::loader::Loader;
 use crate::name::Glob;
 use crate::output::Scratch;
+use crate::paths;
 use crate::progress::Progress;
 use crate::text::{bytes_of, file_name, show};
 
@@ -50,6 +51,13 @@ impl Inputs {
         let mut inputs = Self::default();
         for path in paths {
             let package = if path.is_dir() {
+                let root = paths::resolve(path);
+                for output in skip.iter().filter(|output| output.starts_with(&root) && output.exists()) {
+                    let output = show(&paths::for_display(output));
+                    inputs
+                        .warnings
+                        .push(format!("{output}: it is the output, so it is not read as part of {}", show(path)));
+                }
                 folder::open(path, skip)?
             } else {
                 let file = Mapped::open(path).at(path, "open it")?;

@@ -14,6 +14,7 @@ pub use folder::{neighbours, surroundings, write_in_place};
 pub use inputs::{Filter, InputFile, Inputs};
 pub use naming::{Arrangement, arrange};
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
@@ -75,6 +76,12 @@ impl Package {
             Form::Wheel => "wheel",
             Form::Tarball(_) => "tarball",
         }
+    }
+
+    /// The folders of a wheel, from its root, that pip installs outside of site-packages.
+    pub fn islands(&self) -> BTreeSet<PathBuf> {
+        let inner = self.entries.iter().filter(|entry| entry.file.is_some() && matches!(self.form, Form::Wheel));
+        inner.filter_map(|entry| wheel::scheme_folder(entry.path.strip_prefix(&self.root).ok()?)).collect()
     }
 
     /// A path below `root`, moved below `to`.

@@ -76,10 +76,16 @@ impl Arrangement {
         for (index, entry) in links.entries.iter().enumerate() {
             let (Kind::Link(target), Some((next, is_absolute))) = (&entry.kind, links.next(index)) else { continue };
             let is_edited = |file: usize| !plan.files[file].is_unchanged();
+            let holds_edited = |folder: &Entry| {
+                let mut inside = links.entries.iter().filter(|entry| entry.path.starts_with(&folder.path));
+                folder.kind == Kind::Folder && inside.any(|entry| entry.file.is_some_and(is_edited))
+            };
+            let leads_to_edit =
+                || links.file_behind(index).is_some_and(is_edited) || holds_edited(&links.entries[next]);
             // In a copy of the tree, an absolute link would still lead to the original.
-            if is_absolute && links.root.is_some() && links.file_behind(index).is_some_and(is_edited) {
-                self.targets
-                    .insert(index, paths::relative(paths::folder(&entry.path), &self.path(links.entries, next)));
+            if is_absolute && links.root.is_some() && leads_to_edit() {
+                let way = paths::relative(paths::folder(&entry.path), &self.path(links.entries, next));
+                self.targets.insert(index, if way.as_os_str().is_empty() { ".".into() } else { way });
             } else if let Some(name) = self.names.get(&next) {
                 self.targets.insert(index, target.with_file_name(name));
             }

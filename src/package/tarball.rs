@@ -139,7 +139,8 @@ pub(super) fn open(
             EntryType::Link => {
                 let target =
                     links.place(&head.link).filter(|target| links.follow(target).is_some()).ok_or_else(escapes)?;
-                match places.get(&target).copied().filter(|&first| entries[first].kind == Kind::Elf) {
+                match places.get(&target).copied() {
+                    Some(first) if entries[first].kind != Kind::Elf => Kind::HardLink(first),
                     Some(first) => {
                         fs::create_dir_all(crate::paths::folder(&on_disk)).map_err(failed)?;
                         fs::hard_link(&entries[first].path, &on_disk).map(|()| Kind::HardLink(first)).map_err(failed)?
@@ -163,7 +164,7 @@ pub(super) fn open(
         stop.set(position.get() + HEADER_BYTES);
         let may_change = matches!(kind, Kind::Elf | Kind::HardLink(_) | Kind::Link(_));
         members.push(Member { end: position.get().next_multiple_of(BLOCK), head: may_change.then(|| Box::new(head)) });
-        places.extend((kind == Kind::Elf).then_some((place, entries.len())));
+        places.extend(matches!(kind, Kind::Elf | Kind::Link(_)).then_some((place, entries.len())));
         entries.push(Entry { path: on_disk, kind, file: None });
     }
     // The checksum of a compressed stream is at its very end.

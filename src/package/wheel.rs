@@ -39,6 +39,11 @@ fn installed(name: &str) -> &str {
     inner.and_then(|rest| rest.strip_prefix("platlib/").or(rest.strip_prefix("purelib/"))).unwrap_or(name)
 }
 
+/// `x.data/scripts` or the like, if an installed path is still in one.
+pub(super) fn scheme_folder(path: &Path) -> Option<PathBuf> {
+    Path::new(path.iter().next()?).extension().filter(|end| *end == "data").map(|_| path.iter().take(2).collect())
+}
+
 pub(super) fn open(path: &Path, root: PathBuf, progress: &dyn Progress) -> Result<Package> {
     let failed = |error| Error::io(path, "read it as a wheel", &error).with_next("fetch or build it again");
     let mut wheel = reader(path).map_err(failed)?;

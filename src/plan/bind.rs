@@ -7,6 +7,7 @@ use super::select::{Choice, Selector};
 use super::{Bind, Fate};
 use crate::elf::{Key, Symbol};
 use crate::name::readable;
+use crate::origin::has_vague_linkage;
 
 /// What `--keep` spares of a bundled library must not be captured, or half of it would call another copy.
 pub(super) fn spared(draft: &mut Draft, selector: &Selector, choices: &[Vec<Choice>]) {
@@ -20,7 +21,6 @@ pub(super) fn spared(draft: &mut Draft, selector: &Selector, choices: &[Vec<Choi
         };
         let bound = bind(draft, file, |symbol| choices[symbol.index] == Choice::Spared && is_bundled(symbol));
         let image = draft.image(file);
-
         if let Some(variable) = bound.into_iter().map(|index| image.symbol(index)).find(Symbol::is_variable) {
             let name = readable(variable.name);
             draft.warn(
@@ -71,7 +71,7 @@ fn bind(draft: &mut Draft, file: usize, wanted: impl Fn(&Symbol) -> bool) -> Vec
         let pins = |other: &crate::elf::Image| {
             other
                 .find(&key, |theirs| {
-                    theirs.is_findable() && (other.is_program() || theirs.is_data() && theirs.is_vague())
+                    theirs.is_findable() && (other.is_program() || theirs.is_data() && has_vague_linkage(theirs))
                 })
                 .is_some()
         };

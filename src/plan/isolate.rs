@@ -6,7 +6,7 @@ use super::draft::Draft;
 use super::follow::{self, Follow};
 use super::select::{Choice, Selector};
 use super::share::{self, Place, Sharing};
-use super::{Fate, Isolation, Member, SonameChange, bind, lookups, soname, tag, variants, versions};
+use super::{Fate, Isolation, Member, SonameChange, bind, lookups, soname, tag, twins, versions};
 use crate::elf::{Symbol, VERSYM_GLOBAL};
 use crate::error::Result;
 use crate::name::readable;
@@ -16,7 +16,7 @@ pub(super) fn hide(draft: &mut Draft, options: &Isolation, on_copy: &dyn Fn(&Mem
     let selector = Selector::new(&options.select, draft.catalogue)?;
     if !options.no_follow {
         Follow::new(&selector, &options.select.private, on_copy).run(draft)?;
-        variants::share_privacy(draft);
+        twins::share_privacy(draft);
     }
     isolate(draft, options, &selector, Fate::Hide)
 }
@@ -33,7 +33,10 @@ fn isolate(draft: &mut Draft, options: &Isolation, selector: &Selector, lone: Fa
     let mut sharing = share::analyse(draft, &choices);
     settle_outside_imports(draft, &mut sharing, options.no_follow)?;
     assign_fates(draft, &sharing, lone);
-    variants::share_fates(draft);
+    twins::share_fates(draft);
+    if options.soname_suffix.is_none() {
+        soname::guard_common(draft, lone == Fate::Hide && !options.no_follow);
+    }
 
     let binds_only = options.bind_self && !options.select.has_selector();
     if !binds_only && draft.files.iter().all(|file| !file.private && !file.edits.touches_symbols()) {
@@ -54,6 +57,7 @@ fn isolate(draft: &mut Draft, options: &Isolation, selector: &Selector, lone: Fa
     if let Some(suffix) = &options.soname_suffix {
         soname::set(draft, &SonameChange::Suffix(suffix.clone()), &[])?;
     }
+    soname::set_private(draft);
     if let Some(node) = &options.node {
         put_under_node(draft, node, &choices, lone == Fate::Hide)?;
     }

@@ -18,7 +18,7 @@ mod share;
 mod soname;
 mod strand;
 mod tag;
-mod variants;
+mod twins;
 mod versions;
 
 pub use edits::{Bind, Edits, Fate};
@@ -40,6 +40,8 @@ pub struct Set {
     pub members: Vec<Member>,
     /// Folders that move whole: from where, and to where.
     pub trees: Vec<(PathBuf, PathBuf)>,
+    /// Destinations that are installed apart from what is around them, so that no relative path leads in or out.
+    pub islands: Vec<PathBuf>,
     /// Files that stay as they are among the edited ones, and so must not depend on what changes.
     pub bystanders: Vec<Member>,
 }
@@ -137,9 +139,10 @@ pub fn plan(
             Edit::Needed(change) => needed::set(&mut draft, change),
         }
     }
+    needed::settle_version_needs(&mut draft)?;
     if !request.verbatim {
         soname::carry(&mut draft);
-        reach::keep_dependencies(&mut draft);
+        reach::keep_dependencies(&mut draft)?;
         needed::warn_of_lost_symbols(&mut draft);
         strand::check(&mut draft)?;
     }

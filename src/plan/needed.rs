@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use super::draft::Draft;
-use super::{NeededChange, versions};
-use crate::elf::{Key, Linkage};
+use super::{FilePlan, NeededChange, versions};
+use crate::elf::{Image, Key, Linkage, Symbol, VersionNeed};
+use crate::error::Result;
 use crate::loader::{ObjectId, Process};
 use crate::name::readable;
 use crate::text::{count, show};
@@ -24,12 +25,7 @@ pub(super) fn set(draft: &mut Draft, change: &NeededChange) {
             NeededChange::Append(name) if linkage.needed.contains(name) || *name == own_name => {}
             NeededChange::Append(name) => linkage.needed.push(name.clone()),
             NeededChange::Replace(pairs) => replace(linkage, pairs),
-            NeededChange::Remove(name) if !linkage.needed.contains(name) => {}
-            NeededChange::Remove(name) => {
-                linkage.needed.retain(|needed| needed != name);
-                // ld.so asserts when a version need names a library that is not loaded.
-                versions::drop_needs(draft, file, |library, _| library == name);
-            }
+            NeededChange::Remove(name) => linkage.needed.retain(|needed| needed != name),
         }
     }
     for name in absent {
@@ -37,13 +33,45 @@ pub(super) fn set(draft: &mut Draft, change: &NeededChange) {
     }
 }
 
-/// Renames dependencies, all at once, in DT_NEEDED and in the version needs.
+/// Renames dependencies, all at once, wherever they are named.
 pub(super) fn replace(linkage: &mut Linkage, renames: &[(Vec<u8>, Vec<u8>)]) {
-    for name in linkage.needed.iter_mut().chain(linkage.needs.iter_mut().map(|need| &mut need.file)) {
+    let Linkage { needed, filtees, auxiliaries, needs, .. } = linkage;
+    for name in [needed, filtees, auxiliaries].into_iter().flatten().chain(needs.iter_mut().map(|need| &mut need.file))
+    {
         if let Some((_, new)) = renames.iter().find(|(old, _)| old == name) {
             name.clone_from(new);
         }
     }
+}
+
+/// Drops the version needs that ld.so would assert on: those on a library that is gone, or was replaced by one with
+/// no versions. But with no need, an import gets its oldest version, so one that matters stays if it can.
+pub(super) fn settle_version_needs(draft: &mut Draft) -> Result<()> {
+    for file in 0..draft.files.len() {
+        let FilePlan { member, edits, .. } = &draft.files[file];
+        let (image, old, new) = (&member.image, &member.image.linkage.needed, &edits.linkage.needed);
+        let changed = edits.linkage.needs.iter().filter(|need| old.contains(&need.file) != new.contains(&need.file));
+        if changed.clone().next().is_none() {
+            continue;
+        }
+        let process = Process::of(draft.loader, draft.inputs, &member.path, image)?;
+        let loaded: Vec<_> =
+            new.iter().filter_map(|name| process.named(0, name)).flat_map(|id| process.closure(id)).collect();
+        let goes = |need: &&VersionNeed| {
+            if new.contains(&need.file) {
+                let found = process.search(0, &need.file).filter(|_| !draft.request.verbatim);
+                return found.is_some_and(|found| found.image.linkage.definitions.is_empty());
+            }
+            let provider = process.named(0, &need.file).filter(|id| loaded.contains(id)).map(|id| process.image(id));
+            let has_older = |provider: &Image| {
+                image.imports().any(|import| provider.find(&Key::new(import.name), Symbol::is_compat).is_some())
+            };
+            !provider.is_some_and(has_older)
+        };
+        let gone: Vec<_> = changed.filter(goes).map(|need| need.file.clone()).collect();
+        versions::drop_needs(draft, file, |library, _| gone.iter().any(|name| name == library));
+    }
+    Ok(())
 }
 
 /// Warns of a new dependency that is not found, and of imports that only a dropped one provided.

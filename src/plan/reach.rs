@@ -5,10 +5,14 @@
 
 use std::path::{Path, PathBuf};
 
+use indexmap::IndexSet;
+
 use super::draft::Draft;
 use super::search_path::{kind_of, write};
 use super::{Edit, FilePlan, PathKind, Setting, needed};
-use crate::loader::{self, Dependency, ObjectId, Via};
+use crate::elf::FileId;
+use crate::error::Result;
+use crate::loader::{self, Dependency, Found, ObjectId, Via};
 use crate::paths;
 use crate::text::{bytes_of, file_name, path_of, show};
 
@@ -19,16 +23,22 @@ struct Need {
     name: Vec<u8>,
     /// Where the dependency will be.
     folder: PathBuf,
-    /// It is a member, which must be found before any unedited file of its name.
-    is_member: bool,
+    provider: Provider,
     /// It serves a dependency's dependency, as only an RPATH can.
     is_inherited: bool,
     /// Whether we may add an entry for it, and not only warn.
     may_add: bool,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Provider {
+    /// It must be found before any unedited file of its name.
+    Member(usize),
+    Outside(FileId),
+}
+
 /// Adds an entry for each dependency that would be lost, or warns where the user has set the path.
-pub(super) fn keep_dependencies(draft: &mut Draft) {
+pub(super) fn keep_dependencies(draft: &mut Draft) -> Result<()> {
     let is_explicit = draft.request.edits.iter().any(|edit| matches!(edit, Edit::SearchPath { .. }));
     // An edit that changes nothing gives the same bytes.
     let is_idle = draft.files.iter().all(FilePlan::is_unchanged);
@@ -40,32 +50,83 @@ pub(super) fn keep_dependencies(draft: &mut Draft) {
             needs.extend(dependencies.filter_map(|dependency| need_for(draft, file, id, dependency)));
         }
     }
-    for need in needs {
-        for from in draft.files[need.owner].member.folders.clone() {
-            if !reaches(draft, &need, &from) {
-                lead_to(draft, &need, &from, is_explicit || is_idle);
-            }
+    // A member's entry may lead to a namesake of another dependency, whose own entry must then come first.
+    needs.sort_by_key(|need| matches!(need.provider, Provider::Outside(_)));
+    let places = needs
+        .iter()
+        .flat_map(|need| draft.files[need.owner].member.folders.iter().map(move |from| (need, from.clone())));
+    let places: Vec<_> = places.collect();
+    for (need, from) in &places {
+        if !reaches(draft, need, from) && !is_explicit && !is_idle && need.may_add {
+            lead_to(draft, need, from);
         }
+    }
+    for (need, from) in &places {
+        if !reaches(draft, need, from) {
+            give_up(draft, need, from)?;
+        }
+    }
+    Ok(())
+}
+
+/// The entry that leads from the owner's folder to a need, if any can.
+fn entry_for(draft: &Draft, need: &Need, from: &Path) -> Option<Vec<u8>> {
+    let island = |folder: &Path| draft.set.islands.iter().filter(|island| folder.starts_with(island)).max();
+    let way = paths::relative(from, &need.folder);
+    let is_writable = !bytes_of(&way).iter().any(|byte| b":$".contains(byte));
+    (is_writable && island(from) == island(&need.folder)).then(|| from_origin(&way))
+}
+
+fn lead_to(draft: &mut Draft, need: &Need, from: &Path) {
+    let Some(entry) = entry_for(draft, need, from) else { return };
+    let name = show(&need.name);
+    add_entry(draft, need, from, &entry);
+    draft.files[need.owner].reasons.push(format!("its search path gains an entry to find {name}"));
+    let tree_of = |file: usize| {
+        let path = &draft.files[draft.files[file].beside.unwrap_or(file)].member.path;
+        draft.set.trees.iter().position(|(root, _)| path.starts_with(root))
+    };
+    let is_outside = !draft.set.trees.iter().any(|(_, to)| need.folder.starts_with(to));
+    match (draft.files[need.owner].member.setting, need.provider) {
+        (Setting::Folder, _) if is_outside => {
+            draft.warn(need.owner, format!("it finds {name} outside the tree, and will lose it if the tree moves"));
+        }
+        (Setting::Archive, Provider::Member(file)) if tree_of(file) != tree_of(need.owner) => {
+            draft.warn(need.owner, format!("it finds {name} in another archive, which must be installed with it"));
+        }
+        _ => {}
+    }
+    warn_of_namesakes(draft, need);
+}
+
+/// A new entry comes before the system's folders, for every dependency.
+fn warn_of_namesakes(draft: &mut Draft, need: &Need) {
+    let view = &draft.views[need.owner];
+    let displaced = view.process.objects[view.id].dependencies.iter().find(|dependency| {
+        let found = dependency.found.as_ref().filter(|found| matches!(found.via, Via::System | Via::LibraryPath));
+        let other = || file_in(draft, need.owner, &need.folder, &dependency.name);
+        found.is_some_and(|found| {
+            draft.file_of(&found.image).is_none() && other().is_some_and(|id| id != found.image.file.id())
+        })
+    });
+    if let Some((other, name)) = displaced.map(|dependency| (show(&dependency.name), show(&need.name))) {
+        draft.warn(need.owner, format!("the entry that leads to {name} also leads to another {other} than it had"));
     }
 }
 
-/// Makes the owner's copy in the folder `from` find a need, or warns that it will not.
-fn lead_to(draft: &mut Draft, need: &Need, from: &Path, only_warn: bool) {
-    let setting = draft.files[need.owner].member.setting;
-    let leaves_tree = setting != Setting::Loose && !draft.set.trees.iter().any(|(_, to)| need.folder.starts_with(to));
-    let (name, way) = (show(&need.name), paths::relative(from, &need.folder));
-    let entry = from_origin(&way);
-    let is_writable = !bytes_of(&way).iter().any(|byte| b":$".contains(byte));
-    let is_sealed = setting == Setting::Archive && leaves_tree;
-    if only_warn || !need.may_add || !is_writable || is_sealed {
-        let hint = if is_sealed { String::new() } else { format!("; the entry '{}' would", show(&entry)) };
-        return draft.warn(need.owner, format!("as written, it no longer finds {name} through its search path{hint}"));
+fn give_up(draft: &mut Draft, need: &Need, from: &Path) -> Result<()> {
+    let (name, entry) = (show(&need.name), entry_for(draft, need, from));
+    if entry.is_none() && matches!(need.provider, Provider::Member(file) if draft.files[file].beside.is_some()) {
+        let cause = format!("no relative path can lead from it to its private copy {name}");
+        return draft.refuse(
+            draft.label(need.owner),
+            cause,
+            "isolate it in a run of its own, which gives it a copy".into(),
+        );
     }
-    add_entry(draft, need, &entry);
-    draft.files[need.owner].reasons.push(format!("its search path gains an entry to find {name}"));
-    if leaves_tree {
-        draft.warn(need.owner, format!("it finds {name} outside the tree, and will lose it if the tree moves"));
-    }
+    let hint = entry.map_or(String::new(), |entry| format!("; the entry '{}' would", show(&entry)));
+    draft.warn(need.owner, format!("as written, it no longer finds {name} through its search path{hint}"));
+    Ok(())
 }
 
 fn from_origin(way: &Path) -> Vec<u8> {
@@ -109,6 +170,7 @@ fn need_for(draft: &Draft, file: usize, requester: ObjectId, dependency: &Depend
     let (object, via) = (&view.process.objects[target], dependency.found.as_ref().map(|found| &found.via));
     let member = draft.file_at(file, target).map(|member| &draft.files[member]);
     let is_own = requester == view.id;
+    let is_still_named = || draft.files[file].edits.linkage.libraries().any(|name| *name == dependency.name);
     let isolates = draft.request.edits.iter().any(|edit| matches!(edit, Edit::Hide(_) | Edit::Rename(_)));
     let through = match via {
         Some(Via::SearchPath { owner, .. }) => draft.file_at(file, *owner),
@@ -117,7 +179,10 @@ fn need_for(draft: &Draft, file: usize, requester: ObjectId, dependency: &Depend
     let need = |owner, folder, may_add| {
         let name =
             member.and_then(|member| member.new_soname()).unwrap_or(file_name(path_of(&dependency.name))).to_vec();
-        Some(Need { owner, name, folder, is_member: member.is_some(), is_inherited: owner != file || !is_own, may_add })
+        let outside =
+            Provider::Outside(dependency.found.as_ref().map_or(&object.image, |found| &found.image).file.id());
+        let provider = draft.file_at(file, target).map_or(outside, Provider::Member);
+        Some(Need { owner, name, folder, provider, is_inherited: owner != file || !is_own, may_add })
     };
     // Where the file lies that the search found, be it a link to one elsewhere.
     let found_in = paths::resolve(paths::folder(dependency.found.as_ref().map_or(&object.path, |found| &found.path)));
@@ -128,15 +193,12 @@ fn need_for(draft: &Draft, file: usize, requester: ObjectId, dependency: &Depend
         let is_system =
             system.zip(dependency.found.as_ref()).is_some_and(|(a, b)| a.image.file.id() == b.image.file.id());
         let owner = through.filter(|_| !is_system)?;
-        let is_dropped = is_own && !draft.files[file].edits.linkage.needed.contains(&dependency.name);
+        let is_dropped = is_own && !is_still_named();
         return need(owner, in_tree.unwrap_or(found_in), true).filter(|_| !is_dropped);
     };
     let is_renamed = member.new_soname().is_some();
     // `soname::carry` has put a name in the place of a path that leads to the original.
-    let was_path = is_own
-        && via == Some(&Via::Path)
-        && !loader::mentions_origin(&dependency.name)
-        && !draft.files[file].edits.linkage.needed.contains(&dependency.name);
+    let was_path = is_own && via == Some(&Via::Path) && !loader::mentions_origin(&dependency.name) && !is_still_named();
     let home = member.member.folders[0].clone();
     let stays_reachable = in_tree.filter(|_| !is_renamed && member.beside.is_none());
     // Either way, the search that worked before does not lead to the edited file.
@@ -150,33 +212,64 @@ fn need_for(draft: &Draft, file: usize, requester: ObjectId, dependency: &Depend
     }
 }
 
-fn reaches(draft: &Draft, need: &Need, from: &Path) -> bool {
-    let (plan, musl) = (&draft.files[need.owner], draft.views[need.owner].process.musl);
+/// The library of that name which `owner` would take from a destination folder, going by what is there today.
+fn file_in(draft: &Draft, owner: usize, folder: &Path, name: &[u8]) -> Option<FileId> {
+    let today = draft.set.trees.iter().find_map(|(from, to)| Some(from.join(folder.strip_prefix(to).ok()?)));
+    let path = today.as_deref().unwrap_or(folder).join(path_of(name));
+    draft.loader.open(&path, draft.image(owner).machine).map(|image| image.file.id())
+}
+
+/// The position of the first entry of the owner's path that gives a file for a need, and whether that is the right one.
+fn first_hit(draft: &Draft, need: &Need, from: &Path) -> Option<(usize, bool)> {
+    let plan = &draft.files[need.owner];
     let folder = |entry| match loader::mentions_origin(entry) && plan.member.setting == Setting::Archive {
         true => paths::normalize(&loader::expand(entry, from)),
         false => paths::resolve(&draft.loader.folder_of(entry, from, plan.member.image.machine)),
     };
-    if need.is_inherited && !musl && plan.edits.linkage.runpath.is_some() {
-        return false;
-    }
-    // An earlier entry that leads to the unedited original would win.
-    let shadows = |folder: &Path| need.is_member && folder.join(path_of(&need.name)).exists();
-    let first =
-        plan.edits.linkage.search_entries().map(folder).find(|folder| *folder == need.folder || shadows(folder));
-    first.is_some_and(|folder| folder == need.folder)
+    let verdict = |folder: PathBuf| match need.provider {
+        _ if folder == need.folder => Some(true),
+        Provider::Member(_) => folder.join(path_of(&need.name)).exists().then_some(false),
+        Provider::Outside(wanted) => file_in(draft, need.owner, &folder, &need.name).map(|found| found == wanted),
+    };
+    plan.edits
+        .linkage
+        .search_entries()
+        .enumerate()
+        .find_map(|(position, entry)| Some((position, verdict(folder(entry))?)))
 }
 
-fn add_entry(draft: &mut Draft, need: &Need, entry: &[u8]) {
-    let view = &draft.views[need.owner];
-    // A RUNPATH would cut the file off from the RPATH of whoever loads it.
-    let inherits = view.process.objects[view.id]
-        .dependencies
-        .iter()
-        .filter_map(|dependency| dependency.found.as_ref())
-        .any(|found| matches!(found.via, Via::SearchPath { owner, .. } if owner != view.id));
+fn reaches(draft: &Draft, need: &Need, from: &Path) -> bool {
+    let is_cut_off = need.is_inherited
+        && !draft.views[need.owner].process.musl
+        && draft.files[need.owner].edits.linkage.runpath.is_some();
+    !is_cut_off && first_hit(draft, need, from).is_some_and(|(_, is_right)| is_right)
+}
+
+/// The entry goes as late as it can, so as to change what nothing else finds. But where the file will run, any entry
+/// may lead to the original of a member that keeps its name.
+fn add_entry(draft: &mut Draft, need: &Need, from: &Path, entry: &[u8]) {
+    let position = match need.provider {
+        Provider::Member(file) if draft.files[file].new_soname().is_none() => Some(0),
+        _ => first_hit(draft, need, from).map(|(position, _)| position),
+    };
+    let default = if relies_on_its_loader(draft, need.owner) { PathKind::Rpath } else { PathKind::Runpath };
     let linkage = &mut draft.files[need.owner].edits.linkage;
-    let mut entries: Vec<&[u8]> = linkage.search_entries().filter(|old| *old != entry).collect();
-    entries.insert(if need.is_member { 0 } else { entries.len() }, entry);
-    let kind = kind_of(linkage).unwrap_or(if inherits { PathKind::Rpath } else { PathKind::Runpath });
-    write(linkage, Some(entries.join(&b':')), kind);
+    let entries: Vec<&[u8]> = linkage.search_entries().collect();
+    let (before, after) = entries.split_at(position.unwrap_or(entries.len()));
+    let list: IndexSet<&[u8]> = [before, &[entry], after].concat().into_iter().collect();
+    write(linkage, Some(list.into_iter().collect::<Vec<_>>().join(&b':')), kind_of(linkage).unwrap_or(default));
+}
+
+/// Whether a file may find a dependency only through the RPATH of whoever loads it, from which a RUNPATH would cut it off.
+fn relies_on_its_loader(draft: &Draft, file: usize) -> bool {
+    let view = &draft.views[file];
+    view.process.objects[view.id].dependencies.iter().any(|dependency| match &dependency.found {
+        Some(Found { via: Via::SearchPath { owner, .. }, .. }) => *owner != view.id,
+        Some(Found { via: Via::LibraryPath, image, .. }) => {
+            draft.file_of(image).is_none()
+                && draft.loader.system(&dependency.name, image.machine, view.process.musl).is_none()
+        }
+        Some(_) => false,
+        None => dependency.object.is_none() && !draft.catalogue.names_runtime_library(&dependency.name),
+    })
 }

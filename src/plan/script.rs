@@ -8,7 +8,7 @@ use crate::elf::{Image, Key};
 use crate::error::Result;
 use crate::name::readable;
 use crate::script::{Fit, Script, Verdict};
-use crate::text::count;
+use crate::text::{count, list};
 
 pub(super) fn apply(draft: &mut Draft, script: &Script) -> Result<()> {
     let libraries: Vec<usize> = (0..draft.files.len()).filter(|&file| !draft.image(file).is_program()).collect();
@@ -77,17 +77,19 @@ fn apply_to(draft: &mut Draft, file: usize, script: &Script, verdicts: &[(usize,
 fn refuse_hidden_imports(draft: &mut Draft) -> Result<()> {
     for file in 0..draft.files.len() {
         let hides = |(provider, symbol): (usize, usize)| draft.files[provider].edits.symbol(symbol).fate == Fate::Hide;
-        let lost = draft.views[file].imports().iter().find_map(|import| {
+        let lost = draft.views[file].imports().iter().filter_map(|import| {
             let name = draft.image(file).symbol(import.symbol).name;
             // A plugin's import has no provider until something loads it.
             let definition = |other| Some((other, draft.image(other).find(&Key::new(name), |s| s.is_defined())?.index));
             let any_member = || (0..draft.files.len()).find_map(definition).filter(|_| import.provider.is_none());
             draft.provider(file, import).or_else(any_member).filter(|&found| hides(found)).map(|found| (found.0, name))
         });
-        if let Some((provider, name)) = lost {
-            let cause =
-                format!("imports {}, which the script makes local in {}", readable(name), draft.label(provider));
-            draft.refuse(draft.label(file), cause, "list it under global:, or use `elfisolate hide`".into())?;
+        let lost: Vec<_> = lost.collect();
+        if let Some(&(provider, _)) = lost.first() {
+            let (number, names) =
+                (count(lost.len(), "symbol"), list(lost.iter().take(20).map(|(_, name)| readable(name))));
+            let cause = format!("imports {number} that the script makes local in {}: {names}", draft.label(provider));
+            draft.refuse(draft.label(file), cause, "list them under global:, or use `elfisolate hide`".into())?;
         }
     }
     Ok(())

@@ -10,8 +10,10 @@ use indexmap::IndexMap;
 
 use super::draft::Draft;
 use super::select::Choice;
+use super::twins;
 use crate::elf::Symbol;
-use crate::origin::OriginId;
+use crate::name;
+use crate::origin::{OriginId, WHOLE_COPY, has_vague_linkage};
 
 /// A symbol of a file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -41,10 +43,12 @@ type Rivals = foldhash::HashSet<(usize, usize, Option<OriginId>)>;
 struct Analysis<'d, 'a> {
     draft: &'d Draft<'a>,
     choices: &'d [Vec<Choice>],
+    /// For each file, the first of its twins.
+    library: Vec<usize>,
 }
 
 pub(super) fn analyse(draft: &Draft, choices: &[Vec<Choice>]) -> Sharing {
-    let analysis = Analysis { draft, choices };
+    let analysis = Analysis { draft, choices, library: twins::firsts(draft) };
     let mut sharing = Sharing::default();
     let names = analysis.contested_names();
     let rivals = analysis.rivals(&names);
@@ -119,8 +123,12 @@ impl<'d> Analysis<'d, '_> {
         self.draft.catalogue.marks().classify(&self.symbol(place)).map(|class| class.origin)
     }
 
+    fn are_one(&self, a: Place, b: Place) -> bool {
+        self.library[a.file] == self.library[b.file]
+    }
+
     fn is_strong(&self, place: Place) -> bool {
-        self.is_selected(place) && !self.is_import(place) && !self.symbol(place).is_vague()
+        self.is_selected(place) && !self.is_import(place) && !has_vague_linkage(&self.symbol(place))
     }
 
     /// Two files are rivals if at least half of the smaller one's strong names are the other's too.
@@ -130,7 +138,7 @@ impl<'d> Analysis<'d, '_> {
             let strong: Vec<Place> = places.iter().copied().filter(|&place| self.is_strong(place)).collect();
             for (position, a) in strong.iter().enumerate().skip(1) {
                 let origin = self.origin(*a);
-                for b in strong[..position].iter().filter(|b| b.file != a.file) {
+                for b in strong[..position].iter().filter(|b| !self.are_one(*a, **b)) {
                     *common.entry((b.file, a.file, origin)).or_default() += 1;
                 }
             }
@@ -141,8 +149,11 @@ impl<'d> Analysis<'d, '_> {
         }
         let is_copy = |&((a, b, origin), shared): &((usize, usize, Option<OriginId>), usize)| {
             let total = |file| totals.get(&(file, origin)).copied().unwrap_or(0);
-            // A program that defines a few of a library's functions overrides them on purpose.
-            let overrides = shared < 16 && [a, b].iter().any(|&file| self.draft.image(file).is_program());
+            // A program that defines a few of a library's functions overrides them on purpose. So may a library.
+            let may_override = |user: usize, library: usize| {
+                self.draft.image(user).is_program() || origin.is_none() && self.needs(user, library)
+            };
+            let overrides = shared < WHOLE_COPY && (may_override(a, b) || may_override(b, a));
             2 * shared >= total(a).min(total(b)) && !overrides
         };
         let mut rivals: Rivals = common.into_iter().filter(is_copy).map(|row| row.0).collect();
@@ -151,8 +162,8 @@ impl<'d> Analysis<'d, '_> {
         rivals
     }
 
-    fn needs(&self, user: Place, provider: Place) -> bool {
-        self.draft.views[user.file].includes(self.draft.image(provider.file))
+    fn needs(&self, user: usize, provider: usize) -> bool {
+        self.draft.views[user].includes(self.draft.image(provider))
     }
 
     /// Divides the uses of one name into copies, and gives each copy its fate.
@@ -164,7 +175,7 @@ impl<'d> Analysis<'d, '_> {
         }
         let mut number = 0;
         for copy in copies {
-            if copy.iter().all(|place| place.file == copy[0].file) {
+            if copy.iter().all(|&place| self.are_one(place, copy[0]) && !self.is_import(place)) {
                 sharing.lone.extend(copy);
             } else {
                 sharing.deferred.extend(self.deferring(&copy));
@@ -181,8 +192,8 @@ impl<'d> Analysis<'d, '_> {
             definitions.iter().partition(|&&place| self.is_selected(place));
         for other in unchosen {
             let symbol = self.symbol(other);
-            let is_std = self.draft.catalogue.is_plain_runtime(&symbol);
-            let is_used = |&place: &Place| self.draft.files[place.file].private && self.needs(other, place);
+            let is_std = self.draft.catalogue.is_plain_runtime(&symbol) && name::first_own_type(symbol.name).is_none();
+            let is_used = |&place: &Place| self.draft.files[place.file].private && self.needs(other.file, place.file);
             if !chosen.iter().any(is_used) || is_std && symbol.is_function() {
                 continue;
             } else if !is_std && (symbol.is_vague() || symbol.name.starts_with(b"_Z")) {
@@ -199,23 +210,27 @@ impl<'d> Analysis<'d, '_> {
     /// A copy for each file that has a rival. The others join a copy that they are linked with, or else each other.
     fn divide(&self, definitions: &[Place], rivals: &Rivals) -> Vec<Vec<Place>> {
         let origin = definitions.first().filter(|_| !rivals.is_empty()).and_then(|&place| self.origin(place));
-        let are_linked = |a, b| self.needs(a, b) || self.needs(b, a);
+        let are_linked = |a: Place, b: Place| self.needs(a.file, b.file) || self.needs(b.file, a.file);
         let are_rivals = |&a: &Place, &b: &Place| {
             rivals.contains(&(a.file.min(b.file), a.file.max(b.file), origin))
-                || self.is_strong(a) && self.is_strong(b) && !are_linked(a, b)
+                || self.is_strong(a) && self.is_strong(b) && !are_linked(a, b) && !self.are_one(a, b)
         };
         let (owners, guests): (Vec<Place>, Vec<Place>) =
             definitions.iter().partition(|a| definitions.iter().any(|b| are_rivals(a, b)));
         let mut copies: Vec<Vec<Place>> = Vec::new();
-        for owner in owners {
-            match copies.iter_mut().find(|copy| copy[0].file == owner.file) {
+        for &owner in &owners {
+            match copies.iter_mut().find(|copy| self.are_one(copy[0], owner)) {
                 Some(copy) => copy.push(owner),
                 None => copies.push(vec![owner]),
             }
         }
         let mut rest = Vec::new();
         for guest in guests {
-            copies.iter_mut().find(|copy| are_linked(guest, copy[0])).unwrap_or(&mut rest).push(guest);
+            copies
+                .iter_mut()
+                .find(|copy| copy.iter().any(|&owner| owners.contains(&owner) && are_linked(guest, owner)))
+                .unwrap_or(&mut rest)
+                .push(guest);
         }
         if !rest.is_empty() {
             copies.push(rest);
@@ -224,19 +239,29 @@ impl<'d> Analysis<'d, '_> {
     }
 
     /// Adds an import to the copy that provides it.
-    fn attach(&self, place: Place, copies: &mut [Vec<Place>], sharing: &mut Sharing) {
+    fn attach(&self, place: Place, copies: &mut Vec<Vec<Place>>, sharing: &mut Sharing) {
         let import = self.draft.views[place.file].import(place.symbol);
         let provider = import.and_then(|import| self.draft.provider(place.file, &import));
         let copy = match provider {
             Some((file, symbol)) => copies.iter_mut().find(|copy| copy.contains(&Place { file, symbol })),
-            // A plugin takes it from whoever is loaded.
-            None => copies.first_mut().filter(|_| import.is_some_and(|import| import.provider.is_none())),
+            None if import.is_some_and(|import| import.provider.is_none()) => self.copy_for_plugin(copies),
+            None => None,
         };
         match copy {
             Some(copy) => copy.push(place),
             None if provider.is_none() && self.is_selected(place) => sharing.outside.push(place),
             None => {}
         }
+    }
+
+    /// A plugin takes a name from whoever is loaded. No two programs meet, so all of theirs can be one copy.
+    fn copy_for_plugin<'c>(&self, copies: &'c mut Vec<Vec<Place>>) -> Option<&'c mut Vec<Place>> {
+        let hosts: Vec<Place> =
+            copies.extract_if(.., |copy| self.draft.image(copy[0].file).is_program()).flatten().collect();
+        if !hosts.is_empty() {
+            copies.insert(0, hosts);
+        }
+        copies.first_mut()
     }
 
     /// The places of a copy that belong in `Sharing::deferred`.
@@ -246,6 +271,10 @@ impl<'d> Analysis<'d, '_> {
             return Vec::new();
         }
         let unique = || copy.iter().copied().filter(|&place| self.symbol(place).is_unique() && !self.is_import(place));
-        unique().filter(|&user| unique().any(|other| self.needs(user, other) && !self.needs(other, user))).collect()
+        unique()
+            .filter(|&user| {
+                unique().any(|other| self.needs(user.file, other.file) && !self.needs(other.file, user.file))
+            })
+            .collect()
     }
 }

@@ -1,25 +1,87 @@
 //! SONAMEs, and everything that repeats them.
 
-use super::draft::Draft;
-use super::{FilePlan, Setting, SonameChange, needed};
+use foldhash::HashMap;
+use indexmap::IndexSet;
+
+use super::draft::{Draft, Import};
+use super::{Fate, FilePlan, Setting, SonameChange, needed, twins};
 use crate::error::{Error, Result};
 use crate::name::Glob;
 use crate::text::{file_name, list, path_of, show};
 use crate::{loader, paths};
 
-/// `libfoo.so.1` with `x` is `libfoo-x.so.1`. A name that has the suffix already stays, and a folder in it goes.
-fn with_suffix(name: &[u8], suffix: &[u8]) -> Vec<u8> {
+/// A library's name without any folder, split before `.so`.
+fn split(name: &[u8]) -> (&[u8], &[u8]) {
     let name = name.rsplit(|&byte| byte == b'/').next().unwrap_or(name);
     let is_extension = |&at: &usize| matches!(name.get(at + 3), None | Some(b'.'));
-    let (stem, extension) =
-        name.split_at(memchr::memmem::find_iter(name, b".so").find(is_extension).unwrap_or(name.len()));
-    let suffix = [b"-", suffix.strip_prefix(b"-").unwrap_or(suffix)].concat();
-    if stem.ends_with(&suffix) { name.to_vec() } else { [stem, &suffix, extension].concat() }
+    name.split_at(memchr::memmem::find_iter(name, b".so").find(is_extension).unwrap_or(name.len()))
 }
 
-pub(super) fn add_suffix(file: &mut FilePlan, suffix: &[u8]) {
-    let old = file.edits.linkage.soname.as_deref().unwrap_or(file_name(&file.member.path));
-    rename(file, with_suffix(old, suffix));
+fn current_name(file: &FilePlan) -> &[u8] {
+    file.edits.linkage.soname.as_deref().unwrap_or(file_name(&file.member.path))
+}
+
+/// `libfoo.so.1` with `x` is `libfoo-x.so.1`. A name that has the suffix already stays.
+fn add_suffix(file: &mut FilePlan, suffix: &[u8]) {
+    let (stem, extension) = split(current_name(file));
+    let suffix = [b"-", suffix.strip_prefix(b"-").unwrap_or(suffix)].concat();
+    let name = [stem, if stem.ends_with(&suffix) { b"" } else { &suffix }, extension].concat();
+    rename(file, name);
+}
+
+/// A member that keeps a SONAME such as libz.so.1 gives way to any other file of that name in the process, which lacks
+/// the renamed symbols. In a package it is a bundled copy, and `may_privatise` lets it take the tag.
+pub(super) fn guard_common(draft: &mut Draft, may_privatise: bool) {
+    for file in 0..draft.files.len() {
+        let (plan, image, catalogue) = (&draft.files[file], draft.image(file), draft.catalogue);
+        let Some(soname) = image.linkage.soname.as_ref().filter(|_| !plan.private) else { continue };
+        let serves = |user: usize| {
+            let is_renamed =
+                |import: &&Import| matches!(draft.files[user].edits.symbol(import.symbol).fate, Fate::Rename(_));
+            draft.files[user].edits.touches_symbols()
+                && draft.views[user]
+                    .imports()
+                    .iter()
+                    .filter(is_renamed)
+                    .any(|import| draft.provider(user, import).is_some_and(|found| found.0 == file))
+        };
+        let system = || draft.loader.system(soname, image.machine, draft.views[file].process.musl);
+        let is_common = || {
+            catalogue.is_stable_library(image)
+                || catalogue.origin_of_library(image).is_some()
+                || system().is_some_and(|found| found.image.file.id() != image.file.id())
+        };
+        if !plan.edits.touches_symbols() || !is_common() || !(0..draft.files.len()).any(serves) {
+            continue;
+        }
+        let risk =
+            format!("another {} in the process would take its place, and lack the renamed symbols", show(soname));
+        if may_privatise && plan.member.setting != Setting::Loose && !catalogue.is_c_library(image) {
+            draft.files[file].private = true;
+            draft.files[file].reasons.push(format!("private copy: {risk}"));
+        } else {
+            draft.warn(file, format!("{risk}; --soname-suffix prevents that"));
+        }
+    }
+    twins::share_privacy(draft);
+}
+
+/// Gives each private library a SONAME that neither its original nor another build has: by the tag, unless it has a
+/// new one already, and then by a number.
+pub(super) fn set_private(draft: &mut Draft) {
+    let (firsts, tag) = (twins::firsts(draft), draft.tag.clone().unwrap_or_default());
+    let mut builds: HashMap<_, IndexSet<usize>> = HashMap::default();
+    for (file, first) in draft.files.iter_mut().zip(firsts).filter(|(file, _)| file.private) {
+        let (stem, extension) = split(current_name(file));
+        let stem = if file.new_soname().is_some() { stem.to_vec() } else { [stem, b"-", tag.as_bytes()].concat() };
+        let namesakes = builds.entry((file.member.image.machine.name, [&stem, extension].concat())).or_default();
+        let number = match namesakes.insert_full(first).0 {
+            0 => String::new(),
+            earlier => format!("-{}", earlier + 1),
+        };
+        let name = [&stem, number.as_bytes(), extension].concat();
+        rename(file, name);
+    }
 }
 
 fn rename(file: &mut FilePlan, name: Vec<u8>) {
@@ -76,7 +138,7 @@ fn is_linked_by_name(draft: &Draft, file: usize) -> bool {
     !draft.catalogue.is_runtime_library(image) && (is_library || is_needed())
 }
 
-/// Makes every member's DT_NEEDED and version needs follow the new names.
+/// Makes every member's DT_NEEDED, filtees and version needs follow the new names.
 pub(super) fn carry(draft: &mut Draft) {
     for file in 0..draft.files.len() {
         let (view, linkage) = (&draft.views[file], &draft.files[file].edits.linkage);
@@ -94,7 +156,7 @@ pub(super) fn carry(draft: &mut Draft) {
             Some((old.clone(), new.to_vec()))
         };
         let renames: Vec<_> =
-            linkage.needed.iter().chain(linkage.needs.iter().map(|need| &need.file)).filter_map(new_name).collect();
+            linkage.libraries().chain(linkage.needs.iter().map(|need| &need.file)).filter_map(new_name).collect();
         let dependencies =
             view.process.objects[view.id].dependencies.iter().filter(|needed| !needed.name.contains(&b'/'));
         let names: Vec<_> = dependencies

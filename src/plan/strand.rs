@@ -6,11 +6,11 @@ use foldhash::HashSet;
 
 use super::draft::{Draft, View};
 use super::{Fate, Member, Setting};
-use crate::elf::{Key, Symbol};
+use crate::elf::{Image, Key, Symbol};
 use crate::error::Result;
 use crate::loader::Process;
 use crate::name::readable;
-use crate::text::{quote_path, show};
+use crate::text::{file_name, path_of, quote_path, show};
 
 pub(super) fn check(draft: &mut Draft) -> Result<()> {
     let changes_interface = |file: &super::FilePlan| file.edits.touches_symbols() || file.new_soname().is_some();
@@ -18,6 +18,7 @@ pub(super) fn check(draft: &mut Draft) -> Result<()> {
     if changed.is_empty() {
         return Ok(());
     }
+    changed.iter().for_each(|&file| warn_of_split_variables(draft, file));
     let mut faults = Vec::new();
     let mut seen = HashSet::default();
     for (file, view) in draft.views.iter().enumerate() {
@@ -45,13 +46,50 @@ pub(super) fn check(draft: &mut Draft) -> Result<()> {
 
 /// A quick test that spares a folder of thousands the search for everyone's dependencies.
 fn may_be_harmed(draft: &Draft, changed: &[usize], other: &Member) -> bool {
-    let is_needed = |file: usize| {
-        let names = [draft.image(file).name(), crate::text::file_name(&draft.files[file].member.path)];
-        other.image.linkage.needed.iter().any(|needed| names.contains(&&needed[..]))
-    };
     draft.file_of(&other.image).is_none()
-        && (changed.iter().any(|&file| is_needed(file))
+        && (changed.iter().any(|&file| is_needed_by(other, &draft.files[file].member))
             || other.image.imports().any(|symbol| loser(draft, changed, &symbol).is_some()))
+}
+
+fn is_needed_by(user: &Member, library: &Member) -> bool {
+    let names = [library.image.name(), file_name(&library.path)];
+    user.image
+        .linkage
+        .libraries()
+        .any(|needed| names.contains(&&needed[..]) || names.contains(&file_name(path_of(needed))))
+}
+
+/// An inline function's static variable is one for all the files that define it, until it goes private in one of them,
+/// or stops being UNIQUE.
+fn warn_of_split_variables(draft: &mut Draft, file: usize) {
+    let (plan, view) = (&draft.files[file], &draft.views[file]);
+    let dependencies = view.process.needs(view.id).map(|id| view.image(id));
+    let users = draft.set.bystanders.iter().filter(|other| plan.beside.is_none() && is_needed_by(other, &plan.member));
+    let (members, outsiders): (Vec<_>, Vec<_>) =
+        dependencies.chain(users.map(|other| &*other.image)).partition(|other| draft.file_of(other).is_some());
+    let image = &plan.member.image;
+    let split = |bare: Symbol| {
+        let edit = plan.edits.symbol(bare.index);
+        let is_candidate =
+            bare.is_defined() && bare.is_data() && bare.is_vague() && (edit.fate != Fate::Keep || edit.weaken);
+        let symbol = is_candidate
+            .then(|| image.symbol(bare.index))
+            .filter(|symbol| symbol.is_variable() && !draft.catalogue.is_plain_runtime(symbol))?;
+        let (key, name) = (Key::new(symbol.name), || readable(symbol.name));
+        let sharer =
+            |others: &[&Image]| others.iter().find(|other| other.defines(&key)).map(|other| show(other.name()));
+        if let Some(other) = sharer(&outsiders).filter(|_| edit.fate != Fate::Keep) {
+            return Some(format!(
+                "it no longer shares {} with {other}; if they must, name that as an input too",
+                name()
+            ));
+        }
+        let other = sharer(&members).filter(|_| edit.weaken && !edit.defer && !image.is_program())?;
+        Some(format!("as WEAK, {} may differ between it and other users of {other} under RTLD_LOCAL", name()))
+    };
+    if let Some(warning) = (0..image.symbol_count()).map(|index| image.unnamed_symbol(index)).find_map(split) {
+        draft.warn(file, warning);
+    }
 }
 
 /// The member that exports an import's name, and will not.

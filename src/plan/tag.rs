@@ -3,8 +3,7 @@
 use sha2::{Digest, Sha256};
 
 use super::draft::Draft;
-use super::{Fate, FilePlan, Isolation, soname};
-use crate::elf::Table;
+use super::{Fate, FilePlan, Isolation};
 
 const LETTERS: usize = 8;
 
@@ -17,13 +16,7 @@ pub(super) fn apply(draft: &mut Draft, options: &Isolation) {
         return;
     }
     let tag = options.tag.clone().unwrap_or_else(|| default_tag(involved.iter().map(|file| &**file)));
-    for file in &mut involved {
-        file.edits.tag.clone_from(&tag);
-        // An input takes the user's own suffix instead, if there is one.
-        if file.private && (options.soname_suffix.is_none() || file.beside.is_some()) {
-            soname::add_suffix(file, tag.as_bytes());
-        }
-    }
+    involved.iter_mut().for_each(|file| file.edits.tag.clone_from(&tag));
     draft.tag = Some(tag);
 }
 
@@ -42,7 +35,7 @@ fn identity(file: &FilePlan) -> [u8; 32] {
     hash.update((image.bytes().len() as u64).to_le_bytes());
     match image.build_id() {
         Some(id) => hash.update(id),
-        None => [Table::Symbols, Table::Strings].iter().for_each(|&table| hash.update(image.table_bytes(table))),
+        None => hash.update(image.file.checksum().to_le_bytes()),
     }
     for index in (0..image.symbol_count()).filter(|&index| edits.symbol(index).fate != Fate::Hide) {
         hash.update([0, u8::from(edits.symbol(index).fate == Fate::Keep)]);

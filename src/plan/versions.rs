@@ -6,9 +6,10 @@ use object::elf::{self, VersionFlags};
 use super::draft::Draft;
 use super::select::{Choice, Selector};
 use super::{Fate, Select, follow};
-use crate::elf::{Linkage, NeededVersion, VERSYM_GLOBAL, VERSYM_HIDDEN, Version, VersionDef, VersionNeed};
+use crate::elf::{Key, Linkage, NeededVersion, Symbol, VERSYM_GLOBAL, VERSYM_HIDDEN, Version, VersionDef, VersionNeed};
 use crate::error::{Error, Result};
-use crate::text::{list, show};
+use crate::name::readable;
+use crate::text::{count, list, show};
 
 pub(super) fn add_version(draft: &mut Draft, node: &str, select: &Select) -> Result<()> {
     let selector = Selector::new(select, draft.catalogue)?;
@@ -81,6 +82,7 @@ fn free_index(draft: &Draft, file: usize) -> Result<u16> {
 /// Gives each import the need that matches its provider's new node, then drops the nodes that were emptied.
 /// Those in `wanted` stay regardless.
 pub(super) fn carry(draft: &mut Draft, wanted: &[&[u8]]) -> Result<()> {
+    (0..draft.files.len()).for_each(|file| keep_out_of_taken_nodes(draft, file));
     for file in 0..draft.files.len() {
         let image = draft.files[file].member.image.clone();
         for import in draft.views[file].imports().to_vec() {
@@ -101,6 +103,24 @@ pub(super) fn carry(draft: &mut Draft, wanted: &[&[u8]]) -> Result<()> {
     }
     (0..draft.files.len()).for_each(|file| drop_emptied_nodes(draft, file, wanted));
     Ok(())
+}
+
+/// A node has one definition of a name, and its users would go on getting an older one that is there.
+fn keep_out_of_taken_nodes(draft: &mut Draft, file: usize) {
+    let (image, edits) = (draft.files[file].member.image.clone(), &draft.files[file].edits);
+    let compats = (0..image.symbol_count()).filter(|&index| image.unnamed_symbol(index).is_compat());
+    let newcomer = |older: Symbol| {
+        let node = Some(older.versym & !VERSYM_HIDDEN);
+        image.find(&Key::new(older.name), |symbol| symbol.is_defined() && edits.symbol(symbol.index).versym == node)
+    };
+    let older = compats.filter(|&index| edits.symbol(index).fate != Fate::Hide).map(|index| image.symbol(index));
+    let blocked: Vec<Symbol> = older.filter_map(newcomer).collect();
+    blocked.iter().for_each(|symbol| draft.files[file].edits.symbol_mut(symbol.index).versym = None);
+    if !blocked.is_empty() {
+        let some = list(blocked.iter().take(3).map(|symbol| readable(symbol.name)));
+        let number = count(blocked.len(), "symbol");
+        draft.warn(file, format!("{number} will not move, since the node holds an older version already: {some}"));
+    }
 }
 
 fn need(draft: &mut Draft, file: usize, library: Vec<u8>, node: Vec<u8>) -> Result<u16> {

@@ -45,9 +45,10 @@ fn segments(input: &Image, output: &Image) -> Result<(), Fault> {
             && Image::segment_range(b).end == output.program_headers_range().end
     };
     let same = old.iter().zip(&new).take_while(|(a, b)| place(a) == place(b) || has_grown_with_headers(a, b)).count();
-    // Only a last segment that holds no code or bss may have been replaced.
+    // Only last segments that hold no code or bss may have been replaced.
     let replaceable = |load: &&ProgramHeader| !load.p_flags.contains(elf::PF_X) && load.p_filesz == load.p_memsz;
-    let is_sound = new.len() >= old.len() && new.len() <= same + 1 && old[same..].iter().all(replaceable);
+    let is_sound =
+        (new.len() == same + 1 || new.len() == same && same == old.len()) && old[same..].iter().all(replaceable);
     ensure(is_sound, || format!("loaded segment {same} changed"))?;
     if let Some(added) = new.get(same) {
         let page = new.iter().map(|load| load.p_align).max().unwrap_or(1).max(1);
@@ -104,8 +105,11 @@ fn sections(input: &Image, output: &Image) -> Result<(), Fault> {
             kind(a) == kind(b) && after.starts_with(before)
         } else {
             let has_moved_whole = || before == after && is_mapped(output, b.sh_addr, Image::section_range(b));
+            let was_in_the_way = a.sh_type == elf::SHT_NOBITS && output.program_headers_range().contains(&a.sh_offset);
             kind(a) == kind(b)
-                && (place(a) == place(b) || !a.sh_flags.contains(elf::SHF_EXECINSTR) && has_moved_whole())
+                && (place(a) == place(b)
+                    || was_in_the_way
+                    || !a.sh_flags.contains(elf::SHF_EXECINSTR) && has_moved_whole())
         };
         let is_named = b.sh_type == elf::SHT_NULL || a.sh_name == b.sh_name;
         ensure(is_sound && is_named, || format!("the header of section {} is wrong", show(input.section_name(a))))?;

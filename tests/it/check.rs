@@ -234,3 +234,63 @@ fn a_working_tree_passes_and_an_empty_one_does_not() {
         p/host; elfisolate check p"#);
     sandbox.says("elfisolate check empty", 2, &["no dynamically linked ELF file"]);
 }
+
+#[test]
+fn two_releases_of_a_library_in_one_program_are_parted_by_the_suggested_command() {
+    let sandbox = Sandbox::new();
+    sandbox.sh(r#"for n in 1 2; do giver libfoo.so.$n f $n; taker libu$n.so 'f()' libfoo.so.$n -Wl,-rpath,$PWD; done
+        opener -Wl,--no-as-needed libu1.so libu2.so -Wl,-rpath,'$ORIGIN/isolated:$ORIGIN'; lazy_and_eager 1 ./opener local=libu2.so api"#);
+    sandbox.sh(&sandbox.cures("elfisolate check opener").join("\n"));
+    sandbox.sh("lazy_and_eager 2 ./opener local=libu2.so api; elfisolate check opener");
+}
+
+#[test]
+fn a_cure_leaves_out_a_program_that_uses_the_winner() {
+    let sandbox = Sandbox::new();
+    sandbox.sh(r#"giver liba.so f 1; clib libb.so 'int f(void) { return 2; } int g(void) { return f(); }'
+        echo 'int f(void), g(void); int main(void) { return 10 * f() + g(); }' | gcc -xc - -xnone liba.so libb.so -Wl,-rpath,'$ORIGIN/isolated:$ORIGIN' -o app"#);
+    sandbox.says("./app", 11, &[]);
+    sandbox.sh(&sandbox.cures("elfisolate check app").join("\n"));
+    sandbox.says("elfisolate check app; ./app", 12, &[]);
+}
+
+#[test]
+fn header_only_code_in_one_tree_is_parted_by_each_suggested_command() {
+    let sandbox = Sandbox::new();
+    sandbox.sh(r#"opener; for n in 1 2; do
+            cxxlib t/lib$n.so -xc++ - <<< "namespace msgpack { inline int table[$n] = {$n}; } extern \"C\" int api() { return msgpack::table[0]; }"
+        done; lazy_and_eager 1 ./opener global=t/lib1.so local=t/lib2.so api"#);
+    for cure in sandbox.cures("elfisolate check t") {
+        sandbox.sh(&format!("{cure}; elfisolate check isolated/t; lazy_and_eager 2 ./opener global=isolated/t/lib1.so local=isolated/t/lib2.so api"));
+    }
+}
+
+#[test]
+fn a_python_module_may_take_libm_from_the_interpreter() {
+    let sandbox = Sandbox::new();
+    sandbox.sh(
+        "for name in m other; do clib $name.so 'double sin(double), x; int PyInit_m(void) { return sin(x); }'; done",
+    );
+    sandbox.says("elfisolate check m.so", 0, &["0 faults"]);
+    sandbox.says("elfisolate check other.so", 1, &["sin"]);
+}
+
+#[test]
+fn a_cure_within_a_folder_edits_only_the_file_that_bundles_the_code() {
+    for (library, name) in [("libz.so.1", "zlibVersion"), ("libdep.so", "helper")] {
+        let sandbox = Sandbox::new();
+        sandbox.sh(&format!(
+            "opener; clib t/{library} 'int {name}(void) {{ return 1; }} int own(void) {{ return {name}(); }}'
+            clib t/liborc.so 'int {name}(void) {{ return 2; }} int api(void) {{ return {name}(); }}'
+            lazy_and_eager 1 ./opener global=t/{library} local=t/liborc.so api"
+        ));
+        let cures = sandbox.cures("elfisolate check t");
+        let cure =
+            cures.iter().find(|cure| cure.contains("--include liborc.so")).unwrap_or_else(|| panic!("{cures:?}"));
+        assert!(name == "helper" || cures.len() == 1, "{cures:?}");
+        sandbox.sh(&format!(
+            "{cure}; cmp {{,isolated/}}t/{library}; elfisolate check isolated/t
+            lazy_and_eager 2 ./opener global=isolated/t/{library} local=isolated/t/liborc.so api"
+        ));
+    }
+}

@@ -134,3 +134,20 @@ fn a_closed_pipe_is_no_error() {
     let outcome = Sandbox::new().run("elfisolate inspect --list $(g++ -print-file-name=libstdc++.so.6) | head -1");
     assert_eq!((outcome.status, &*outcome.err), (0, ""));
 }
+
+#[test]
+fn a_section_header_that_misplaces_a_table_is_refused_though_dynsym_has_none() {
+    let sandbox = Sandbox::new();
+    let numbers = sandbox
+        .sh(r"kinds libx.so 1; readelf -h libx.so | sed -n 's/.*Start of section headers: *\([0-9]*\).*/\1/p'
+        readelf -SW libx.so | sed -n 's/.*\[ *\([0-9]*\)\] .dyns[yt].*/\1/p'");
+    let [start, symbols, strings] = numbers.lines().map(|line| line.parse().unwrap()).collect::<Vec<usize>>()[..]
+    else {
+        panic!("{numbers}")
+    };
+    let mut bytes = std::fs::read(sandbox.path("libx.so")).unwrap();
+    bytes[start + 64 * symbols..][..64].fill(0);
+    bytes[start + 64 * strings + 24..][..8].fill(0);
+    sandbox.write("libx.so", bytes);
+    sandbox.refuses("elfisolate set-runpath --add /some/folder libx.so", 2, &[".dynstr does not agree"]);
+}

@@ -202,3 +202,23 @@ fn what_relocates_itself_is_refused() {
     sandbox.refuses("elfisolate set-runpath --set /x ld.so", 2, &["relocates itself"]);
     sandbox.refuses("elfisolate set-runpath --set /x static", 2, &["relocates itself"]);
 }
+
+#[test]
+fn an_edit_after_patchelf_survives_each_stripper_that_its_input_does() {
+    need!("eu-strip", "llvm-strip", "ld.lld", "ld.mold");
+    let sandbox = sandbox_with!(TOOLS = "tools");
+    sandbox.sh(r#"opener; run() { case $1 in *.so) ./opener local=./$1 probe ;; *) ./$1 ;; esac; }
+        for linker in bfd lld mold; do
+            kinds in.so 1 -fuse-ld=$linker -Wl,--build-id=none; gcc -DID=1 $T/kinds/{program,kinds}.c -no-pie -fuse-ld=$linker -o in
+            for file in in in.so; do
+                $TOOLS/env/bin/patchelf --add-rpath /$(seq -s/ 20) --add-needed libm.so.6 $file
+                for edit in 'hide --bind-self --runpath /x' "set-needed $(echo --add=lib{dl.so.2,rt.so.1,util.so.1,pthread.so.0,resolv.so.2,anl.so.1})"; do
+                    elfisolate $edit $file -o out-$file; [ "$(run out-$file)" = 1 ]
+                    for tool in strip eu-strip llvm-strip; do
+                        $tool -o s-$file $file && [ "$(run s-$file)" = 1 ] || continue
+                        $tool -o s-$file out-$file; [ "$(run s-$file)" = 1 ] || { echo $linker $file $edit $tool; exit 1; }
+                    done
+                done
+            done
+        done"#);
+}

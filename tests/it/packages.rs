@@ -213,3 +213,19 @@ fn each_processors_build_is_edited_alike() {
         assert_eq!(sandbox.sh(&script), "$ORIGIN\n8\n7", "{edit}");
     }
 }
+
+#[test]
+fn a_tarballs_hard_link_follows_a_renamed_symbolic_link() {
+    let script = "giver t/libx.so.1.2 f 1 -Wl,-soname,libx.so.1; ln -s libx.so.1.2 t/libx.so.1; ln -P t/libx.so.1 t/z; tar --sort=name -cf t.tar t
+        elfisolate set-soname --suffix y t.tar > /dev/null; tar -C isolated -xf isolated/t.tar; dynamic SONAME isolated/t/z";
+    assert_eq!(Sandbox::new().sh(script), "libx-y.so.1");
+}
+
+#[test]
+fn an_output_folder_within_the_input_is_said_to_be_left_out() {
+    Sandbox::new().says(
+        "giver t/lib/liba.so f 1; giver t/libb.so f 1; elfisolate hide --all t -o t/lib",
+        0,
+        &["t/lib: it is the output"],
+    );
+}

@@ -7,6 +7,10 @@ lib() { mkdir -p "$(dirname "$1")" && ${CC:-gcc} -shared -fPIC -Wl,-soname,"$(ba
 cxxlib() { CC=${CXX:-g++} lib "$@"; }
 # clib NAME SOURCE ARGUMENT...   The same, from source text.
 clib() { lib "$1" -xc - -xnone "${@:3}" <<< "$2"; }
+# giver NAME FUNCTION VALUE ARGUMENT...   A library with one function, which returns VALUE.
+giver() { clib "$1" "int $2(void) { return $3; }" "${@:4}"; }
+# taker NAME EXPRESSION ARGUMENT...   A library whose api() returns an expression over f() and g().
+taker() { clib "$1" "int f(void), g(void); int api(void) { return $2; }" -Wl,--no-as-needed "${@:3}"; }
 kinds() { lib "$1" -DID="$2" -DGLIBC "$T/kinds/kinds.c" "${@:3}"; }
 opener() { ${CC:-gcc} -o opener "$T/opener.c" -ldl "$@"; }
 # static_user NAME VERSION, shared_llvm FOLDER VERSION, shared_user FOLDER NAME: the miniature LLVM's two shapes.

@@ -116,7 +116,7 @@ fn users_keep_their_exports_and_cannot_lose_an_import() {
     let sandbox = Sandbox::new();
     sandbox.sh(r#"opener; kinds libk.so 1; clib libuser.so 'int probe(void); int use(void) { return probe(); }' libk.so -Wl,-rpath,'$ORIGIN'
         echo 'V { global: probe; local: *; };' > good; echo 'V { global: dep_data; local: *; };' > bad"#);
-    sandbox.refuses("elfisolate apply-script bad libk.so libuser.so", 1, &["libuser.so", "imports probe"]);
+    sandbox.refuses("elfisolate apply-script bad libk.so libuser.so", 1, &["libuser.so", "local in libk.so: probe"]);
     sandbox.says("elfisolate apply-script good libk.so libuser.so; readelf -V isolated/libuser.so", 0, &["Name: V "]);
     sandbox.sh("lazy_and_eager 1 ./opener local=isolated/libuser.so use");
 }

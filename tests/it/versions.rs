@@ -69,3 +69,31 @@ fn unusable_names_are_refused_with_the_reason() {
         sandbox.refuses(&format!("elfisolate {flags} libx.so"), 2, &["unusable", reason]);
     }
 }
+
+/// libv.so has `f@V1` and `f@@V2`, which return 1 and 2.
+const TWO_VERSIONS: &str = r#"opener; echo 'V1 { global: f; local: *; }; V2 { f; } V1;' > script
+    clib libv.so 'int f1(void) { return 1; } int f2(void) { return 2; } __asm__(".symver f1,f@V1; .symver f2,f@@V2");' -Wl,--version-script=script"#;
+
+#[test]
+fn a_symbol_stays_out_of_a_node_that_has_an_older_version_of_it() {
+    let sandbox = Sandbox::new();
+    sandbox.sh(&format!("{TWO_VERSIONS}; taker libu.so 'f()' libv.so -Wl,-rpath,'$ORIGIN'"));
+    for command in ["add-version --node V1 --match f", "apply-script script"] {
+        sandbox.says(&format!("elfisolate {command} libv.so libu.so"), 0, &["will not move"]);
+        assert_eq!(
+            sandbox.sh("./opener local=isolated/libu.so api; exports isolated/libv.so | xargs"),
+            "2\nf@@V2 f@V1"
+        );
+    }
+}
+
+#[test]
+fn version_needs_suit_the_libraries_that_are_left() {
+    Sandbox::new().sh(&format!(
+        r#"{TWO_VERSIONS}; taker libmid.so 0 libv.so -Wl,-rpath,$PWD; giver libplain.so f 3 -nostdlib
+        taker libu.so 'f()' libmid.so libv.so -Wl,-rpath,$PWD; taker libw.so 'f()' libv.so -Wl,-rpath,$PWD
+        elfisolate set-needed --remove libv.so libu.so; lazy_and_eager 2 ./opener local=isolated/libu.so api
+        elfisolate patchelf --remove-needed libv.so libu.so; lazy_and_eager 2 ./opener local=./libu.so api
+        elfisolate set-needed --replace libv.so=libplain.so libw.so; lazy_and_eager 3 ./opener local=isolated/libw.so api"#
+    ));
+}

@@ -5,15 +5,17 @@ mod report;
 
 pub use report::{InspectReport, Inspection, OriginRow};
 
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
+use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::{Common, Facts, SCHEMA, against};
 use crate::elf::{Image, Mapped, Symbol};
 use crate::error::{Context, Result};
 use crate::loader::{Loader, Process};
-use crate::origin::{self, Catalogue};
+use crate::origin::{self, Catalogue, OriginId};
 use crate::package::{InputFile, Inputs};
 use crate::plan::{Choice, Edit, Isolation, Request, Select, Selector};
 use crate::progress::Progress;
@@ -42,11 +44,21 @@ impl InspectJob {
             }
             _ => None,
         };
-        let inspect = |file: &InputFile| {
-            let typed = file.package.map_or(&file.path, |package| &inputs.packages[package].path);
-            self.inspect(file, typed, &loader, &catalogue, selector.as_ref())
+        let inspect = |file| self.inspect(file, &loader, &catalogue, selector.as_ref());
+        let (mut files, bundled): (Vec<Inspection>, Vec<Vec<OriginId>>) =
+            inputs.files.par_iter().map(inspect).collect::<Result<_>>()?;
+        // A package is edited whole, so one command serves all its files.
+        let typed = |file: usize| {
+            inputs.files[file].package.map_or(&inputs.files[file].path, |package| &inputs.packages[package].path)
         };
-        let files = inputs.files.par_iter().map(inspect).collect::<Result<_>>()?;
+        let mut origins: HashMap<&PathBuf, BTreeSet<OriginId>> = HashMap::default();
+        bundled.iter().enumerate().for_each(|(file, own)| origins.entry(typed(file)).or_default().extend(own));
+        for file in (0..files.len()).filter(|&file| !bundled[file].is_empty()) {
+            let selection: String =
+                origins[typed(file)].iter().map(|&id| format!(" --origin {}", quote(catalogue.name(id)))).collect();
+            files[file].next =
+                Some(format!("elfisolate hide{selection}{} {}", self.common.repeated_flags(), quote_path(typed(file))));
+        }
         let passed = inputs.passed.iter().map(|(file, what)| format!("{}: it is {what}", show(file)));
         let images = inputs.files.iter().map(|file| &*file.image);
         let remarks = selector.map(|selector| [selector.notes.clone(), selector.idle_arguments(images)].concat());
@@ -54,14 +66,14 @@ impl InspectJob {
         Ok(InspectReport { schema: SCHEMA, command: "inspect", files, notes })
     }
 
+    /// Also returns the origins that the file bundles.
     fn inspect(
         &self,
         file: &InputFile,
-        typed: &Path,
         loader: &Loader,
         catalogue: &Catalogue,
         selector: Option<&Selector>,
-    ) -> Result<Inspection> {
+    ) -> Result<(Inspection, Vec<OriginId>)> {
         let image = &*file.image;
         let (classes, process) =
             rayon::join(|| origin::classify(catalogue, image), || Process::of(loader, &[], &file.path, &file.image));
@@ -70,9 +82,8 @@ impl InspectJob {
         let choices = selector.map(|selector| selector.choose(image, census.scope(), false));
         let is_chosen = |symbol: &Symbol| choices.as_ref().is_none_or(|choices| choices[symbol.index] == Choice::Yes);
         let bundled = census.bundled();
-        let selection: String = bundled.iter().map(|&id| format!(" --origin {}", quote(catalogue.name(id)))).collect();
         let needs = image.linkage.needs.iter();
-        Ok(Inspection {
+        let inspection = Inspection {
             file: show(&file.label),
             machine: image.machine.name,
             kind: if image.is_program() { "program" } else { "library" },
@@ -86,10 +97,10 @@ impl InspectJob {
             origins: census.rows(),
             selected: selector.map(|_| census.count(is_chosen)),
             hazards: census.hazards(&bundled),
-            next: (!bundled.is_empty())
-                .then(|| format!("elfisolate hide{selection}{} {}", self.common.repeated_flags(), quote_path(typed))),
+            next: None,
             symbols: self.list.then(|| census.list(is_chosen)),
-        })
+        };
+        Ok((inspection, bundled))
     }
 }
 

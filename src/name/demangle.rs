@@ -4,6 +4,7 @@ use std::fmt;
 
 use cpp_demangle::{DemangleOptions, ParseOptions, Symbol};
 
+use super::mentions::nests_substitutions_within;
 use super::{Subject, subject};
 use crate::limits;
 use crate::text::Text;
@@ -18,10 +19,22 @@ impl fmt::Write for Capped {
     }
 }
 
+/// When it fails within a template that a bare substitution names, cpp_demangle reads that template again. So its time
+/// doubles with each such level.
+fn is_tractable(mangled: &[u8]) -> bool {
+    const MOST: u32 = limits::NESTED_SUBSTITUTIONS;
+    let openings = mangled.windows(3).filter(|text| matches!(text, [b'S', _, b'I'] | [_, b'_', b'I']));
+    openings.count() < MOST as usize || nests_substitutions_within(mangled, MOST)
+}
+
 fn plain(mangled: &[u8]) -> Option<String> {
+    let mangled = Some(mangled).filter(|mangled| is_tractable(mangled))?;
     let symbol = Symbol::new_with_options(mangled, &ParseOptions::default().recursion_limit(limits::NESTING)).ok()?;
     let mut out = Capped(String::new());
-    symbol.structured_demangle(&mut out, &DemangleOptions::new().recursion_limit(limits::NESTING)).ok()?;
+    let options = DemangleOptions::new().recursion_limit(limits::NESTING);
+    // binutils gives no return type for the function that holds a static variable.
+    let is_local = matches!(subject(mangled), Some(Subject::Entity([b'Z', ..]) | Subject::Type([b'Z', ..])));
+    symbol.structured_demangle(&mut out, &if is_local { options.no_return_type() } else { options }).ok()?;
     Some(respell(out.0))
 }
 
@@ -33,9 +46,21 @@ fn respell(mut text: String) -> String {
         ("std::basic_istream<char, std::char_traits<char> >", "std::istream"),
         ("std::basic_iostream<char, std::char_traits<char> >", "std::iostream"),
         ("stream >", "stream>"),
+        ("std::nullptr_t", "decltype(nullptr)"),
     ] {
         if text.contains(theirs) {
             text = text.replace(theirs, ours);
+        }
+    }
+    // A constructor's or destructor's class is spelled out.
+    for (short, long) in [
+        ("std::istream::", "std::basic_istream<char, std::char_traits<char> >::"),
+        ("std::ostream::", "std::basic_ostream<char, std::char_traits<char> >::"),
+        ("std::iostream::", "std::basic_iostream<char, std::char_traits<char> >::"),
+        ("std::string::", "std::basic_string<char, std::char_traits<char>, std::allocator<char> >::"),
+    ] {
+        if text.strip_prefix(short).is_some_and(|member| member.trim_start_matches('~').starts_with("basic_")) {
+            text.replace_range(..short.len(), long);
         }
     }
     for (cast, suffix) in [

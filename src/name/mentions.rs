@@ -16,12 +16,25 @@ pub fn mentions<'a>(name: &'a [u8], found: &mut dyn FnMut(Qualified<'a>)) -> boo
         Some(Subject::Type(rest)) => (rest, true),
         None => return true,
     };
-    let mut walk = Walk { rest, found, depth: 0, arguments: 0, parameters: 0 };
+    let mut walk = Walk::new(rest, found);
     if is_type && matches!(rest.first(), Some(b'P' | b'F' | b'M' | b'A' | b'K')) {
         // The typeinfo of a pointer or function type has no owner but the types that it is made of.
         walk.arguments = 1;
     }
     if is_type { walk.a_type() } else { walk.name() }.is_some()
+}
+
+/// Whether a whole name is understood, and nests at most `most` templates that are named by a bare substitution.
+pub(super) fn nests_substitutions_within(name: &[u8], most: u32) -> bool {
+    let Some(subject @ (Subject::Entity(rest) | Subject::Type(rest))) = subject(name) else { return false };
+    let mut ignore = |_| {};
+    let mut walk = Walk { substitutions_left: most, ..Walk::new(rest, &mut ignore) };
+
+    let mut step = if matches!(subject, Subject::Entity(_)) { walk.name() } else { walk.a_type() };
+    while step.is_some() && !matches!(walk.peek(), None | Some(b'.')) {
+        step = walk.argument();
+    }
+    step.is_some()
 }
 
 /// The outermost scope of the first template argument that is not the language's or the standard library's.
@@ -42,12 +55,18 @@ struct Walk<'a, 'f> {
     arguments: u32,
     /// How many parameter lists are open outside of any argument list.
     parameters: u32,
+    /// How many more templates that a bare substitution names may be opened.
+    substitutions_left: u32,
 }
 
 /// `None` when the name is not understood.
 type Step = Option<()>;
 
-impl Walk<'_, '_> {
+impl<'a, 'f> Walk<'a, 'f> {
+    fn new(rest: &'a [u8], found: &'f mut dyn FnMut(Qualified<'a>)) -> Self {
+        Self { rest, found, depth: 0, arguments: 0, parameters: 0, substitutions_left: u32::MAX }
+    }
+
     fn peek(&self) -> Option<u8> {
         self.rest.first().copied()
     }
@@ -128,7 +147,9 @@ impl Walk<'_, '_> {
                 return walk.until_end(Self::component);
             }
             walk.eat(b"St");
-            walk.component()
+            let left = walk.substitutions_left;
+            walk.substitutions_left = left.checked_sub(u32::from(walk.peek()? == b'S'))?;
+            walk.component().map(|()| walk.substitutions_left = left)
         })
     }
 

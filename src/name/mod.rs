@@ -18,6 +18,7 @@ fn source_name(mangled: &[u8]) -> Option<(&[u8], &[u8])> {
 }
 
 /// What follows `_Z` and any special prefix.
+#[derive(Clone, Copy)]
 enum Subject<'a> {
     Entity(&'a [u8]),
     /// A vtable or typeinfo: the type that it describes.

@@ -53,6 +53,16 @@ fn nesting_past_the_limit_is_not_understood() {
 }
 
 #[test]
+fn a_name_on_which_the_demangler_would_take_exponential_time_stays_mangled() {
+    let nested = |depth: usize, inner: &str| format!("_Z1fI{}{inner}{}Evv", "SaI".repeat(depth), "E".repeat(depth));
+    for inner in ["S99_", "@"] {
+        assert_eq!(demangle(nested(50, inner).as_bytes()), None);
+    }
+    let wide = format!("_Z1f{}", "SaIiE".repeat(50));
+    assert!([nested(15, "i"), wide].iter().all(|name| demangle(name.as_bytes()).is_some()));
+}
+
+#[test]
 fn companions_share_a_family() {
     for [a, b] in [
         ["_ZZN1a1fEvE1x", "_ZGVZN1a1fEvE1x"],

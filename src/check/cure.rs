@@ -5,7 +5,7 @@ use std::path::Path;
 use indexmap::IndexSet;
 
 use super::{Finding, Run};
-use crate::loader::ObjectId;
+use crate::loader::{ObjectId, live_entries};
 use crate::paths;
 use crate::text::{quote, quote_path};
 
@@ -150,7 +150,7 @@ pub(super) fn make_private(
 
 /// Makes the requester look in its own folder first. A copy elsewhere would have another `$ORIGIN`.
 pub(super) fn look_beside(run: &Run, finding: Finding, requester: ObjectId) -> Finding {
-    let others = run.image(requester).linkage.search_entries().filter(|entry| *entry != b"$ORIGIN");
+    let others = live_entries(&run.image(requester).linkage, run.process.musl).filter(|entry| *entry != b"$ORIGIN");
     let list = [&b"$ORIGIN"[..]].into_iter().chain(others).collect::<Vec<_>>().join(&b':');
     let only = run.inclusion(requester).unwrap_or_default();
     let cure = run.command("set-runpath", &format!("--set {} --rpath --in-place{only}", quote(&list)), &[requester]);

@@ -21,7 +21,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use console::Console;
 
 /// Isolates the symbols of finished ELF libraries, so that two LLVMs (or msgpacks, or CKs) can share one process
@@ -72,7 +72,15 @@ pub fn main() -> ExitCode {
     } else if arguments.get(1).is_some_and(|word| word == "patchelf") {
         return patchelf::main(&arguments[1..]);
     }
-    let matches = Cli::command().get_matches_from(arguments);
+    let matches = match Cli::command().try_get_matches_from(&arguments) {
+        Ok(matches) => matches,
+        Err(error) if error.use_stderr() && arguments.iter().any(|word| word == "--json") => {
+            let text = error.to_string();
+            let cause = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+            return Console::new(true).fail(&Error::usage(cause, "see --help"));
+        }
+        Err(error) => error.exit(),
+    };
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let own = matches.subcommand().map_or(&matches, |(_, own)| own);
     let console = Console::new(own.try_get_one("json").ok().flatten() == Some(&true));

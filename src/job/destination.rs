@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use crate::elf::{FileId, Image, Mapped};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::package::{self, InputFile, Inputs, Kind, Package};
 use crate::paths;
 use crate::plan::{Member, Set, Setting};
@@ -42,6 +42,15 @@ impl Target {
             }
             Destination::Path(path) => Self::Exact(paths::resolve_folder(path)),
         };
+        for folder in target.folders(inputs) {
+            if let Some(file) = folder.ancestors().find(|path| path.exists()).filter(|path| !path.is_dir()) {
+                return Err(Error::input(
+                    &paths::for_display(file),
+                    "is not a folder, and outputs would go into it",
+                    "give -o another path",
+                ));
+            }
+        }
         for input in inputs.iter().filter(|_| !matches!(target, Self::InPlace)) {
             // A library may yet get another name, so those are checked once it is known.
             if input.is_dir() || input.is_file() && !crate::elf::is_elf(input).unwrap_or(true) {

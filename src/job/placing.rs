@@ -8,7 +8,7 @@ use foldhash::{HashMap, HashSet};
 use super::destination::{Target, refuse_same};
 use crate::elf::{Image, Key, Mapped};
 use crate::error::{Context, Error, Result};
-use crate::output::Output;
+use crate::output::{self, Output};
 use crate::package::{self, Arrangement, Entry, Finished, Inputs, Kind, Rewrite};
 use crate::paths;
 use crate::plan::{Fate, FilePlan, Plan, Setting};
@@ -54,6 +54,14 @@ impl Placing {
         } else {
             placing.name_copies(inputs, target, plan)?;
             placing.add_links(plan)?;
+            let mut taken = HashSet::default();
+            let homes = inputs.packages.iter().map(|package| target.path_for(&package.path));
+            if let Some(path) = homes
+                .chain(placing.copies.iter().map(|(path, _)| path.clone()))
+                .find(|path| !taken.insert(path.clone()))
+            {
+                return Err(output::is_taken(&path));
+            }
         }
         placing.refuse_shared_copies(plan).map(|()| placing)
     }

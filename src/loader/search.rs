@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 
 use super::cache::Cache;
 use super::process::{Object, ObjectId};
-use crate::elf::{FileId, Image, Machine, Mapped};
+use crate::elf::{FileId, Image, Linkage, Machine, Mapped};
 use crate::error::{Error, Result};
 use crate::paths;
 use crate::text::{bytes_of, path_of};
@@ -161,11 +161,7 @@ impl Loader {
             return self.open(&path, machine).map(|image| (path, image)).map(found(Via::Path));
         }
         let along = |&(owner, object): &(ObjectId, &Object)| {
-            let list = object.image.linkage.search_path()?;
-            if musl && substitute(list, "ORIGIN", b"").contains(&b'$') {
-                return None;
-            }
-            object.image.linkage.search_entries().find_map(|entry| {
+            live_entries(&object.image.linkage, musl).find_map(|entry| {
                 let hit = self.in_folder(&self.folder_of(entry, &object.origin, machine), name, machine, musl);
                 hit.map(|(path, image)| Found { path, image, via: Via::SearchPath { owner, entry: entry.to_vec() } })
             })
@@ -207,6 +203,12 @@ impl Loader {
             cached.or_else(|| folders.find_map(|f| self.in_folder(&self.rooted(path_of(f)), name, machine, musl)));
         hit.map(|(path, image)| Found { path, image, via: Via::System })
     }
+}
+
+/// The entries of a search path that the loader tries. musl drops a whole list that has any token but `$ORIGIN`.
+pub fn live_entries(linkage: &Linkage, musl: bool) -> impl Iterator<Item = &[u8]> {
+    let is_dropped = musl && linkage.search_path().is_some_and(|list| substitute(list, "ORIGIN", b"").contains(&b'$'));
+    linkage.search_entries().filter(move |_| !is_dropped)
 }
 
 /// Replaces `$TOKEN` and `${TOKEN}`.

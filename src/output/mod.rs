@@ -81,8 +81,7 @@ impl Output {
     /// Where to create what will be at `destination`.
     pub fn claim(&self, destination: &Path) -> Result<PathBuf> {
         if !self.pending().taken.insert(destination.to_owned()) {
-            let next = "run elfisolate once for each, with a folder of its own after -o";
-            return Err(Error::input(&paths::for_display(destination), "two outputs would have this name", next));
+            return Err(is_taken(destination));
         }
         let staged = self.staged(destination)?;
         fs::create_dir_all(paths::folder(&staged)).at(destination, "create its folder")?;
@@ -132,6 +131,11 @@ pub fn has_changed(path: &Path) -> Error {
         "shrank or changed while it was being read",
         "nothing was written; run the command again once it is at rest",
     )
+}
+
+pub fn is_taken(path: &Path) -> Error {
+    let next = "run elfisolate once for each, with a folder of its own after -o";
+    Error::input(&paths::for_display(path), "two outputs would have this name", next)
 }
 
 pub fn is_an_input(path: &Path) -> Error {

@@ -76,10 +76,6 @@ impl<'a> View<'a> {
     pub fn missing(&self) -> impl Iterator<Item = &[u8]> {
         self.process.missing().filter(|(id, _)| self.scope.contains(id)).map(|(_, name)| name)
     }
-
-    pub fn includes(&self, image: &Image) -> bool {
-        self.scope.iter().any(|&id| std::ptr::eq(self.image(id), image))
-    }
 }
 
 impl<'a> Draft<'a> {
@@ -138,6 +134,20 @@ impl<'a> Draft<'a> {
         });
     }
 
+    /// The copy that lands beside `user` already, if it has the bytes of this dependency. It then stands for that too.
+    pub fn share_copy(&mut self, user: usize, id: ObjectId) -> Option<usize> {
+        let (image, folder) = (self.views[user].image(id), &self.files[user].member.folders[0]);
+        let is_same = |file: &FilePlan| {
+            file.beside.is_some()
+                && file.member.folders[0] == *folder
+                && file.member.image.name() == image.name()
+                && file.member.image.file.same_bytes(&image.file)
+        };
+        let file = self.files.iter().position(is_same)?;
+        self.by_image.insert(std::ptr::from_ref(image) as usize, file);
+        Some(file)
+    }
+
     /// Brings a dependency of `user` into the set, to land beside it.
     pub fn bring_in(&mut self, user: usize, id: ObjectId) -> Result<usize> {
         let process = Arc::clone(&self.views[user].process);
@@ -169,6 +179,21 @@ impl<'a> Draft<'a> {
     /// The member that an object of `file`'s view is.
     pub fn file_at(&self, file: usize, id: ObjectId) -> Option<usize> {
         self.file_of(self.views[file].image(id))
+    }
+
+    /// Whether `provider` is in the scope of `user`.
+    pub fn needs(&self, user: usize, provider: usize) -> bool {
+        self.views[user].scope.iter().any(|&id| self.file_at(user, id) == Some(provider))
+    }
+
+    /// For each file, whether another one needs it.
+    pub fn needed_files(&self) -> Vec<bool> {
+        let mut needed = vec![false; self.files.len()];
+        for (user, view) in self.views.iter().enumerate() {
+            let providers = view.scope.iter().filter_map(|&id| self.file_at(user, id)).filter(|&file| file != user);
+            providers.for_each(|file| needed[file] = true);
+        }
+        needed
     }
 
     /// The member that provides an import, and the index of its definition.

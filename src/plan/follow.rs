@@ -106,7 +106,7 @@ impl<'a> Follow<'a> {
             let cause = format!("cannot have a private {}: a process has one C library", show(image.name()));
             return Err(Error::refusal(draft.label(user), cause, "narrow the glob of --private"));
         }
-        let file = match draft.file_at(user, id) {
+        let file = match draft.file_at(user, id).or_else(|| draft.share_copy(user, id)) {
             Some(file) => file,
             None => {
                 let file = draft.bring_in(user, id)?;

@@ -1,5 +1,6 @@
 //! `hide` and `rename`: the pipeline from a selection to each symbol's fate.
 
+use foldhash::HashSet;
 use rayon::prelude::*;
 
 use super::draft::Draft;
@@ -59,7 +60,7 @@ fn isolate(draft: &mut Draft, options: &Isolation, selector: &Selector, lone: Fa
     }
     soname::set_private(draft);
     if let Some(node) = &options.node {
-        put_under_node(draft, node, &choices, lone == Fate::Hide)?;
+        put_under_node(draft, node, &choices, &sharing, lone == Fate::Hide)?;
     }
     warn(draft, &sharing);
     Ok(())
@@ -101,7 +102,16 @@ fn assign_fates(draft: &mut Draft, sharing: &Sharing, lone: Fate) {
 }
 
 /// The node takes what is still exported of the selection and, after `hide`, the inputs' unversioned API.
-fn put_under_node(draft: &mut Draft, node: &str, choices: &[Vec<Choice>], with_api: bool) -> Result<()> {
+fn put_under_node(
+    draft: &mut Draft,
+    node: &str,
+    choices: &[Vec<Choice>],
+    sharing: &Sharing,
+    with_api: bool,
+) -> Result<()> {
+    // Only with no version does an override fit the references of the library that it overrides.
+    let name = |place: &Place| draft.image(place.file).symbol(place.symbol).name.to_vec();
+    let overrides: HashSet<Vec<u8>> = sharing.overridden.iter().map(name).collect();
     for (file, choices) in choices.iter().enumerate() {
         let (image, edits, catalogue) = (draft.image(file), &draft.files[file].edits, draft.catalogue);
         let takes_api =
@@ -114,6 +124,7 @@ fn put_under_node(draft: &mut Draft, node: &str, choices: &[Vec<Choice>], with_a
                     image.version(symbol.versym).node().is_none()
                         && !catalogue.is_left_alone(symbol.name)
                         && !catalogue.is_plain_runtime(symbol)
+                        && !overrides.contains(symbol.name)
                 };
                 takes_api && (choices[symbol.index] == Choice::Spared || is_api())
             }
@@ -138,6 +149,11 @@ fn warn(draft: &mut Draft, sharing: &Sharing) {
                 file,
                 format!("{number} that its user defines too will stay public, to keep the override: {some}"),
             );
+        }
+        if let Some(place) = sharing.ambiguous.iter().find(|place| place.file == file) {
+            let name = readable(draft.image(file).symbol(place.symbol).name);
+            let cause = "which several libraries define, and will work with the first of those inputs alone";
+            draft.warn(file, format!("it imports {name}, {cause}; `set-needed --add LIB` says which is its own"));
         }
         if emptied && !draft.files[file].private {
             draft.warn(file, "no export is left; spare its API with --keep, or name its users as inputs too");

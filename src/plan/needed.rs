@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::draft::Draft;
 use super::{FilePlan, NeededChange, versions};
-use crate::elf::{Image, Key, Linkage, Symbol, VersionNeed};
+use crate::elf::{Image, Key, Linkage, NeededVersion, Symbol, VersionNeed};
 use crate::error::Result;
 use crate::loader::{ObjectId, Process};
 use crate::name::readable;
@@ -74,7 +74,7 @@ pub(super) fn settle_version_needs(draft: &mut Draft) -> Result<()> {
     Ok(())
 }
 
-/// Warns of a new dependency that is not found, and of imports that only a dropped one provided.
+/// Warns of a new dependency that is not found or lacks a version, and of imports that only a dropped one provided.
 pub(super) fn warn_of_lost_symbols(draft: &mut Draft) {
     if !draft.request.edits.iter().any(|edit| matches!(edit, super::Edit::Needed(_))) {
         return;
@@ -87,6 +87,16 @@ pub(super) fn warn_of_lost_symbols(draft: &mut Draft) {
             if image.linkage.needed.contains(name) {
                 kept.extend(process.named(view.id, name).into_iter().flat_map(|id| process.closure(id)));
             } else if let Some(found) = process.search(view.id, name) {
+                let needs = draft.files[file].edits.linkage.needs.iter().filter(|need| need.file == *name);
+                let lacks =
+                    |version: &&NeededVersion| found.image.linkage.nodes().all(|node| node.name != version.name);
+                if let Some(version) = needs.flat_map(|need| &need.versions).find(lacks) {
+                    warnings.push(format!(
+                        "it needs version {}, which {} lacks, and so will not load",
+                        show(&version.name),
+                        show(name)
+                    ));
+                }
                 added.extend(Process::of(draft.loader, draft.inputs, &found.path, &found.image).ok());
             } else {
                 warnings.push(format!(

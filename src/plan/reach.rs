@@ -231,9 +231,7 @@ fn first_hit(draft: &Draft, need: &Need, from: &Path) -> Option<(usize, bool)> {
         Provider::Member(_) => folder.join(path_of(&need.name)).exists().then_some(false),
         Provider::Outside(wanted) => file_in(draft, need.owner, &folder, &need.name).map(|found| found == wanted),
     };
-    plan.edits
-        .linkage
-        .search_entries()
+    loader::live_entries(&plan.edits.linkage, draft.views[need.owner].process.musl)
         .enumerate()
         .find_map(|(position, entry)| Some((position, verdict(folder(entry))?)))
 }
@@ -254,7 +252,7 @@ fn add_entry(draft: &mut Draft, need: &Need, from: &Path, entry: &[u8]) {
     };
     let default = if relies_on_its_loader(draft, need.owner) { PathKind::Rpath } else { PathKind::Runpath };
     let linkage = &mut draft.files[need.owner].edits.linkage;
-    let entries: Vec<&[u8]> = linkage.search_entries().collect();
+    let entries: Vec<&[u8]> = loader::live_entries(linkage, draft.views[need.owner].process.musl).collect();
     let (before, after) = entries.split_at(position.unwrap_or(entries.len()));
     let list: IndexSet<&[u8]> = [before, &[entry], after].concat().into_iter().collect();
     write(linkage, Some(list.into_iter().collect::<Vec<_>>().join(&b':')), kind_of(linkage).unwrap_or(default));

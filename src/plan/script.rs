@@ -8,7 +8,7 @@ use crate::elf::{Image, Key};
 use crate::error::Result;
 use crate::name::readable;
 use crate::script::{Fit, Script, Verdict};
-use crate::text::{count, list};
+use crate::text::{count, list, show};
 
 pub(super) fn apply(draft: &mut Draft, script: &Script) -> Result<()> {
     let libraries: Vec<usize> = (0..draft.files.len()).filter(|&file| !draft.image(file).is_program()).collect();
@@ -30,6 +30,12 @@ pub(super) fn apply(draft: &mut Draft, script: &Script) -> Result<()> {
                 .notes
                 .push(format!("{}: the script names none of its exports, so they stay as they are", draft.label(file)));
         }
+    }
+    let absent = script.absent_cxx_names(draft.images().flat_map(Image::exports).map(|symbol| symbol.name));
+    if let Some(&first) = absent.first() {
+        let (number, first) = (count(absent.len(), "C++ name"), show(first));
+        let next = "if ld spells an export so, list its mangled name instead";
+        draft.warnings.push(format!("the script has {number} that no export has, such as `{first}`; {next}"));
     }
     refuse_hidden_imports(draft)?;
     versions::carry(draft, &script.nodes.iter().filter_map(|node| node.name.as_deref()).collect::<Vec<_>>())

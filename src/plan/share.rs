@@ -35,6 +35,8 @@ pub(super) struct Sharing {
     pub outside: Vec<Place>,
     /// Definitions of a private library that its user overrides, and that must stay public for that.
     pub overridden: Vec<Place>,
+    /// Imports that any of several libraries may provide, and that only the first will.
+    pub ambiguous: Vec<Place>,
 }
 
 /// Two files, and the origin of which each holds its own copy.
@@ -151,7 +153,7 @@ impl<'d> Analysis<'d, '_> {
             let total = |file| totals.get(&(file, origin)).copied().unwrap_or(0);
             // A program that defines a few of a library's functions overrides them on purpose. So may a library.
             let may_override = |user: usize, library: usize| {
-                self.draft.image(user).is_program() || origin.is_none() && self.needs(user, library)
+                self.draft.image(user).is_program() || origin.is_none() && self.draft.needs(user, library)
             };
             let overrides = shared < WHOLE_COPY && (may_override(a, b) || may_override(b, a));
             2 * shared >= total(a).min(total(b)) && !overrides
@@ -160,10 +162,6 @@ impl<'d> Analysis<'d, '_> {
         // What has no origin of its own goes with the copies that the two files hold.
         rivals.extend(rivals.clone().into_iter().map(|(a, b, _)| (a, b, None)));
         rivals
-    }
-
-    fn needs(&self, user: usize, provider: usize) -> bool {
-        self.draft.views[user].includes(self.draft.image(provider))
     }
 
     /// Divides the uses of one name into copies, and gives each copy its fate.
@@ -193,7 +191,8 @@ impl<'d> Analysis<'d, '_> {
         for other in unchosen {
             let symbol = self.symbol(other);
             let is_std = self.draft.catalogue.is_plain_runtime(&symbol) && name::first_own_type(symbol.name).is_none();
-            let is_used = |&place: &Place| self.draft.files[place.file].private && self.needs(other.file, place.file);
+            let is_used =
+                |&place: &Place| self.draft.files[place.file].private && self.draft.needs(other.file, place.file);
             if !chosen.iter().any(is_used) || is_std && symbol.is_function() {
                 continue;
             } else if !is_std && (symbol.is_vague() || symbol.name.starts_with(b"_Z")) {
@@ -210,7 +209,7 @@ impl<'d> Analysis<'d, '_> {
     /// A copy for each file that has a rival. The others join a copy that they are linked with, or else each other.
     fn divide(&self, definitions: &[Place], rivals: &Rivals) -> Vec<Vec<Place>> {
         let origin = definitions.first().filter(|_| !rivals.is_empty()).and_then(|&place| self.origin(place));
-        let are_linked = |a: Place, b: Place| self.needs(a.file, b.file) || self.needs(b.file, a.file);
+        let are_linked = |a: Place, b: Place| self.draft.needs(a.file, b.file) || self.draft.needs(b.file, a.file);
         let are_rivals = |&a: &Place, &b: &Place| {
             rivals.contains(&(a.file.min(b.file), a.file.max(b.file), origin))
                 || self.is_strong(a) && self.is_strong(b) && !are_linked(a, b) && !self.are_one(a, b)
@@ -244,7 +243,11 @@ impl<'d> Analysis<'d, '_> {
         let provider = import.and_then(|import| self.draft.provider(place.file, &import));
         let copy = match provider {
             Some((file, symbol)) => copies.iter_mut().find(|copy| copy.contains(&Place { file, symbol })),
-            None if import.is_some_and(|import| import.provider.is_none()) => self.copy_for_plugin(copies),
+            None if import.is_some_and(|import| import.provider.is_none()) => {
+                self.merge_hosts(copies);
+                sharing.ambiguous.extend((copies.len() > 1).then_some(place));
+                copies.first_mut()
+            }
             None => None,
         };
         match copy {
@@ -254,14 +257,15 @@ impl<'d> Analysis<'d, '_> {
         }
     }
 
-    /// A plugin takes a name from whoever is loaded. No two programs meet, so all of theirs can be one copy.
-    fn copy_for_plugin<'c>(&self, copies: &'c mut Vec<Vec<Place>>) -> Option<&'c mut Vec<Place>> {
-        let hosts: Vec<Place> =
-            copies.extract_if(.., |copy| self.draft.image(copy[0].file).is_program()).flatten().collect();
-        if !hosts.is_empty() {
-            copies.insert(0, hosts);
+    /// A plugin takes a name from whoever is loaded, so its hosts become the first copy: every program, since no two
+    /// meet, and one library, since two would cross.
+    fn merge_hosts(&self, copies: &mut Vec<Vec<Place>>) {
+        let is_program = |copy: &mut Vec<Place>| self.draft.image(copy[0].file).is_program();
+        let programs: Vec<Place> = copies.extract_if(.., is_program).flatten().collect();
+        match copies.first_mut() {
+            Some(library) => library.extend(programs),
+            None => copies.extend((!programs.is_empty()).then_some(programs)),
         }
-        copies.first_mut()
     }
 
     /// The places of a copy that belong in `Sharing::deferred`.
@@ -273,7 +277,8 @@ impl<'d> Analysis<'d, '_> {
         let unique = || copy.iter().copied().filter(|&place| self.symbol(place).is_unique() && !self.is_import(place));
         unique()
             .filter(|&user| {
-                unique().any(|other| self.needs(user.file, other.file) && !self.needs(other.file, user.file))
+                unique()
+                    .any(|other| self.draft.needs(user.file, other.file) && !self.draft.needs(other.file, user.file))
             })
             .collect()
     }

@@ -95,6 +95,7 @@ fn rename(file: &mut FilePlan, name: Vec<u8>) {
 
 pub(super) fn set(draft: &mut Draft, change: &SonameChange, only: &[Vec<u8>]) -> Result<()> {
     let only: Vec<_> = only.iter().map(|pattern| Glob::new(pattern)).collect();
+    let needed = draft.needed_files();
     let is_chosen = |&file: &usize| {
         let FilePlan { member, beside, .. } = &draft.files[file];
         let names = [member.image.name(), file_name(&member.path), crate::text::bytes_of(&member.label)];
@@ -103,7 +104,7 @@ pub(super) fn set(draft: &mut Draft, change: &SonameChange, only: &[Vec<u8>]) ->
             _ if member.image.is_program() || beside.is_some() => false,
             _ if !only.is_empty() => only.iter().any(|glob| names.iter().any(|name| glob.matches(name))),
             Setting::Loose => true,
-            _ => is_linked_by_name(draft, file),
+            _ => is_linked_by_name(draft, file, needed[file]),
         }
     };
     let chosen: Vec<usize> = (0..draft.files.len()).filter(is_chosen).collect();
@@ -129,13 +130,13 @@ pub(super) fn set(draft: &mut Draft, change: &SonameChange, only: &[Vec<u8>]) ->
 }
 
 /// In a tree, a plugin or a Python module is opened by its file name, and the runtime is not ours to rename.
-fn is_linked_by_name(draft: &Draft, file: usize) -> bool {
+fn is_linked_by_name(draft: &Draft, file: usize, is_needed: bool) -> bool {
     let image = draft.image(file);
-    let is_needed = || draft.views.iter().enumerate().any(|(user, view)| user != file && view.includes(image));
+
     let is_library = image.linkage.soname.is_some()
         && file_name(path_of(image.name())).starts_with(b"lib")
         && !image.exports().any(|symbol| symbol.name.starts_with(b"PyInit_"));
-    !draft.catalogue.is_runtime_library(image) && (is_library || is_needed())
+    !draft.catalogue.is_runtime_library(image) && (is_library || is_needed)
 }
 
 /// Makes every member's DT_NEEDED, filtees and version needs follow the new names.

@@ -126,7 +126,7 @@ fn harm(draft: &Draft, changed: &[usize], view: &View, shares_folder: bool) -> O
     // It would get the original through its own DT_NEEDED, and the private copy through the member's.
     let private = |id| draft.file_of(view.image(id)).filter(|&file| draft.files[file].private);
     let provider = view.process.needs(view.id).find_map(private).filter(|_| shares_folder)?;
-    let user = needed.into_iter().find(|&file| draft.views[file].includes(draft.image(provider)))?;
+    let user = needed.into_iter().find(|&file| draft.needs(file, provider))?;
     Some(format!(
         "it uses both {} and {}, of which that gets a private copy",
         draft.label(user),

@@ -10,9 +10,11 @@ use crate::elf::{Image, Key};
 /// since they get different SONAMEs.
 pub(super) fn firsts(draft: &Draft) -> Vec<usize> {
     let mut namesakes: HashMap<_, Vec<usize>> = HashMap::default();
-    let variants = variants(draft);
+    let (variants, needed) = (variants(draft), draft.needed_files());
     let mut firsts: Vec<usize> = (0..draft.files.len()).collect();
-    for (file, image) in draft.images().enumerate().filter(|(file, _)| variants.iter().all(|pair| pair.0 != *file)) {
+    // A file that nothing needs is opened by its path, whatever has its SONAME.
+    let is_found_by_name = |file: usize| needed[file] && variants.iter().all(|pair| pair.0 != file);
+    for (file, image) in draft.images().enumerate().filter(|(file, _)| is_found_by_name(*file)) {
         let (Some(soname), private) = (&image.linkage.soname, draft.files[file].private) else { continue };
         let earlier = namesakes.entry((image.machine.name, soname, private)).or_default();
         match earlier.iter().find(|&&other| !private || is_same_build(image, draft.image(other))) {

@@ -37,7 +37,7 @@ pub(super) fn add_version(draft: &mut Draft, node: &str, select: &Select) -> Res
 /// Makes `node` the default version of these exports. Returns whether any of them can have one.
 pub(super) fn put_under(draft: &mut Draft, file: usize, symbols: &[usize], node: &[u8]) -> Result<bool> {
     let image = draft.files[file].member.image.clone();
-    // A program's definitions come first in every scope, and fit any version as they are.
+    // A program's definitions come first in every scope, and need no version.
     let symbols =
         symbols.iter().map(|&index| image.unnamed_symbol(index)).filter(|s| !s.is_compat() && !image.is_program());
     let mut versym = None;
@@ -83,6 +83,7 @@ fn free_index(draft: &Draft, file: usize) -> Result<u16> {
 /// Those in `wanted` stay regardless.
 pub(super) fn carry(draft: &mut Draft, wanted: &[&[u8]]) -> Result<()> {
     (0..draft.files.len()).for_each(|file| keep_out_of_taken_nodes(draft, file));
+    (0..draft.files.len()).for_each(|file| keep_overrides(draft, file));
     for file in 0..draft.files.len() {
         let image = draft.files[file].member.image.clone();
         for import in draft.views[file].imports().to_vec() {
@@ -120,6 +121,35 @@ fn keep_out_of_taken_nodes(draft: &mut Draft, file: usize) {
         let some = list(blocked.iter().take(3).map(|symbol| readable(symbol.name)));
         let number = count(blocked.len(), "symbol");
         draft.warn(file, format!("{number} will not move, since the node holds an older version already: {some}"));
+    }
+}
+
+/// A program's definition under a node of its own overrides an unversioned one. Once that has a node too, only a
+/// definition with none does.
+fn keep_overrides(draft: &mut Draft, file: usize) {
+    let image = draft.files[file].member.image.clone();
+    if !image.is_program() || image.linkage.definitions.is_empty() {
+        return;
+    }
+    let libraries: Vec<usize> = draft.views[file]
+        .scope
+        .iter()
+        .filter_map(|&id| draft.file_at(file, id))
+        .filter(|&other| other != file)
+        .collect();
+    for symbol in image.exports().filter(|symbol| matches!(image.version(symbol.versym), Version::Defined(_))) {
+        let gains_node = |&library: &usize| {
+            let (other, edits) = (draft.image(library), &draft.files[library].edits);
+            let gains = |theirs: &Symbol| {
+                theirs.is_defined()
+                    && other.version(theirs.versym).node().is_none()
+                    && edits.symbol(theirs.index).versym.is_some()
+            };
+            other.find(&Key::new(symbol.name), gains).is_some()
+        };
+        if libraries.iter().any(gains_node) {
+            draft.files[file].edits.symbol_mut(symbol.index).versym = Some(VERSYM_GLOBAL);
+        }
     }
 }
 

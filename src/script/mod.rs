@@ -80,6 +80,21 @@ impl Script {
         best.map(|(fit, node)| Verdict { fit, node })
     }
 
+    /// The exact C++ names under `global:` that are none of these, in the script's order.
+    pub fn absent_cxx_names<'a>(&self, names: impl Iterator<Item = &'a [u8]>) -> Vec<&[u8]> {
+        let literals = self.nodes.iter().flat_map(|node| &node.global.literals[1]);
+        let mut absent: HashMap<&[u8], usize> = literals.map(|(text, &offset)| (&text[..], offset)).collect();
+        for name in names {
+            if absent.is_empty() {
+                break;
+            }
+            absent.remove(&name::readable(name).0[..]);
+        }
+        let mut names: Vec<&[u8]> = absent.keys().copied().collect();
+        names.sort_by_key(|name| absent[name]);
+        names
+    }
+
     /// `name@node` was bound to its node by `.symver`, so only that node's own patterns can hide it.
     pub fn hides_compat(&self, name: &[u8], node: &[u8]) -> bool {
         let name = Spellings(name, OnceCell::new());

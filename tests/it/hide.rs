@@ -67,6 +67,7 @@ fn members_keep_sharing_but_two_copies_are_kept_apart() {
         cxxlib set/libplugin.so -DNAME=plugin $T/clash/user.cpp
         elfisolate hide --origin llvm set/*.so libb.so -o isolated
         elfisolate hide --origin llvm set/*.so -o three"#);
+    sandbox.says("elfisolate hide --origin llvm set/*.so libb.so --dry-run", 0, &["libplugin.so", "several libraries"]);
     let steps = "global=isolated/libb.so local=isolated/libc2.so c_version c_contexts a_contexts b_contexts";
     assert_eq!(sandbox.sh(&format!("./opener {steps}")), "1 1 2 1");
     let steps =

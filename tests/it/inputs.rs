@@ -151,3 +151,18 @@ fn a_section_header_that_misplaces_a_table_is_refused_though_dynsym_has_none() {
     sandbox.write("libx.so", bytes);
     sandbox.refuses("elfisolate set-runpath --add /some/folder libx.so", 2, &[".dynstr does not agree"]);
 }
+
+#[test]
+fn a_dry_run_refuses_the_places_that_a_real_run_would() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("giver a/libu.so f 1; giver b/libu.so g 1");
+    for flag in ["", "--dry-run"] {
+        sandbox.refuses(&format!("elfisolate hide --all a/libu.so b/libu.so {flag}"), 2, &["two outputs"]);
+        sandbox.refuses(
+            &format!("elfisolate hide --all a/libu.so -o b/libu.so/x {flag}"),
+            2,
+            &["b/libu.so: is not a folder"],
+        );
+    }
+    assert_eq!(sandbox.json("elfisolate hide --json --bogus a/libu.so")["status"], 2);
+}

@@ -64,3 +64,10 @@ fn a_private_copy_that_no_path_can_reach_is_refused() {
     }
     sandbox.says("elfisolate hide --private 'libdep*' a.tar b.tar", 0, &["b.tar/b/mod.so", "in another archive"]);
 }
+
+#[test]
+fn on_musl_a_list_that_the_loader_drops_is_not_added_to() {
+    need!("musl-gcc");
+    Sandbox::new().sh(r#"CC=musl-gcc; opener; giver d/libdep.so f 1; taker libu.so 'f()' d/libdep.so -Wl,-rpath,'/opt/$LIB'
+        elfisolate hide --private 'libdep*' --library-path d libu.so; lazy_and_eager 1 ./opener local=isolated/libu.so api"#);
+}

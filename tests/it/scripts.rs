@@ -120,3 +120,20 @@ fn users_keep_their_exports_and_cannot_lose_an_import() {
     sandbox.says("elfisolate apply-script good libk.so libuser.so; readelf -V isolated/libuser.so", 0, &["Name: V "]);
     sandbox.sh("lazy_and_eager 1 ./opener local=isolated/libuser.so use");
 }
+
+#[test]
+fn cxx_names_are_spelled_as_ld_spells_them_or_reported() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "x.cpp",
+        "namespace n { void f(decltype(nullptr)) {} void other() {}
+        template <class T> int &count() { static int x; return x; } template int &count<int>(); }",
+    );
+    sandbox.write(
+        "script",
+        r#"{ global: extern "C++" { "n::f(decltype(nullptr))"; n::count*; "n::absent()"; }; local: *; };"#,
+    );
+    let compared = "cxxlib libx.so x.cpp; cxxlib relinked.so x.cpp -Wl,--version-script=script; elfisolate apply-script script libx.so
+        diff <(exports relinked.so) <(exports isolated/libx.so)";
+    sandbox.says(compared, 0, &["1 C++ name that no export has, such as `n::absent()`"]);
+}

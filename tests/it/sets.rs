@@ -50,8 +50,9 @@ fn a_library_goes_on_overriding_one_that_it_needs() {
 fn a_plugin_works_with_each_of_its_hosts() {
     Sandbox::new().sh(r#"taker t/plugin.so 'f()'
         for n in 1 2; do echo "int f(void) { return $n; }" | gcc -xc - $T/opener.c -rdynamic -o t/host$n; done
+        giver t/libhost.so f 3; gcc $T/opener.c -Wl,--no-as-needed t/libhost.so -Wl,-rpath,'$ORIGIN' -o t/host3
         elfisolate hide --match f t
-        for n in 1 2; do lazy_and_eager $n isolated/t/host$n local=isolated/t/plugin.so api; done"#);
+        for n in 1 2 3; do lazy_and_eager $n isolated/t/host$n local=isolated/t/plugin.so api; done"#);
 }
 
 #[test]
@@ -99,4 +100,19 @@ fn an_inline_functions_variable_is_shared_though_it_is_global() {
         for name in a b; do clib t/lib$name.so "$counter int $name(void) { return ++n; }" -Wl,--no-as-needed t/libcore.so -Wl,-rpath,'$ORIGIN'; done
         elfisolate check t/liba.so; elfisolate hide --prefix foo:: t
         for tree in t isolated/t; do lazy_and_eager '1 2' ./opener global=$tree/liba.so a local=$tree/libb.so b; done"#);
+}
+
+#[test]
+fn plugins_of_one_soname_are_different_libraries() {
+    Sandbox::new().sh(r#"opener; for n in 1 2; do clib t/$n/plugin.so "int f(void) { return $n; } int api(void) { return f(); }"; done
+        taker t/2/libu.so 'f()' t/2/plugin.so -Wl,-rpath,'$ORIGIN'; lazy_and_eager 1 ./opener global=t/1/plugin.so local=t/2/plugin.so api
+        elfisolate hide --match f t; lazy_and_eager 2 ./opener global=isolated/t/1/plugin.so local=isolated/t/2/plugin.so api"#);
+}
+
+#[test]
+fn identical_dependencies_become_one_private_copy() {
+    Sandbox::new().sh(r#"opener; clib a/libdep.so 'int f(void) { return 1; } int g(void) { return 2; }'; cp -r a b
+        taker a/libu.so 'f()' a/libdep.so -Wl,-rpath,'$ORIGIN'; taker b/libv.so 'g()' b/libdep.so -Wl,-rpath,'$ORIGIN'
+        elfisolate hide --private 'libdep*' a/libu.so b/libv.so; rm -r a b
+        lazy_and_eager '1 2' ./opener local=isolated/libu.so api local=isolated/libv.so api"#);
 }

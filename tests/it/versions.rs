@@ -97,3 +97,24 @@ fn version_needs_suit_the_libraries_that_are_left() {
         elfisolate set-needed --replace libv.so=libplain.so libw.so; lazy_and_eager 3 ./opener local=isolated/libw.so api"#
     ));
 }
+
+#[test]
+fn a_new_node_keeps_an_override() {
+    Sandbox::new().sh(r#"opener; hooked='int hook(void) { return 1; } int f(void) { return hook(); }'; clib libb.so "$hooked"
+        echo 'PROGRAM { *; };' > script; user='int f(void); int hook(void) { return 2; }'
+        echo "$user int main(void) { return f() != 2; }" | gcc -xc - -xnone libb.so -Wl,-rpath,'$ORIGIN',--version-script=script -o app; ./app
+        for command in 'add-version --node N' 'hide --version-node N'; do elfisolate $command --match hook libb.so app; isolated/app; done
+        clib libb.so "$hooked" -Wl,--default-symver; clib liba.so "$user int api(void) { return f(); }" libb.so -Wl,-rpath,'$ORIGIN'
+        elfisolate hide --private libb.so --version-node N liba.so; lazy_and_eager 2 ./opener local=isolated/liba.so api"#);
+}
+
+#[test]
+fn a_replacement_that_lacks_a_needed_version_draws_a_warning() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("for name in a b; do giver lib$name.so f 1 -Wl,--default-symver; done; taker libu.so 'f()' liba.so -Wl,-rpath,$PWD");
+    sandbox.says(
+        "elfisolate set-needed --replace liba.so=libb.so libu.so",
+        0,
+        &["version liba.so, which libb.so lacks"],
+    );
+}

@@ -56,30 +56,31 @@ impl Run<'_> {
     }
 }
 
+/// The files to edit so that `id` stops sharing a finding's names with `rival`. Whoever imports what is about to be
+/// hidden must be edited along with it.
+fn edited_with(run: &Run, finding: &Finding, id: ObjectId, rival: ObjectId) -> Vec<ObjectId> {
+    let catalogue = run.checker.catalogue;
+    let names: foldhash::HashSet<&[u8]> = finding.names.iter().map(Vec::as_slice).collect();
+    let imports = |user| {
+        run.image(user).references().iter().any(|&reference| {
+            let (symbol, key) = run.image(user).referent(reference);
+            let origin = catalogue.marks().classify(&symbol).map(|class| catalogue.name(class.origin));
+            let is_selected = origin.is_some() && origin == finding.origin.as_deref() || names.contains(symbol.name);
+            let provider = || run.process.lookup(user, &symbol, &key, reference.usage, &run.closures[user]);
+            is_selected && run.image(id).defines(&key) && provider().is_some_and(|found| found.object != rival)
+        })
+    };
+    run.editors(id, rival, |user| {
+        // The rival is to keep the original.
+        run.side(user, id) != run.side(rival, id)
+            && run.process.needs(user).any(|needed| needed == id)
+            && (run.is_origin_library(id) || imports(user))
+    })
+}
+
 /// Isolates one of two libraries from the other: the loser if that can be done, else the winner.
 /// `is_inline` code is shared by the members of a set, so the rival must then be left out of it.
 pub(super) fn isolate(run: &Run, finding: Finding, loser: ObjectId, winner: ObjectId, is_inline: bool) -> Finding {
-    let catalogue = run.checker.catalogue;
-    let names: foldhash::HashSet<&[u8]> = finding.names.iter().map(Vec::as_slice).collect();
-    let editors = |id: ObjectId, rival| {
-        // Whoever imports what is about to be hidden must be edited along with it.
-        let imports = |user| {
-            run.image(user).references().iter().any(|&reference| {
-                let (symbol, key) = run.image(user).referent(reference);
-                let origin = catalogue.marks().classify(&symbol).map(|class| catalogue.name(class.origin));
-                let is_selected =
-                    origin.is_some() && origin == finding.origin.as_deref() || names.contains(symbol.name);
-                let provider = || run.process.lookup(user, &symbol, &key, reference.usage, &run.closures[user]);
-                is_selected && run.image(id).defines(&key) && provider().is_some_and(|found| found.object != rival)
-            })
-        };
-        run.editors(id, rival, |user| {
-            // The rival is to keep the original.
-            run.side(user, id) != run.side(rival, id)
-                && run.process.needs(user).any(|needed| needed == id)
-                && (run.is_origin_library(id) || imports(user))
-        })
-    };
     // In a package, an origin's own library is there for everyone, and the file that bundles the origin must yield.
     let bundle = |id| run.checker.bundle_of(run.path(id));
     let is_own_against_bundled = bundle(loser).is_some()
@@ -89,7 +90,7 @@ pub(super) fn isolate(run: &Run, finding: Finding, loser: ObjectId, winner: Obje
     let mut sides =
         if swaps { [(winner, loser), (loser, winner)] } else { [(loser, winner), (winner, loser)] }.into_iter();
     let editable = sides.find_map(|(id, rival)| {
-        Some(("hide", editors(id, rival), run.side(rival, id))).filter(|side| !side.1.is_empty())
+        Some(("hide", edited_with(run, &finding, id, rival), run.side(rival, id))).filter(|side| !side.1.is_empty())
     });
     let (verb, mut inputs, rival) = editable.unwrap_or(("rename", vec![loser], winner));
 

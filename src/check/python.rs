@@ -5,7 +5,7 @@ use crate::elf::{Image, Key};
 use crate::loader::ObjectId;
 use crate::text::file_name;
 
-/// Whether any interpreter would give this name to `id`: its own API, or to what it imports, the libraries that it needs.
+/// Whether any interpreter would give `id` this name: from its API or, if `id` is part of a module, from its libraries.
 pub(super) fn provides(run: &Run, id: ObjectId, name: &[u8]) -> bool {
     let defines = |library: &str| {
         let found = run.checker.loader.system(library.as_bytes(), run.image(id).machine, run.process.musl);

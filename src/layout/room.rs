@@ -7,8 +7,8 @@
 //! put notes, the interpreter's path and tables there, which can all move. If it is code, we refuse.
 //!
 //! Last segments that hold nothing but movable parts are earlier edits', ours or another tool's. They are built
-//! anew as one, so any number of edits leave one segment. Offset and address need only be
-//! congruent, so the file is never padded to a page.
+//! anew as one, so any number of edits leave one segment. Offset and address need only be congruent, so the file is
+//! never padded to a page.
 
 use std::ops::Range;
 
@@ -215,7 +215,8 @@ fn room_for_a_header(image: &Image, blocks: &[Block]) -> Result<Range<u64>, Unre
     {
         None => Ok(wanted),
         Some(what) => Err(Unreadable::Unsupported(format!(
-            "its tables must grow, and there is no room for one more program header: {what} follows the last, and cannot move"
+            "its tables must grow, and there is no room for one more program header: \
+             {what} follows the last, and cannot move"
         ))),
     }
 }

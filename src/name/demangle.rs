@@ -57,7 +57,6 @@ fn respell(mut text: String) -> String {
         ("std::istream::", "std::basic_istream<char, std::char_traits<char> >::"),
         ("std::ostream::", "std::basic_ostream<char, std::char_traits<char> >::"),
         ("std::iostream::", "std::basic_iostream<char, std::char_traits<char> >::"),
-        ("std::string::", "std::basic_string<char, std::char_traits<char>, std::allocator<char> >::"),
     ] {
         if text.strip_prefix(short).is_some_and(|member| member.trim_start_matches('~').starts_with("basic_")) {
             text.replace_range(..short.len(), long);

@@ -244,10 +244,10 @@ fn reaches(draft: &Draft, need: &Need, from: &Path) -> bool {
 }
 
 /// The entry goes as late as it can, so as to change what nothing else finds. But where the file will run, any entry
-/// may lead to the original of a member that keeps its name.
+/// may lead to a namesake of a member that has no tag.
 fn add_entry(draft: &mut Draft, need: &Need, from: &Path, entry: &[u8]) {
     let position = match need.provider {
-        Provider::Member(file) if draft.files[file].new_soname().is_none() => Some(0),
+        Provider::Member(file) if !draft.files[file].private => Some(0),
         _ => first_hit(draft, need, from).map(|(position, _)| position),
     };
     let default = if relies_on_its_loader(draft, need.owner) { PathKind::Rpath } else { PathKind::Runpath };
@@ -258,7 +258,7 @@ fn add_entry(draft: &mut Draft, need: &Need, from: &Path, entry: &[u8]) {
     write(linkage, Some(list.into_iter().collect::<Vec<_>>().join(&b':')), kind_of(linkage).unwrap_or(default));
 }
 
-/// Whether a file may find a dependency only through the RPATH of whoever loads it, from which a RUNPATH would cut it off.
+/// Whether a file may find a dependency only through the RPATH of whoever loads it, which a RUNPATH would cut off.
 fn relies_on_its_loader(draft: &Draft, file: usize) -> bool {
     let view = &draft.views[file];
     view.process.objects[view.id].dependencies.iter().any(|dependency| match &dependency.found {

@@ -19,11 +19,11 @@ impl fmt::Write for Capped {
     }
 }
 
-/// When it fails within a template that a bare substitution names, cpp_demangle reads that template again. So its time
-/// doubles with each such level.
+/// Where it fails, cpp_demangle reads the enclosing constructs again in other ways, so its time can double with each
+/// level. A name with enough brackets for that to matter must first pass our linear scanner.
 fn is_tractable(mangled: &[u8]) -> bool {
     const MOST: u32 = limits::NESTED_SUBSTITUTIONS;
-    let openings = mangled.windows(3).filter(|text| matches!(text, [b'S', _, b'I'] | [_, b'_', b'I']));
+    let openings = mangled.iter().filter(|byte| matches!(byte, b'I' | b'Z' | b'F' | b'J' | b'X'));
     openings.count() < MOST as usize || nests_substitutions_within(mangled, MOST)
 }
 

@@ -58,6 +58,7 @@ fn a_name_on_which_the_demangler_would_take_exponential_time_stays_mangled() {
     for inner in ["S99_", "@"] {
         assert_eq!(demangle(nested(50, inner).as_bytes()), None);
     }
+    assert_eq!(demangle(format!("_Z1fI{}", "ZStlsISt1aI".repeat(18)).as_bytes()), None);
     let wide = format!("_Z1f{}", "SaIiE".repeat(50));
     assert!([nested(15, "i"), wide].iter().all(|name| demangle(name.as_bytes()).is_some()));
 }

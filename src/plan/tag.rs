@@ -4,6 +4,8 @@ use sha2::{Digest, Sha256};
 
 use super::draft::Draft;
 use super::{Fate, FilePlan, Isolation};
+use crate::elf::Table;
+use crate::origin::has_vague_linkage;
 
 const LETTERS: usize = 8;
 
@@ -35,11 +37,20 @@ fn identity(file: &FilePlan) -> [u8; 32] {
     hash.update((image.bytes().len() as u64).to_le_bytes());
     match image.build_id() {
         Some(id) => hash.update(id),
-        None => hash.update(image.file.checksum().to_le_bytes()),
+        // Reading a whole file is slow, and only a provider's code decides what the tagged names mean.
+        None if is_provider(file) => hash.update(image.file.checksum().to_le_bytes()),
+        None => [Table::Symbols, Table::Strings].iter().for_each(|&table| hash.update(image.table_bytes(table))),
     }
     for index in (0..image.symbol_count()).filter(|&index| edits.symbol(index).fate != Fate::Hide) {
         hash.update([0, u8::from(edits.symbol(index).fate == Fate::Keep)]);
         hash.update(image.symbol(index).name);
     }
     hash.finalize().into()
+}
+
+fn is_provider(file: &FilePlan) -> bool {
+    let image = &file.member.image;
+    let renamed = (0..image.symbol_count()).filter(|&index| matches!(file.edits.symbol(index).fate, Fate::Rename(_)));
+    file.private
+        || renamed.map(|index| image.symbol(index)).any(|symbol| symbol.is_defined() && !has_vague_linkage(&symbol))
 }

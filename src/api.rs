@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::command::{Common, Destination, EditJob, EditReport};
 use crate::error::Error;
-use crate::job::{Common, Destination, EditJob, EditReport};
 use crate::plan::{Edit, Isolation, Request};
 use crate::progress::Silent;
 
@@ -20,9 +20,21 @@ pub struct Hide {
 impl Hide {
     /// The inputs are one set: libraries, programs, folders, wheels or tarballs.
     pub fn new(inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
-        let common =
-            Common { inputs: inputs.into_iter().map(|path| path.as_ref().to_owned()).collect(), ..Common::default() };
-        Self { job: EditJob { command: "hide", common, ..EditJob::default() }, options: Isolation::default() }
+        let common = Common {
+            inputs: inputs
+                .into_iter()
+                .map(|path| path.as_ref().to_owned())
+                .collect(),
+            ..Common::default()
+        };
+        Self {
+            job: EditJob {
+                command: "hide",
+                common,
+                ..EditJob::default()
+            },
+            options: Isolation::default(),
+        }
     }
 
     /// Selects an origin of the catalogue, such as `llvm`.
@@ -72,28 +84,44 @@ impl Hide {
     /// # Errors
     /// If an input cannot be read, nothing is selected, the plan is unsafe, or writing fails. Nothing is then written.
     pub fn run(&self) -> Result<Report, Error> {
-        let request = Request { edits: vec![Edit::Hide(self.options.clone())], ..Request::default() };
-        EditJob { request, ..self.job.clone() }.run(&Silent).map(Report)
+        let request = Request {
+            edits: vec![Edit::Hide(self.options.clone())],
+            ..Request::default()
+        };
+        EditJob {
+            request,
+            ..self.job.clone()
+        }
+        .run(&Silent)
+        .map(Report::new)
     }
 }
 
 /// What [`Hide::run`] did.
 #[derive(Debug)]
-pub struct Report(EditReport);
+pub struct Report {
+    edit: EditReport,
+    warnings: Vec<String>,
+}
 
 impl Report {
+    fn new(edit: EditReport) -> Self {
+        let warnings = edit.warnings.iter().map(ToString::to_string).collect();
+        Self { edit, warnings }
+    }
+
     /// The number of symbols that were hidden, in all files.
     pub fn hidden(&self) -> usize {
-        self.0.files.iter().map(|file| file.hidden).sum()
+        self.edit.files.iter().map(|file| file.hidden).sum()
     }
 
     /// What the user should know, a sentence each.
     pub fn warnings(&self) -> &[String] {
-        &self.0.warnings
+        &self.warnings
     }
 
     /// The whole report, as `--json` prints it.
     pub fn to_json(&self) -> String {
-        serde_json::to_string_pretty(&self.0).unwrap_or_default()
+        serde_json::to_string_pretty(&self.edit).unwrap_or_default()
     }
 }

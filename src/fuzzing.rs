@@ -8,14 +8,17 @@ use crate::elf::{Image, Mapped};
 use crate::loader::{Cache, Loader, SearchOptions};
 use crate::name::{self, Glob};
 use crate::origin::Catalogue;
-use crate::plan::{self, Edit, Isolation, Member, NeededChange, PathChange, Request, Select, Set, Setting};
+use crate::plan::{self, Edit, Isolation, Member, NeededChange, PathChange, Request, Set, Setting};
 use crate::script::Script;
+use crate::select::Select;
 
 static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| Catalogue::load(&[]).unwrap());
 
 /// The bytes as a file in memory, which lives as long as the descriptor.
 fn in_memory(bytes: &[u8]) -> (std::fs::File, PathBuf) {
-    let mut file = std::fs::File::from(rustix::fs::memfd_create("input", rustix::fs::MemfdFlags::CLOEXEC).unwrap());
+    let mut file = std::fs::File::from(
+        rustix::fs::memfd_create("input", rustix::fs::MemfdFlags::CLOEXEC).unwrap(),
+    );
     std::io::Write::write_all(&mut file, bytes).unwrap();
     let path = format!("/proc/self/fd/{}", file.as_raw_fd()).into();
     (file, path)
@@ -24,13 +27,22 @@ fn in_memory(bytes: &[u8]) -> (std::fs::File, PathBuf) {
 /// The reader, through plan, layout and verification. The last byte chooses the edit.
 pub fn elf(bytes: &[u8]) {
     let (_file, path) = in_memory(bytes);
-    let Some(image) = Image::parse(Mapped::open(&path).unwrap()).ok().filter(|image| image.validate_symbols().is_ok())
+    let Some(image) = Image::parse(Mapped::open(&path).unwrap())
+        .ok()
+        .filter(|image| image.validate_symbols().is_ok())
     else {
         return;
     };
-    let select = Select { prefixes: vec!["dep_".into()], origins: vec!["llvm".into()], ..Select::default() };
+    let select = Select {
+        prefixes: vec!["dep_".into()],
+        origins: vec!["llvm".into()],
+        ..Select::default()
+    };
     let edit = match bytes[bytes.len() - 1] % 5 {
-        0 => Edit::Hide(Isolation { select, ..Isolation::default() }),
+        0 => Edit::Hide(Isolation {
+            select,
+            ..Isolation::default()
+        }),
         1 => Edit::Rename(Isolation {
             select,
             bind_self: true,
@@ -38,8 +50,13 @@ pub fn elf(bytes: &[u8]) {
             soname_suffix: Some("s".into()),
             ..Isolation::default()
         }),
-        2 => Edit::Script(Script::parse("script", b"A { dep_d*; }; B { global: p*; local: *; } A;").unwrap()),
-        3 => Edit::SearchPath { change: PathChange::Add(b"/some/folder".to_vec()), kind: None },
+        2 => Edit::Script(
+            Script::parse("script", b"A { dep_d*; }; B { global: p*; local: *; } A;").unwrap(),
+        ),
+        3 => Edit::SearchPath {
+            change: PathChange::Add(b"/some/folder".to_vec()),
+            kind: None,
+        },
         _ => Edit::Needed(NeededChange::Remove(b"libc.so.6".to_vec())),
     };
     let image = Arc::new(image);
@@ -51,22 +68,47 @@ pub fn elf(bytes: &[u8]) {
         setting: Setting::Loose,
     };
     let (set, request) = (
-        Set { members: vec![member], ..Set::default() },
-        Request { edits: vec![edit], force: true, ..Request::default() },
+        Set {
+            members: vec![member],
+            ..Set::default()
+        },
+        Request {
+            edits: vec![edit],
+            force: true,
+            ..Request::default()
+        },
     );
     // An empty sysroot keeps the input's dependencies from leading to this machine's files.
-    let loader =
-        Loader::new(&SearchOptions { sysroot: Some("/proc/self/fdinfo".into()), ..SearchOptions::default() }).unwrap();
-    let Ok(plan) = plan::plan(&request, &set, &loader, &CATALOGUE, &|_| {}) else { return };
-    let Ok(patch) = crate::layout::lay_out(&image, &plan.files[0].edits) else { return };
-    assert!(patch.len < 100 * bytes.len() as u64 + 65536, "the output is huge");
+    let loader = Loader::new(&SearchOptions {
+        sysroot: Some("/proc/self/fdinfo".into()),
+        ..SearchOptions::default()
+    })
+    .unwrap();
+    let Ok(plan) = plan::plan(&request, &set, &loader, &CATALOGUE, &|_| {}) else {
+        return;
+    };
+    let Ok(patch) = crate::rewrite::layout::lay_out(&image, &plan.files[0].edits) else {
+        return;
+    };
+    assert!(
+        patch.len < 100 * bytes.len() as u64 + 65536,
+        "the output is huge"
+    );
     let mut output = bytes[..patch.keep as usize].to_vec();
-    output.resize((patch.len - (patch.trailer.end - patch.trailer.start)) as usize, 0);
+    output.resize(
+        (patch.len - (patch.trailer.end - patch.trailer.start)) as usize,
+        0,
+    );
     output.extend(image.slice(patch.trailer.clone()));
-    patch.zeros.iter().for_each(|range| output[range.start as usize..range.end as usize].fill(0));
-    patch.writes.iter().for_each(|(offset, bytes)| output[*offset as usize..][..bytes.len()].copy_from_slice(bytes));
+    patch
+        .zeros
+        .iter()
+        .for_each(|range| output[range.start as usize..range.end as usize].fill(0));
+    patch.writes.iter().for_each(|(offset, bytes)| {
+        output[*offset as usize..][..bytes.len()].copy_from_slice(bytes)
+    });
     let (_file, path) = in_memory(&output);
-    _ = crate::verify::verify(&image, &plan.files[0].edits, Mapped::open(&path).unwrap());
+    _ = crate::rewrite::verify::verify(&image, &plan.files[0].edits, Mapped::open(&path).unwrap());
 }
 
 pub fn name(bytes: &[u8]) {
@@ -80,7 +122,11 @@ pub fn name(bytes: &[u8]) {
 pub fn script(bytes: &[u8]) {
     if let Ok(script) = Script::parse("script", bytes) {
         let verdict = script.verdict(b"_ZN2ns1fEi");
-        assert!(verdict.and_then(|verdict| verdict.node).is_none_or(|node| node < script.nodes.len()));
+        assert!(
+            verdict
+                .and_then(|verdict| verdict.node)
+                .is_none_or(|node| node < script.nodes.len())
+        );
     }
 }
 
@@ -91,7 +137,10 @@ pub fn cache(bytes: &[u8]) {
 /// A pattern, a newline and a text.
 pub fn glob(bytes: &[u8]) {
     let (pattern, text) = bytes.split_at(memchr::memchr(b'\n', bytes).unwrap_or(bytes.len()));
-    assert!(Glob::new(pattern).matches(pattern), "a glob matches its own text");
+    assert!(
+        Glob::new(pattern).matches(pattern),
+        "a glob matches its own text"
+    );
     let glob = Glob::posix(pattern);
     assert!(glob.literal().is_none_or(|literal| glob.matches(&literal)));
     glob.matches(text);

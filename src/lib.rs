@@ -23,10 +23,10 @@
 mod api;
 mod check;
 mod cli;
+mod command;
+mod edit;
 mod elf;
 mod error;
-mod job;
-mod layout;
 mod limits;
 mod loader;
 mod name;
@@ -36,9 +36,11 @@ mod package;
 mod paths;
 mod plan;
 mod progress;
+mod remark;
+mod rewrite;
 mod script;
+mod select;
 mod text;
-mod verify;
 
 pub use api::{Hide, Report};
 #[doc(hidden)]

@@ -20,14 +20,32 @@ pub fn normalize(path: &Path) -> PathBuf {
 
 /// The absolute path, with links resolved as far as it exists.
 pub fn resolve(path: &Path) -> PathBuf {
-    let path = std::path::absolute(if path.as_os_str().is_empty() { Path::new(".") } else { path }).unwrap_or_default();
-    let real = |known: &Path| Some(known.canonicalize().ok()?.join(path.strip_prefix(known).ok()?));
-    normalize(&path.ancestors().find_map(real).unwrap_or_else(|| path.clone()))
+    let path = std::path::absolute(if path.as_os_str().is_empty() {
+        Path::new(".")
+    } else {
+        path
+    })
+    .unwrap_or_default();
+    let real = |known: &Path| {
+        Some(
+            known
+                .canonicalize()
+                .ok()?
+                .join(path.strip_prefix(known).ok()?),
+        )
+    };
+    normalize(
+        &path
+            .ancestors()
+            .find_map(real)
+            .unwrap_or_else(|| path.clone()),
+    )
 }
 
 /// Like `resolve`, but a link in the last component stays.
 pub fn resolve_folder(path: &Path) -> PathBuf {
-    path.file_name().map_or_else(|| resolve(path), |name| resolve(folder(path)).join(name))
+    path.file_name()
+        .map_or_else(|| resolve(path), |name| resolve(folder(path)).join(name))
 }
 
 /// The folder that holds `path`.
@@ -40,7 +58,11 @@ pub fn folder(path: &Path) -> &Path {
 
 /// The way from the folder `from` to `to`. Both are absolute and normal.
 pub fn relative(from: &Path, to: &Path) -> PathBuf {
-    let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
+    let shared = from
+        .components()
+        .zip(to.components())
+        .take_while(|(a, b)| a == b)
+        .count();
     let up = from.components().skip(shared).map(|_| Component::ParentDir);
     up.chain(to.components().skip(shared)).collect()
 }
@@ -48,7 +70,11 @@ pub fn relative(from: &Path, to: &Path) -> PathBuf {
 /// An absolute path as people like to read it: from the working folder, if it lies there.
 pub fn for_display(path: &Path) -> PathBuf {
     let here = std::env::current_dir().unwrap_or_default();
-    path.strip_prefix(here).ok().filter(|rest| !rest.as_os_str().is_empty()).unwrap_or(path).to_owned()
+    path.strip_prefix(here)
+        .ok()
+        .filter(|rest| !rest.as_os_str().is_empty())
+        .unwrap_or(path)
+        .to_owned()
 }
 
 /// Follows links as if `root` were `/`, so that an absolute link in a sysroot stays inside it.

@@ -28,10 +28,18 @@ text_from!(OsStr: OsStr::as_bytes, OsString: |s| s.as_bytes(), Path: bytes_of, P
 
 impl Text {
     fn escape(&self, out: &mut impl Write, hide: impl Fn(char) -> bool) -> fmt::Result {
-        let hex = |out: &mut dyn Write, bytes: &[u8]| bytes.iter().try_for_each(|byte| write!(out, "\\x{byte:02x}"));
+        let hex = |out: &mut dyn Write, bytes: &[u8]| {
+            bytes
+                .iter()
+                .try_for_each(|byte| write!(out, "\\x{byte:02x}"))
+        };
         for chunk in self.0.utf8_chunks() {
             for c in chunk.valid().chars() {
-                if hide(c) { hex(out, c.encode_utf8(&mut [0; 4]).as_bytes())? } else { out.write_char(c)? }
+                if hide(c) {
+                    hex(out, c.encode_utf8(&mut [0; 4]).as_bytes())?
+                } else {
+                    out.write_char(c)?
+                }
             }
             hex(out, chunk.invalid())?;
         }
@@ -53,7 +61,8 @@ impl fmt::Display for Text {
 impl serde::Serialize for Text {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut text = String::new();
-        self.escape(&mut text, |_| false).map_err(serde::ser::Error::custom)?;
+        self.escape(&mut text, |_| false)
+            .map_err(serde::ser::Error::custom)?;
         serializer.serialize_str(&text)
     }
 }
@@ -83,7 +92,13 @@ pub fn quote(word: impl Into<Text>) -> String {
         Ok(text) if !text.is_empty() && word.0.iter().all(plain) => text.to_owned(),
         Ok(text) if !text.contains(steers_terminal) => format!("'{}'", text.replace('\'', r"'\''")),
         _ => {
-            let escape = |byte: &u8| if plain(byte) { char::from(*byte).to_string() } else { format!("\\{byte:03o}") };
+            let escape = |byte: &u8| {
+                if plain(byte) {
+                    char::from(*byte).to_string()
+                } else {
+                    format!("\\{byte:03o}")
+                }
+            };
             format!("$'{}'", word.0.iter().map(escape).collect::<String>())
         }
     }
@@ -91,7 +106,11 @@ pub fn quote(word: impl Into<Text>) -> String {
 
 /// A path as one word of a command, never to be taken for a flag.
 pub fn quote_path(path: &Path) -> String {
-    if bytes_of(path).starts_with(b"-") { quote(&Path::new(".").join(path)) } else { quote(path) }
+    if bytes_of(path).starts_with(b"-") {
+        quote(&Path::new(".").join(path))
+    } else {
+        quote(path)
+    }
 }
 
 /// "1 symbol", "2 symbols".
@@ -100,19 +119,35 @@ pub fn count(n: usize, noun: &str) -> String {
 }
 
 pub fn list<T: fmt::Display>(items: impl IntoIterator<Item = T>) -> String {
-    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+    items
+        .into_iter()
+        .map(|item| item.to_string())
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 /// Reads a file that a person typed: a BOM is dropped, UTF-16 is decoded, and every line ends in LF.
 pub fn read_typed(path: &Path) -> Result<Vec<u8>> {
     let mut raw = Vec::new();
     let file = std::fs::File::open(path).at(path, "open it")?;
-    file.take(limits::TEXT_BYTES + 1).read_to_end(&mut raw).at(path, "read it")?;
+    file.take(limits::TEXT_BYTES + 1)
+        .read_to_end(&mut raw)
+        .at(path, "read it")?;
     if raw.len() as u64 > limits::TEXT_BYTES {
-        return Err(Error::input(path, "is past the limit of 256 MiB for a text file", "check the path"));
+        return Err(Error::input(
+            path,
+            "is past the limit of 256 MiB for a text file",
+            "check the path",
+        ));
     }
     let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&rest.chunks_exact(2).map(|b| unit([b[0], b[1]])).collect::<Vec<_>>()).into_bytes()
+        String::from_utf16_lossy(
+            &rest
+                .chunks_exact(2)
+                .map(|b| unit([b[0], b[1]]))
+                .collect::<Vec<_>>(),
+        )
+        .into_bytes()
     };
     let mut text = match raw.as_slice() {
         [0xef, 0xbb, 0xbf, rest @ ..] => rest.to_vec(),
@@ -121,7 +156,11 @@ pub fn read_typed(path: &Path) -> Result<Vec<u8>> {
         _ => raw,
     };
     if text.contains(&0) {
-        return Err(Error::input(path, "is not a text file", "check the path, and save the file as UTF-8"));
+        return Err(Error::input(
+            path,
+            "is not a text file",
+            "check the path, and save the file as UTF-8",
+        ));
     }
     let mut after_return = false;
     text.retain_mut(|byte| {

@@ -6,6 +6,7 @@
 
 use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
+use oxc_index::IndexVec;
 
 use super::{Finding, Kind, Run, Severity, cure, python};
 use crate::elf::{Key, Symbol, Use};
@@ -42,7 +43,9 @@ pub(super) fn find(run: &Run) -> Vec<Finding> {
     let (sieve, mut seen) = (Sieve::new(run), HashSet::default());
     let mut groups: IndexMap<Group, Vec<Capture>> = IndexMap::new();
     for binding in &run.bindings {
-        let Some((loser, winner, capture)) = sieve.capture(binding) else { continue };
+        let Some((loser, winner, capture)) = sieve.capture(binding) else {
+            continue;
+        };
         if !seen.insert((loser, winner, capture.lost.index)) {
             continue;
         }
@@ -52,12 +55,28 @@ pub(super) fn find(run: &Run) -> Vec<Finding> {
             && name::first_own_type(capture.won.name).is_some();
         let origin = origin.filter(|_| !is_std);
         if !sieve.may_interpose(winner, &capture.won, origin) {
-            let kind = if binding.by_unique { Kind::Unique } else { Kind::Captured };
-            groups.entry(Group { kind, origin, is_std, loser, winner }).or_default().push(capture);
+            let kind = if binding.by_unique {
+                Kind::Unique
+            } else {
+                Kind::Captured
+            };
+            groups
+                .entry(Group {
+                    kind,
+                    origin,
+                    is_std,
+                    loser,
+                    winner,
+                })
+                .or_default()
+                .push(capture);
         }
     }
     groups.retain(|group, captures| is_fault(run, group, captures));
-    groups.into_iter().map(|(group, captures)| report(run, &group, captures)).collect()
+    groups
+        .into_iter()
+        .map(|(group, captures)| report(run, &group, captures))
+        .collect()
 }
 
 /// What it takes to judge single bindings.
@@ -66,61 +85,106 @@ struct Sieve<'a> {
     /// The addresses of the program's COPY relocations, and by name the definition that each copies.
     copies: Vec<u64>,
     sources: HashMap<&'a [u8], Definition>,
-    late_scopes: Vec<Option<Vec<ObjectId>>>,
+    late_scopes: IndexVec<ObjectId, Option<Vec<ObjectId>>>,
 }
 
 impl<'a> Sieve<'a> {
     fn new(run: &'a Run<'a>) -> Self {
-        let copied = run.bindings.iter().filter(|binding| binding.reference.usage == Use::Copy);
-        let source =
-            |copy: &Binding| Some((run.image(copy.requester).symbol(copy.reference.symbol).name, copy.provider?));
+        let copied = run
+            .bindings
+            .iter()
+            .filter(|binding| binding.reference.usage == Use::Copy);
+        let source = |copy: &Binding| {
+            Some((
+                run.image(copy.requester).symbol(copy.reference.symbol).name,
+                copy.provider?,
+            ))
+        };
         Self {
             run,
-            copies: run.process.program.map(|id| run.image(id).copied_addresses()).unwrap_or_default(),
+            copies: run
+                .process
+                .program
+                .map(|id| run.image(id).copied_addresses())
+                .unwrap_or_default(),
             sources: copied.filter_map(source).collect(),
-            late_scopes: (0..run.process.objects.len()).map(|id| late_scope(run, id)).collect(),
+            late_scopes: run
+                .process
+                .objects
+                .indices()
+                .map(|id| late_scope(run, id))
+                .collect(),
         }
     }
 
     /// If one library takes the binding from another: the loser, the winner, and their definitions.
     fn capture(&self, binding: &Binding) -> Option<(ObjectId, ObjectId, Capture<'a>)> {
         let (run, process) = (self.run, &self.run.process);
-        let (requester, usage, eager) = (binding.requester, binding.reference.usage, binding.provider?);
-        let late_scope = self.late_scopes[requester].as_ref().filter(|_| usage == Use::Call);
-        let is_settled = eager.object == requester && late_scope.is_none() || run.is_runtime[eager.object];
+        let (requester, usage, eager) = (
+            binding.requester,
+            binding.reference.usage,
+            binding.provider?,
+        );
+        let late_scope = self.late_scopes[requester]
+            .as_ref()
+            .filter(|_| usage == Use::Call);
+        let is_settled =
+            eager.object == requester && late_scope.is_none() || run.is_runtime[eager.object];
         if is_settled || run.is_runtime[requester] || Some(requester) == process.program {
             return None;
         }
         let (wanted, key) = run.image(requester).referent(binding.reference);
         let lookup = |scope: &[ObjectId]| process.lookup(requester, &wanted, &key, usage, scope);
         let alone = lookup(&run.closures[requester])?;
-        let mut actual = late_scope.filter(|_| eager == alone).and_then(|scope| lookup(scope)).unwrap_or(eager);
+        let mut actual = late_scope
+            .filter(|_| eager == alone)
+            .and_then(|scope| lookup(scope))
+            .unwrap_or(eager);
         // A program's copy stands for the variable of the library that it was copied from.
         if Some(actual.object) == process.program {
             actual = self.sources.get(wanted.name).copied().unwrap_or(actual);
         }
         let (loser, winner) = (alone.object, actual.object);
-        let is_ordinary = run.is_runtime[loser] || run.is_runtime[winner] || process.preloads.contains(&winner);
-        let named =
-            |found: Definition| Symbol { name: wanted.name, ..run.image(found.object).unnamed_symbol(found.symbol) };
-        (loser != winner && !is_ordinary)
-            .then(|| (loser, winner, Capture { lost: named(alone), won: named(actual), is_lazy: eager == alone }))
+        let is_ordinary =
+            run.is_runtime[loser] || run.is_runtime[winner] || process.preloads.contains(&winner);
+        let named = |found: Definition| Symbol {
+            name: wanted.name,
+            ..run.image(found.object).unnamed_symbol(found.symbol)
+        };
+        (loser != winner && !is_ordinary).then(|| {
+            (
+                loser,
+                winner,
+                Capture {
+                    lost: named(alone),
+                    won: named(actual),
+                    is_lazy: eager == alone,
+                },
+            )
+        })
     }
 
     /// Whether a definition may serve in another's place, whatever the libraries are to each other.
     fn may_interpose(&self, winner: ObjectId, won: &Symbol, origin: Option<OriginId>) -> bool {
         let (run, catalogue) = (self.run, self.run.checker.catalogue);
-        let is_copy = Some(winner) == run.process.program && self.copies.binary_search(&won.entry.st_value).is_ok();
+        let is_copy = Some(winner) == run.process.program
+            && self.copies.binary_search(&won.entry.st_value).is_ok();
         let is_runtime_name = || {
             let key = Key::new(won.name);
-            (0..run.process.objects.len()).any(|id| run.is_runtime[id] && run.image(id).defines(&key))
+            run.process
+                .objects
+                .indices()
+                .any(|id| run.is_runtime[id] && run.image(id).defines(&key))
         };
         // The typeinfo of a type such as `void (*)(int)` is the same everywhere.
         let is_nobodys = || won.name.starts_with(b"_ZT") && name::owner(won.name).root().is_none();
         !won.is_defined()
             || is_copy
             || catalogue.is_left_alone(won.name)
-            || origin.map_or_else(|| is_nobodys() || is_runtime_name(), |origin| catalogue.is_runtime_origin(origin))
+            || origin.map_or_else(
+                || is_nobodys() || is_runtime_name(),
+                |origin| catalogue.is_runtime_origin(origin),
+            )
     }
 }
 
@@ -131,19 +195,33 @@ fn late_scope(run: &Run, id: ObjectId) -> Option<Vec<ObjectId>> {
 }
 
 fn is_fault(run: &Run, group: &Group, captures: &[Capture]) -> bool {
-    let (&Group { origin, loser, winner, .. }, catalogue) = (group, run.checker.catalogue);
+    let (
+        &Group {
+            origin,
+            loser,
+            winner,
+            ..
+        },
+        catalogue,
+    ) = (group, run.checker.catalogue);
     let (lost, won) = (run.image(loser), run.image(winner));
     let (linked, kin) = (run.are_linked(loser, winner), run.are_kin(loser, winner));
     let strong = || captures.iter().filter(|capture| capture.is_strong());
     // C has no constructors, and C programs have always set a library's variables by defining them.
     let has_cxx_data = || {
-        strong().any(|capture| capture.won.is_variable() && (origin.is_some() || capture.won.name.starts_with(b"_Z")))
+        strong().any(|capture| {
+            capture.won.is_variable() && (origin.is_some() || capture.won.name.starts_with(b"_Z"))
+        })
     };
     let has_data = || strong().any(|capture| capture.won.is_variable());
     // A project may build the same functions into two of its libraries, as protobuf does with utf8_range.
-    let is_same_code =
-        |capture: &Capture| capture.won.is_function() && capture.lost.entry.st_size == capture.won.entry.st_size;
-    let are_its_own = origin.is_some() && [lost, won].iter().all(|image| catalogue.origin_of_library(image) == origin);
+    let is_same_code = |capture: &Capture| {
+        capture.won.is_function() && capture.lost.entry.st_size == capture.won.entry.st_size
+    };
+    let are_its_own = origin.is_some()
+        && [lost, won]
+            .iter()
+            .all(|image| catalogue.origin_of_library(image) == origin);
 
     if kin && are_its_own && captures.iter().all(is_same_code)
         || catalogue.is_stable_library(lost) && (kin || lost.name() == won.name())
@@ -155,50 +233,85 @@ fn is_fault(run: &Run, group: &Group, captures: &[Capture]) -> bool {
         let is_copy = origin.is_some() && strong().count() >= WHOLE_COPY;
         return is_copy
             || has_cxx_data()
-            || !kin && (has_data() || origin.is_some() && !has_common_source(run, group, captures));
+            || !kin
+                && (has_data() || origin.is_some() && !has_common_source(run, group, captures));
     } else if strong().next().is_some() && (!linked || origin.is_some() || has_cxx_data()) {
         return true;
     }
     // Vague linkage. Libraries that load together may still have seen different headers, which the sizes betray.
     let differs = |capture: &Capture| {
-        capture.lost.entry.st_size != capture.won.entry.st_size && (origin.is_some() || capture.won.is_data())
+        capture.lost.entry.st_size != capture.won.entry.st_size
+            && (origin.is_some() || capture.won.is_data())
     };
     !linked && (!kin || captures.iter().any(differs)) && !has_common_source(run, group, captures)
 }
 
 /// Whether both got these definitions from the headers of a library that both need.
 fn has_common_source(run: &Run, group: &Group, captures: &[Capture]) -> bool {
-    let shared =
-        run.closures[group.loser].iter().filter(|id| run.closures[group.winner].contains(id) && !run.is_runtime[**id]);
-    let shared: Vec<_> = shared.map(|&id| run.image(id)).collect();
-    let is_origin = shared
+    let shared = run.closures[group.loser]
         .iter()
-        .any(|image| group.origin.is_some() && run.checker.catalogue.origin_of_library(image) == group.origin);
+        .filter(|id| run.closures[group.winner].contains(id) && !run.is_runtime[**id]);
+    let shared: Vec<_> = shared.map(|&id| run.image(id)).collect();
+    let is_origin = shared.iter().any(|image| {
+        group.origin.is_some() && run.checker.catalogue.origin_of_library(image) == group.origin
+    });
     let scopes = || -> HashSet<&[u8]> {
-        shared.iter().flat_map(|image| image.exports()).filter_map(|symbol| name::owner(symbol.name).scope()).collect()
+        shared
+            .iter()
+            .flat_map(|image| image.exports())
+            .filter_map(|symbol| name::owner(symbol.name).scope())
+            .collect()
     };
     let is_from = |scopes: HashSet<&[u8]>| {
         captures.iter().all(|capture| {
             let owner = name::owner(capture.won.name);
-            let scope = if owner.is_std() { name::first_own_type(capture.won.name) } else { owner.scope() };
+            let scope = if owner.is_std() {
+                name::first_own_type(capture.won.name)
+            } else {
+                owner.scope()
+            };
             let in_scope = scope.is_some_and(|scope| scopes.contains(scope));
-            group.origin.is_none() && in_scope || shared.iter().any(|image| image.defines(&Key::new(capture.won.name)))
+            group.origin.is_none() && in_scope
+                || shared
+                    .iter()
+                    .any(|image| image.defines(&Key::new(capture.won.name)))
         })
     };
     is_origin || is_from(scopes())
 }
 
 fn report(run: &Run, group: &Group, mut captures: Vec<Capture>) -> Finding {
-    let &Group { kind, origin, is_std, loser, winner } = group;
+    let &Group {
+        kind,
+        origin,
+        is_std,
+        loser,
+        winner,
+    } = group;
     // Variables do the harm, and short names make better examples.
     captures.sort_by_key(|capture| {
-        (!capture.won.is_variable(), capture.won.is_vague(), capture.won.name.len(), capture.won.name)
+        (
+            !capture.won.is_variable(),
+            capture.won.is_vague(),
+            capture.won.name.len(),
+            capture.won.name,
+        )
     });
     let names: Vec<&[u8]> = captures.iter().map(|capture| capture.won.name).collect();
-    let data = captures.iter().filter(|capture| capture.won.is_variable()).count();
-    let (number, from, to) = (count(names.len(), "symbol"), run.name(loser), run.name(winner));
+    let data = captures
+        .iter()
+        .filter(|capture| capture.won.is_variable())
+        .count();
+    let (number, from, to) = (
+        count(names.len(), "symbol"),
+        run.name(loser),
+        run.name(winner),
+    );
     let twice = if data > 0 {
-        format!("; {} would be constructed and destroyed twice, or shared", count(data, "variable"))
+        format!(
+            "; {} would be constructed and destroyed twice, or shared",
+            count(data, "variable")
+        )
     } else {
         String::new()
     };
@@ -222,15 +335,26 @@ fn report(run: &Run, group: &Group, mut captures: Vec<Capture>) -> Finding {
         summary: format!("{to} captures {number} of {from}{twice}"),
         data,
         why,
-        severity: if is_std { Severity::Warning } else { Severity::Fault },
+        severity: if is_std {
+            Severity::Warning
+        } else {
+            Severity::Fault
+        },
         ..Finding::new(kind, run.label(loser), Some(run.label(winner))).with_symbols(&names)
     };
-    if [loser, winner].iter().all(|&id| run.checker.catalogue.is_stable_library(run.image(id))) {
+    if [loser, winner]
+        .iter()
+        .all(|&id| run.checker.catalogue.is_stable_library(run.image(id)))
+    {
         let next = format!(
             "if that matters, give one user its own: elfisolate hide --private {}",
             quote(run.image(winner).name())
         );
-        return Finding { severity: Severity::Note, next: next + " USER", ..finding };
+        return Finding {
+            severity: Severity::Note,
+            next: next + " USER",
+            ..finding
+        };
     }
     let is_inline = !captures.iter().any(Capture::is_strong);
     cure::isolate(run, finding, loser, winner, is_inline)

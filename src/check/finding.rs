@@ -56,8 +56,11 @@ pub struct Finding {
 
 impl Finding {
     pub(super) fn new(kind: Kind, library: Text, other: Option<Text>) -> Self {
-        let severity =
-            if matches!(kind, Kind::MixedBuild | Kind::SharedRegistry) { Severity::Warning } else { Severity::Fault };
+        let severity = if matches!(kind, Kind::MixedBuild | Kind::SharedRegistry) {
+            Severity::Warning
+        } else {
+            Severity::Fault
+        };
         Self {
             kind,
             severity,
@@ -78,14 +81,26 @@ impl Finding {
 
     /// Sets the symbols. The first are the examples.
     pub(super) fn with_symbols(self, names: &[&[u8]]) -> Self {
-        let examples = names.iter().take(EXAMPLES).map(|name| readable(name)).collect();
-        Self { count: names.len(), examples, names: names.iter().map(|name| name.to_vec()).collect(), ..self }
+        let examples = names
+            .iter()
+            .take(EXAMPLES)
+            .map(|name| readable(name))
+            .collect();
+        Self {
+            count: names.len(),
+            examples,
+            names: names.iter().map(|name| name.to_vec()).collect(),
+            ..self
+        }
     }
 
     /// What makes the findings of two scenes one.
     pub fn key(&self) -> (Kind, Severity, Option<String>, Text, Option<Text>) {
         let (mut a, mut b) = (self.library.clone(), self.other.clone());
-        if let Some(other) = b.as_mut().filter(|other| self.kind == Kind::SharedRegistry && **other < a) {
+        if let Some(other) = b
+            .as_mut()
+            .filter(|other| self.kind == Kind::SharedRegistry && **other < a)
+        {
             std::mem::swap(&mut a, other);
         }
         (self.kind, self.severity, self.origin.clone(), a, b)

@@ -19,10 +19,11 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use indexmap::IndexMap;
+use oxc_index::IndexVec;
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
-use crate::elf::{FileId, Image};
+use crate::elf::{Image, Inode, SymbolId};
 use crate::error::Result;
 use crate::loader::{Binding, Loader};
 use crate::origin::{self, Catalogue, Class, OriginId};
@@ -46,7 +47,7 @@ pub struct Checker<'a> {
     pub preloads: Vec<Vec<u8>>,
     /// Flags that a suggested command needs in order to see the same files.
     pub flags: String,
-    classes: Mutex<HashMap<FileId, Arc<Vec<Option<Class>>>>>,
+    classes: Mutex<HashMap<Inode, Arc<IndexVec<SymbolId, Option<Class>>>>>,
 }
 
 impl<'a> Checker<'a> {
@@ -66,24 +67,41 @@ impl<'a> Checker<'a> {
     pub fn findings(&'a self, scenes: &[Scene]) -> Result<Vec<Finding>> {
         let examine = |scene| {
             let run = Run::of(self, scene)?;
-            let found = [capture::find(&run), builds::find(&run), unresolved::find(&run), python::find(&run)];
+            let found = [
+                capture::find(&run),
+                builds::find(&run),
+                unresolved::find(&run),
+                python::find(&run),
+            ];
             Ok(found.into_iter().flatten().collect::<Vec<_>>())
         };
         let found: Vec<Vec<Finding>> = scenes.par_iter().map(examine).collect::<Result<_>>()?;
         let mut merged: IndexMap<_, Finding> = IndexMap::new();
         for (scene, findings) in scenes.iter().zip(found) {
             for mut finding in findings {
-                let known = merged.entry(finding.key()).or_insert_with(|| finding.clone());
-                known.when.extend(scene.when.clone().filter(|when| !known.when.contains(when)));
+                let known = merged
+                    .entry(finding.key())
+                    .or_insert_with(|| finding.clone());
+                known
+                    .when
+                    .extend(scene.when.clone().filter(|when| !known.when.contains(when)));
                 known.names.append(&mut finding.names);
             }
         }
         let mut findings: Vec<Finding> = merged.into_values().collect();
-        for finding in findings.iter_mut().filter(|finding| finding.when.len() >= 4) {
+        for finding in findings
+            .iter_mut()
+            .filter(|finding| finding.when.len() >= 4)
+        {
             finding.when = vec!["they are opened in any order and scope".into()];
         }
         findings.sort_by_key(|finding| {
-            (finding.severity, finding.data == 0, finding.kind, std::cmp::Reverse(finding.count))
+            (
+                finding.severity,
+                finding.data == 0,
+                finding.kind,
+                std::cmp::Reverse(finding.count),
+            )
         });
         Ok(findings)
     }
@@ -92,35 +110,64 @@ impl<'a> Checker<'a> {
     pub fn bindings(&'a self, scene: &Scene) -> Result<Vec<[Text; 3]>> {
         let run = Run::of(self, scene)?;
         // Spelled as the loader's own trace spells it.
-        let path = |id| if self.bundle_of(run.path(id)).is_some() { run.label(id) } else { show(run.path(id)) };
-        let line = |binding: &Binding| {
-            let name = run.image(binding.requester).symbol(binding.reference.symbol).name;
-            Some([path(binding.requester), path(binding.provider?.object), name.into()])
+        let path = |id| {
+            if self.bundle_of(run.path(id)).is_some() {
+                run.label(id)
+            } else {
+                show(run.path(id))
+            }
         };
-        Ok(run.bindings.iter().filter_map(line).collect::<indexmap::IndexSet<_>>().into_iter().collect())
+        let line = |binding: &Binding| {
+            let name = run
+                .image(binding.requester)
+                .symbol(binding.reference.symbol)
+                .name;
+            Some([
+                path(binding.requester),
+                path(binding.provider?.object),
+                name.into(),
+            ])
+        };
+        Ok(run
+            .bindings
+            .iter()
+            .filter_map(line)
+            .collect::<indexmap::IndexSet<_>>()
+            .into_iter()
+            .collect())
     }
 
     fn bundle_of(&self, path: &Path) -> Option<usize> {
         let path = (!self.bundles.is_empty()).then(|| crate::paths::resolve_folder(path))?;
-        self.bundles.iter().position(|bundle| path.starts_with(&bundle.root))
+        self.bundles
+            .iter()
+            .position(|bundle| path.starts_with(&bundle.root))
     }
 
     fn label(&self, path: &Path) -> Text {
         let Some(bundle) = self.bundle_of(path).map(|index| &self.bundles[index]) else {
             return show(&path.components().collect::<PathBuf>());
         };
-        show(&bundle.path.join(crate::paths::relative(&bundle.root, &crate::paths::resolve_folder(path))))
+        show(&bundle.path.join(crate::paths::relative(
+            &bundle.root,
+            &crate::paths::resolve_folder(path),
+        )))
     }
 
     /// The origin of a definition, by every kind of evidence.
-    fn origin(&self, image: &Image, symbol: usize) -> Option<OriginId> {
+    fn origin(&self, image: &Image, symbol: SymbolId) -> Option<OriginId> {
         let by_placement = || {
             let cache = || self.classes.lock();
             // Not under the lock: classifying runs on the pool, whose threads may come here for another scene.
-            let known = cache().get(&image.file.id()).cloned();
-            let classes = known.unwrap_or_else(|| Arc::new(origin::classify(self.catalogue, image)));
-            cache().entry(image.file.id()).or_insert(classes)[symbol]
+            let known = cache().get(&image.file.inode()).cloned();
+            let classes =
+                known.unwrap_or_else(|| Arc::new(origin::classify(self.catalogue, image)));
+            cache().entry(image.file.inode()).or_insert(classes)[symbol]
         };
-        self.catalogue.marks().classify(&image.symbol(symbol)).or_else(by_placement).map(|class| class.origin)
+        self.catalogue
+            .marks()
+            .classify(&image.symbol(symbol))
+            .or_else(by_placement)
+            .map(|class| class.origin)
     }
 }

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use oxc_index::IndexVec;
+
 use super::{Checker, Root, Scene};
 use crate::elf::Image;
 use crate::error::Result;
@@ -13,8 +15,8 @@ pub(super) struct Run<'a> {
     pub process: Process<'a>,
     pub bindings: Vec<Binding>,
     /// What each object needs, itself first.
-    pub closures: Vec<Vec<ObjectId>>,
-    pub is_runtime: Vec<bool>,
+    pub closures: IndexVec<ObjectId, Vec<ObjectId>>,
+    pub is_runtime: IndexVec<ObjectId, bool>,
 }
 
 impl<'a> Run<'a> {
@@ -26,12 +28,14 @@ impl<'a> Run<'a> {
         for (Root { path, image, .. }, mode) in &scene.opens {
             process.open(path, image, *mode)?;
         }
-        let ids = 0..process.objects.len();
+        let ids = process.objects.indices();
         Ok(Self {
             checker,
             bindings: process.bindings(),
             closures: ids.clone().map(|id| process.closure(id)).collect(),
-            is_runtime: ids.map(|id| checker.catalogue.is_runtime_library(process.image(id))).collect(),
+            is_runtime: ids
+                .map(|id| checker.catalogue.is_runtime_library(process.image(id)))
+                .collect(),
             process,
         })
     }
@@ -51,8 +55,15 @@ impl<'a> Run<'a> {
     /// The file's name, or its path if another object has that name too.
     pub fn name(&self, id: ObjectId) -> Text {
         let name = file_name(self.path(id));
-        let is_shared = (0..self.closures.len()).any(|other| other != id && file_name(self.path(other)) == name);
-        if is_shared { self.label(id) } else { show(name) }
+        let is_shared = self
+            .closures
+            .indices()
+            .any(|other| other != id && file_name(self.path(other)) == name);
+        if is_shared {
+            self.label(id)
+        } else {
+            show(name)
+        }
     }
 
     pub fn load_of(&self, id: ObjectId) -> usize {
@@ -67,7 +78,10 @@ impl<'a> Run<'a> {
     /// Whether they were built to live together: they load together, or ship together.
     pub fn are_kin(&self, a: ObjectId, b: ObjectId) -> bool {
         let bundle = |id| self.checker.bundle_of(self.path(id));
-        self.process.loads.iter().any(|load| load.list.contains(&a) && load.list.contains(&b))
+        self.process
+            .loads
+            .iter()
+            .any(|load| load.list.contains(&a) && load.list.contains(&b))
             || bundle(a).is_some() && bundle(a) == bundle(b)
     }
 }

@@ -44,9 +44,18 @@ impl Scene {
         }
         let mut scenes = Vec::new();
         let modes = [(Mode::Global, "RTLD_GLOBAL"), (Mode::Local, "RTLD_LOCAL")];
-        for (mode, flag) in modes.into_iter().skip(libraries.iter().all(|root| root.is_local).into()) {
-            for order in [libraries.iter().collect::<Vec<_>>(), libraries.iter().rev().collect()] {
-                let when = format!("{} is opened first, with {flag}", show(file_name(&order[0].path)));
+        for (mode, flag) in modes
+            .into_iter()
+            .skip(libraries.iter().all(|root| root.is_local).into())
+        {
+            for order in [
+                libraries.iter().collect::<Vec<_>>(),
+                libraries.iter().rev().collect(),
+            ] {
+                let when = format!(
+                    "{} is opened first, with {flag}",
+                    show(file_name(&order[0].path))
+                );
                 scenes.push(scene(order, mode, Some(when)));
             }
         }

@@ -3,8 +3,8 @@
 use clap::Args;
 
 use super::args::{EditArgs, SelectArgs, require_selector};
+use crate::command::EditJob;
 use crate::error::Result;
-use crate::job::EditJob;
 use crate::plan::Edit;
 
 /// Put the selected exports under a version node
@@ -29,6 +29,12 @@ impl AddVersion {
     pub fn job(self) -> Result<EditJob> {
         let select = self.select.into();
         require_selector(&select)?;
-        self.edit.job("add-version", vec![Edit::AddVersion { node: self.node, select }])
+        self.edit.job(
+            "add-version",
+            vec![Edit::AddVersion {
+                node: self.node,
+                select,
+            }],
+        )
     }
 }

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::args::EditArgs;
+use crate::command::EditJob;
 use crate::error::Result;
-use crate::job::EditJob;
 use crate::plan::Edit;
 use crate::script::Script;
 use crate::text::read_typed;
@@ -25,6 +25,12 @@ pub struct ApplyScript {
 
 impl ApplyScript {
     pub fn job(self) -> Result<EditJob> {
-        self.edit.job("apply-script", vec![Edit::Script(Script::parse(&self.script, &read_typed(&self.script)?)?)])
+        self.edit.job(
+            "apply-script",
+            vec![Edit::Script(Script::parse(
+                &self.script,
+                &read_typed(&self.script)?,
+            )?)],
+        )
     }
 }

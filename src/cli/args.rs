@@ -6,12 +6,13 @@ use std::path::PathBuf;
 
 use clap::Args;
 
+use crate::command::{Common, Destination, EditJob};
 use crate::error::{Error, Result};
-use crate::job::{Common, Destination, EditJob};
 use crate::loader::SearchOptions;
 use crate::name::Glob;
 use crate::package::Filter;
-use crate::plan::{Edit, Request, Select};
+use crate::plan::{Edit, Request};
+use crate::select::Select;
 
 pub fn bytes(words: Vec<OsString>) -> Vec<Vec<u8>> {
     words.into_iter().map(OsString::into_vec).collect()
@@ -101,16 +102,28 @@ pub struct ReadArgs {
 impl ReadArgs {
     pub fn with_inputs(self, inputs: Vec<PathBuf>) -> Common {
         let globs = |patterns| {
-            bytes(patterns).iter().map(|pattern| Glob::new(pattern.strip_suffix(b"/").unwrap_or(pattern))).collect()
+            bytes(patterns)
+                .iter()
+                .map(|pattern| Glob::new(pattern.strip_suffix(b"/").unwrap_or(pattern)))
+                .collect()
         };
-        let library_path = self
-            .library_path
-            .iter()
-            .flat_map(|list| if list.is_dir() { vec![list.clone()] } else { std::env::split_paths(list).collect() });
+        let library_path = self.library_path.iter().flat_map(|list| {
+            if list.is_dir() {
+                vec![list.clone()]
+            } else {
+                std::env::split_paths(list).collect()
+            }
+        });
         Common {
             inputs,
-            filter: Filter { include: globs(self.include), exclude: globs(self.exclude) },
-            search: SearchOptions { library_path: library_path.collect(), sysroot: self.sysroot },
+            filter: Filter {
+                include: globs(self.include),
+                exclude: globs(self.exclude),
+            },
+            search: SearchOptions {
+                library_path: library_path.collect(),
+                sysroot: self.sysroot,
+            },
             origins: self.origins,
         }
     }
@@ -147,7 +160,18 @@ impl EditArgs {
             None if self.in_place => Destination::InPlace,
             None => Destination::Default,
         };
-        let request = Request { edits, force: self.force, allow_empty: self.allow_empty, ..Request::default() };
-        Ok(EditJob { command, common: self.read.with_inputs(self.inputs), request, destination, dry_run: self.dry_run })
+        let request = Request {
+            edits,
+            force: self.force,
+            allow_empty: self.allow_empty,
+            ..Request::default()
+        };
+        Ok(EditJob {
+            command,
+            common: self.read.with_inputs(self.inputs),
+            request,
+            destination,
+            dry_run: self.dry_run,
+        })
     }
 }

@@ -8,8 +8,8 @@ use clap::{ArgGroup, ArgMatches, Args};
 use super::args::ReadArgs;
 use super::console::{BOLD, Console, GREEN, RED, YELLOW};
 use crate::check::{Finding, Severity};
+use crate::command::{CheckJob, CheckReport};
 use crate::error::Result;
-use crate::job::{CheckJob, CheckReport};
 use crate::loader::Mode;
 use crate::text::count;
 
@@ -75,10 +75,15 @@ impl Check {
         .run(console)?;
         console.report(&report, |report| match &report.bindings {
             Some(bindings) => {
-                report.findings.iter().for_each(|finding| console.warn(&finding.summary));
+                report
+                    .findings
+                    .iter()
+                    .for_each(|finding| console.warn(&finding.summary));
                 bindings
                     .iter()
-                    .map(|[requester, provider, symbol]| format!("{requester}\t{provider}\t{symbol}"))
+                    .map(|[requester, provider, symbol]| {
+                        format!("{requester}\t{provider}\t{symbol}")
+                    })
                     .collect()
             }
             None => render(report),
@@ -89,7 +94,10 @@ impl Check {
 
 fn render(report: &CheckReport) -> Vec<String> {
     let mut lines: Vec<String> = report.findings.iter().flat_map(render_finding).collect();
-    let (style, scenes) = (if report.ok { GREEN } else { RED }, count(report.scenes, "scene"));
+    let (style, scenes) = (
+        if report.ok { GREEN } else { RED },
+        count(report.scenes, "scene"),
+    );
     lines.push(format!(
         "{style}{}, {}{style:#} in {scenes}",
         count(report.faults, "fault"),
@@ -105,22 +113,41 @@ fn render_finding(finding: &Finding) -> Vec<String> {
         Severity::Warning => (YELLOW, "warning"),
         Severity::Note => (BOLD, "note"),
     };
-    let origin = finding.origin.as_ref().map_or(String::new(), |origin| format!(" ({origin})"));
-    let mut lines = vec![format!("{style}{word}{origin}:{style:#} {BOLD}{}{BOLD:#}", finding.summary)];
+    let origin = finding
+        .origin
+        .as_ref()
+        .map_or(String::new(), |origin| format!(" ({origin})"));
+    let mut lines = vec![format!(
+        "{style}{word}{origin}:{style:#} {BOLD}{}{BOLD:#}",
+        finding.summary
+    )];
     let mut row = |name: &str, text: String| lines.push(format!("  {name:8} {text}"));
     row("library", finding.library.to_string());
-    finding.other.iter().for_each(|other| row("other", other.to_string()));
+    finding
+        .other
+        .iter()
+        .for_each(|other| row("other", other.to_string()));
     for (position, example) in finding.examples.iter().map(ToString::to_string).enumerate() {
-        let cut =
-            example.char_indices().nth(WIDEST).map_or(example.clone(), |(end, _)| format!("{}...", &example[..end]));
+        let cut = example
+            .char_indices()
+            .nth(WIDEST)
+            .map_or(example.clone(), |(end, _)| {
+                format!("{}...", &example[..end])
+            });
         row(if position == 0 { "such as" } else { "" }, cut);
     }
     if !finding.when.is_empty() {
         row("when", finding.when.join("; or "));
     }
     row("why", finding.why.clone());
-    finding.cure.iter().for_each(|cure| row("cure", cure.clone()));
-    row(if finding.cure.is_some() { "" } else { "next" }, finding.next.clone());
+    finding
+        .cure
+        .iter()
+        .for_each(|cure| row("cure", cure.clone()));
+    row(
+        if finding.cure.is_some() { "" } else { "next" },
+        finding.next.clone(),
+    );
     lines.push(String::new());
     lines
 }

@@ -8,8 +8,8 @@ use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use serde::Serialize;
 
+use crate::command::SCHEMA;
 use crate::error::{Error, Result};
-use crate::job::SCHEMA;
 use crate::progress::Progress;
 use crate::text::Text;
 
@@ -35,7 +35,9 @@ impl Console {
         };
         Self {
             json,
-            bar: io::stderr().is_terminal().then(|| ProgressBar::hidden().with_style(style())),
+            bar: io::stderr()
+                .is_terminal()
+                .then(|| ProgressBar::hidden().with_style(style())),
             started: Instant::now(),
         }
     }
@@ -63,22 +65,40 @@ impl Console {
         })
     }
 
-    pub fn report<T: Serialize>(&self, report: &T, render: impl FnOnce(&T) -> Vec<String>) -> Result<()> {
+    pub fn report<T: Serialize>(
+        &self,
+        report: &T,
+        render: impl FnOnce(&T) -> Vec<String>,
+    ) -> Result<()> {
         if self.json {
-            return self.print(format!("{}\n", serde_json::to_string_pretty(report).unwrap_or_default()).as_bytes());
+            return self.print(
+                format!(
+                    "{}\n",
+                    serde_json::to_string_pretty(report).unwrap_or_default()
+                )
+                .as_bytes(),
+            );
         }
-        let text: String = render(report).iter().flat_map(|line| [line.as_str(), "\n"]).collect();
+        let text: String = render(report)
+            .iter()
+            .flat_map(|line| [line.as_str(), "\n"])
+            .collect();
         // In one piece: stripping colours on the way would cost a system call for each line.
         match anstream::AutoStream::choice(&io::stdout()) {
-            anstream::ColorChoice::Never => {
-                self.print(anstream::adapter::strip_str(&text).collect::<String>().as_bytes())
-            }
+            anstream::ColorChoice::Never => self.print(
+                anstream::adapter::strip_str(&text)
+                    .collect::<String>()
+                    .as_bytes(),
+            ),
             _ => self.print(text.as_bytes()),
         }
     }
 
     pub fn warn(&self, warning: &str) {
-        _ = self.write(anstream::stderr(), format!("{YELLOW}warning:{YELLOW:#} {warning}\n").as_bytes());
+        _ = self.write(
+            anstream::stderr(),
+            format!("{YELLOW}warning:{YELLOW:#} {warning}\n").as_bytes(),
+        );
     }
 
     pub fn fail(&self, error: &Error) -> ExitCode {
@@ -88,7 +108,10 @@ impl Console {
                 |_| Vec::new(),
             );
         }
-        _ = self.write(anstream::stderr(), format!("{RED}error:{RED:#} {error}\n").as_bytes());
+        _ = self.write(
+            anstream::stderr(),
+            format!("{RED}error:{RED:#} {error}\n").as_bytes(),
+        );
         error.exit_status().into()
     }
 }
@@ -117,15 +140,28 @@ impl Progress for Console {
 /// Rows as aligned lines. The columns in `numbers` are set right, and the last is never padded.
 pub fn table(rows: &[Vec<String>], numbers: std::ops::Range<usize>) -> Vec<String> {
     let width = |column: usize| {
-        rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max().unwrap_or(0).min(60)
+        rows.iter()
+            .filter_map(|row| row.get(column))
+            .map(|cell| cell.chars().count())
+            .max()
+            .unwrap_or(0)
+            .min(60)
     };
     let widths: Vec<usize> = (0..rows.first().map_or(0, Vec::len)).map(width).collect();
     let line = |row: &Vec<String>| {
-        let cell = |(column, (cell, &width)): (usize, (&String, &usize))| match numbers.contains(&column) {
+        let cell = |(column, (cell, &width)): (usize, (&String, &usize))| match numbers
+            .contains(&column)
+        {
             true => format!("  {cell:>width$}"),
             false => format!("  {cell:<width$}"),
         };
-        row.iter().zip(&widths).enumerate().map(cell).collect::<String>().trim_end().to_owned()
+        row.iter()
+            .zip(&widths)
+            .enumerate()
+            .map(cell)
+            .collect::<String>()
+            .trim_end()
+            .to_owned()
     };
     rows.iter().map(line).collect()
 }

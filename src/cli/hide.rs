@@ -6,9 +6,10 @@ use std::os::unix::ffi::OsStringExt;
 use clap::Args;
 
 use super::args::{EditArgs, SelectArgs, bytes, require_selector};
+use crate::command::EditJob;
 use crate::error::Result;
-use crate::job::EditJob;
-use crate::plan::{Edit, Isolation, PathChange, Select};
+use crate::plan::{Edit, Isolation, PathChange};
+use crate::select::Select;
 
 /// Make the selected symbols private to the inputs
 ///
@@ -42,7 +43,9 @@ pub struct Hide {
 ///
 /// Every input that imports them follows. The tag is a suffix that still demangles.
 #[derive(Args)]
-#[command(after_help = "Example:\n  elfisolate rename --origin msgpack --tag v3 libcore.so libplugin.so")]
+#[command(
+    after_help = "Example:\n  elfisolate rename --origin msgpack --tag v3 libcore.so libplugin.so"
+)]
 pub struct Rename {
     #[command(flatten)]
     select: SelectArgs,
@@ -84,15 +87,26 @@ impl Extras {
             soname_suffix: self.soname_suffix,
             ..base
         };
-        let path = self.runpath.map(|list| Edit::SearchPath { change: PathChange::Set(list.into_vec()), kind: None });
+        let path = self.runpath.map(|list| Edit::SearchPath {
+            change: PathChange::Set(list.into_vec()),
+            kind: None,
+        });
         Ok([verb(options)].into_iter().chain(path).collect())
     }
 }
 
 impl Hide {
     pub fn job(self) -> Result<EditJob> {
-        let select = Select { private: bytes(self.private), ..self.select.into() };
-        let base = Isolation { select, no_follow: self.no_follow, keep_names: self.keep_names, ..Isolation::default() };
+        let select = Select {
+            private: bytes(self.private),
+            ..self.select.into()
+        };
+        let base = Isolation {
+            select,
+            no_follow: self.no_follow,
+            keep_names: self.keep_names,
+            ..Isolation::default()
+        };
         self.edit.job("hide", self.extras.edits(base, Edit::Hide)?)
     }
 }
@@ -101,7 +115,13 @@ impl Rename {
     pub fn job(self) -> Result<EditJob> {
         self.edit.job(
             "rename",
-            self.extras.edits(Isolation { select: self.select.into(), ..Isolation::default() }, Edit::Rename)?,
+            self.extras.edits(
+                Isolation {
+                    select: self.select.into(),
+                    ..Isolation::default()
+                },
+                Edit::Rename,
+            )?,
         )
     }
 }

@@ -14,6 +14,7 @@ mod set_needed;
 mod set_runpath;
 mod set_soname;
 mod signals;
+mod words;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -65,9 +66,14 @@ pub fn main() -> ExitCode {
     let arguments: Vec<OsString> = std::env::args_os().collect();
     signals::watch();
     // The demangler recurses deeply on template-heavy names.
-    _ = rayon::ThreadPoolBuilder::new().stack_size(8 << 20).build_global();
+    _ = rayon::ThreadPoolBuilder::new()
+        .stack_size(8 << 20)
+        .build_global();
     // The front has patchelf's own exit statuses, for usage errors too.
-    if arguments.first().is_some_and(|name| Path::new(name).file_name() == Some("patchelf".as_ref())) {
+    if arguments
+        .first()
+        .is_some_and(|name| Path::new(name).file_name() == Some("patchelf".as_ref()))
+    {
         return patchelf::main(&arguments);
     } else if arguments.get(1).is_some_and(|word| word == "patchelf") {
         return patchelf::main(&arguments[1..]);
@@ -76,7 +82,11 @@ pub fn main() -> ExitCode {
         Ok(matches) => matches,
         Err(error) if error.use_stderr() && arguments.iter().any(|word| word == "--json") => {
             let text = error.to_string();
-            let cause = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+            let cause = text
+                .split("\n\n")
+                .next()
+                .unwrap_or_default()
+                .trim_start_matches("error: ");
             return Console::new(true).fail(&Error::usage(cause, "see --help"));
         }
         Err(error) => error.exit(),
@@ -107,6 +117,9 @@ fn run(command: Command, matches: &clap::ArgMatches, console: &Console) -> Resul
     if let Err(error) = console.report(&report, report::render) {
         console.warn(&error.to_string());
     }
-    report.warnings.iter().for_each(|warning| console.warn(warning));
+    report
+        .warnings
+        .iter()
+        .for_each(|warning| console.warn(&warning.to_string()));
     Ok(ExitCode::SUCCESS)
 }

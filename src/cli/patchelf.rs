@@ -10,8 +10,8 @@ use clap::error::{ContextKind, ErrorKind};
 use clap::{CommandFactory, Parser};
 
 use super::console::Console;
+use crate::command::{Common, Destination, EditJob, facts_of};
 use crate::error::{Context, Error, Result};
-use crate::job::{Common, Destination, EditJob, facts_of};
 use crate::plan::{Edit, NeededChange, PathChange, PathKind, Request, SonameChange};
 use crate::progress::Silent;
 use crate::text::{list, path_of, show};
@@ -21,7 +21,11 @@ use crate::text::{list, path_of, show};
 /// It does the same when the binary is named patchelf. Each file is edited alone and in place, by replacing it.
 /// Errors exit 1.
 #[derive(Parser)]
-#[command(name = "patchelf", args_override_self = true, disable_version_flag = true)]
+#[command(
+    name = "patchelf",
+    args_override_self = true,
+    disable_version_flag = true
+)]
 #[command(
     after_help = "Example:\n  elfisolate patchelf --force-rpath --set-rpath '$ORIGIN' --set-soname libx-1.so libx.so"
 )]
@@ -39,7 +43,12 @@ pub struct Patchelf {
     #[arg(long, value_name = "SONAME", allow_hyphen_values = true)]
     set_soname: Option<OsString>,
     /// Set the search path, as a RUNPATH
-    #[arg(long, value_name = "PATHS", allow_hyphen_values = true, conflicts_with = "add_rpath")]
+    #[arg(
+        long,
+        value_name = "PATHS",
+        allow_hyphen_values = true,
+        conflicts_with = "add_rpath"
+    )]
     set_rpath: Option<OsString>,
     /// Append to the search path
     #[arg(long, value_name = "PATHS", allow_hyphen_values = true)]
@@ -78,9 +87,14 @@ pub fn main(arguments: &[OsString]) -> ExitCode {
     let outcome = match Patchelf::try_parse_from(arguments) {
         Ok(patchelf) => patchelf.run(&console),
         Err(error) if error.kind() == ErrorKind::UnknownArgument => {
-            let flag = error.get(ContextKind::InvalidArg).map(ToString::to_string).unwrap_or_default();
+            let flag = error
+                .get(ContextKind::InvalidArg)
+                .map(ToString::to_string)
+                .unwrap_or_default();
             let known = list(
-                Patchelf::command().get_arguments().filter_map(|argument| Some(format!("--{}", argument.get_long()?))),
+                Patchelf::command()
+                    .get_arguments()
+                    .filter_map(|argument| Some(format!("--{}", argument.get_long()?))),
             );
             Err(Error::usage(
                 format!("the patchelf option {} is not supported", show(&flag)),
@@ -101,10 +115,16 @@ pub fn main(arguments: &[OsString]) -> ExitCode {
 /// A value, or with `@` before it the content of that file.
 fn value(word: &OsString) -> Result<Vec<u8>> {
     let word = word.clone().into_vec();
-    let Some(path) = word.strip_prefix(b"@").map(path_of) else { return Ok(word) };
+    let Some(path) = word.strip_prefix(b"@").map(path_of) else {
+        return Ok(word);
+    };
     let content = std::fs::read(path).at(path, "read it")?;
     if content.contains(&0) {
-        Err(Error::input(path, "holds a NUL byte, which no name can", "name a text file after @"))
+        Err(Error::input(
+            path,
+            "holds a NUL byte, which no name can",
+            "name a text file after @",
+        ))
     } else {
         Ok(content)
     }
@@ -114,12 +134,25 @@ impl Patchelf {
     pub fn run(&self, console: &Console) -> Result<ExitCode> {
         if self.version {
             return console
-                .print(format!("patchelf 0.19.0+elfisolate.{}\n", env!("CARGO_PKG_VERSION")).as_bytes())
+                .print(
+                    format!("patchelf 0.19.0+elfisolate.{}\n", env!("CARGO_PKG_VERSION"))
+                        .as_bytes(),
+                )
                 .map(|()| ExitCode::SUCCESS);
-        } else if self.output.as_ref().is_some_and(|path| self.files.len() > 1 || path.is_dir()) {
-            return Err(Error::usage("--output takes one input, and names a file", "call it once for each file"));
+        } else if self
+            .output
+            .as_ref()
+            .is_some_and(|path| self.files.len() > 1 || path.is_dir())
+        {
+            return Err(Error::usage(
+                "--output takes one input, and names a file",
+                "call it once for each file",
+            ));
         } else if self.page_size.is_some_and(|size| !size.is_power_of_two()) {
-            return Err(Error::usage("--page-size is not a power of two", "give 4096, 16384 or 65536"));
+            return Err(Error::usage(
+                "--page-size is not a power of two",
+                "give 4096, 16384 or 65536",
+            ));
         }
         let request = Request {
             edits: self.edits()?,
@@ -136,9 +169,18 @@ impl Patchelf {
                 _ if request.edits.is_empty() => continue,
                 _ => Destination::InPlace,
             };
-            let common = Common { inputs: vec![file.clone()], ..Common::default() };
-            EditJob { command: "patchelf", common, request: request.clone(), destination, dry_run: false }
-                .run(&Silent)?;
+            let common = Common {
+                inputs: vec![file.clone()],
+                ..Common::default()
+            };
+            EditJob {
+                command: "patchelf",
+                common,
+                request: request.clone(),
+                destination,
+                dry_run: false,
+            }
+            .run(&Silent)?;
         }
         Ok(ExitCode::SUCCESS)
     }
@@ -147,15 +189,25 @@ impl Patchelf {
     fn print(&self, file: &Path, console: &Console) -> Result<()> {
         let facts = facts_of(file)?;
         let soname = facts.soname.filter(|_| self.print_soname);
-        let path = self.print_rpath.then(|| facts.runpath.or(facts.rpath).unwrap_or_default());
-        let lines = soname.into_iter().chain(path).chain(facts.needed.into_iter().filter(|_| self.print_needed));
-        lines.into_iter().try_for_each(|line| console.print_data(&line))
+        let path = self
+            .print_rpath
+            .then(|| facts.runpath.or(facts.rpath).unwrap_or_default());
+        let lines = soname
+            .into_iter()
+            .chain(path)
+            .chain(facts.needed.into_iter().filter(|_| self.print_needed));
+        lines
+            .into_iter()
+            .try_for_each(|line| console.print_data(&line))
     }
 
     fn edits(&self) -> Result<Vec<Edit>> {
         let mut edits = Vec::new();
         if let Some(name) = &self.set_soname {
-            edits.push(Edit::Soname { change: SonameChange::Name(value(name)?), only: Vec::new() });
+            edits.push(Edit::Soname {
+                change: SonameChange::Name(value(name)?),
+                only: Vec::new(),
+            });
         }
         let change = match (&self.set_rpath, &self.add_rpath) {
             _ if self.remove_rpath => Some(PathChange::Clear),
@@ -163,17 +215,37 @@ impl Patchelf {
             (_, Some(list)) => Some(PathChange::Add(value(list)?)),
             _ => None,
         };
-        let kind = Some(if self.force_rpath { PathKind::Rpath } else { PathKind::Runpath });
+        let kind = Some(if self.force_rpath {
+            PathKind::Rpath
+        } else {
+            PathKind::Runpath
+        });
         edits.extend(change.map(|change| Edit::SearchPath { change, kind }));
 
         let values = |words: &[OsString]| words.iter().map(value).collect::<Result<Vec<_>>>();
-        edits.extend(values(&self.remove_needed)?.into_iter().map(NeededChange::Remove).map(Edit::Needed));
-        let pairs: BTreeMap<_, _> =
-            values(&self.replace_needed)?.chunks_exact(2).map(|pair| (pair[0].clone(), pair[1].clone())).collect();
-        edits.extend((!pairs.is_empty()).then(|| Edit::Needed(NeededChange::Replace(pairs.into_iter().collect()))));
+        edits.extend(
+            values(&self.remove_needed)?
+                .into_iter()
+                .map(NeededChange::Remove)
+                .map(Edit::Needed),
+        );
+        let pairs: BTreeMap<_, _> = values(&self.replace_needed)?
+            .chunks_exact(2)
+            .map(|pair| (pair[0].clone(), pair[1].clone()))
+            .collect();
+        edits.extend(
+            (!pairs.is_empty())
+                .then(|| Edit::Needed(NeededChange::Replace(pairs.into_iter().collect()))),
+        );
         // They come first, sorted by name.
         let added: BTreeSet<_> = values(&self.add_needed)?.into_iter().collect();
-        edits.extend(added.into_iter().rev().map(NeededChange::Prepend).map(Edit::Needed));
+        edits.extend(
+            added
+                .into_iter()
+                .rev()
+                .map(NeededChange::Prepend)
+                .map(Edit::Needed),
+        );
         Ok(edits)
     }
 }

@@ -1,26 +1,43 @@
 //! An edit's report, for people.
 
 use super::console::{BOLD, GREEN};
-use crate::job::{EditReport, Facts, FileReport};
+use crate::command::{EditReport, Facts, FileReport};
 use crate::text::{Text, count, list};
 
 pub fn render(report: &EditReport) -> Vec<String> {
-    let verb = if report.dry_run { "would write" } else { "wrote" };
-    let mut lines: Vec<String> = report.notes.iter().map(|note| format!("note: {note}")).collect();
-    for file in report.files.iter().filter(|file| file.changed || file.is_loose) {
+    let verb = if report.dry_run {
+        "would write"
+    } else {
+        "wrote"
+    };
+    let mut lines: Vec<String> = report
+        .notes
+        .iter()
+        .map(|note| format!("note: {note}"))
+        .collect();
+    for file in report
+        .files
+        .iter()
+        .filter(|file| file.changed || file.is_loose)
+    {
         let heading = match () {
             () if !file.changed && file.input == file.output => "left as it is:",
             () if file.is_loose => verb,
             () if report.dry_run => "would edit",
             () => "edited",
         };
-        lines.push(format!("{GREEN}{heading}{GREEN:#} {BOLD}{}{BOLD:#}", file.output));
+        lines.push(format!(
+            "{GREEN}{heading}{GREEN:#} {BOLD}{}{BOLD:#}",
+            file.output
+        ));
         lines.extend(changes(file).into_iter().map(|line| format!("  {line}")));
     }
     if !report.packages.is_empty() {
         let packed = report.files.iter().filter(|file| !file.is_loose);
-        let (all, changed) =
-            (packed.clone().count() + report.passed_through.len(), packed.filter(|file| file.changed).count());
+        let (all, changed) = (
+            packed.clone().count() + report.passed_through.len(),
+            packed.filter(|file| file.changed).count(),
+        );
         let outputs = list(report.packages.iter().map(|package| &package.output));
         lines.push(format!(
             "{GREEN}{verb}{GREEN:#} {BOLD}{outputs}{BOLD:#}: {changed} of {} edited",
@@ -43,7 +60,10 @@ fn changes(file: &FileReport) -> Vec<String> {
         .filter(|row| row.0 > 0)
         .map(|(number, what)| format!("{} {what}", count(*number, "symbol")))
         .collect();
-    let mut lines: Vec<String> = Some(list(numbers)).filter(|line| !line.is_empty()).into_iter().collect();
+    let mut lines: Vec<String> = Some(list(numbers))
+        .filter(|line| !line.is_empty())
+        .into_iter()
+        .collect();
     let only_in = |a: &[Text], b: &[Text]| list(a.iter().filter(|name| !b.contains(name)));
     let mut change = |what: &str, old: String, new: String| match (old.is_empty(), new.is_empty()) {
         _ if old == new => {}
@@ -52,7 +72,11 @@ fn changes(file: &FileReport) -> Vec<String> {
         _ => lines.push(format!("{what}: {old} -> {new}")),
     };
     change("SONAME", list(&before.soname), list(&after.soname));
-    change("needs", only_in(&before.needed, &after.needed), only_in(&after.needed, &before.needed));
+    change(
+        "needs",
+        only_in(&before.needed, &after.needed),
+        only_in(&after.needed, &before.needed),
+    );
     change("search path", search_path(before), search_path(after));
     change(
         "version nodes",
@@ -61,9 +85,14 @@ fn changes(file: &FileReport) -> Vec<String> {
     );
     lines.extend(file.reasons.iter().cloned());
     lines.extend(file.private.then(|| format!("made from {}", file.input)));
-    lines.extend((after.size > before.size).then(|| format!("grows by {} bytes", after.size - before.size)));
     lines.extend(
-        file.cross_check.iter().filter(|outcome| *outcome != "passed").map(|outcome| format!("cross-check {outcome}")),
+        (after.size > before.size).then(|| format!("grows by {} bytes", after.size - before.size)),
+    );
+    lines.extend(
+        file.cross_check
+            .iter()
+            .filter(|outcome| *outcome != "passed")
+            .map(|outcome| format!("cross-check {outcome}")),
     );
     if !file.changed {
         lines.push("no change".into());
@@ -73,5 +102,7 @@ fn changes(file: &FileReport) -> Vec<String> {
 
 pub fn search_path(facts: &Facts) -> String {
     let runpath = facts.runpath.as_ref().map(|path| format!("RUNPATH {path}"));
-    runpath.or_else(|| facts.rpath.as_ref().map(|path| format!("RPATH {path}"))).unwrap_or_default()
+    runpath
+        .or_else(|| facts.rpath.as_ref().map(|path| format!("RPATH {path}")))
+        .unwrap_or_default()
 }

@@ -5,8 +5,8 @@ use std::ffi::OsString;
 use clap::{ArgGroup, Args};
 
 use super::args::{EditArgs, bytes};
+use crate::command::EditJob;
 use crate::error::{Error, Result};
-use crate::job::EditJob;
 use crate::plan::{Edit, NeededChange};
 use crate::text::show;
 
@@ -15,7 +15,9 @@ use crate::text::show;
 /// Removals come first, then replacements, then additions. Version needs follow.
 #[derive(Args)]
 #[command(group(ArgGroup::new("change").required(true).multiple(true)))]
-#[command(after_help = "Example:\n  elfisolate set-needed --add libtorch_hip.so --in-place libmyops.so")]
+#[command(
+    after_help = "Example:\n  elfisolate set-needed --add libtorch_hip.so --in-place libmyops.so"
+)]
 pub struct SetNeeded {
     /// Need LIB too, after the others: the cure for a backend that --as-needed dropped
     #[arg(long, value_name = "LIB", group = "change")]
@@ -39,11 +41,23 @@ impl SetNeeded {
                 "write --replace libold.so=libnew.so",
             )),
         };
-        let replaced = NeededChange::Replace(bytes(self.replace).iter().map(pair).collect::<Result<_>>()?);
+        let replaced = NeededChange::Replace(
+            bytes(self.replace)
+                .iter()
+                .map(pair)
+                .collect::<Result<_>>()?,
+        );
         let (removed, added) = (
             bytes(self.remove).into_iter().map(NeededChange::Remove),
             bytes(self.add).into_iter().map(NeededChange::Append),
         );
-        self.edit.job("set-needed", removed.chain([replaced]).chain(added).map(Edit::Needed).collect())
+        self.edit.job(
+            "set-needed",
+            removed
+                .chain([replaced])
+                .chain(added)
+                .map(Edit::Needed)
+                .collect(),
+        )
     }
 }

@@ -6,8 +6,8 @@ use std::os::unix::ffi::OsStringExt;
 use clap::{ArgGroup, Args};
 
 use super::args::{EditArgs, bytes};
+use crate::command::EditJob;
 use crate::error::Result;
-use crate::job::EditJob;
 use crate::plan::{Edit, PathChange, PathKind};
 
 /// Edit the search path
@@ -15,7 +15,9 @@ use crate::plan::{Edit, PathChange, PathKind};
 /// An RPATH stays an RPATH unless you ask, and a new path is a RUNPATH. It warns when a dependency is lost.
 #[derive(Args)]
 #[command(group(ArgGroup::new("change").required(true).multiple(true)))]
-#[command(after_help = "Example:\n  elfisolate set-runpath --set '$ORIGIN:$ORIGIN/../lib' --in-place libmylib.so")]
+#[command(
+    after_help = "Example:\n  elfisolate set-runpath --set '$ORIGIN:$ORIGIN/../lib' --in-place libmylib.so"
+)]
 pub struct SetRunpath {
     /// Replace it with this colon-separated list
     #[arg(long, value_name = "PATHS", group = "change", conflicts_with_all = ["add", "remove", "clear"])]
@@ -41,11 +43,28 @@ pub struct SetRunpath {
 
 impl SetRunpath {
     pub fn job(self) -> Result<EditJob> {
-        let kind = self.rpath.then_some(PathKind::Rpath).or(self.runpath.then_some(PathKind::Runpath));
-        let whole = self.set.map(|list| PathChange::Set(list.into_vec())).or(self.clear.then_some(PathChange::Clear));
-        let (removed, added) =
-            (bytes(self.remove).into_iter().map(PathChange::Remove), bytes(self.add).into_iter().map(PathChange::Add));
-        let changes = whole.into_iter().chain(removed).chain(added).chain([PathChange::Keep]);
-        self.edit.job("set-runpath", changes.map(|change| Edit::SearchPath { change, kind }).collect())
+        let kind = self
+            .rpath
+            .then_some(PathKind::Rpath)
+            .or(self.runpath.then_some(PathKind::Runpath));
+        let whole = self
+            .set
+            .map(|list| PathChange::Set(list.into_vec()))
+            .or(self.clear.then_some(PathChange::Clear));
+        let (removed, added) = (
+            bytes(self.remove).into_iter().map(PathChange::Remove),
+            bytes(self.add).into_iter().map(PathChange::Add),
+        );
+        let changes = whole
+            .into_iter()
+            .chain(removed)
+            .chain(added)
+            .chain([PathChange::Keep]);
+        self.edit.job(
+            "set-runpath",
+            changes
+                .map(|change| Edit::SearchPath { change, kind })
+                .collect(),
+        )
     }
 }

@@ -6,8 +6,8 @@ use std::os::unix::ffi::OsStringExt;
 use clap::{ArgGroup, Args};
 
 use super::args::{EditArgs, bytes};
+use crate::command::EditJob;
 use crate::error::Result;
-use crate::job::EditJob;
 use crate::plan::{Edit, SonameChange};
 
 /// Give libraries another SONAME
@@ -34,9 +34,16 @@ pub struct SetSoname {
 
 impl SetSoname {
     pub fn job(self) -> Result<EditJob> {
-        let change = self
-            .suffix
-            .map_or_else(|| SonameChange::Name(self.name.unwrap_or_default().into_vec()), SonameChange::Suffix);
-        self.edit.job("set-soname", vec![Edit::Soname { change, only: bytes(self.only) }])
+        let change = self.suffix.map_or_else(
+            || SonameChange::Name(self.name.unwrap_or_default().into_vec()),
+            SonameChange::Suffix,
+        );
+        self.edit.job(
+            "set-soname",
+            vec![Edit::Soname {
+                change,
+                only: bytes(self.only),
+            }],
+        )
     }
 }

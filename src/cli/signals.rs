@@ -9,11 +9,19 @@ use crate::{elf, output};
 pub fn watch() {
     elf::release_bus_error();
     let ignored = ignored_signals();
-    let wanted = [SIGINT, SIGTERM, SIGHUP, SIGQUIT].into_iter().filter(|signal| ignored >> (signal - 1) & 1 == 0);
-    let Ok(mut signals) = Signals::new(wanted.chain([SIGBUS, SIGXFSZ])) else { return };
+    let wanted = [SIGINT, SIGTERM, SIGHUP, SIGQUIT]
+        .into_iter()
+        .filter(|signal| ignored >> (signal - 1) & 1 == 0);
+    let Ok(mut signals) = Signals::new(wanted.chain([SIGBUS, SIGXFSZ])) else {
+        return;
+    };
     _ = std::thread::Builder::new().spawn(move || {
         // Once SIGXFSZ is caught, the write fails with an error like any other.
-        for (earlier, signal) in signals.forever().filter(|&signal| signal != SIGXFSZ).enumerate() {
+        for (earlier, signal) in signals
+            .forever()
+            .filter(|&signal| signal != SIGXFSZ)
+            .enumerate()
+        {
             // After the commit the work is done, and only a second signal cuts the report short.
             output::abandon(|| end(signal));
             if earlier > 0 {
@@ -36,5 +44,8 @@ fn end(signal: i32) {
 /// What nohup, or a shell's `&`, has told us to ignore: a bit for each signal.
 fn ignored_signals() -> u64 {
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok()).unwrap_or(0)
+    status
+        .lines()
+        .find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok())
+        .unwrap_or(0)
 }

@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use object::{Endian, elf};
 
 use super::image::past_limit;
-use super::{Image, Parsed, Symbol, Table, malformed};
+use super::{Image, Parsed, Symbol, SymbolId, Table, malformed};
 use crate::limits;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -27,16 +27,21 @@ impl<'a> Key<'a> {
     }
 
     pub(super) fn with_hash(name: &'a [u8], gnu: u32) -> Self {
-        Self { name, gnu, sysv: OnceCell::new() }
+        Self {
+            name,
+            gnu,
+            sysv: OnceCell::new(),
+        }
     }
 
     /// `h * 33 + byte`, four bytes at a step: C++ names are long, and one step must wait for the last.
     pub fn gnu_hash(name: &[u8]) -> u32 {
         let (fours, rest) = name.as_chunks::<4>();
         let step = |hash: u32, byte: &u8| hash.wrapping_mul(33).wrapping_add(u32::from(*byte));
-        let hash = fours
-            .iter()
-            .fold(5381u32, |hash, four| hash.wrapping_mul(33 * 33 * 33 * 33).wrapping_add(four.iter().fold(0, step)));
+        let hash = fours.iter().fold(5381u32, |hash, four| {
+            hash.wrapping_mul(33 * 33 * 33 * 33)
+                .wrapping_add(four.iter().fold(0, step))
+        });
         rest.iter().fold(hash, step)
     }
 }
@@ -79,7 +84,13 @@ impl Image {
         let bytes = self.read(self.rest_of_segment(address)?);
         let word = |index| self.word(bytes, index, 4).map(|word| word as u32);
         let (buckets, base, bloom_words, bloom_shift) = (word(0)?, word(1)?, word(2)?, word(3)?);
-        let mut shape = GnuShape { buckets, base, end: base, bloom_words, bloom_shift };
+        let mut shape = GnuShape {
+            buckets,
+            base,
+            end: base,
+            bloom_words,
+            bloom_shift,
+        };
         if !bloom_words.is_power_of_two() || bloom_shift >= 32 {
             return None;
         }
@@ -100,7 +111,9 @@ impl Image {
     pub(super) fn locate_hashes(&mut self) -> Parsed<Option<u64>> {
         let mut count = None;
         if let Some(address) = self.tag(elf::DT_GNU_HASH) {
-            let Some((shape, size)) = self.read_gnu_shape(address) else { return malformed(".gnu.hash is broken") };
+            let Some((shape, size)) = self.read_gnu_shape(address) else {
+                return malformed(".gnu.hash is broken");
+            };
             self.locate(Table::GnuHash, size)?;
             self.hashes.gnu = Some(shape);
             // With nothing to hash, GNU ld writes a base of 1, however many imports there are.
@@ -112,7 +125,10 @@ impl Image {
             let [buckets, chains] = [0, 1].map(|index| self.word(head, index, width).unwrap_or(0));
             self.locate(
                 Table::SysvHash,
-                buckets.saturating_add(chains).saturating_add(2).saturating_mul(width as u64),
+                buckets
+                    .saturating_add(chains)
+                    .saturating_add(2)
+                    .saturating_mul(width as u64),
             )?;
             self.hashes.sysv_buckets = Some(buckets);
             count = count.max(Some(chains));
@@ -130,13 +146,30 @@ impl Image {
 
     /// The tables that the file has, the loader's favourite first.
     pub fn hash_kinds(&self) -> impl Iterator<Item = HashKind> {
-        [self.hashes.gnu.map(|_| HashKind::Gnu), self.hashes.sysv_buckets.map(|_| HashKind::Sysv)].into_iter().flatten()
+        [
+            self.hashes.gnu.map(|_| HashKind::Gnu),
+            self.hashes.sysv_buckets.map(|_| HashKind::Sysv),
+        ]
+        .into_iter()
+        .flatten()
     }
 
     /// The first symbol of that name that `accept` takes.
     #[inline]
-    pub fn find<'a>(&'a self, key: &Key, accept: impl FnMut(&Symbol<'a>) -> bool) -> Option<Symbol<'a>> {
-        self.find_through(if self.hashes.gnu.is_some() { HashKind::Gnu } else { HashKind::Sysv }, key, accept)
+    pub fn find<'a>(
+        &'a self,
+        key: &Key,
+        accept: impl FnMut(&Symbol<'a>) -> bool,
+    ) -> Option<Symbol<'a>> {
+        self.find_through(
+            if self.hashes.gnu.is_some() {
+                HashKind::Gnu
+            } else {
+                HashKind::Sysv
+            },
+            key,
+            accept,
+        )
     }
 
     pub fn defines(&self, key: &Key) -> bool {
@@ -151,7 +184,7 @@ impl Image {
         mut accept: impl FnMut(&Symbol<'a>) -> bool,
     ) -> Option<Symbol<'a>> {
         let mut visit = |index: u64| {
-            let symbol = self.unnamed_symbol(index as usize);
+            let symbol = self.unnamed_symbol(SymbolId::new(index as usize));
             // The length is known, which spares the search for the name's end.
             let (name, rest) = self
                 .table_bytes(Table::Strings)
@@ -163,21 +196,36 @@ impl Image {
         if kind == HashKind::Sysv {
             let hash = *key.sysv.get_or_init(|| elf::hash(key.name));
             let bucket = u64::from(hash).checked_rem(self.hashes.sysv_buckets?)?;
-            return self.sysv_chain(bucket).take(limits::HASH_CHAIN).find_map(visit);
+            return self
+                .sysv_chain(bucket)
+                .take(limits::HASH_CHAIN)
+                .find_map(visit);
         }
         let (shape, bytes) = (self.hashes.gnu.as_ref()?, self.table_bytes(Table::GnuHash));
         let (width, log) = if self.machine.is_64 { (8, 6) } else { (4, 5) };
-        let bloom = self.word(bytes.get(16..)?, ((key.gnu >> log) & (shape.bloom_words - 1)).into(), width)?;
+        let bloom = self.word(
+            bytes.get(16..)?,
+            ((key.gnu >> log) & (shape.bloom_words - 1)).into(),
+            width,
+        )?;
         let bit = |hash: u32| bloom >> (hash & ((1 << log) - 1)) & 1;
         if bit(key.gnu) & bit(key.gnu >> shape.bloom_shift) == 0 {
             return None;
         }
         let buckets = self.gnu_buckets_at(shape);
-        let first =
-            self.word(bytes, buckets + u64::from(key.gnu.checked_rem(shape.buckets)?), 4).filter(|&i| i != 0)?;
+        let first = self
+            .word(
+                bytes,
+                buckets + u64::from(key.gnu.checked_rem(shape.buckets)?),
+                4,
+            )
+            .filter(|&i| i != 0)?;
         for index in (first..).take(limits::HASH_CHAIN) {
-            let stored =
-                self.word(bytes, buckets + u64::from(shape.buckets) + index.checked_sub(shape.base.into())?, 4)?;
+            let stored = self.word(
+                bytes,
+                buckets + u64::from(shape.buckets) + index.checked_sub(shape.base.into())?,
+                4,
+            )?;
             if stored | 1 == u64::from(key.gnu | 1)
                 && let Some(found) = visit(index)
             {
@@ -191,9 +239,17 @@ impl Image {
     }
 
     fn sysv_chain(&self, bucket: u64) -> impl Iterator<Item = u64> {
-        let (bytes, chains) = (self.table_bytes(Table::SysvHash), 2 + self.hashes.sysv_buckets.unwrap_or(0));
-        let link = move |slot: u64| self.word(bytes, slot, self.machine.hash_word).filter(|&index| index != 0);
-        std::iter::successors(link(2 + bucket), move |index| link(chains.saturating_add(*index)))
+        let (bytes, chains) = (
+            self.table_bytes(Table::SysvHash),
+            2 + self.hashes.sysv_buckets.unwrap_or(0),
+        );
+        let link = move |slot: u64| {
+            self.word(bytes, slot, self.machine.hash_word)
+                .filter(|&index| index != 0)
+        };
+        std::iter::successors(link(2 + bucket), move |index| {
+            link(chains.saturating_add(*index))
+        })
     }
 
     /// Refuses chains that loop, leave the table, or are so long that lookups would take quadratic time.
@@ -210,7 +266,9 @@ impl Image {
                 unvisited -= 1;
             }
         }
-        let Some(shape) = &self.hashes.gnu else { return Ok(()) };
+        let Some(shape) = &self.hashes.gnu else {
+            return Ok(());
+        };
         let (bytes, mut run) = (self.table_bytes(Table::GnuHash), 0);
         let chains = self.gnu_buckets_at(shape) + u64::from(shape.buckets);
         for stored in (chains..).map_while(|index| self.word(bytes, index, 4)) {

@@ -10,7 +10,9 @@ use object::{Endian, Endianness};
 
 use super::hash::HashTables;
 use super::reloc::{Reference, RelocationTable};
-use super::{Extent, Linkage, Machine, Mapped, Parsed, Table, Unreadable, malformed, sniff};
+use super::{
+    Extent, Linkage, Machine, Mapped, Parsed, SymbolId, Table, Unreadable, malformed, sniff,
+};
 use crate::limits;
 
 pub struct Image {
@@ -29,7 +31,7 @@ pub struct Image {
     pub relocations: Vec<RelocationTable>,
     pub(super) tables: [Option<Extent>; Table::ALL.len()],
     pub(super) hashes: HashTables,
-    pub(super) name_order: OnceLock<Vec<u32>>,
+    pub(super) name_order: OnceLock<Vec<SymbolId>>,
     pub(super) references: OnceLock<Vec<Reference>>,
     pub(super) versions: OnceLock<Vec<Option<(usize, usize)>>>,
 }
@@ -37,8 +39,12 @@ pub struct Image {
 impl Image {
     pub fn parse(file: Arc<Mapped>) -> Parsed<Self> {
         let mut image = match file.bytes() {
-            [0x7f, b'E', b'L', b'F', 2, ..] => Self::headers::<elf::FileHeader64<Endianness>>(file)?,
-            [0x7f, b'E', b'L', b'F', _, ..] => Self::headers::<elf::FileHeader32<Endianness>>(file)?,
+            [0x7f, b'E', b'L', b'F', 2, ..] => {
+                Self::headers::<elf::FileHeader64<Endianness>>(file)?
+            }
+            [0x7f, b'E', b'L', b'F', _, ..] => {
+                Self::headers::<elf::FileHeader32<Endianness>>(file)?
+            }
             other => return Err(sniff::not_elf(other)),
         };
         let strings = image.tag(elf::DT_STRSZ).unwrap_or(0);
@@ -68,31 +74,56 @@ impl Image {
         };
 
         let size = |count: u16, each: u16| u64::from(count) * u64::from(each);
-        within(raw.e_phoff(endian).into(), size(raw.e_phnum(endian), raw.e_phentsize(endian)), "program headers")?;
+        within(
+            raw.e_phoff(endian).into(),
+            size(raw.e_phnum(endian), raw.e_phentsize(endian)),
+            "program headers",
+        )?;
         let segments = raw.program_headers(endian, data).map_err(broken)?;
         if segments.len() > limits::HEADER_ENTRIES {
             return Err(past_limit("program headers", limits::HEADER_ENTRIES));
         }
-        let segments: Vec<_> = segments.iter().map(|raw| ProgramHeader::from_raw(endian, raw)).collect();
-        let Some(table) = segments.iter().find(|segment| segment.p_type == elf::PT_DYNAMIC) else {
+        let segments: Vec<_> = segments
+            .iter()
+            .map(|raw| ProgramHeader::from_raw(endian, raw))
+            .collect();
+        let Some(table) = segments
+            .iter()
+            .find(|segment| segment.p_type == elf::PT_DYNAMIC)
+        else {
             return Err(Unreadable::NotDynamic("statically linked"));
         };
 
         let sections = raw.section_headers(endian, data);
-        let sections =
-            sections.map(|all| all.iter().map(|raw| SectionHeader::from_raw(endian, raw)).collect::<Vec<_>>());
+        let sections = sections.map(|all| {
+            all.iter()
+                .map(|raw| SectionHeader::from_raw(endian, raw))
+                .collect::<Vec<_>>()
+        });
         let hollow = |s: &SectionHeader| s.sh_type == elf::SHT_NOBITS && s.sh_addr == table.p_vaddr;
         let real = |s: &SectionHeader| s.sh_type == elf::SHT_DYNAMIC;
-        if table.p_filesz == 0 || sections.as_ref().is_ok_and(|all| all.iter().any(hollow) && !all.iter().any(real)) {
+        if table.p_filesz == 0
+            || sections
+                .as_ref()
+                .is_ok_and(|all| all.iter().any(hollow) && !all.iter().any(real))
+        {
             return Err(Unreadable::NotDynamic("a separate debug file"));
         }
         for segment in &segments {
             within(segment.p_offset, segment.p_filesz, "segments do")?;
-            if segment.p_vaddr.checked_add(segment.p_memsz.max(segment.p_filesz)).is_none_or(|end| end > 1 << 62) {
+            if segment
+                .p_vaddr
+                .checked_add(segment.p_memsz.max(segment.p_filesz))
+                .is_none_or(|end| end > 1 << 62)
+            {
                 return malformed("a segment lies outside the address space");
             }
         }
-        within(raw.e_shoff(endian).into(), size(raw.e_shnum(endian), raw.e_shentsize(endian)), "section headers")?;
+        within(
+            raw.e_shoff(endian).into(),
+            size(raw.e_shnum(endian), raw.e_shentsize(endian)),
+            "section headers",
+        )?;
         let sections = sections.map_err(broken)?;
         for section in sections.iter().filter(|section| occupies_file(section)) {
             within(section.sh_offset, section.sh_size, "sections do")?;
@@ -120,7 +151,10 @@ impl Image {
         let entries = image.read(extent).chunks_exact(size_of::<Elf::Dyn>());
         let entries = entries.filter_map(|bytes| object::from_bytes::<Elf::Dyn>(bytes).ok());
         let entries = entries.map(|(entry, _)| (entry.d_tag(endian), entry.d_val(endian).into()));
-        image.dynamic = entries.take_while(|entry| entry.0 != elf::DT_NULL).take(limits::HEADER_ENTRIES + 1).collect();
+        image.dynamic = entries
+            .take_while(|entry| entry.0 != elf::DT_NULL)
+            .take(limits::HEADER_ENTRIES + 1)
+            .collect();
         if image.dynamic.len() > limits::HEADER_ENTRIES {
             return Err(past_limit("dynamic entries", limits::HEADER_ENTRIES));
         }
@@ -134,7 +168,10 @@ impl Image {
 
     /// What other files call it: its SONAME, or else its file name.
     pub fn name(&self) -> &[u8] {
-        self.linkage.soname.as_deref().unwrap_or_else(|| crate::text::file_name(&self.file.path))
+        self.linkage
+            .soname
+            .as_deref()
+            .unwrap_or_else(|| crate::text::file_name(&self.file.path))
     }
 
     #[inline]
@@ -151,12 +188,18 @@ impl Image {
     /// The bytes at a range of offsets; none if it leaves the file.
     #[inline]
     pub fn slice(&self, range: Range<u64>) -> &[u8] {
-        self.bytes().get(range.start as usize..range.end as usize).unwrap_or_default()
+        self.bytes()
+            .get(range.start as usize..range.end as usize)
+            .unwrap_or_default()
     }
 
     /// The value of a dynamic entry. As in the loader, the last one counts.
     pub fn tag(&self, tag: DynamicTag) -> Option<u64> {
-        self.dynamic.iter().rev().find(|entry| entry.0 == tag).map(|entry| entry.1)
+        self.dynamic
+            .iter()
+            .rev()
+            .find(|entry| entry.0 == tag)
+            .map(|entry| entry.1)
     }
 
     #[inline]
@@ -182,64 +225,112 @@ impl Image {
     }
 
     pub fn section_name(&self, section: &SectionHeader) -> &[u8] {
-        let names = self.sections.get(self.header_layout.shstrtab_index as usize);
+        let names = self
+            .sections
+            .get(self.header_layout.shstrtab_index as usize);
         let names = names.map_or(&[][..], |names| self.slice(Self::section_range(names)));
         super::symbol::string_at(names, section.sh_name.into()).unwrap_or_default()
     }
 
     /// The offsets that a section's content takes.
     pub fn section_range(section: &SectionHeader) -> Range<u64> {
-        if occupies_file(section) { section.sh_offset..section.sh_offset + section.sh_size } else { 0..0 }
+        if occupies_file(section) {
+            section.sh_offset..section.sh_offset + section.sh_size
+        } else {
+            0..0
+        }
     }
 
     pub fn segment_range(segment: &ProgramHeader) -> Range<u64> {
-        if segment.p_filesz > 0 { segment.p_offset..segment.p_offset + segment.p_filesz } else { 0..0 }
+        if segment.p_filesz > 0 {
+            segment.p_offset..segment.p_offset + segment.p_filesz
+        } else {
+            0..0
+        }
     }
 
     pub fn program_headers_range(&self) -> Range<u64> {
-        let start = if self.segments.is_empty() { 0 } else { self.header_layout.e_phoff };
+        let start = if self.segments.is_empty() {
+            0
+        } else {
+            self.header_layout.e_phoff
+        };
         start..start + self.segments.len() as u64 * self.encoder.program_header_size()
     }
 
     pub fn section_headers_range(&self) -> Range<u64> {
-        let start = if self.sections.is_empty() { 0 } else { self.header_layout.e_shoff };
+        let start = if self.sections.is_empty() {
+            0
+        } else {
+            self.header_layout.e_shoff
+        };
         start..start + self.sections.len() as u64 * self.encoder.section_header_size()
     }
 
     /// Every part of the file that reading it as an image can touch: all but code, data and debug information.
     pub fn described_ranges(&self) -> impl Iterator<Item = Range<u64>> {
-        let headers = [0..self.encoder.file_header_size(), self.program_headers_range(), self.section_headers_range()];
+        let headers = [
+            0..self.encoder.file_header_size(),
+            self.program_headers_range(),
+            self.section_headers_range(),
+        ];
 
         let tables = self.tables.iter().flatten().map(|table| table.range());
-        let relocations = self.relocations.iter().map(|table| self.symbolic_part(table).range());
-        let is_read =
-            |segment: &&ProgramHeader| matches!(segment.p_type, elf::PT_NOTE | elf::PT_GNU_PROPERTY | elf::PT_INTERP);
-        let names = self.sections.get(self.header_layout.shstrtab_index as usize).map(Self::section_range);
+        let relocations = self
+            .relocations
+            .iter()
+            .map(|table| self.symbolic_part(table).range());
+        let is_read = |segment: &&ProgramHeader| {
+            matches!(
+                segment.p_type,
+                elf::PT_NOTE | elf::PT_GNU_PROPERTY | elf::PT_INTERP
+            )
+        };
+        let names = self
+            .sections
+            .get(self.header_layout.shstrtab_index as usize)
+            .map(Self::section_range);
         headers
             .into_iter()
             .chain(tables)
             .chain(relocations)
-            .chain(self.segments.iter().filter(is_read).map(Self::segment_range))
+            .chain(
+                self.segments
+                    .iter()
+                    .filter(is_read)
+                    .map(Self::segment_range),
+            )
             .chain(names)
     }
 
     /// What follows everything that the headers describe: a signature, or a payload.
     pub fn trailer(&self) -> Range<u64> {
-        let content =
-            self.segments.iter().map(Self::segment_range).chain(self.sections.iter().map(Self::section_range));
+        let content = self
+            .segments
+            .iter()
+            .map(Self::segment_range)
+            .chain(self.sections.iter().map(Self::section_range));
         let all = content.chain([self.program_headers_range(), self.section_headers_range()]);
         all.map(|range| range.end).max().unwrap_or(0)..self.bytes().len() as u64
     }
 
     pub fn loads(&self) -> impl DoubleEndedIterator<Item = &ProgramHeader> {
-        self.segments.iter().filter(|segment| segment.p_type == elf::PT_LOAD)
+        self.segments
+            .iter()
+            .filter(|segment| segment.p_type == elf::PT_LOAD)
     }
 
     /// From an address to the end of its segment's part of the file.
     pub(super) fn rest_of_segment(&self, address: u64) -> Option<Extent> {
-        let load = self.loads().rfind(|load| (load.p_vaddr..load.p_vaddr + load.p_filesz).contains(&address))?;
+        let load = self
+            .loads()
+            .rfind(|load| (load.p_vaddr..load.p_vaddr + load.p_filesz).contains(&address))?;
         let skipped = address - load.p_vaddr;
-        let mut rest = Extent { offset: load.p_offset + skipped, address, size: load.p_filesz - skipped };
+        let mut rest = Extent {
+            offset: load.p_offset + skipped,
+            address,
+            size: load.p_filesz - skipped,
+        };
         // Old patchelf lets a table run on into the next segment, where that follows without a seam.
         for next in self.loads().filter(|_| load.p_filesz == load.p_memsz) {
             if (next.p_vaddr, next.p_offset) == (address + rest.size, rest.range().end) {
@@ -265,16 +356,21 @@ impl Image {
     }
 
     pub fn interpreter(&self) -> Option<&[u8]> {
-        let segment = self.segments.iter().find(|segment| segment.p_type == elf::PT_INTERP)?;
+        let segment = self
+            .segments
+            .iter()
+            .find(|segment| segment.p_type == elf::PT_INTERP)?;
         super::symbol::string_at(self.slice(Self::segment_range(segment)), 0)
     }
 
     fn has_flag_1(&self, flag: elf::DynamicFlags1) -> bool {
-        self.tag(elf::DT_FLAGS_1).is_some_and(|flags| flags & flag.0 != 0)
+        self.tag(elf::DT_FLAGS_1)
+            .is_some_and(|flags| flags & flag.0 != 0)
     }
 
     fn has_flag(&self, flag: elf::DynamicFlags) -> bool {
-        self.tag(elf::DT_FLAGS).is_some_and(|flags| flags & flag.0 != 0)
+        self.tag(elf::DT_FLAGS)
+            .is_some_and(|flags| flags & flag.0 != 0)
     }
 
     /// Some libraries have an interpreter too, but only a program has DT_DEBUG beside it.
@@ -289,7 +385,9 @@ impl Image {
     }
 
     pub fn binds_now(&self) -> bool {
-        self.tag(elf::DT_BIND_NOW).is_some() || self.has_flag(elf::DF_BIND_NOW) || self.has_flag_1(elf::DF_1_NOW)
+        self.tag(elf::DT_BIND_NOW).is_some()
+            || self.has_flag(elf::DF_BIND_NOW)
+            || self.has_flag_1(elf::DF_1_NOW)
     }
 
     pub fn skips_default_folders(&self) -> bool {
@@ -301,14 +399,25 @@ impl Image {
         // A note's header is the same in both classes.
         type Notes<'a> = object::read::elf::NoteIterator<'a, elf::FileHeader64<Endianness>>;
         let endian = self.encoder.endian();
-        let notes = Notes::new(endian, align, self.slice(range)).into_iter().flatten().map_while(Result::ok);
-        notes.map(|note| (note.name(), note.n_type(endian), note.desc())).collect()
+        let notes = Notes::new(endian, align, self.slice(range))
+            .into_iter()
+            .flatten()
+            .map_while(Result::ok);
+        notes
+            .map(|note| (note.name(), note.n_type(endian), note.desc()))
+            .collect()
     }
 
     pub fn build_id(&self) -> Option<&[u8]> {
-        let groups = self.segments.iter().filter(|segment| segment.p_type == elf::PT_NOTE);
-        let mut notes = groups.flat_map(|group| self.notes(Self::segment_range(group), group.p_align));
-        notes.find(|note| (note.0, note.1) == (b"GNU", elf::NT_GNU_BUILD_ID)).map(|note| note.2)
+        let groups = self
+            .segments
+            .iter()
+            .filter(|segment| segment.p_type == elf::PT_NOTE);
+        let mut notes =
+            groups.flat_map(|group| self.notes(Self::segment_range(group), group.p_align));
+        notes
+            .find(|note| (note.0, note.1) == (b"GNU", elf::NT_GNU_BUILD_ID))
+            .map(|note| note.2)
     }
 }
 
@@ -320,17 +429,30 @@ pub(super) fn past_limit(what: &str, limit: usize) -> Unreadable {
     Unreadable::Unsupported(format!("it is past the limit of {limit} {what}"))
 }
 
-fn machine_of(header: &model::FileHeader, is_64: bool, endian: Endianness) -> Parsed<&'static Machine> {
+fn machine_of(
+    header: &model::FileHeader,
+    is_64: bool,
+    endian: Endianness,
+) -> Parsed<&'static Machine> {
     let other = match (header.e_machine, header.e_type) {
         (elf::EM_AMDGPU | elf::EM_CUDA, _) => "a GPU code object",
         (_, elf::ET_REL) => "a relocatable object, not a linked file",
         (_, elf::ET_CORE) => "a core dump",
         (e_machine, elf::ET_DYN | elf::ET_EXEC) => {
             return Machine::find(e_machine, is_64, endian.is_big_endian()).ok_or_else(|| {
-                let (bits, order) =
-                    (if is_64 { 64 } else { 32 }, if endian.is_big_endian() { "big" } else { "little" });
+                let (bits, order) = (
+                    if is_64 { 64 } else { 32 },
+                    if endian.is_big_endian() {
+                        "big"
+                    } else {
+                        "little"
+                    },
+                );
                 let name = format!("{e_machine:?}");
-                Unreadable::Machine(format!("{} ({bits}-bit, {order}-endian)", name.trim_start_matches("EM_")))
+                Unreadable::Machine(format!(
+                    "{} ({bits}-bit, {order}-endian)",
+                    name.trim_start_matches("EM_")
+                ))
             });
         }
         _ => "an ELF file of an unknown type",

@@ -13,8 +13,14 @@ pub const VERSYM_GLOBAL: u16 = 1;
 pub const VERSYM_HIDDEN: u16 = elf::VERSYM_HIDDEN.0;
 
 /// The dynamic entries whose value is a string: those that `Linkage` holds, and those that no edit changes.
-pub const LINKAGE_TAGS: [DynamicTag; 6] =
-    [elf::DT_NEEDED, elf::DT_SONAME, elf::DT_RPATH, elf::DT_RUNPATH, elf::DT_FILTER, elf::DT_AUXILIARY];
+pub const LINKAGE_TAGS: [DynamicTag; 6] = [
+    elf::DT_NEEDED,
+    elf::DT_SONAME,
+    elf::DT_RPATH,
+    elf::DT_RUNPATH,
+    elf::DT_FILTER,
+    elf::DT_AUXILIARY,
+];
 pub const OTHER_STRING_TAGS: [DynamicTag; 3] = [elf::DT_CONFIG, elf::DT_AUDIT, elf::DT_DEPAUDIT];
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -83,21 +89,32 @@ impl Linkage {
     }
 
     pub fn search_entries(&self) -> impl Iterator<Item = &[u8]> {
-        self.search_path().filter(|path| !path.is_empty()).into_iter().flat_map(|path| path.split(|&byte| byte == b':'))
+        self.search_path()
+            .filter(|path| !path.is_empty())
+            .into_iter()
+            .flat_map(|path| path.split(|&byte| byte == b':'))
     }
 
     /// Every library that it names to the loader.
     pub fn libraries(&self) -> impl Iterator<Item = &Vec<u8>> {
-        self.needed.iter().chain(&self.filtees).chain(&self.auxiliaries)
+        self.needed
+            .iter()
+            .chain(&self.filtees)
+            .chain(&self.auxiliaries)
     }
 
     pub fn nodes(&self) -> impl Iterator<Item = &VersionDef> {
-        self.definitions.iter().filter(|definition| !definition.is_base())
+        self.definitions
+            .iter()
+            .filter(|definition| !definition.is_base())
     }
 
     /// What each index stands for, by index.
     pub fn versions(&self) -> Vec<Version<'_>> {
-        self.positions().into_iter().map(|position| self.version_at(position)).collect()
+        self.positions()
+            .into_iter()
+            .map(|position| self.version_at(position))
+            .collect()
     }
 
     /// For each index: (need, version), or (`usize::MAX`, definition).
@@ -109,9 +126,17 @@ impl Linkage {
             table[index] = Some(position);
         };
         for (n, need) in self.needs.iter().enumerate() {
-            need.versions.iter().enumerate().for_each(|(v, version)| enter(version.index, (n, v)));
+            need.versions
+                .iter()
+                .enumerate()
+                .for_each(|(v, version)| enter(version.index, (n, v)));
         }
-        for (d, definition) in self.definitions.iter().enumerate().filter(|(_, definition)| !definition.is_base()) {
+        for (d, definition) in self
+            .definitions
+            .iter()
+            .enumerate()
+            .filter(|(_, definition)| !definition.is_base())
+        {
             enter(definition.index, (usize::MAX, d));
         }
         table
@@ -122,7 +147,10 @@ impl Linkage {
         match position {
             None => Version::None,
             Some((usize::MAX, d)) => Version::Defined(&self.definitions[d].name),
-            Some((n, v)) => Version::Needed { file: &self.needs[n].file, node: &self.needs[n].versions[v].name },
+            Some((n, v)) => Version::Needed {
+                file: &self.needs[n].file,
+                node: &self.needs[n].versions[v].name,
+            },
         }
     }
 }
@@ -150,10 +178,18 @@ impl<'a> Records<'a> {
     }
 
     /// The records from `offset` on, each with its own offset. `next` gives the distance to the following one.
-    fn chain<T: Pod>(&mut self, mut offset: usize, next: impl Fn(&T) -> u32) -> Parsed<Vec<(usize, &'a T)>> {
+    fn chain<T: Pod>(
+        &mut self,
+        mut offset: usize,
+        next: impl Fn(&T) -> u32,
+    ) -> Parsed<Vec<(usize, &'a T)>> {
         let mut records = Vec::new();
         loop {
-            let Some((record, _)) = self.bytes.get(offset..).and_then(|rest| object::from_bytes::<T>(rest).ok()) else {
+            let Some((record, _)) = self
+                .bytes
+                .get(offset..)
+                .and_then(|rest| object::from_bytes::<T>(rest).ok())
+            else {
                 return malformed("a version table leaves its segment");
             };
             self.spend(256)?;
@@ -168,7 +204,9 @@ impl<'a> Records<'a> {
 
     fn spend(&mut self, bytes: usize) -> Parsed<()> {
         let left = self.budget.checked_sub(bytes);
-        self.budget = left.ok_or(Unreadable::Unsupported("its version tables are past the limit of size".into()))?;
+        self.budget = left.ok_or(Unreadable::Unsupported(
+            "its version tables are past the limit of size".into(),
+        ))?;
         Ok(())
     }
 
@@ -177,7 +215,10 @@ impl<'a> Records<'a> {
         self.spend(name.len())?;
         self.strings.push(offset);
         if hash.is_some_and(|hash| hash != elf::hash(&name)) {
-            return malformed(format!("the hash of version {} is wrong", crate::text::show(&name)));
+            return malformed(format!(
+                "the hash of version {} is wrong",
+                crate::text::show(&name)
+            ));
         }
         Ok(name)
     }
@@ -187,24 +228,37 @@ impl Image {
     #[inline]
     pub fn version(&self, versym: u16) -> Version<'_> {
         let positions = self.versions.get_or_init(|| self.linkage.positions());
-        self.linkage.version_at(positions.get(usize::from(versym & !VERSYM_HIDDEN)).copied().flatten())
+        self.linkage.version_at(
+            positions
+                .get(usize::from(versym & !VERSYM_HIDDEN))
+                .copied()
+                .flatten(),
+        )
     }
 
     fn owned_string(&self, offset: u64) -> Parsed<Vec<u8>> {
-        self.string(offset).map_or_else(|| malformed("a name lies outside .dynstr"), |name| Ok(name.to_vec()))
+        self.string(offset).map_or_else(
+            || malformed("a name lies outside .dynstr"),
+            |name| Ok(name.to_vec()),
+        )
     }
 
     pub(super) fn read_linkage(&mut self) -> Parsed<Linkage> {
         let mut linkage = Linkage::default();
         let (mut total, mut strings) = (0, Vec::new());
-        for &(tag, value) in
-            self.dynamic.iter().filter(|(tag, _)| LINKAGE_TAGS.contains(tag) || OTHER_STRING_TAGS.contains(tag))
+        for &(tag, value) in self
+            .dynamic
+            .iter()
+            .filter(|(tag, _)| LINKAGE_TAGS.contains(tag) || OTHER_STRING_TAGS.contains(tag))
         {
             let string = self.owned_string(value)?;
             total += string.len();
             strings.push(value as u32);
             if total > limits::NAME_BYTES {
-                return Err(past_limit("bytes of library names and paths", limits::NAME_BYTES));
+                return Err(past_limit(
+                    "bytes of library names and paths",
+                    limits::NAME_BYTES,
+                ));
             }
             match tag {
                 elf::DT_NEEDED => linkage.needed.push(string),
@@ -217,33 +271,57 @@ impl Image {
             }
         }
         if linkage.search_entries().count() > limits::HEADER_ENTRIES {
-            return Err(past_limit("entries in a search path", limits::HEADER_ENTRIES));
+            return Err(past_limit(
+                "entries in a search path",
+                limits::HEADER_ENTRIES,
+            ));
         }
         let endian = self.encoder.endian();
         if let Some(mut records) = Records::of(self, Table::Verdef) {
-            for (offset, def) in records.chain(0, |def: &elf::Verdef<Endianness>| def.vd_next.get(endian))? {
-                let (first, flags) = (offset + def.vd_aux.get(endian) as usize, def.vd_flags.get(endian));
-                let names = records.chain(first, |aux: &elf::Verdaux<Endianness>| aux.vda_next.get(endian))?;
+            for (offset, def) in
+                records.chain(0, |def: &elf::Verdef<Endianness>| def.vd_next.get(endian))?
+            {
+                let (first, flags) = (
+                    offset + def.vd_aux.get(endian) as usize,
+                    def.vd_flags.get(endian),
+                );
+                let names = records.chain(first, |aux: &elf::Verdaux<Endianness>| {
+                    aux.vda_next.get(endian)
+                })?;
                 // The loader never reads the base's hash.
                 let hash = (!flags.contains(elf::VER_FLG_BASE)).then(|| def.vd_hash.get(endian));
                 let name = records.name(names[0].1.vda_name.get(endian), hash)?;
                 let parents = names.iter().take(def.vd_cnt.get(endian).into()).skip(1);
-                let parents =
-                    parents.map(|aux| records.name(aux.1.vda_name.get(endian), None)).collect::<Parsed<_>>()?;
-                linkage.definitions.push(VersionDef { index: def.vd_ndx.get(endian).0, flags, name, parents });
+                let parents = parents
+                    .map(|aux| records.name(aux.1.vda_name.get(endian), None))
+                    .collect::<Parsed<_>>()?;
+                linkage.definitions.push(VersionDef {
+                    index: def.vd_ndx.get(endian).0,
+                    flags,
+                    name,
+                    parents,
+                });
             }
             strings.append(&mut records.strings);
             self.locate(Table::Verdef, records.end as u64)?;
         }
         if let Some(mut records) = Records::of(self, Table::Verneed) {
-            for (offset, need) in records.chain(0, |need: &elf::Verneed<Endianness>| need.vn_next.get(endian))? {
+            for (offset, need) in records.chain(0, |need: &elf::Verneed<Endianness>| {
+                need.vn_next.get(endian)
+            })? {
                 let (first, mut versions) = (offset + need.vn_aux.get(endian) as usize, Vec::new());
-                for (_, aux) in records.chain(first, |aux: &elf::Vernaux<Endianness>| aux.vna_next.get(endian))? {
-                    let name = records.name(aux.vna_name.get(endian), Some(aux.vna_hash.get(endian)))?;
+                for (_, aux) in records.chain(first, |aux: &elf::Vernaux<Endianness>| {
+                    aux.vna_next.get(endian)
+                })? {
+                    let name =
+                        records.name(aux.vna_name.get(endian), Some(aux.vna_hash.get(endian)))?;
                     let (index, flags) = (aux.vna_other.get(endian).0, aux.vna_flags.get(endian));
                     versions.push(NeededVersion { index, flags, name });
                 }
-                linkage.needs.push(VersionNeed { file: records.name(need.vn_file.get(endian), None)?, versions });
+                linkage.needs.push(VersionNeed {
+                    file: records.name(need.vn_file.get(endian), None)?,
+                    versions,
+                });
             }
             strings.append(&mut records.strings);
             self.locate(Table::Verneed, records.end as u64)?;

@@ -38,7 +38,10 @@ const X86_64: Machine = Machine {
 };
 
 /// What most machines have in common.
-const USUAL: Machine = Machine { hwcaps: &[], ..X86_64 };
+const USUAL: Machine = Machine {
+    hwcaps: &[],
+    ..X86_64
+};
 
 #[rustfmt::skip]
 static MACHINES: [Machine; 7] = [
@@ -58,8 +61,14 @@ static MACHINES: [Machine; 7] = [
 ];
 
 impl Machine {
-    pub(super) fn find(e_machine: elf::Machine, is_64: bool, big_endian: bool) -> Option<&'static Self> {
-        MACHINES.iter().find(|row| (row.e_machine, row.is_64, row.big_endian) == (e_machine, is_64, big_endian))
+    pub(super) fn find(
+        e_machine: elf::Machine,
+        is_64: bool,
+        big_endian: bool,
+    ) -> Option<&'static Self> {
+        MACHINES.iter().find(|row| {
+            (row.e_machine, row.is_64, row.big_endian) == (e_machine, is_64, big_endian)
+        })
     }
 
     pub(super) fn supported() -> String {

@@ -12,9 +12,9 @@ use parking_lot::Mutex;
 
 /// Device and inode: what makes two paths one file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub struct FileId(u64, u64);
+pub struct Inode(u64, u64);
 
-impl FileId {
+impl Inode {
     pub fn of(metadata: &Metadata) -> Self {
         Self(metadata.dev(), metadata.ino())
     }
@@ -40,7 +40,10 @@ static LIVE: Mutex<Vec<Weak<Mapped>>> = Mutex::new(Vec::new());
 impl Mapped {
     pub fn open(path: &Path) -> io::Result<Arc<Self>> {
         // Without O_NONBLOCK, opening a FIFO would wait for a writer.
-        let file = File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path)?;
+        let file = File::options()
+            .read(true)
+            .custom_flags(libc::O_NONBLOCK)
+            .open(path)?;
         let metadata = file.metadata()?;
         if !metadata.is_file() {
             return Err(io::Error::other("it is not a regular file"));
@@ -48,7 +51,11 @@ impl Mapped {
         // SAFETY: the map is read-only, and every access to it is bounds-checked. Another process may still
         // change the file: `is_unchanged` catches that before a commit, and the binary handles SIGBUS.
         let map = unsafe { Mmap::map(&file)? };
-        let mapped = Arc::new(Self { map, path: path.to_owned(), metadata });
+        let mapped = Arc::new(Self {
+            map,
+            path: path.to_owned(),
+            metadata,
+        });
         let mut live = LIVE.lock();
         if live.len() == live.capacity() {
             live.retain(|entry| entry.strong_count() > 0);
@@ -61,20 +68,25 @@ impl Mapped {
         &self.map
     }
 
-    pub fn id(&self) -> FileId {
-        FileId::of(&self.metadata)
+    pub fn inode(&self) -> Inode {
+        Inode::of(&self.metadata)
     }
 
     /// Whether the path still names the file as it was mapped.
     pub fn is_unchanged(&self) -> bool {
-        let stamp = |m: &Metadata| (FileId::of(m), m.len(), m.mtime(), m.mtime_nsec());
-        self.path.metadata().is_ok_and(|now| stamp(&now) == stamp(&self.metadata))
+        let stamp = |m: &Metadata| (Inode::of(m), m.len(), m.mtime(), m.mtime_nsec());
+        self.path
+            .metadata()
+            .is_ok_and(|now| stamp(&now) == stamp(&self.metadata))
     }
 
     /// Gives back the pages that were read, so that memory does not grow with the number of files.
     pub fn release(&self) {
         // SAFETY: a shared, read-only mapping of a file reads the same after MADV_DONTNEED.
-        _ = unsafe { self.map.unchecked_advise(memmap2::UncheckedAdvice::DontNeed) };
+        _ = unsafe {
+            self.map
+                .unchecked_advise(memmap2::UncheckedAdvice::DontNeed)
+        };
     }
 
     /// It tells builds apart, and is no defence against forgery.
@@ -95,15 +107,20 @@ impl Mapped {
             other.release();
             equal
         };
-        self.id() == other.id()
-            || self.map.len() == other.map.len() && self.map.chunks(STEP).zip(other.map.chunks(STEP)).all(equal)
+        self.inode() == other.inode()
+            || self.map.len() == other.map.len()
+                && self.map.chunks(STEP).zip(other.map.chunks(STEP)).all(equal)
     }
 }
 
 /// The mapped files that have changed since, and so may have raised SIGBUS.
 pub fn shrunken_files() -> Vec<PathBuf> {
     let live = LIVE.lock();
-    live.iter().filter_map(Weak::upgrade).filter(|file| !file.is_unchanged()).map(|file| file.path.clone()).collect()
+    live.iter()
+        .filter_map(Weak::upgrade)
+        .filter(|file| !file.is_unchanged())
+        .map(|file| file.path.clone())
+        .collect()
 }
 
 /// Takes SIGBUS from Rust's stack-overflow handler, which would end the process before another could clean up.

@@ -17,15 +17,15 @@ mod validate;
 pub use hash::Key;
 pub use image::Image;
 pub use linkage::{
-    LINKAGE_TAGS, Linkage, NeededVersion, OTHER_STRING_TAGS, VERSYM_GLOBAL, VERSYM_HIDDEN, Version, VersionDef,
-    VersionNeed,
+    LINKAGE_TAGS, Linkage, NeededVersion, OTHER_STRING_TAGS, VERSYM_GLOBAL, VERSYM_HIDDEN, Version,
+    VersionDef, VersionNeed,
 };
 pub use machine::Machine;
-pub use map::{FileId, Mapped, release_bus_error, shrunken_files};
+pub use map::{Inode, Mapped, release_bus_error, shrunken_files};
 pub use names::defined_names;
 pub use reloc::{Reference, Use};
 pub use sniff::{Unreadable, is_elf};
-pub use symbol::Symbol;
+pub use symbol::{Symbol, SymbolId};
 pub use table::{Extent, Table, overlap};
 
 type Parsed<T> = Result<T, Unreadable>;

@@ -22,7 +22,13 @@ pub fn defined_names(path: &Path) -> Result<Vec<Vec<u8>>> {
         names.extend(image.exports().map(|symbol| symbol.name.to_vec()));
         Ok(())
     };
-    outcome.map_err(|error| Error::input(path, format!("is a damaged archive: {error}"), "build it again"))?;
+    outcome.map_err(|error| {
+        Error::input(
+            path,
+            format!("is a damaged archive: {error}"),
+            "build it again",
+        )
+    })?;
     // `.symver` leaves names such as `f@@NODE` in objects.
     for name in &mut names {
         name.truncate(memchr::memchr(b'@', name).unwrap_or(name.len()));
@@ -34,21 +40,33 @@ fn archive_names(bytes: &[u8], names: &mut Vec<Vec<u8>>) -> object::Result<()> {
     let archive = ArchiveFile::parse(bytes)?;
     // The index also covers thin archives and LTO bitcode.
     if let Some(index) = archive.symbols()? {
-        return index.into_iter().try_for_each(|symbol| symbol.map(|symbol| names.push(symbol.name().to_vec())));
+        return index
+            .into_iter()
+            .try_for_each(|symbol| symbol.map(|symbol| names.push(symbol.name().to_vec())));
     }
-    archive.members().try_for_each(|member| object_names(member?.data(bytes)?, names).map(drop))
+    archive
+        .members()
+        .try_for_each(|member| object_names(member?.data(bytes)?, names).map(drop))
 }
 
 /// Returns whether `bytes` is a relocatable object.
 fn object_names(bytes: &[u8], names: &mut Vec<Vec<u8>>) -> object::Result<bool> {
-    fn read<Elf: FileHeader<Endian = Endianness>>(bytes: &[u8], names: &mut Vec<Vec<u8>>) -> object::Result<bool> {
+    fn read<Elf: FileHeader<Endian = Endianness>>(
+        bytes: &[u8],
+        names: &mut Vec<Vec<u8>>,
+    ) -> object::Result<bool> {
         let header = Elf::parse(bytes)?;
         let endian = header.endian()?;
         if header.e_type(endian) != elf::ET_REL {
             return Ok(false);
         }
-        let table = header.sections(endian, bytes)?.symbols(endian, bytes, elf::SHT_SYMTAB)?;
-        for symbol in table.iter().filter(|symbol| !symbol.is_local() && !symbol.is_undefined(endian)) {
+        let table = header
+            .sections(endian, bytes)?
+            .symbols(endian, bytes, elf::SHT_SYMTAB)?;
+        for symbol in table
+            .iter()
+            .filter(|symbol| !symbol.is_local() && !symbol.is_undefined(endian))
+        {
             names.push(table.symbol_name(endian, symbol)?.to_vec());
         }
         Ok(true)

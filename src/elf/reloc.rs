@@ -4,7 +4,7 @@ use object::Endianness;
 use object::elf::{self, RelocationType};
 use object::write::elf::Rel;
 
-use super::{Extent, Image, Key, Parsed, Symbol, Table, malformed};
+use super::{Extent, Image, Key, Parsed, Symbol, SymbolId, Table, malformed};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct RelocationTable {
@@ -27,7 +27,7 @@ pub enum Use {
 /// A lookup that loading the file causes.
 #[derive(Debug, Clone, Copy)]
 pub struct Reference {
-    pub symbol: usize,
+    pub symbol: SymbolId,
     pub usage: Use,
     pub gnu_hash: u32,
     name_len: u32,
@@ -39,10 +39,22 @@ impl Image {
         let mut tables: Vec<RelocationTable> = Vec::new();
         for (start, size, count, is_rela) in [
             (elf::DT_JMPREL, elf::DT_PLTRELSZ, None, plt_is_rela),
-            (elf::DT_RELA, elf::DT_RELASZ, self.tag(elf::DT_RELACOUNT), true),
-            (elf::DT_REL, elf::DT_RELSZ, self.tag(elf::DT_RELCOUNT), false),
+            (
+                elf::DT_RELA,
+                elf::DT_RELASZ,
+                self.tag(elf::DT_RELACOUNT),
+                true,
+            ),
+            (
+                elf::DT_REL,
+                elf::DT_RELSZ,
+                self.tag(elf::DT_RELCOUNT),
+                false,
+            ),
         ] {
-            let (Some(address), Some(size @ 1..)) = (self.tag(start), self.tag(size)) else { continue };
+            let (Some(address), Some(size @ 1..)) = (self.tag(start), self.tag(size)) else {
+                continue;
+            };
             let mut extent = self.extent(address, size, "a relocation table")?;
             // Some linkers count the PLT's relocations into the main table too.
             if let Some(plt) = tables.first().map(|table| table.extent)
@@ -66,25 +78,48 @@ impl Image {
 
     /// The part of a table that may name symbols.
     pub fn symbolic_part(&self, table: &RelocationTable) -> Extent {
-        let (Extent { offset, address, size }, skip) = (table.extent, table.relative as u64);
+        let (
+            Extent {
+                offset,
+                address,
+                size,
+            },
+            skip,
+        ) = (table.extent, table.relative as u64);
         let skip = skip * self.encoder.rel_size(table.is_rela);
-        Extent { offset: offset + skip, address: address + skip, size: size - skip }
+        Extent {
+            offset: offset + skip,
+            address: address + skip,
+            size: size - skip,
+        }
     }
 
     pub fn decode_relocations(&self, extent: Extent, is_rela: bool) -> impl Iterator<Item = Rel> {
         let (endian, is_64) = (self.encoder.endian(), self.machine.is_64);
-        self.read(extent).chunks_exact(self.encoder.rel_size(is_rela) as usize).filter_map(move |bytes| {
-            Some(match (is_64, is_rela) {
-                (true, true) => {
-                    Rel::from_rela(endian, object::from_bytes::<elf::Rela64<Endianness>>(bytes).ok()?.0, false)
-                }
-                (false, true) => {
-                    Rel::from_rela(endian, object::from_bytes::<elf::Rela32<Endianness>>(bytes).ok()?.0, false)
-                }
-                (true, false) => Rel::from_rel(endian, object::from_bytes::<elf::Rel64<Endianness>>(bytes).ok()?.0),
-                (false, false) => Rel::from_rel(endian, object::from_bytes::<elf::Rel32<Endianness>>(bytes).ok()?.0),
+        self.read(extent)
+            .chunks_exact(self.encoder.rel_size(is_rela) as usize)
+            .filter_map(move |bytes| {
+                Some(match (is_64, is_rela) {
+                    (true, true) => Rel::from_rela(
+                        endian,
+                        object::from_bytes::<elf::Rela64<Endianness>>(bytes).ok()?.0,
+                        false,
+                    ),
+                    (false, true) => Rel::from_rela(
+                        endian,
+                        object::from_bytes::<elf::Rela32<Endianness>>(bytes).ok()?.0,
+                        false,
+                    ),
+                    (true, false) => Rel::from_rel(
+                        endian,
+                        object::from_bytes::<elf::Rel64<Endianness>>(bytes).ok()?.0,
+                    ),
+                    (false, false) => Rel::from_rel(
+                        endian,
+                        object::from_bytes::<elf::Rel32<Endianness>>(bytes).ok()?.0,
+                    ),
+                })
             })
-        })
     }
 
     /// The relocations that name a symbol, in the order in which the loader applies them.
@@ -106,11 +141,12 @@ impl Image {
     /// Each distinct lookup, in order. Relocations against local symbols cause none.
     pub fn references(&self) -> &[Reference] {
         self.references.get_or_init(|| {
-            let mut seen = vec![0u8; self.symbol_count()];
+            let mut seen = oxc_index::index_vec![0u8; self.symbol_count()];
             let lookup = |relocation: Rel| {
-                let (index, usage) = (relocation.r_sym as usize, self.usage(relocation.r_type));
-                let seen =
-                    seen.get_mut(index).filter(|seen| **seen & 1 << usage as u8 == 0 && relocation.r_type.0 != 0)?;
+                let (index, usage) = (SymbolId::of(&relocation), self.usage(relocation.r_type));
+                let seen = seen
+                    .get_mut(index)
+                    .filter(|seen| **seen & 1 << usage as u8 == 0 && relocation.r_type.0 != 0)?;
                 *seen |= 1 << usage as u8;
                 let symbol = self.symbol(index);
                 (!symbol.is_local()).then(|| Reference {
@@ -127,9 +163,15 @@ impl Image {
     /// The symbol that a reference names, and its key, without a look at the name's bytes.
     pub fn referent(&self, reference: Reference) -> (Symbol<'_>, Key<'_>) {
         let symbol = self.unnamed_symbol(reference.symbol);
-        let rest = self.table_bytes(Table::Strings).get(symbol.entry.st_name as usize..).unwrap_or_default();
+        let rest = self
+            .table_bytes(Table::Strings)
+            .get(symbol.entry.st_name as usize..)
+            .unwrap_or_default();
         let name = &rest[..reference.name_len as usize];
-        (Symbol { name, ..symbol }, Key::with_hash(name, reference.gnu_hash))
+        (
+            Symbol { name, ..symbol },
+            Key::with_hash(name, reference.gnu_hash),
+        )
     }
 
     /// The sorted addresses of a program's copies. Whatever is defined there belongs to a library.
@@ -137,7 +179,9 @@ impl Image {
         if !self.is_program() {
             return Vec::new();
         }
-        let copies = self.symbolic_relocations().filter(|relocation| self.usage(relocation.r_type) == Use::Copy);
+        let copies = self
+            .symbolic_relocations()
+            .filter(|relocation| self.usage(relocation.r_type) == Use::Copy);
         let mut addresses: Vec<u64> = copies.map(|relocation| relocation.r_offset).collect();
         addresses.sort_unstable();
         addresses

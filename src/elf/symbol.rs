@@ -1,17 +1,33 @@
 //! The dynamic symbol table.
 
 use object::elf::{self, SymbolBind, SymbolType};
-use object::write::elf::Sym;
+use object::write::elf::{Rel, Sym};
 use object::{Endian, Endianness};
+use oxc_index::{IndexVec, index_vec};
 use rayon::prelude::*;
 
 use super::image::past_limit;
 use super::{Image, Parsed, Table, VERSYM_HIDDEN, Version, malformed};
 use crate::limits;
 
+oxc_index::define_index_type! {
+    /// An index into a file's dynamic symbol table.
+    pub struct SymbolId = u32;
+    // Every table is held to `limits::SYMBOLS` when it is read.
+    DISABLE_MAX_INDEX_CHECK = true;
+}
+
+impl SymbolId {
+    /// The symbol that a relocation names.
+    #[inline]
+    pub fn of(relocation: &Rel) -> Self {
+        Self::from_raw(relocation.r_sym)
+    }
+}
+
 #[derive(Debug, Clone)]
 pub struct Symbol<'a> {
-    pub index: usize,
+    pub index: SymbolId,
     pub name: &'a [u8],
     pub entry: Sym,
     /// The entry of .gnu.version; 1, "global", where the file has none.
@@ -34,7 +50,11 @@ impl Symbol<'_> {
     /// Whether the loader binds its relocations without a lookup.
     #[inline]
     pub fn is_local(&self) -> bool {
-        self.bind() == elf::STB_LOCAL || matches!(self.entry.st_other.visibility(), elf::STV_HIDDEN | elf::STV_INTERNAL)
+        self.bind() == elf::STB_LOCAL
+            || matches!(
+                self.entry.st_other.visibility(),
+                elf::STV_HIDDEN | elf::STV_INTERNAL
+            )
     }
 
     #[inline]
@@ -52,7 +72,10 @@ impl Symbol<'_> {
     }
 
     pub fn is_data(&self) -> bool {
-        matches!(self.kind(), elf::STT_OBJECT | elf::STT_TLS | elf::STT_COMMON)
+        matches!(
+            self.kind(),
+            elf::STT_OBJECT | elf::STT_TLS | elf::STT_COMMON
+        )
     }
 
     /// Data, but no vtable or typeinfo, which nothing constructs or changes.
@@ -84,18 +107,26 @@ pub(super) fn string_at(table: &[u8], offset: u64) -> Option<&[u8]> {
 impl Image {
     /// No dynamic entry gives the number of symbols: it comes from a section header or the hash tables.
     pub(super) fn locate_symbols(&mut self) -> Parsed<()> {
-        let (Some(address), Some(_)) = (self.tag(elf::DT_SYMTAB), self.table(Table::Strings)) else {
+        let (Some(address), Some(_)) = (self.tag(elf::DT_SYMTAB), self.table(Table::Strings))
+        else {
             return malformed("it has no dynamic symbol table");
         };
         let size = self.encoder.sym_size();
-        if self.tag(elf::DT_SYMENT).is_some_and(|stated| stated != size) {
+        if self
+            .tag(elf::DT_SYMENT)
+            .is_some_and(|stated| stated != size)
+        {
             return malformed("DT_SYMENT is not the size of a symbol");
         }
         let hashed = self.locate_hashes()?;
         let count = match (self.section_at(Table::Symbols, address), hashed) {
             (Some(index), _) => self.sections[index].sh_size / size,
             (None, Some(count)) => count,
-            (None, None) => self.symbolic_relocations().map(|r| u64::from(r.r_sym) + 1).max().unwrap_or(1),
+            (None, None) => self
+                .symbolic_relocations()
+                .map(|r| u64::from(r.r_sym) + 1)
+                .max()
+                .unwrap_or(1),
         };
         if count == 0 || hashed.is_some_and(|hashed| hashed > count) {
             return malformed("its hash table counts more symbols than it has");
@@ -120,43 +151,70 @@ impl Image {
     #[inline(always)]
     pub fn decode_symbol(&self, table: &[u8], index: usize) -> Sym {
         let endian = self.encoder.endian();
-        let bytes = table.get(index.saturating_mul(self.encoder.sym_size() as usize)..).unwrap_or_default();
+        let bytes = table
+            .get(index.saturating_mul(self.encoder.sym_size() as usize)..)
+            .unwrap_or_default();
         let entry = if self.machine.is_64 {
-            object::from_bytes::<elf::Sym64<Endianness>>(bytes).map(|(raw, _)| Sym::from_raw(endian, raw, None))
+            object::from_bytes::<elf::Sym64<Endianness>>(bytes)
+                .map(|(raw, _)| Sym::from_raw(endian, raw, None))
         } else {
-            object::from_bytes::<elf::Sym32<Endianness>>(bytes).map(|(raw, _)| Sym::from_raw(endian, raw, None))
+            object::from_bytes::<elf::Sym32<Endianness>>(bytes)
+                .map(|(raw, _)| Sym::from_raw(endian, raw, None))
         };
         entry.unwrap_or_else(|()| Sym::from_raw(endian, &elf::Sym64::<Endianness>::default(), None))
     }
 
     /// A symbol without its name, which costs a visit to the string table. Inlined, it decodes only what is used.
     #[inline(always)]
-    pub fn unnamed_symbol(&self, index: usize) -> Symbol<'_> {
-        let versym = self.table_bytes(Table::Versym).get(index.saturating_mul(2)..).and_then(<[u8]>::first_chunk);
+    pub fn unnamed_symbol(&self, index: SymbolId) -> Symbol<'_> {
+        let versym = self
+            .table_bytes(Table::Versym)
+            .get(index.index().saturating_mul(2)..)
+            .and_then(<[u8]>::first_chunk);
         let versym = versym.map_or(1, |bytes| self.encoder.endian().read_u16(*bytes));
-        Symbol { index, name: &[], entry: self.decode_symbol(self.table_bytes(Table::Symbols), index), versym }
+        Symbol {
+            index,
+            name: &[],
+            entry: self.decode_symbol(self.table_bytes(Table::Symbols), index.index()),
+            versym,
+        }
     }
 
     #[inline(always)]
-    pub fn symbol(&self, index: usize) -> Symbol<'_> {
+    pub fn symbol(&self, index: SymbolId) -> Symbol<'_> {
         let symbol = self.unnamed_symbol(index);
-        Symbol { name: self.string(symbol.entry.st_name.into()).unwrap_or_default(), ..symbol }
+        Symbol {
+            name: self.string(symbol.entry.st_name.into()).unwrap_or_default(),
+            ..symbol
+        }
+    }
+
+    pub fn symbol_ids(&self) -> impl DoubleEndedIterator<Item = SymbolId> + Clone + use<> {
+        (0..self.symbol_count()).map(SymbolId::new)
+    }
+
+    pub fn unnamed_symbols(&self) -> impl Iterator<Item = Symbol<'_>> {
+        self.symbol_ids().map(|index| self.unnamed_symbol(index))
     }
 
     /// Every symbol, the null one included.
     pub fn symbols(&self) -> impl Iterator<Item = Symbol<'_>> {
-        (0..self.symbol_count()).map(|index| self.symbol(index))
+        self.symbol_ids().map(|index| self.symbol(index))
     }
 
     /// The indices of all symbols, by the place of their names. The table is in hash order, so a pass in its own
     /// order misses the processor's cache on every name, and takes several times as long.
-    pub fn name_order(&self) -> &[u32] {
+    pub fn name_order(&self) -> &[SymbolId] {
         self.name_order.get_or_init(|| {
-            let key = |index| u64::from(self.unnamed_symbol(index).entry.st_name) << 32 | index as u64;
-            let mut keys: Vec<u64> = (0..self.symbol_count()).map(key).collect();
+            let key = |index: SymbolId| {
+                u64::from(self.unnamed_symbol(index).entry.st_name) << 32 | u64::from(index.raw())
+            };
+            let mut keys: Vec<u64> = self.symbol_ids().map(key).collect();
             // Not in parallel: a thread that waits on the pool could pick up work that needs this very cell.
             keys.sort_unstable();
-            keys.into_iter().map(|key| key as u32).collect()
+            keys.into_iter()
+                .map(|key| SymbolId::from_raw(key as u32))
+                .collect()
         })
     }
 
@@ -166,31 +224,52 @@ impl Image {
     }
 
     /// Scattered entries miss the cache too. Touching a batch of them ahead of their use lets those misses overlap.
-    pub fn symbols_at(&self, indices: &[u32]) -> impl Iterator<Item = Symbol<'_>> {
+    pub fn symbols_at(&self, indices: &[SymbolId]) -> impl Iterator<Item = Symbol<'_>> {
         indices.chunks(32).flat_map(|batch| {
-            let ends =
-                |symbol: Symbol| u64::from(symbol.entry.st_name) | symbol.entry.st_size | u64::from(symbol.versym);
-            std::hint::black_box(batch.iter().fold(0, |bits, &index| bits | ends(self.unnamed_symbol(index as usize))));
-            batch.iter().map(|&index| self.symbol(index as usize))
+            let ends = |symbol: Symbol| {
+                u64::from(symbol.entry.st_name) | symbol.entry.st_size | u64::from(symbol.versym)
+            };
+            std::hint::black_box(
+                batch
+                    .iter()
+                    .fold(0, |bits, &index| bits | ends(self.unnamed_symbol(index))),
+            );
+            batch.iter().map(|&index| self.symbol(index))
         })
     }
 
     /// What `judge` says of each symbol, by index.
-    pub fn judge_symbols<T: Send + Clone + Default>(&self, judge: impl Fn(Symbol) -> T + Sync) -> Vec<T> {
+    pub fn judge_symbols<T: Send + Clone + Default>(
+        &self,
+        judge: impl Fn(Symbol) -> T + Sync,
+    ) -> IndexVec<SymbolId, T> {
         const SHARE: usize = 1024;
         let order = self.name_order();
         let mut verdicts = vec![T::default(); order.len()];
-        verdicts.par_chunks_mut(SHARE).zip(order.par_chunks(SHARE)).for_each(|(verdicts, indices)| {
-            verdicts.iter_mut().zip(self.symbols_at(indices)).for_each(|(verdict, symbol)| *verdict = judge(symbol));
-        });
-        let mut by_index = vec![T::default(); order.len()];
-        order.iter().zip(verdicts).for_each(|(&index, verdict)| by_index[index as usize] = verdict);
+        verdicts
+            .par_chunks_mut(SHARE)
+            .zip(order.par_chunks(SHARE))
+            .for_each(|(verdicts, indices)| {
+                verdicts
+                    .iter_mut()
+                    .zip(self.symbols_at(indices))
+                    .for_each(|(verdict, symbol)| *verdict = judge(symbol));
+            });
+        let mut by_index = index_vec![T::default(); order.len()];
+        order
+            .iter()
+            .zip(verdicts)
+            .for_each(|(&index, verdict)| by_index[index] = verdict);
         by_index
     }
 
     pub fn imports(&self) -> impl Iterator<Item = Symbol<'_>> {
-        let undefined = (0..self.symbol_count()).filter(|&index| !self.unnamed_symbol(index).is_defined());
-        undefined.map(|index| self.symbol(index)).filter(Symbol::is_import)
+        let undefined = self
+            .symbol_ids()
+            .filter(|&index| !self.unnamed_symbol(index).is_defined());
+        undefined
+            .map(|index| self.symbol(index))
+            .filter(Symbol::is_import)
     }
 
     pub fn exports(&self) -> impl Iterator<Item = Symbol<'_>> {
@@ -199,7 +278,10 @@ impl Image {
 
     #[inline]
     pub fn is_export(&self, symbol: &Symbol) -> bool {
-        symbol.is_defined() && !symbol.is_local() && symbol.entry.st_name != 0 && !self.is_version_marker(symbol)
+        symbol.is_defined()
+            && !symbol.is_local()
+            && symbol.entry.st_name != 0
+            && !self.is_version_marker(symbol)
     }
 
     /// An export or an import.

@@ -20,7 +20,9 @@ pub enum Table {
 impl Table {
     pub const ALL: [Self; 8] = {
         use Table::*;
-        [Symbols, GnuHash, SysvHash, Verdef, Verneed, Versym, Strings, Dynamic]
+        [
+            Symbols, GnuHash, SysvHash, Verdef, Verneed, Versym, Strings, Dynamic,
+        ]
     };
 
     /// The dynamic entry that holds its address, and the type and usual name of its section.
@@ -31,7 +33,11 @@ impl Table {
             Self::GnuHash => (Some(elf::DT_GNU_HASH), elf::SHT_GNU_HASH, ".gnu.hash"),
             Self::SysvHash => (Some(elf::DT_HASH), elf::SHT_HASH, ".hash"),
             Self::Verdef => (Some(elf::DT_VERDEF), elf::SHT_GNU_VERDEF, ".gnu.version_d"),
-            Self::Verneed => (Some(elf::DT_VERNEED), elf::SHT_GNU_VERNEED, ".gnu.version_r"),
+            Self::Verneed => (
+                Some(elf::DT_VERNEED),
+                elf::SHT_GNU_VERNEED,
+                ".gnu.version_r",
+            ),
             Self::Versym => (Some(elf::DT_VERSYM), elf::SHT_GNU_VERSYM, ".gnu.version"),
             Self::Strings => (Some(elf::DT_STRTAB), elf::SHT_STRTAB, ".dynstr"),
         }

@@ -5,7 +5,9 @@ use std::ops::Range;
 use object::elf::{self, DynamicTag};
 
 use super::image::past_limit;
-use super::{Image, Key, Parsed, Table, Unreadable, VERSYM_HIDDEN, Version, malformed, overlap};
+use super::{
+    Image, Key, Parsed, SymbolId, Table, Unreadable, VERSYM_HIDDEN, Version, malformed, overlap,
+};
 use crate::limits;
 use crate::text::show;
 
@@ -30,11 +32,19 @@ impl Image {
         if longest > limits::NAME_BYTES {
             return Err(past_limit("bytes in a name", limits::NAME_BYTES));
         }
-        for symbol in (0..self.symbol_count()).map(|index| self.unnamed_symbol(index)) {
+        for symbol in self.unnamed_symbols() {
             if symbol.entry.st_name as usize >= terminated {
-                return malformed(format!("the name of symbol {} lies outside .dynstr", symbol.index));
-            } else if symbol.versym & !VERSYM_HIDDEN > 1 && self.version(symbol.versym) == Version::None {
-                return malformed(format!("symbol {} has a version that the file does not list", symbol.index));
+                return malformed(format!(
+                    "the name of symbol {} lies outside .dynstr",
+                    symbol.index.raw()
+                ));
+            } else if symbol.versym & !VERSYM_HIDDEN > 1
+                && self.version(symbol.versym) == Version::None
+            {
+                return malformed(format!(
+                    "symbol {} has a version that the file does not list",
+                    symbol.index.raw()
+                ));
             }
         }
         let budget = strings.len().saturating_mul(limits::NAME_OVERLAP) + limits::NAME_BYTES;
@@ -42,9 +52,15 @@ impl Image {
         if self.symbol_count().saturating_mul(longest) > budget
             && self.symbols_by_name().try_fold(budget, spend).is_none()
         {
-            return Err(past_limit("names over the same bytes", limits::NAME_OVERLAP));
+            return Err(past_limit(
+                "names over the same bytes",
+                limits::NAME_OVERLAP,
+            ));
         }
-        if self.symbolic_relocations().any(|relocation| relocation.r_sym as usize >= self.symbol_count()) {
+        if self
+            .symbolic_relocations()
+            .any(|relocation| SymbolId::of(&relocation) >= self.symbol_count())
+        {
             return malformed("a relocation names a symbol that does not exist");
         }
         self.validate_hashes()
@@ -52,18 +68,28 @@ impl Image {
 
     /// ld.so and static PIEs find their tables without PT_DYNAMIC.
     pub fn relocates_itself(&self) -> bool {
-        let is_loader =
-            || [&b"_rtld_global"[..], b"_dlstart", b"__dls2b"].iter().any(|name| self.defines(&Key::new(name)));
-        self.interpreter().is_none() && self.linkage.needed.is_empty() && (self.is_program() || is_loader())
+        let is_loader = || {
+            [&b"_rtld_global"[..], b"_dlstart", b"__dls2b"]
+                .iter()
+                .any(|name| self.defines(&Key::new(name)))
+        };
+        self.interpreter().is_none()
+            && self.linkage.needed.is_empty()
+            && (self.is_program() || is_loader())
     }
 
     /// Checks that rewriting the tables can harm nothing else.
     pub fn validate_for_editing(&self) -> Parsed<()> {
         let unsupported = |what: String| Err(Unreadable::Unsupported(what));
         if self.relocates_itself() {
-            return unsupported("it is a dynamic loader or a static PIE, which relocates itself".into());
+            return unsupported(
+                "it is a dynamic loader or a static PIE, which relocates itself".into(),
+            );
         }
-        if let Some((_, what)) = UNSUPPORTED_TAGS.iter().find(|row| self.tag(row.0).is_some()) {
+        if let Some((_, what)) = UNSUPPORTED_TAGS
+            .iter()
+            .find(|row| self.tag(row.0).is_some())
+        {
             return unsupported(format!("it has {what}"));
         }
         if self.hash_kinds().next().is_none() {
@@ -77,22 +103,45 @@ impl Image {
             (self.program_headers_range(), "the program headers"),
             (self.section_headers_range(), "the section headers"),
         ];
-        parts.extend(Table::ALL.iter().filter_map(|&table| Some((self.table(table)?.range(), table.name()))));
+        parts.extend(
+            Table::ALL
+                .iter()
+                .filter_map(|&table| Some((self.table(table)?.range(), table.name()))),
+        );
         let fixed = parts.len();
-        parts.extend(self.relocations.iter().map(|table| (table.extent.range(), "a relocation table")));
+        parts.extend(
+            self.relocations
+                .iter()
+                .map(|table| (table.extent.range(), "a relocation table")),
+        );
         for (position, (range, name)) in parts.iter().enumerate() {
             // A linker script may leave the PLT's relocations within the others. Both views then get the same bytes.
-            if let Some((_, other)) = parts[..position.min(fixed)].iter().find(|other| overlap(range, &other.0)) {
+            if let Some((_, other)) = parts[..position.min(fixed)]
+                .iter()
+                .find(|other| overlap(range, &other.0))
+            {
                 return malformed(format!("{name} overlaps {other}"));
             }
         }
         let tables = Table::ALL.map(|table| self.section_of(table));
-        for (index, section) in self.sections.iter().enumerate().filter(|(index, _)| !tables.contains(&Some(*index))) {
+        for (index, section) in self
+            .sections
+            .iter()
+            .enumerate()
+            .filter(|(index, _)| !tables.contains(&Some(*index)))
+        {
             let range = Self::section_range(section);
             let is_relocations = matches!(section.sh_type, elf::SHT_REL | elf::SHT_RELA);
-            let parts = if is_relocations { &parts[..fixed] } else { &parts[..] };
+            let parts = if is_relocations {
+                &parts[..fixed]
+            } else {
+                &parts[..]
+            };
             if let Some((_, name)) = parts.iter().find(|part| overlap(&range, &part.0)) {
-                return malformed(format!("section {index} ({}) overlaps {name}", show(self.section_name(section))));
+                return malformed(format!(
+                    "section {index} ({}) overlaps {name}",
+                    show(self.section_name(section))
+                ));
             }
         }
         Ok(())
@@ -102,16 +151,26 @@ impl Image {
         let mut end = 0;
         for load in self.loads() {
             let align = load.p_align.max(1);
-            if !align.is_power_of_two() || align > 1 << 32 || load.p_offset % align != load.p_vaddr % align {
+            if !align.is_power_of_two()
+                || align > 1 << 32
+                || load.p_offset % align != load.p_vaddr % align
+            {
                 return malformed("a segment's offset and address do not agree with its alignment");
             } else if load.p_vaddr < end || load.p_filesz > load.p_memsz {
                 return malformed("its segments overlap, or are out of order");
             }
             end = load.p_vaddr + load.p_memsz;
         }
-        let mut dynamics = self.segments.iter().filter(|segment| segment.p_type == elf::PT_DYNAMIC);
-        let (first, table) = (dynamics.next(), self.table(Table::Dynamic).unwrap_or_default());
-        if dynamics.next().is_some() || first.is_none_or(|segment| segment.p_offset != table.offset) {
+        let mut dynamics = self
+            .segments
+            .iter()
+            .filter(|segment| segment.p_type == elf::PT_DYNAMIC);
+        let (first, table) = (
+            dynamics.next(),
+            self.table(Table::Dynamic).unwrap_or_default(),
+        );
+        if dynamics.next().is_some() || first.is_none_or(|segment| segment.p_offset != table.offset)
+        {
             return malformed("PT_DYNAMIC does not agree with the loaded segments");
         } else if self.dynamic.len() as u64 >= table.size / self.encoder.dyn_size() {
             return malformed(".dynamic does not end in DT_NULL");
@@ -122,13 +181,21 @@ impl Image {
     /// Linkers and strippers go by the section headers, so those must tell the same story as PT_DYNAMIC.
     fn validate_sections(&self) -> Parsed<()> {
         for table in Table::ALL {
-            let (Some(extent), Some(index)) = (self.table(table), self.section_of(table)) else { continue };
+            let (Some(extent), Some(index)) = (self.table(table), self.section_of(table)) else {
+                continue;
+            };
             if self.sections[index].sh_offset != extent.offset {
-                return malformed(format!("the section header of {} does not agree with PT_DYNAMIC", table.name()));
+                return malformed(format!(
+                    "the section header of {} does not agree with PT_DYNAMIC",
+                    table.name()
+                ));
             }
         }
         let Some(symbols) = self.section_of(Table::Symbols) else {
-            let stale = self.sections.iter().any(|section| section.sh_type == elf::SHT_DYNSYM);
+            let stale = self
+                .sections
+                .iter()
+                .any(|section| section.sh_type == elf::SHT_DYNSYM);
             return if stale {
                 malformed("the section header of .dynsym does not agree with PT_DYNAMIC")
             } else {
@@ -145,9 +212,17 @@ impl Image {
                 .relocations
                 .iter()
                 .map(|table| table.extent.range())
-                .map(|table| table.end.min(range.end).saturating_sub(table.start.max(range.start)))
+                .map(|table| {
+                    table
+                        .end
+                        .min(range.end)
+                        .saturating_sub(table.start.max(range.start))
+                })
                 .sum();
-            let names_symbols = matches!(section.sh_type, elf::SHT_REL | elf::SHT_RELA | elf::SHT_SYMTAB_SHNDX);
+            let names_symbols = matches!(
+                section.sh_type,
+                elf::SHT_REL | elf::SHT_RELA | elf::SHT_SYMTAB_SHNDX
+            );
             let unknown = !tables.contains(&Some(index)) && covered < range.end - range.start;
             if section.sh_link as usize == symbols && names_symbols && unknown {
                 let name = show(self.section_name(section));
@@ -166,7 +241,9 @@ fn length_bound(mut strings: &[u8]) -> usize {
     const STRIDE: usize = 1024;
     let mut bound = STRIDE;
     while let Some(stride) = strings.get(..STRIDE) {
-        let Some(end) = memchr::memrchr(0, stride).or_else(|| memchr::memchr(0, strings)) else { break };
+        let Some(end) = memchr::memrchr(0, stride).or_else(|| memchr::memchr(0, strings)) else {
+            break;
+        };
         (bound, strings) = (bound.max(end), &strings[end + 1..]);
     }
     bound

@@ -35,26 +35,50 @@ impl Cache {
         let mut base = 0;
         if bytes.starts_with(OLD_MAGIC) {
             let end = 16 + 12 * bytes.pread_with::<u32>(12, endian).unwrap_or(0) as usize;
-            let holds_new = |&start: &usize| bytes.get(start..).is_some_and(|rest| rest.starts_with(MAGIC));
-            base = [end, end.next_multiple_of(8)].into_iter().find(holds_new).unwrap_or(0);
+            let holds_new = |&start: &usize| {
+                bytes
+                    .get(start..)
+                    .is_some_and(|rest| rest.starts_with(MAGIC))
+            };
+            base = [end, end.next_multiple_of(8)]
+                .into_iter()
+                .find(holds_new)
+                .unwrap_or(0);
             bytes.drain(..base);
         }
-        let mut cache = Self { bytes, entries: HashMap::default() };
+        let mut cache = Self {
+            bytes,
+            entries: HashMap::default(),
+        };
         for entry in cache.read_entries(endian, base).unwrap_or_default() {
-            cache.entries.entry(object::elf::gnu_hash(cache.string(entry.name))).or_default().push(entry);
+            cache
+                .entries
+                .entry(object::elf::gnu_hash(cache.string(entry.name)))
+                .or_default()
+                .push(entry);
         }
         cache
     }
 
     /// The extensions count their offsets from the start of the file, `base` bytes earlier.
     fn read_entries(&self, endian: Endian, base: usize) -> Option<Vec<Entry>> {
-        let word = |offset: usize| self.bytes.pread_with::<u32>(offset, endian).ok().map(|word| word as usize);
+        let word = |offset: usize| {
+            self.bytes
+                .pread_with::<u32>(offset, endian)
+                .ok()
+                .map(|word| word as usize)
+        };
         self.bytes.strip_prefix(MAGIC)?;
         let place = |offset| word(offset)?.checked_sub(base);
         let extension = place(32).filter(|&start| word(start) == Some(EXTENSION_MAGIC as usize));
         let hwcaps_names = extension.and_then(|start| {
-            let sections = (0..word(start + 4)?).map(|n| start + 8 + 16 * n).take_while(|&at| at < self.bytes.len());
-            sections.into_iter().find(|&at| word(at) == Some(HWCAPS_TAG as usize)).and_then(|at| place(at + 8))
+            let sections = (0..word(start + 4)?)
+                .map(|n| start + 8 + 16 * n)
+                .take_while(|&at| at < self.bytes.len());
+            sections
+                .into_iter()
+                .find(|&at| word(at) == Some(HWCAPS_TAG as usize))
+                .and_then(|at| place(at + 8))
         });
         let mut entries = Vec::new();
         for at in (0..word(MAGIC.len())?).map(|n| HEADER + ENTRY * n) {
@@ -65,7 +89,11 @@ impl Cache {
                 // The older kind of hardware subfolder, which glibc 2.37 dropped.
                 _ => continue,
             };
-            entries.push(Entry { name: word(at + 4)?, path: word(at + 8)?, hwcaps });
+            entries.push(Entry {
+                name: word(at + 4)?,
+                path: word(at + 8)?,
+                hwcaps,
+            });
         }
         Some(entries)
     }
@@ -79,13 +107,24 @@ impl Cache {
     pub fn paths(&self, name: &[u8], levels: impl FnOnce() -> Vec<&'static str>) -> Vec<&[u8]> {
         let levels = std::cell::LazyCell::new(levels);
         let rank = |entry: &Entry| match entry.hwcaps {
-            Some(folder) => levels.iter().position(|level| level.as_bytes() == self.string(folder)),
+            Some(folder) => levels
+                .iter()
+                .position(|level| level.as_bytes() == self.string(folder)),
             None => Some(usize::MAX),
         };
-        let entries = self.entries.get(&object::elf::gnu_hash(name)).into_iter().flatten();
-        let mut usable: Vec<_> =
-            entries.filter(|e| self.string(e.name) == name).filter_map(|e| Some((rank(e)?, e.path))).collect();
+        let entries = self
+            .entries
+            .get(&object::elf::gnu_hash(name))
+            .into_iter()
+            .flatten();
+        let mut usable: Vec<_> = entries
+            .filter(|e| self.string(e.name) == name)
+            .filter_map(|e| Some((rank(e)?, e.path)))
+            .collect();
         usable.sort_by_key(|entry| entry.0);
-        usable.into_iter().map(|entry| self.string(entry.1)).collect()
+        usable
+            .into_iter()
+            .map(|entry| self.string(entry.1))
+            .collect()
     }
 }

@@ -10,4 +10,6 @@ mod search;
 pub use cache::Cache;
 pub use lookup::{Binding, Definition};
 pub use process::{Dependency, Load, Mode, ObjectId, Process};
-pub use search::{Found, Loader, SAY_WHERE, SearchOptions, Via, expand, live_entries, mentions_origin};
+pub use search::{
+    Found, Loader, SAY_WHERE, SearchOptions, Via, expand, live_entries, mentions_origin,
+};

@@ -15,7 +15,11 @@ struct Capped(String);
 impl fmt::Write for Capped {
     fn write_str(&mut self, text: &str) -> fmt::Result {
         self.0.push_str(text);
-        if self.0.len() > limits::NAME_BYTES { Err(fmt::Error) } else { Ok(()) }
+        if self.0.len() > limits::NAME_BYTES {
+            Err(fmt::Error)
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -23,18 +27,36 @@ impl fmt::Write for Capped {
 /// level. A name with enough brackets for that to matter must first pass our linear scanner.
 fn is_tractable(mangled: &[u8]) -> bool {
     const MOST: u32 = limits::NESTED_SUBSTITUTIONS;
-    let openings = mangled.iter().filter(|byte| matches!(byte, b'I' | b'Z' | b'F' | b'J' | b'X'));
+    let openings = mangled
+        .iter()
+        .filter(|byte| matches!(byte, b'I' | b'Z' | b'F' | b'J' | b'X'));
     openings.count() < MOST as usize || nests_substitutions_within(mangled, MOST)
 }
 
 fn plain(mangled: &[u8]) -> Option<String> {
     let mangled = Some(mangled).filter(|mangled| is_tractable(mangled))?;
-    let symbol = Symbol::new_with_options(mangled, &ParseOptions::default().recursion_limit(limits::NESTING)).ok()?;
+    let symbol = Symbol::new_with_options(
+        mangled,
+        &ParseOptions::default().recursion_limit(limits::NESTING),
+    )
+    .ok()?;
     let mut out = Capped(String::new());
     let options = DemangleOptions::new().recursion_limit(limits::NESTING);
     // binutils gives no return type for the function that holds a static variable.
-    let is_local = matches!(subject(mangled), Some(Subject::Entity([b'Z', ..]) | Subject::Type([b'Z', ..])));
-    symbol.structured_demangle(&mut out, &if is_local { options.no_return_type() } else { options }).ok()?;
+    let is_local = matches!(
+        subject(mangled),
+        Some(Subject::Entity([b'Z', ..]) | Subject::Type([b'Z', ..]))
+    );
+    symbol
+        .structured_demangle(
+            &mut out,
+            &if is_local {
+                options.no_return_type()
+            } else {
+                options
+            },
+        )
+        .ok()?;
     Some(respell(out.0))
 }
 
@@ -42,9 +64,18 @@ fn plain(mangled: &[u8]) -> Option<String> {
 fn respell(mut text: String) -> String {
     for (theirs, ours) in [
         (", >", ">"),
-        ("std::basic_ostream<char, std::char_traits<char> >", "std::ostream"),
-        ("std::basic_istream<char, std::char_traits<char> >", "std::istream"),
-        ("std::basic_iostream<char, std::char_traits<char> >", "std::iostream"),
+        (
+            "std::basic_ostream<char, std::char_traits<char> >",
+            "std::ostream",
+        ),
+        (
+            "std::basic_istream<char, std::char_traits<char> >",
+            "std::istream",
+        ),
+        (
+            "std::basic_iostream<char, std::char_traits<char> >",
+            "std::iostream",
+        ),
         ("stream >", "stream>"),
         ("std::nullptr_t", "decltype(nullptr)"),
     ] {
@@ -54,11 +85,23 @@ fn respell(mut text: String) -> String {
     }
     // A constructor's or destructor's class is spelled out.
     for (short, long) in [
-        ("std::istream::", "std::basic_istream<char, std::char_traits<char> >::"),
-        ("std::ostream::", "std::basic_ostream<char, std::char_traits<char> >::"),
-        ("std::iostream::", "std::basic_iostream<char, std::char_traits<char> >::"),
+        (
+            "std::istream::",
+            "std::basic_istream<char, std::char_traits<char> >::",
+        ),
+        (
+            "std::ostream::",
+            "std::basic_ostream<char, std::char_traits<char> >::",
+        ),
+        (
+            "std::iostream::",
+            "std::basic_iostream<char, std::char_traits<char> >::",
+        ),
     ] {
-        if text.strip_prefix(short).is_some_and(|member| member.trim_start_matches('~').starts_with("basic_")) {
+        if text
+            .strip_prefix(short)
+            .is_some_and(|member| member.trim_start_matches('~').starts_with("basic_"))
+        {
             text.replace_range(..short.len(), long);
         }
     }
@@ -73,7 +116,11 @@ fn respell(mut text: String) -> String {
             continue;
         }
         let respelled = text.split(cast).enumerate().map(|(position, piece)| {
-            match piece.bytes().take_while(|byte| byte.is_ascii_digit() || *byte == b'-').count() {
+            match piece
+                .bytes()
+                .take_while(|byte| byte.is_ascii_digit() || *byte == b'-')
+                .count()
+            {
                 _ if position == 0 => piece.to_owned(),
                 0 => format!("{cast}{piece}"),
                 digits => format!("{}{suffix}{}", &piece[..digits], &piece[digits..]),
@@ -98,7 +145,9 @@ pub fn demangle(name: &[u8]) -> Option<String> {
         _ => return plain(name),
     };
     let rest = match subject {
-        Subject::Type(rest) => plain(&[b"_ZTI", rest].concat())?.strip_prefix("typeinfo for ")?.to_owned(),
+        Subject::Type(rest) => plain(&[b"_ZTI", rest].concat())?
+            .strip_prefix("typeinfo for ")?
+            .to_owned(),
         Subject::Entity(rest) => plain(&[b"_Z", rest].concat())?,
     };
     Some(format!("{special}{rest}"))

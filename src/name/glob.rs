@@ -5,7 +5,10 @@ enum Token {
     Byte(u8),
     Any,
     Star,
-    Class { negated: bool, ranges: Vec<(u8, u8)> },
+    Class {
+        negated: bool,
+        ranges: Vec<(u8, u8)>,
+    },
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -47,7 +50,9 @@ impl Glob {
         while ranges.len() < 256 {
             let range;
             (range, rest) = match rest {
-                [b']', tail @ ..] if !ranges.is_empty() => return Some((Token::Class { negated, ranges }, tail)),
+                [b']', tail @ ..] if !ranges.is_empty() => {
+                    return Some((Token::Class { negated, ranges }, tail));
+                }
                 [low, b'-', high, tail @ ..] if *high != b']' => ((*low, *high), tail),
                 [b'\\', byte, tail @ ..] | [byte, tail @ ..] => ((*byte, *byte), tail),
                 [] => break,
@@ -59,12 +64,27 @@ impl Glob {
 
     /// The one text that it matches, if it has no wildcard.
     pub fn literal(&self) -> Option<Vec<u8>> {
-        self.0.iter().map(|token| if let Token::Byte(byte) = token { Some(*byte) } else { None }).collect()
+        self.0
+            .iter()
+            .map(|token| {
+                if let Token::Byte(byte) = token {
+                    Some(*byte)
+                } else {
+                    None
+                }
+            })
+            .collect()
     }
 
     /// False only if no text with this start can match.
     pub fn may_start_with(&self, start: &[u8]) -> bool {
-        let fixed = self.0.iter().map_while(|token| if let Token::Byte(byte) = token { Some(byte) } else { None });
+        let fixed = self.0.iter().map_while(|token| {
+            if let Token::Byte(byte) = token {
+                Some(byte)
+            } else {
+                None
+            }
+        });
         fixed.zip(start).all(|(a, b)| a == b)
     }
 
@@ -86,7 +106,10 @@ impl Glob {
                 Some(Token::Byte(wanted)) => *wanted == byte,
                 Some(Token::Any) => true,
                 Some(Token::Class { negated, ranges }) => {
-                    ranges.iter().any(|&(low, high)| (low..=high).contains(&byte)) != *negated
+                    ranges
+                        .iter()
+                        .any(|&(low, high)| (low..=high).contains(&byte))
+                        != *negated
                 }
                 None => false,
             };

@@ -26,11 +26,20 @@ pub fn mentions<'a>(name: &'a [u8], found: &mut dyn FnMut(Qualified<'a>)) -> boo
 
 /// Whether a whole name is understood, and nests at most `most` templates that are named by a bare substitution.
 pub(super) fn nests_substitutions_within(name: &[u8], most: u32) -> bool {
-    let Some(subject @ (Subject::Entity(rest) | Subject::Type(rest))) = subject(name) else { return false };
+    let Some(subject @ (Subject::Entity(rest) | Subject::Type(rest))) = subject(name) else {
+        return false;
+    };
     let mut ignore = |_| {};
-    let mut walk = Walk { substitutions_left: most, ..Walk::new(rest, &mut ignore) };
+    let mut walk = Walk {
+        substitutions_left: most,
+        ..Walk::new(rest, &mut ignore)
+    };
 
-    let mut step = if matches!(subject, Subject::Entity(_)) { walk.name() } else { walk.a_type() };
+    let mut step = if matches!(subject, Subject::Entity(_)) {
+        walk.name()
+    } else {
+        walk.a_type()
+    };
     while step.is_some() && !matches!(walk.peek(), None | Some(b'.')) {
         step = walk.argument();
     }
@@ -42,7 +51,9 @@ pub fn first_own_type(name: &[u8]) -> Option<&[u8]> {
     let mut first = None;
     // Names that start with an underscore are the implementation's, such as `_IO_FILE` and `__mbstate_t`.
     mentions(name, &mut |argument| {
-        first = first.or(argument.scope().filter(|root| *root != b"std" && !root.starts_with(b"_")))
+        first = first.or(argument
+            .scope()
+            .filter(|root| *root != b"std" && !root.starts_with(b"_")))
     });
     first
 }
@@ -64,7 +75,14 @@ type Step = Option<()>;
 
 impl<'a, 'f> Walk<'a, 'f> {
     fn new(rest: &'a [u8], found: &'f mut dyn FnMut(Qualified<'a>)) -> Self {
-        Self { rest, found, depth: 0, arguments: 0, parameters: 0, substitutions_left: u32::MAX }
+        Self {
+            rest,
+            found,
+            depth: 0,
+            arguments: 0,
+            parameters: 0,
+            substitutions_left: u32::MAX,
+        }
     }
 
     fn peek(&self) -> Option<u8> {
@@ -77,7 +95,10 @@ impl<'a, 'f> Walk<'a, 'f> {
     }
 
     fn eat(&mut self, text: &[u8]) -> bool {
-        self.rest.strip_prefix(text).map(|rest| self.rest = rest).is_some()
+        self.rest
+            .strip_prefix(text)
+            .map(|rest| self.rest = rest)
+            .is_some()
     }
 
     fn skip_while(&mut self, test: impl Fn(u8) -> bool) {
@@ -90,7 +111,11 @@ impl<'a, 'f> Walk<'a, 'f> {
 
     fn nested(&mut self, step: fn(&mut Self) -> Step) -> Step {
         self.depth += 1;
-        let outcome = if self.depth <= limits::NESTING { step(self) } else { None };
+        let outcome = if self.depth <= limits::NESTING {
+            step(self)
+        } else {
+            None
+        };
         self.depth -= 1;
         outcome
     }
@@ -121,7 +146,13 @@ impl<'a, 'f> Walk<'a, 'f> {
     fn parameter_list(&mut self) -> Step {
         let outermost = u32::from(self.arguments == 0);
         self.parameters += outermost;
-        self.until_end(|walk| if walk.eat(b"Q") { walk.expression() } else { walk.argument() })?;
+        self.until_end(|walk| {
+            if walk.eat(b"Q") {
+                walk.expression()
+            } else {
+                walk.argument()
+            }
+        })?;
         self.parameters -= outermost;
         Some(())
     }
@@ -166,7 +197,9 @@ impl<'a, 'f> Walk<'a, 'f> {
         match self.rest {
             [b'0'..=b'9', ..] => self.identifier()?,
             // A marker for internal linkage, a member's initializer, a friend or a module.
-            [b'L' | b'M' | b'F' | b'W', ..] => return self.skip(1).and_then(|()| self.nested(Self::component)),
+            [b'L' | b'M' | b'F' | b'W', ..] => {
+                return self.skip(1).and_then(|()| self.nested(Self::component));
+            }
             [b'S', b'a'..=b'z', ..] => self.skip(2)?,
             [b'S' | b'T', ..] | [b'U', b't', ..] => self.skip_past(b'_')?,
             [b'U', b'l', ..] => {
@@ -176,9 +209,13 @@ impl<'a, 'f> Walk<'a, 'f> {
             }
             [b'C', b'I', ..] => self.skip(3).and_then(|()| self.a_type())?,
             [b'D', b't' | b'T', ..] => self.a_type()?,
-            [b'D', b'C', ..] => self.skip(2).and_then(|()| self.until_end(Self::identifier))?,
+            [b'D', b'C', ..] => self
+                .skip(2)
+                .and_then(|()| self.until_end(Self::identifier))?,
             [b'c', b'v', ..] => self.skip(2).and_then(|()| self.a_type())?,
-            [b'l', b'i', ..] | [b'v', b'0'..=b'9', ..] => self.skip(2).and_then(|()| self.identifier())?,
+            [b'l', b'i', ..] | [b'v', b'0'..=b'9', ..] => {
+                self.skip(2).and_then(|()| self.identifier())?
+            }
             [b'C' | b'D', b'0'..=b'9', ..] | [b'a'..=b'z', _, ..] => self.skip(2)?,
             _ => return None,
         }
@@ -218,7 +255,10 @@ impl<'a, 'f> Walk<'a, 'f> {
             match walk.rest {
                 [b'u', ..] => walk.skip(1).and_then(|()| walk.component()),
                 [b'a'..=b'z', ..] => walk.skip(1),
-                [b'U', b'0'..=b'9', ..] => walk.skip(1).and_then(|()| walk.component()).and_then(|()| walk.a_type()),
+                [b'U', b'0'..=b'9', ..] => walk
+                    .skip(1)
+                    .and_then(|()| walk.component())
+                    .and_then(|()| walk.a_type()),
                 [b'F', ..] => {
                     walk.skip(1)?;
                     walk.eat(b"Y");
@@ -228,7 +268,10 @@ impl<'a, 'f> Walk<'a, 'f> {
                     Some(())
                 }
                 [b'A', ..] => walk.skip(1).and_then(|()| walk.dimension()),
-                [b'M', ..] => walk.skip(1).and_then(|()| walk.a_type()).and_then(|()| walk.a_type()),
+                [b'M', ..] => walk
+                    .skip(1)
+                    .and_then(|()| walk.a_type())
+                    .and_then(|()| walk.a_type()),
                 [b'T', b's' | b'u' | b'e', ..] => walk.skip(2).and_then(|()| walk.name()),
                 [b'D', kind, ..] => {
                     let kind = *kind;
@@ -245,7 +288,9 @@ impl<'a, 'f> Walk<'a, 'f> {
         match kind {
             b'p' | b'o' | b'x' | b'k' | b'K' => self.a_type(),
             b't' | b'T' => self.until_end(Self::expression),
-            b'O' => self.until_end(Self::expression).and_then(|()| self.a_type()),
+            b'O' => self
+                .until_end(Self::expression)
+                .and_then(|()| self.a_type()),
             b'w' => self.until_end(Self::a_type).and_then(|()| self.a_type()),
             b'v' => self.dimension(),
             // _FloatN, bfloat16 and _BitInt: a width, then one closing character.
@@ -283,18 +328,20 @@ impl<'a, 'f> Walk<'a, 'f> {
                 _ => return None,
             };
             walk.skip(2)?;
-            walk.operands(&operator).bytes().try_for_each(|operand| match operand {
-                b'e' => walk.expression(),
-                b't' => walk.a_type(),
-                b'c' => walk.component(),
-                b'o' => walk.skip(2),
-                b'E' => walk.until_end(Self::expression),
-                b'A' => walk.until_end(Self::argument),
-                b'v' if walk.eat(b"_") => walk.until_end(Self::expression),
-                b'v' => walk.expression(),
-                b's' => walk.unresolved_name(),
-                _ => walk.new_expression(),
-            })
+            walk.operands(&operator)
+                .bytes()
+                .try_for_each(|operand| match operand {
+                    b'e' => walk.expression(),
+                    b't' => walk.a_type(),
+                    b'c' => walk.component(),
+                    b'o' => walk.skip(2),
+                    b'E' => walk.until_end(Self::expression),
+                    b'A' => walk.until_end(Self::argument),
+                    b'v' if walk.eat(b"_") => walk.until_end(Self::expression),
+                    b'v' => walk.expression(),
+                    b's' => walk.unresolved_name(),
+                    _ => walk.new_expression(),
+                })
         })
     }
 
@@ -318,8 +365,8 @@ impl<'a, 'f> Walk<'a, 'f> {
                 self.eat(b"_");
                 "e"
             }
-            b"ps" | b"ng" | b"ad" | b"de" | b"co" | b"nt" | b"sz" | b"az" | b"te" | b"nx" | b"sp" | b"sZ" | b"tw"
-            | b"dl" | b"da" | b"aw" => "e",
+            b"ps" | b"ng" | b"ad" | b"de" | b"co" | b"nt" | b"sz" | b"az" | b"te" | b"nx"
+            | b"sp" | b"sZ" | b"tw" | b"dl" | b"da" | b"aw" => "e",
             _ => "ee",
         }
     }
@@ -333,7 +380,10 @@ impl<'a, 'f> Walk<'a, 'f> {
                 self.component()?;
                 scopes += 1;
             }
-            let closed = matches!(self.rest, [b'E', b'0'..=b'9', ..] | [b'E', b'o' | b'd', b'n', ..]);
+            let closed = matches!(
+                self.rest,
+                [b'E', b'0'..=b'9', ..] | [b'E', b'o' | b'd', b'n', ..]
+            );
             if scopes > 1 && !closed {
                 return Some(());
             }

@@ -12,9 +12,17 @@ pub use owner::{Family, Qualified, family, is_emitted_on_use, owner};
 
 /// Splits `3foo...` into `foo` and the rest.
 fn source_name(mangled: &[u8]) -> Option<(&[u8], &[u8])> {
-    let digits = mangled.iter().take(8).take_while(|byte| byte.is_ascii_digit()).count();
-    let length = mangled[..digits].iter().fold(0, |length, digit| length * 10 + usize::from(digit - b'0'));
-    mangled[digits..].split_at_checked(length).filter(|_| length > 0)
+    let digits = mangled
+        .iter()
+        .take(8)
+        .take_while(|byte| byte.is_ascii_digit())
+        .count();
+    let length = mangled[..digits]
+        .iter()
+        .fold(0, |length, digit| length * 10 + usize::from(digit - b'0'));
+    mangled[digits..]
+        .split_at_checked(length)
+        .filter(|_| length > 0)
 }
 
 /// What follows `_Z` and any special prefix.
@@ -33,11 +41,13 @@ fn subject(name: &[u8]) -> Option<Subject<'_>> {
     }
     Some(match name.strip_prefix(b"_Z")? {
         [b'T', b'V' | b'T' | b'I' | b'S' | b'C', rest @ ..] => Subject::Type(rest),
-        [b'T', b'H' | b'W', rest @ ..] | [b'G', b'V' | b'R' | b'A', rest @ ..] | [b'G', b'T', _, rest @ ..] => {
-            Subject::Entity(rest)
-        }
+        [b'T', b'H' | b'W', rest @ ..]
+        | [b'G', b'V' | b'R' | b'A', rest @ ..]
+        | [b'G', b'T', _, rest @ ..] => Subject::Entity(rest),
         [b'T', b'c', rest @ ..] => Subject::Entity(offset(offset(rest)?)?),
-        [b'T', rest @ ..] if matches!(rest.first(), Some(b'h' | b'v')) => Subject::Entity(offset(rest)?),
+        [b'T', rest @ ..] if matches!(rest.first(), Some(b'h' | b'v')) => {
+            Subject::Entity(offset(rest)?)
+        }
         rest => Subject::Entity(rest),
     })
 }

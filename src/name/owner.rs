@@ -44,7 +44,10 @@ impl<'a> Qualified<'a> {
         let mut name = Self::default();
         let nested = rest.first() == Some(&b'N');
         if nested {
-            rest = &rest[1 + rest[1..].iter().take_while(|byte| b"rVKROH".contains(byte)).count()..];
+            rest = &rest[1 + rest[1..]
+                .iter()
+                .take_while(|byte| b"rVKROH".contains(byte))
+                .count()..];
         }
         name.scoped = nested || is_type;
         if let [b'S', short, tail @ ..] = rest {
@@ -75,7 +78,10 @@ impl<'a> Qualified<'a> {
                 break;
             }
         }
-        Self { is_template: rest.first() == Some(&b'I'), ..name }
+        Self {
+            is_template: rest.first() == Some(&b'I'),
+            ..name
+        }
     }
 }
 
@@ -97,7 +103,10 @@ pub fn owner(name: &[u8]) -> Qualified<'_> {
 /// Whether a name is of a kind that every file which uses it may define: a template's instance, a vtable or typeinfo,
 /// or a function's static variable, which is exported only if the function is inline.
 pub fn is_emitted_on_use(name: &[u8]) -> bool {
-    matches!(subject(name), Some(Subject::Type(_) | Subject::Entity([b'Z', ..]))) || owner(name).is_template
+    matches!(
+        subject(name),
+        Some(Subject::Type(_) | Subject::Entity([b'Z', ..]))
+    ) || owner(name).is_template
 }
 
 /// Symbols that must stay together: half of such a group bound elsewhere is a fault.
@@ -113,11 +122,15 @@ pub fn family(name: &[u8]) -> Family<'_> {
     let variable = match name {
         [b'_', b'Z', b'T', b'V' | b'T' | b'I' | b'S', class @ ..] => return Family::Class(class),
         [b'_', b'Z', b'G', b'R', rest @ .., b'_'] => rest,
-        [b'_', b'Z', b'G', b'V', rest @ ..] | [b'_', b'Z', b'T', b'H' | b'W', rest @ ..] | [b'_', b'Z', rest @ ..] => {
-            rest
-        }
+        [b'_', b'Z', b'G', b'V', rest @ ..]
+        | [b'_', b'Z', b'T', b'H' | b'W', rest @ ..]
+        | [b'_', b'Z', rest @ ..] => rest,
         _ => return Family::Variable(name),
     };
     // A global variable is not mangled, but its companions are.
-    Family::Variable(source_name(variable).filter(|(_, rest)| rest.is_empty()).map_or(variable, |(plain, _)| plain))
+    Family::Variable(
+        source_name(variable)
+            .filter(|(_, rest)| rest.is_empty())
+            .map_or(variable, |(plain, _)| plain),
+    )
 }

@@ -6,14 +6,22 @@ fn joined(name: Qualified) -> String {
 
 fn mentioned(name: &str) -> Vec<String> {
     let mut all = Vec::new();
-    assert!(mentions(name.as_bytes(), &mut |name| all.extend(name.root().map(|_| joined(name)))), "{name}");
+    assert!(
+        mentions(name.as_bytes(), &mut |name| all
+            .extend(name.root().map(|_| joined(name)))),
+        "{name}"
+    );
     all
 }
 
 #[test]
 fn the_owner_is_the_outermost_scope() {
     for (name, expected, scoped) in [
-        ("_ZN4llvm7msgpack6Reader4readERNS0_6ObjectE", "llvm::msgpack::Reader::read", true),
+        (
+            "_ZN4llvm7msgpack6Reader4readERNS0_6ObjectE",
+            "llvm::msgpack::Reader::read",
+            true,
+        ),
         ("_ZNKR4llvm3fooB5cxx11Ev", "llvm::foo", true),
         ("_ZTVN4llvm2cl3optIbEE", "llvm::cl::opt", true),
         ("_ZTI12AANoSyncImpl", "AANoSyncImpl", true),
@@ -28,39 +36,69 @@ fn the_owner_is_the_outermost_scope() {
         ("LLVMContextCreate", "LLVMContextCreate", false),
     ] {
         let found = owner(name.as_bytes());
-        assert_eq!((joined(found).as_str(), found.scoped), (expected, scoped), "{name}");
+        assert_eq!(
+            (joined(found).as_str(), found.scoped),
+            (expected, scoped),
+            "{name}"
+        );
     }
 }
 
 #[test]
 fn template_arguments_are_mentions_and_parameters_are_not() {
-    assert_eq!(mentioned("_ZN5mylib3runIN4llvm6ModuleEEEvRT_"), ["llvm::Module"]);
+    assert_eq!(
+        mentioned("_ZN5mylib3runIN4llvm6ModuleEEEvRT_"),
+        ["llvm::Module"]
+    );
     assert!(mentioned("_ZN5mylib3runERN4llvm6ModuleE").is_empty());
     assert!(mentioned("_ZN5mylib3runIiEEvRN4llvm8ArrayRefINS1_1AEEE").is_empty());
     assert!(mentioned("_ZZN5mylib3runESt6vectorIN4llvm1AEEE7counter").is_empty());
     assert_eq!(mentioned("_ZTIPFvN4llvm5ErrorEE"), ["llvm::Error"]);
     assert_eq!(mentioned("_ZN1a1fILi4EN1b4llvmEEEvv"), ["b::llvm"]);
-    assert_eq!(mentioned("_ZN1a1fIDF16_DF16bDB8_Dv4_fN2ck1XEEEvv"), ["ck::X"]);
+    assert_eq!(
+        mentioned("_ZN1a1fIDF16_DF16bDB8_Dv4_fN2ck1XEEEvv"),
+        ["ck::X"]
+    );
     assert_eq!(mentioned("_ZN1a1fIXadL_ZN4llvm1gEvEEEEvv"), ["llvm::g"]);
-    assert_eq!(mentioned("_ZN1a1fIXplLi1ELi2EEJA3_iM1CFvvREN2ck1XEEEEvv"), ["C", "ck::X"]);
+    assert_eq!(
+        mentioned("_ZN1a1fIXplLi1ELi2EEJA3_iM1CFvvREN2ck1XEEEEvv"),
+        ["C", "ck::X"]
+    );
 }
 
 #[test]
 fn nesting_past_the_limit_is_not_understood() {
-    let deep = format!("_ZN1a1fI{}i{}Evv", "1bI".repeat(100_000), "E".repeat(100_001));
+    let deep = format!(
+        "_ZN1a1fI{}i{}Evv",
+        "1bI".repeat(100_000),
+        "E".repeat(100_001)
+    );
     assert!(!mentions(deep.as_bytes(), &mut |_| {}));
     assert_eq!(demangle(deep.as_bytes()), None);
 }
 
 #[test]
 fn a_name_on_which_the_demangler_would_take_exponential_time_stays_mangled() {
-    let nested = |depth: usize, inner: &str| format!("_Z1fI{}{inner}{}Evv", "SaI".repeat(depth), "E".repeat(depth));
+    let nested = |depth: usize, inner: &str| {
+        format!(
+            "_Z1fI{}{inner}{}Evv",
+            "SaI".repeat(depth),
+            "E".repeat(depth)
+        )
+    };
     for inner in ["S99_", "@"] {
         assert_eq!(demangle(nested(50, inner).as_bytes()), None);
     }
-    assert_eq!(demangle(format!("_Z1fI{}", "ZStlsISt1aI".repeat(18)).as_bytes()), None);
+    assert_eq!(
+        demangle(format!("_Z1fI{}", "ZStlsISt1aI".repeat(18)).as_bytes()),
+        None
+    );
     let wide = format!("_Z1f{}", "SaIiE".repeat(50));
-    assert!([nested(15, "i"), wide].iter().all(|name| demangle(name.as_bytes()).is_some()));
+    assert!(
+        [nested(15, "i"), wide]
+            .iter()
+            .all(|name| demangle(name.as_bytes()).is_some())
+    );
 }
 
 #[test]
@@ -85,7 +123,10 @@ fn special_names_are_spelled_as_binutils_spells_them() {
         ("_ZThn8_N1a1B1fEv", "non-virtual thunk to a::B::f()"),
         ("_ZGVZN1a1fEvE1x", "guard variable for a::f()::x"),
         ("_ZTHN1a1tE", "TLS init function for a::t"),
-        ("_Z1fRSo1AILj8ELln2EJEEm", "f(std::ostream&, A<8u, -2l>, unsigned long)"),
+        (
+            "_Z1fRSo1AILj8ELln2EJEEm",
+            "f(std::ostream&, A<8u, -2l>, unsigned long)",
+        ),
         ("_Z1fm", "f(unsigned long)"),
         ("_ZN1a1fEi.tag", "a::f(int) [clone .tag]"),
     ] {

@@ -64,31 +64,59 @@ pub struct Catalogue {
 impl Catalogue {
     pub fn load(additions: &[PathBuf]) -> Result<Self> {
         let mut catalogue = Self::default();
-        catalogue.add(Path::new("the built-in catalogue"), include_str!("catalogue.toml"))?;
+        catalogue.add(
+            Path::new("the built-in catalogue"),
+            include_str!("catalogue.toml"),
+        )?;
         for path in additions {
             catalogue.add(path, &String::from_utf8_lossy(&text::read_typed(path)?))?;
         }
-        let scoped = |glob: &Glob| (b'A'..=b'Z').any(|third| glob.may_start_with(&[b'_', b'Z', third]));
+        let scoped =
+            |glob: &Glob| (b'A'..=b'Z').any(|third| glob.may_start_with(&[b'_', b'Z', third]));
         catalogue.leaves_scoped_names = catalogue.runtime.symbols.iter().any(scoped);
         let mut marks = Marks::new(catalogue.find(RUNTIME_ORIGIN));
-        catalogue.iter().for_each(|(id, origin)| marks.add(id, origin));
+        catalogue
+            .iter()
+            .for_each(|(id, origin)| marks.add(id, origin));
         Ok(Self { marks, ..catalogue })
     }
 
     fn add(&mut self, path: &Path, source: &str) -> Result<()> {
         let example = "write a table for each origin, as in: [origins.foo] and below it namespaces = [\"foo\"]";
         let file: File = toml::from_str(source).map_err(|error| {
-            let line = source.bytes().take(error.span().map_or(0, |span| span.start)).filter(|&b| b == b'\n').count();
-            Error::input(path, format!("line {}: {}", line + 1, show(error.message().trim())), example)
+            let line = source
+                .bytes()
+                .take(error.span().map_or(0, |span| span.start))
+                .filter(|&b| b == b'\n')
+                .count();
+            Error::input(
+                path,
+                format!("line {}: {}", line + 1, show(error.message().trim())),
+                example,
+            )
         })?;
         if let Some(format) = file.format.filter(|&format| format != FORMAT) {
-            return Err(Error::input(path, format!("has format {format}, not {FORMAT}"), "upgrade elfisolate"));
+            return Err(Error::input(
+                path,
+                format!("has format {format}, not {FORMAT}"),
+                "upgrade elfisolate",
+            ));
         }
         for (name, mut new) in file.origins {
-            new.tidy().map_err(|cause| Error::input(path, format!("origin {}: {cause}", show(&name)), example))?;
-            if name.is_empty() || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-+.".contains(&byte)) {
+            new.tidy().map_err(|cause| {
+                Error::input(path, format!("origin {}: {cause}", show(&name)), example)
+            })?;
+            if name.is_empty()
+                || !name
+                    .bytes()
+                    .all(|byte| byte.is_ascii_alphanumeric() || b"_-+.".contains(&byte))
+            {
                 let cause = format!("'{}' cannot name an origin", show(&name));
-                return Err(Error::input(path, cause, "use letters, digits and _-+. alone"));
+                return Err(Error::input(
+                    path,
+                    cause,
+                    "use letters, digits and _-+. alone",
+                ));
             }
             let origin = self.origins.entry(name).or_default();
             origin.namespaces.extend(new.namespaces);
@@ -101,7 +129,12 @@ impl Catalogue {
             origin.registries.extend(new.registries);
         }
         self.runtime.libraries.extend(file.runtime.libraries);
-        self.runtime.symbols.extend(file.runtime.symbols.into_iter().chain(file.runtime.entry_points.clone()));
+        self.runtime.symbols.extend(
+            file.runtime
+                .symbols
+                .into_iter()
+                .chain(file.runtime.entry_points.clone()),
+        );
         self.runtime.entry_points.extend(file.runtime.entry_points);
         self.runtime.stable.extend(file.runtime.stable);
         Ok(())
@@ -112,7 +145,10 @@ impl Catalogue {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (OriginId, &Origin)> {
-        self.origins.values().enumerate().map(|(index, origin)| (OriginId(index), origin))
+        self.origins
+            .values()
+            .enumerate()
+            .map(|(index, origin)| (OriginId(index), origin))
     }
 
     pub fn get(&self, id: OriginId) -> &Origin {
@@ -134,18 +170,30 @@ impl Catalogue {
 
     pub fn require(&self, name: &str) -> Result<OriginId> {
         self.find(name).ok_or_else(|| {
-            let next = format!("name one of {}, or add it with --origins FILE", list(self.origins.keys()));
+            let next = format!(
+                "name one of {}, or add it with --origins FILE",
+                list(self.origins.keys())
+            );
             Error::usage(format!("there is no origin '{}'", show(name)), next)
         })
     }
 
     pub fn with_root_namespace(&self, namespace: &str) -> Option<OriginId> {
-        self.iter().find(|(_, origin)| origin.namespaces.first().is_some_and(|root| root == namespace)).map(|row| row.0)
+        self.iter()
+            .find(|(_, origin)| {
+                origin
+                    .namespaces
+                    .first()
+                    .is_some_and(|root| root == namespace)
+            })
+            .map(|row| row.0)
     }
 
     /// The origin whose own library this is.
     pub fn origin_of_library(&self, image: &Image) -> Option<OriginId> {
-        self.iter().find(|(_, origin)| is_named(image, &origin.libraries)).map(|row| row.0)
+        self.iter()
+            .find(|(_, origin)| is_named(image, &origin.libraries))
+            .map(|row| row.0)
     }
 
     pub fn is_runtime_origin(&self, id: OriginId) -> bool {
@@ -154,7 +202,9 @@ impl Catalogue {
 
     /// Whether it is `std::` code over no other origin's types.
     pub fn is_plain_runtime(&self, symbol: &Symbol) -> bool {
-        self.marks.classify(symbol).is_some_and(|class| self.is_runtime_origin(class.origin))
+        self.marks
+            .classify(symbol)
+            .is_some_and(|class| self.is_runtime_origin(class.origin))
     }
 
     pub fn names_runtime_library(&self, name: &[u8]) -> bool {
@@ -176,13 +226,17 @@ impl Catalogue {
     }
 
     pub fn is_entry_point(&self, name: &[u8]) -> bool {
-        self.runtime.entry_points.iter().any(|glob| glob.matches(name))
+        self.runtime
+            .entry_points
+            .iter()
+            .any(|glob| glob.matches(name))
     }
 
     /// Allocators, OpenMP, entry points and the like.
     pub fn is_left_alone(&self, name: &[u8]) -> bool {
         let scoped = matches!(name, [b'_', b'Z', b'A'..=b'Z', ..]);
-        (!scoped || self.leaves_scoped_names) && self.runtime.symbols.iter().any(|glob| glob.matches(name))
+        (!scoped || self.leaves_scoped_names)
+            && self.runtime.symbols.iter().any(|glob| glob.matches(name))
     }
 }
 
@@ -195,9 +249,15 @@ impl Origin {
     pub fn tidy(&mut self) -> Result<(), String> {
         for namespace in &mut self.namespaces {
             *namespace = namespace.trim().trim_matches(':').to_owned();
-            let is_identifier =
-                |part: &str| !part.is_empty() && part.chars().all(|c| c.is_alphanumeric() || "_$".contains(c));
-            if !namespace.split("::").all(is_identifier) || namespace.split("::").count() > Qualified::DEPTH {
+            let is_identifier = |part: &str| {
+                !part.is_empty()
+                    && part
+                        .chars()
+                        .all(|c| c.is_alphanumeric() || "_$".contains(c))
+            };
+            if !namespace.split("::").all(is_identifier)
+                || namespace.split("::").count() > Qualified::DEPTH
+            {
                 return Err(format!(
                     "'{}' is no C++ scope of up to {} plain names",
                     show(&*namespace),
@@ -205,7 +265,13 @@ impl Origin {
                 ));
             }
         }
-        for mark in self.prefixes.iter_mut().chain(&mut self.symbols).chain(&mut self.except).chain(&mut self.guests) {
+        for mark in self
+            .prefixes
+            .iter_mut()
+            .chain(&mut self.symbols)
+            .chain(&mut self.except)
+            .chain(&mut self.guests)
+        {
             *mark = mark.trim().to_owned();
             if mark.is_empty() {
                 return Err("an empty prefix or name would match everything".into());

@@ -20,7 +20,10 @@ pub struct Marks {
 
 impl Marks {
     pub fn new(runtime: Option<OriginId>) -> Self {
-        Self { by_initial: Vec::new(), runtime }
+        Self {
+            by_initial: Vec::new(),
+            runtime,
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -29,10 +32,19 @@ impl Marks {
 
     pub fn add(&mut self, id: OriginId, origin: &Origin) {
         let parts = |scope: &str| scope.split("::").map(Vec::from).collect();
-        let prefix = |start: &str| Mark::Prefix { start: start.into(), except: origin.except.clone() };
-        let namespaces = origin.namespaces.iter().map(|text| (text, Mark::Namespace(parts(text))));
+        let prefix = |start: &str| Mark::Prefix {
+            start: start.into(),
+            except: origin.except.clone(),
+        };
+        let namespaces = origin
+            .namespaces
+            .iter()
+            .map(|text| (text, Mark::Namespace(parts(text))));
         let prefixes = origin.prefixes.iter().map(|text| (text, prefix(text)));
-        let symbols = origin.symbols.iter().map(|text| (text, Mark::Symbol(text.clone().into())));
+        let symbols = origin
+            .symbols
+            .iter()
+            .map(|text| (text, Mark::Symbol(text.clone().into())));
         for (text, mark) in namespaces.chain(prefixes).chain(symbols) {
             self.by_initial.resize_with(256, Default::default);
             self.by_initial[usize::from(text.bytes().next().unwrap_or(0))]
@@ -46,7 +58,8 @@ impl Marks {
         let root = name.root()?;
         let fit = |mark: &Mark| match mark {
             Mark::Namespace(scope) => {
-                let fits = scope.len() <= name.parts().len() && name.parts().iter().zip(scope).all(|(a, b)| a == b);
+                let fits = scope.len() <= name.parts().len()
+                    && name.parts().iter().zip(scope).all(|(a, b)| a == b);
                 fits.then_some(scope.len())
             }
             Mark::Prefix { start, except } => (root.starts_with(start)
@@ -56,7 +69,11 @@ impl Marks {
             Mark::Symbol(whole) => (raw && root == whole).then_some(usize::MAX),
         };
         let marks = &self.by_initial.get(usize::from(*root.first()?))?[usize::from(name.scoped)];
-        marks.iter().filter_map(|(mark, id)| Some((fit(mark)?, *id))).max().map(|best| best.1)
+        marks
+            .iter()
+            .filter_map(|(mark, id)| Some((fit(mark)?, *id)))
+            .max()
+            .map(|best| best.1)
     }
 
     pub fn classify(&self, symbol: &Symbol) -> Option<Class> {
@@ -66,10 +83,19 @@ impl Marks {
         let mut over = None;
         if is_template && (claimed.is_none() || claimed == self.runtime) {
             name::mentions(symbol.name, &mut |argument| {
-                over = over.or_else(|| self.claim(&argument, false).filter(|&id| Some(id) != self.runtime));
+                over = over.or_else(|| {
+                    self.claim(&argument, false)
+                        .filter(|&id| Some(id) != self.runtime)
+                });
             });
         }
-        let instantiation = over.map(|origin| Class { origin, evidence: Evidence::Instantiation });
-        instantiation.or(claimed.map(|origin| Class { origin, evidence: Evidence::Owner }))
+        let instantiation = over.map(|origin| Class {
+            origin,
+            evidence: Evidence::Instantiation,
+        });
+        instantiation.or(claimed.map(|origin| Class {
+            origin,
+            evidence: Evidence::Owner,
+        }))
     }
 }

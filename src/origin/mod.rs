@@ -8,7 +8,9 @@ pub use catalogue::{Catalogue, Origin, OriginId};
 pub use marks::Marks;
 pub use placement::may_have_body;
 
-use crate::elf::{Image, Symbol};
+use oxc_index::IndexVec;
+
+use crate::elf::{Image, Symbol, SymbolId};
 
 /// A file that defines this many of a library's functions holds a copy of it. One that defines fewer may override them.
 pub const WHOLE_COPY: usize = 16;
@@ -41,9 +43,13 @@ pub struct Class {
 }
 
 /// The class of each dynamic symbol, by index. `None` is unclassified: nothing is guessed.
-pub fn classify(catalogue: &Catalogue, image: &Image) -> Vec<Option<Class>> {
-    let mut classes =
-        image.judge_symbols(|symbol| image.is_linkable(&symbol).then(|| catalogue.marks().classify(&symbol)).flatten());
+pub fn classify(catalogue: &Catalogue, image: &Image) -> IndexVec<SymbolId, Option<Class>> {
+    let mut classes = image.judge_symbols(|symbol| {
+        image
+            .is_linkable(&symbol)
+            .then(|| catalogue.marks().classify(&symbol))
+            .flatten()
+    });
     placement::place(catalogue, image, &mut classes);
     classes
 }

@@ -17,39 +17,64 @@ pub(super) fn commit(
     is_current: impl Fn() -> Result<()>,
 ) -> Result<()> {
     // Two runs on one output take turns. The anchors are sorted, so they cannot wait for each other.
-    let _turns: Vec<_> = stages.iter().map(|stage| stage::lock(&stage.anchor)).collect();
+    let _turns: Vec<_> = stages
+        .iter()
+        .map(|stage| stage::lock(&stage.anchor))
+        .collect();
     is_current()?;
     let mut work = Vec::new();
     for stage in stages {
         let mut steps = Vec::new();
         plan_steps(stage, &stage.anchor, sync, &mut steps)?;
         let is_mine = |path: &&PathBuf| {
-            stages.iter().rfind(|s| path.starts_with(&s.anchor)).is_some_and(|s| std::ptr::eq(s, stage))
+            stages
+                .iter()
+                .rfind(|s| path.starts_with(&s.anchor))
+                .is_some_and(|s| std::ptr::eq(s, stage))
         };
-        let removed = removals.iter().filter(is_mine).filter_map(|path| path.strip_prefix(&stage.anchor).ok());
-        steps.extend(removed.map(|path| Step { path: path.to_owned(), inode: None }));
+        let removed = removals
+            .iter()
+            .filter(is_mine)
+            .filter_map(|path| path.strip_prefix(&stage.anchor).ok());
+        steps.extend(removed.map(|path| Step {
+            path: path.to_owned(),
+            inode: None,
+        }));
         work.push((stage, steps));
     }
     let mut live = stage::live();
     if let Err(error) = carry_out(&work, sync) {
-        stages.iter().rev().try_for_each(|stage| journal::roll_back(&stage.folder).map(drop))?;
+        stages
+            .iter()
+            .rev()
+            .try_for_each(|stage| journal::roll_back(&stage.folder).map(drop))?;
         return Err(error);
     }
-    stages.iter().rev().for_each(|stage| journal::close(&stage.folder));
+    stages
+        .iter()
+        .rev()
+        .for_each(|stage| journal::close(&stage.folder));
     live.committed = true;
     Ok(())
 }
 
 /// A step for each staged entry below `folder`. A folder that exists already is merged, not replaced.
 fn plan_steps(stage: &Stage, folder: &Path, sync: bool, steps: &mut Vec<Step>) -> Result<()> {
-    let entries = fs::read_dir(stage.staged(folder)).and_then(Iterator::collect::<io::Result<Vec<_>>>);
+    let entries =
+        fs::read_dir(stage.staged(folder)).and_then(Iterator::collect::<io::Result<Vec<_>>>);
     let mut entries = entries.at(folder, "list what is staged for it")?;
     entries.sort_by_key(fs::DirEntry::file_name);
     for entry in entries {
         let path = folder.join(entry.file_name());
-        let (shown, staged) = (paths::for_display(&path), entry.metadata().at(&path, "stage it")?);
+        let (shown, staged) = (
+            paths::for_display(&path),
+            entry.metadata().at(&path, "stage it")?,
+        );
         let is_special = |other: fs::Metadata| !other.is_file() && !other.is_dir();
-        if path.symlink_metadata().is_ok_and(|present| present.is_dir()) {
+        if path
+            .symlink_metadata()
+            .is_ok_and(|present| present.is_dir())
+        {
             if !staged.is_dir() {
                 return Err(Error::input(
                     &shown,
@@ -72,7 +97,9 @@ fn plan_steps(stage: &Stage, folder: &Path, sync: bool, steps: &mut Vec<Step>) -
                 "write elsewhere with -o",
             ));
         } else if sync && staged.is_file() {
-            File::open(entry.path()).and_then(|file| file.sync_all()).at(&shown, "write it")?;
+            File::open(entry.path())
+                .and_then(|file| file.sync_all())
+                .at(&shown, "write it")?;
         }
         steps.push(Step {
             path: path.strip_prefix(&stage.anchor).unwrap_or(&path).to_owned(),
@@ -83,7 +110,9 @@ fn plan_steps(stage: &Stage, folder: &Path, sync: bool, steps: &mut Vec<Step>) -
 }
 
 fn carry_out(work: &[(&Stage, Vec<Step>)], sync: bool) -> Result<()> {
-    let Some((first, _)) = work.first() else { return Ok(()) };
+    let Some((first, _)) = work.first() else {
+        return Ok(());
+    };
     for (stage, steps) in work {
         journal::write(&stage.folder, &first.folder, steps, sync)
             .at(&paths::for_display(&stage.anchor), "write in it")?;
@@ -93,8 +122,12 @@ fn carry_out(work: &[(&Stage, Vec<Step>)], sync: bool) -> Result<()> {
         for (index, step) in steps.iter().enumerate() {
             let path = stage.anchor.join(&step.path);
             let staged = step.inode.map(|_| stage.staged(&path));
-            take(&path, staged.as_deref(), &journal::backup(&stage.folder, index))
-                .at(&paths::for_display(&path), "put it in place")?;
+            take(
+                &path,
+                staged.as_deref(),
+                &journal::backup(&stage.folder, index),
+            )
+            .at(&paths::for_display(&path), "put it in place")?;
             folders.push(paths::folder(&path).to_owned());
         }
     }

@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 use rustix::fs::{FallocateFlags, SeekFrom, seek};
 use rustix::io::Errno;
 
-use crate::layout::Patch;
+use crate::rewrite::layout::Patch;
 
 const CHUNK: u64 = 2 << 20;
 const BUFFER: usize = 1 << 18;
@@ -33,17 +33,32 @@ impl Replica {
     /// Creates the file. Unless the file system can share the source's blocks, nothing is in it yet.
     pub fn begin(from: &Path, to: PathBuf) -> io::Result<Self> {
         let source = File::open(from)?;
-        let file = File::options().read(true).write(true).create_new(true).mode(0o600).open(&to)?;
+        let file = File::options()
+            .read(true)
+            .write(true)
+            .create_new(true)
+            .mode(0o600)
+            .open(&to)?;
         let metadata = source.metadata()?;
         let (len, is_sparse) = (metadata.len(), metadata.blocks() * 512 < metadata.len());
         let is_shared = rustix::fs::ioctl_ficlone(&file, &source).is_ok();
         // Reserving the blocks makes the copy faster.
-        let reserve = || !is_sparse && rustix::fs::fallocate(&file, FallocateFlags::empty(), 0, len).is_ok();
+        let reserve =
+            || !is_sparse && rustix::fs::fallocate(&file, FallocateFlags::empty(), 0, len).is_ok();
         if !is_shared && (is_sparse || len > CHUNK) && !reserve() {
             file.set_len(len)?;
         }
-        let chunks = (0..len.div_ceil(CHUNK)).map(|_| Mutex::new(is_shared)).collect();
-        Ok(Self { source, file, path: to, len, is_sparse, chunks })
+        let chunks = (0..len.div_ceil(CHUNK))
+            .map(|_| Mutex::new(is_shared))
+            .collect();
+        Ok(Self {
+            source,
+            file,
+            path: to,
+            len,
+            is_sparse,
+            chunks,
+        })
     }
 
     /// A whole copy.
@@ -64,8 +79,11 @@ impl Replica {
 
     /// Returns once these bytes of the source are copied.
     pub fn fetch(&self, range: Range<u64>) -> io::Result<()> {
-        let chunks = (range.start / CHUNK) as usize..range.end.min(self.len).div_ceil(CHUNK) as usize;
-        chunks.into_iter().try_for_each(|chunk| self.fetch_chunk(chunk).map(drop))
+        let chunks =
+            (range.start / CHUNK) as usize..range.end.min(self.len).div_ceil(CHUNK) as usize;
+        chunks
+            .into_iter()
+            .try_for_each(|chunk| self.fetch_chunk(chunk).map(drop))
     }
 
     fn fetch_chunk(&self, chunk: usize) -> io::Result<u64> {
@@ -73,15 +91,24 @@ impl Replica {
         if *done {
             return Ok(0);
         }
-        let (start, end) = (chunk as u64 * CHUNK, self.len.min((chunk as u64 + 1) * CHUNK));
+        let (start, end) = (
+            chunk as u64 * CHUNK,
+            self.len.min((chunk as u64 + 1) * CHUNK),
+        );
         let mut position = start;
         while position < end {
-            let data = match self.is_sparse.then(|| seek(&self.source, SeekFrom::Data(position))) {
+            let data = match self
+                .is_sparse
+                .then(|| seek(&self.source, SeekFrom::Data(position)))
+            {
                 Some(Err(Errno::NXIO)) => break,
                 Some(Ok(data)) => data,
                 _ => position,
             };
-            let hole = self.is_sparse.then(|| seek(&self.source, SeekFrom::Hole(data)).ok()).flatten();
+            let hole = self
+                .is_sparse
+                .then(|| seek(&self.source, SeekFrom::Hole(data)).ok())
+                .flatten();
             position = hole.filter(|&hole| hole > data).unwrap_or(end).min(end);
             self.copy_range(data..position, data)?;
         }
@@ -92,9 +119,17 @@ impl Replica {
     fn copy_range(&self, Range { mut start, end }: Range<u64>, mut to: u64) -> io::Result<()> {
         while start < end {
             let wanted = (end - start).min(CHUNK) as usize;
-            match rustix::fs::copy_file_range(&self.source, Some(&mut start), &self.file, Some(&mut to), wanted) {
+            match rustix::fs::copy_file_range(
+                &self.source,
+                Some(&mut start),
+                &self.file,
+                Some(&mut to),
+                wanted,
+            ) {
                 Ok(1..) | Err(Errno::INTR) => {}
-                Err(error @ (Errno::NOSPC | Errno::DQUOT | Errno::FBIG | Errno::IO)) => return Err(error.into()),
+                Err(error @ (Errno::NOSPC | Errno::DQUOT | Errno::FBIG | Errno::IO)) => {
+                    return Err(error.into());
+                }
                 // Old kernels, sandboxes and pairs of file systems each have their way of saying that they cannot.
                 Ok(0) | Err(_) => {
                     let mut buffer = vec![0; wanted.min(BUFFER)];
@@ -114,17 +149,23 @@ impl Replica {
             self.file.set_len(patch.keep)?;
             self.file.set_len(patch.len)?;
         }
-        self.copy_range(patch.trailer.clone(), patch.len - (patch.trailer.end - patch.trailer.start))?;
+        self.copy_range(
+            patch.trailer.clone(),
+            patch.len - (patch.trailer.end - patch.trailer.start),
+        )?;
         let write = |offset: u64, bytes: &[u8]| {
-            self.fetch(offset..offset + bytes.len() as u64).and_then(|()| self.file.write_all_at(bytes, offset))
+            self.fetch(offset..offset + bytes.len() as u64)
+                .and_then(|()| self.file.write_all_at(bytes, offset))
         };
         let zeros = vec![0; BUFFER];
         for range in &patch.zeros {
-            range
-                .clone()
-                .step_by(BUFFER)
-                .try_for_each(|start| write(start, &zeros[..BUFFER.min((range.end - start) as usize)]))?;
+            range.clone().step_by(BUFFER).try_for_each(|start| {
+                write(start, &zeros[..BUFFER.min((range.end - start) as usize)])
+            })?;
         }
-        patch.writes.iter().try_for_each(|(offset, bytes)| write(*offset, bytes))
+        patch
+            .writes
+            .iter()
+            .try_for_each(|(offset, bytes)| write(*offset, bytes))
     }
 }

@@ -20,7 +20,7 @@ use std::sync::Arc;
 
 use parking_lot::{Mutex, MutexGuard};
 
-use crate::elf::{FileId, Mapped};
+use crate::elf::{Inode, Mapped};
 use crate::error::{Context, Error, Result};
 use crate::paths;
 use stage::Stage;
@@ -47,8 +47,10 @@ pub fn recover(folders: &[PathBuf]) -> Result<Vec<PathBuf>> {
 }
 
 fn anchors(folders: &[PathBuf]) -> Vec<&Path> {
-    let mut anchors: Vec<&Path> =
-        folders.iter().filter_map(|folder| folder.ancestors().find(|path| path.is_dir())).collect();
+    let mut anchors: Vec<&Path> = folders
+        .iter()
+        .filter_map(|folder| folder.ancestors().find(|path| path.is_dir()))
+        .collect();
     anchors.sort_unstable();
     anchors.dedup();
     anchors
@@ -57,8 +59,15 @@ fn anchors(folders: &[PathBuf]) -> Vec<&Path> {
 impl Output {
     /// `folders` are absolute, and every destination lies below one of them.
     pub fn new(folders: &[PathBuf], in_place: bool) -> Result<Self> {
-        let stages = anchors(folders).into_iter().map(Stage::create).collect::<Result<_>>()?;
-        Ok(Self { stages, in_place, pending: Mutex::default() })
+        let stages = anchors(folders)
+            .into_iter()
+            .map(Stage::create)
+            .collect::<Result<_>>()?;
+        Ok(Self {
+            stages,
+            in_place,
+            pending: Mutex::default(),
+        })
     }
 
     fn pending(&self) -> MutexGuard<'_, Pending> {
@@ -68,9 +77,17 @@ impl Output {
     fn stage_of(&self, destination: &Path) -> Result<&Stage> {
         // Names come from inside files too, so this is the last line against one that leads elsewhere.
         let is_plain = paths::normalize(destination) == destination;
-        let stage = self.stages.iter().rfind(|stage| is_plain && destination.starts_with(&stage.anchor));
-        stage
-            .ok_or_else(|| Error::input(destination, "lies outside the output folder", "give the library another name"))
+        let stage = self
+            .stages
+            .iter()
+            .rfind(|stage| is_plain && destination.starts_with(&stage.anchor));
+        stage.ok_or_else(|| {
+            Error::input(
+                destination,
+                "lies outside the output folder",
+                "give the library another name",
+            )
+        })
     }
 
     /// A free path for a file that will land in `folder`, under a name that is not known yet.
@@ -99,19 +116,32 @@ impl Output {
 
     /// Gives the folder `destination` the mode, owner and times of `source`, once it is complete.
     pub fn finish_folder(&self, destination: &Path, source: &Path, metadata: Metadata) {
-        self.pending().folders.push((destination.to_owned(), source.to_owned(), metadata));
+        self.pending()
+            .folders
+            .push((destination.to_owned(), source.to_owned(), metadata));
     }
 
     /// Moves everything into place, provided that no source has changed and none would be lost.
     pub fn commit(self, sources: &[Arc<Mapped>]) -> Result<()> {
-        let Pending { taken, removals, folders } = std::mem::take(&mut *self.pending());
-        let protected: HashSet<FileId> = sources.iter().map(|source| source.id()).filter(|_| !self.in_place).collect();
-        if let Some(path) =
-            taken.iter().find(|path| !path.is_symlink() && FileId::at(path).is_some_and(|id| protected.contains(&id)))
-        {
+        let Pending {
+            taken,
+            removals,
+            folders,
+        } = std::mem::take(&mut *self.pending());
+        let protected: HashSet<Inode> = sources
+            .iter()
+            .map(|source| source.inode())
+            .filter(|_| !self.in_place)
+            .collect();
+        if let Some(path) = taken.iter().find(|path| {
+            !path.is_symlink() && Inode::at(path).is_some_and(|id| protected.contains(&id))
+        }) {
             return Err(is_an_input(path));
         }
-        let removals: Vec<_> = removals.into_iter().filter(|path| !taken.contains(path)).collect();
+        let removals: Vec<_> = removals
+            .into_iter()
+            .filter(|path| !taken.contains(path))
+            .collect();
         let is_current = || match sources.iter().find(|source| !source.is_unchanged()) {
             Some(source) => Err(has_changed(&source.path)),
             None => Ok(()),
@@ -119,7 +149,8 @@ impl Output {
         commit::commit(&self.stages, &removals, self.in_place, is_current)?;
         for (destination, source, metadata) in folders.iter().rev() {
             // The files are in place, which is what counts.
-            _ = fs::File::open(destination).and_then(|folder| copy_metadata(&folder, source, metadata, true));
+            _ = fs::File::open(destination)
+                .and_then(|folder| copy_metadata(&folder, source, metadata, true));
         }
         Ok(())
     }
@@ -135,7 +166,11 @@ pub fn has_changed(path: &Path) -> Error {
 
 pub fn is_taken(path: &Path) -> Error {
     let next = "run elfisolate once for each, with a folder of its own after -o";
-    Error::input(&paths::for_display(path), "two outputs would have this name", next)
+    Error::input(
+        &paths::for_display(path),
+        "two outputs would have this name",
+        next,
+    )
 }
 
 pub fn is_an_input(path: &Path) -> Error {

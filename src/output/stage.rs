@@ -23,7 +23,10 @@ pub(super) struct Live {
     pub committed: bool,
 }
 
-static LIVE: Mutex<Live> = Mutex::new(Live { folders: Vec::new(), committed: false });
+static LIVE: Mutex<Live> = Mutex::new(Live {
+    folders: Vec::new(),
+    committed: false,
+});
 
 pub(super) fn live() -> MutexGuard<'static, Live> {
     LIVE.lock()
@@ -34,21 +37,25 @@ pub fn abandon(exit: impl FnOnce()) {
     let live = live();
     if !live.committed {
         // Other threads may still be adding files.
-        live.folders
-            .iter()
-            .for_each(|folder| _ = (0..100).any(|_| fs::remove_dir_all(folder).is_ok() || !folder.exists()));
+        live.folders.iter().for_each(|folder| {
+            _ = (0..100).any(|_| fs::remove_dir_all(folder).is_ok() || !folder.exists())
+        });
         exit();
     }
 }
 
 pub fn is_stage_name(name: &OsStr) -> bool {
     let random = name.as_bytes().strip_prefix(PREFIX.as_bytes());
-    random.is_some_and(|random| random.len() == RANDOM_BYTES && random.iter().all(u8::is_ascii_alphanumeric))
+    random.is_some_and(|random| {
+        random.len() == RANDOM_BYTES && random.iter().all(u8::is_ascii_alphanumeric)
+    })
 }
 
 /// Holds a folder's lock until dropped. On a file system without locks, runs are simply not kept apart.
 pub(super) fn lock(folder: &Path) -> Option<File> {
-    File::open(folder).ok().filter(|file| flock(file, FlockOperation::LockExclusive).is_ok())
+    File::open(folder)
+        .ok()
+        .filter(|file| flock(file, FlockOperation::LockExclusive).is_ok())
 }
 
 pub(super) struct Stage {
@@ -63,7 +70,10 @@ impl Stage {
     pub fn create(anchor: &Path) -> Result<Self> {
         let (shown, mut live) = (paths::for_display(anchor), live());
         let mut builder = tempfile::Builder::new();
-        builder.prefix(PREFIX).rand_bytes(RANDOM_BYTES).permissions(fs::Permissions::from_mode(0o700));
+        builder
+            .prefix(PREFIX)
+            .rand_bytes(RANDOM_BYTES)
+            .permissions(fs::Permissions::from_mode(0o700));
         let folder = builder
             .tempdir_in(anchor)
             .map_err(|error| std::io::Error::from(error.kind()))
@@ -72,18 +82,30 @@ impl Stage {
         live.folders.push(folder.clone());
         live.committed = false;
         drop(live);
-        let stage = Self { anchor: anchor.to_owned(), _alive: lock(&folder), folder, spares: AtomicUsize::new(0) };
+        let stage = Self {
+            anchor: anchor.to_owned(),
+            _alive: lock(&folder),
+            folder,
+            spares: AtomicUsize::new(0),
+        };
         // Made only once the lock is held: a stage without it is just being born.
         fs::create_dir(stage.folder.join(journal::NEW)).at(&shown, "write in it")?;
         Ok(stage)
     }
 
     pub fn staged(&self, destination: &Path) -> PathBuf {
-        self.folder.join(journal::NEW).join(destination.strip_prefix(&self.anchor).unwrap_or(Path::new("")))
+        self.folder.join(journal::NEW).join(
+            destination
+                .strip_prefix(&self.anchor)
+                .unwrap_or(Path::new("")),
+        )
     }
 
     pub fn spare_path(&self) -> PathBuf {
-        self.folder.join(format!("spare-{}", self.spares.fetch_add(1, Ordering::Relaxed)))
+        self.folder.join(format!(
+            "spare-{}",
+            self.spares.fetch_add(1, Ordering::Relaxed)
+        ))
     }
 }
 
@@ -104,7 +126,9 @@ impl Scratch {
     pub fn new() -> Result<Self> {
         let folder = paths::resolve(&std::env::temp_dir());
         recover(&[&folder])?;
-        Stage::create(&folder).map(Self).map_err(|error| error.with_next("point TMPDIR at a folder with room"))
+        Stage::create(&folder)
+            .map(Self)
+            .map_err(|error| error.with_next("point TMPDIR at a folder with room"))
     }
 
     pub fn spare_path(&self) -> PathBuf {
@@ -114,17 +138,25 @@ impl Scratch {
 
 /// Rolls back and removes the stages of this user's dead runs.
 pub(super) fn recover(anchors: &[&Path]) -> Result<Vec<PathBuf>> {
-    let entries = anchors.iter().filter_map(|anchor| fs::read_dir(anchor).ok()).flatten().flatten();
-    let stale = entries.filter(|entry| is_stage_name(&entry.file_name())).filter_map(|entry| {
-        let metadata =
-            entry.metadata().ok().filter(|m| m.is_dir() && m.uid() == rustix::process::geteuid().as_raw())?;
-        let is_born =
-            entry.path().join(journal::NEW).exists() || metadata.modified().ok()?.elapsed().ok()?.as_secs() > 2;
-        let file = File::open(entry.path())
-            .ok()
-            .filter(|file| is_born && flock(file, FlockOperation::NonBlockingLockExclusive).is_ok())?;
-        Some((entry.path(), journal::is_unfinished(&entry.path()), file))
-    });
+    let entries = anchors
+        .iter()
+        .filter_map(|anchor| fs::read_dir(anchor).ok())
+        .flatten()
+        .flatten();
+    let stale = entries
+        .filter(|entry| is_stage_name(&entry.file_name()))
+        .filter_map(|entry| {
+            let metadata = entry
+                .metadata()
+                .ok()
+                .filter(|m| m.is_dir() && m.uid() == rustix::process::geteuid().as_raw())?;
+            let is_born = entry.path().join(journal::NEW).exists()
+                || metadata.modified().ok()?.elapsed().ok()?.as_secs() > 2;
+            let file = File::open(entry.path()).ok().filter(|file| {
+                is_born && flock(file, FlockOperation::NonBlockingLockExclusive).is_ok()
+            })?;
+            Some((entry.path(), journal::is_unfinished(&entry.path()), file))
+        });
     let mut restored = Vec::new();
     // Every verdict comes before any removal, since one stage holds the mark for all of its run.
     for (folder, is_unfinished, _lock) in stale.collect::<Vec<_>>() {

@@ -31,7 +31,9 @@ impl Format {
             [0x7f, b'E', b'L', b'F', ..] => return Ok(None),
             [b'P', b'K', 3, 4, ..] => Self::Wheel,
             [0x1f, 0x8b, ..] => Self::Tarball(Compression::Gzip),
-            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Self::Tarball(Compression::Zstd),
+            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
+                Self::Tarball(Compression::Zstd)
+            }
             [0xfd, b'7', b'z', b'X', b'Z', ..] => Self::Tarball(Compression::Xz),
             [b'B', b'Z', b'h', ..] => {
                 return Err(Error::input(
@@ -40,7 +42,9 @@ impl Format {
                     "unpack it, and name the folder",
                 ));
             }
-            _ if bytes.get(257..262) == Some(b"ustar") || path.extension().is_some_and(|end| end == "tar") => {
+            _ if bytes.get(257..262) == Some(b"ustar")
+                || path.extension().is_some_and(|end| end == "tar") =>
+            {
                 Self::Tarball(Compression::None)
             }
             _ => return Ok(None),
@@ -49,14 +53,20 @@ impl Format {
 }
 
 pub(super) fn expansion_limit(size: u64) -> u64 {
-    size.saturating_mul(limits::EXPANSION_RATIO).max(limits::EXPANSION_FLOOR)
+    size.saturating_mul(limits::EXPANSION_RATIO)
+        .max(limits::EXPANSION_FLOOR)
 }
 
 pub(super) fn expands_too_far(path: &Path) -> Error {
     let (ratio, members) = (limits::EXPANSION_RATIO, limits::ARCHIVE_MEMBERS);
-    let cause =
-        format!("expands past the limit: {ratio} times its size or 1 GiB, whichever is more, and {members} members");
-    Error::input(path, cause, "if you trust it, unpack it and name the folder")
+    let cause = format!(
+        "expands past the limit: {ratio} times its size or 1 GiB, whichever is more, and {members} members"
+    );
+    Error::input(
+        path,
+        cause,
+        "if you trust it, unpack it and name the folder",
+    )
 }
 
 pub(super) fn escapes(path: &Path, member: &[u8]) -> Error {
@@ -74,14 +84,19 @@ pub(super) struct Links(pub HashMap<PathBuf, PathBuf>);
 impl Links {
     /// Where a member would land, from the archive's root. `None` if that is outside.
     pub fn place(&self, name: &[u8]) -> Option<PathBuf> {
-        let name = Some(path_of(name))
-            .filter(|name| name.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir)))?;
-        name.file_name().map_or(Some(PathBuf::new()), |last| Some(self.follow(name.parent()?)?.join(last)))
+        let name = Some(path_of(name)).filter(|name| {
+            name.components()
+                .all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
+        })?;
+        name.file_name().map_or(Some(PathBuf::new()), |last| {
+            Some(self.follow(name.parent()?)?.join(last))
+        })
     }
 
     /// Resolves every link in a path. `None` if it leaves the archive, or loops.
     pub fn follow(&self, path: &Path) -> Option<PathBuf> {
-        let (mut pending, mut done, mut links): (Vec<_>, _, _) = (path.components().rev().collect(), PathBuf::new(), 0);
+        let (mut pending, mut done, mut links): (Vec<_>, _, _) =
+            (path.components().rev().collect(), PathBuf::new(), 0);
         while let Some(part) = pending.pop() {
             match part {
                 Component::CurDir => continue,
@@ -92,7 +107,12 @@ impl Links {
             if let Some(target) = self.0.get(&done) {
                 links += 1;
                 done.pop();
-                pending.extend(Some(target).filter(|_| links <= MAX_LINKS)?.components().rev());
+                pending.extend(
+                    Some(target)
+                        .filter(|_| links <= MAX_LINKS)?
+                        .components()
+                        .rev(),
+                );
             }
         }
         Some(done)
@@ -100,10 +120,17 @@ impl Links {
 
     /// Creates the links that stay inside.
     pub fn create(&self, root: &Path) -> io::Result<()> {
-        let inside = || self.0.iter().filter(|(place, _)| self.follow(place).is_some());
-        inside().try_for_each(|(place, _)| fs::create_dir_all(crate::paths::folder(&root.join(place))))?;
+        let inside = || {
+            self.0
+                .iter()
+                .filter(|(place, _)| self.follow(place).is_some())
+        };
+        inside().try_for_each(|(place, _)| {
+            fs::create_dir_all(crate::paths::folder(&root.join(place)))
+        })?;
         // A name that is taken belongs to a file or folder of the archive, which matters more.
-        inside().for_each(|(place, target)| _ = std::os::unix::fs::symlink(target, root.join(place)));
+        inside()
+            .for_each(|(place, target)| _ = std::os::unix::fs::symlink(target, root.join(place)));
         Ok(())
     }
 }
@@ -134,5 +161,9 @@ pub(super) fn unpack_if_elf(member: &mut impl Read, path: &Path) -> io::Result<b
 
 /// A member's name with its last component replaced, and otherwise spelled as it was.
 pub(super) fn renamed(name: &[u8], last: &Path) -> Vec<u8> {
-    [&name[..memchr::memrchr(b'/', name).map_or(0, |slash| slash + 1)], crate::text::bytes_of(last)].concat()
+    [
+        &name[..memchr::memrchr(b'/', name).map_or(0, |slash| slash + 1)],
+        crate::text::bytes_of(last),
+    ]
+    .concat()
 }

@@ -13,37 +13,60 @@ use rustix::fs::{CWD, FileType, Mode};
 use walkdir::WalkDir;
 
 use super::{Entry, Form, Kind, Package, Rewrite};
-use crate::elf::{self, FileId};
+use crate::elf::{self, Inode};
 use crate::error::{Context, Result};
 use crate::output::{self, Replica};
 use crate::paths;
 use crate::plan::Plan;
 
 pub(super) fn open(path: &Path, skip: &[PathBuf]) -> Result<Package> {
-    let mut package =
-        Package { path: path.to_owned(), root: paths::resolve(path), entries: Vec::new(), form: Form::Folder };
+    let mut package = Package {
+        path: path.to_owned(),
+        root: paths::resolve(path),
+        entries: Vec::new(),
+        form: Form::Folder,
+    };
     let is_content = |entry: &walkdir::DirEntry| {
         entry.depth() == 0
-            || !output::is_stage_name(entry.file_name()) && !skip.iter().any(|skipped| skipped == entry.path())
+            || !output::is_stage_name(entry.file_name())
+                && !skip.iter().any(|skipped| skipped == entry.path())
     };
-    let mut names: HashMap<FileId, usize> = HashMap::default();
-    for found in WalkDir::new(&package.root).sort_by_file_name().into_iter().filter_entry(is_content) {
-        let place = found.as_ref().map_or_else(|error| error.path().unwrap_or(path), |found| found.path());
+    let mut names: HashMap<Inode, usize> = HashMap::default();
+    for found in WalkDir::new(&package.root)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(is_content)
+    {
+        let place = found
+            .as_ref()
+            .map_or_else(|error| error.path().unwrap_or(path), |found| found.path());
         let label = package.label(place);
         let found = found.map_err(io::Error::from).at(&label, "read it")?;
         let kind = match found.file_type() {
             kind if kind.is_dir() => Kind::Folder,
-            kind if kind.is_symlink() => Kind::Link(fs::read_link(found.path()).at(&label, "read it")?),
-            kind if kind.is_file() => match names.entry(FileId::of(&found.path().metadata().at(&label, "read it")?)) {
-                Slot::Occupied(first) => Kind::HardLink(*first.get()),
-                Slot::Vacant(slot) => {
-                    slot.insert(package.entries.len());
-                    if elf::is_elf(found.path()).at(&label, "read it")? { Kind::Elf } else { Kind::File }
+            kind if kind.is_symlink() => {
+                Kind::Link(fs::read_link(found.path()).at(&label, "read it")?)
+            }
+            kind if kind.is_file() => {
+                match names.entry(Inode::of(&found.path().metadata().at(&label, "read it")?)) {
+                    Slot::Occupied(first) => Kind::HardLink(*first.get()),
+                    Slot::Vacant(slot) => {
+                        slot.insert(package.entries.len());
+                        if elf::is_elf(found.path()).at(&label, "read it")? {
+                            Kind::Elf
+                        } else {
+                            Kind::File
+                        }
+                    }
                 }
-            },
+            }
             _ => Kind::Special,
         };
-        package.entries.push(Entry { path: found.into_path(), kind, file: None });
+        package.entries.push(Entry {
+            path: found.into_path(),
+            kind,
+            file: None,
+        });
     }
     Ok(package)
 }
@@ -56,9 +79,18 @@ pub fn neighbours(folder: &Path) -> Vec<Entry> {
             kind if kind.is_file() => Kind::File,
             _ => Kind::Special,
         };
-        Some(Entry { path: found.path(), kind, file: None })
+        Some(Entry {
+            path: found.path(),
+            kind,
+            file: None,
+        })
     };
-    let mut entries: Vec<Entry> = fs::read_dir(folder).into_iter().flatten().flatten().filter_map(entry).collect();
+    let mut entries: Vec<Entry> = fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter_map(entry)
+        .collect();
     entries.sort_by(|a, b| a.path.cmp(&b.path));
     entries
 }
@@ -66,12 +98,33 @@ pub fn neighbours(folder: &Path) -> Vec<Entry> {
 /// Loose files as entries, with their neighbours if a name changes, since links among those must follow.
 pub fn surroundings(loose: &[(PathBuf, usize)], plan: &Plan) -> Vec<Entry> {
     let mut entries: BTreeMap<PathBuf, Entry> = BTreeMap::new();
-    for (typed, _) in loose.iter().filter(|(_, file)| plan.files[*file].new_name().is_some()) {
-        let folders = [paths::resolve(paths::folder(typed)), paths::folder(&paths::resolve(typed)).to_owned()];
-        entries.extend(folders.iter().flat_map(|folder| neighbours(folder)).map(|entry| (entry.path.clone(), entry)));
+    for (typed, _) in loose
+        .iter()
+        .filter(|(_, file)| plan.files[*file].new_name().is_some())
+    {
+        let folders = [
+            paths::resolve(paths::folder(typed)),
+            paths::folder(&paths::resolve(typed)).to_owned(),
+        ];
+        entries.extend(
+            folders
+                .iter()
+                .flat_map(|folder| neighbours(folder))
+                .map(|entry| (entry.path.clone(), entry)),
+        );
     }
-    for (path, file) in loose.iter().map(|(typed, file)| (paths::resolve(typed), Some(*file))) {
-        entries.insert(path.clone(), Entry { path, kind: Kind::Elf, file });
+    for (path, file) in loose
+        .iter()
+        .map(|(typed, file)| (paths::resolve(typed), Some(*file)))
+    {
+        entries.insert(
+            path.clone(),
+            Entry {
+                path,
+                kind: Kind::Elf,
+                file,
+            },
+        );
     }
     entries.into_values().collect()
 }
@@ -80,18 +133,38 @@ pub fn surroundings(loose: &[(PathBuf, usize)], plan: &Plan) -> Vec<Entry> {
 pub(super) fn write(package: &Package, job: &Rewrite, destination: &Path) -> Result<()> {
     let entries = &package.entries;
     let place = |index| package.rebase(&job.arrangement.path(entries, index), destination);
-    for (index, entry) in entries.iter().enumerate().filter(|(_, entry)| entry.kind == Kind::Folder) {
+    for (index, entry) in entries
+        .iter()
+        .enumerate()
+        .filter(|(_, entry)| entry.kind == Kind::Folder)
+    {
         fs::create_dir_all(job.output.claim(&place(index))?).at(&place(index), "create it")?;
-        job.output.finish_folder(&place(index), &entry.path, entry.path.metadata().at(&entry.path, "read it")?);
+        job.output.finish_folder(
+            &place(index),
+            &entry.path,
+            entry.path.metadata().at(&entry.path, "read it")?,
+        );
     }
     let is_plain = |entry: &&Entry| {
-        matches!(entry.kind, Kind::Elf | Kind::File) && entry.file.is_none_or(|f| !job.finished.contains_key(&f))
+        matches!(entry.kind, Kind::Elf | Kind::File)
+            && entry.file.is_none_or(|f| !job.finished.contains_key(&f))
     };
     job.progress.begin(
         "copying",
-        entries.iter().filter(is_plain).filter_map(|entry| entry.path.metadata().ok()).map(|m| m.len()).sum(),
+        entries
+            .iter()
+            .filter(is_plain)
+            .filter_map(|entry| entry.path.metadata().ok())
+            .map(|m| m.len())
+            .sum(),
     );
-    stage(entries, job, |path| package.rebase(path, destination), |_| true, true)
+    stage(
+        entries,
+        job,
+        |path| package.rebase(path, destination),
+        |_| true,
+        true,
+    )
 }
 
 /// Stages only what changes, and marks the old names for removal.
@@ -99,9 +172,14 @@ pub fn write_in_place(entries: &[Entry], job: &Rewrite, keep_times: bool) -> Res
     let changes = |index: usize| {
         job.arrangement.names.contains_key(&index)
             || job.arrangement.targets.contains_key(&index)
-            || entries[index].file.is_some_and(|file| job.finished.contains_key(&file))
+            || entries[index]
+                .file
+                .is_some_and(|file| job.finished.contains_key(&file))
     };
-    job.arrangement.names.keys().for_each(|&index| job.output.remove(&entries[index].path));
+    job.arrangement
+        .names
+        .keys()
+        .for_each(|&index| job.output.remove(&entries[index].path));
     stage(entries, job, Path::to_owned, changes, keep_times)
 }
 
@@ -115,7 +193,12 @@ fn stage(
     let destination = |index| place(&job.arrangement.path(entries, index));
     let failed = |index| paths::for_display(&destination(index));
     let mut first_of: HashMap<usize, usize> = HashMap::default();
-    for (index, file) in entries.iter().enumerate().rev().filter_map(|(index, entry)| Some((index, entry.file?))) {
+    for (index, file) in entries
+        .iter()
+        .enumerate()
+        .rev()
+        .filter_map(|(index, entry)| Some((index, entry.file?)))
+    {
         first_of.insert(file, index);
     }
     let is_second = |index: usize| matches!(entries[index].kind, Kind::HardLink(_));
@@ -125,17 +208,23 @@ fn stage(
             .with_max_len(1)
             .filter(|&index| entries[index].kind != Kind::Folder && is_wanted(index))
     };
-    wanted().filter(|&index| !is_second(index)).try_for_each(|index| {
-        let (entry, staged) = (&entries[index], job.output.claim(&destination(index))?);
-        let finished = entry.file.and_then(|file| Some((job.finished.get(&file)?.as_path(), first_of[&file] == index)));
-        let target = job.arrangement.targets.get(&index);
-        stage_entry(entry, finished, target, staged, job, keep_times).at(&failed(index), "write it")
-    })?;
+    wanted()
+        .filter(|&index| !is_second(index))
+        .try_for_each(|index| {
+            let (entry, staged) = (&entries[index], job.output.claim(&destination(index))?);
+            let finished = entry.file.and_then(|file| {
+                Some((job.finished.get(&file)?.as_path(), first_of[&file] == index))
+            });
+            let target = job.arrangement.targets.get(&index);
+            stage_entry(entry, finished, target, staged, job, keep_times)
+                .at(&failed(index), "write it")
+        })?;
     wanted().try_for_each(|index| match entries[index].kind {
-        Kind::HardLink(first) => {
-            fs::hard_link(job.output.staged(&destination(first))?, job.output.claim(&destination(index))?)
-                .at(&failed(index), "link it")
-        }
+        Kind::HardLink(first) => fs::hard_link(
+            job.output.staged(&destination(first))?,
+            job.output.claim(&destination(index))?,
+        )
+        .at(&failed(index), "link it"),
         _ => Ok(()),
     })?;
     for addition in &job.arrangement.added {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::{Kind, Package, archive, folder, tarball, wheel};
-use crate::elf::{FileId, Image, Mapped, Unreadable};
+use crate::elf::{Image, Inode, Mapped, Unreadable};
 use crate::error::{Context, Result};
 use crate::loader::Loader;
 use crate::name::Glob;
@@ -42,21 +42,30 @@ pub struct InputFile {
     pub label: PathBuf,
     pub package: Option<usize>,
     /// Files beside it with the same bytes, as a wheel has in place of links. One plan serves them all.
-    pub copies: Vec<FileId>,
+    pub copies: Vec<Inode>,
 }
 
 impl Inputs {
     /// `skip` is an output folder, which must not be taken for part of an input.
-    pub fn open(paths: &[PathBuf], filter: &Filter, skip: &[PathBuf], progress: &dyn Progress) -> Result<Self> {
+    pub fn open(
+        paths: &[PathBuf],
+        filter: &Filter,
+        skip: &[PathBuf],
+        progress: &dyn Progress,
+    ) -> Result<Self> {
         let mut inputs = Self::default();
         for path in paths {
             let package = if path.is_dir() {
                 let root = paths::resolve(path);
-                for output in skip.iter().filter(|output| output.starts_with(&root) && output.exists()) {
+                for output in skip
+                    .iter()
+                    .filter(|output| output.starts_with(&root) && output.exists())
+                {
                     let output = show(&paths::for_display(output));
-                    inputs
-                        .warnings
-                        .push(format!("{output}: it is the output, so it is not read as part of {}", show(path)));
+                    inputs.warnings.push(format!(
+                        "{output}: it is the output, so it is not read as part of {}",
+                        show(path)
+                    ));
                 }
                 folder::open(path, skip)?
             } else {
@@ -80,8 +89,12 @@ impl Inputs {
     }
 
     fn add_loose(&mut self, path: &Path, file: Arc<Mapped>) -> Result<()> {
-        let known = self.files.iter().position(|known| known.package.is_none() && known.image.file.id() == file.id());
-        self.loose.push((path.to_owned(), known.unwrap_or(self.files.len())));
+        let known = self
+            .files
+            .iter()
+            .position(|known| known.package.is_none() && known.image.file.inode() == file.inode());
+        self.loose
+            .push((path.to_owned(), known.unwrap_or(self.files.len())));
         if known.is_none() {
             let image = read(file).map_err(|why| why.about(path))?;
             self.files.push(InputFile {
@@ -96,14 +109,25 @@ impl Inputs {
     }
 
     fn add_package(&mut self, mut package: Package, filter: &Filter) -> Result<()> {
-        let candidates = package.entries.par_iter().enumerate().filter(|(_, entry)| entry.kind == Kind::Elf);
-        let images: Vec<_> = candidates.map(|(index, entry)| (index, Mapped::open(&entry.path).map(read))).collect();
+        let candidates = package
+            .entries
+            .par_iter()
+            .enumerate()
+            .filter(|(_, entry)| entry.kind == Kind::Elf);
+        let images: Vec<_> = candidates
+            .map(|(index, entry)| (index, Mapped::open(&entry.path).map(read)))
+            .collect();
         let first = self.files.len();
         for (index, image) in images {
-            let (path, label) = (package.entries[index].path.clone(), package.label(&package.entries[index].path));
+            let (path, label) = (
+                package.entries[index].path.clone(),
+                package.label(&package.entries[index].path),
+            );
             let is_wanted = filter.admits(path.strip_prefix(&package.root).unwrap_or(&path));
             let image = match image.at(&label, "open it")? {
-                Ok(image) if image.relocates_itself() => Err("a dynamic loader or a static PIE".to_owned()),
+                Ok(image) if image.relocates_itself() => {
+                    Err("a dynamic loader or a static PIE".to_owned())
+                }
                 Ok(image) => Ok(image),
                 Err(Unreadable::NotDynamic(what)) => Err(what.to_owned()),
                 Err(_) if !is_wanted => continue,
@@ -114,10 +138,20 @@ impl Inputs {
                     ));
                     Err(format!("for {name}"))
                 }
-                Err(why) => return Err(why.about(&label).with_next("mend it, or pass it through with --exclude")),
+                Err(why) => {
+                    return Err(why
+                        .about(&label)
+                        .with_next("mend it, or pass it through with --exclude"));
+                }
             };
             let file = match image {
-                Ok(image) => InputFile { image, path, label, package: Some(self.packages.len()), copies: Vec::new() },
+                Ok(image) => InputFile {
+                    image,
+                    path,
+                    label,
+                    package: Some(self.packages.len()),
+                    copies: Vec::new(),
+                },
                 Err(what) => {
                     self.passed.push((label, what));
                     continue;
@@ -125,8 +159,13 @@ impl Inputs {
             };
             if !is_wanted {
                 self.excluded.push(file);
-            } else if let Some(twin) = self.files[first..].iter().position(|other| other.is_same_library(&file)) {
-                self.files[first + twin].copies.push(file.image.file.id());
+            } else if let Some(twin) = self.files[first..]
+                .iter()
+                .position(|other| other.is_same_library(&file))
+            {
+                self.files[first + twin]
+                    .copies
+                    .push(file.image.file.inode());
                 package.entries[index].file = Some(first + twin);
             } else {
                 package.entries[index].file = Some(self.files.len());
@@ -145,7 +184,10 @@ impl Inputs {
     /// Tells the loader which files are mapped already, and which are copies of those.
     pub fn introduce_to(&self, loader: &Loader) {
         for file in self.files.iter().chain(&self.excluded) {
-            file.copies.iter().chain([&file.image.file.id()]).for_each(|&id| loader.adopt(id, &file.image));
+            file.copies
+                .iter()
+                .chain([&file.image.file.inode()])
+                .for_each(|&id| loader.adopt(id, &file.image));
         }
     }
 
@@ -172,8 +214,11 @@ impl InputFile {
 impl Filter {
     fn admits(&self, path: &Path) -> bool {
         // A glob that names a folder takes all that is in it.
-        let matches =
-            |glob: &Glob| glob.matches(file_name(path)) || path.ancestors().any(|part| glob.matches(bytes_of(part)));
-        (self.include.is_empty() || self.include.iter().any(matches)) && !self.exclude.iter().any(matches)
+        let matches = |glob: &Glob| {
+            glob.matches(file_name(path))
+                || path.ancestors().any(|part| glob.matches(bytes_of(part)))
+        };
+        (self.include.is_empty() || self.include.iter().any(matches))
+            && !self.exclude.iter().any(matches)
     }
 }

@@ -67,7 +67,11 @@ impl Package {
     }
 
     pub fn setting(&self) -> Setting {
-        if self.is_archive() { Setting::Archive } else { Setting::Folder }
+        if self.is_archive() {
+            Setting::Archive
+        } else {
+            Setting::Folder
+        }
     }
 
     pub fn form(&self) -> &'static str {
@@ -80,13 +84,19 @@ impl Package {
 
     /// The folders of a wheel, from its root, that pip installs outside of site-packages.
     pub fn islands(&self) -> BTreeSet<PathBuf> {
-        let inner = self.entries.iter().filter(|entry| entry.file.is_some() && matches!(self.form, Form::Wheel));
-        inner.filter_map(|entry| wheel::scheme_folder(entry.path.strip_prefix(&self.root).ok()?)).collect()
+        let inner = self
+            .entries
+            .iter()
+            .filter(|entry| entry.file.is_some() && matches!(self.form, Form::Wheel));
+        inner
+            .filter_map(|entry| wheel::scheme_folder(entry.path.strip_prefix(&self.root).ok()?))
+            .collect()
     }
 
     /// A path below `root`, moved below `to`.
     pub fn rebase(&self, path: &Path, to: &Path) -> PathBuf {
-        path.strip_prefix(&self.root).map_or(path.to_owned(), |inner| to.iter().chain(inner).collect())
+        path.strip_prefix(&self.root)
+            .map_or(path.to_owned(), |inner| to.iter().chain(inner).collect())
     }
 
     pub fn label(&self, path: &Path) -> PathBuf {
@@ -123,7 +133,12 @@ impl Package {
             _ => wheel::write(self, job, &staged, &mut warnings),
         }
         .and_then(|()| {
-            crate::output::copy_metadata(&std::fs::File::open(&staged)?, &self.path, &self.path.metadata()?, false)
+            crate::output::copy_metadata(
+                &std::fs::File::open(&staged)?,
+                &self.path,
+                &self.path.metadata()?,
+                false,
+            )
         })
         .at(&crate::paths::for_display(destination), "write it")?;
         Ok(warnings)

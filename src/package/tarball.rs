@@ -85,7 +85,10 @@ fn stream<'a>(
         Compression::Gzip => Box::new(flate2::bufread::MultiGzDecoder::new(file)),
         Compression::Zstd => Box::new(zstd::Decoder::with_buffer(file)?),
         Compression::Xz => {
-            let decoder = liblzma::stream::Stream::new_stream_decoder(256 << 20, liblzma::stream::CONCATENATED)?;
+            let decoder = liblzma::stream::Stream::new_stream_decoder(
+                256 << 20,
+                liblzma::stream::CONCATENATED,
+            )?;
             Box::new(liblzma::bufread::XzDecoder::new_stream(file, decoder))
         }
     })
@@ -102,19 +105,27 @@ pub(super) fn open(
     let (position, stop) = (Cell::new(0), Cell::new(HEADER_BYTES));
     let count = |bytes| {
         position.set(position.get() + bytes);
-        if position.get() > stop.get().min(limit) { Err(io::ErrorKind::FileTooLarge.into()) } else { Ok(()) }
+        if position.get() > stop.get().min(limit) {
+            Err(io::ErrorKind::FileTooLarge.into())
+        } else {
+            Ok(())
+        }
     };
     let failed = |error: io::Error| match error.kind() {
         _ if position.get() > stop.get().min(limit) => archive::expands_too_far(path),
-        io::ErrorKind::AlreadyExists => Error::input(path, "holds two members of one name", "pack it again"),
+        io::ErrorKind::AlreadyExists => {
+            Error::input(path, "holds two members of one name", "pack it again")
+        }
         io::ErrorKind::StorageFull => {
             Error::io(path, "unpack it", &error).with_next("point TMPDIR at a folder with room")
         }
         _ => Error::io(path, "read it as a tarball", &error).with_next("fetch or pack it again"),
     };
     fs::create_dir(&root).map_err(failed)?;
-    let mut tarball =
-        tar::Archive::new(Watched(stream(path, compression, "unpacking", progress).map_err(failed)?, count));
+    let mut tarball = tar::Archive::new(Watched(
+        stream(path, compression, "unpacking", progress).map_err(failed)?,
+        count,
+    ));
     let (mut entries, mut members, mut links) = (Vec::<Entry>::new(), Vec::new(), Links::default());
     let (mut places, mut expanded): (HashMap<PathBuf, usize>, u64) = (HashMap::default(), 0);
     for member in tarball.entries().map_err(failed)? {
@@ -127,33 +138,51 @@ pub(super) fn open(
         let head = read_head(&mut member, is_global).map_err(failed)?;
         stop.set(limit);
         let escapes = || archive::escapes(path, &head.name);
-        let place = if is_global { PathBuf::new() } else { links.place(&head.name).ok_or_else(escapes)? };
+        let place = if is_global {
+            PathBuf::new()
+        } else {
+            links.place(&head.name).ok_or_else(escapes)?
+        };
         let on_disk = root.join(&place);
         let kind = match head.header.entry_type() {
             EntryType::Symlink => {
-                links.0.insert(place.clone(), path_of(&head.link).to_owned());
+                links
+                    .0
+                    .insert(place.clone(), path_of(&head.link).to_owned());
                 Kind::Link(path_of(&head.link).to_owned())
             }
             // Some unpackers write through a link of the same name.
             _ if links.follow(&place).is_none() => return Err(escapes()),
             EntryType::Link => {
-                let target =
-                    links.place(&head.link).filter(|target| links.follow(target).is_some()).ok_or_else(escapes)?;
+                let target = links
+                    .place(&head.link)
+                    .filter(|target| links.follow(target).is_some())
+                    .ok_or_else(escapes)?;
                 match places.get(&target).copied() {
                     Some(first) if entries[first].kind != Kind::Elf => Kind::HardLink(first),
                     Some(first) => {
                         fs::create_dir_all(crate::paths::folder(&on_disk)).map_err(failed)?;
-                        fs::hard_link(&entries[first].path, &on_disk).map(|()| Kind::HardLink(first)).map_err(failed)?
+                        fs::hard_link(&entries[first].path, &on_disk)
+                            .map(|()| Kind::HardLink(first))
+                            .map_err(failed)?
                     }
                     None => Kind::File,
                 }
             }
             EntryType::Regular | EntryType::Continuous | EntryType::GNUSparse => {
-                if archive::unpack_if_elf(&mut member, &on_disk).map_err(failed)? { Kind::Elf } else { Kind::File }
+                if archive::unpack_if_elf(&mut member, &on_disk).map_err(failed)? {
+                    Kind::Elf
+                } else {
+                    Kind::File
+                }
             }
             _ => Kind::Special,
         };
-        if head.pax.iter().any(|(key, _)| key.starts_with("GNU.sparse")) {
+        if head
+            .pax
+            .iter()
+            .any(|(key, _)| key.starts_with("GNU.sparse"))
+        {
             warnings.push(format!(
                 "{}: the sparse member {} is not examined; pack it without --sparse",
                 show(path),
@@ -163,35 +192,67 @@ pub(super) fn open(
         io::copy(&mut member, &mut io::sink()).map_err(failed)?;
         stop.set(position.get() + HEADER_BYTES);
         let may_change = matches!(kind, Kind::Elf | Kind::HardLink(_) | Kind::Link(_));
-        members.push(Member { end: position.get().next_multiple_of(BLOCK), head: may_change.then(|| Box::new(head)) });
+        members.push(Member {
+            end: position.get().next_multiple_of(BLOCK),
+            head: may_change.then(|| Box::new(head)),
+        });
         places.extend(matches!(kind, Kind::Elf | Kind::Link(_)).then_some((place, entries.len())));
-        entries.push(Entry { path: on_disk, kind, file: None });
+        entries.push(Entry {
+            path: on_disk,
+            kind,
+            file: None,
+        });
     }
     // The checksum of a compressed stream is at its very end.
     stop.set(limit);
     io::copy(&mut tarball.into_inner(), &mut io::sink()).map_err(failed)?;
     links.create(&root).map_err(failed)?;
-    Ok(Package { path: path.to_owned(), root, entries, form: Form::Tarball(Index { compression, members }) })
+    Ok(Package {
+        path: path.to_owned(),
+        root,
+        entries,
+        form: Form::Tarball(Index {
+            compression,
+            members,
+        }),
+    })
 }
 
 fn read_head(member: &mut tar::Entry<impl Read>, is_global: bool) -> io::Result<Head> {
     let mut pax = Vec::new();
     if !is_global {
         for record in member.pax_extensions()?.into_iter().flatten().flatten() {
-            pax.push((String::from_utf8_lossy(record.key_bytes()).into_owned(), record.value_bytes().to_vec()));
+            pax.push((
+                String::from_utf8_lossy(record.key_bytes()).into_owned(),
+                record.value_bytes().to_vec(),
+            ));
         }
     }
-    let (name, link) = (member.path_bytes().into_owned(), member.link_name_bytes().unwrap_or_default().into_owned());
-    Ok(Head { header: member.header().clone(), name, link, pax })
+    let (name, link) = (
+        member.path_bytes().into_owned(),
+        member.link_name_bytes().unwrap_or_default().into_owned(),
+    );
+    Ok(Head {
+        header: member.header().clone(),
+        name,
+        link,
+        pax,
+    })
 }
 
-pub(super) fn write(package: &Package, index: &Index, job: &Rewrite, staged: &Path) -> io::Result<()> {
+pub(super) fn write(
+    package: &Package,
+    index: &Index,
+    job: &Rewrite,
+    staged: &Path,
+) -> io::Result<()> {
     let mut file = BufWriter::with_capacity(1 << 18, File::create_new(staged)?);
     let copy = |out: &mut dyn Write| copy_members(package, index, job, out);
     match index.compression_for(staged) {
         Compression::None => copy(&mut file)?,
         Compression::Gzip => {
-            let mut encoder = flate2::write::GzEncoder::new(&mut file, flate2::Compression::default());
+            let mut encoder =
+                flate2::write::GzEncoder::new(&mut file, flate2::Compression::default());
             copy(&mut encoder).and_then(|()| encoder.finish().map(drop))?;
         }
         Compression::Zstd => {
@@ -207,33 +268,66 @@ pub(super) fn write(package: &Package, index: &Index, job: &Rewrite, staged: &Pa
     file.flush()
 }
 
-fn copy_members(package: &Package, index: &Index, job: &Rewrite, out: &mut dyn Write) -> io::Result<()> {
+fn copy_members(
+    package: &Package,
+    index: &Index,
+    job: &Rewrite,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     let mut source = stream(&package.path, index.compression, "packing", job.progress)?;
     let (mut builder, mut start) = (tar::Builder::new(BufWriter::with_capacity(1 << 18, out)), 0);
     let arrangement = job.arrangement;
     for (position, (entry, member)) in package.entries.iter().zip(&index.members).enumerate() {
-        let mut original = (&mut source).take(member.end - std::mem::replace(&mut start, member.end));
+        let mut original =
+            (&mut source).take(member.end - std::mem::replace(&mut start, member.end));
         let Some(head) = &member.head else {
             io::copy(&mut original, builder.get_mut())?;
             continue;
         };
-        let name =
-            arrangement.names.get(&position).map_or(head.name.clone(), |last| archive::renamed(&head.name, last));
+        let name = arrangement
+            .names
+            .get(&position)
+            .map_or(head.name.clone(), |last| archive::renamed(&head.name, last));
         let link = match entry.kind {
-            Kind::HardLink(first) => arrangement.names.get(&first).map(|last| archive::renamed(&head.link, last)),
-            _ => arrangement.targets.get(&position).map(|target| bytes_of(target).to_vec()),
+            Kind::HardLink(first) => arrangement
+                .names
+                .get(&first)
+                .map(|last| archive::renamed(&head.link, last)),
+            _ => arrangement
+                .targets
+                .get(&position)
+                .map(|target| bytes_of(target).to_vec()),
         };
-        let content = entry.file.and_then(|file| job.finished.get(&file)).filter(|_| entry.kind == Kind::Elf);
+        let content = entry
+            .file
+            .and_then(|file| job.finished.get(&file))
+            .filter(|_| entry.kind == Kind::Elf);
         if content.is_none() && link.is_none() && name == head.name {
             io::copy(&mut original, builder.get_mut())?;
         } else {
             io::copy(&mut original, &mut io::sink())?;
             let content = content.or((entry.kind == Kind::Elf).then_some(&entry.path));
-            append(&mut builder, head, &name, link.as_deref().unwrap_or(&head.link), content)?;
+            append(
+                &mut builder,
+                head,
+                &name,
+                link.as_deref().unwrap_or(&head.link),
+                content,
+            )?;
         }
-        for addition in arrangement.added.iter().filter(|addition| addition.beside == position) {
+        for addition in arrangement
+            .added
+            .iter()
+            .filter(|addition| addition.beside == position)
+        {
             let name = archive::renamed(&head.name, path_of(file_name(&addition.name)));
-            append(&mut builder, head, &name, b"", job.finished.get(&addition.file))?;
+            append(
+                &mut builder,
+                head,
+                &name,
+                b"",
+                job.finished.get(&addition.file),
+            )?;
         }
     }
     builder.into_inner()?.flush()
@@ -249,14 +343,21 @@ fn append(
 ) -> io::Result<()> {
     let mut header = head.header.clone();
     let is_kept = |key: &str| !["path", "linkpath", "size"].contains(&key);
-    let mut pax: Vec<(&str, &[u8])> =
-        head.pax.iter().filter(|row| is_kept(&row.0)).map(|row| (&row.0[..], &row.1[..])).collect();
+    let mut pax: Vec<(&str, &[u8])> = head
+        .pax
+        .iter()
+        .filter(|row| is_kept(&row.0))
+        .map(|row| (&row.0[..], &row.1[..]))
+        .collect();
     if let Some(ustar) = header.as_ustar_mut() {
         ustar.prefix.fill(0);
     }
     // Set directly: `Header::set_path` would drop a leading `./`.
     let old = header.as_old_mut();
-    for (key, field, text) in [("path", &mut old.name, name), ("linkpath", &mut old.linkname, link)] {
+    for (key, field, text) in [
+        ("path", &mut old.name, name),
+        ("linkpath", &mut old.linkname, link),
+    ] {
         let len = text.len().min(field.len());
         field.fill(0);
         field[..len].copy_from_slice(&text[..len]);

@@ -1,27 +1,45 @@
 //! Exports that a library is to reach without a lookup, as `-Bsymbolic` would have it, but on musl too.
 
 use foldhash::HashSet;
+use oxc_index::IndexVec;
 
 use super::draft::Draft;
-use super::select::{Choice, Selector};
-use super::{Bind, Fate};
-use crate::elf::{Key, Symbol};
+use crate::edit::{Bind, Fate};
+use crate::elf::{Key, Symbol, SymbolId};
 use crate::name::readable;
 use crate::origin::has_vague_linkage;
+use crate::select::{Choice, Selector};
 
 /// What `--keep` spares of a bundled library must not be captured, or half of it would call another copy.
-pub(super) fn spared(draft: &mut Draft, selector: &Selector, choices: &[Vec<Choice>]) {
+pub(super) fn spared(
+    draft: &mut Draft,
+    selector: &Selector,
+    choices: &[IndexVec<SymbolId, Choice>],
+) {
     let catalogue = draft.catalogue;
-    for (file, choices) in choices.iter().enumerate().filter(|(_, choices)| choices.contains(&Choice::Spared)) {
+    for (file, choices) in choices
+        .iter()
+        .enumerate()
+        .filter(|(_, choices)| choices.contains(&Choice::Spared))
+    {
         let is_private = draft.files[file].private;
         let is_bundled = |symbol: &Symbol| {
             is_private
                 || selector.is_marked(symbol)
-                || catalogue.marks().classify(symbol).is_some_and(|class| !catalogue.is_runtime_origin(class.origin))
+                || catalogue
+                    .marks()
+                    .classify(symbol)
+                    .is_some_and(|class| !catalogue.is_runtime_origin(class.origin))
         };
-        let bound = bind(draft, file, |symbol| choices[symbol.index] == Choice::Spared && is_bundled(symbol));
+        let bound = bind(draft, file, |symbol| {
+            choices[symbol.index] == Choice::Spared && is_bundled(symbol)
+        });
         let image = draft.image(file);
-        if let Some(variable) = bound.into_iter().map(|index| image.symbol(index)).find(Symbol::is_variable) {
+        if let Some(variable) = bound
+            .into_iter()
+            .map(|index| image.symbol(index))
+            .find(Symbol::is_variable)
+        {
             let name = readable(variable.name);
             draft.warn(
                 file,
@@ -34,7 +52,10 @@ pub(super) fn spared(draft: &mut Draft, selector: &Selector, choices: &[Vec<Choi
 /// A static LLVM's `__jit_debug_descriptor` stays exported for gdb, and must not be another LLVM's.
 pub(super) fn entry_points(draft: &mut Draft) {
     let catalogue = draft.catalogue;
-    for file in (0..draft.files.len()).filter(|&file| draft.files[file].edits.reorders()).collect::<Vec<_>>() {
+    for file in (0..draft.files.len())
+        .filter(|&file| draft.files[file].edits.reorders())
+        .collect::<Vec<_>>()
+    {
         bind(draft, file, |symbol| catalogue.is_entry_point(symbol.name));
     }
 }
@@ -44,21 +65,29 @@ pub(super) fn functions(draft: &mut Draft) {
     let catalogue = draft.catalogue;
     for file in 0..draft.files.len() {
         if !catalogue.is_runtime_library(draft.image(file)) {
-            bind(draft, file, |symbol| symbol.is_function() && !catalogue.is_left_alone(symbol.name));
+            bind(draft, file, |symbol| {
+                symbol.is_function() && !catalogue.is_left_alone(symbol.name)
+            });
         }
     }
 }
 
 /// Binds the wanted exports that the file refers to, where that splits nothing. Returns their indices.
-fn bind(draft: &mut Draft, file: usize, wanted: impl Fn(&Symbol) -> bool) -> Vec<usize> {
+fn bind(draft: &mut Draft, file: usize, wanted: impl Fn(&Symbol) -> bool) -> Vec<SymbolId> {
     let (image, edits) = (draft.image(file), &draft.files[file].edits);
     if image.is_program() {
         return Vec::new();
     }
-    let others = || (0..draft.files.len()).filter(|&other| other != file).map(|other| draft.image(other));
+    let others = || {
+        (0..draft.files.len())
+            .filter(|&other| other != file)
+            .map(|other| draft.image(other))
+    };
     let mut seen = HashSet::default();
     let mut bound = Vec::new();
-    let referenced = image.symbolic_relocations().map(|relocation| relocation.r_sym as usize);
+    let referenced = image
+        .symbolic_relocations()
+        .map(|relocation| SymbolId::of(&relocation));
     for symbol in referenced
         .filter(|&index| edits.symbol(index).fate != Fate::Hide && !edits.symbol(index).defer)
         .map(|index| image.symbol(index))
@@ -71,7 +100,8 @@ fn bind(draft: &mut Draft, file: usize, wanted: impl Fn(&Symbol) -> bool) -> Vec
         let pins = |other: &crate::elf::Image| {
             other
                 .find(&key, |theirs| {
-                    theirs.is_findable() && (other.is_program() || theirs.is_data() && has_vague_linkage(theirs))
+                    theirs.is_findable()
+                        && (other.is_program() || theirs.is_data() && has_vague_linkage(theirs))
                 })
                 .is_some()
         };
@@ -81,6 +111,8 @@ fn bind(draft: &mut Draft, file: usize, wanted: impl Fn(&Symbol) -> bool) -> Vec
             (true, false) => {}
         }
     }
-    bound.iter().for_each(|&(index, bind)| draft.files[file].edits.symbol_mut(index).bind = bind);
+    bound
+        .iter()
+        .for_each(|&(index, bind)| draft.files[file].edits.symbol_mut(index).bind = bind);
     bound.into_iter().map(|(index, _)| index).collect()
 }

@@ -5,8 +5,9 @@ use std::sync::{Arc, OnceLock};
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::{Edits, FilePlan, Member, Plan, Request, Set, Setting};
-use crate::elf::{Image, Key, Use};
+use super::{FilePlan, Member, Plan, Request, Set, Setting};
+use crate::edit::Edits;
+use crate::elf::{Image, Key, SymbolId, Use};
 use crate::error::{Error, Result};
 use crate::loader::{Definition, Found, Loader, ObjectId, Process};
 use crate::origin::Catalogue;
@@ -39,13 +40,18 @@ pub(super) struct View<'a> {
 /// An undefined symbol, or a program's copy of a variable.
 #[derive(Clone, Copy)]
 pub(super) struct Import {
-    pub symbol: usize,
+    pub symbol: SymbolId,
     pub provider: Option<Definition>,
 }
 
 impl<'a> View<'a> {
     pub fn new(process: Arc<Process<'a>>, id: ObjectId) -> Self {
-        Self { scope: process.closure(id), process, id, imports: OnceLock::new() }
+        Self {
+            scope: process.closure(id),
+            process,
+            id,
+            imports: OnceLock::new(),
+        }
     }
 
     pub fn image(&self, id: ObjectId) -> &Image {
@@ -59,22 +65,41 @@ impl<'a> View<'a> {
             let copies = image.copied_addresses();
             let import = |index| {
                 let bare = image.unnamed_symbol(index);
-                let is_copy = bare.is_defined() && bare.is_data() && copies.binary_search(&bare.entry.st_value).is_ok();
+                let is_copy = bare.is_defined()
+                    && bare.is_data()
+                    && copies.binary_search(&bare.entry.st_value).is_ok();
                 let symbol = (is_copy || !bare.is_defined()).then(|| image.symbol(index))?;
                 let usage = if is_copy { Use::Copy } else { Use::Call };
-                let provider = || self.process.lookup(self.id, &symbol, &Key::new(symbol.name), usage, &self.scope);
-                (!symbol.is_local() && !symbol.name.is_empty()).then(|| Import { symbol: index, provider: provider() })
+                let provider = || {
+                    self.process.lookup(
+                        self.id,
+                        &symbol,
+                        &Key::new(symbol.name),
+                        usage,
+                        &self.scope,
+                    )
+                };
+                (!symbol.is_local() && !symbol.name.is_empty()).then(|| Import {
+                    symbol: index,
+                    provider: provider(),
+                })
             };
-            (0..image.symbol_count()).filter_map(import).collect()
+            image.symbol_ids().filter_map(import).collect()
         })
     }
 
-    pub fn import(&self, symbol: usize) -> Option<Import> {
-        self.imports().binary_search_by_key(&symbol, |import| import.symbol).ok().map(|at| self.imports()[at])
+    pub fn import(&self, symbol: SymbolId) -> Option<Import> {
+        self.imports()
+            .binary_search_by_key(&symbol, |import| import.symbol)
+            .ok()
+            .map(|at| self.imports()[at])
     }
 
     pub fn missing(&self) -> impl Iterator<Item = &[u8]> {
-        self.process.missing().filter(|(id, _)| self.scope.contains(id)).map(|(_, name)| name)
+        self.process
+            .missing()
+            .filter(|(id, _)| self.scope.contains(id))
+            .map(|(_, name)| name)
     }
 }
 
@@ -86,16 +111,28 @@ impl<'a> Draft<'a> {
         loader: &'a Loader,
         catalogue: &'a Catalogue,
     ) -> Result<Self> {
-        let members = if request.verbatim { &[][..] } else { &set.members };
-        let view =
-            |member: &Member| Ok(View::new(Arc::new(Process::of(loader, inputs, &member.path, &member.image)?), 0));
+        let members = if request.verbatim {
+            &[][..]
+        } else {
+            &set.members
+        };
+        let view = |member: &Member| {
+            Ok(View::new(
+                Arc::new(Process::of(loader, inputs, &member.path, &member.image)?),
+                ObjectId::FIRST,
+            ))
+        };
         let mut views: Vec<View> = members.par_iter().map(view).collect::<Result<_>>()?;
         // A library with no path of its own may rely on the RPATH of the member that loads it.
         for file in 0..views.len() {
             if views[file].missing().next().is_some() {
                 let inside = |other: &View<'a>| {
-                    let id = other.scope.iter().find(|&&id| std::ptr::eq(other.image(id), &*members[file].image))?;
-                    Some(View::new(Arc::clone(&other.process), *id)).filter(|view| view.missing().next().is_none())
+                    let id = other
+                        .scope
+                        .iter()
+                        .find(|&&id| std::ptr::eq(other.image(id), &*members[file].image))?;
+                    Some(View::new(Arc::clone(&other.process), *id))
+                        .filter(|view| view.missing().next().is_none())
                 };
                 if let Some(better) = views.iter().find_map(inside) {
                     views[file] = better;
@@ -115,12 +152,15 @@ impl<'a> Draft<'a> {
             warnings: Vec::new(),
             by_image: HashMap::default(),
         };
-        set.members.iter().for_each(|member| draft.push(member.clone(), None));
+        set.members
+            .iter()
+            .for_each(|member| draft.push(member.clone(), None));
         Ok(draft)
     }
 
     fn push(&mut self, member: Member, beside: Option<usize>) {
-        self.by_image.insert(Arc::as_ptr(&member.image) as usize, self.files.len());
+        self.by_image
+            .insert(Arc::as_ptr(&member.image) as usize, self.files.len());
         let mut edits = Edits::none(&member.image);
         edits.page_size = self.request.page_size;
         self.files.push(FilePlan {
@@ -136,7 +176,10 @@ impl<'a> Draft<'a> {
 
     /// The copy that lands beside `user` already, if it has the bytes of this dependency. It then stands for that too.
     pub fn share_copy(&mut self, user: usize, id: ObjectId) -> Option<usize> {
-        let (image, folder) = (self.views[user].image(id), &self.files[user].member.folders[0]);
+        let (image, folder) = (
+            self.views[user].image(id),
+            &self.files[user].member.folders[0],
+        );
         let is_same = |file: &FilePlan| {
             file.beside.is_some()
                 && file.member.folders[0] == *folder
@@ -144,18 +187,40 @@ impl<'a> Draft<'a> {
                 && file.member.image.file.same_bytes(&image.file)
         };
         let file = self.files.iter().position(is_same)?;
-        self.by_image.insert(std::ptr::from_ref(image) as usize, file);
+        self.by_image
+            .insert(std::ptr::from_ref(image) as usize, file);
         Some(file)
     }
 
     /// Brings a dependency of `user` into the set, to land beside it.
     pub fn bring_in(&mut self, user: usize, id: ObjectId) -> Result<usize> {
         let process = Arc::clone(&self.views[user].process);
-        let (object, beside) = (&process.objects[id], self.files[user].beside.unwrap_or(user));
-        object.image.validate_symbols().map_err(|why| why.about(&object.path))?;
-        let Member { folders, setting, .. } = &self.files[beside].member;
-        let (image, path, folders) = (Arc::clone(&object.image), object.path.clone(), folders[..1].to_vec());
-        self.push(Member { image, label: path.clone(), path, folders, setting: *setting }, Some(beside));
+        let (object, beside) = (
+            &process.objects[id],
+            self.files[user].beside.unwrap_or(user),
+        );
+        object
+            .image
+            .validate_symbols()
+            .map_err(|why| why.about(&object.path))?;
+        let Member {
+            folders, setting, ..
+        } = &self.files[beside].member;
+        let (image, path, folders) = (
+            Arc::clone(&object.image),
+            object.path.clone(),
+            folders[..1].to_vec(),
+        );
+        self.push(
+            Member {
+                image,
+                label: path.clone(),
+                path,
+                folders,
+                setting: *setting,
+            },
+            Some(beside),
+        );
         self.views.push(View::new(process, id));
         Ok(self.files.len() - 1)
     }
@@ -173,7 +238,9 @@ impl<'a> Draft<'a> {
     }
 
     pub fn file_of(&self, image: &Image) -> Option<usize> {
-        self.by_image.get(&(std::ptr::from_ref(image) as usize)).copied()
+        self.by_image
+            .get(&(std::ptr::from_ref(image) as usize))
+            .copied()
     }
 
     /// The member that an object of `file`'s view is.
@@ -183,28 +250,41 @@ impl<'a> Draft<'a> {
 
     /// Whether `provider` is in the scope of `user`.
     pub fn needs(&self, user: usize, provider: usize) -> bool {
-        self.views[user].scope.iter().any(|&id| self.file_at(user, id) == Some(provider))
+        self.views[user]
+            .scope
+            .iter()
+            .any(|&id| self.file_at(user, id) == Some(provider))
     }
 
     /// For each file, whether another one needs it.
     pub fn needed_files(&self) -> Vec<bool> {
         let mut needed = vec![false; self.files.len()];
         for (user, view) in self.views.iter().enumerate() {
-            let providers = view.scope.iter().filter_map(|&id| self.file_at(user, id)).filter(|&file| file != user);
+            let providers = view
+                .scope
+                .iter()
+                .filter_map(|&id| self.file_at(user, id))
+                .filter(|&file| file != user);
             providers.for_each(|file| needed[file] = true);
         }
         needed
     }
 
     /// The member that provides an import, and the index of its definition.
-    pub fn provider(&self, file: usize, import: &Import) -> Option<(usize, usize)> {
-        import.provider.and_then(|found| Some((self.file_at(file, found.object)?, found.symbol)))
+    pub fn provider(&self, file: usize, import: &Import) -> Option<(usize, SymbolId)> {
+        import
+            .provider
+            .and_then(|found| Some((self.file_at(file, found.object)?, found.symbol)))
     }
 
     /// Refuses an unsafe plan, unless it is forced.
     pub fn refuse(&mut self, file: Text, cause: String, next: String) -> Result<()> {
         if !self.request.force {
-            return Err(Error::refusal(&file, cause, format!("{next}; --force goes on regardless")));
+            return Err(Error::refusal(
+                &file,
+                cause,
+                format!("{next}; --force goes on regardless"),
+            ));
         }
         self.warnings.push(format!("{file}: {cause}"));
         Ok(())
@@ -228,7 +308,11 @@ impl<'a> Draft<'a> {
             all => show(&crate::text::count(all.len(), "ELF file")),
         };
         if !self.request.allow_empty {
-            return Err(Error::refusal(&subject, cause, format!("{next}; --allow-empty makes a plain copy")));
+            return Err(Error::refusal(
+                &subject,
+                cause,
+                format!("{next}; --allow-empty makes a plain copy"),
+            ));
         }
         self.notes.push(format!("{subject}: {cause}"));
         Ok(())
@@ -236,14 +320,25 @@ impl<'a> Draft<'a> {
 
     pub fn finish(self) -> Result<Plan> {
         // What cannot be edited may stay in a tree, but one who names such a file should hear of it.
-        let checked =
-            |file: &&FilePlan| file.member.setting == Setting::Loose && !self.request.verbatim || !file.is_unchanged();
+        let checked = |file: &&FilePlan| {
+            file.member.setting == Setting::Loose && !self.request.verbatim || !file.is_unchanged()
+        };
         for FilePlan { member, .. } in self.files.iter().filter(checked) {
-            member.image.validate_for_editing().map_err(|why| match member.setting {
-                Setting::Loose => why.about(&member.label),
-                _ => why.about(&member.label).with_next("relink it, or pass it through with --exclude"),
-            })?;
+            member
+                .image
+                .validate_for_editing()
+                .map_err(|why| match member.setting {
+                    Setting::Loose => why.about(&member.label),
+                    _ => why
+                        .about(&member.label)
+                        .with_next("relink it, or pass it through with --exclude"),
+                })?;
         }
-        Ok(Plan { files: self.files, tag: self.tag, notes: self.notes, warnings: self.warnings })
+        Ok(Plan {
+            files: self.files,
+            tag: self.tag,
+            notes: self.notes,
+            warnings: self.warnings,
+        })
     }
 }

@@ -3,8 +3,8 @@
 use foldhash::HashSet;
 use object::elf;
 
-use super::Fate;
 use super::draft::Draft;
+use crate::edit::Fate;
 use crate::elf::Image;
 use crate::text::show;
 
@@ -17,7 +17,9 @@ pub(super) fn warn(draft: &mut Draft, file: usize) {
     // LLVM's own lookups are of its users' symbols, and reading its constants would cost more than the edit.
     if !edits.reorders()
         || draft.catalogue.origin_of_library(image).is_some()
-        || !image.imports().any(|symbol| matches!(symbol.name, b"dlsym" | b"dlvsym"))
+        || !image
+            .imports()
+            .any(|symbol| matches!(symbol.name, b"dlsym" | b"dlvsym"))
     {
         return;
     }
@@ -28,9 +30,13 @@ pub(super) fn warn(draft: &mut Draft, file: usize) {
     if lost.is_empty() {
         return;
     }
-    let constants = constants(image).map(|range| image.slice(range.start..range.end.min(range.start + MOST_READ)));
+    let constants = constants(image)
+        .map(|range| image.slice(range.start..range.end.min(range.start + MOST_READ)));
     let is_lost = |string: &&[u8]| string.len() > 2 && lost.contains(string);
-    let held = constants.flat_map(|bytes| bytes.split(|&byte| byte == 0)).find(is_lost).map(show);
+    let held = constants
+        .flat_map(|bytes| bytes.split(|&byte| byte == 0))
+        .find(is_lost)
+        .map(show);
     if let Some(name) = held {
         draft.warn(
             file,
@@ -41,10 +47,25 @@ pub(super) fn warn(draft: &mut Draft, file: usize) {
 
 /// Where the string constants are. Without section headers, that is any read-only segment, less the symbol names.
 fn constants(image: &Image) -> impl Iterator<Item = std::ops::Range<u64>> {
-    let sections = image.sections.iter().filter(|section| image.section_name(section).starts_with(b".rodata"));
-    let names = image.table(crate::elf::Table::Strings).unwrap_or_default().range();
-    let segments = image.loads().filter(|load| image.sections.is_empty() && !load.p_flags.contains(elf::PF_W));
-    let after_names =
-        move |range: std::ops::Range<u64>| if range.contains(&names.start) { names.end..range.end } else { range };
-    sections.map(Image::section_range).chain(segments.map(Image::segment_range).map(after_names))
+    let sections = image
+        .sections
+        .iter()
+        .filter(|section| image.section_name(section).starts_with(b".rodata"));
+    let names = image
+        .table(crate::elf::Table::Strings)
+        .unwrap_or_default()
+        .range();
+    let segments = image
+        .loads()
+        .filter(|load| image.sections.is_empty() && !load.p_flags.contains(elf::PF_W));
+    let after_names = move |range: std::ops::Range<u64>| {
+        if range.contains(&names.start) {
+            names.end..range.end
+        } else {
+            range
+        }
+    };
+    sections
+        .map(Image::section_range)
+        .chain(segments.map(Image::segment_range).map(after_names))
 }

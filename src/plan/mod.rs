@@ -1,19 +1,15 @@
 //! A request and a set of files become edits for each file, or a refusal. No offsets appear here.
 
 mod bind;
-mod companions;
 mod draft;
-mod edits;
 mod follow;
 mod isolate;
 mod lookups;
 mod needed;
-mod patterns;
 mod reach;
 mod request;
 mod script;
 mod search_path;
-mod select;
 mod share;
 mod soname;
 mod strand;
@@ -21,14 +17,13 @@ mod tag;
 mod twins;
 mod versions;
 
-pub use edits::{Bind, Edits, Fate};
-pub use request::{Edit, Isolation, NeededChange, PathChange, PathKind, Request, Select, SonameChange};
-pub use select::{Choice, Selector};
+pub use request::{Edit, Isolation, NeededChange, PathChange, PathKind, Request, SonameChange};
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::elf::Image;
+use crate::edit::{Edits, Fate};
+use crate::elf::{Image, SymbolId};
 use crate::error::Result;
 use crate::loader::{Found, Loader, Via};
 use crate::origin::Catalogue;
@@ -95,7 +90,7 @@ impl FilePlan {
     }
 
     /// A UNIQUE symbol that is renamed also becomes WEAK, which restores the ordinary rules of scope.
-    fn set_fate(&mut self, symbol: usize, fate: Fate) {
+    fn set_fate(&mut self, symbol: SymbolId, fate: Fate) {
         let is_unique = self.member.image.unnamed_symbol(symbol).is_unique();
         let edit = self.edits.symbol_mut(symbol);
         (edit.fate, edit.weaken) = (fate, is_unique && matches!(fate, Fate::Rename(_)));
@@ -108,13 +103,21 @@ impl FilePlan {
 
     /// The new SONAME, if it changes.
     pub fn new_soname(&self) -> Option<&[u8]> {
-        self.edits.linkage.soname.as_deref().filter(|&name| Some(name) != self.member.image.linkage.soname.as_deref())
+        self.edits
+            .linkage
+            .soname
+            .as_deref()
+            .filter(|&name| Some(name) != self.member.image.linkage.soname.as_deref())
     }
 }
 
 impl Member {
     pub fn as_input(&self) -> Found {
-        Found { path: self.path.clone(), image: Arc::clone(&self.image), via: Via::Input }
+        Found {
+            path: self.path.clone(),
+            image: Arc::clone(&self.image),
+            via: Via::Input,
+        }
     }
 }
 

@@ -1,9 +1,8 @@
 //! What the user asked for.
 
-use std::path::PathBuf;
-
 use crate::error::{Error, Result};
 use crate::script::Script;
+use crate::select::Select;
 use crate::text::show;
 
 #[derive(Debug, Clone, Default)]
@@ -22,31 +21,20 @@ pub struct Request {
 pub enum Edit {
     Hide(Isolation),
     Rename(Isolation),
-    AddVersion { node: String, select: Select },
+    AddVersion {
+        node: String,
+        select: Select,
+    },
     Script(Script),
-    Soname { change: SonameChange, only: Vec<Vec<u8>> },
-    SearchPath { change: PathChange, kind: Option<PathKind> },
+    Soname {
+        change: SonameChange,
+        only: Vec<Vec<u8>>,
+    },
+    SearchPath {
+        change: PathChange,
+        kind: Option<PathKind>,
+    },
     Needed(NeededChange),
-}
-
-/// The union of its selectors, less what it keeps.
-#[derive(Debug, Clone, Default)]
-pub struct Select {
-    pub origins: Vec<String>,
-    pub prefixes: Vec<String>,
-    /// An origin's root namespace means that scope alone.
-    pub exact: bool,
-    pub globs: Vec<Vec<u8>>,
-    pub like: Vec<PathBuf>,
-    /// Libraries to isolate from. The job resolves them into `origins`, `names` and `private`.
-    pub against: Vec<PathBuf>,
-    pub names: Vec<Vec<u8>>,
-    /// What the user should know of that.
-    pub notes: Vec<String>,
-    pub all: bool,
-    pub private: Vec<Vec<u8>>,
-    pub keep: Vec<Vec<u8>>,
-    pub keep_files: Vec<PathBuf>,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -91,49 +79,66 @@ pub enum NeededChange {
     Replace(Vec<(Vec<u8>, Vec<u8>)>),
 }
 
-impl Select {
-    /// Whether anything is asked for by name. `against` does not count: it stands for what it resolves to.
-    pub fn has_selector(&self) -> bool {
-        let lists = [self.origins.len(), self.prefixes.len(), self.globs.len(), self.like.len(), self.names.len()];
-        self.all || !self.private.is_empty() || lists.iter().any(|&len| len > 0)
-    }
-}
-
 impl Request {
     /// Refuses names that would make a file that tools or loaders cannot use.
     pub fn validate(&self) -> Result<()> {
         let node = |name: &String| {
-            word("version node", name, "._-", "linkers and rpm could not name it")?;
+            word(
+                "version node",
+                name,
+                "._-",
+                "linkers and rpm could not name it",
+            )?;
             let digit = name.starts_with(|c: char| c.is_ascii_digit() || c == '-');
-            unusable(digit, "version node", name.as_bytes(), "no version script can name it", "start it with a letter")
+            unusable(
+                digit,
+                "version node",
+                name.as_bytes(),
+                "no version script can name it",
+                "start it with a letter",
+            )
         };
         let suffix = |text: &String| word("suffix", text, "._-+", "it becomes part of a file name");
         for edit in &self.edits {
             match edit {
                 Edit::Hide(options) | Edit::Rename(options) => {
-                    options
-                        .tag
-                        .iter()
-                        .try_for_each(|tag| word("tag", tag, "_", "renamed symbols would not demangle"))?;
+                    options.tag.iter().try_for_each(|tag| {
+                        word("tag", tag, "_", "renamed symbols would not demangle")
+                    })?;
                     options.node.iter().try_for_each(node)?;
                     options.soname_suffix.iter().try_for_each(suffix)?;
                 }
                 Edit::AddVersion { node: name, .. } => node(name)?,
-                Edit::Soname { change: SonameChange::Suffix(text), .. } => suffix(text)?,
-                Edit::Soname { change: SonameChange::Name(name), .. } if !self.verbatim => {
+                Edit::Soname {
+                    change: SonameChange::Suffix(text),
+                    ..
+                } => suffix(text)?,
+                Edit::Soname {
+                    change: SonameChange::Name(name),
+                    ..
+                } if !self.verbatim => {
                     filled("SONAME", name)?;
                     let is_path = name.contains(&b'/') || name == b"." || name == b"..";
-                    unusable(is_path, "SONAME", name, "it is also the file's name", "give a name with no folder")?;
+                    unusable(
+                        is_path,
+                        "SONAME",
+                        name,
+                        "it is also the file's name",
+                        "give a name with no folder",
+                    )?;
                 }
-                Edit::SearchPath { change: PathChange::Add(entry) | PathChange::Remove(entry), .. }
-                    if !self.verbatim =>
-                {
+                Edit::SearchPath {
+                    change: PathChange::Add(entry) | PathChange::Remove(entry),
+                    ..
+                } if !self.verbatim => {
                     filled("folder", entry)?;
                 }
-                Edit::Needed(NeededChange::Append(name) | NeededChange::Prepend(name)) => filled("library name", name)?,
-                Edit::Needed(NeededChange::Replace(pairs)) => {
-                    pairs.iter().try_for_each(|pair| filled("library name", &pair.1))?
+                Edit::Needed(NeededChange::Append(name) | NeededChange::Prepend(name)) => {
+                    filled("library name", name)?
                 }
+                Edit::Needed(NeededChange::Replace(pairs)) => pairs
+                    .iter()
+                    .try_for_each(|pair| filled("library name", &pair.1))?,
                 _ => {}
             }
         }
@@ -142,16 +147,43 @@ impl Request {
 }
 
 fn unusable(fails: bool, what: &str, text: &[u8], why: &str, next: &str) -> Result<()> {
-    if fails { Err(Error::usage(format!("the {what} '{}' is unusable: {why}", show(text)), next)) } else { Ok(()) }
+    if fails {
+        Err(Error::usage(
+            format!("the {what} '{}' is unusable: {why}", show(text)),
+            next,
+        ))
+    } else {
+        Ok(())
+    }
 }
 
 fn filled(what: &str, text: &[u8]) -> Result<()> {
-    unusable(text.trim_ascii().is_empty(), what, text, "it is empty", "check that your shell variable is set")
+    unusable(
+        text.trim_ascii().is_empty(),
+        what,
+        text,
+        "it is empty",
+        "check that your shell variable is set",
+    )
 }
 
 fn word(what: &str, text: &str, extra: &str, why: &str) -> Result<()> {
     filled(what, text.as_bytes())?;
-    let odd = !text.chars().all(|c| c.is_ascii_alphanumeric() || extra.contains(c));
-    unusable(odd, what, text.as_bytes(), why, &format!("use only letters, digits and {extra}"))?;
-    unusable(text.len() > 128, what, text.as_bytes(), "it is too long", "use at most 128 characters")
+    let odd = !text
+        .chars()
+        .all(|c| c.is_ascii_alphanumeric() || extra.contains(c));
+    unusable(
+        odd,
+        what,
+        text.as_bytes(),
+        why,
+        &format!("use only letters, digits and {extra}"),
+    )?;
+    unusable(
+        text.len() > 128,
+        what,
+        text.as_bytes(),
+        "it is too long",
+        "use at most 128 characters",
+    )
 }

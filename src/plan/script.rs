@@ -3,18 +3,26 @@
 use rayon::prelude::*;
 
 use super::draft::Draft;
-use super::{Fate, versions};
-use crate::elf::{Image, Key};
+use super::versions;
+use crate::edit::Fate;
+use crate::elf::{Image, Key, SymbolId};
 use crate::error::Result;
 use crate::name::readable;
 use crate::script::{Fit, Script, Verdict};
 use crate::text::{count, list, show};
 
 pub(super) fn apply(draft: &mut Draft, script: &Script) -> Result<()> {
-    let libraries: Vec<usize> = (0..draft.files.len()).filter(|&file| !draft.image(file).is_program()).collect();
-    let verdicts: Vec<_> = libraries.iter().map(|&file| verdicts(draft.image(file), script)).collect();
+    let libraries: Vec<usize> = (0..draft.files.len())
+        .filter(|&file| !draft.image(file).is_program())
+        .collect();
+    let verdicts: Vec<_> = libraries
+        .iter()
+        .map(|&file| verdicts(draft.image(file), script))
+        .collect();
     // A script is written for one library. Its `local: *` must not empty the users that came along.
-    let is_named = |verdicts: &Vec<(usize, Verdict)>| verdicts.iter().any(|(_, verdict)| verdict.fit != Fit::Star);
+    let is_named = |verdicts: &Vec<(SymbolId, Verdict)>| {
+        verdicts.iter().any(|(_, verdict)| verdict.fit != Fit::Star)
+    };
     let names_any = verdicts.iter().any(is_named);
     if verdicts.iter().all(Vec::is_empty) {
         return draft.nothing_selected(
@@ -23,42 +31,82 @@ pub(super) fn apply(draft: &mut Draft, script: &Script) -> Result<()> {
         );
     }
     for (&file, verdicts) in libraries.iter().zip(&verdicts) {
-        if is_named(verdicts) || !names_any && !draft.catalogue.is_runtime_library(draft.image(file)) {
+        if is_named(verdicts)
+            || !names_any && !draft.catalogue.is_runtime_library(draft.image(file))
+        {
             apply_to(draft, file, script, verdicts)?;
         } else if draft.files[file].member.setting == super::Setting::Loose {
-            draft
-                .notes
-                .push(format!("{}: the script names none of its exports, so they stay as they are", draft.label(file)));
+            draft.notes.push(format!(
+                "{}: the script names none of its exports, so they stay as they are",
+                draft.label(file)
+            ));
         }
     }
-    let absent = script.absent_cxx_names(draft.images().flat_map(Image::exports).map(|symbol| symbol.name));
+    let absent = script.absent_cxx_names(
+        draft
+            .images()
+            .flat_map(Image::exports)
+            .map(|symbol| symbol.name),
+    );
     if let Some(&first) = absent.first() {
         let (number, first) = (count(absent.len(), "C++ name"), show(first));
         let next = "if ld spells an export so, list its mangled name instead";
-        draft.warnings.push(format!("the script has {number} that no export has, such as `{first}`; {next}"));
+        draft.warnings.push(format!(
+            "the script has {number} that no export has, such as `{first}`; {next}"
+        ));
     }
     refuse_hidden_imports(draft)?;
-    versions::carry(draft, &script.nodes.iter().filter_map(|node| node.name.as_deref()).collect::<Vec<_>>())
+    versions::carry(
+        draft,
+        &script
+            .nodes
+            .iter()
+            .filter_map(|node| node.name.as_deref())
+            .collect::<Vec<_>>(),
+    )
 }
 
-fn verdicts(image: &Image, script: &Script) -> Vec<(usize, Verdict)> {
+fn verdicts(image: &Image, script: &Script) -> Vec<(SymbolId, Verdict)> {
     let verdict = |index| {
         let symbol = Some(image.symbol(index)).filter(|symbol| image.is_export(symbol))?;
         if !symbol.is_compat() {
             return Some((index, script.verdict(symbol.name)?));
         }
         let hidden = script.hides_compat(symbol.name, image.version(symbol.versym).node()?);
-        hidden.then_some((index, Verdict { fit: Fit::Star, node: None }))
+        hidden.then_some((
+            index,
+            Verdict {
+                fit: Fit::Star,
+                node: None,
+            },
+        ))
     };
-    (0..image.symbol_count()).into_par_iter().with_min_len(1024).filter_map(verdict).collect()
+    (0..image.symbol_count())
+        .into_par_iter()
+        .with_min_len(1024)
+        .map(SymbolId::new)
+        .filter_map(verdict)
+        .collect()
 }
 
-fn apply_to(draft: &mut Draft, file: usize, script: &Script, verdicts: &[(usize, Verdict)]) -> Result<()> {
+fn apply_to(
+    draft: &mut Draft,
+    file: usize,
+    script: &Script,
+    verdicts: &[(SymbolId, Verdict)],
+) -> Result<()> {
     let mut indices = Vec::new();
     for node in &script.nodes {
-        let index = node.name.as_ref().map(|name| versions::define(draft, file, name)).transpose()?;
+        let index = node
+            .name
+            .as_ref()
+            .map(|name| versions::define(draft, file, name))
+            .transpose()?;
         let definitions = &mut draft.files[file].edits.linkage.definitions;
-        if let Some(definition) = definitions.iter_mut().find(|definition| Some(definition.index) == index) {
+        if let Some(definition) = definitions
+            .iter_mut()
+            .find(|definition| Some(definition.index) == index)
+        {
             // ld records the parents last to first.
             definition.parents = node.parents.iter().rev().cloned().collect();
         }
@@ -66,7 +114,10 @@ fn apply_to(draft: &mut Draft, file: usize, script: &Script, verdicts: &[(usize,
     }
     let (image, mut unique) = (draft.files[file].member.image.clone(), 0);
     for &(index, verdict) in verdicts {
-        let (symbol, edit) = (image.unnamed_symbol(index), draft.files[file].edits.symbol_mut(index));
+        let (symbol, edit) = (
+            image.unnamed_symbol(index),
+            draft.files[file].edits.symbol_mut(index),
+        );
         match verdict.node {
             Some(node) => edit.versym = indices[node].filter(|&versym| versym != symbol.versym),
             None => edit.fate = Fate::Hide,
@@ -75,27 +126,59 @@ fn apply_to(draft: &mut Draft, file: usize, script: &Script, verdicts: &[(usize,
     }
     if unique > 0 {
         let unique = count(unique, "STB_GNU_UNIQUE symbol");
-        draft.warn(file, format!("as after a relink, {unique} will ignore their nodes; `add-version` makes them WEAK"));
+        draft.warn(
+            file,
+            format!(
+                "as after a relink, {unique} will ignore their nodes; `add-version` makes them WEAK"
+            ),
+        );
     }
     Ok(())
 }
 
 fn refuse_hidden_imports(draft: &mut Draft) -> Result<()> {
     for file in 0..draft.files.len() {
-        let hides = |(provider, symbol): (usize, usize)| draft.files[provider].edits.symbol(symbol).fate == Fate::Hide;
+        let hides = |(provider, symbol): (usize, SymbolId)| {
+            draft.files[provider].edits.symbol(symbol).fate == Fate::Hide
+        };
         let lost = draft.views[file].imports().iter().filter_map(|import| {
             let name = draft.image(file).symbol(import.symbol).name;
             // A plugin's import has no provider until something loads it.
-            let definition = |other| Some((other, draft.image(other).find(&Key::new(name), |s| s.is_defined())?.index));
-            let any_member = || (0..draft.files.len()).find_map(definition).filter(|_| import.provider.is_none());
-            draft.provider(file, import).or_else(any_member).filter(|&found| hides(found)).map(|found| (found.0, name))
+            let definition = |other| {
+                Some((
+                    other,
+                    draft
+                        .image(other)
+                        .find(&Key::new(name), |s| s.is_defined())?
+                        .index,
+                ))
+            };
+            let any_member = || {
+                (0..draft.files.len())
+                    .find_map(definition)
+                    .filter(|_| import.provider.is_none())
+            };
+            draft
+                .provider(file, import)
+                .or_else(any_member)
+                .filter(|&found| hides(found))
+                .map(|found| (found.0, name))
         });
         let lost: Vec<_> = lost.collect();
         if let Some(&(provider, _)) = lost.first() {
-            let (number, names) =
-                (count(lost.len(), "symbol"), list(lost.iter().take(20).map(|(_, name)| readable(name))));
-            let cause = format!("imports {number} that the script makes local in {}: {names}", draft.label(provider));
-            draft.refuse(draft.label(file), cause, "list them under global:, or use `elfisolate hide`".into())?;
+            let (number, names) = (
+                count(lost.len(), "symbol"),
+                list(lost.iter().take(20).map(|(_, name)| readable(name))),
+            );
+            let cause = format!(
+                "imports {number} that the script makes local in {}: {names}",
+                draft.label(provider)
+            );
+            draft.refuse(
+                draft.label(file),
+                cause,
+                "list them under global:, or use `elfisolate hide`".into(),
+            )?;
         }
     }
     Ok(())

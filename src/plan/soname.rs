@@ -4,7 +4,8 @@ use foldhash::HashMap;
 use indexmap::IndexSet;
 
 use super::draft::{Draft, Import};
-use super::{Fate, FilePlan, Setting, SonameChange, needed, twins};
+use super::{FilePlan, Setting, SonameChange, needed, twins};
+use crate::edit::Fate;
 use crate::error::{Error, Result};
 use crate::name::Glob;
 use crate::text::{file_name, list, path_of, show};
@@ -14,18 +15,35 @@ use crate::{loader, paths};
 fn split(name: &[u8]) -> (&[u8], &[u8]) {
     let name = name.rsplit(|&byte| byte == b'/').next().unwrap_or(name);
     let is_extension = |&at: &usize| matches!(name.get(at + 3), None | Some(b'.'));
-    name.split_at(memchr::memmem::find_iter(name, b".so").find(is_extension).unwrap_or(name.len()))
+    name.split_at(
+        memchr::memmem::find_iter(name, b".so")
+            .find(is_extension)
+            .unwrap_or(name.len()),
+    )
 }
 
 fn current_name(file: &FilePlan) -> &[u8] {
-    file.edits.linkage.soname.as_deref().unwrap_or(file_name(&file.member.path))
+    file.edits
+        .linkage
+        .soname
+        .as_deref()
+        .unwrap_or(file_name(&file.member.path))
 }
 
 /// `libfoo.so.1` with `x` is `libfoo-x.so.1`. A name that has the suffix already stays.
 fn add_suffix(file: &mut FilePlan, suffix: &[u8]) {
     let (stem, extension) = split(current_name(file));
     let suffix = [b"-", suffix.strip_prefix(b"-").unwrap_or(suffix)].concat();
-    let name = [stem, if stem.ends_with(&suffix) { b"" } else { &suffix }, extension].concat();
+    let name = [
+        stem,
+        if stem.ends_with(&suffix) {
+            b""
+        } else {
+            &suffix
+        },
+        extension,
+    ]
+    .concat();
     rename(file, name);
 }
 
@@ -34,31 +52,50 @@ fn add_suffix(file: &mut FilePlan, suffix: &[u8]) {
 pub(super) fn guard_common(draft: &mut Draft, may_privatise: bool) {
     for file in 0..draft.files.len() {
         let (plan, image, catalogue) = (&draft.files[file], draft.image(file), draft.catalogue);
-        let Some(soname) = image.linkage.soname.as_ref().filter(|_| !plan.private) else { continue };
+        let Some(soname) = image.linkage.soname.as_ref().filter(|_| !plan.private) else {
+            continue;
+        };
         let serves = |user: usize| {
-            let is_renamed =
-                |import: &&Import| matches!(draft.files[user].edits.symbol(import.symbol).fate, Fate::Rename(_));
+            let is_renamed = |import: &&Import| {
+                matches!(
+                    draft.files[user].edits.symbol(import.symbol).fate,
+                    Fate::Rename(_)
+                )
+            };
             draft.files[user].edits.touches_symbols()
                 && draft.views[user]
                     .imports()
                     .iter()
                     .filter(is_renamed)
-                    .any(|import| draft.provider(user, import).is_some_and(|found| found.0 == file))
+                    .any(|import| {
+                        draft
+                            .provider(user, import)
+                            .is_some_and(|found| found.0 == file)
+                    })
         };
-        let system = || draft.loader.system(soname, image.machine, draft.views[file].process.musl);
+        let system = || {
+            draft
+                .loader
+                .system(soname, image.machine, draft.views[file].process.musl)
+        };
         let is_common = || {
             catalogue.is_stable_library(image)
                 || catalogue.origin_of_library(image).is_some()
-                || system().is_some_and(|found| found.image.file.id() != image.file.id())
+                || system().is_some_and(|found| found.image.file.inode() != image.file.inode())
         };
         if !plan.edits.touches_symbols() || !is_common() || !(0..draft.files.len()).any(serves) {
             continue;
         }
-        let risk =
-            format!("another {} in the process would take its place, and lack the renamed symbols", show(soname));
-        if may_privatise && plan.member.setting != Setting::Loose && !catalogue.is_c_library(image) {
+        let risk = format!(
+            "another {} in the process would take its place, and lack the renamed symbols",
+            show(soname)
+        );
+        if may_privatise && plan.member.setting != Setting::Loose && !catalogue.is_c_library(image)
+        {
             draft.files[file].private = true;
-            draft.files[file].reasons.push(format!("private copy: {risk}"));
+            draft.files[file]
+                .reasons
+                .push(format!("private copy: {risk}"));
         } else {
             draft.warn(file, format!("{risk}; --soname-suffix prevents that"));
         }
@@ -71,10 +108,21 @@ pub(super) fn guard_common(draft: &mut Draft, may_privatise: bool) {
 pub(super) fn set_private(draft: &mut Draft) {
     let (firsts, tag) = (twins::firsts(draft), draft.tag.clone().unwrap_or_default());
     let mut builds: HashMap<_, IndexSet<usize>> = HashMap::default();
-    for (file, first) in draft.files.iter_mut().zip(firsts).filter(|(file, _)| file.private) {
+    for (file, first) in draft
+        .files
+        .iter_mut()
+        .zip(firsts)
+        .filter(|(file, _)| file.private)
+    {
         let (stem, extension) = split(current_name(file));
-        let stem = if file.new_soname().is_some() { stem.to_vec() } else { [stem, b"-", tag.as_bytes()].concat() };
-        let namesakes = builds.entry((file.member.image.machine.name, [&stem, extension].concat())).or_default();
+        let stem = if file.new_soname().is_some() {
+            stem.to_vec()
+        } else {
+            [stem, b"-", tag.as_bytes()].concat()
+        };
+        let namesakes = builds
+            .entry((file.member.image.machine.name, [&stem, extension].concat()))
+            .or_default();
         let number = match namesakes.insert_full(first).0 {
             0 => String::new(),
             earlier => format!("-{}", earlier + 1),
@@ -88,7 +136,11 @@ fn rename(file: &mut FilePlan, name: Vec<u8>) {
     let linkage = &mut file.edits.linkage;
     if linkage.soname.as_ref() != Some(&name) {
         // RPM's Provides reads the base version.
-        linkage.definitions.iter_mut().filter(|node| node.is_base()).for_each(|base| base.name.clone_from(&name));
+        linkage
+            .definitions
+            .iter_mut()
+            .filter(|node| node.is_base())
+            .for_each(|base| base.name.clone_from(&name));
         linkage.soname = Some(name);
     }
 }
@@ -98,11 +150,17 @@ pub(super) fn set(draft: &mut Draft, change: &SonameChange, only: &[Vec<u8>]) ->
     let needed = draft.needed_files();
     let is_chosen = |&file: &usize| {
         let FilePlan { member, beside, .. } = &draft.files[file];
-        let names = [member.image.name(), file_name(&member.path), crate::text::bytes_of(&member.label)];
+        let names = [
+            member.image.name(),
+            file_name(&member.path),
+            crate::text::bytes_of(&member.label),
+        ];
         match member.setting {
             _ if draft.request.verbatim => member.image.header.e_type == object::elf::ET_DYN,
             _ if member.image.is_program() || beside.is_some() => false,
-            _ if !only.is_empty() => only.iter().any(|glob| names.iter().any(|name| glob.matches(name))),
+            _ if !only.is_empty() => only
+                .iter()
+                .any(|glob| names.iter().any(|name| glob.matches(name))),
             Setting::Loose => true,
             _ => is_linked_by_name(draft, file, needed[file]),
         }
@@ -110,7 +168,13 @@ pub(super) fn set(draft: &mut Draft, change: &SonameChange, only: &[Vec<u8>]) ->
     let chosen: Vec<usize> = (0..draft.files.len()).filter(is_chosen).collect();
     match change {
         _ if chosen.is_empty() && !draft.request.verbatim => {
-            let names = list(draft.files.iter().take(8).map(|file| show(file.member.image.name())));
+            let names = list(
+                draft
+                    .files
+                    .iter()
+                    .take(8)
+                    .map(|file| show(file.member.image.name())),
+            );
             let cause = format!("no shared library is selected for a new SONAME among {names}");
             return draft.nothing_selected(cause, "name a library, or widen --only".into());
         }
@@ -121,10 +185,12 @@ pub(super) fn set(draft: &mut Draft, change: &SonameChange, only: &[Vec<u8>]) ->
                 "choose one with --only GLOB",
             ));
         }
-        SonameChange::Name(name) => chosen.iter().for_each(|&file| rename(&mut draft.files[file], name.clone())),
-        SonameChange::Suffix(suffix) => {
-            chosen.iter().for_each(|&file| add_suffix(&mut draft.files[file], suffix.as_bytes()))
-        }
+        SonameChange::Name(name) => chosen
+            .iter()
+            .for_each(|&file| rename(&mut draft.files[file], name.clone())),
+        SonameChange::Suffix(suffix) => chosen
+            .iter()
+            .for_each(|&file| add_suffix(&mut draft.files[file], suffix.as_bytes())),
     }
     Ok(())
 }
@@ -135,7 +201,9 @@ fn is_linked_by_name(draft: &Draft, file: usize, is_needed: bool) -> bool {
 
     let is_library = image.linkage.soname.is_some()
         && file_name(path_of(image.name())).starts_with(b"lib")
-        && !image.exports().any(|symbol| symbol.name.starts_with(b"PyInit_"));
+        && !image
+            .exports()
+            .any(|symbol| symbol.name.starts_with(b"PyInit_"));
     !draft.catalogue.is_runtime_library(image) && (is_library || is_needed)
 }
 
@@ -151,19 +219,33 @@ pub(super) fn carry(draft: &mut Draft) {
                 old.contains(&b'/')
                     && !loader::mentions_origin(old)
                     && provider.edits.touches_symbols()
-                    && !provider.member.folders.contains(&paths::resolve(paths::folder(&view.process.objects[id].path)))
+                    && !provider
+                        .member
+                        .folders
+                        .contains(&paths::resolve(paths::folder(
+                            &view.process.objects[id].path,
+                        )))
             };
-            let new = provider.new_soname().or_else(|| is_stale_path().then(|| file_name(&provider.member.path)))?;
+            let new = provider
+                .new_soname()
+                .or_else(|| is_stale_path().then(|| file_name(&provider.member.path)))?;
             Some((old.clone(), new.to_vec()))
         };
-        let renames: Vec<_> =
-            linkage.libraries().chain(linkage.needs.iter().map(|need| &need.file)).filter_map(new_name).collect();
-        let dependencies =
-            view.process.objects[view.id].dependencies.iter().filter(|needed| !needed.name.contains(&b'/'));
+        let renames: Vec<_> = linkage
+            .libraries()
+            .chain(linkage.needs.iter().map(|need| &need.file))
+            .filter_map(new_name)
+            .collect();
+        let dependencies = view.process.objects[view.id]
+            .dependencies
+            .iter()
+            .filter(|needed| !needed.name.contains(&b'/'));
         let names: Vec<_> = dependencies
             .filter_map(|needed| Some((draft.file_at(file, needed.object?)?, needed.name.clone())))
             .collect();
-        names.into_iter().for_each(|(provider, name)| draft.files[provider].needed_as.push(name));
+        names
+            .into_iter()
+            .for_each(|(provider, name)| draft.files[provider].needed_as.push(name));
         needed::replace(&mut draft.files[file].edits.linkage, &renames);
     }
 }

@@ -3,7 +3,8 @@
 use sha2::{Digest, Sha256};
 
 use super::draft::Draft;
-use super::{Fate, FilePlan, Isolation};
+use super::{FilePlan, Isolation};
+use crate::edit::Fate;
 use crate::elf::Table;
 use crate::origin::has_vague_linkage;
 
@@ -11,14 +12,28 @@ const LETTERS: usize = 8;
 
 /// Gives the tag to each file that is private or has renamed symbols.
 pub(super) fn apply(draft: &mut Draft, options: &Isolation) {
-    let is_involved =
-        |file: &FilePlan| file.private || file.edits.count(|edit| matches!(edit.fate, Fate::Rename(_))) > 0;
-    let mut involved: Vec<&mut FilePlan> = draft.files.iter_mut().filter(|file| is_involved(file)).collect();
+    let is_involved = |file: &FilePlan| {
+        file.private
+            || file
+                .edits
+                .count(|edit| matches!(edit.fate, Fate::Rename(_)))
+                > 0
+    };
+    let mut involved: Vec<&mut FilePlan> = draft
+        .files
+        .iter_mut()
+        .filter(|file| is_involved(file))
+        .collect();
     if involved.is_empty() {
         return;
     }
-    let tag = options.tag.clone().unwrap_or_else(|| default_tag(involved.iter().map(|file| &**file)));
-    involved.iter_mut().for_each(|file| file.edits.tag.clone_from(&tag));
+    let tag = options
+        .tag
+        .clone()
+        .unwrap_or_else(|| default_tag(involved.iter().map(|file| &**file)));
+    involved
+        .iter_mut()
+        .for_each(|file| file.edits.tag.clone_from(&tag));
     draft.tag = Some(tag);
 }
 
@@ -27,8 +42,14 @@ pub(super) fn apply(draft: &mut Draft, options: &Isolation) {
 fn default_tag<'a>(files: impl Iterator<Item = &'a FilePlan>) -> String {
     let mut identities: Vec<_> = files.map(identity).collect();
     identities.sort_unstable();
-    let digest = identities.iter().fold(Sha256::new(), Digest::chain_update).finalize();
-    digest[..LETTERS].iter().map(|byte| char::from(b'a' + byte % 26)).collect()
+    let digest = identities
+        .iter()
+        .fold(Sha256::new(), Digest::chain_update)
+        .finalize();
+    digest[..LETTERS]
+        .iter()
+        .map(|byte| char::from(b'a' + byte % 26))
+        .collect()
 }
 
 /// Which build a file is, and which names it keeps.
@@ -39,9 +60,14 @@ fn identity(file: &FilePlan) -> [u8; 32] {
         Some(id) => hash.update(id),
         // Reading a whole file is slow, and only a provider's code decides what the tagged names mean.
         None if is_provider(file) => hash.update(image.file.checksum().to_le_bytes()),
-        None => [Table::Symbols, Table::Strings].iter().for_each(|&table| hash.update(image.table_bytes(table))),
+        None => [Table::Symbols, Table::Strings]
+            .iter()
+            .for_each(|&table| hash.update(image.table_bytes(table))),
     }
-    for index in (0..image.symbol_count()).filter(|&index| edits.symbol(index).fate != Fate::Hide) {
+    for index in image
+        .symbol_ids()
+        .filter(|&index| edits.symbol(index).fate != Fate::Hide)
+    {
         hash.update([0, u8::from(edits.symbol(index).fate == Fate::Keep)]);
         hash.update(image.symbol(index).name);
     }
@@ -50,7 +76,11 @@ fn identity(file: &FilePlan) -> [u8; 32] {
 
 fn is_provider(file: &FilePlan) -> bool {
     let image = &file.member.image;
-    let renamed = (0..image.symbol_count()).filter(|&index| matches!(file.edits.symbol(index).fate, Fate::Rename(_)));
+    let renamed = image
+        .symbol_ids()
+        .filter(|&index| matches!(file.edits.symbol(index).fate, Fate::Rename(_)));
     file.private
-        || renamed.map(|index| image.symbol(index)).any(|symbol| symbol.is_defined() && !has_vague_linkage(&symbol))
+        || renamed
+            .map(|index| image.symbol(index))
+            .any(|symbol| symbol.is_defined() && !has_vague_linkage(&symbol))
 }

@@ -50,15 +50,29 @@ struct Spellings<'a>(&'a [u8], OnceCell<Option<String>>);
 
 impl Patterns {
     fn fit(&self, name: &Spellings) -> Option<Fit> {
-        let used = |&language: &usize| !self.literals[language].is_empty() || !self.globs[language].is_empty();
+        let used = |&language: &usize| {
+            !self.literals[language].is_empty() || !self.globs[language].is_empty()
+        };
         let fit = |language: usize| {
-            let demangled = (language == 1).then(|| name.1.get_or_init(|| name::demangle(name.0)).as_deref()).flatten();
+            let demangled = (language == 1)
+                .then(|| name.1.get_or_init(|| name::demangle(name.0)).as_deref())
+                .flatten();
             let text = demangled.map_or(name.0, str::as_bytes);
             if self.literals[language].contains_key(text) {
                 return Some(Fit::Exact);
             }
-            let matching = self.globs[language].iter().filter(|glob| glob.matches(text));
-            matching.map(|glob| if glob.matches_everything() { Fit::Star } else { Fit::Glob }).max()
+            let matching = self.globs[language]
+                .iter()
+                .filter(|glob| glob.matches(text));
+            matching
+                .map(|glob| {
+                    if glob.matches_everything() {
+                        Fit::Star
+                    } else {
+                        Fit::Glob
+                    }
+                })
+                .max()
         };
         (0..2).filter(used).filter_map(fit).max()
     }
@@ -72,7 +86,12 @@ impl Script {
         for (index, node) in self.nodes.iter().enumerate() {
             for (patterns, node) in [(&node.global, Some(index)), (&node.local, None)] {
                 match patterns.fit(&name) {
-                    Some(Fit::Exact) => return Some(Verdict { fit: Fit::Exact, node }),
+                    Some(Fit::Exact) => {
+                        return Some(Verdict {
+                            fit: Fit::Exact,
+                            node,
+                        });
+                    }
                     fit => best = best.max(fit.map(|fit| (fit, node))),
                 }
             }
@@ -83,7 +102,9 @@ impl Script {
     /// The exact C++ names under `global:` that are none of these, in the script's order.
     pub fn absent_cxx_names<'a>(&self, names: impl Iterator<Item = &'a [u8]>) -> Vec<&[u8]> {
         let literals = self.nodes.iter().flat_map(|node| &node.global.literals[1]);
-        let mut absent: HashMap<&[u8], usize> = literals.map(|(text, &offset)| (&text[..], offset)).collect();
+        let mut absent: HashMap<&[u8], usize> = literals
+            .map(|(text, &offset)| (&text[..], offset))
+            .collect();
         for name in names {
             if absent.is_empty() {
                 break;
@@ -98,7 +119,10 @@ impl Script {
     /// `name@node` was bound to its node by `.symver`, so only that node's own patterns can hide it.
     pub fn hides_compat(&self, name: &[u8], node: &[u8]) -> bool {
         let name = Spellings(name, OnceCell::new());
-        let node = self.nodes.iter().find(|candidate| candidate.name.as_deref() == Some(node));
+        let node = self
+            .nodes
+            .iter()
+            .find(|candidate| candidate.name.as_deref() == Some(node));
         node.is_some_and(|node| node.global.fit(&name).is_none() && node.local.fit(&name).is_some())
     }
 }

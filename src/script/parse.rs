@@ -48,16 +48,22 @@ impl<'a> Parser<'a> {
                 [] => (0, Some(Token::End)),
                 [byte, ..] if byte.is_ascii_whitespace() => (1, None),
                 [b'#', ..] => (memchr::memchr(b'\n', rest).unwrap_or(rest.len()), None),
-                [b'/', b'*', tail @ ..] => {
-                    (memchr::memmem::find(tail, b"*/").ok_or_else(|| unclosed("comment"))? + 4, None)
-                }
+                [b'/', b'*', tail @ ..] => (
+                    memchr::memmem::find(tail, b"*/").ok_or_else(|| unclosed("comment"))? + 4,
+                    None,
+                ),
                 [b'"', tail @ ..] => {
                     let end = memchr::memchr(b'"', tail).ok_or_else(|| unclosed("quote"))?;
                     (end + 2, Some(Token::Quoted(&tail[..end])))
                 }
                 [mark @ (b'{' | b'}' | b';' | b':'), ..] => (1, Some(Token::Mark(*mark))),
                 _ => match word_length(rest) {
-                    0 => return Err((start, format!("'{}' can stand only within quotes", show(&rest[..1])))),
+                    0 => {
+                        return Err((
+                            start,
+                            format!("'{}' can stand only within quotes", show(&rest[..1])),
+                        ));
+                    }
                     length => (length, Some(Token::Word(&rest[..length]))),
                 },
             };
@@ -103,7 +109,10 @@ impl<'a> Parser<'a> {
                 }
                 _ => return Err(unexpected((start, first), "a node's name or '{'")),
             }
-            if nodes.first().is_some_and(|other| other.name.is_none() || node.name.is_none()) {
+            if nodes
+                .first()
+                .is_some_and(|other| other.name.is_none() || node.name.is_none())
+            {
                 return Err((start, "an anonymous node must be the only node".into()));
             }
             self.body(&mut node)?;
@@ -122,16 +131,27 @@ impl<'a> Parser<'a> {
             }
             let literals = || {
                 let lists = [(true, &node.global), (false, &node.local)].into_iter();
-                lists.flat_map(|(global, patterns)| (0..2).map(move |l| (global, l, &patterns.literals[l]))).flat_map(
-                    |(global, language, list)| list.iter().map(move |(text, at)| (*at, global, language, text)),
-                )
+                lists
+                    .flat_map(|(global, patterns)| {
+                        (0..2).map(move |l| (global, l, &patterns.literals[l]))
+                    })
+                    .flat_map(|(global, language, list)| {
+                        list.iter()
+                            .map(move |(text, at)| (*at, global, language, text))
+                    })
             };
-            let clashes =
-                literals().filter(|&(_, global, language, text)| earlier.contains(&(!global, language, text.clone())));
+            let clashes = literals().filter(|&(_, global, language, text)| {
+                earlier.contains(&(!global, language, text.clone()))
+            });
             if let Some((offset, .., text)) = clashes.min() {
-                return Err((offset, format!("{} is global in one node and local in another", show(text))));
+                return Err((
+                    offset,
+                    format!("{} is global in one node and local in another", show(text)),
+                ));
             }
-            earlier.extend(literals().map(|(_, global, language, text)| (global, language, text.clone())));
+            earlier.extend(
+                literals().map(|(_, global, language, text)| (global, language, text.clone())),
+            );
             nodes.push(node);
         }
         Ok(Script { nodes })
@@ -148,7 +168,15 @@ impl<'a> Parser<'a> {
                 (*self, global) = (ahead, label == b"global");
                 continue;
             }
-            self.entry(if global { &mut node.global } else { &mut node.local }, 0, 0)?;
+            self.entry(
+                if global {
+                    &mut node.global
+                } else {
+                    &mut node.local
+                },
+                0,
+                0,
+            )?;
             self.expect(b';')?;
         }
         Ok(())
@@ -160,11 +188,20 @@ impl<'a> Parser<'a> {
         match (token, self.peek()?) {
             (Token::Word(b"extern"), Token::Quoted(name)) => {
                 let offset = self.next()?.0;
-                let known = [&b"C"[..], b"C++"].iter().position(|known| known.eq_ignore_ascii_case(name));
-                let language =
-                    known.ok_or_else(|| (offset, format!("the language \"{}\" is not C or C++", show(name))))?;
+                let known = [&b"C"[..], b"C++"]
+                    .iter()
+                    .position(|known| known.eq_ignore_ascii_case(name));
+                let language = known.ok_or_else(|| {
+                    (
+                        offset,
+                        format!("the language \"{}\" is not C or C++", show(name)),
+                    )
+                })?;
                 if depth == limits::NESTING {
-                    return Err((start, format!("extern blocks nest past the limit of {depth}")));
+                    return Err((
+                        start,
+                        format!("extern blocks nest past the limit of {depth}"),
+                    ));
                 }
                 self.expect(b'{')?;
                 while !self.eat(Token::Mark(b'}'))? {
@@ -174,7 +211,11 @@ impl<'a> Parser<'a> {
                     }
                 }
             }
-            (Token::Quoted(text), _) => _ = patterns.literals[language].entry(text.to_vec()).or_insert(start),
+            (Token::Quoted(text), _) => {
+                _ = patterns.literals[language]
+                    .entry(text.to_vec())
+                    .or_insert(start)
+            }
             (Token::Word(text), _) => {
                 let glob = Glob::posix(text);
                 match glob.literal() {
@@ -193,14 +234,21 @@ fn word_length(text: &[u8]) -> usize {
     loop {
         length += match &text[length..] {
             [b':', b':', ..] if length > 0 => 2,
-            [byte, ..] if byte.is_ascii_alphanumeric() || b"*?.$_[]-!^\\".contains(byte) || !byte.is_ascii() => 1,
+            [byte, ..]
+                if byte.is_ascii_alphanumeric()
+                    || b"*?.$_[]-!^\\".contains(byte)
+                    || !byte.is_ascii() =>
+            {
+                1
+            }
             _ => return length,
         };
     }
 }
 
 fn is_node_name(word: &[u8]) -> bool {
-    word.iter().all(|byte| byte.is_ascii_alphanumeric() || b"._$-".contains(byte))
+    word.iter()
+        .all(|byte| byte.is_ascii_alphanumeric() || b"._$-".contains(byte))
 }
 
 fn unexpected((offset, token): (usize, Token), wanted: &str) -> Fault {

@@ -20,7 +20,13 @@ fn each_cure_works(sandbox: &Sandbox, check: &str, run: &str, expected: &str) {
 fn captured_symbols_with_data_first() {
     let sandbox = Sandbox::new();
     sandbox.sh("opener; static_user a 1; static_user b 2");
-    let words = ["captures", "(llvm)", "destroyed twice", "llvm::Verbose", "liba.so is opened first, with RTLD_GLOBAL"];
+    let words = [
+        "captures",
+        "(llvm)",
+        "destroyed twice",
+        "llvm::Verbose",
+        "liba.so is opened first, with RTLD_GLOBAL",
+    ];
     sandbox.says("elfisolate check liba.so libb.so", 1, &words);
     each_cure_works(
         &sandbox,
@@ -34,13 +40,27 @@ fn captured_symbols_with_data_first() {
 fn the_scope_decides() {
     let sandbox = Sandbox::new();
     sandbox.sh(r#"opener; for n in 1 2; do clib lib$n.so "int helper(void) { return $n; } int f$n(void) { return helper(); }"; done"#);
-    for (first, second, result) in
-        [("local", "local", "1 2"), ("global", "local", "1 1"), ("global", "deep", "1 2"), ("local", "global", "2 2")]
-    {
-        assert_eq!(sandbox.sh(&format!("./opener {first}=./lib1.so {second}=./lib2.so f1 f2")), result);
-        let check =
-            format!("elfisolate check opener --{first} lib1.so --{} lib2.so", second.replace("deep", "deepbind"));
-        sandbox.says(&check, i32::from(result != "1 2"), if result == "2 2" { &["lazy call"] } else { &[] });
+    for (first, second, result) in [
+        ("local", "local", "1 2"),
+        ("global", "local", "1 1"),
+        ("global", "deep", "1 2"),
+        ("local", "global", "2 2"),
+    ] {
+        assert_eq!(
+            sandbox.sh(&format!(
+                "./opener {first}=./lib1.so {second}=./lib2.so f1 f2"
+            )),
+            result
+        );
+        let check = format!(
+            "elfisolate check opener --{first} lib1.so --{} lib2.so",
+            second.replace("deep", "deepbind")
+        );
+        sandbox.says(
+            &check,
+            i32::from(result != "1 2"),
+            if result == "2 2" { &["lazy call"] } else { &[] },
+        );
     }
     each_cure_works(
         &sandbox,
@@ -70,7 +90,10 @@ fn unique_symbols_are_shared_under_rtld_local() {
         "./opener local=./liba.so local=./libb.so a_contexts b_contexts",
     );
     assert_eq!(sandbox.sh(run), "1 2");
-    assert_eq!(sandbox.json(&format!("{check} --json"))["findings"][0]["kind"], "unique");
+    assert_eq!(
+        sandbox.json(&format!("{check} --json"))["findings"][0]["kind"],
+        "unique"
+    );
     each_cure_works(&sandbox, check, run, "1 1");
 }
 
@@ -80,8 +103,10 @@ fn two_files_with_one_soname() {
     sandbox.sh(r#"opener; for n in 1 2; do
         clib $n/libsolver.so.1 "int solve(void) { return $n; }"
         clib $n/libuser$n.so "int solve(void); int f$n(void) { return solve(); }" $n/libsolver.so.1 -Wl,-rpath,'$ORIGIN'; done"#);
-    let (check, run) =
-        ("elfisolate check 1/libuser1.so 2/libuser2.so", "./opener local=1/libuser1.so local=2/libuser2.so f1 f2");
+    let (check, run) = (
+        "elfisolate check 1/libuser1.so 2/libuser2.so",
+        "./opener local=1/libuser1.so local=2/libuser2.so f1 f2",
+    );
     assert_eq!(sandbox.sh(run), "1 1");
     sandbox.says(check, 1, &["another file of that SONAME"]);
     each_cure_works(&sandbox, check, run, "1 2");
@@ -96,7 +121,11 @@ fn a_second_stable_library_is_a_fault_only_if_it_lacks_something() {
     sandbox.sh(
         "elfisolate check --strict old/liba.so new/libb.so; elfisolate check --local new/libc.so --local old/liba.so",
     );
-    sandbox.says("elfisolate check old/liba.so new/libc.so", 1, &["lacks crc32_z"]);
+    sandbox.says(
+        "elfisolate check old/liba.so new/libc.so",
+        1,
+        &["lacks crc32_z"],
+    );
 }
 
 #[test]
@@ -113,13 +142,26 @@ fn what_is_missing_is_named_with_its_nearest_match() {
     sandbox.says(
         "elfisolate check libMIOpen.so.1",
         1,
-        &["(ck)", "ck::add_device_conv2d", "nearest", "`2, double>` where the import has `2, float>`"],
+        &[
+            "(ck)",
+            "ck::add_device_conv2d",
+            "nearest",
+            "`2, double>` where the import has `2, float>`",
+        ],
     );
-    sandbox.says("rm libck.so; elfisolate check libMIOpen.so.1", 1, &["libck.so, which is not found"]);
+    sandbox.says(
+        "rm libck.so; elfisolate check libMIOpen.so.1",
+        1,
+        &["libck.so, which is not found"],
+    );
 
     sandbox.sh(r#"for n in 2 1; do echo "K_$n { *; };" > script; kinds libk.so 1 -Wl,--version-script=script; [ -e user ] || gcc $T/kinds/program.c libk.so -Wl,-rpath,'$ORIGIN' -o user; done"#);
     sandbox.says("./user", 1, &["K_2"]);
-    sandbox.says("elfisolate check user", 1, &["needs version K_2", "K_1", "1 fault,"]);
+    sandbox.says(
+        "elfisolate check user",
+        1,
+        &["needs version K_2", "K_1", "1 fault,"],
+    );
 }
 
 #[test]
@@ -129,8 +171,16 @@ fn pythons_symbols_count_only_beside_an_interpreter() {
     sandbox.sh("kinds libk.so 1; lib native.abi3.so $T/wheel/module.c libk.so -Wl,-rpath,$PWD; cp native.abi3.so native.cpython-36m-x86_64-linux-gnu.so
         clib odd.so 'void PyNothing_Such(void); void f(void) { PyNothing_Such(); }'
         elfisolate check native.cpython* odd.so; elfisolate check /usr/bin/python3 --local native.abi3.so");
-    sandbox.says("elfisolate check /usr/bin/python3 --local odd.so", 1, &["PyNothing_Such"]);
-    sandbox.says("elfisolate check /usr/bin/python3 --local native.cpython*", 1, &["built for Python 3.6"]);
+    sandbox.says(
+        "elfisolate check /usr/bin/python3 --local odd.so",
+        1,
+        &["PyNothing_Such"],
+    );
+    sandbox.says(
+        "elfisolate check /usr/bin/python3 --local native.cpython*",
+        1,
+        &["built for Python 3.6"],
+    );
 }
 
 #[test]
@@ -143,7 +193,11 @@ fn a_mixed_build_is_a_warning() {
         "LD_LIBRARY_PATH=generic ./opener local=rocm/libhip.so hip",
     );
     assert_eq!(sandbox.sh(run), "1");
-    sandbox.says(check, 0, &["warning", "another lies beside it", "LD_LIBRARY_PATH"]);
+    sandbox.says(
+        check,
+        0,
+        &["warning", "another lies beside it", "LD_LIBRARY_PATH"],
+    );
     sandbox.says(&format!("{check} --strict"), 1, &[]);
     each_cure_works(&sandbox, check, run, "2");
 }
@@ -152,8 +206,10 @@ fn a_mixed_build_is_a_warning() {
 fn two_users_of_one_option_registry_are_a_warning() {
     let sandbox = Sandbox::new();
     sandbox.sh("opener; shared_llvm x 1; shared_user x a -DOPTION; shared_user x b -DOPTION; shared_user x quiet");
-    let (check, run) =
-        ("elfisolate check x/liba.so x/libb.so", "./opener local=x/liba.so local=x/libb.so a_version b_version");
+    let (check, run) = (
+        "elfisolate check x/liba.so x/libb.so",
+        "./opener local=x/liba.so local=x/libb.so a_version b_version",
+    );
     sandbox.says(run, 134, &["registered more than once"]);
     sandbox.says(check, 0, &["both register options", "0 faults, 1 warning"]);
     sandbox.sh("elfisolate check --strict x/liba.so x/libquiet.so");
@@ -163,8 +219,10 @@ fn two_users_of_one_option_registry_are_a_warning() {
 #[test]
 fn ordinary_interposition_is_no_fault() {
     let sandbox = Sandbox::new();
-    sandbox
-        .write("common.h", "#include <vector>\n#include <cstdlib>\ninline int &shared() { static int n; return n; }\n");
+    sandbox.write(
+        "common.h",
+        "#include <vector>\n#include <cstdlib>\ninline int &shared() { static int n; return n; }\n",
+    );
     sandbox.write("x.cpp", "#include \"common.h\"\nextern \"C\" int NAME() { std::vector<int> v; v.push_back(1); return SHARED; }\nvoid *operator new(size_t n) { return malloc(n); }");
     sandbox.sh(r#"kinds libk.so 1; for x in a b; do cxxlib lib$x.so x.cpp -DNAME=$x '-DSHARED=++shared()'; cxxlib libstd$x.so x.cpp -DNAME=$x -DSHARED=0; done
         echo 'int dep_weak(void) { return 1; } int dep_function(void) { return 1; }' > override.c
@@ -192,21 +250,38 @@ fn ordinary_interposition_is_no_fault() {
 fn against_a_second_build_keeps_the_api() {
     let sandbox = Sandbox::new();
     sandbox.sh(r#"opener; for n in 1 2; do clib $n/libcomgr.so.$n "int api(void) { return $n; } int calls(void) { return api(); }"; done; clib libfar.so 'int far;'"#);
-    sandbox.refuses("elfisolate hide --against libfar.so 1/libcomgr.so.1", 1, &["nothing is selected"]);
-    assert_eq!(sandbox.sh("./opener global=2/libcomgr.so.2 local=1/libcomgr.so.1 calls"), "2");
+    sandbox.refuses(
+        "elfisolate hide --against libfar.so 1/libcomgr.so.1",
+        1,
+        &["nothing is selected"],
+    );
+    assert_eq!(
+        sandbox.sh("./opener global=2/libcomgr.so.2 local=1/libcomgr.so.1 calls"),
+        "2"
+    );
     sandbox.sh("elfisolate hide --against 2/libcomgr.so.2 1/libcomgr.so.1; exports isolated/* | grep -cx api");
-    assert_eq!(sandbox.sh("./opener global=2/libcomgr.so.2 local=isolated/libcomgr.so.1 calls"), "1");
+    assert_eq!(
+        sandbox.sh("./opener global=2/libcomgr.so.2 local=isolated/libcomgr.so.1 calls"),
+        "1"
+    );
 }
 
 #[test]
 fn a_programs_copy_does_not_mask_a_second_definition() {
     let sandbox = Sandbox::new();
-    sandbox.write("x.cpp", "#include <string>\nnamespace llvm { std::string Name(100, 'x'); }");
+    sandbox.write(
+        "x.cpp",
+        "#include <string>\nnamespace llvm { std::string Name(100, 'x'); }",
+    );
     sandbox.sh(r#"cxxlib liba.so x.cpp; cxxlib libb.so x.cpp
         echo 'extern long _ZN4llvm4NameB5cxx11E; long use(void) { return _ZN4llvm4NameB5cxx11E; }' > use.c
         opener use.c liba.so -Wl,-rpath,'$ORIGIN'; readelf -r opener | grep -c COPY; elfisolate check opener"#);
     sandbox.says("./opener local=./libb.so", 134, &["free"]);
-    sandbox.says("elfisolate check opener --local libb.so", 1, &["liba.so captures", "llvm::Name"]);
+    sandbox.says(
+        "elfisolate check opener --local libb.so",
+        1,
+        &["liba.so captures", "llvm::Name"],
+    );
     each_cure_works(
         &sandbox,
         "elfisolate check opener --local libb.so",
@@ -222,7 +297,12 @@ fn a_cure_takes_in_every_importer() {
         for x in p q; do clib lib$x.so "int helper(void); int $x(void) { return helper(); }" lib2.so -Wl,-rpath,'$ORIGIN'; done"#);
     let run = "./opener global=./lib1.so local=./libp.so local=./libq.so p q";
     assert_eq!(sandbox.sh(run), "1 1");
-    each_cure_works(&sandbox, "elfisolate check opener --global lib1.so --local libp.so --local libq.so", run, "2 2");
+    each_cure_works(
+        &sandbox,
+        "elfisolate check opener --global lib1.so --local libp.so --local libq.so",
+        run,
+        "2 2",
+    );
 }
 
 #[test]
@@ -232,7 +312,11 @@ fn a_working_tree_passes_and_an_empty_one_does_not() {
         clib p/lib/plugin.so 'extern int host; int *use = &host;'
         echo 'int host; extern int *mid; int main() { return *mid; }' | gcc -xc - -xnone -rdynamic p/lib/libmid.so -Wl,--disable-new-dtags,-rpath,'$ORIGIN/lib',-rpath-link,p/lib -o p/host
         p/host; elfisolate check p"#);
-    sandbox.says("elfisolate check empty", 2, &["no dynamically linked ELF file"]);
+    sandbox.says(
+        "elfisolate check empty",
+        2,
+        &["no dynamically linked ELF file"],
+    );
 }
 
 #[test]
@@ -285,8 +369,10 @@ fn a_cure_within_a_folder_edits_only_the_file_that_bundles_the_code() {
             lazy_and_eager 1 ./opener global=t/{library} local=t/liborc.so api"
         ));
         let cures = sandbox.cures("elfisolate check t");
-        let cure =
-            cures.iter().find(|cure| cure.contains("--include liborc.so")).unwrap_or_else(|| panic!("{cures:?}"));
+        let cure = cures
+            .iter()
+            .find(|cure| cure.contains("--include liborc.so"))
+            .unwrap_or_else(|| panic!("{cures:?}"));
         assert!(name == "helper" || cures.len() == 1, "{cures:?}");
         sandbox.sh(&format!(
             "{cure}; cmp {{,isolated/}}t/{library}; elfisolate check isolated/t

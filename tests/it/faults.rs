@@ -8,7 +8,10 @@ const SET: &str = r#"shared_llvm x 1; shared_user x a; mkdir y; cxxlib y/libb.so
 
 fn set() -> Sandbox {
     let mut sandbox = Sandbox::new();
-    sandbox.set("EDIT", "elfisolate hide --origin llvm --in-place x/liba.so y/libb.so x/libLLVM.so.1");
+    sandbox.set(
+        "EDIT",
+        "elfisolate hide --origin llvm --in-place x/liba.so y/libb.so x/libLLVM.so.1",
+    );
     sandbox.sh(SET);
     sandbox
 }
@@ -18,8 +21,12 @@ fn at_each(sandbox: &Sandbox, calls: &str, what: &str, afterwards: impl Fn(i32))
     let mut hits = 0;
     for call in calls.split(' ') {
         for n in 1.. {
-            let inject = format!("RAYON_NUM_THREADS=1 strace -f -o /dev/null -e inject='?{call}:{what}:when={n}'");
-            let status = sandbox.run(&format!("rm -rf x y; cp -a old/* .; {inject} $EDIT")).status;
+            let inject = format!(
+                "RAYON_NUM_THREADS=1 strace -f -o /dev/null -e inject='?{call}:{what}:when={n}'"
+            );
+            let status = sandbox
+                .run(&format!("rm -rf x y; cp -a old/* .; {inject} $EDIT"))
+                .status;
             if status == 0 {
                 break;
             }
@@ -34,20 +41,31 @@ fn at_each(sandbox: &Sandbox, calls: &str, what: &str, afterwards: impl Fn(i32))
 fn after_a_kill_every_name_is_whole_and_the_same_command_finishes() {
     need!("strace");
     let sandbox = set();
-    at_each(&sandbox, "rename renameat linkat fsync pwrite64 copy_file_range", "signal=KILL", |_| {
-        sandbox.sh("for file in x/* y/*; do cmp -s $file old/$file || cmp $file new/$file; done");
-        sandbox.sh("$EDIT; diff -r x new/x; diff -r y new/y");
-    });
+    at_each(
+        &sandbox,
+        "rename renameat linkat fsync pwrite64 copy_file_range",
+        "signal=KILL",
+        |_| {
+            sandbox
+                .sh("for file in x/* y/*; do cmp -s $file old/$file || cmp $file new/$file; done");
+            sandbox.sh("$EDIT; diff -r x new/x; diff -r y new/y");
+        },
+    );
 }
 
 #[test]
 fn a_failure_at_any_step_rolls_back() {
     need!("strace");
     let sandbox = set();
-    at_each(&sandbox, "rename renameat pwrite64 copy_file_range ftruncate mkdir", "error=ENOSPC", |status| {
-        assert_eq!(status, 2);
-        sandbox.sh("diff -r x old/x; diff -r y old/y");
-    });
+    at_each(
+        &sandbox,
+        "rename renameat pwrite64 copy_file_range ftruncate mkdir",
+        "error=ENOSPC",
+        |status| {
+            assert_eq!(status, 2);
+            sandbox.sh("diff -r x old/x; diff -r y old/y");
+        },
+    );
 }
 
 #[test]
@@ -73,7 +91,11 @@ fn an_interrupt_removes_what_was_staged() {
 fn an_input_that_shrinks_is_an_error() {
     need!("strace");
     let sandbox = Sandbox::new();
-    sandbox.says(&format!("kinds libx.so 1; {PAUSED}; truncate -s 100 libx.so; wait $pid"), 2, &["libx.so", "shrank"]);
+    sandbox.says(
+        &format!("kinds libx.so 1; {PAUSED}; truncate -s 100 libx.so; wait $pid"),
+        2,
+        &["libx.so", "shrank"],
+    );
     assert_eq!(sandbox.sh("ls -A"), "libx.so");
 }
 
@@ -81,10 +103,20 @@ fn an_input_that_shrinks_is_an_error() {
 fn a_full_disk_and_a_read_only_folder_leave_nothing() {
     need!("setpriv");
     let sandbox = Sandbox::new();
-    sandbox.sh("kinds libx.so 1; cp $(command -v elfisolate) tool; mkdir -m 555 locked; chmod 755 .");
-    sandbox.refuses("ulimit -f 4; elfisolate hide --all libx.so", 2, &["libx.so", "free some space"]);
-    let unprivileged = "$([ $EUID != 0 ] || echo setpriv --reuid 65534 --regid 65534 --clear-groups)";
-    sandbox.refuses(&format!("{unprivileged} ./tool hide --all libx.so -o locked"), 2, &["locked", "permission"]);
+    sandbox
+        .sh("kinds libx.so 1; cp $(command -v elfisolate) tool; mkdir -m 555 locked; chmod 755 .");
+    sandbox.refuses(
+        "ulimit -f 4; elfisolate hide --all libx.so",
+        2,
+        &["libx.so", "free some space"],
+    );
+    let unprivileged =
+        "$([ $EUID != 0 ] || echo setpriv --reuid 65534 --regid 65534 --clear-groups)";
+    sandbox.refuses(
+        &format!("{unprivileged} ./tool hide --all libx.so -o locked"),
+        2,
+        &["locked", "permission"],
+    );
 }
 
 #[test]
@@ -109,10 +141,22 @@ fn an_output_is_never_an_input_or_a_device() {
         "d -o .",
         "d.tar -o d.tar",
     ] {
-        sandbox.refuses(&format!("elfisolate hide --all {arguments}"), 2, &["both an input and an output"]);
+        sandbox.refuses(
+            &format!("elfisolate hide --all {arguments}"),
+            2,
+            &["both an input and an output"],
+        );
     }
-    sandbox.refuses("elfisolate hide --all d/libx.so -o pipe", 2, &["not a regular file"]);
-    sandbox.refuses("elfisolate hide --all d/libx.so e/libx.so", 2, &["two outputs"]);
+    sandbox.refuses(
+        "elfisolate hide --all d/libx.so -o pipe",
+        2,
+        &["not a regular file"],
+    );
+    sandbox.refuses(
+        "elfisolate hide --all d/libx.so e/libx.so",
+        2,
+        &["two outputs"],
+    );
 }
 
 #[test]

@@ -26,7 +26,11 @@ fn a_file_of_another_kind_is_told_apart() {
         ("absent.so", "No such file"),
         ("pipe.so", "not a regular file"),
     ] {
-        sandbox.refuses(&format!("elfisolate hide --all good.so {file}"), 2, &[file, kind, "next: "]);
+        sandbox.refuses(
+            &format!("elfisolate hide --all good.so {file}"),
+            2,
+            &[file, kind, "next: "],
+        );
     }
 }
 
@@ -52,28 +56,55 @@ fn damaged_tables_never_panic_or_hang() {
 fn a_looping_hash_chain_is_refused() {
     let sandbox = Sandbox::new();
     let offset = sandbox.sh(r"kinds libx.so 1 -Wl,--hash-style=sysv; readelf -SW libx.so | sed -n 's/.* HASH *[0-9a-f]* \([0-9a-f]*\) .*/\1/p'");
-    let (mut bytes, offset) =
-        (std::fs::read(sandbox.path("libx.so")).unwrap(), usize::from_str_radix(&offset, 16).unwrap());
+    let (mut bytes, offset) = (
+        std::fs::read(sandbox.path("libx.so")).unwrap(),
+        usize::from_str_radix(&offset, 16).unwrap(),
+    );
     let [buckets, chains] = [0, 4].map(|at| usize::from(bytes[offset + at]));
     (0..chains).for_each(|index| bytes[offset + 4 * (2 + buckets + index)] = index as u8);
     sandbox.write("libx.so", bytes);
-    sandbox.refuses("timeout 20 elfisolate hide --all libx.so", 2, &["malformed", "loops"]);
+    sandbox.refuses(
+        "timeout 20 elfisolate hide --all libx.so",
+        2,
+        &["malformed", "loops"],
+    );
 }
 
 #[test]
 fn past_a_limit_is_refused_under_a_cap_on_memory() {
     let sandbox = Sandbox::new();
-    sandbox.write("long.s", format!(".globl {0}\n{0}: ret\n", "x".repeat((1 << 20) + 1)));
+    sandbox.write(
+        "long.s",
+        format!(".globl {0}\n{0}: ret\n", "x".repeat((1 << 20) + 1)),
+    );
     sandbox.write(
         "deep.s",
-        format!(".weak {0}\n{0}: ret\n", format!("_ZN1a1fI{}i{}Evv", "1bI".repeat(50_000), "E".repeat(50_001))),
+        format!(
+            ".weak {0}\n{0}: ret\n",
+            format!("_ZN1a1fI{}i{}Evv", "1bI".repeat(50_000), "E".repeat(50_001))
+        ),
     );
-    sandbox.write("script", format!("V {{ {} }};", "extern \"C\" { ".repeat(100_000)));
+    sandbox.write(
+        "script",
+        format!("V {{ {} }};", "extern \"C\" { ".repeat(100_000)),
+    );
     sandbox.sh("for x in long deep; do lib $x.so $x.s -Wl,-z,noexecstack; done");
     let capped = "ulimit -d 300000; RAYON_NUM_THREADS=2 timeout 20 elfisolate";
-    sandbox.refuses(&format!("{capped} hide --all long.so"), 2, &["limit of 1048576 bytes in a name"]);
-    sandbox.refuses(&format!("{capped} apply-script script deep.so"), 2, &["limit of 256"]);
-    sandbox.refuses(&format!("{capped} inspect --list --match '*::*' deep.so"), 0, &["selected: 0 exports"]);
+    sandbox.refuses(
+        &format!("{capped} hide --all long.so"),
+        2,
+        &["limit of 1048576 bytes in a name"],
+    );
+    sandbox.refuses(
+        &format!("{capped} apply-script script deep.so"),
+        2,
+        &["limit of 256"],
+    );
+    sandbox.refuses(
+        &format!("{capped} inspect --list --match '*::*' deep.so"),
+        0,
+        &["selected: 0 exports"],
+    );
 }
 
 #[test]
@@ -82,12 +113,19 @@ fn a_file_over_four_gigabytes_grows_at_its_end() {
     sandbox.sh("opener; kinds libx.so 1");
     // The last section before the names moves far out, over a hole.
     let mut bytes = std::fs::read(sandbox.path("libx.so")).unwrap();
-    let (headers, far) = (u64::from_le_bytes(bytes[40..48].try_into().unwrap()) as usize, 5u64 << 30);
+    let (headers, far) = (
+        u64::from_le_bytes(bytes[40..48].try_into().unwrap()) as usize,
+        5u64 << 30,
+    );
     let field = headers + 64 * (usize::from(bytes[60]) - 2) + 24;
-    let [offset, size] = [0, 8].map(|at| u64::from_le_bytes(bytes[field + at..][..8].try_into().unwrap()) as usize);
+    let [offset, size] =
+        [0, 8].map(|at| u64::from_le_bytes(bytes[field + at..][..8].try_into().unwrap()) as usize);
     bytes[field..][..8].copy_from_slice(&far.to_le_bytes());
     sandbox.write("libx.so", &bytes);
-    let file = std::fs::File::options().write(true).open(sandbox.path("libx.so")).unwrap();
+    let file = std::fs::File::options()
+        .write(true)
+        .open(sandbox.path("libx.so"))
+        .unwrap();
     std::os::unix::fs::FileExt::write_all_at(&file, &bytes[offset..][..size], far).unwrap();
     sandbox.sh("elfisolate rename --prefix dep_ --version-node N libx.so; [ $(du -k isolated | cut -f1) -lt 1000 ]");
     sandbox.says(
@@ -109,8 +147,15 @@ fn odd_names_work_and_stay_text() {
         &[r"bad\x1b\xff", r"\x1b[31m\xff/"],
     );
     assert!(!said.contains(['\x1b', '\u{fffd}']), "{said}");
-    assert_eq!(sandbox.json("elfisolate check it*/* --json")["findings"][0]["examples"][0], "bad\x1b\\xff");
-    sandbox.says(&sandbox.cures("elfisolate check it*/*")[0], 0, &["1 symbol hidden"]);
+    assert_eq!(
+        sandbox.json("elfisolate check it*/* --json")["findings"][0]["examples"][0],
+        "bad\x1b\\xff"
+    );
+    sandbox.says(
+        &sandbox.cures("elfisolate check it*/*")[0],
+        0,
+        &["1 symbol hidden"],
+    );
     assert_eq!(
         sandbox.sh("cp -n it*/* isolated; ./opener global='isolated/-lib 1.so' local='isolated/-lib 2.so' f1 f2"),
         "1 2"
@@ -124,14 +169,17 @@ fn a_name_inside_a_file_steers_no_write() {
         clib libuser.so 'int probe(void); int use(void) { return probe(); }' ../../libk.so
         elfisolate hide --private '*libk*' --tag t libuser.so; elfisolate set-soname --suffix s ../../libk.so; rm ../../libk.so"#);
     assert_eq!(
-        sandbox.sh("find a -type f | LC_ALL=C sort | xargs; ./opener local=a/b/c/isolated/libuser.so use"),
+        sandbox.sh(
+            "find a -type f | LC_ALL=C sort | xargs; ./opener local=a/b/c/isolated/libuser.so use"
+        ),
         "a/b/c/isolated/libk-s.so a/b/c/isolated/libk-t.so a/b/c/isolated/libuser.so a/b/c/libuser.so\n1"
     );
 }
 
 #[test]
 fn a_closed_pipe_is_no_error() {
-    let outcome = Sandbox::new().run("elfisolate inspect --list $(g++ -print-file-name=libstdc++.so.6) | head -1");
+    let outcome = Sandbox::new()
+        .run("elfisolate inspect --list $(g++ -print-file-name=libstdc++.so.6) | head -1");
     assert_eq!((outcome.status, &*outcome.err), (0, ""));
 }
 
@@ -141,7 +189,10 @@ fn a_section_header_that_misplaces_a_table_is_refused_though_dynsym_has_none() {
     let numbers = sandbox
         .sh(r"kinds libx.so 1; readelf -h libx.so | sed -n 's/.*Start of section headers: *\([0-9]*\).*/\1/p'
         readelf -SW libx.so | sed -n 's/.*\[ *\([0-9]*\)\] .dyns[yt].*/\1/p'");
-    let [start, symbols, strings] = numbers.lines().map(|line| line.parse().unwrap()).collect::<Vec<usize>>()[..]
+    let [start, symbols, strings] = numbers
+        .lines()
+        .map(|line| line.parse().unwrap())
+        .collect::<Vec<usize>>()[..]
     else {
         panic!("{numbers}")
     };
@@ -149,7 +200,11 @@ fn a_section_header_that_misplaces_a_table_is_refused_though_dynsym_has_none() {
     bytes[start + 64 * symbols..][..64].fill(0);
     bytes[start + 64 * strings + 24..][..8].fill(0);
     sandbox.write("libx.so", bytes);
-    sandbox.refuses("elfisolate set-runpath --add /some/folder libx.so", 2, &[".dynstr does not agree"]);
+    sandbox.refuses(
+        "elfisolate set-runpath --add /some/folder libx.so",
+        2,
+        &[".dynstr does not agree"],
+    );
 }
 
 #[test]
@@ -157,12 +212,19 @@ fn a_dry_run_refuses_the_places_that_a_real_run_would() {
     let sandbox = Sandbox::new();
     sandbox.sh("giver a/libu.so f 1; giver b/libu.so g 1");
     for flag in ["", "--dry-run"] {
-        sandbox.refuses(&format!("elfisolate hide --all a/libu.so b/libu.so {flag}"), 2, &["two outputs"]);
+        sandbox.refuses(
+            &format!("elfisolate hide --all a/libu.so b/libu.so {flag}"),
+            2,
+            &["two outputs"],
+        );
         sandbox.refuses(
             &format!("elfisolate hide --all a/libu.so -o b/libu.so/x {flag}"),
             2,
             &["b/libu.so: is not a folder"],
         );
     }
-    assert_eq!(sandbox.json("elfisolate hide --json --bogus a/libu.so")["status"], 2);
+    assert_eq!(
+        sandbox.json("elfisolate hide --json --bogus a/libu.so")["status"],
+        2
+    );
 }

@@ -30,7 +30,10 @@ fn grown(sandbox: &Sandbox, script: &str) -> String {
 fn linker_options_are_kept_and_nothing_is_padded() {
     need!("ld.gold", "ld.lld", "ld.mold", "eu-strip", "llvm-strip");
     let sandbox = sandbox();
-    sandbox.write("bss.c", "char large[64 << 20]; char *end(void) { return large + sizeof large; }");
+    sandbox.write(
+        "bss.c",
+        "char large[64 << 20]; char *end(void) { return large + sizeof large; }",
+    );
     for linker in ["bfd", "gold", "lld", "mold"] {
         let packed = match linker {
             "bfd" | "mold" => "-Wl,-z,pack-relative-relocs",
@@ -79,15 +82,25 @@ fn a_shared_string_is_not_overwritten() {
     sandbox.sh(r#"opener; clib in.so 'int my_lib(void) { return 7; }' -Wl,-rpath,lib
         [ "$(readelf -p .dynstr in.so | grep -c ' lib$')" = 0 ]
         elfisolate set-runpath --set /x in.so -o a.so; elfisolate hide --match my_lib in.so -o b.so"#);
-    assert_eq!(sandbox.sh("./opener local=./a.so my_lib; dynamic RUNPATH a.so; dynamic RUNPATH b.so"), "7\n/x\nlib");
+    assert_eq!(
+        sandbox.sh("./opener local=./a.so my_lib; dynamic RUNPATH a.so; dynamic RUNPATH b.so"),
+        "7\n/x\nlib"
+    );
 }
 
 #[test]
 fn code_after_the_headers_is_refused_only_when_room_is_needed() {
     let sandbox = Sandbox::new();
     sandbox.sh("opener; clib in.so 'int a(void) { return 5; } int b(void) { return a(); }' -Wl,--build-id=none -T $T/layout/init-first.ld");
-    sandbox.refuses("elfisolate set-soname --suffix longer in.so", 2, &["in.so", "no room", ".init"]);
-    assert_eq!(sandbox.sh("elfisolate hide --match a in.so > /dev/null; ./opener local=isolated/in.so b"), "5");
+    sandbox.refuses(
+        "elfisolate set-soname --suffix longer in.so",
+        2,
+        &["in.so", "no room", ".init"],
+    );
+    assert_eq!(
+        sandbox.sh("elfisolate hide --match a in.so > /dev/null; ./opener local=isolated/in.so b"),
+        "5"
+    );
 }
 
 #[test]
@@ -106,7 +119,10 @@ fn program_headers_may_be_in_a_trailing_segment() {
     need!("python3", "llvm-objcopy");
     for first in ["true", "llvm-objcopy --strip-sections"] {
         let script = "python3 $T/layout/headers-last.py in.so; grow in.so out.so; lint in.so out.so; works out.so";
-        grown(&sandbox(), &format!("kinds in.so 1; {first} in.so; {script}"));
+        grown(
+            &sandbox(),
+            &format!("kinds in.so 1; {first} in.so; {script}"),
+        );
     }
 }
 
@@ -114,7 +130,11 @@ fn program_headers_may_be_in_a_trailing_segment() {
 fn section_headers_may_be_absent() {
     need!("llvm-objcopy", "ld.lld");
     let sandbox = sandbox();
-    for flags in ["-Wl,--hash-style=gnu", "-Wl,--hash-style=sysv", "-fuse-ld=lld"] {
+    for flags in [
+        "-Wl,--hash-style=gnu",
+        "-Wl,--hash-style=sysv",
+        "-fuse-ld=lld",
+    ] {
         grown(
             &sandbox,
             &format!(
@@ -181,7 +201,10 @@ fn a_hard_linked_or_read_only_input_keeps_its_other_name() {
     sandbox.sh(
         "kinds in.so 1; cp in.so before; ln in.so cache.so; chmod 444 in.so; elfisolate hide --all --in-place in.so",
     );
-    assert_eq!(sandbox.sh("cmp cache.so before; exports in.so; stat -c %a in.so"), "444");
+    assert_eq!(
+        sandbox.sh("cmp cache.so before; exports in.so; stat -c %a in.so"),
+        "444"
+    );
 }
 
 #[test]
@@ -199,8 +222,16 @@ fn an_edit_that_changes_nothing_gives_the_same_bytes() {
 fn what_relocates_itself_is_refused() {
     let sandbox = Sandbox::new();
     sandbox.sh("cp /lib64/ld-linux-x86-64.so.2 ld.so; echo 'int main() {}' | gcc -xc - -static-pie -o static");
-    sandbox.refuses("elfisolate set-runpath --set /x ld.so", 2, &["relocates itself"]);
-    sandbox.refuses("elfisolate set-runpath --set /x static", 2, &["relocates itself"]);
+    sandbox.refuses(
+        "elfisolate set-runpath --set /x ld.so",
+        2,
+        &["relocates itself"],
+    );
+    sandbox.refuses(
+        "elfisolate set-runpath --set /x static",
+        2,
+        &["relocates itself"],
+    );
 }
 
 #[test]

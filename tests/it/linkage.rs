@@ -7,11 +7,17 @@ fn a_suffix_is_carried_to_everything_that_repeats_the_name() {
     let sandbox = Sandbox::new();
     sandbox.sh(r#"echo 'LLVM_20 { *; };' > script; kinds libLLVM.so.20.0git 1 -Wl,--version-script=script
         gcc $T/kinds/program.c libLLVM.so.20.0git -Wl,-rpath,'$ORIGIN' -o user; elfisolate set-soname --suffix rocm libLLVM.so.20.0git user"#);
-    assert_eq!(sandbox.sh("ls isolated | xargs; isolated/user"), "libLLVM-rocm.so.20.0git user\n1");
+    assert_eq!(
+        sandbox.sh("ls isolated | xargs; isolated/user"),
+        "libLLVM-rocm.so.20.0git user\n1"
+    );
     sandbox.says(
         "readelf -V isolated/*",
         0,
-        &["BASE  Index: 1  Cnt: 1  Name: libLLVM-rocm.so.20.0git", "File: libLLVM-rocm.so.20.0git"],
+        &[
+            "BASE  Index: 1  Cnt: 1  Name: libLLVM-rocm.so.20.0git",
+            "File: libLLVM-rocm.so.20.0git",
+        ],
     );
 }
 
@@ -20,7 +26,10 @@ fn a_soname_is_added_where_there_is_none() {
     let sandbox = Sandbox::new();
     sandbox.sh(r#"gcc -shared -fPIC -DID=1 $T/kinds/kinds.c -o libk.so; gcc $T/kinds/program.c -L. -lk -Wl,-rpath,'$ORIGIN' -o user
         elfisolate set-soname --name libk.so.3 libk.so user"#);
-    assert_eq!(sandbox.sh("dynamic SONAME isolated/libk.so.3; isolated/user"), "libk.so.3\n1");
+    assert_eq!(
+        sandbox.sh("dynamic SONAME isolated/libk.so.3; isolated/user"),
+        "libk.so.3\n1"
+    );
 }
 
 #[test]
@@ -28,11 +37,23 @@ fn in_place_the_links_follow_and_nobody_is_stranded() {
     let sandbox = Sandbox::new();
     sandbox.sh(r#"kinds libk.so.1 1; mv libk.so.1 libk.so.1.2; ln -s libk.so.1.2 libk.so.1; ln -s libk.so.1 libk.so
         gcc $T/kinds/program.c libk.so -Wl,-rpath,'$ORIGIN' -o user; kinds libother.so 2"#);
-    sandbox.refuses("elfisolate set-soname --suffix x --in-place libk.so", 1, &["user", "stranded"]);
-    sandbox.refuses("elfisolate set-soname --name libz.so libk.so libother.so", 2, &["--only"]);
-    sandbox.sh("elfisolate set-soname --suffix x --only 'libk*' --in-place libk.so user libother.so");
+    sandbox.refuses(
+        "elfisolate set-soname --suffix x --in-place libk.so",
+        1,
+        &["user", "stranded"],
+    );
+    sandbox.refuses(
+        "elfisolate set-soname --name libz.so libk.so libother.so",
+        2,
+        &["--only"],
+    );
+    sandbox
+        .sh("elfisolate set-soname --suffix x --only 'libk*' --in-place libk.so user libother.so");
     let listing = sandbox.sh("./user; find lib* -printf '%p>%l\\n' | LC_ALL=C sort | xargs");
-    assert_eq!(listing, "1\nlibk-x.so.1.2> libk-x.so.1>libk-x.so.1.2 libk.so>libk-x.so.1 libother.so>");
+    assert_eq!(
+        listing,
+        "1\nlibk-x.so.1.2> libk-x.so.1>libk-x.so.1.2 libk.so>libk-x.so.1 libother.so>"
+    );
 }
 
 #[test]
@@ -50,7 +71,9 @@ fn the_search_path_keeps_its_kind_unless_asked() {
     ] {
         let show = r"readelf -d out.so | sed -n 's/.*(\(R.*PATH\)).*\[\(.*\)\]/\1 \2/p'";
         assert_eq!(
-            sandbox.sh(&format!("elfisolate set-runpath {flags} -o out.so > /dev/null; {show}")),
+            sandbox.sh(&format!(
+                "elfisolate set-runpath {flags} -o out.so > /dev/null; {show}"
+            )),
             expected,
             "{flags}"
         );
@@ -68,11 +91,28 @@ fn losing_a_dependency_draws_a_warning() {
     let sandbox = Sandbox::new();
     sandbox.sh(r#"opener; clib deps/libleaf.so 'int leaf(void) { return 4; }'; clib deps/libmid.so 'int leaf(void); int mid(void) { return leaf(); }' deps/libleaf.so
         clib libtop.so 'int mid(void); int top(void) { return mid(); }' deps/libmid.so -Wl,--disable-new-dtags,-rpath,'$ORIGIN/deps'"#);
-    assert_eq!(sandbox.run("elfisolate set-runpath --add /x libtop.so -o out.so").err, "");
-    sandbox.says("elfisolate set-runpath --clear libtop.so -o out.so", 0, &["warning", "libmid.so"]);
-    sandbox.says("elfisolate set-runpath --runpath libtop.so -o out.so", 0, &["warning", "libleaf.so"]);
+    assert_eq!(
+        sandbox
+            .run("elfisolate set-runpath --add /x libtop.so -o out.so")
+            .err,
+        ""
+    );
+    sandbox.says(
+        "elfisolate set-runpath --clear libtop.so -o out.so",
+        0,
+        &["warning", "libmid.so"],
+    );
+    sandbox.says(
+        "elfisolate set-runpath --runpath libtop.so -o out.so",
+        0,
+        &["warning", "libleaf.so"],
+    );
     sandbox.says("./opener local=./out.so", 3, &["libleaf.so"]);
-    sandbox.says("elfisolate set-needed --remove libmid.so libtop.so -o out.so", 0, &["warning", "loses libmid.so"]);
+    sandbox.says(
+        "elfisolate set-needed --remove libmid.so libtop.so -o out.so",
+        0,
+        &["warning", "loses libmid.so"],
+    );
     sandbox.says(
         "elfisolate set-needed --add libnone.so libtop.so -o out.so",
         0,

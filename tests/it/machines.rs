@@ -44,9 +44,17 @@ END"#;
 
 fn toolchain(cc: &str, run: &str, strip: &str) -> Sandbox {
     let mut sandbox = Sandbox::new();
-    let settings =
-        [("CC", cc), ("RUN", run), ("STRIP", strip), ("FLAGS", "-DGLIBC"), ("EXTRA", "libm.so.6"), ("LINK", "")];
-    settings.iter().for_each(|(name, value)| sandbox.set(name, value));
+    let settings = [
+        ("CC", cc),
+        ("RUN", run),
+        ("STRIP", strip),
+        ("FLAGS", "-DGLIBC"),
+        ("EXTRA", "libm.so.6"),
+        ("LINK", ""),
+    ];
+    settings
+        .iter()
+        .for_each(|(name, value)| sandbox.set(name, value));
     sandbox
 }
 
@@ -72,7 +80,10 @@ fn glibc_with_each_linker() {
     for linker in LINKERS {
         let sandbox = toolchain("gcc", "", "strip");
         hide_c(&sandbox, &format!("-fuse-ld={linker}"));
-        hide_c(&sandbox, &format!("-fuse-ld={linker} -mtls-dialect=gnu2 -fno-plt"));
+        hide_c(
+            &sandbox,
+            &format!("-fuse-ld={linker} -mtls-dialect=gnu2 -fno-plt"),
+        );
         hide_cxx(&sandbox, "g++", &format!("-fuse-ld={linker}"));
         toolchain(&format!("gcc -fuse-ld={linker}"), "", "strip").sh(EVERY_COMMAND);
     }
@@ -84,14 +95,18 @@ fn musl_with_each_linker() {
     let mut sandbox = toolchain("musl-gcc", "", "strip");
     sandbox.set("FLAGS", "");
     sandbox.set("EXTRA", "libm.so");
-    LINKERS.iter().for_each(|linker| hide_c(&sandbox, &format!("-fuse-ld={linker}")));
+    LINKERS
+        .iter()
+        .for_each(|linker| hide_c(&sandbox, &format!("-fuse-ld={linker}")));
     sandbox.sh(EVERY_COMMAND);
 }
 
 #[test]
 fn cxx_on_musl_with_each_linker() {
     need!("musl-gcc", "ld.gold", "ld.lld", "ld.mold", "eu-elflint");
-    let Some(runtime) = crate::support::fetch("musl-cxx") else { return };
+    let Some(runtime) = crate::support::fetch("musl-cxx") else {
+        return;
+    };
     let mut sandbox = toolchain("musl-gcc", "", "strip");
     // g++ compiles, and musl's driver links. The headers are newer than that libstdc++, by one function.
     sandbox.write(
@@ -99,7 +114,9 @@ fn cxx_on_musl_with_each_linker() {
         r#"g++ -c -fPIC -D__throw_bad_array_new_length=__throw_bad_alloc $(printf '%s\n' "$@" | grep -E '^-D|cpp$') -o x.o
         musl-gcc x.o $(printf '%s\n' "$@" | grep -vE '^-D|cpp$') -Wl,--eh-frame-hdr $RUNTIME"#,
     );
-    let libraries = sandbox.sh(&format!("chmod +x musl-g++; echo {runtime}/lib* -Wl,-rpath,{runtime}"));
+    let libraries = sandbox.sh(&format!(
+        "chmod +x musl-g++; echo {runtime}/lib* -Wl,-rpath,{runtime}"
+    ));
     sandbox.set("RUNTIME", &libraries);
     for linker in LINKERS {
         let flags = format!("-fuse-ld={linker} {libraries} -Wl,--allow-shlib-undefined");
@@ -111,13 +128,19 @@ fn cxx_on_musl_with_each_linker() {
 fn old_glibcs() {
     need!("eu-elflint");
     for version in ["2.17", "2.28"] {
-        let Some(root) = crate::support::fetch(&format!("glibc-{version}")) else { return };
+        let Some(root) = crate::support::fetch(&format!("glibc-{version}")) else {
+            return;
+        };
         let root = format!("{root}/env/x86_64-conda-linux-gnu/sysroot");
         let cc = format!(
             "gcc --sysroot={root} -B{root}/usr/lib64 -L{root}/usr/lib64 -L{root}/lib64 -Wl,-I,{root}/lib64/ld-linux-x86-64.so.2"
         );
         let sandbox = toolchain(&cc, &format!("env LD_LIBRARY_PATH={root}/lib64"), "strip");
-        sandbox.says("opener; LD_DEBUG=libs $RUN ./opener", 0, &[&format!("calling init: {root}/lib64/libc.so.6")]);
+        sandbox.says(
+            "opener; LD_DEBUG=libs $RUN ./opener",
+            0,
+            &[&format!("calling init: {root}/lib64/libc.so.6")],
+        );
         hide_c(&sandbox, "");
         sandbox.sh(EVERY_COMMAND);
     }
@@ -127,18 +150,25 @@ fn cross(triplet: &str, qemu: &str) -> Option<Sandbox> {
     let (cc, qemu) = (format!("{triplet}-gcc"), format!("qemu-{qemu}"));
     // Without the library path, the guest's loader would read this machine's ld.so.cache.
     let run = format!("{qemu} -L /usr/{triplet} -E LD_LIBRARY_PATH=/usr/{triplet}/lib");
-    crate::support::has(&[&cc, &qemu, "eu-elflint"]).then(|| toolchain(&cc, &run, &format!("{triplet}-strip")))
+    crate::support::has(&[&cc, &qemu, "eu-elflint"])
+        .then(|| toolchain(&cc, &run, &format!("{triplet}-strip")))
 }
 
 #[test]
 fn aarch64_with_each_linker() {
     need!("aarch64-linux-gnu-g++", "ld.lld", "ld.mold");
-    let Some(sandbox) = cross("aarch64-linux-gnu", "aarch64") else { return };
+    let Some(sandbox) = cross("aarch64-linux-gnu", "aarch64") else {
+        return;
+    };
     // A cross compiler looks for these two only in its own folders.
     sandbox.sh("mkdir tools; ln -s $(command -v ld.lld ld.mold) tools");
     for linker in LINKERS {
         hide_c(&sandbox, &format!("-Btools -fuse-ld={linker}"));
-        hide_cxx(&sandbox, "aarch64-linux-gnu-g++", &format!("-Btools -fuse-ld={linker}"));
+        hide_cxx(
+            &sandbox,
+            "aarch64-linux-gnu-g++",
+            &format!("-Btools -fuse-ld={linker}"),
+        );
     }
     hide_c(&sandbox, "-mtls-dialect=trad");
     sandbox.sh(EVERY_COMMAND);
@@ -171,5 +201,9 @@ fn mips_is_refused_by_name() {
     let sandbox = Sandbox::new();
     sandbox
         .sh("printf '.globl f\\nf: nop\\n' | mips-linux-gnu-as -KPIC -o f.o; mips-linux-gnu-ld -shared f.o -o libf.so");
-    sandbox.refuses("elfisolate hide --all libf.so", 2, &["libf.so", "MIPS", "not supported"]);
+    sandbox.refuses(
+        "elfisolate hide --all libf.so",
+        2,
+        &["libf.so", "MIPS", "not supported"],
+    );
 }

@@ -22,11 +22,18 @@ fn a_folder_comes_out_as_the_same_tree_and_can_move() {
         for file in lib/object.o lib/kernel.hsaco lib/libscript.so debug/libb.debug bin/tool; do cmp p/$file isolated/p/$file; done
         cp -a p q; elfisolate hide --origin llvm --tag own --in-place q; diff -r --no-dereference q isolated/p
         elfisolate hide --origin llvm --tag own p; mv isolated/p moved"#));
-    sandbox.says("./opener global=./libb.so local=p/lib/liba.so", 134, &["registered more than once"]);
+    sandbox.says(
+        "./opener global=./libb.so local=p/lib/liba.so",
+        134,
+        &["registered more than once"],
+    );
     let links = sandbox.sh(
         "rm -r p; readlink moved/lib/libLLVM.so moved/lib/libLLVM-own.so.1 moved/share/llvm | xargs; moved/bin/tool",
     );
-    assert_eq!(links, "libLLVM-own.so.1 libLLVM-own.so.1.0 ../lib/libLLVM-own.so.1.0\n1");
+    assert_eq!(
+        links,
+        "libLLVM-own.so.1 libLLVM-own.so.1.0 ../lib/libLLVM-own.so.1.0\n1"
+    );
     assert_eq!(
         sandbox.sh(
             "./opener global=./libb.so local=moved/lib/liba.so local=$(echo moved/share/1*/no*) a_version b_version"
@@ -39,10 +46,18 @@ fn a_folder_comes_out_as_the_same_tree_and_can_move() {
 fn globs_choose_the_members() {
     let sandbox = Sandbox::new();
     sandbox.sh(PREFIX);
-    sandbox.refuses("elfisolate hide --origin llvm --exclude 'liba*' p", 1, &["liba", "stranded"]);
+    sandbox.refuses(
+        "elfisolate hide --origin llvm --exclude 'liba*' p",
+        1,
+        &["liba", "stranded"],
+    );
     sandbox.sh("elfisolate hide --origin llvm --include share p; cmp {isolated/,}p/lib/liba.so; [ -z \"$(exports isolated/p/share/1*/no* | grep 4llvm)\" ]");
     sandbox.sh("head -c 3000 libb.so > p/lib/cut.so; rm -r isolated");
-    sandbox.refuses("elfisolate hide --origin llvm p", 2, &["p/lib/cut.so", "truncated", "--exclude"]);
+    sandbox.refuses(
+        "elfisolate hide --origin llvm p",
+        2,
+        &["p/lib/cut.so", "truncated", "--exclude"],
+    );
     sandbox.sh("elfisolate hide --origin llvm --exclude cut.so p; cmp {isolated/,}p/lib/cut.so");
 }
 
@@ -57,7 +72,9 @@ fn a_private_copy_from_outside_is_brought_into_each_kind_of_package() {
         rm -r system p; mv isolated/p folder; tar xf isolated/p.tar.gz; unzip -q isolated/p.whl -d wheel"#);
     for tree in ["folder", "p", "wheel"] {
         assert_eq!(
-            sandbox.sh(&format!("./opener local={tree}/d/libd.so local={tree}/a/liba.so a_contexts d_contexts")),
+            sandbox.sh(&format!(
+                "./opener local={tree}/d/libd.so local={tree}/a/liba.so a_contexts d_contexts"
+            )),
             "1 2"
         );
     }
@@ -79,10 +96,22 @@ fn tarballs_keep_order_and_metadata_and_are_reproducible() {
             elfisolate hide --origin ck --allow-empty p.$1; cmp p.$1 isolated/p.$1
         done"#
     ));
-    sandbox.says("elfisolate inspect p.tar.zst", 0, &["p.tar.zst/lib/liba", "hide --origin llvm p.tar.zst"]);
-    sandbox.says("elfisolate check p.tar.xz libb.so", 1, &["p.tar.xz/lib/libLLVM"]);
+    sandbox.says(
+        "elfisolate inspect p.tar.zst",
+        0,
+        &["p.tar.zst/lib/liba", "hide --origin llvm p.tar.zst"],
+    );
+    sandbox.says(
+        "elfisolate check p.tar.xz libb.so",
+        1,
+        &["p.tar.xz/lib/libLLVM"],
+    );
     sandbox.sh("rm -r isolated; head -c -9 p.tar.gz > cut.tar.gz");
-    sandbox.refuses("elfisolate hide --origin llvm cut.tar.gz", 2, &["cut.tar.gz", "tarball"]);
+    sandbox.refuses(
+        "elfisolate hide --origin llvm cut.tar.gz",
+        2,
+        &["cut.tar.gz", "tarball"],
+    );
 }
 
 #[test]
@@ -113,10 +142,26 @@ with zipfile.ZipFile("up.whl", "w") as wheel:
 "#,
     );
     sandbox.sh("kinds libx.so 1; python3 make.py; mkdir scratch; truncate -s 1200M zeros; tar cf - zeros | zstd -q > bomb.tar.zst; rm zeros");
-    for name in ["up.tar", "absolute.tar", "through.tar", "chained.tar", "onto.tar", "hard.tar", "up.whl"] {
-        sandbox.refuses(&format!("TMPDIR=scratch elfisolate hide --all {name}"), 2, &[name, "escape"]);
+    for name in [
+        "up.tar",
+        "absolute.tar",
+        "through.tar",
+        "chained.tar",
+        "onto.tar",
+        "hard.tar",
+        "up.whl",
+    ] {
+        sandbox.refuses(
+            &format!("TMPDIR=scratch elfisolate hide --all {name}"),
+            2,
+            &[name, "escape"],
+        );
     }
-    sandbox.refuses("TMPDIR=scratch elfisolate hide --all bomb.tar.zst", 2, &["past the limit"]);
+    sandbox.refuses(
+        "TMPDIR=scratch elfisolate hide --all bomb.tar.zst",
+        2,
+        &["past the limit"],
+    );
 }
 
 /// A wheel with a module, its library three times over, data and a signature.
@@ -144,11 +189,16 @@ fn a_wheel_comes_out_installable_with_a_right_record() {
     );
     let outcome = sandbox.run(&script);
     assert_eq!(
-        outcome.out, "1\nlibkinds-own.so.1 libkinds-own.so.1.2 libkinds.so native.abi3.so\n-rwxr-xr-x",
+        outcome.out,
+        "1\nlibkinds-own.so.1 libkinds-own.so.1.2 libkinds.so native.abi3.so\n-rwxr-xr-x",
         "{}",
         outcome.err
     );
-    assert!(outcome.err.contains("RECORD.jws no longer holds"), "{}", outcome.err);
+    assert!(
+        outcome.err.contains("RECORD.jws no longer holds"),
+        "{}",
+        outcome.err
+    );
 }
 
 #[test]
@@ -169,10 +219,18 @@ fn colour_needs_a_terminal_and_follows_no_color() {
     let sandbox = Sandbox::new();
     sandbox.sh("kinds libx.so 1");
     let has_colour = |command: &str| {
-        sandbox.sh(&format!("unset NO_COLOR CLICOLOR CLICOLOR_FORCE; export TERM=xterm; {command}")).contains('\x1b')
+        sandbox
+            .sh(&format!(
+                "unset NO_COLOR CLICOLOR CLICOLOR_FORCE; export TERM=xterm; {command}"
+            ))
+            .contains('\x1b')
     };
-    assert!(has_colour("script -qec 'elfisolate hide --all libx.so' /dev/null"));
-    assert!(!has_colour("NO_COLOR=1 script -qec 'elfisolate hide --all libx.so' /dev/null"));
+    assert!(has_colour(
+        "script -qec 'elfisolate hide --all libx.so' /dev/null"
+    ));
+    assert!(!has_colour(
+        "NO_COLOR=1 script -qec 'elfisolate hide --all libx.so' /dev/null"
+    ));
     assert!(!has_colour("elfisolate hide --all libx.so 2>&1"));
 }
 
@@ -191,13 +249,18 @@ fn users_reach_the_edited_member_and_not_the_original() {
         "chain p; elfisolate patchelf --replace-needed libdep.so.1 $PWD/p/libdep.so.1.2 p/libtop.so; elfisolate hide --match dep_f p -o out",
     ] {
         assert_eq!(
-            Sandbox::new().sh(&format!("{CHAIN}; {{ {script}; }} >&2; ./opener local=out/libtop.so top")),
+            Sandbox::new().sh(&format!(
+                "{CHAIN}; {{ {script}; }} >&2; ./opener local=out/libtop.so top"
+            )),
             "7",
             "{script}"
         );
     }
     let staged = "chain s/lib; ln -sf /lib/libdep.so.1.2 s/lib/libdep.so.1; elfisolate set-soname --suffix r --sysroot s --in-place s >&2";
-    assert_eq!(Sandbox::new().sh(&format!("{CHAIN}; {staged}; readlink s/lib/libdep-r.so.1")), "/lib/libdep-r.so.1.2");
+    assert_eq!(
+        Sandbox::new().sh(&format!("{CHAIN}; {staged}; readlink s/lib/libdep-r.so.1")),
+        "/lib/libdep-r.so.1.2"
+    );
 }
 
 #[test]
@@ -205,7 +268,11 @@ fn each_processors_build_is_edited_alike() {
     let sandbox = Sandbox::new();
     sandbox
         .sh(&format!("{CHAIN}; chain p; clib p/glibc-hwcaps/x86-64-v2/libdep.so.1 'int dep_f(void) {{ return 8; }}'"));
-    for edit in ["hide --match dep_f", "hide --private 'libdep*'", "set-soname --suffix r --only 'libdep*'"] {
+    for edit in [
+        "hide --match dep_f",
+        "hide --private 'libdep*'",
+        "set-soname --suffix r --only 'libdep*'",
+    ] {
         let run = "./opener local=out/libtop.so top";
         let script = format!(
             "rm -rf out; elfisolate {edit} p -o out >&2; dynamic RUNPATH out/libtop.so; {run}; rm -r out/glibc-hwcaps; {run}"

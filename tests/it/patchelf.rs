@@ -39,7 +39,11 @@ fn it_does_what_patchelf_does() {
                  for file in x other; do for tag in SONAME NEEDED RPATH RUNPATH; do echo $tag; dynamic $tag $file 2> /dev/null || true; done; done"
             ))
             };
-            assert_eq!(observe("./patchelf"), observe("$TOOLS/env/bin/patchelf"), "{flags} {input}");
+            assert_eq!(
+                observe("./patchelf"),
+                observe("$TOOLS/env/bin/patchelf"),
+                "{flags} {input}"
+            );
         }
     }
 }
@@ -47,9 +51,19 @@ fn it_does_what_patchelf_does() {
 #[test]
 fn it_names_what_it_refuses_and_touches_only_its_file() {
     let sandbox = Sandbox::new();
-    sandbox.sh("kinds libk.so 1; gcc $T/kinds/program.c libk.so -o user; ln libk.so link; cp user before");
-    sandbox.refuses("elfisolate patchelf --shrink-rpath libk.so", 1, &["--shrink-rpath is not supported"]);
-    sandbox.refuses("elfisolate patchelf --set-rpath /x .", 1, &["not a regular file"]);
+    sandbox.sh(
+        "kinds libk.so 1; gcc $T/kinds/program.c libk.so -o user; ln libk.so link; cp user before",
+    );
+    sandbox.refuses(
+        "elfisolate patchelf --shrink-rpath libk.so",
+        1,
+        &["--shrink-rpath is not supported"],
+    );
+    sandbox.refuses(
+        "elfisolate patchelf --set-rpath /x .",
+        1,
+        &["not a regular file"],
+    );
     assert_eq!(
         sandbox.sh("elfisolate patchelf --version"),
         format!("patchelf 0.19.0+elfisolate.{}", env!("CARGO_PKG_VERSION"))

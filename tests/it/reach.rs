@@ -15,8 +15,13 @@ fn the_entry_for_a_private_copy_displaces_no_other_dependency() {
     sandbox.sh(r#"opener; giver lib/libdep.so f 20; giver lib/libother.so g 3; giver m/libother.so g 4
         taker m/libu.so 'f() + g()' lib/lib{dep,other}.so -Wl,-rpath,'$ORIGIN/../lib'; taker m/libv.so 'f() + g()' lib/lib{dep,other}.so
         elfisolate hide --private 'libdep*' --in-place m/libu.so; lazy_and_eager 23 ./opener local=m/libu.so api"#);
-    let through_library_path = "elfisolate hide --private 'libdep*' --library-path lib --in-place m/libv.so";
-    sandbox.says(through_library_path, 0, &["also leads to another libother.so"]);
+    let through_library_path =
+        "elfisolate hide --private 'libdep*' --library-path lib --in-place m/libv.so";
+    sandbox.says(
+        through_library_path,
+        0,
+        &["also leads to another libother.so"],
+    );
 }
 
 #[test]
@@ -38,14 +43,20 @@ fn filters_follow_a_new_soname() {
 fn a_neighbour_that_needs_a_path_is_not_stranded() {
     let sandbox = Sandbox::new();
     sandbox.sh(r#"giver libl.so f 1 -Wl,-soname,'$ORIGIN/libl.so'; taker libu.so 'f()' libl.so; giver libl.so f 1"#);
-    sandbox.refuses("elfisolate set-soname --suffix x --in-place libl.so", 1, &["libu.so", "stranded"]);
+    sandbox.refuses(
+        "elfisolate set-soname --suffix x --in-place libl.so",
+        1,
+        &["libu.so", "stranded"],
+    );
 }
 
 #[test]
 fn an_absolute_link_to_a_folder_of_the_tree_leads_to_the_copy() {
-    Sandbox::new().sh(r#"opener; giver t/lib/libdep.so f 1; ln -s $PWD/t/lib t/lib64
+    Sandbox::new().sh(
+        r#"opener; giver t/lib/libdep.so f 1; ln -s $PWD/t/lib t/lib64
         taker t/mod/libu.so 'f()' t/lib/libdep.so -Wl,-rpath,'$ORIGIN/../lib64'
-        elfisolate hide --match f t; lazy_and_eager 1 ./opener local=isolated/t/mod/libu.so api"#);
+        elfisolate hide --match f t; lazy_and_eager 1 ./opener local=isolated/t/mod/libu.so api"#,
+    );
 }
 
 #[test]
@@ -62,7 +73,11 @@ fn a_private_copy_that_no_path_can_reach_is_refused() {
             &["no relative path", "a run of its own"],
         );
     }
-    sandbox.says("elfisolate hide --private 'libdep*' a.tar b.tar", 0, &["b.tar/b/mod.so", "in another archive"]);
+    sandbox.says(
+        "elfisolate hide --private 'libdep*' a.tar b.tar",
+        0,
+        &["b.tar/b/mod.so", "in another archive"],
+    );
 }
 
 #[test]

@@ -31,7 +31,10 @@ fn comgr_and_a_static_llvm_with_either_one_cured() {
         elfisolate hide --prefix llvm:: $comgr; beside isolated/libamd_comgr.so.2 $host 'kernel_checksum host_compile'
         rm -r isolated; elfisolate hide --prefix llvm:: $host; beside isolated/libhost.so $comgr 'kernel_checksum host_compile'"#,
     );
-    assert!(said.contains("registered more than once") && said.contains("status 1"), "{said}");
+    assert!(
+        said.contains("registered more than once") && said.contains("status 1"),
+        "{said}"
+    );
 }
 
 #[test]
@@ -44,7 +47,10 @@ fn comgr_and_pocl_on_one_llvm() {
         ./opener local=$pocl local=$comgr 2>&1 || true; elfisolate check $comgr $pocl; elfisolate check --strict $comgr $pocl || echo status $?
         elfisolate hide --against $pocl $comgr; beside isolated/libamd_comgr.so.2 $pocl kernel_checksum"#,
     );
-    assert!(said.contains("registered more than once") && said.contains("status 1"), "{said}");
+    assert!(
+        said.contains("registered more than once") && said.contains("status 1"),
+        "{said}"
+    );
 }
 
 #[test]
@@ -108,16 +114,30 @@ fn highspy_and_ortools_import_together() {
     sandbox.write("both.py", "import importlib, sys\n[importlib.import_module(name) for name in sys.argv[1:]]\nimport highspy\nh = highspy.Highs()\nh.silent()\nx = h.addVariable(ub=4)\nh.maximize(3 * x)\nprint(h.getObjectiveValue())");
     let (install, orders) = (
         "python3 -m pip install -q --no-index --no-compile --find-links $HIGHS --target site",
-        ["highspy ortools.linear_solver.pywraplp", "ortools.linear_solver.pywraplp highspy"],
+        [
+            "highspy ortools.linear_solver.pywraplp",
+            "ortools.linear_solver.pywraplp highspy",
+        ],
     );
     sandbox.sh(&format!("{install} highspy ortools"));
     for order in orders {
-        sandbox.says(&format!("PYTHONPATH=site python3 both.py {order}"), 1, &["undefined symbol"]);
+        sandbox.says(
+            &format!("PYTHONPATH=site python3 both.py {order}"),
+            1,
+            &["undefined symbol"],
+        );
     }
-    sandbox.says("elfisolate check $HIGHS/{highspy,ortools}-*.whl", 1, &["libhighs.so.1"]);
+    sandbox.says(
+        "elfisolate check $HIGHS/{highspy,ortools}-*.whl",
+        1,
+        &["libhighs.so.1"],
+    );
     sandbox.sh(&format!("elfisolate hide --private 'libhighs*' $HIGHS/highspy-1.15.1-*.whl; rm -r site/highspy*; {install} --no-deps isolated/*.whl"));
     for order in orders {
-        assert_eq!(sandbox.sh(&format!("PYTHONPATH=site python3 both.py {order}")), "12.0");
+        assert_eq!(
+            sandbox.sh(&format!("PYTHONPATH=site python3 both.py {order}")),
+            "12.0"
+        );
     }
     sandbox.sh("elfisolate check isolated/*.whl $HIGHS/ortools-*.whl");
 }

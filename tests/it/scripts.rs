@@ -49,25 +49,48 @@ const CXX: &[&str] = &[
 ];
 
 fn patterns() -> impl Strategy<Value = String> {
-    let cxx =
-        prop::collection::vec(select(CXX), 1..3).prop_map(|list| format!("extern \"C++\" {{ {} }}", list.join("; ")));
+    let cxx = prop::collection::vec(select(CXX), 1..3)
+        .prop_map(|list| format!("extern \"C++\" {{ {} }}", list.join("; ")));
     let entry = prop_oneof![3 => select(C).prop_map(String::from), 2 => cxx];
-    prop::collection::vec(entry, 0..4).prop_map(|list| list.iter().map(|entry| format!("{entry}; /* c */\n")).collect())
+    prop::collection::vec(entry, 0..4).prop_map(|list| {
+        list.iter()
+            .map(|entry| format!("{entry}; /* c */\n"))
+            .collect()
+    })
 }
 
 fn script() -> impl Strategy<Value = String> {
-    (prop::collection::vec((patterns(), patterns(), any::<bool>()), 1..4), any::<bool>()).prop_map(
-        |(nodes, anonymous)| {
+    (
+        prop::collection::vec((patterns(), patterns(), any::<bool>()), 1..4),
+        any::<bool>(),
+    )
+        .prop_map(|(nodes, anonymous)| {
             let node = |(n, (global, local, inherits)): (usize, &(String, String, bool))| {
-                let list =
-                    |label: &str, list: &str| if list.is_empty() { String::new() } else { format!("{label}: {list}") };
-                let name = if anonymous && nodes.len() == 1 { String::new() } else { format!("V_{n}.0") };
-                let parent = if *inherits && n > 0 { format!("V_{}.0", n - 1) } else { String::new() };
-                format!("{name} {{ {} {} }} {parent}; # c\n", list("global", global), list("local", local))
+                let list = |label: &str, list: &str| {
+                    if list.is_empty() {
+                        String::new()
+                    } else {
+                        format!("{label}: {list}")
+                    }
+                };
+                let name = if anonymous && nodes.len() == 1 {
+                    String::new()
+                } else {
+                    format!("V_{n}.0")
+                };
+                let parent = if *inherits && n > 0 {
+                    format!("V_{}.0", n - 1)
+                } else {
+                    String::new()
+                };
+                format!(
+                    "{name} {{ {} {} }} {parent}; # c\n",
+                    list("global", global),
+                    list("local", local)
+                )
             };
             nodes.iter().enumerate().map(node).collect()
-        },
-    )
+        })
 }
 
 #[test]
@@ -88,7 +111,11 @@ fn generated_scripts_do_what_ld_does() {
             prop_assert!(outcome.status == 0, "{script}\n{}\n{}", outcome.out, outcome.err);
         }
     });
-    assert!(compared.get() > 100, "ld accepted only {} scripts", compared.get());
+    assert!(
+        compared.get() > 100,
+        "ld accepted only {} scripts",
+        compared.get()
+    );
 }
 
 #[test]
@@ -100,7 +127,11 @@ fn errors_give_line_and_column() {
         ("V { a; } W;", "script:1:10", "no earlier node is named W"),
         ("V { a; };\n{ b; };", "script:2:1", "anonymous"),
         ("V { a; }; V { b; };", "script:1:11", "twice"),
-        ("V { a; };\nW { local: a; };", "script:2:12", "global in one node and local in another"),
+        (
+            "V { a; };\nW { local: a; };",
+            "script:2:12",
+            "global in one node and local in another",
+        ),
         ("V { extern \"Ada\" { a; }; };", "script:1:12", "language"),
         ("V { a; /* b", "script:1:8", "never closed"),
         ("V { f(int); };", "script:1:6", "quotes"),
@@ -116,8 +147,16 @@ fn users_keep_their_exports_and_cannot_lose_an_import() {
     let sandbox = Sandbox::new();
     sandbox.sh(r#"opener; kinds libk.so 1; clib libuser.so 'int probe(void); int use(void) { return probe(); }' libk.so -Wl,-rpath,'$ORIGIN'
         echo 'V { global: probe; local: *; };' > good; echo 'V { global: dep_data; local: *; };' > bad"#);
-    sandbox.refuses("elfisolate apply-script bad libk.so libuser.so", 1, &["libuser.so", "local in libk.so: probe"]);
-    sandbox.says("elfisolate apply-script good libk.so libuser.so; readelf -V isolated/libuser.so", 0, &["Name: V "]);
+    sandbox.refuses(
+        "elfisolate apply-script bad libk.so libuser.so",
+        1,
+        &["libuser.so", "local in libk.so: probe"],
+    );
+    sandbox.says(
+        "elfisolate apply-script good libk.so libuser.so; readelf -V isolated/libuser.so",
+        0,
+        &["Name: V "],
+    );
     sandbox.sh("lazy_and_eager 1 ./opener local=isolated/libuser.so use");
 }
 
@@ -135,5 +174,9 @@ fn cxx_names_are_spelled_as_ld_spells_them_or_reported() {
     );
     let compared = "cxxlib libx.so x.cpp; cxxlib relinked.so x.cpp -Wl,--version-script=script; elfisolate apply-script script libx.so
         diff <(exports relinked.so) <(exports isolated/libx.so)";
-    sandbox.says(compared, 0, &["1 C++ name that no export has, such as `n::absent()`"]);
+    sandbox.says(
+        compared,
+        0,
+        &["1 C++ name that no export has, such as `n::absent()`"],
+    );
 }

@@ -60,10 +60,16 @@ fn source(kinds: &[u8]) -> String {
                 "__attribute__((weak)) int NAME(void) { return N; } static int (*volatile to_NAME)(void) = NAME;",
                 "to_NAME()",
             ),
-            4 => ("__attribute__((visibility(\"protected\"))) int NAME(void) { return N; }", "NAME()"),
+            4 => (
+                "__attribute__((visibility(\"protected\"))) int NAME(void) { return N; }",
+                "NAME()",
+            ),
             _ => ("int NAME(void) { return 0; }", "N"),
         };
-        let fill = |text: &str| text.replace("NAME", &format!("s{n}")).replace('N', &(n + 1).to_string());
+        let fill = |text: &str| {
+            text.replace("NAME", &format!("s{n}"))
+                .replace('N', &(n + 1).to_string())
+        };
         text += &(fill(definition) + "\n");
         terms.push(fill(term));
     }

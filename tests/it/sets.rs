@@ -67,7 +67,11 @@ fn std_code_over_a_private_librarys_types_goes_private_too() {
                 <<< "int dep$n(); extern \"C\" int api() { std::make_shared<foo::X>(); return dep$n(); }"
         done
         lazy_and_eager 0 ./opener global=1/mod.so local=2/mod.so api"#);
-    sandbox.says("elfisolate check --strict 1/mod.so 2/mod.so", 1, &["foo::X"]);
+    sandbox.says(
+        "elfisolate check --strict 1/mod.so 2/mod.so",
+        1,
+        &["foo::X"],
+    );
     sandbox.sh("elfisolate hide --private 'libdep*' 2/mod.so; elfisolate check --strict 1/mod.so isolated/mod.so
         lazy_and_eager 2 ./opener global=1/mod.so local=isolated/mod.so api");
 }
@@ -78,9 +82,21 @@ fn a_variable_that_is_no_longer_shared_draws_a_warning() {
     sandbox.sh(r#"inline='namespace foo { inline int &n() { static int v; return v; } }'
         cxxlib libcore.so -xc++ - <<< "$inline int core() { return foo::n(); }"
         cxxlib libu.so -xc++ - -xnone libcore.so -Wl,-rpath,'$ORIGIN' <<< "$inline int core(); int api() { foo::n() = 5; return core(); }""#);
-    sandbox.says("elfisolate hide --prefix foo:: libu.so", 0, &["no longer shares foo::n()::v with libcore.so"]);
-    sandbox.says("elfisolate rename --prefix foo:: libu.so libcore.so", 0, &["as WEAK, foo::n()::v may differ"]);
-    assert!(!sandbox.says("elfisolate hide --prefix foo:: libu.so libcore.so", 0, &[]).contains("foo::n()"));
+    sandbox.says(
+        "elfisolate hide --prefix foo:: libu.so",
+        0,
+        &["no longer shares foo::n()::v with libcore.so"],
+    );
+    sandbox.says(
+        "elfisolate rename --prefix foo:: libu.so libcore.so",
+        0,
+        &["as WEAK, foo::n()::v may differ"],
+    );
+    assert!(
+        !sandbox
+            .says("elfisolate hide --prefix foo:: libu.so libcore.so", 0, &[])
+            .contains("foo::n()")
+    );
 }
 
 #[test]
@@ -89,8 +105,18 @@ fn a_bundled_system_library_does_not_keep_its_soname_with_renamed_symbols() {
     sandbox.sh(r#"opener; giver other/libz.so.1 f 1; giver t/libz.so.1 f 1; taker t/mod.so 'f()' t/libz.so.1 -Wl,-rpath,'$ORIGIN'"#);
     let beside_another = "./opener local=other/libz.so.1 local=isolated/t/mod.so api";
     let renamed = format!("elfisolate rename --match f t; {beside_another}");
-    sandbox.says(&renamed, 127, &["would take its place", "--soname-suffix", "undefined symbol"]);
-    sandbox.sh(&format!("rm -r isolated; elfisolate hide --all --keep api t; lazy_and_eager 1 {beside_another}"));
+    sandbox.says(
+        &renamed,
+        127,
+        &[
+            "would take its place",
+            "--soname-suffix",
+            "undefined symbol",
+        ],
+    );
+    sandbox.sh(&format!(
+        "rm -r isolated; elfisolate hide --all --keep api t; lazy_and_eager 1 {beside_another}"
+    ));
 }
 
 #[test]

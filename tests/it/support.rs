@@ -31,30 +31,56 @@ macro_rules! sandbox_with {
 }
 
 fn skip(why: &str) {
-    assert!(std::env::var_os("CI").is_none(), "{why}, and CI may skip nothing");
+    assert!(
+        std::env::var_os("CI").is_none(),
+        "{why}, and CI may skip nothing"
+    );
     // Not eprintln, which the harness would swallow.
-    let line = format!("SKIPPED {}: {why}\n", std::thread::current().name().unwrap_or(""));
+    let line = format!(
+        "SKIPPED {}: {why}\n",
+        std::thread::current().name().unwrap_or("")
+    );
     std::io::stderr().write_all(line.as_bytes()).unwrap();
 }
 
 pub fn has(tools: &[&str]) -> bool {
     let path = std::env::var_os("PATH").unwrap();
-    let missing = tools.iter().find(|tool| !std::env::split_paths(&path).any(|folder| folder.join(tool).exists()));
-    missing.inspect(|tool| skip(&format!("{tool} is not installed"))).is_none()
+    let missing = tools
+        .iter()
+        .find(|tool| !std::env::split_paths(&path).any(|folder| folder.join(tool).exists()));
+    missing
+        .inspect(|tool| skip(&format!("{tool} is not installed")))
+        .is_none()
 }
 
 pub fn fetch(what: &str) -> Option<String> {
-    let output = Command::new(format!("{ROOT}/scripts/fetch")).arg(what).output().unwrap();
+    let output = Command::new(format!("{ROOT}/scripts/fetch"))
+        .arg(what)
+        .output()
+        .unwrap();
     if !output.status.success() {
-        skip(&format!("{what} cannot be fetched: {}", String::from_utf8_lossy(&output.stderr)));
+        skip(&format!(
+            "{what} cannot be fetched: {}",
+            String::from_utf8_lossy(&output.stderr)
+        ));
     }
-    output.status.success().then(|| String::from_utf8(output.stdout).unwrap().trim().to_owned())
+    output
+        .status
+        .success()
+        .then(|| String::from_utf8(output.stdout).unwrap().trim().to_owned())
 }
 
 /// The same cases on every run. `PROPTEST_CASES` and `ELFISOLATE_SEED` ask for more, or for others.
 pub fn seeded(cases: u32) -> Config {
-    let number = |name| std::env::var(name).ok().map(|text| text.parse::<u32>().unwrap());
-    let (cases, seed) = (number("PROPTEST_CASES").unwrap_or(cases), number("ELFISOLATE_SEED").unwrap_or(1));
+    let number = |name| {
+        std::env::var(name)
+            .ok()
+            .map(|text| text.parse::<u32>().unwrap())
+    };
+    let (cases, seed) = (
+        number("PROPTEST_CASES").unwrap_or(cases),
+        number("ELFISOLATE_SEED").unwrap_or(1),
+    );
     Config {
         cases,
         rng_seed: RngSeed::Fixed(seed.into()),
@@ -77,7 +103,10 @@ pub struct Outcome {
 
 impl Sandbox {
     pub fn new() -> Self {
-        Self { folder: tempfile::tempdir().unwrap(), variables: Vec::new() }
+        Self {
+            folder: tempfile::tempdir().unwrap(),
+            variables: Vec::new(),
+        }
     }
 
     pub fn set(&mut self, name: &str, value: &str) {
@@ -93,7 +122,11 @@ impl Sandbox {
     }
 
     pub fn run(&self, script: &str) -> Outcome {
-        let path = format!("{}:{}", Path::new(BINARY).parent().unwrap().display(), std::env::var("PATH").unwrap());
+        let path = format!(
+            "{}:{}",
+            Path::new(BINARY).parent().unwrap().display(),
+            std::env::var("PATH").unwrap()
+        );
         let output = Command::new("bash")
             .args(["-c", &format!("source \"$ROOT/tests/it/prelude.sh\"; set -E; trap 'echo \"failed: $BASH_COMMAND\" >&2' ERR\n{script}")])
             .current_dir(self.folder.path())
@@ -104,7 +137,11 @@ impl Sandbox {
             .output()
             .unwrap();
         let text = |bytes| String::from_utf8_lossy(bytes).trim_end().to_owned();
-        Outcome { status: output.status.code().unwrap_or(-1), out: text(&output.stdout), err: text(&output.stderr) }
+        Outcome {
+            status: output.status.code().unwrap_or(-1),
+            out: text(&output.stdout),
+            err: text(&output.stderr),
+        }
     }
 
     /// Runs a script that must succeed, and returns what it printed.
@@ -120,8 +157,17 @@ impl Sandbox {
     pub fn says(&self, script: &str, status: i32, words: &[&str]) -> String {
         let outcome = self.run(script);
         let said = format!("{}\n{}", outcome.out, outcome.err);
-        assert!(outcome.status == status, "{script}\nexited with {}, not {status}:\n{said}", outcome.status);
-        words.iter().for_each(|word| assert!(said.contains(word), "{script}\ndid not say {word:?}:\n{said}"));
+        assert!(
+            outcome.status == status,
+            "{script}\nexited with {}, not {status}:\n{said}",
+            outcome.status
+        );
+        words.iter().for_each(|word| {
+            assert!(
+                said.contains(word),
+                "{script}\ndid not say {word:?}:\n{said}"
+            )
+        });
         said
     }
 
@@ -147,7 +193,11 @@ impl Sandbox {
     /// The distinct commands that a check suggests.
     pub fn cures(&self, check: &str) -> Vec<String> {
         let report = self.json(&format!("{check} --json"));
-        let cures = report["findings"].as_array().unwrap().iter().filter_map(|finding| finding["cure"].as_str());
+        let cures = report["findings"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter_map(|finding| finding["cure"].as_str());
         let cures: std::collections::BTreeSet<String> = cures.map(str::to_owned).collect();
         assert!(!cures.is_empty(), "{check} suggests nothing");
         cures.into_iter().collect()

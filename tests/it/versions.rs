@@ -6,14 +6,34 @@ use crate::support::Sandbox;
 fn a_node_parts_two_versioned_libraries_and_says_what_it_cannot_do() {
     let sandbox = Sandbox::new();
     sandbox.sh("opener; echo 'OLD { *; };' > script; for n in 1 2; do kinds lib$n.so $n -Wl,--version-script=script; done; kinds libplain.so 3");
-    assert_eq!(sandbox.sh("./opener global=./lib2.so local=./lib1.so probe"), "-1");
-    let warnings = ["unversioned", "`elfisolate hide` is the full cure", "OLD", "will no longer load"];
-    sandbox.says("elfisolate add-version --node NEW_1.0 --all lib1.so", 0, &warnings);
+    assert_eq!(
+        sandbox.sh("./opener global=./lib2.so local=./lib1.so probe"),
+        "-1"
+    );
+    let warnings = [
+        "unversioned",
+        "`elfisolate hide` is the full cure",
+        "OLD",
+        "will no longer load",
+    ];
+    sandbox.says(
+        "elfisolate add-version --node NEW_1.0 --all lib1.so",
+        0,
+        &warnings,
+    );
     sandbox
         .sh("lint lib1.so isolated/lib1.so; lazy_and_eager 1 ./opener global=./lib2.so local=isolated/lib1.so probe");
-    assert_eq!(sandbox.sh("./opener global=./libplain.so local=isolated/lib1.so probe"), "-1", "the warning is true");
+    assert_eq!(
+        sandbox.sh("./opener global=./libplain.so local=isolated/lib1.so probe"),
+        "-1",
+        "the warning is true"
+    );
     sandbox.sh("gcc $T/kinds/program.c lib1.so -o old");
-    sandbox.says("LD_LIBRARY_PATH=isolated ./old", 1, &["version `OLD' not found"]);
+    sandbox.says(
+        "LD_LIBRARY_PATH=isolated ./old",
+        1,
+        &["version `OLD' not found"],
+    );
 }
 
 #[test]
@@ -22,10 +42,21 @@ fn files_with_no_version_tables_get_them() {
     sandbox.sh(r#"opener; clib liba.so 'int a(void) { return 6; } int other(void) { return 0; }' -nostdlib
         clib libb.so 'int a(void); int b(void) { return a(); }' -nostdlib liba.so -Wl,-rpath,'$ORIGIN'
         [ -z "$(readelf -SW liba.so libb.so | grep gnu.version)" ]"#);
-    let said = sandbox.says("elfisolate add-version --node A_1 --match a liba.so libb.so", 0, &[]);
+    let said = sandbox.says(
+        "elfisolate add-version --node A_1 --match a liba.so libb.so",
+        0,
+        &[],
+    );
     assert!(!said.contains("no longer load"), "{said}");
-    assert_eq!(sandbox.sh("exports isolated/liba.so | xargs"), "a@@A_1 other");
-    sandbox.says("readelf -V isolated/libb.so", 0, &["File: liba.so", "Name: A_1"]);
+    assert_eq!(
+        sandbox.sh("exports isolated/liba.so | xargs"),
+        "a@@A_1 other"
+    );
+    sandbox.says(
+        "readelf -V isolated/libb.so",
+        0,
+        &["File: liba.so", "Name: A_1"],
+    );
     sandbox.sh(
         "for x in a b; do lint lib$x.so isolated/lib$x.so; done; lazy_and_eager 6 ./opener local=isolated/libb.so b",
     );
@@ -35,8 +66,14 @@ fn files_with_no_version_tables_get_them() {
 fn unique_becomes_weak() {
     let sandbox = Sandbox::new();
     sandbox.sh("opener; static_user a 1; static_user b 2; elfisolate add-version --node A --origin llvm liba.so");
-    assert_eq!(sandbox.sh("./opener local=./libb.so local=./liba.so a_contexts b_contexts"), "1 2");
-    assert_eq!(sandbox.sh("./opener local=./libb.so local=isolated/liba.so a_contexts b_contexts"), "1 1");
+    assert_eq!(
+        sandbox.sh("./opener local=./libb.so local=./liba.so a_contexts b_contexts"),
+        "1 2"
+    );
+    assert_eq!(
+        sandbox.sh("./opener local=./libb.so local=isolated/liba.so a_contexts b_contexts"),
+        "1 1"
+    );
 }
 
 #[test]
@@ -47,7 +84,10 @@ fn old_versions_of_a_symbol_stay_where_they_are() {
         echo 'int f(), old(); asm(".symver old,f@V1"); int main() { return 10 * old() + f(); }' | gcc -xc - -xnone liba.so -Wl,-rpath,'$ORIGIN' -o main
         elfisolate add-version --node V3 --all liba.so main; elfisolate rename --all liba.so main -o renamed"#);
     assert_eq!(sandbox.sh("exports isolated/liba.so | xargs"), "f@@V3 f@V1");
-    assert_eq!(["./main", "isolated/main", "renamed/main"].map(|program| sandbox.run(program).status), [12; 3]);
+    assert_eq!(
+        ["./main", "isolated/main", "renamed/main"].map(|program| sandbox.run(program).status),
+        [12; 3]
+    );
 }
 
 #[test]
@@ -66,7 +106,11 @@ fn unusable_names_are_refused_with_the_reason() {
         ("set-soname --name ../libx.so", "no folder"),
         ("set-needed --add ''", "empty"),
     ] {
-        sandbox.refuses(&format!("elfisolate {flags} libx.so"), 2, &["unusable", reason]);
+        sandbox.refuses(
+            &format!("elfisolate {flags} libx.so"),
+            2,
+            &["unusable", reason],
+        );
     }
 }
 
@@ -77,9 +121,15 @@ const TWO_VERSIONS: &str = r#"opener; echo 'V1 { global: f; local: *; }; V2 { f;
 #[test]
 fn a_symbol_stays_out_of_a_node_that_has_an_older_version_of_it() {
     let sandbox = Sandbox::new();
-    sandbox.sh(&format!("{TWO_VERSIONS}; taker libu.so 'f()' libv.so -Wl,-rpath,'$ORIGIN'"));
+    sandbox.sh(&format!(
+        "{TWO_VERSIONS}; taker libu.so 'f()' libv.so -Wl,-rpath,'$ORIGIN'"
+    ));
     for command in ["add-version --node V1 --match f", "apply-script script"] {
-        sandbox.says(&format!("elfisolate {command} libv.so libu.so"), 0, &["will not move"]);
+        sandbox.says(
+            &format!("elfisolate {command} libv.so libu.so"),
+            0,
+            &["will not move"],
+        );
         assert_eq!(
             sandbox.sh("./opener local=isolated/libu.so api; exports isolated/libv.so | xargs"),
             "2\nf@@V2 f@V1"

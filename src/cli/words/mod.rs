@@ -1,0 +1,4 @@
+//! The wording of every error, warning, note and cure: a file for each layer.
+//!
+//! The layers say what happened as types. Here those implement `Problem` or `Display`, so that all
+//! that a user reads can be reviewed in one place.

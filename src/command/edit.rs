@@ -1,0 +1,161 @@
+//! Every editing command: open, plan, make each file, give them their places, commit.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use foldhash::HashMap;
+use rayon::prelude::*;
+
+use super::destination::{Destination, Target};
+use super::make::{Made, Maker};
+use super::placing::Placing;
+use super::report::{EditReport, FileReport};
+use super::{Common, against};
+use crate::elf::Mapped;
+use crate::error::Result;
+use crate::loader::Loader;
+use crate::origin::Catalogue;
+use crate::output::{self, Output};
+use crate::package::{Finished, Inputs};
+use crate::plan::{self, Edit, FilePlan, Member, Request, Setting};
+use crate::progress::Progress;
+use crate::remark::Remark;
+
+#[derive(Debug, Clone, Default)]
+pub struct EditJob {
+    /// The command's name, for the report.
+    pub command: &'static str,
+    pub common: Common,
+    pub request: Request,
+    pub destination: Destination,
+    pub dry_run: bool,
+}
+
+impl EditJob {
+    pub fn run(&self, progress: &dyn Progress) -> Result<EditReport> {
+        self.request.validate()?;
+        let target = Target::new(&self.destination, &self.common.inputs)?;
+        let folders = target.folders(&self.common.inputs);
+        let restored = if self.dry_run {
+            Vec::new()
+        } else {
+            output::recover(&folders)?
+        };
+        let inputs = Inputs::open(
+            &self.common.inputs,
+            &self.common.filter,
+            &target.own_paths(),
+            progress,
+        )?;
+        let output = (!self.dry_run)
+            .then(|| Output::new(&folders, matches!(target, Target::InPlace)))
+            .transpose()?;
+
+        let stop = AtomicBool::new(false);
+        let (mut report, sources) = std::thread::scope(|scope| {
+            let maker = Maker::new(scope, output.as_ref(), &stop, progress);
+            let outcome = self.stage(&inputs, &target, &maker);
+            stop.store(true, Ordering::Relaxed);
+            // An input that changes under us shows as any kind of fault.
+            outcome.map_err(|error| {
+                inputs
+                    .files
+                    .iter()
+                    .find(|file| !file.image.file.is_unchanged())
+                    .map_or(error, |file| output::has_changed(&file.label))
+            })
+        })?;
+        output.map(|output| output.commit(&sources)).transpose()?;
+        report.notes.extend(
+            restored
+                .iter()
+                .map(|path| Remark::about(path, "restored first, after an interrupted run")),
+        );
+        Ok(report)
+    }
+
+    /// Everything but the commit. Also returns the files that were read.
+    fn stage(
+        &self,
+        inputs: &Inputs,
+        target: &Target,
+        maker: &Maker,
+    ) -> Result<(EditReport, Vec<Arc<Mapped>>)> {
+        let may_strand = |edit: &Edit| !matches!(edit, Edit::SearchPath { .. } | Edit::Needed(_));
+        let set = target.set(
+            inputs,
+            !self.request.verbatim && self.request.edits.iter().any(may_strand),
+        );
+        // These are written whether they change or not, so no copy of one is wasted.
+        let is_copied = |member: &Member| {
+            member.setting != Setting::Archive && !matches!(target, Target::InPlace)
+        };
+        let mut early: Vec<_> = set
+            .members
+            .iter()
+            .filter(|member| is_copied(member) || member.setting == Setting::Loose)
+            .collect();
+        early.sort_by_key(|member| std::cmp::Reverse(member.image.bytes().len()));
+        early
+            .into_iter()
+            .for_each(|member| maker.start_copy(member));
+        let (catalogue, loader) = (
+            Catalogue::load(&self.common.origins)?,
+            Loader::new(&self.common.search)?.for_any_processor(),
+        );
+        inputs.introduce_to(&loader);
+        let (request, _rivals) =
+            against::resolve(&self.request, inputs, &loader, &catalogue, maker.progress)?;
+        let plan = plan::plan(&request, &set, &loader, &catalogue, &|member| {
+            maker.start_copy(member)
+        })?;
+        let placing = Placing::new(inputs, target, &plan)?;
+
+        let is_needed = |file: &FilePlan| {
+            !file.is_unchanged() || file.beside.is_some() || is_copied(&file.member)
+        };
+        let needed: Vec<usize> = (0..plan.files.len())
+            .filter(|&file| is_needed(&plan.files[file]))
+            .collect();
+        let made = needed
+            .par_iter()
+            .with_max_len(1)
+            .map(|&file| Ok((file, maker.make(&plan.files[file], inputs)?)));
+        let made: HashMap<usize, Made> = made
+            .collect::<Vec<Result<_>>>()
+            .into_iter()
+            .collect::<Result<_>>()?;
+
+        let files = plan.files.iter().enumerate().map(|(index, file)| {
+            let made = made.get(&index);
+            FileReport::new(
+                file,
+                &placing.outputs[index],
+                made.map(|made| made.len),
+                made.and_then(|made| made.cross_check.clone()),
+            )
+        });
+        let mut report = EditReport::new(self, &plan, files.collect(), inputs, |package| {
+            target.path_for(&package.path)
+        });
+        if let Some(output) = maker.output {
+            let finished: Finished = made
+                .into_iter()
+                .filter_map(|(file, made)| Some((file, made.path?)))
+                .collect();
+            report.warnings.extend(
+                placing
+                    .write(inputs, target, &finished, output, maker.progress)?
+                    .into_iter()
+                    .map(Remark::of),
+            );
+        }
+        Ok((
+            report,
+            plan.files
+                .iter()
+                .map(|file| Arc::clone(&file.member.image.file))
+                .collect(),
+        ))
+    }
+}

@@ -1,0 +1,161 @@
+//! What an edit did, or would do. Its JSON is a promise: fields may be added, never changed.
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use super::EditJob;
+use crate::edit::{Bind, Fate};
+use crate::elf::Linkage;
+use crate::package::{Inputs, Package};
+use crate::paths;
+use crate::plan::{FilePlan, Plan};
+use crate::remark::Remark;
+use crate::rewrite::verify::CrossCheck;
+use crate::text::{Text, show};
+
+pub const SCHEMA: u32 = 1;
+
+#[derive(Debug, Serialize)]
+pub struct EditReport {
+    schema: u32,
+    command: &'static str,
+    pub dry_run: bool,
+    pub tag: Option<String>,
+    pub files: Vec<FileReport>,
+    pub packages: Vec<PackageReport>,
+    pub passed_through: Vec<Passed>,
+    pub notes: Vec<Remark>,
+    pub warnings: Vec<Remark>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct FileReport {
+    pub input: Text,
+    pub output: Text,
+    pub changed: bool,
+    pub private: bool,
+    pub hidden: usize,
+    pub renamed: usize,
+    /// Symbols that got another version.
+    pub versioned: usize,
+    /// Exports that the file now reaches without a lookup.
+    pub bound: usize,
+    pub before: Facts,
+    pub after: Facts,
+    pub reasons: Vec<String>,
+    /// What the second parser said: "passed", or "skipped: " and why. Nothing if no file was patched.
+    pub cross_check: Option<String>,
+    #[serde(skip)]
+    pub is_loose: bool,
+}
+
+#[derive(Debug, PartialEq, Eq, Serialize)]
+pub struct Facts {
+    pub size: u64,
+    pub soname: Option<Text>,
+    pub needed: Vec<Text>,
+    pub rpath: Option<Text>,
+    pub runpath: Option<Text>,
+    pub version_nodes: Vec<Text>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct PackageReport {
+    pub input: Text,
+    pub output: Text,
+    pub form: &'static str,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Passed {
+    pub file: Text,
+    pub why: String,
+}
+
+impl Facts {
+    pub(super) fn new(linkage: &Linkage, size: u64) -> Self {
+        Self {
+            size,
+            soname: linkage.soname.as_ref().map(show),
+            needed: linkage.needed.iter().map(show).collect(),
+            rpath: linkage.rpath.as_ref().map(show),
+            runpath: linkage.runpath.as_ref().map(show),
+            version_nodes: linkage.nodes().map(|node| show(&node.name)).collect(),
+        }
+    }
+}
+
+impl FileReport {
+    pub(super) fn new(
+        file: &FilePlan,
+        output: &Path,
+        len: Option<u64>,
+        cross_check: Option<CrossCheck>,
+    ) -> Self {
+        let (image, edits, size) = (
+            &file.member.image,
+            &file.edits,
+            file.member.image.bytes().len() as u64,
+        );
+        Self {
+            input: show(&file.member.label),
+            output: show(&paths::for_display(output)),
+            changed: !file.is_unchanged(),
+            private: file.private,
+            hidden: edits.count(|edit| edit.fate == Fate::Hide),
+            renamed: edits.count(|edit| matches!(edit.fate, Fate::Rename(_))),
+            versioned: edits.count(|edit| edit.versym.is_some() && !edit.defer),
+            bound: edits.count(|edit| edit.bind != Bind::None),
+            before: Facts::new(&image.linkage, size),
+            after: Facts::new(&edits.linkage, len.unwrap_or(size)),
+            reasons: file.reasons.clone(),
+            cross_check: cross_check.map(|outcome| match outcome {
+                CrossCheck::Passed => "passed".into(),
+                CrossCheck::Skipped(why) => format!("skipped: {why}"),
+            }),
+            is_loose: file.member.setting == crate::plan::Setting::Loose,
+        }
+    }
+}
+
+impl EditReport {
+    pub(super) fn new(
+        job: &EditJob,
+        plan: &Plan,
+        files: Vec<FileReport>,
+        inputs: &Inputs,
+        output: impl Fn(&Package) -> PathBuf,
+    ) -> Self {
+        let package = |package: &Package| PackageReport {
+            input: show(&package.path),
+            output: show(&paths::for_display(&output(package))),
+            form: package.form(),
+        };
+        let passed = inputs.passed.iter().map(|(file, what)| Passed {
+            file: show(file),
+            why: format!("it is {what}"),
+        });
+        let excluded = inputs.excluded.iter().map(|file| Passed {
+            file: show(&file.label),
+            why: "it is excluded".into(),
+        });
+        Self {
+            schema: SCHEMA,
+            command: job.command,
+            dry_run: job.dry_run,
+            tag: plan.tag.clone(),
+            files,
+            packages: inputs.packages.iter().map(package).collect(),
+            passed_through: passed.chain(excluded).collect(),
+            notes: plan.notes.iter().cloned().map(Remark::of).collect(),
+            warnings: inputs
+                .warnings
+                .iter()
+                .chain(&plan.warnings)
+                .cloned()
+                .map(Remark::of)
+                .collect(),
+        }
+    }
+}

@@ -1,0 +1,149 @@
+//! What is to become of one file. Layout carries it out, and verification holds the result against it.
+
+use std::borrow::Cow;
+
+use object::elf;
+use oxc_index::IndexVec;
+
+use crate::elf::{Image, Linkage, Symbol, SymbolId, Use};
+
+oxc_index::define_index_type! {
+    /// A file of the set: one of the inputs or, after those, a private copy from outside.
+    pub struct FileId = u32;
+}
+
+#[derive(Debug, Clone)]
+pub struct Edits {
+    /// By index in the input. Empty if no symbol changes.
+    symbols: IndexVec<SymbolId, SymbolEdit>,
+    /// As it will be. Version indices are the input's, and new versions take free ones.
+    pub linkage: Linkage,
+    pub tag: String,
+    /// Hidden symbols all stay, as named locals.
+    pub keep_names: bool,
+    /// The least alignment of an added segment.
+    pub page_size: u64,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct SymbolEdit {
+    pub fate: Fate,
+    /// UNIQUE becomes WEAK.
+    pub weaken: bool,
+    /// The definition becomes an import of a dependency's.
+    pub defer: bool,
+    pub versym: Option<u16>,
+    pub bind: Bind,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Fate {
+    #[default]
+    Keep,
+    Hide,
+    /// The number tells apart several copies of one name within a set. It is 0 for the first.
+    Rename(u16),
+}
+
+/// Which of the file's own references to an export are to skip the lookup.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Bind {
+    #[default]
+    None,
+    Calls,
+    All,
+}
+
+impl SymbolEdit {
+    /// Whether a relocation of this kind will name a local symbol.
+    pub fn binds_locally(self, usage: Use) -> bool {
+        self.fate == Fate::Hide
+            || self.bind == Bind::All
+            || self.bind == Bind::Calls && usage == Use::Call
+    }
+}
+
+impl Edits {
+    pub fn none(image: &Image) -> Self {
+        Self {
+            symbols: IndexVec::new(),
+            linkage: image.linkage.clone(),
+            tag: String::new(),
+            keep_names: false,
+            page_size: 0,
+        }
+    }
+
+    #[inline]
+    pub fn symbol(&self, index: SymbolId) -> SymbolEdit {
+        self.symbols.get(index).copied().unwrap_or_default()
+    }
+
+    pub fn symbol_mut(&mut self, index: SymbolId) -> &mut SymbolEdit {
+        if self.symbols.len() <= index {
+            self.symbols
+                .resize(index.index() + 1, SymbolEdit::default());
+        }
+        &mut self.symbols[index]
+    }
+
+    pub fn count(&self, test: impl Fn(&SymbolEdit) -> bool) -> usize {
+        self.symbols.iter().filter(|edit| test(edit)).count()
+    }
+
+    pub fn touches_symbols(&self) -> bool {
+        self.symbols
+            .iter()
+            .any(|edit| *edit != SymbolEdit::default())
+    }
+
+    /// Whether symbols come, go or change their names, so that the hash tables change.
+    pub fn reorders(&self) -> bool {
+        self.symbols
+            .iter()
+            .any(|edit| edit.fate != Fate::Keep || edit.bind != Bind::None)
+    }
+
+    pub fn is_empty(&self, image: &Image) -> bool {
+        self.linkage == image.linkage && !self.touches_symbols()
+    }
+
+    /// The name that a symbol will have, if it stays global.
+    #[inline]
+    pub fn name<'a>(&self, symbol: &Symbol<'a>) -> Cow<'a, [u8]> {
+        match self.symbol(symbol.index).fate {
+            Fate::Rename(0) => [symbol.name, b".", self.tag.as_bytes()].concat().into(),
+            Fate::Rename(copy) => [symbol.name, format!(".{}.{copy}", self.tag).as_bytes()]
+                .concat()
+                .into(),
+            _ => symbol.name.into(),
+        }
+    }
+
+    /// A symbol as it will be if it stays global, but for its name.
+    #[inline]
+    pub fn outcome<'a>(&self, symbol: &Symbol<'a>) -> Symbol<'a> {
+        let (edit, mut after) = (
+            self.symbol(symbol.index),
+            Symbol {
+                versym: self.versym(symbol),
+                ..symbol.clone()
+            },
+        );
+        if edit.weaken {
+            after.entry.st_info = elf::STB_WEAK | symbol.kind();
+        }
+        if edit.defer {
+            (
+                after.entry.st_shndx,
+                after.entry.st_value,
+                after.entry.st_size,
+            ) = (elf::SHN_UNDEF, 0, 0);
+        }
+        after
+    }
+
+    pub fn versym(&self, symbol: &Symbol) -> u16 {
+        self.symbol(symbol.index).versym.unwrap_or(symbol.versym)
+    }
+}

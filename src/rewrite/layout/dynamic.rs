@@ -1,0 +1,111 @@
+//! The new .dynamic. Entries keep their order, and those that we do not know keep their values.
+
+use object::elf::{self, DynamicTag};
+
+use super::room::Room;
+use super::strings::Strings;
+use super::versions::Versions;
+use crate::edit::Edits;
+use crate::elf::{Image, LINKAGE_TAGS, OTHER_STRING_TAGS, Table, Unreadable};
+
+/// Entries to spare in a table that has to move, so that it need not move again.
+const SPARE: u64 = 8;
+
+pub(super) struct Dynamic(Vec<(DynamicTag, u64)>);
+
+impl Dynamic {
+    pub fn new(image: &Image, edits: &Edits, versions: &Versions, strings: &mut Strings) -> Self {
+        let (mut dynamic, linkage) = (Self(image.dynamic.clone()), &edits.linkage);
+        for entry in dynamic
+            .0
+            .iter_mut()
+            .filter(|entry| OTHER_STRING_TAGS.contains(&entry.0))
+        {
+            entry.1 = strings.moved(entry.1 as u32).into();
+        }
+        let mut offsets =
+            |texts: &[Vec<u8>]| texts.iter().map(|text| strings.add(text).into()).collect();
+        dynamic.set(elf::DT_NEEDED, offsets(&linkage.needed));
+        dynamic.set(elf::DT_FILTER, offsets(&linkage.filtees));
+        dynamic.set(elf::DT_AUXILIARY, offsets(&linkage.auxiliaries));
+        dynamic.set(elf::DT_SONAME, offsets(linkage.soname.as_slice()));
+        dynamic.set(elf::DT_RPATH, offsets(linkage.rpath.as_slice()));
+        dynamic.set(elf::DT_RUNPATH, offsets(linkage.runpath.as_slice()));
+        for (table, tag, value) in [
+            (Table::Versym, elf::DT_VERSYM, 0),
+            (Table::Verdef, elf::DT_VERDEF, 0),
+            (
+                Table::Verdef,
+                elf::DT_VERDEFNUM,
+                linkage.definitions.len() as u64,
+            ),
+            (Table::Verneed, elf::DT_VERNEED, 0),
+            (
+                Table::Verneed,
+                elf::DT_VERNEEDNUM,
+                linkage.needs.len() as u64,
+            ),
+        ] {
+            dynamic.set(
+                tag,
+                versions.has(table).then_some(value).into_iter().collect(),
+            );
+        }
+        dynamic
+    }
+
+    /// Gives a tag these values, in the slots that it has. Further ones follow its last, or the other names.
+    fn set(&mut self, tag: DynamicTag, values: Vec<u64>) {
+        let mut values = values.into_iter();
+        self.0.retain_mut(|entry| {
+            entry.0 != tag || values.next().map(|value| entry.1 = value).is_some()
+        });
+        let last = |tag| {
+            self.0
+                .iter()
+                .rposition(|entry| entry.0 == tag)
+                .map(|position| position + 1)
+        };
+        let fallback = if LINKAGE_TAGS.contains(&tag) {
+            last(elf::DT_NEEDED).unwrap_or(0)
+        } else {
+            self.0.len()
+        };
+        let position = last(tag).unwrap_or(fallback);
+        self.0
+            .splice(position..position, values.map(|value| (tag, value)));
+    }
+
+    pub fn size(&self, image: &Image) -> u64 {
+        let (each, old) = (
+            image.encoder.dyn_size(),
+            image.table(Table::Dynamic).unwrap_or_default().size,
+        );
+        let needed = (self.0.len() as u64 + 1) * each;
+        if needed <= old {
+            old
+        } else {
+            needed + SPARE * each
+        }
+    }
+
+    pub fn encode(&self, image: &Image, room: &Room) -> Result<Vec<u8>, Unreadable> {
+        let mut bytes = Vec::new();
+        for &(tag, value) in &self.0 {
+            let value = match Table::ALL
+                .into_iter()
+                .find(|table| table.tag() == Some(tag))
+            {
+                Some(table) => room.place_of(table).address,
+                None if tag == elf::DT_STRSZ => room.place_of(Table::Strings).size,
+                None => value,
+            };
+            image
+                .encoder
+                .dynamic(&mut bytes, tag, value)
+                .map_err(|error| Unreadable::Unsupported(error.to_string()))?;
+        }
+        bytes.resize(self.size(image) as usize, 0);
+        Ok(bytes)
+    }
+}

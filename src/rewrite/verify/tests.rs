@@ -1,0 +1,170 @@
+//! The verifier can fail: each table of a sound output is damaged in turn.
+
+use std::sync::Arc;
+
+use object::elf;
+
+use super::verify;
+use crate::elf::{Image, Mapped, Table};
+use crate::loader::{Loader, SearchOptions};
+use crate::origin::Catalogue;
+use crate::output::Replica;
+use crate::plan::{self, Edit, Isolation, Member, Request, Set, Setting};
+use crate::select::Select;
+
+#[test]
+fn damage_to_any_table_is_caught() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, source) = (
+        folder.path().join("libx.so"),
+        concat!(env!("CARGO_MANIFEST_DIR"), "/testdata/kinds/kinds.c"),
+    );
+    let flags = [
+        "-shared",
+        "-fPIC",
+        "-DID=1",
+        "-Wl,--hash-style=both,-soname,libx.so,--build-id",
+        source,
+        "-o",
+    ];
+    assert!(
+        std::process::Command::new("cc")
+            .args(flags)
+            .arg(&path)
+            .status()
+            .unwrap()
+            .success()
+    );
+    let input = Arc::new(Image::parse(Mapped::open(&path).unwrap()).unwrap());
+
+    let select = Select {
+        prefixes: vec!["dep_t".into(), "dep_u".into()],
+        ..Select::default()
+    };
+    let options = Isolation {
+        select,
+        bind_self: true,
+        node: Some("NODE".into()),
+        soname_suffix: Some("new".into()),
+        ..Isolation::default()
+    };
+    let request = Request {
+        edits: vec![Edit::Hide(options)],
+        ..Request::default()
+    };
+    let member = Member {
+        image: input.clone(),
+        path: path.clone(),
+        label: path.clone(),
+        folders: vec![folder.path().into()],
+        setting: Setting::Loose,
+    };
+    let (set, loader) = (
+        Set {
+            members: vec![member],
+            ..Set::default()
+        },
+        Loader::new(&SearchOptions::default()).unwrap(),
+    );
+    let plan = plan::plan(
+        &request,
+        &set,
+        &loader,
+        &Catalogue::load(&[]).unwrap(),
+        &|_| {},
+    )
+    .unwrap();
+    let edits = &plan.files[0].edits;
+    let replica = Replica::copy(&path, folder.path().join("sound")).unwrap();
+    replica
+        .apply(&crate::rewrite::layout::lay_out(&input, edits).unwrap())
+        .unwrap();
+
+    let sound = Image::parse(Mapped::open(&replica.path).unwrap()).unwrap();
+    assert_eq!(
+        verify(&input, edits, sound.file.clone()),
+        Ok(super::CrossCheck::Passed)
+    );
+    assert!(
+        verify(&input, edits, input.file.clone()).is_err(),
+        "the plan was not carried out"
+    );
+
+    let at = |table| sound.table(table).unwrap().range();
+    let symbol = |name: &[u8]| sound.symbols().find(|symbol| symbol.name == name).unwrap();
+    let (export, local) = (
+        at(Table::Symbols).start + 24 * symbol(b"probe").index.index() as u64,
+        at(Table::Symbols).start + 24,
+    );
+    let segment = |kind| {
+        sound.program_headers_range().start
+            + 56 * sound
+                .segments
+                .iter()
+                .rposition(|s| s.p_type == kind)
+                .unwrap() as u64
+    };
+    let section =
+        |table| sound.section_headers_range().start + 64 * sound.section_of(table).unwrap() as u64;
+    let entry = |tag| {
+        at(Table::Dynamic).start
+            + 16 * sound
+                .dynamic
+                .iter()
+                .position(|entry| entry.0 == tag)
+                .unwrap() as u64
+    };
+    let relocation = |table: usize| sound.symbolic_part(&sound.relocations[table]).offset;
+    let note = sound
+        .segments
+        .iter()
+        .find(|segment| segment.p_type == elf::PT_NOTE)
+        .unwrap()
+        .p_offset;
+    for (what, offset, bits) in [
+        ("the entry point", 24, 1),
+        ("an export's value", export + 8, 1),
+        ("an export's binding", export + 4, 0x30),
+        ("a hidden symbol's visibility", local + 5, 2),
+        ("a hidden symbol's binding", local + 4, 0x10),
+        (
+            "a name",
+            at(Table::Strings).start + u64::from(symbol(b"probe").entry.st_name),
+            1,
+        ),
+        ("the SONAME", entry(elf::DT_SONAME) + 8, 1),
+        ("DT_INIT", entry(elf::DT_INIT) + 8, 4),
+        ("the Bloom filter's shift", at(Table::GnuHash).start + 12, 1),
+        ("a GNU chain", at(Table::GnuHash).end - 2, 1),
+        ("the number of SysV buckets", at(Table::SysvHash).start, 1),
+        (
+            "a symbol's version",
+            at(Table::Versym).start + 2 * symbol(b"probe").index.index() as u64,
+            3,
+        ),
+        ("a node's hash", at(Table::Verdef).start + 28 + 8, 1),
+        ("a need's hash", at(Table::Verneed).start + 16, 1),
+        ("a need's file", at(Table::Verneed).start + 4, 1),
+        ("a PLT relocation's symbol", relocation(0) + 12, 1),
+        ("a relocation's type", relocation(1) + 8, 1),
+        ("the added segment's rights", segment(elf::PT_LOAD) + 4, 1),
+        ("the added segment's address", segment(elf::PT_LOAD) + 17, 1),
+        ("the stack's rights", segment(elf::PT_GNU_STACK) + 4, 1),
+        ("a note", note + 16, 1),
+        ("sh_info of .dynsym", section(Table::Symbols) + 44, 1),
+        (
+            "the offset of .dynstr's section",
+            section(Table::Strings) + 24,
+            1,
+        ),
+        ("the link of .gnu.version_d", section(Table::Verdef) + 40, 1),
+    ] {
+        let (mut bytes, damaged) = (sound.bytes().to_vec(), folder.path().join(what));
+        bytes[offset as usize] ^= bits;
+        std::fs::write(&damaged, bytes).unwrap();
+        assert!(
+            verify(&input, edits, Mapped::open(&damaged).unwrap()).is_err(),
+            "damage to {what} went unseen"
+        );
+    }
+}

@@ -66,10 +66,12 @@ pub fn elf(bytes: &[u8]) {
         label: path,
         folders: vec!["/out".into()],
         setting: Setting::Loose,
+        distribution: None,
+        is_brought_in: false,
     };
     let (set, request) = (
         Set {
-            members: vec![member],
+            members: oxc_index::index_vec![member],
             ..Set::default()
         },
         Request {
@@ -87,7 +89,7 @@ pub fn elf(bytes: &[u8]) {
     let Ok(plan) = plan::plan(&request, &set, &loader, &CATALOGUE, &|_| {}) else {
         return;
     };
-    let Ok(patch) = crate::rewrite::layout::lay_out(&image, &plan.files[0].edits) else {
+    let Ok(patch) = crate::rewrite::layout::lay_out(&image, &plan.files.raw[0].edits) else {
         return;
     };
     assert!(
@@ -108,7 +110,11 @@ pub fn elf(bytes: &[u8]) {
         output[*offset as usize..][..bytes.len()].copy_from_slice(bytes)
     });
     let (_file, path) = in_memory(&output);
-    _ = crate::rewrite::verify::verify(&image, &plan.files[0].edits, Mapped::open(&path).unwrap());
+    _ = crate::rewrite::verify::verify(
+        &image,
+        &plan.files.raw[0].edits,
+        Mapped::open(&path).unwrap(),
+    );
 }
 
 pub fn name(bytes: &[u8]) {

@@ -30,6 +30,8 @@ use crate::origin::{self, Catalogue, Class, OriginId};
 use crate::text::{Text, show};
 use run::Run;
 
+type Classes = IndexVec<SymbolId, Option<Class>>;
+
 /// A folder or an archive among the inputs.
 pub struct Bundle {
     /// Where its files lie.
@@ -47,7 +49,7 @@ pub struct Checker<'a> {
     pub preloads: Vec<Vec<u8>>,
     /// Flags that a suggested command needs in order to see the same files.
     pub flags: String,
-    classes: Mutex<HashMap<Inode, Arc<IndexVec<SymbolId, Option<Class>>>>>,
+    classes: Mutex<HashMap<Inode, Arc<Classes>>>,
 }
 
 impl<'a> Checker<'a> {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use crate::edit::FileId;
 use crate::elf::{Image, Inode, Mapped};
 use crate::error::{Error, Result};
 use crate::package::{self, InputFile, Inputs, Kind, Package};
@@ -137,11 +138,13 @@ impl Target {
                 label: file.label.clone(),
                 folders: Vec::new(),
                 setting,
+                distribution: None,
+                is_brought_in: false,
             }
         };
         set.members = inputs.files.iter().map(member).collect();
         set.bystanders = inputs.excluded.iter().map(member).collect();
-        let mut add_folder = |file: usize, path: &Path| {
+        let mut add_folder = |file: FileId, path: &Path| {
             let folders = &mut set.members[file].folders;
             folders.extend(
                 Some(paths::folder(path).to_owned()).filter(|folder| !folders.contains(folder)),
@@ -207,6 +210,8 @@ fn neighbours(set: &Set) -> Vec<Member> {
             label,
             folders: Vec::new(),
             setting: Setting::Loose,
+            distribution: None,
+            is_brought_in: false,
         })
     };
     entries.into_par_iter().filter_map(neighbour).collect()

@@ -11,6 +11,7 @@ use super::make::{Made, Maker};
 use super::placing::Placing;
 use super::report::{EditReport, FileReport};
 use super::{Common, against};
+use crate::edit::FileId;
 use crate::elf::Mapped;
 use crate::error::Result;
 use crate::loader::Loader;
@@ -114,19 +115,21 @@ impl EditJob {
         let is_needed = |file: &FilePlan| {
             !file.is_unchanged() || file.beside.is_some() || is_copied(&file.member)
         };
-        let needed: Vec<usize> = (0..plan.files.len())
+        let needed: Vec<FileId> = plan
+            .files
+            .indices()
             .filter(|&file| is_needed(&plan.files[file]))
             .collect();
         let made = needed
             .par_iter()
             .with_max_len(1)
             .map(|&file| Ok((file, maker.make(&plan.files[file], inputs)?)));
-        let made: HashMap<usize, Made> = made
+        let made: HashMap<FileId, Made> = made
             .collect::<Vec<Result<_>>>()
             .into_iter()
             .collect::<Result<_>>()?;
 
-        let files = plan.files.iter().enumerate().map(|(index, file)| {
+        let files = plan.files.iter_enumerated().map(|(index, file)| {
             let made = made.get(&index);
             FileReport::new(
                 file,

@@ -4,9 +4,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
+use oxc_index::IndexVec;
 
 use super::destination::{Target, refuse_same};
-use crate::edit::Fate;
+use crate::edit::{Fate, FileId};
 use crate::elf::{Image, Key, Mapped};
 use crate::error::{Context, Error, Result};
 use crate::output::{self, Output};
@@ -22,11 +23,11 @@ pub(super) struct Placing {
     /// For `--in-place`: the loose files, and the links that lead to them.
     surroundings: Option<(Vec<Entry>, Arrangement)>,
     /// Otherwise: each copy of a loose file.
-    copies: Vec<(PathBuf, usize)>,
+    copies: Vec<(PathBuf, FileId)>,
     /// And a link to it, if members need it by another name than the one that was typed.
-    links: Vec<(PathBuf, usize)>,
+    links: Vec<(PathBuf, FileId)>,
     /// What to call each file's output.
-    pub outputs: Vec<PathBuf>,
+    pub outputs: IndexVec<FileId, PathBuf>,
 }
 
 impl Placing {
@@ -36,7 +37,7 @@ impl Placing {
             surroundings: None,
             copies: Vec::new(),
             links: Vec::new(),
-            outputs: vec![PathBuf::new(); plan.files.len()],
+            outputs: oxc_index::index_vec![PathBuf::new(); plan.files.len()],
         };
         for package in &inputs.packages {
             let arrangement =
@@ -75,7 +76,7 @@ impl Placing {
     }
 
     fn name_copies(&mut self, inputs: &Inputs, target: &Target, plan: &Plan) -> Result<()> {
-        let name_of = |file: usize| plan.files[file].new_name().map(path_of);
+        let name_of = |file: FileId| plan.files[file].new_name().map(path_of);
         let named = inputs
             .loose
             .iter()
@@ -85,8 +86,7 @@ impl Placing {
             });
         let brought = plan
             .files
-            .iter()
-            .enumerate()
+            .iter_enumerated()
             .filter(|(_, file)| file.beside.is_some() && file.member.setting == Setting::Loose);
         let brought = brought.map(|(index, file)| {
             (
@@ -114,8 +114,7 @@ impl Placing {
             |file: &FilePlan| file.member.setting == Setting::Loose && file.new_name().is_none();
         for (index, file) in plan
             .files
-            .iter()
-            .enumerate()
+            .iter_enumerated()
             .filter(|(_, file)| keeps_name(file))
         {
             for link in file
@@ -206,7 +205,7 @@ impl Placing {
         if let Some((entries, arrangement)) = &self.surroundings {
             package::write_in_place(entries, &job(arrangement), false)?;
         }
-        let mut first: HashMap<usize, PathBuf> = HashMap::default();
+        let mut first: HashMap<FileId, PathBuf> = HashMap::default();
         for (path, file) in &self.copies {
             let staged = output.claim(path)?;
             let moved = first.get(file).map_or_else(

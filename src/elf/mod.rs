@@ -2,6 +2,7 @@
 //!
 //! The model is independent of width and byte order. Tables stay in the map, and are decoded on demand.
 
+mod build;
 mod hash;
 mod image;
 mod linkage;

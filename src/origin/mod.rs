@@ -1,10 +1,14 @@
 //! Which project a symbol comes from, and on what evidence.
 
 mod catalogue;
+#[allow(dead_code)]
+mod copies;
 mod marks;
 mod placement;
 
 pub use catalogue::{Catalogue, Origin, OriginId};
+#[allow(unused_imports)]
+pub use copies::{Overlap, Relation, is_strong_function};
 pub use marks::Marks;
 pub use placement::may_have_body;
 

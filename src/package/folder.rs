@@ -13,6 +13,7 @@ use rustix::fs::{CWD, FileType, Mode};
 use walkdir::WalkDir;
 
 use super::{Entry, Form, Kind, Package, Rewrite};
+use crate::edit::FileId;
 use crate::elf::{self, Inode};
 use crate::error::{Context, Result};
 use crate::output::{self, Replica};
@@ -96,7 +97,7 @@ pub fn neighbours(folder: &Path) -> Vec<Entry> {
 }
 
 /// Loose files as entries, with their neighbours if a name changes, since links among those must follow.
-pub fn surroundings(loose: &[(PathBuf, usize)], plan: &Plan) -> Vec<Entry> {
+pub fn surroundings(loose: &[(PathBuf, FileId)], plan: &Plan) -> Vec<Entry> {
     let mut entries: BTreeMap<PathBuf, Entry> = BTreeMap::new();
     for (typed, _) in loose
         .iter()
@@ -192,7 +193,7 @@ fn stage(
 ) -> Result<()> {
     let destination = |index| place(&job.arrangement.path(entries, index));
     let failed = |index| paths::for_display(&destination(index));
-    let mut first_of: HashMap<usize, usize> = HashMap::default();
+    let mut first_of: HashMap<FileId, usize> = HashMap::default();
     for (index, file) in entries
         .iter()
         .enumerate()

@@ -3,9 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use oxc_index::IndexVec;
 use rayon::prelude::*;
 
 use super::{Kind, Package, archive, folder, tarball, wheel};
+use crate::edit::FileId;
 use crate::elf::{Image, Inode, Mapped, Unreadable};
 use crate::error::{Context, Result};
 use crate::loader::Loader;
@@ -24,11 +26,11 @@ pub struct Filter {
 
 #[derive(Default)]
 pub struct Inputs {
-    pub files: Vec<InputFile>,
+    pub files: IndexVec<FileId, InputFile>,
     /// ELF files that the filter leaves out.
     pub excluded: Vec<InputFile>,
     /// Each file that was named itself, as it was typed, with its index in `files`.
-    pub loose: Vec<(PathBuf, usize)>,
+    pub loose: Vec<(PathBuf, FileId)>,
     pub packages: Vec<Package>,
     /// ELF files that pass through untouched, each with what it is.
     pub passed: Vec<(PathBuf, String)>,
@@ -91,10 +93,9 @@ impl Inputs {
     fn add_loose(&mut self, path: &Path, file: Arc<Mapped>) -> Result<()> {
         let known = self
             .files
-            .iter()
             .position(|known| known.package.is_none() && known.image.file.inode() == file.inode());
         self.loose
-            .push((path.to_owned(), known.unwrap_or(self.files.len())));
+            .push((path.to_owned(), known.unwrap_or(self.files.next_idx())));
         if known.is_none() {
             let image = read(file).map_err(|why| why.about(path))?;
             self.files.push(InputFile {
@@ -117,7 +118,7 @@ impl Inputs {
         let images: Vec<_> = candidates
             .map(|(index, entry)| (index, Mapped::open(&entry.path).map(read)))
             .collect();
-        let first = self.files.len();
+        let first = self.files.next_idx();
         for (index, image) in images {
             let (path, label) = (
                 package.entries[index].path.clone(),
@@ -168,7 +169,7 @@ impl Inputs {
                     .push(file.image.file.inode());
                 package.entries[index].file = Some(first + twin);
             } else {
-                package.entries[index].file = Some(self.files.len());
+                package.entries[index].file = Some(self.files.next_idx());
                 self.files.push(file);
             }
         }

@@ -19,6 +19,7 @@ use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
 
+use crate::edit::FileId;
 use crate::error::{Context, Result};
 use crate::output::Output;
 use crate::plan::Setting;
@@ -44,7 +45,7 @@ pub struct Entry {
     pub path: PathBuf,
     pub kind: Kind,
     /// The index of the input file that it holds.
-    pub file: Option<usize>,
+    pub file: Option<FileId>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -59,7 +60,7 @@ pub enum Kind {
 }
 
 /// The finished file of each member of the plan that changed or was brought in, by index.
-pub type Finished = HashMap<usize, PathBuf>;
+pub type Finished = HashMap<FileId, PathBuf>;
 
 impl Package {
     pub fn is_archive(&self) -> bool {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use foldhash::{HashMap, HashSet};
 
 use super::{Entry, Finished, Kind};
+use crate::edit::FileId;
 use crate::error::{Error, Result};
 use crate::paths;
 use crate::plan::Plan;
@@ -24,7 +25,7 @@ pub struct Addition {
     /// The entry beside which it lands.
     pub beside: usize,
     pub name: PathBuf,
-    pub file: usize,
+    pub file: FileId,
 }
 
 impl Arrangement {
@@ -36,7 +37,7 @@ impl Arrangement {
     }
 
     /// Where each file of the plan will be among these entries. Of several places, the first comes last.
-    pub fn files(&self, entries: &[Entry]) -> impl Iterator<Item = (usize, PathBuf)> {
+    pub fn files(&self, entries: &[Entry]) -> impl Iterator<Item = (FileId, PathBuf)> {
         let own = (0..entries.len())
             .rev()
             .filter_map(|index| Some((entries[index].file?, self.path(entries, index))));
@@ -60,7 +61,7 @@ impl Arrangement {
     /// With `libfoo.so.1` renamed, so is `libfoo.so.1.2`. Other names stay, such as the linker's `libfoo.so`.
     fn rename(&mut self, links: &Links, plan: &Plan) {
         let entries = links.entries;
-        let mut holders: HashMap<usize, Vec<usize>> = HashMap::default();
+        let mut holders: HashMap<FileId, Vec<usize>> = HashMap::default();
         for index in 0..entries.len() {
             if let Some(file) = links
                 .file_behind(index)
@@ -103,7 +104,7 @@ impl Arrangement {
             else {
                 continue;
             };
-            let is_edited = |file: usize| !plan.files[file].is_unchanged();
+            let is_edited = |file: FileId| !plan.files[file].is_unchanged();
             let holds_edited = |folder: &Entry| {
                 let mut inside = links
                     .entries
@@ -169,7 +170,7 @@ pub fn arrange(
     );
     arrangement.rename(&links, plan);
     arrangement.retarget(&links, plan);
-    for (file, copy) in plan.files.iter().enumerate() {
+    for (file, copy) in plan.files.iter_enumerated() {
         let beside = copy
             .beside
             .and_then(|user| entries.iter().position(|entry| entry.file == Some(user)));
@@ -220,7 +221,7 @@ impl Links<'_> {
     }
 
     /// The input file that an entry holds or leads to.
-    fn file_behind(&self, index: usize) -> Option<usize> {
+    fn file_behind(&self, index: usize) -> Option<FileId> {
         let chain = std::iter::successors(Some(index), |&at| Some(self.next(at)?.0));
         chain
             .take(paths::MAX_LINKS)

@@ -13,6 +13,7 @@ use zip::{ZipArchive, ZipWriter};
 
 use super::archive::{self, Links};
 use super::{Entry, Form, Kind, Package, Rewrite};
+use crate::edit::FileId;
 use crate::error::{Context, Error, Result};
 use crate::limits;
 use crate::progress::Progress;
@@ -196,7 +197,7 @@ pub(super) fn write(
     };
 
     // Each new member: the entry that it replaces or follows, its name, and its file.
-    let mut fresh: Vec<(usize, String, usize)> = Vec::new();
+    let mut fresh: Vec<(usize, String, FileId)> = Vec::new();
     for (index, entry) in package.entries.iter().enumerate() {
         let name = arrangement
             .names
@@ -217,7 +218,7 @@ pub(super) fn write(
             addition.file,
         ));
     }
-    let mut options: HashMap<usize, SimpleFileOptions> = HashMap::default();
+    let mut options: HashMap<FileId, SimpleFileOptions> = HashMap::default();
     for &(index, _, file) in fresh.iter().rev() {
         options.insert(file, wheel.by_index_raw(index)?.options());
     }
@@ -234,7 +235,7 @@ pub(super) fn write(
         .into_par_iter()
         .with_max_len(1)
         .map(|(file, options)| Ok((file, pack(&job.finished[&file], options, job.progress)?)));
-    let packed: HashMap<usize, Packed> = packed.collect::<io::Result<_>>()?;
+    let packed: HashMap<FileId, Packed> = packed.collect::<io::Result<_>>()?;
 
     let is_signature =
         |name: &str| is_metadata(name, "RECORD.jws") || is_metadata(name, "RECORD.p7s");

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::{FilePlan, Member, Plan, Request, Set, Setting};
-use crate::edit::Edits;
+use crate::edit::{Edits, FileId};
 use crate::elf::{Image, Key, SymbolId, Use};
 use crate::error::{Error, Result};
 use crate::loader::{Definition, Found, Loader, ObjectId, Process};
@@ -114,7 +114,7 @@ impl<'a> Draft<'a> {
         let members = if request.verbatim {
             &[][..]
         } else {
-            &set.members
+            &set.members.raw
         };
         let view = |member: &Member| {
             Ok(View::new(
@@ -168,7 +168,7 @@ impl<'a> Draft<'a> {
             edits,
             private: false,
             needed_as: Vec::new(),
-            beside,
+            beside: beside.map(FileId::new),
             keeps_name: self.request.verbatim,
             reasons: Vec::new(),
         });
@@ -197,7 +197,7 @@ impl<'a> Draft<'a> {
         let process = Arc::clone(&self.views[user].process);
         let (object, beside) = (
             &process.objects[id],
-            self.files[user].beside.unwrap_or(user),
+            self.files[user].beside.map_or(user, FileId::index),
         );
         object
             .image
@@ -218,6 +218,8 @@ impl<'a> Draft<'a> {
                 path,
                 folders,
                 setting: *setting,
+                distribution: None,
+                is_brought_in: false,
             },
             Some(beside),
         );
@@ -303,7 +305,7 @@ impl<'a> Draft<'a> {
             0 => "check the path, --include and --exclude".into(),
             _ => next,
         };
-        let subject = match &self.set.members[..] {
+        let subject = match &self.set.members.raw[..] {
             [only] => show(&only.label),
             all => show(&crate::text::count(all.len(), "ELF file")),
         };
@@ -335,7 +337,7 @@ impl<'a> Draft<'a> {
                 })?;
         }
         Ok(Plan {
-            files: self.files,
+            files: self.files.into(),
             tag: self.tag,
             notes: self.notes,
             warnings: self.warnings,

@@ -22,17 +22,24 @@ pub use request::{Edit, Isolation, NeededChange, PathChange, PathKind, Request, 
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::edit::{Edits, Fate};
+use oxc_index::IndexVec;
+
+use crate::edit::{Edits, Fate, FileId};
 use crate::elf::{Image, SymbolId};
 use crate::error::Result;
 use crate::loader::{Found, Loader, Via};
 use crate::origin::Catalogue;
 use draft::Draft;
 
+oxc_index::define_index_type! {
+    /// What is installed and removed as one: a wheel or its RECORD, a conda package.
+    pub struct DistributionId = u32;
+}
+
 /// The files that are edited together, and where they will be.
 #[derive(Default)]
 pub struct Set {
-    pub members: Vec<Member>,
+    pub members: IndexVec<FileId, Member>,
     /// Folders that move whole: from where, and to where.
     pub trees: Vec<(PathBuf, PathBuf)>,
     /// Destinations that are installed apart from what is around them, so that no relative path leads in or out.
@@ -51,6 +58,11 @@ pub struct Member {
     /// The folders that will hold it: several if it has hard links.
     pub folders: Vec<PathBuf>,
     pub setting: Setting,
+    #[allow(dead_code)]
+    pub distribution: Option<DistributionId>,
+    /// It was not named, but uses a file that was. It follows that file's edits, and gets no others.
+    #[allow(dead_code)]
+    pub is_brought_in: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -64,7 +76,7 @@ pub enum Setting {
 
 /// The dry run. `files` starts with the set's members, in their order; private copies from outside follow.
 pub struct Plan {
-    pub files: Vec<FilePlan>,
+    pub files: IndexVec<FileId, FilePlan>,
     pub tag: Option<String>,
     pub notes: Vec<String>,
     pub warnings: Vec<String>,
@@ -75,7 +87,7 @@ pub struct FilePlan {
     pub edits: Edits,
     pub private: bool,
     /// For a copy from outside: the member beside which it lands.
-    pub beside: Option<usize>,
+    pub beside: Option<FileId>,
     /// The names by which other members needed it.
     pub needed_as: Vec<Vec<u8>>,
     /// Whether its file name stays, even under a new SONAME.

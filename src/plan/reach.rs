@@ -108,7 +108,7 @@ fn lead_to(draft: &mut Draft, need: &Need, from: &Path) {
         .reasons
         .push(format!("its search path gains an entry to find {name}"));
     let tree_of = |file: usize| {
-        let path = &draft.files[draft.files[file].beside.unwrap_or(file)]
+        let path = &draft.files[draft.files[file].beside.map_or(file, |user| user.index())]
             .member
             .path;
         draft

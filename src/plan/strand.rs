@@ -148,10 +148,8 @@ fn warn_of_split_variables(draft: &mut Draft, file: usize) {
             name()
         ))
     };
-    if let Some(warning) = {
-        let found = image.unnamed_symbols().find_map(split);
-        found
-    } {
+    let warning = image.unnamed_symbols().find_map(split);
+    if let Some(warning) = warning {
         draft.warn(file, warning);
     }
 }

@@ -4,7 +4,7 @@
 use foldhash::HashMap;
 
 use super::draft::Draft;
-use crate::elf::{Image, Key};
+use crate::elf::Key;
 
 /// For each file, the first of its twins, which may be itself. Different builds that become private are no twins,
 /// since they get different SONAMEs.
@@ -27,7 +27,7 @@ pub(super) fn firsts(draft: &Draft) -> Vec<usize> {
             .or_default();
         match earlier
             .iter()
-            .find(|&&other| !private || is_same_build(image, draft.image(other)))
+            .find(|&&other| !private || image.is_same_build(draft.image(other)))
         {
             Some(&first) => firsts[file] = first,
             None => earlier.push(file),
@@ -37,10 +37,6 @@ pub(super) fn firsts(draft: &Draft) -> Vec<usize> {
         .into_iter()
         .for_each(|(variant, baseline)| firsts[variant] = firsts[baseline]);
     firsts
-}
-
-fn is_same_build(a: &Image, b: &Image) -> bool {
-    a.build_id().is_some() && a.build_id() == b.build_id() || a.file.same_bytes(&b.file)
 }
 
 /// Each build under glibc-hwcaps, with the baseline beside that folder.

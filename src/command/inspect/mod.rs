@@ -12,6 +12,7 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::{Common, Facts, SCHEMA, against};
+use crate::edit::FileId;
 use crate::elf::{Image, Mapped, Symbol};
 use crate::error::{Context, Result};
 use crate::loader::{Loader, Process};
@@ -61,11 +62,13 @@ impl InspectJob {
         let inspect = |file| self.inspect(file, &loader, &catalogue, selector.as_ref());
         let (mut files, bundled): (Vec<Inspection>, Vec<Vec<OriginId>>) = inputs
             .files
+            .raw
             .par_iter()
             .map(inspect)
             .collect::<Result<_>>()?;
         // A package is edited whole, so one command serves all its files.
         let typed = |file: usize| {
+            let file = FileId::new(file);
             inputs.files[file]
                 .package
                 .map_or(&inputs.files[file].path, |package| {

@@ -58,10 +58,12 @@ fn damage_to_any_table_is_caught() {
         label: path.clone(),
         folders: vec![folder.path().into()],
         setting: Setting::Loose,
+        distribution: None,
+        is_brought_in: false,
     };
     let (set, loader) = (
         Set {
-            members: vec![member],
+            members: oxc_index::index_vec![member],
             ..Set::default()
         },
         Loader::new(&SearchOptions::default()).unwrap(),
@@ -74,7 +76,7 @@ fn damage_to_any_table_is_caught() {
         &|_| {},
     )
     .unwrap();
-    let edits = &plan.files[0].edits;
+    let edits = &plan.files.raw[0].edits;
     let replica = Replica::copy(&path, folder.path().join("sound")).unwrap();
     replica
         .apply(&crate::rewrite::layout::lay_out(&input, edits).unwrap())

@@ -4,11 +4,13 @@ use std::os::fd::AsRawFd;
 use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
 
+use crate::edit::{Edits, FileId};
 use crate::elf::{Image, Mapped};
 use crate::loader::{Cache, Loader, SearchOptions};
 use crate::name::{self, Glob};
 use crate::origin::Catalogue;
 use crate::plan::{self, Edit, Isolation, Member, NeededChange, PathChange, Request, Set, Setting};
+use crate::rewrite::verify::verify;
 use crate::script::Script;
 use crate::select::Select;
 
@@ -110,11 +112,21 @@ pub fn elf(bytes: &[u8]) {
         output[*offset as usize..][..bytes.len()].copy_from_slice(bytes)
     });
     let (_file, path) = in_memory(&output);
-    _ = crate::rewrite::verify::verify(
+    let written = Mapped::open(&path).unwrap();
+    if let Err(fault) = verify(
         &image,
-        &plan.files.raw[0].edits,
-        Mapped::open(&path).unwrap(),
-    );
+        &plan.files[FileId::new(0)].edits,
+        written,
+        &[0..patch.len],
+    ) {
+        // The second parser and the header checks are stricter than the reader. What they fault in
+        // the input too is no fault of the edit.
+        let unedited = verify(&image, &Edits::none(&image), image.file.clone(), &[]);
+        assert!(
+            unedited.is_err(),
+            "a sound input gave a wrong output: {fault}"
+        );
+    }
 }
 
 pub fn name(bytes: &[u8]) {

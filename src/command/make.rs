@@ -21,6 +21,10 @@ use crate::progress::Progress;
 use crate::rewrite::layout;
 use crate::rewrite::verify::{self, CrossCheck};
 
+/// A smaller output is held against its input byte for byte. Of a larger one, which is verified
+/// while its code is still being copied, only what the patch touches is.
+const COMPARED_WHOLE: u64 = 4 << 20;
+
 /// A file that is patched and verified, but has no name yet.
 pub(super) struct Made {
     pub len: u64,
@@ -113,11 +117,18 @@ impl<'scope, 'env> Maker<'scope, 'env> {
                 .try_for_each(|range| replica.fetch(range))
                 .and_then(|()| replica.apply(&patch))
                 .map_err(failed)?;
+            let mut touched = patch.touched();
             drop(patch);
+            if len < COMPARED_WHOLE {
+                replica.complete(&|_| true).map_err(failed)?;
+                touched.clear();
+                touched.push(0..len);
+            }
             let verdict = verify::verify(
                 image,
                 &file.edits,
                 Mapped::open(&replica.path).map_err(failed)?,
+                &touched,
             );
             cross_check = Some(verdict.map_err(|fault| {
                 let next =

@@ -23,6 +23,8 @@ pub struct Edits {
     pub keep_names: bool,
     /// The least alignment of an added segment.
     pub page_size: u64,
+    /// It gains DF_1_NODELETE, so that `dlclose` never unmaps it. A file that has the flag keeps it.
+    pub stays_loaded: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -71,6 +73,7 @@ impl Edits {
             tag: String::new(),
             keep_names: false,
             page_size: 0,
+            stays_loaded: false,
         }
     }
 
@@ -105,7 +108,8 @@ impl Edits {
     }
 
     pub fn is_empty(&self, image: &Image) -> bool {
-        self.linkage == image.linkage && !self.touches_symbols()
+        let gains_nodelete = self.stays_loaded && !image.stays_loaded();
+        self.linkage == image.linkage && !self.touches_symbols() && !gains_nodelete
     }
 
     /// The name that a symbol will have, if it stays global.

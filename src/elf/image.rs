@@ -110,7 +110,9 @@ impl Image {
             return Err(Unreadable::NotDynamic("a separate debug file"));
         }
         for segment in &segments {
-            within(segment.p_offset, segment.p_filesz, "segments do")?;
+            if segment.p_type != elf::PT_GNU_RELRO {
+                within(segment.p_offset, segment.p_filesz, "segments do")?;
+            }
             if segment
                 .p_vaddr
                 .checked_add(segment.p_memsz.max(segment.p_filesz))
@@ -241,8 +243,10 @@ impl Image {
         }
     }
 
+    /// The offsets that a segment's content takes. PT_GNU_RELRO has none: loaders read only its
+    /// addresses, and mold 1.10 gives it the offset 0 when .tbss comes first.
     pub fn segment_range(segment: &ProgramHeader) -> Range<u64> {
-        if segment.p_filesz > 0 {
+        if segment.p_filesz > 0 && segment.p_type != elf::PT_GNU_RELRO {
             segment.p_offset..segment.p_offset + segment.p_filesz
         } else {
             0..0
@@ -320,6 +324,14 @@ impl Image {
             .filter(|segment| segment.p_type == elf::PT_LOAD)
     }
 
+    /// The addresses that become read-only once the file is relocated. As in glibc, the last
+    /// PT_GNU_RELRO counts.
+    pub fn relro(&self) -> Option<Range<u64>> {
+        let segments = self.segments.iter();
+        let relro = segments.rev().find(|s| s.p_type == elf::PT_GNU_RELRO)?;
+        Some(relro.p_vaddr..relro.p_vaddr + relro.p_memsz)
+    }
+
     /// From an address to the end of its segment's part of the file.
     pub(super) fn rest_of_segment(&self, address: u64) -> Option<Extent> {
         let load = self
@@ -388,6 +400,11 @@ impl Image {
         self.tag(elf::DT_BIND_NOW).is_some()
             || self.has_flag(elf::DF_BIND_NOW)
             || self.has_flag_1(elf::DF_1_NOW)
+    }
+
+    /// Whether DF_1_NODELETE keeps `dlclose` from unmapping it.
+    pub fn stays_loaded(&self) -> bool {
+        self.has_flag_1(elf::DF_1_NODELETE)
     }
 
     pub fn skips_default_folders(&self) -> bool {

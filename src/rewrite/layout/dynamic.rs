@@ -51,6 +51,10 @@ impl Dynamic {
                 versions.has(table).then_some(value).into_iter().collect(),
             );
         }
+        if edits.stays_loaded && !image.stays_loaded() {
+            let flags = image.tag(elf::DT_FLAGS_1).unwrap_or(0) | elf::DF_1_NODELETE.0;
+            dynamic.set(elf::DT_FLAGS_1, vec![flags]);
+        }
         dynamic
     }
 

@@ -34,6 +34,17 @@ pub struct Patch {
 }
 
 impl Patch {
+    /// Every range of the output that is not the kernel's copy of the same range of the input.
+    pub fn touched(&self) -> Vec<Range<u64>> {
+        let mut ranges = self.zeros.clone();
+        for (offset, bytes) in &self.writes {
+            ranges.push(*offset..offset + bytes.len() as u64);
+        }
+        let trailer = self.trailer.end - self.trailer.start;
+        ranges.push(self.keep.min(self.len - trailer)..self.len);
+        ranges
+    }
+
     /// Adds a write, unless the input has those bytes there already.
     fn write(&mut self, image: &Image, offset: u64, bytes: Vec<u8>) {
         let end = offset + bytes.len() as u64;

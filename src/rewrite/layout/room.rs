@@ -186,6 +186,18 @@ pub(super) fn names_section(image: &Image) -> Option<usize> {
         .map(|_| index)
 }
 
+/// Whether any of these offsets is loaded into PT_GNU_RELRO.
+fn touches_relro(image: &Image, range: &Range<u64>) -> bool {
+    let Some(relro) = image.relro() else {
+        return false;
+    };
+    image.loads().any(|load| {
+        let start = range.start.saturating_sub(load.p_offset);
+        let end = range.end.saturating_sub(load.p_offset).min(load.p_filesz);
+        start < end && overlap(&(load.p_vaddr + start..load.p_vaddr + end), &relro)
+    })
+}
+
 /// What in `range` can neither move nor be overwritten, if anything.
 fn obstacle(image: &Image, blocks: &[Block], range: &Range<u64>) -> Option<String> {
     let mut sections = image
@@ -209,10 +221,7 @@ fn obstacle(image: &Image, blocks: &[Block], range: &Range<u64>) -> Option<Strin
                 .iter()
                 .any(|block| block.holds(other.start) && other.end <= block.old_range().end)
     };
-    let is_relro = |segment: &ProgramHeader| {
-        segment.p_type == elf::PT_GNU_RELRO && overlap(&Image::segment_range(segment), range)
-    };
-    if described.clone().any(is_relro)
+    if touches_relro(image, range)
         || described
             .map(Image::segment_range)
             .chain(image.relocations.iter().map(|t| t.extent.range()))

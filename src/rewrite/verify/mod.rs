@@ -1,9 +1,11 @@
 //! Holds a written file against its input and its plan. It knows nothing of how the file was laid out.
 
+mod bytes;
 mod second;
 mod structure;
 mod symbols;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use crate::edit::Edits;
@@ -19,7 +21,14 @@ pub enum CrossCheck {
     Skipped(&'static str),
 }
 
-pub fn verify(input: &Image, edits: &Edits, output: Arc<Mapped>) -> Result<CrossCheck, Fault> {
+/// Outside of `touched`, the output must be the kernel's copy of the input. A caller that has all of
+/// the output at hand may pass all of it.
+pub fn verify(
+    input: &Image,
+    edits: &Edits,
+    output: Arc<Mapped>,
+    touched: &[Range<u64>],
+) -> Result<CrossCheck, Fault> {
     let unreadable = |why: Unreadable| format!("it {}", why.about("").cause());
     let output = Image::parse(output).map_err(unreadable)?;
     let (ours, second) = rayon::join(
@@ -30,6 +39,7 @@ pub fn verify(input: &Image, edits: &Edits, output: Arc<Mapped>) -> Result<Cross
         || {
             output.validate_for_editing().map_err(unreadable)?;
             structure::check(input, edits, &output)?;
+            bytes::check(input, &output, touched)?;
             second::check(&output)
         },
     );

@@ -20,7 +20,7 @@ pub(super) fn check(input: &Image, edits: &Edits, output: &Image) -> Result<(), 
     })?;
     segments(input, output)?;
     sections(input, output)?;
-    dynamic(input, output)?;
+    dynamic(input, edits, output)?;
     ensure(
         without_indices(&edits.linkage) == without_indices(&output.linkage),
         || "its SONAME, needs, search path or versions are not the planned ones".into(),
@@ -224,7 +224,7 @@ fn sections(input: &Image, output: &Image) -> Result<(), Fault> {
     Ok(())
 }
 
-fn dynamic(input: &Image, output: &Image) -> Result<(), Fault> {
+fn dynamic(input: &Image, edits: &Edits, output: &Image) -> Result<(), Fault> {
     let counts = [
         (elf::DT_VERDEFNUM, output.linkage.definitions.len()),
         (elf::DT_VERNEEDNUM, output.linkage.needs.len()),
@@ -232,6 +232,7 @@ fn dynamic(input: &Image, output: &Image) -> Result<(), Fault> {
     let is_ours = |tag: DynamicTag| {
         LINKAGE_TAGS.contains(&tag)
             || tag == elf::DT_STRSZ
+            || tag == elf::DT_FLAGS_1
             || counts.iter().any(|row| row.0 == tag)
             || Table::ALL.iter().any(|table| table.tag() == Some(tag))
     };
@@ -249,6 +250,13 @@ fn dynamic(input: &Image, output: &Image) -> Result<(), Fault> {
     };
     ensure(others(input) == others(output), || {
         "a dynamic entry changed that should not have".into()
+    })?;
+    let mut flags = input.tag(elf::DT_FLAGS_1);
+    if edits.stays_loaded {
+        flags = Some(flags.unwrap_or(0) | elf::DF_1_NODELETE.0);
+    }
+    ensure(output.tag(elf::DT_FLAGS_1) == flags, || {
+        "DT_FLAGS_1 is not as planned".into()
     })?;
     ensure(input.hash_kinds().eq(output.hash_kinds()), || {
         "a hash table came or went".into()

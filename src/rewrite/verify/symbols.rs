@@ -175,7 +175,7 @@ fn relocations(
         "a relocation table moved".into()
     })?;
     for table in &input.relocations {
-        // The relative ones are many and never edited: like code and data, they are the kernel's copy.
+        // The relative ones are never edited, so `bytes` compares them, along with code and data.
         let extent = input.symbolic_part(table);
         for (a, b) in input
             .decode_relocations(extent, table.is_rela)

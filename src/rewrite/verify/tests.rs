@@ -4,13 +4,19 @@ use std::sync::Arc;
 
 use object::elf;
 
-use super::verify;
+use super::{CrossCheck, Fault, verify};
+use crate::edit::{Edits, FileId};
 use crate::elf::{Image, Mapped, Table};
 use crate::loader::{Loader, SearchOptions};
 use crate::origin::Catalogue;
 use crate::output::Replica;
 use crate::plan::{self, Edit, Isolation, Member, Request, Set, Setting};
 use crate::select::Select;
+
+fn verify_whole(input: &Image, edits: &Edits, output: Arc<Mapped>) -> Result<CrossCheck, Fault> {
+    let all = 0..output.bytes().len() as u64;
+    verify(input, edits, output, &[all])
+}
 
 #[test]
 fn damage_to_any_table_is_caught() {
@@ -76,7 +82,9 @@ fn damage_to_any_table_is_caught() {
         &|_| {},
     )
     .unwrap();
-    let edits = &plan.files.raw[0].edits;
+    let mut edits = plan.files[FileId::new(0)].edits.clone();
+    edits.stays_loaded = true;
+    let edits = &edits;
     let replica = Replica::copy(&path, folder.path().join("sound")).unwrap();
     replica
         .apply(&crate::rewrite::layout::lay_out(&input, edits).unwrap())
@@ -84,11 +92,11 @@ fn damage_to_any_table_is_caught() {
 
     let sound = Image::parse(Mapped::open(&replica.path).unwrap()).unwrap();
     assert_eq!(
-        verify(&input, edits, sound.file.clone()),
-        Ok(super::CrossCheck::Passed)
+        verify_whole(&input, edits, sound.file.clone()),
+        Ok(CrossCheck::Passed)
     );
     assert!(
-        verify(&input, edits, input.file.clone()).is_err(),
+        verify_whole(&input, edits, input.file.clone()).is_err(),
         "the plan was not carried out"
     );
 
@@ -123,7 +131,31 @@ fn damage_to_any_table_is_caught() {
         .find(|segment| segment.p_type == elf::PT_NOTE)
         .unwrap()
         .p_offset;
+    let named = |name: &[u8]| {
+        let mut sections = sound.sections.iter();
+        sections
+            .find(|s| sound.section_name(s) == name)
+            .unwrap()
+            .sh_offset
+    };
+    assert!(sound.stays_loaded() && !input.stays_loaded());
     for (what, offset, bits) in [
+        ("code", named(b".text") + 3, 1),
+        ("data", named(b".data"), 1),
+        ("the unwind tables", named(b".eh_frame") + 9, 1),
+        ("a comment", named(b".comment"), 1),
+        ("a value in .symtab", named(b".symtab") + 3 * 24 + 8, 1),
+        (
+            "a relative relocation",
+            sound.relocations[1].extent.offset + 16,
+            8,
+        ),
+        (
+            "what .dynstr vacated",
+            input.table(Table::Strings).unwrap().offset + 40,
+            1,
+        ),
+        ("DF_1_NODELETE", entry(elf::DT_FLAGS_1) + 8, 8),
         ("the entry point", 24, 1),
         ("an export's value", export + 8, 1),
         ("an export's binding", export + 4, 0x30),
@@ -165,8 +197,17 @@ fn damage_to_any_table_is_caught() {
         bytes[offset as usize] ^= bits;
         std::fs::write(&damaged, bytes).unwrap();
         assert!(
-            verify(&input, edits, Mapped::open(&damaged).unwrap()).is_err(),
+            verify_whole(&input, edits, Mapped::open(&damaged).unwrap()).is_err(),
             "damage to {what} went unseen"
         );
     }
+
+    // In a large file, only what the patch touches is read.
+    let mut patch = crate::rewrite::layout::lay_out(&input, edits).unwrap();
+    assert!(verify(&input, edits, sound.file.clone(), &patch.touched()).is_ok());
+    patch.writes.push((named(b".text"), vec![0xcc; 4]));
+    let stray = Replica::copy(&path, folder.path().join("stray")).unwrap();
+    stray.apply(&patch).unwrap();
+    let stray = Mapped::open(&stray.path).unwrap();
+    assert!(verify(&input, edits, stray, &patch.touched()).is_err());
 }

@@ -1,0 +1,202 @@
+//! No byte changed that should not have: code, data, relative relocations, debug information.
+//!
+//! The other checks read the headers and tables for their meaning. This one covers the rest of the
+//! file. Reading all of a 150 MB library would take half as long again as copying it, so the caller
+//! says which ranges it wrote to, and only those are compared. What may differ is worked out here,
+//! from the two files alone.
+
+use std::ops::Range;
+
+use object::elf;
+use object::write::elf::Sym;
+
+use super::{Fault, ensure};
+use crate::elf::{Image, Table, overlap};
+
+/// How much of each file is in memory at once.
+const STEP: u64 = 4 << 20;
+
+pub(super) fn check(input: &Image, output: &Image, touched: &[Range<u64>]) -> Result<(), Fault> {
+    let checked = checked_for_meaning(input, output);
+    let vacated = old_tables(input);
+    let symtab = symtab_range(input);
+    for range in without(touched.to_vec(), &checked) {
+        for rest in without(vec![range.clone()], &vacated) {
+            if overlap(&rest, &symtab) {
+                check_symtab(input, output, &symtab, &rest)?;
+            }
+            for fixed in without(vec![rest], std::slice::from_ref(&symtab)) {
+                compare(input, fixed.start, output, fixed)?;
+            }
+        }
+        for table in &vacated {
+            check_vacated(input, output, common(table, &range))?;
+        }
+    }
+    if is_tail_rebuilt(input, output) {
+        compare(input, input.trailer().start, output, output.trailer())?;
+    }
+    Ok(())
+}
+
+/// Holds a range of the output against the bytes of the input that start at `source`.
+pub(super) fn compare(
+    input: &Image,
+    source: u64,
+    output: &Image,
+    range: Range<u64>,
+) -> Result<(), Fault> {
+    for start in range.clone().step_by(STEP as usize) {
+        let len = STEP.min(range.end - start);
+        let from = source + (start - range.start);
+        let before = input.slice(from..from + len);
+        let after = output.slice(start..start + len);
+        if before != after {
+            let same = before.iter().zip(after).take_while(|(a, b)| a == b).count();
+            return Err(stray(start + same as u64));
+        }
+        if len == STEP {
+            input.file.release();
+            output.file.release();
+        }
+    }
+    Ok(())
+}
+
+fn stray(offset: u64) -> Fault {
+    format!("the byte at {offset:#x} changed, and should not have")
+}
+
+/// The ranges of the output that the other checks read.
+fn checked_for_meaning(input: &Image, output: &Image) -> Vec<Range<u64>> {
+    let mut ranges = vec![
+        0..output.encoder.file_header_size(),
+        output.program_headers_range(),
+        output.section_headers_range(),
+    ];
+    for table in Table::ALL {
+        ranges.extend(output.table(table).map(|extent| extent.range()));
+    }
+    for table in &input.relocations {
+        ranges.push(input.symbolic_part(table).range());
+    }
+    if is_tail_rebuilt(input, output) {
+        ranges.push(end_of_what_stayed(input, output)..u64::MAX);
+    }
+    ranges
+}
+
+/// Whether a segment was added or replaced, which also moves the section headers and the trailer.
+fn is_tail_rebuilt(input: &Image, output: &Image) -> bool {
+    let places = |image: &Image| -> Vec<_> { image.loads().map(Image::segment_range).collect() };
+    places(input) != places(output) || input.trailer() != output.trailer()
+}
+
+/// The end of the last segment or section that both files have in the same place.
+fn end_of_what_stayed(input: &Image, output: &Image) -> u64 {
+    let added = output.loads().next_back().map(Image::segment_range);
+    let added = added.unwrap_or_default();
+    let mut end = 0;
+    for load in output.loads().rev().skip(1) {
+        end = end.max(Image::segment_range(load).end);
+    }
+    let names = input.header_layout.shstrtab_index as usize;
+    for (index, (before, after)) in input.sections.iter().zip(&output.sections).enumerate() {
+        let range = Image::section_range(before);
+        if index != names && range == Image::section_range(after) && !overlap(&range, &added) {
+            end = end.max(range.end);
+        }
+    }
+    end
+}
+
+/// Code may hold the address of the old .dynamic, so that one is not among them.
+fn old_tables(input: &Image) -> Vec<Range<u64>> {
+    let plain = Table::ALL.into_iter().filter(|&t| t != Table::Dynamic);
+    plain
+        .filter_map(|table| Some(input.table(table)?.range()))
+        .collect()
+}
+
+/// Where a table was, each byte is zero or as it was.
+fn check_vacated(input: &Image, output: &Image, range: Range<u64>) -> Result<(), Fault> {
+    let after = output.slice(range.clone());
+    // This form has no early exit, and so is vectorised.
+    if after.iter().fold(0, |bits, byte| bits | byte) == 0 {
+        return Ok(());
+    }
+    let mut pairs = input.slice(range.clone()).iter().zip(after);
+    match pairs.position(|(old, new)| old != new && *new != 0) {
+        Some(position) => Err(stray(range.start + position as u64)),
+        None => Ok(()),
+    }
+}
+
+fn symtab_range(image: &Image) -> Range<u64> {
+    let mut sections = image.sections.iter();
+    let symtab = sections.find(|section| section.sh_type == elf::SHT_SYMTAB);
+    symtab.map(Image::section_range).unwrap_or_default()
+}
+
+/// The entries of .symtab within `range` changed only to follow what they name.
+fn check_symtab(
+    input: &Image,
+    output: &Image,
+    symtab: &Range<u64>,
+    range: &Range<u64>,
+) -> Result<(), Fault> {
+    let each = input.encoder.sym_size();
+    let range = common(symtab, range);
+    for index in (range.start - symtab.start) / each..(range.end - symtab.start).div_ceil(each) {
+        let start = symtab.start + index * each;
+        let entry = start..symtab.end.min(start + each);
+        let before = input.slice(entry.clone());
+        let after = output.slice(entry);
+        if before != after {
+            let before = input.decode_symbol(before, 0);
+            let after = output.decode_symbol(after, 0);
+            ensure(has_followed(input, &before, output, &after), || {
+                stray(start)
+            })?;
+        }
+    }
+    Ok(())
+}
+
+fn has_followed(input: &Image, before: &Sym, output: &Image, after: &Sym) -> bool {
+    let identity = |sym: &Sym| (sym.st_name, sym.st_info, sym.st_other, sym.st_shndx);
+    if identity(before) != identity(after) {
+        return false;
+    }
+    let old = input.table(Table::Dynamic).unwrap_or_default();
+    let new = output.table(Table::Dynamic).unwrap_or_default();
+    if (before.st_value, after.st_value) == (old.address, new.address) {
+        return after.st_size == before.st_size || after.st_size == new.size;
+    }
+    let index = usize::from(before.st_shndx.0);
+    let (Some(old), Some(new)) = (input.sections.get(index), output.sections.get(index)) else {
+        return false;
+    };
+    old.sh_addr != new.sh_addr
+        && before.st_size == after.st_size
+        && before.st_value.wrapping_sub(old.sh_addr) == after.st_value.wrapping_sub(new.sh_addr)
+}
+
+fn common(a: &Range<u64>, b: &Range<u64>) -> Range<u64> {
+    let start = a.start.max(b.start);
+    start..a.end.min(b.end).max(start)
+}
+
+/// What is left of `ranges` once `holes` are cut out.
+pub(super) fn without(mut ranges: Vec<Range<u64>>, holes: &[Range<u64>]) -> Vec<Range<u64>> {
+    for hole in holes.iter().filter(|hole| !hole.is_empty()) {
+        let mut left = Vec::new();
+        for range in ranges {
+            left.push(range.start..range.end.min(hole.start));
+            left.push(range.start.max(hole.end)..range.end);
+        }
+        left.retain(|range| !range.is_empty());
+        ranges = left;
+    }
+    ranges
+}

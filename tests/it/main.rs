@@ -7,7 +7,6 @@ mod bindings;
 mod check;
 mod classify;
 mod faults;
-mod hide;
 mod inputs;
 mod layouts;
 mod linkage;

@@ -2,6 +2,8 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use crate::text::bytes_of;
+
 /// The most links that Linux follows in one path.
 pub const MAX_LINKS: usize = 40;
 
@@ -20,32 +22,23 @@ pub fn normalize(path: &Path) -> PathBuf {
 
 /// The absolute path, with links resolved as far as it exists.
 pub fn resolve(path: &Path) -> PathBuf {
-    let path = std::path::absolute(if path.as_os_str().is_empty() {
-        Path::new(".")
-    } else {
-        path
-    })
-    .unwrap_or_default();
-    let real = |known: &Path| {
-        Some(
-            known
-                .canonicalize()
-                .ok()?
-                .join(path.strip_prefix(known).ok()?),
-        )
-    };
-    normalize(
-        &path
-            .ancestors()
-            .find_map(real)
-            .unwrap_or_else(|| path.clone()),
-    )
+    let path = std::path::absolute(Path::new(".").join(path)).unwrap_or_default();
+    for known in path.ancestors() {
+        if let Ok(real) = known.canonicalize()
+            && let Ok(rest) = path.strip_prefix(known)
+        {
+            return normalize(&real.join(rest));
+        }
+    }
+    normalize(&path)
 }
 
 /// Like `resolve`, but a link in the last component stays.
 pub fn resolve_folder(path: &Path) -> PathBuf {
-    path.file_name()
-        .map_or_else(|| resolve(path), |name| resolve(folder(path)).join(name))
+    match path.file_name() {
+        Some(name) => resolve(folder(path)).join(name),
+        None => resolve(path),
+    }
 }
 
 /// The folder that holds `path`.
@@ -56,42 +49,74 @@ pub fn folder(path: &Path) -> &Path {
     }
 }
 
+/// How many components two paths start with alike.
+pub fn shared_components(a: &Path, b: &Path) -> usize {
+    let pairs = a.components().zip(b.components());
+    pairs.take_while(|(a, b)| a == b).count()
+}
+
 /// The way from the folder `from` to `to`. Both are absolute and normal.
 pub fn relative(from: &Path, to: &Path) -> PathBuf {
-    let shared = from
-        .components()
-        .zip(to.components())
-        .take_while(|(a, b)| a == b)
-        .count();
+    let shared = shared_components(from, to);
     let up = from.components().skip(shared).map(|_| Component::ParentDir);
     up.chain(to.components().skip(shared)).collect()
+}
+
+/// A name with its last component replaced, and otherwise spelled as it was: a leading `./` stays.
+pub fn with_last(name: &[u8], last: &Path) -> Vec<u8> {
+    let start = memchr::memrchr(b'/', name).map_or(0, |slash| slash + 1);
+    [&name[..start], bytes_of(last)].concat()
 }
 
 /// An absolute path as people like to read it: from the working folder, if it lies there.
 pub fn for_display(path: &Path) -> PathBuf {
     let here = std::env::current_dir().unwrap_or_default();
-    path.strip_prefix(here)
-        .ok()
-        .filter(|rest| !rest.as_os_str().is_empty())
-        .unwrap_or(path)
-        .to_owned()
+    match path.strip_prefix(here) {
+        Ok(rest) if !rest.as_os_str().is_empty() => rest.to_owned(),
+        _ => path.to_owned(),
+    }
+}
+
+/// What a folder holds, sorted. Nothing if it cannot be read.
+pub fn children(folder: &Path) -> Vec<PathBuf> {
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut children: Vec<PathBuf> = entries.map(|entry| entry.path()).collect();
+    children.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+    children
+}
+
+/// All but the folders in a tree, as far as it can be read.
+pub fn files_below(root: &Path) -> Vec<PathBuf> {
+    let walk = walkdir::WalkDir::new(root).sort_by_file_name();
+    let files = walk.into_iter().flatten();
+    (files.filter(|entry| !entry.file_type().is_dir()))
+        .map(walkdir::DirEntry::into_path)
+        .collect()
 }
 
 /// Follows links as if `root` were `/`, so that an absolute link in a sysroot stays inside it.
 pub fn resolve_within(root: &Path, path: &Path) -> Option<PathBuf> {
-    let parts = |path: &Path| path.iter().rev().map(PathBuf::from).collect::<Vec<_>>();
-    let (mut pending, mut done, mut links) = (parts(path), PathBuf::from("/"), 0);
-    let on_disk = |inner: &Path| root.join(inner.strip_prefix("/").unwrap_or(inner));
+    let mut pending = reversed_parts(path);
+    let mut done = PathBuf::from("/");
+    let mut links = 0;
     while let Some(part) = pending.pop() {
         let next = normalize(&done.join(part));
-        match on_disk(&next).read_link() {
+        match below(root, &next).read_link() {
             Ok(_) if links == MAX_LINKS => return None,
             Ok(target) if next != done => {
                 links += 1;
-                pending.extend(parts(&target));
+                pending.extend(reversed_parts(&target));
             }
             _ => done = next,
         }
     }
-    Some(on_disk(&done))
+    Some(below(root, &done))
+}
+
+fn reversed_parts(path: &Path) -> Vec<PathBuf> {
+    path.iter().rev().map(PathBuf::from).collect()
+}
+
+fn below(root: &Path, absolute: &Path) -> PathBuf {
+    root.join(absolute.strip_prefix("/").unwrap_or(absolute))
 }

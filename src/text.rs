@@ -126,6 +126,15 @@ pub fn list<T: fmt::Display>(items: impl IntoIterator<Item = T>) -> String {
         .join(", ")
 }
 
+/// The first few, and how many more there are.
+pub fn list_some<T: fmt::Display>(items: &[T]) -> String {
+    const SHOWN: usize = 4;
+    if items.len() <= SHOWN + 1 {
+        return list(items);
+    }
+    format!("{} and {} more", list(&items[..SHOWN]), items.len() - SHOWN)
+}
+
 /// Reads a file that a person typed: a BOM is dropped, UTF-16 is decoded, and every line ends in LF.
 pub fn read_typed(path: &Path) -> Result<Vec<u8>> {
     let mut raw = Vec::new();

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use rayon::prelude::*;
 
 use crate::edit::FileId;
@@ -96,6 +97,18 @@ impl Target {
         inputs.iter().flat_map(folders).collect()
     }
 
+    /// Those folders, and the ones in which an edit in place may have to update a manifest.
+    pub fn folders_to_recover(&self, inputs: &[PathBuf]) -> Vec<PathBuf> {
+        let mut folders = self.folders(inputs);
+        if matches!(self, Self::InPlace) {
+            let mut own = folders.clone();
+            own.sort_unstable();
+            own.dedup();
+            folders.extend(own.iter().flat_map(|folder| package::sites_above(folder)));
+        }
+        folders
+    }
+
     /// What a walk through an input folder must not take for input.
     pub fn own_paths(&self) -> Vec<PathBuf> {
         match self {
@@ -128,18 +141,26 @@ impl Target {
                 .flat_map(Package::islands)
                 .map(|inner| Path::new(ARCHIVE_ROOT).join(inner)),
         );
+        let unpacked = inputs
+            .packages
+            .iter()
+            .filter(|package| !package.is_archive());
+        let shipped = unpacked.filter(|package| package.is_shipped());
+        set.islands.extend(shipped.map(home));
         let member = |file: &InputFile| {
-            let setting = file
-                .package
-                .map_or(Setting::Loose, |package| inputs.packages[package].setting());
+            let setting = match file.package {
+                Some(package) => inputs.packages[package].setting(),
+                None if file.is_brought_in => Setting::Folder,
+                None => Setting::Loose,
+            };
             Member {
                 image: Arc::clone(&file.image),
                 path: file.path.clone(),
                 label: file.label.clone(),
                 folders: Vec::new(),
                 setting,
-                distribution: None,
-                is_brought_in: false,
+                distribution: inputs.distribution_of(file).map(|owner| owner.id),
+                is_brought_in: file.is_brought_in,
             }
         };
         set.members = inputs.files.iter().map(member).collect();
@@ -162,6 +183,9 @@ impl Target {
             if matches!(self, Self::InPlace) && !inputs.files[*file].image.is_program() {
                 add_folder(*file, &paths::resolve_folder(typed));
             }
+        }
+        for (path, file) in &inputs.brought_in {
+            add_folder(*file, path);
         }
         if matches!(self, Self::InPlace) && with_bystanders {
             set.bystanders.extend(neighbours(&set));
@@ -193,12 +217,11 @@ fn neighbours(set: &Set) -> Vec<Member> {
         .flat_map(|folder| package::neighbours(folder))
         .filter(|entry| entry.kind == Kind::File)
         .collect();
+    let known = set.members.iter().chain(&set.bystanders);
+    let known: HashSet<Inode> = known.map(|member| member.image.file.inode()).collect();
     let neighbour = |entry: package::Entry| {
-        let file = Mapped::open(&entry.path).ok().filter(|file| {
-            set.members
-                .iter()
-                .all(|member| member.image.file.inode() != file.inode())
-        })?;
+        let file = Mapped::open(&entry.path).ok();
+        let file = file.filter(|file| !known.contains(&file.inode()))?;
         let (image, label) = (
             Arc::new(Image::parse(file).ok()?),
             paths::for_display(&entry.path),

@@ -17,7 +17,7 @@ use crate::error::Result;
 use crate::loader::Loader;
 use crate::origin::Catalogue;
 use crate::output::{self, Output};
-use crate::package::{Finished, Inputs};
+use crate::package::{Finished, Inputs, Staging};
 use crate::plan::{self, Edit, FilePlan, Member, Request, Setting};
 use crate::progress::Progress;
 use crate::remark::Remark;
@@ -36,18 +36,24 @@ impl EditJob {
     pub fn run(&self, progress: &dyn Progress) -> Result<EditReport> {
         self.request.validate()?;
         let target = Target::new(&self.destination, &self.common.inputs)?;
-        let folders = target.folders(&self.common.inputs);
+        let mut folders = target.folders(&self.common.inputs);
         let restored = if self.dry_run {
             Vec::new()
         } else {
-            output::recover(&folders)?
+            output::recover(&target.folders_to_recover(&self.common.inputs))?
         };
-        let inputs = Inputs::open(
+        let mut inputs = Inputs::open(
             &self.common.inputs,
             &self.common.filter,
             &target.own_paths(),
             progress,
         )?;
+        if matches!(target, Target::InPlace) && !self.request.verbatim {
+            if self.may_break_users() {
+                inputs.bring_in_users(&self.common.filter);
+            }
+            folders.extend(inputs.distribution_folders());
+        }
         let output = (!self.dry_run)
             .then(|| Output::new(&folders, matches!(target, Target::InPlace)))
             .transpose()?;
@@ -75,6 +81,13 @@ impl EditJob {
         Ok(report)
     }
 
+    /// Whether it can change a name by which other files use these.
+    fn may_break_users(&self) -> bool {
+        let mut edits = self.request.edits.iter();
+        !self.request.verbatim
+            && edits.any(|edit| !matches!(edit, Edit::SearchPath { .. } | Edit::Needed(_)))
+    }
+
     /// Everything but the commit. Also returns the files that were read.
     fn stage(
         &self,
@@ -82,11 +95,7 @@ impl EditJob {
         target: &Target,
         maker: &Maker,
     ) -> Result<(EditReport, Vec<Arc<Mapped>>)> {
-        let may_strand = |edit: &Edit| !matches!(edit, Edit::SearchPath { .. } | Edit::Needed(_));
-        let set = target.set(
-            inputs,
-            !self.request.verbatim && self.request.edits.iter().any(may_strand),
-        );
+        let set = target.set(inputs, self.may_break_users());
         // These are written whether they change or not, so no copy of one is wasted.
         let is_copied = |member: &Member| {
             member.setting != Setting::Archive && !matches!(target, Target::InPlace)
@@ -138,20 +147,21 @@ impl EditJob {
                 made.and_then(|made| made.cross_check.clone()),
             )
         });
-        let mut report = EditReport::new(self, &plan, files.collect(), inputs, |package| {
-            target.path_for(&package.path)
-        });
+        let mut report = EditReport::new(self, &plan, files.collect(), inputs, &placing, target);
+        if !matches!(target, Target::InPlace) && self.may_break_users() {
+            report.warnings.extend(inputs.warn_of_users(&plan));
+        }
         if let Some(output) = maker.output {
             let finished: Finished = made
                 .into_iter()
                 .filter_map(|(file, made)| Some((file, made.path?)))
                 .collect();
-            report.warnings.extend(
-                placing
-                    .write(inputs, target, &finished, output, maker.progress)?
-                    .into_iter()
-                    .map(Remark::of),
-            );
+            let staging = Staging {
+                output,
+                progress: maker.progress,
+                distributions: (!self.request.verbatim).then_some(&inputs.distributions),
+            };
+            (report.warnings).extend(placing.write(inputs, target, &finished, &staging)?);
         }
         Ok((
             report,

@@ -4,28 +4,31 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
-use oxc_index::IndexVec;
+use indexmap::IndexMap;
+use oxc_index::{IndexVec, index_vec};
 
 use super::destination::{Target, refuse_same};
 use crate::edit::{Fate, FileId};
-use crate::elf::{Image, Key, Mapped};
+use crate::elf::{Image, Inode, Key, Mapped};
 use crate::error::{Context, Error, Result};
-use crate::output::{self, Output};
-use crate::package::{self, Arrangement, Entry, Finished, Inputs, Kind, Rewrite};
+use crate::output;
+use crate::package::{
+    self, Arrangement, Entries, Finished, Inputs, Kind, PackageProblem, Revision, Staging, Times,
+};
 use crate::paths;
 use crate::plan::{FilePlan, Plan, Setting};
-use crate::progress::Progress;
+use crate::remark::Remark;
 use crate::text::{file_name, path_of, show};
 
 pub(super) struct Placing {
     /// One for each package.
-    arrangements: Vec<Arrangement>,
+    pub arrangements: Vec<Arrangement>,
     /// For `--in-place`: the loose files, and the links that lead to them.
-    surroundings: Option<(Vec<Entry>, Arrangement)>,
+    surroundings: Option<(Entries, Arrangement)>,
     /// Otherwise: each copy of a loose file.
-    copies: Vec<(PathBuf, FileId)>,
-    /// And a link to it, if members need it by another name than the one that was typed.
-    links: Vec<(PathBuf, FileId)>,
+    copies: IndexMap<PathBuf, FileId>,
+    /// And a link to it, if members need it by another name than the one that it has.
+    links: IndexMap<PathBuf, FileId>,
     /// What to call each file's output.
     pub outputs: IndexVec<FileId, PathBuf>,
 }
@@ -35,145 +38,143 @@ impl Placing {
         let mut placing = Self {
             arrangements: Vec::new(),
             surroundings: None,
-            copies: Vec::new(),
-            links: Vec::new(),
-            outputs: oxc_index::index_vec![PathBuf::new(); plan.files.len()],
+            copies: IndexMap::new(),
+            links: IndexMap::new(),
+            outputs: index_vec![PathBuf::new(); plan.files.len()],
         };
-        for package in &inputs.packages {
-            let arrangement =
-                package::arrange(&package.entries, Some(&package.root), plan, |path| {
-                    package.label(path)
-                })?;
-            let home = target.path_for(&package.path);
-            arrangement
-                .files(&package.entries)
-                .for_each(|(file, path)| placing.outputs[file] = package.rebase(&path, &home));
-            placing.arrangements.push(arrangement);
-        }
+        placing.arrange_packages(inputs, target, plan)?;
         if matches!(target, Target::InPlace) {
-            let entries = package::surroundings(&inputs.loose, plan);
-            let arrangement = package::arrange(&entries, None, plan, paths::for_display)?;
-            arrangement
-                .files(&entries)
-                .for_each(|(file, path)| placing.outputs[file] = path);
-            placing.surroundings = Some((entries, arrangement));
+            placing.arrange_surroundings(inputs, plan)?;
         } else {
             placing.name_copies(inputs, target, plan)?;
             placing.add_links(plan)?;
-            let mut taken = HashSet::default();
-            let homes = inputs
-                .packages
-                .iter()
-                .map(|package| target.path_for(&package.path));
-            if let Some(path) = homes
-                .chain(placing.copies.iter().map(|(path, _)| path.clone()))
-                .find(|path| !taken.insert(path.clone()))
-            {
-                return Err(output::is_taken(&path));
+            placing.refuse_namesakes(inputs, target)?;
+        }
+        for (file, path) in plan.files.iter().zip(&placing.outputs) {
+            if file.beside.is_some() {
+                placing.refuse_shared_copy(file, path)?;
             }
         }
-        placing.refuse_shared_copies(plan).map(|()| placing)
+        Ok(placing)
+    }
+
+    /// Those of the packages, and of the files that are edited in place.
+    pub fn all_arrangements(&self) -> impl Iterator<Item = &Arrangement> {
+        let loose = self.surroundings.iter().map(|(_, arrangement)| arrangement);
+        self.arrangements.iter().chain(loose)
+    }
+
+    fn arrange_packages(&mut self, inputs: &Inputs, target: &Target, plan: &Plan) -> Result<()> {
+        for package in &inputs.packages {
+            let home = target.path_for(&package.path);
+            if matches!(target, Target::Exact(_)) {
+                package.check_name(&home)?;
+            }
+            let entries = &package.entries;
+            let arrangement =
+                package::arrange(entries, Some(package), plan, &inputs.distributions)?;
+            for (file, path) in arrangement.files(entries) {
+                self.outputs[file] = package.rebase(&path, &home);
+            }
+            self.arrangements.push(arrangement);
+        }
+        Ok(())
+    }
+
+    fn arrange_surroundings(&mut self, inputs: &Inputs, plan: &Plan) -> Result<()> {
+        let entries = package::surroundings(inputs, plan);
+        let arrangement = package::arrange(&entries, None, plan, &inputs.distributions)?;
+        for (file, path) in arrangement.files(&entries) {
+            self.outputs[file] = path;
+        }
+        self.surroundings = Some((entries, arrangement));
+        Ok(())
     }
 
     fn name_copies(&mut self, inputs: &Inputs, target: &Target, plan: &Plan) -> Result<()> {
-        let name_of = |file: FileId| plan.files[file].new_name().map(path_of);
-        let named = inputs
-            .loose
-            .iter()
-            .map(|(typed, file)| match (target, name_of(*file)) {
-                (Target::Folder(folder), Some(name)) => (folder.join(name), *file),
-                _ => (target.path_for(typed), *file),
-            });
-        let brought = plan
-            .files
-            .iter_enumerated()
-            .filter(|(_, file)| file.beside.is_some() && file.member.setting == Setting::Loose);
-        let brought = brought.map(|(index, file)| {
-            (
-                file.member.folders[0]
-                    .join(name_of(index).unwrap_or(path_of(file_name(&file.member.path)))),
-                index,
-            )
-        });
-        for (path, file) in named.chain(brought) {
-            if path.exists() {
-                plan.files
-                    .iter()
-                    .try_for_each(|source| refuse_same(&path, &source.member.path))?;
+        let mut copies = Vec::new();
+        for (typed, id) in &inputs.loose {
+            let path = match (target, plan.files[*id].new_name()) {
+                (Target::Folder(folder), Some(name)) => folder.join(path_of(name)),
+                _ => target.path_for(typed),
+            };
+            if matches!(target, Target::Exact(_)) {
+                package::check_name_of_file(typed, &path)?;
             }
-            if !self.copies.contains(&(path.clone(), file)) {
-                self.outputs[file] = path.clone();
-                self.copies.push((path, file));
+            copies.push((path, *id));
+        }
+        for (id, file) in plan.files.iter_enumerated() {
+            if file.beside.is_some() && file.member.setting == Setting::Loose {
+                let name = file.new_name().unwrap_or(file_name(&file.member.path));
+                copies.push((file.member.folders[0].join(path_of(name)), id));
+            }
+        }
+        let files = plan.files.iter();
+        let sources: HashSet<Inode> = files.map(|file| file.member.image.file.inode()).collect();
+        for (path, id) in copies {
+            if Inode::at(&path).is_some_and(|inode| sources.contains(&inode)) {
+                return Err(output::is_an_input(&path));
+            }
+            match self.copies.insert(path.clone(), id) {
+                None => self.outputs[id] = path,
+                Some(other) if other != id => return Err(output::is_taken(&path)),
+                Some(_) => {}
             }
         }
         Ok(())
     }
 
     fn add_links(&mut self, plan: &Plan) -> Result<()> {
-        let keeps_name =
-            |file: &FilePlan| file.member.setting == Setting::Loose && file.new_name().is_none();
-        for (index, file) in plan
-            .files
-            .iter_enumerated()
-            .filter(|(_, file)| keeps_name(file))
-        {
-            for link in file
-                .needed_as
-                .iter()
-                .map(|name| self.outputs[index].with_file_name(path_of(name)))
-            {
-                if self
-                    .copies
-                    .iter()
-                    .chain(&self.links)
-                    .all(|(path, _)| *path != link)
-                {
+        for (id, file) in plan.files.iter_enumerated() {
+            if file.member.setting != Setting::Loose || file.new_name().is_some() {
+                continue;
+            }
+            for name in &file.needed_as {
+                let link = self.outputs[id].with_file_name(path_of(name));
+                if !self.copies.contains_key(&link) && !self.links.contains_key(&link) {
                     refuse_same(&link, &file.member.path)?;
-                    self.links.push((link, index));
+                    self.links.insert(link, id);
                 }
             }
         }
         Ok(())
     }
 
+    fn refuse_namesakes(&self, inputs: &Inputs, target: &Target) -> Result<()> {
+        let mut homes = HashSet::default();
+        for package in &inputs.packages {
+            let home = target.path_for(&package.path);
+            if self.copies.contains_key(&home) || !homes.insert(home.clone()) {
+                return Err(output::is_taken(&home));
+            }
+        }
+        Ok(())
+    }
+
     /// With one `--tag`, two runs name their private copies alike, though each keeps only its own users' names.
-    fn refuse_shared_copies(&self, plan: &Plan) -> Result<()> {
-        let open = |path: &Path| Image::parse(Mapped::open(path).ok()?).ok();
-        for (file, path) in plan
-            .files
-            .iter()
-            .zip(&self.outputs)
-            .filter(|(file, _)| file.beside.is_some())
-        {
-            let Some(earlier) = open(path) else { continue };
-            let kept = file
-                .member
-                .image
-                .exports()
-                .filter(|symbol| file.edits.symbol(symbol.index).fate != Fate::Hide);
-            let kept: HashSet<_> = kept.map(|symbol| file.edits.name(&symbol)).collect();
-            let is_stranded = |user: Image| {
-                user.linkage
-                    .needed
-                    .iter()
-                    .any(|name| name == earlier.name())
-                    && user.imports().any(|symbol| {
-                        earlier.defines(&Key::new(symbol.name)) && !kept.contains(symbol.name)
-                    })
+    fn refuse_shared_copy(&self, copy: &FilePlan, path: &Path) -> Result<()> {
+        let Some(earlier) = open(path) else {
+            return Ok(());
+        };
+        let mut kept = HashSet::default();
+        for symbol in copy.member.image.exports() {
+            if copy.edits.symbol(symbol.index).fate != Fate::Hide {
+                kept.insert(copy.edits.name(&symbol));
+            }
+        }
+        let ours: HashSet<&PathBuf> = self.outputs.iter().collect();
+        for entry in package::neighbours(paths::folder(path)) {
+            if entry.kind != Kind::File || ours.contains(&entry.path) {
+                continue;
+            }
+            let Some(user) = open(&entry.path).filter(|user| needs(user, &earlier)) else {
+                continue;
             };
-            let mut others = package::neighbours(paths::folder(path))
-                .into_iter()
-                .filter(|entry| entry.kind == Kind::File && !self.outputs.contains(&entry.path));
-            if let Some(user) = others.find(|entry| open(&entry.path).is_some_and(is_stranded)) {
-                let cause = format!(
-                    "is the private copy of {}, which the new one would not serve",
-                    show(&paths::for_display(&user.path))
-                );
-                return Err(Error::refusal(
-                    &paths::for_display(path),
-                    cause,
-                    "choose another --tag, or isolate both users in one run",
-                ));
+            let mut imports = user.imports().map(|symbol| symbol.name);
+            if imports.any(|name| earlier.defines(&Key::new(name)) && !kept.contains(name)) {
+                let user = show(&paths::for_display(&entry.path));
+                let problem = PackageProblem::ServesAnother { user };
+                return Err(Error::refused(&paths::for_display(path), problem));
             }
         }
         Ok(())
@@ -185,41 +186,58 @@ impl Placing {
         inputs: &Inputs,
         target: &Target,
         finished: &Finished,
-        output: &Output,
-        progress: &dyn Progress,
-    ) -> Result<Vec<String>> {
-        let job = |arrangement| Rewrite {
-            arrangement,
-            finished,
-            output,
-            progress,
-        };
+        staging: &Staging,
+    ) -> Result<Vec<Remark>> {
+        let is_in_place = matches!(target, Target::InPlace);
         let mut warnings = Vec::new();
+        // One revision for all that is on disk, since two inputs may share a RECORD.
+        let mut on_disk = Revision::default();
         for (package, arrangement) in inputs.packages.iter().zip(&self.arrangements) {
-            match target {
-                Target::InPlace => warnings.extend(package.write_in_place(&job(arrangement))?),
-                _ => warnings
-                    .extend(package.write(&job(arrangement), &target.path_for(&package.path))?),
+            if is_in_place && !package.is_archive() {
+                on_disk.add(&package.entries, arrangement, finished, Times::Kept);
+                continue;
+            }
+            let mut revision = Revision::default();
+            revision.add(&package.entries, arrangement, finished, Times::Kept);
+            if !is_in_place || !revision.is_empty() {
+                let destination = target.path_for(&package.path);
+                warnings.extend(package.write(&revision, &destination, staging)?);
             }
         }
         if let Some((entries, arrangement)) = &self.surroundings {
-            package::write_in_place(entries, &job(arrangement), false)?;
+            on_disk.add(entries, arrangement, finished, Times::Renewed);
+            warnings.extend(package::write_in_place(&on_disk, staging)?);
         }
-        let mut first: HashMap<FileId, PathBuf> = HashMap::default();
+        self.write_copies(finished, staging)?;
+        Ok(warnings)
+    }
+
+    fn write_copies(&self, finished: &Finished, staging: &Staging) -> Result<()> {
+        let mut firsts: HashMap<FileId, PathBuf> = HashMap::default();
         for (path, file) in &self.copies {
-            let staged = output.claim(path)?;
-            let moved = first.get(file).map_or_else(
-                || fs::rename(&finished[file], &staged),
-                |first| fs::copy(first, &staged).map(drop),
-            );
-            moved.at(&paths::for_display(path), "write it")?;
-            first.entry(*file).or_insert(staged);
+            let staged = staging.output.claim(path)?;
+            let shown = paths::for_display(path);
+            if let Some(first) = firsts.get(file) {
+                fs::copy(first, &staged).at(&shown, "write it")?;
+            } else {
+                fs::rename(&finished[file], &staged).at(&shown, "write it")?;
+                firsts.insert(*file, staged);
+            }
         }
         for (link, file) in &self.links {
             let target = path_of(file_name(&self.outputs[*file]));
-            std::os::unix::fs::symlink(target, output.claim(link)?)
+            std::os::unix::fs::symlink(target, staging.output.claim(link)?)
                 .at(&paths::for_display(link), "create it")?;
         }
-        Ok(warnings)
+        Ok(())
     }
+}
+
+fn open(path: &Path) -> Option<Image> {
+    Image::parse(Mapped::open(path).ok()?).ok()
+}
+
+fn needs(user: &Image, library: &Image) -> bool {
+    let mut needed = user.linkage.needed.iter();
+    needed.any(|name| name == library.name())
 }

@@ -1,13 +1,15 @@
 //! What an edit did, or would do. Its JSON is a promise: fields may be added, never changed.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde::Serialize;
 
 use super::EditJob;
+use super::destination::Target;
+use super::placing::Placing;
 use crate::edit::{Bind, Fate};
 use crate::elf::Linkage;
-use crate::package::{Inputs, Package};
+use crate::package::{Gain, Inputs};
 use crate::paths;
 use crate::plan::{FilePlan, Plan};
 use crate::remark::Remark;
@@ -65,6 +67,8 @@ pub struct PackageReport {
     pub input: Text,
     pub output: Text,
     pub form: &'static str,
+    /// The libraries that it needs only because its private copies do.
+    pub gains: Vec<Gain>,
 }
 
 #[derive(Debug, Serialize)]
@@ -125,16 +129,28 @@ impl EditReport {
         plan: &Plan,
         files: Vec<FileReport>,
         inputs: &Inputs,
-        output: impl Fn(&Package) -> PathBuf,
+        placing: &Placing,
+        target: &Target,
     ) -> Self {
-        let package = |package: &Package| PackageReport {
-            input: show(&package.path),
-            output: show(&paths::for_display(&output(package))),
-            form: package.form(),
-        };
-        let passed = inputs.passed.iter().map(|(file, what)| Passed {
+        let mut packages = Vec::new();
+        for (package, arrangement) in inputs.packages.iter().zip(&placing.arrangements) {
+            packages.push(PackageReport {
+                input: show(&package.path),
+                output: show(&paths::for_display(&target.path_for(&package.path))),
+                form: package.form().name(),
+                gains: arrangement.gains.clone(),
+            });
+        }
+        let mut notes: Vec<Remark> = plan.notes.iter().cloned().map(Remark::of).collect();
+        let mut warnings = inputs.warnings.clone();
+        warnings.extend(plan.warnings.iter().cloned().map(Remark::of));
+        for arrangement in placing.all_arrangements() {
+            notes.extend(arrangement.notes.iter().cloned());
+            warnings.extend(arrangement.warnings.iter().cloned());
+        }
+        let passed = inputs.passed.iter().map(|(file, why)| Passed {
             file: show(file),
-            why: format!("it is {what}"),
+            why: why.to_string(),
         });
         let excluded = inputs.excluded.iter().map(|file| Passed {
             file: show(&file.label),
@@ -146,16 +162,10 @@ impl EditReport {
             dry_run: job.dry_run,
             tag: plan.tag.clone(),
             files,
-            packages: inputs.packages.iter().map(package).collect(),
+            packages,
             passed_through: passed.chain(excluded).collect(),
-            notes: plan.notes.iter().cloned().map(Remark::of).collect(),
-            warnings: inputs
-                .warnings
-                .iter()
-                .chain(&plan.warnings)
-                .cloned()
-                .map(Remark::of)
-                .collect(),
+            notes,
+            warnings,
         }
     }
 }

@@ -11,7 +11,7 @@ mod stage;
 
 pub use copy::Replica;
 pub use metadata::{copy_link_metadata, copy_metadata};
-pub use stage::{Scratch, abandon, is_stage_name};
+pub use stage::{Scratch, abandon, is_own_folder};
 
 use std::collections::HashSet;
 use std::fs::{self, Metadata};

@@ -44,7 +44,12 @@ pub fn abandon(exit: impl FnOnce()) {
     }
 }
 
-pub fn is_stage_name(name: &OsStr) -> bool {
+/// A stage, or what `undo` restores from. Neither is part of the tree that holds it.
+pub fn is_own_folder(name: &OsStr) -> bool {
+    is_stage_name(name) || name == ".elfisolate-undo"
+}
+
+fn is_stage_name(name: &OsStr) -> bool {
     let random = name.as_bytes().strip_prefix(PREFIX.as_bytes());
     random.is_some_and(|random| {
         random.len() == RANDOM_BYTES && random.iter().all(u8::is_ascii_alphanumeric)

@@ -3,18 +3,22 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use oxc_index::IndexVec;
 use rayon::prelude::*;
 
-use super::{Kind, Package, archive, folder, tarball, wheel};
+use super::format::{self, Container};
+use super::problem::{PackageProblem, PackageWarning};
+use super::{Distribution, Distributions, EntryId, Kind, Package};
 use crate::edit::FileId;
 use crate::elf::{Image, Inode, Mapped, Unreadable};
-use crate::error::{Context, Result};
+use crate::error::{Context, Error, Result};
 use crate::loader::Loader;
 use crate::name::Glob;
 use crate::output::Scratch;
 use crate::paths;
 use crate::progress::Progress;
+use crate::remark::Remark;
 use crate::text::{bytes_of, file_name, show};
 
 /// `--include` and `--exclude`: each is tried on the path within the package, and on the file's name.
@@ -29,12 +33,15 @@ pub struct Inputs {
     pub files: IndexVec<FileId, InputFile>,
     /// ELF files that the filter leaves out.
     pub excluded: Vec<InputFile>,
-    /// Each file that was named itself, as it was typed, with its index in `files`.
+    /// Each file that was named itself, as it was typed.
     pub loose: Vec<(PathBuf, FileId)>,
+    /// The files that `bring_in_users` added, and the other names of those that were named.
+    pub brought_in: Vec<(PathBuf, FileId)>,
     pub packages: Vec<Package>,
-    /// ELF files that pass through untouched, each with what it is.
-    pub passed: Vec<(PathBuf, String)>,
-    pub warnings: Vec<String>,
+    /// ELF files that pass through untouched.
+    pub passed: Vec<(PathBuf, Passed)>,
+    pub warnings: Vec<Remark>,
+    pub distributions: Distributions,
     scratch: Option<Scratch>,
 }
 
@@ -42,9 +49,21 @@ pub struct InputFile {
     pub image: Arc<Image>,
     pub path: PathBuf,
     pub label: PathBuf,
+    /// In `Inputs::packages`.
     pub package: Option<usize>,
     /// Files beside it with the same bytes, as a wheel has in place of links. One plan serves them all.
     pub copies: Vec<Inode>,
+    /// It was not named, but uses a file of its distribution that was.
+    pub is_brought_in: bool,
+}
+
+/// Why an ELF file is no member.
+#[derive(Debug, Clone)]
+pub enum Passed {
+    RelocatesItself,
+    /// What it is instead.
+    NotDynamic(&'static str),
+    Machine(String),
 }
 
 impl Inputs {
@@ -56,140 +75,130 @@ impl Inputs {
         progress: &dyn Progress,
     ) -> Result<Self> {
         let mut inputs = Self::default();
+        let mut named = HashMap::default();
         for path in paths {
-            let package = if path.is_dir() {
-                let root = paths::resolve(path);
-                for output in skip
-                    .iter()
-                    .filter(|output| output.starts_with(&root) && output.exists())
-                {
-                    let output = show(&paths::for_display(output));
-                    inputs.warnings.push(format!(
-                        "{output}: it is the output, so it is not read as part of {}",
-                        show(path)
-                    ));
-                }
-                folder::open(path, skip)?
-            } else {
-                let file = Mapped::open(path).at(path, "open it")?;
-                let Some(format) = archive::Format::of(path, file.bytes())? else {
-                    inputs.add_loose(path, file)?;
-                    continue;
-                };
-                let scratch = inputs.scratch.take().map_or_else(Scratch::new, Ok)?;
-                let root = inputs.scratch.insert(scratch).spare_path();
-                match format {
-                    archive::Format::Wheel => wheel::open(path, root, progress)?,
-                    archive::Format::Tarball(compression) => {
-                        tarball::open(path, compression, root, progress, &mut inputs.warnings)?
-                    }
-                }
-            };
-            inputs.add_package(package, filter)?;
+            if path.is_dir() {
+                let package = format::open_folder(path, skip)?;
+                inputs.warn_of_skipped(&package, skip);
+                inputs.add_package(package, filter)?;
+                continue;
+            }
+            let file = Mapped::open(path).at(path, "open it")?;
+            match Container::of(path, file.bytes())? {
+                Some(container) => inputs.add_archive(path, container, filter, progress)?,
+                None => inputs.add_loose(path, file, &mut named)?,
+            }
         }
         Ok(inputs)
     }
 
-    fn add_loose(&mut self, path: &Path, file: Arc<Mapped>) -> Result<()> {
-        let known = self
-            .files
-            .position(|known| known.package.is_none() && known.image.file.inode() == file.inode());
-        self.loose
-            .push((path.to_owned(), known.unwrap_or(self.files.next_idx())));
-        if known.is_none() {
-            let image = read(file).map_err(|why| why.about(path))?;
-            self.files.push(InputFile {
-                image,
-                path: path.to_owned(),
-                label: path.to_owned(),
-                package: None,
-                copies: Vec::new(),
-            });
+    fn warn_of_skipped(&mut self, package: &Package, skip: &[PathBuf]) {
+        for output in skip {
+            if output.starts_with(&package.root) && output.exists() {
+                let input = show(&package.path);
+                let warning = PackageWarning::OutputInsideInput { input };
+                let output = paths::for_display(output);
+                self.warnings.push(Remark::about(&output, warning));
+            }
         }
+    }
+
+    fn add_loose(
+        &mut self,
+        path: &Path,
+        file: Arc<Mapped>,
+        named: &mut HashMap<Inode, FileId>,
+    ) -> Result<()> {
+        let id = *named.entry(file.inode()).or_insert(self.files.next_idx());
+        if id == self.files.next_idx() {
+            let image = read(file).map_err(|why| why.about(path))?;
+            self.files.push(InputFile::new(image, path, path, None));
+        }
+        self.loose.push((path.to_owned(), id));
         Ok(())
     }
 
+    fn add_archive(
+        &mut self,
+        path: &Path,
+        container: Container,
+        filter: &Filter,
+        progress: &dyn Progress,
+    ) -> Result<()> {
+        let scratch = self.scratch.take().map_or_else(Scratch::new, Ok)?;
+        let root = self.scratch.insert(scratch).spare_path();
+        let package = container.open(path, root, progress)?;
+        if package.form().is_one_distribution() {
+            self.distributions.add_archive(&package);
+        }
+        self.add_package(package, filter)
+    }
+
     fn add_package(&mut self, mut package: Package, filter: &Filter) -> Result<()> {
-        let candidates = package
-            .entries
-            .par_iter()
-            .enumerate()
-            .filter(|(_, entry)| entry.kind == Kind::Elf);
-        let images: Vec<_> = candidates
-            .map(|(index, entry)| (index, Mapped::open(&entry.path).map(read)))
+        let mut candidates: Vec<EntryId> = package.entries.indices().collect();
+        candidates.retain(|&id| package.entries[id].kind == Kind::Elf);
+        let images: Vec<_> = (candidates.par_iter())
+            .map(|&id| Mapped::open(&package.entries[id].path).map(read))
             .collect();
-        let first = self.files.next_idx();
-        for (index, image) in images {
-            let (path, label) = (
-                package.entries[index].path.clone(),
-                package.label(&package.entries[index].path),
-            );
-            let is_wanted = filter.admits(path.strip_prefix(&package.root).unwrap_or(&path));
-            let image = match image.at(&label, "open it")? {
-                Ok(image) if image.relocates_itself() => {
-                    Err("a dynamic loader or a static PIE".to_owned())
-                }
-                Ok(image) => Ok(image),
-                Err(Unreadable::NotDynamic(what)) => Err(what.to_owned()),
-                Err(_) if !is_wanted => continue,
-                Err(Unreadable::Machine(name)) => {
-                    self.warnings.push(format!(
-                        "{}: it is for {name}, which is not supported, and stays as it is",
-                        show(&label)
-                    ));
-                    Err(format!("for {name}"))
-                }
-                Err(why) => {
-                    return Err(why
-                        .about(&label)
-                        .with_next("mend it, or pass it through with --exclude"));
-                }
+        let mut copies = Copies::default();
+        for (id, image) in candidates.into_iter().zip(images) {
+            let path = &package.entries[id].path;
+            let label = package.label(path);
+            let is_wanted = filter.admits(&package.rebase(path, Path::new("")));
+            let image = image.at(&label, "open it")?;
+            let Some(image) = self.editable(image, &label, is_wanted)? else {
+                continue;
             };
-            let file = match image {
-                Ok(image) => InputFile {
-                    image,
-                    path,
-                    label,
-                    package: Some(self.packages.len()),
-                    copies: Vec::new(),
-                },
-                Err(what) => {
-                    self.passed.push((label, what));
-                    continue;
-                }
-            };
-            if !is_wanted {
-                self.excluded.push(file);
-            } else if let Some(twin) = self.files[first..]
-                .iter()
-                .position(|other| other.is_same_library(&file))
-            {
-                self.files[first + twin]
-                    .copies
-                    .push(file.image.file.inode());
-                package.entries[index].file = Some(first + twin);
+            let file = InputFile::new(image, path, &label, Some(self.packages.len()));
+            if is_wanted {
+                package.entries[id].file = Some(copies.add(&mut self.files, file));
             } else {
-                package.entries[index].file = Some(self.files.next_idx());
-                self.files.push(file);
+                self.excluded.push(file);
             }
         }
-        for index in 0..package.entries.len() {
-            if let Kind::HardLink(target) = package.entries[index].kind {
-                package.entries[index].file = package.entries[target].file;
+        for id in package.entries.indices() {
+            if let Kind::HardLink(first) = package.entries[id].kind {
+                package.entries[id].file = package.entries[first].file;
             }
         }
         self.packages.push(package);
         Ok(())
     }
 
+    /// `None` for a package's ELF file that passes through. A damaged one may only if it is excluded.
+    fn editable(
+        &mut self,
+        image: Result<Arc<Image>, Unreadable>,
+        label: &Path,
+        is_wanted: bool,
+    ) -> Result<Option<Arc<Image>>> {
+        let passed = match image {
+            Ok(image) if image.relocates_itself() => Passed::RelocatesItself,
+            Ok(image) => return Ok(Some(image)),
+            Err(Unreadable::NotDynamic(what)) => Passed::NotDynamic(what),
+            Err(_) if !is_wanted => return Ok(None),
+            Err(Unreadable::Machine(name)) => {
+                let warning = PackageWarning::UnsupportedMachine(name.clone());
+                self.warnings.push(Remark::about(label, warning));
+                Passed::Machine(name)
+            }
+            Err(why) => return Err(Error::about(label, PackageProblem::BadMember(why))),
+        };
+        self.passed.push((label.to_owned(), passed));
+        Ok(None)
+    }
+
     /// Tells the loader which files are mapped already, and which are copies of those.
     pub fn introduce_to(&self, loader: &Loader) {
         for file in self.files.iter().chain(&self.excluded) {
-            file.copies
-                .iter()
-                .chain([&file.image.file.inode()])
-                .for_each(|&id| loader.adopt(id, &file.image));
+            for &inode in file.copies.iter().chain([&file.image.file.inode()]) {
+                loader.adopt(inode, &file.image);
+            }
         }
+    }
+
+    pub fn distribution_of(&self, file: &InputFile) -> Option<Arc<Distribution>> {
+        self.distributions.owner(&file.path)
     }
 
     pub fn spare_path(&self) -> Option<PathBuf> {
@@ -197,29 +206,93 @@ impl Inputs {
     }
 }
 
-fn read(file: Arc<Mapped>) -> Result<Arc<Image>, Unreadable> {
+pub(super) fn read(file: Arc<Mapped>) -> Result<Arc<Image>, Unreadable> {
     let image = Image::parse(file)?;
     image.validate_symbols()?;
     Ok(Arc::new(image))
 }
 
 impl InputFile {
-    fn is_same_library(&self, other: &Self) -> bool {
-        self.image.linkage.soname.is_some()
-            && self.image.linkage.soname == other.image.linkage.soname
-            && self.path.parent() == other.path.parent()
-            && self.image.file.same_bytes(&other.image.file)
+    pub(super) fn new(
+        image: Arc<Image>,
+        path: &Path,
+        label: &Path,
+        package: Option<usize>,
+    ) -> Self {
+        Self {
+            image,
+            path: path.to_owned(),
+            label: label.to_owned(),
+            package,
+            copies: Vec::new(),
+            is_brought_in: false,
+        }
+    }
+}
+
+/// Finds the libraries of a folder that are byte for byte the same. One build is not enough here, since the edited
+/// file takes the place of each: a stripped copy must stay stripped.
+#[derive(Default)]
+pub(super) struct Copies(HashMap<(PathBuf, Vec<u8>, usize), Candidates>);
+
+/// Libraries with one folder, SONAME and size.
+struct Candidates {
+    first: FileId,
+    /// Those that differ from the first, by their checksums.
+    others: HashMap<u32, Vec<FileId>>,
+}
+
+impl Copies {
+    /// Adds a file, unless it is a copy of one that is there. Returns the one that stands for it.
+    pub fn add(&mut self, files: &mut IndexVec<FileId, InputFile>, file: InputFile) -> FileId {
+        let Some(original) = self.find_or_note(files, &file, files.next_idx()) else {
+            return files.push(file);
+        };
+        files[original].copies.push(file.image.file.inode());
+        original
+    }
+
+    /// The file of which this one is a copy. If there is none, it is remembered as `id`.
+    pub fn find_or_note(
+        &mut self,
+        files: &IndexVec<FileId, InputFile>,
+        file: &InputFile,
+        id: FileId,
+    ) -> Option<FileId> {
+        let bytes = &file.image.file;
+        let soname = file.image.linkage.soname.clone()?;
+        let folder = paths::folder(&paths::resolve(&file.path)).to_owned();
+        let key = (folder, soname, bytes.bytes().len());
+        let candidates = self.0.entry(key).or_insert_with(|| Candidates {
+            first: id,
+            others: HashMap::default(),
+        });
+        if candidates.first == id {
+            return None;
+        }
+        if files[candidates.first].image.file.same_bytes(bytes) {
+            return Some(candidates.first);
+        }
+        let alike = candidates.others.entry(bytes.checksum()).or_default();
+        let mut same = alike.iter().copied();
+        let original = same.find(|&other| files[other].image.file.same_bytes(bytes));
+        if original.is_none() {
+            alike.push(id);
+        }
+        original
     }
 }
 
 impl Filter {
-    fn admits(&self, path: &Path) -> bool {
-        // A glob that names a folder takes all that is in it.
-        let matches = |glob: &Glob| {
-            glob.matches(file_name(path))
-                || path.ancestors().any(|part| glob.matches(bytes_of(part)))
-        };
-        (self.include.is_empty() || self.include.iter().any(matches))
-            && !self.exclude.iter().any(matches)
+    pub(super) fn admits(&self, path: &Path) -> bool {
+        let is_included = self.include.is_empty() || any_matches(&self.include, path);
+        is_included && !any_matches(&self.exclude, path)
     }
+}
+
+/// A glob that names a folder takes all that is in it.
+fn any_matches(globs: &[Glob], path: &Path) -> bool {
+    globs.iter().any(|glob| {
+        glob.matches(file_name(path)) || path.ancestors().any(|part| glob.matches(bytes_of(part)))
+    })
 }

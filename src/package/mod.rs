@@ -1,50 +1,78 @@
-//! Files, folders, wheels and tarballs, opened as one set of ELF files and written back in their own form.
+//! Files, folders and archives, opened as one set of ELF files and written back in their own form.
 //!
-//! Of an archive only the ELF files and the links are unpacked, into a scratch folder. From there on it is a
-//! folder like any other, until it is written.
+//! `inputs` finds the ELF files. Once there is a plan, `naming` says what each member will be called, and `texts`
+//! which text files follow. With the finished files that makes a `revision`, which each `manifest` records and each
+//! `format` writes.
 
-mod archive;
-mod folder;
+mod content;
+mod distribution;
+mod format;
+mod gains;
 mod inputs;
+mod links;
+mod manifest;
 mod naming;
-mod tarball;
-mod wheel;
+mod problem;
+mod revision;
+mod surroundings;
+mod texts;
+mod tree;
+mod users;
 
-pub use folder::{neighbours, surroundings, write_in_place};
-pub use inputs::{Filter, InputFile, Inputs};
+pub use distribution::{Distribution, Distributions, sites_above};
+pub use inputs::{Filter, InputFile, Inputs, Passed};
 pub use naming::{Arrangement, arrange};
+pub use problem::{Gain, PackageNote, PackageProblem, PackageWarning};
+pub use revision::{Revision, Times};
+pub use surroundings::{neighbours, surroundings};
+pub use tree::write_in_place;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
+use oxc_index::IndexVec;
 
 use crate::edit::FileId;
-use crate::error::{Context, Result};
+use crate::error::{Context, Error, Result};
 use crate::output::Output;
+use crate::paths;
 use crate::plan::Setting;
 use crate::progress::Progress;
+use crate::remark::Remark;
+use format::{Extension, Format, Writing};
 
 pub struct Package {
     /// As it was typed.
     pub path: PathBuf,
     /// The folder that holds its entries.
     pub root: PathBuf,
-    pub entries: Vec<Entry>,
-    form: Form,
+    pub entries: Entries,
+    format: Box<dyn Format>,
 }
 
-enum Form {
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Form {
+    #[default]
     Folder,
+    Tarball,
+    Zip,
     Wheel,
-    Tarball(tarball::Index),
+    Conda,
+    Deb,
 }
+
+oxc_index::define_index_type! {
+    pub struct EntryId = u32;
+}
+
+pub type Entries = IndexVec<EntryId, Entry>;
 
 pub struct Entry {
     /// Absolute, with no link but perhaps in the last component.
     pub path: PathBuf,
     pub kind: Kind,
-    /// The index of the input file that it holds.
+    /// The input file that it holds.
     pub file: Option<FileId>,
 }
 
@@ -54,17 +82,64 @@ pub enum Kind {
     Elf,
     File,
     /// Another name for an earlier entry.
-    HardLink(usize),
+    HardLink(EntryId),
     Link(PathBuf),
     Special,
+    /// A member of an archive that no edit changes, and so is not on disk.
+    Packed,
 }
 
-/// The finished file of each member of the plan that changed or was brought in, by index.
+/// The finished file of each member of the plan that changed or was brought in.
 pub type Finished = HashMap<FileId, PathBuf>;
 
+/// What writing a package takes.
+pub struct Staging<'a> {
+    pub output: &'a Output,
+    pub progress: &'a dyn Progress,
+    /// `None` leaves every manifest as it is, for the tools that call us as patchelf and write their own.
+    pub distributions: Option<&'a Distributions>,
+}
+
+impl Entry {
+    fn new(path: PathBuf, kind: Kind) -> Self {
+        Self {
+            path,
+            kind,
+            file: None,
+        }
+    }
+}
+
+impl Form {
+    /// As the JSON has it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Folder => "folder",
+            Self::Tarball => "tarball",
+            Self::Zip => "zip",
+            Self::Wheel => "wheel",
+            Self::Conda => "conda",
+            Self::Deb => "deb",
+        }
+    }
+
+    fn is_one_distribution(self) -> bool {
+        matches!(self, Self::Wheel | Self::Conda | Self::Deb)
+    }
+}
+
 impl Package {
+    pub fn form(&self) -> Form {
+        self.format.form()
+    }
+
     pub fn is_archive(&self) -> bool {
-        !matches!(self.form, Form::Folder)
+        self.form() != Form::Folder
+    }
+
+    /// Whether it will be installed somewhere else, so that no path may lead out of it to this machine's files.
+    pub fn is_shipped(&self) -> bool {
+        self.is_archive() || manifest::is_unpacked_package(&self.root)
     }
 
     pub fn setting(&self) -> Setting {
@@ -75,81 +150,85 @@ impl Package {
         }
     }
 
-    pub fn form(&self) -> &'static str {
-        match self.form {
-            Form::Folder => "folder",
-            Form::Wheel => "wheel",
-            Form::Tarball(_) => "tarball",
-        }
-    }
-
-    /// The folders of a wheel, from its root, that pip installs outside of site-packages.
+    /// The folders of a wheel, from its root, that pip installs outside of site-packages: `x.data/scripts`.
     pub fn islands(&self) -> BTreeSet<PathBuf> {
-        let inner = self
-            .entries
-            .iter()
-            .filter(|entry| entry.file.is_some() && matches!(self.form, Form::Wheel));
-        inner
-            .filter_map(|entry| wheel::scheme_folder(entry.path.strip_prefix(&self.root).ok()?))
-            .collect()
+        let mut islands = BTreeSet::new();
+        if self.form() != Form::Wheel {
+            return islands;
+        }
+        for entry in self.entries.iter().filter(|entry| entry.file.is_some()) {
+            let inner = self.rebase(&entry.path, Path::new(""));
+            let top = inner.iter().next().map(Path::new);
+            if top.and_then(Path::extension) == Some("data".as_ref()) {
+                islands.insert(inner.iter().take(2).collect());
+            }
+        }
+        islands
     }
 
     /// A path below `root`, moved below `to`.
     pub fn rebase(&self, path: &Path, to: &Path) -> PathBuf {
-        path.strip_prefix(&self.root)
-            .map_or(path.to_owned(), |inner| to.iter().chain(inner).collect())
+        match path.strip_prefix(&self.root) {
+            Ok(inner) => to.iter().chain(inner).collect(),
+            Err(_) => path.to_owned(),
+        }
     }
 
     pub fn label(&self, path: &Path) -> PathBuf {
         self.rebase(path, &self.path)
     }
 
-    /// Stages what changes, to replace the original. Returns warnings.
-    pub fn write_in_place(&self, job: &Rewrite) -> Result<Vec<String>> {
-        if job.arrangement.is_idle(&self.entries, job.finished) {
-            Ok(Vec::new())
-        } else if self.is_archive() {
-            self.write(job, &crate::paths::resolve(&self.path))
-        } else {
-            write_in_place(&self.entries, job, true).map(|()| Vec::new())
+    /// Refuses an output whose name promises another format.
+    pub fn check_name(&self, destination: &Path) -> Result<()> {
+        match Extension::asked(&self.path, destination) {
+            Some(extension) if !self.format.writes(extension) => Err(Error::about(
+                &paths::for_display(destination),
+                PackageProblem::WrongExtension(Some(self.form())),
+            )),
+            _ => Ok(()),
         }
     }
 
     /// Stages the whole package at `destination`. Returns warnings.
-    pub fn write(&self, job: &Rewrite, destination: &Path) -> Result<Vec<String>> {
-        if !self.is_archive() {
-            return folder::write(self, job, destination).map(|()| Vec::new());
-        }
-        let staged = job.output.claim(destination)?;
-        let keeps_format = match &self.form {
-            Form::Tarball(index) => index.suits(destination),
-            _ => true,
+    pub fn write(
+        &self,
+        revision: &Revision,
+        destination: &Path,
+        staging: &Staging,
+    ) -> Result<Vec<Remark>> {
+        let job = Writing {
+            package: self,
+            revision,
+            destination,
+            staging,
         };
-        let mut warnings = Vec::new();
-        match &self.form {
-            _ if keeps_format && job.arrangement.is_idle(&self.entries, job.finished) => {
-                std::fs::copy(&self.path, &staged).map(drop)
-            }
-            Form::Tarball(index) => tarball::write(self, index, job, &staged),
-            _ => wheel::write(self, job, &staged, &mut warnings),
-        }
-        .and_then(|()| {
-            crate::output::copy_metadata(
-                &std::fs::File::open(&staged)?,
-                &self.path,
-                &self.path.metadata()?,
-                false,
-            )
-        })
-        .at(&crate::paths::for_display(destination), "write it")?;
+        let (prepared, completed) = rayon::join(
+            || self.format.prepare(&job),
+            || revision.with_manifests(staging.distributions, Some(self)),
+        );
+        prepared.at(&paths::for_display(destination), "write it")?;
+        let (revision, mut warnings) = completed?;
+        warnings.extend(self.format.write(&Writing {
+            revision: &revision,
+            ..job
+        })?);
         Ok(warnings)
     }
 }
 
-/// What writing a package takes.
-pub struct Rewrite<'a> {
-    pub arrangement: &'a Arrangement,
-    pub finished: &'a Finished,
-    pub output: &'a Output,
-    pub progress: &'a dyn Progress,
+/// Refuses to give an ELF file the name of an archive.
+pub fn check_name_of_file(input: &Path, destination: &Path) -> Result<()> {
+    if Extension::asked(input, destination).is_none() {
+        return Ok(());
+    }
+    let shown = paths::for_display(destination);
+    Err(Error::about(&shown, PackageProblem::WrongExtension(None)))
+}
+
+/// What to call a path of a package, or one among files that were named alone.
+fn label(package: Option<&Package>, path: &Path) -> PathBuf {
+    match package {
+        Some(package) => package.label(path),
+        None => paths::for_display(path),
+    }
 }

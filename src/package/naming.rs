@@ -1,230 +1,254 @@
 //! What a package's entries are called once libraries have new SONAMEs, and where links then point.
 
+use std::collections::BTreeMap;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
 
-use super::{Entry, Finished, Kind};
+use super::links::Links;
+use super::problem::{Gain, PackageProblem};
+use super::{Distributions, Entries, EntryId, Kind, Package, gains, label, texts};
 use crate::edit::FileId;
 use crate::error::{Error, Result};
 use crate::paths;
-use crate::plan::Plan;
-use crate::text::{file_name, path_of, show};
+use crate::plan::{FilePlan, Plan};
+use crate::remark::Remark;
+use crate::text::{file_name, path_of};
 
+/// The planned tree, as it differs from the entries.
 #[derive(Default)]
 pub struct Arrangement {
-    /// New file names, by entry.
-    pub names: HashMap<usize, PathBuf>,
-    /// New targets of symbolic links, by entry.
-    pub targets: HashMap<usize, PathBuf>,
+    /// New file names.
+    pub names: HashMap<EntryId, PathBuf>,
+    /// New targets of symbolic links.
+    pub targets: HashMap<EntryId, PathBuf>,
     pub added: Vec<Addition>,
+    pub links: Vec<NewLink>,
+    pub gains: Vec<Gain>,
+    pub notes: Vec<Remark>,
+    pub warnings: Vec<Remark>,
+    /// New contents of development files.
+    pub(super) texts: HashMap<EntryId, Vec<u8>>,
+    /// For each link, where its chain ends.
+    pub(super) leads_to: HashMap<EntryId, EntryId>,
+    /// The members that keep their bytes. A finished file of one is only a copy that was made early.
+    pub(super) unchanged: HashSet<FileId>,
+    /// From old to new.
+    pub(super) sonames: BTreeMap<Vec<u8>, Vec<u8>>,
 }
 
 /// A private copy from outside.
 pub struct Addition {
     /// The entry beside which it lands.
-    pub beside: usize,
+    pub beside: EntryId,
     pub name: PathBuf,
     pub file: FileId,
+    pub(super) mode: u32,
+    /// A conda build's prefix, which the copy holds.
+    pub(super) placeholder: Option<PathBuf>,
+}
+
+/// A link that keeps a library's old name working.
+pub struct NewLink {
+    /// The library, beside which it lands.
+    pub beside: EntryId,
+    pub name: PathBuf,
+    pub target: PathBuf,
+}
+
+/// What is being arranged.
+pub(super) struct Tree<'a> {
+    pub entries: &'a Entries,
+    /// `None` for files that were named alone.
+    pub package: Option<&'a Package>,
+    pub links: Links<'a>,
+    pub plan: &'a Plan,
+    pub distributions: &'a Distributions,
+}
+
+impl Tree<'_> {
+    pub fn label(&self, path: &Path) -> PathBuf {
+        label(self.package, path)
+    }
+}
+
+pub fn arrange(
+    entries: &Entries,
+    package: Option<&Package>,
+    plan: &Plan,
+    distributions: &Distributions,
+) -> Result<Arrangement> {
+    let tree = Tree {
+        entries,
+        package,
+        links: Links::new(entries, package.map(|package| &*package.root)),
+        plan,
+        distributions,
+    };
+    let mut arrangement = Arrangement::default();
+    for file in entries.iter().filter_map(|entry| entry.file) {
+        if plan.files[file].is_unchanged() {
+            arrangement.unchanged.insert(file);
+        }
+    }
+    for (file, holders) in holders_of_renamed(&tree) {
+        arrangement.rename(&tree, &plan.files[file], &holders);
+    }
+    arrangement.retarget(&tree);
+    arrangement.add_copies(&tree);
+    if let Some(path) = arrangement.collision(entries) {
+        return Err(Error::refused(
+            &tree.label(&path),
+            PackageProblem::NameTaken,
+        ));
+    }
+    texts::follow(&tree, &mut arrangement)?;
+    gains::note(&tree, &mut arrangement);
+    Ok(arrangement)
+}
+
+/// For each library that gets a new name, the entries that hold it or lead to it.
+fn holders_of_renamed(tree: &Tree) -> BTreeMap<FileId, Vec<EntryId>> {
+    let mut holders: BTreeMap<FileId, Vec<EntryId>> = BTreeMap::new();
+    for id in tree.entries.indices() {
+        if let Some(file) = tree.links.file_behind(id)
+            && tree.plan.files[file].new_name().is_some()
+        {
+            holders.entry(file).or_default().push(id);
+        }
+    }
+    holders
 }
 
 impl Arrangement {
-    pub fn path(&self, entries: &[Entry], index: usize) -> PathBuf {
-        let path = &entries[index].path;
-        self.names
-            .get(&index)
-            .map_or(path.clone(), |name| path.with_file_name(name))
+    pub fn path(&self, entries: &Entries, id: EntryId) -> PathBuf {
+        match self.names.get(&id) {
+            Some(name) => entries[id].path.with_file_name(name),
+            None => entries[id].path.clone(),
+        }
     }
 
     /// Where each file of the plan will be among these entries. Of several places, the first comes last.
-    pub fn files(&self, entries: &[Entry]) -> impl Iterator<Item = (FileId, PathBuf)> {
-        let own = (0..entries.len())
-            .rev()
-            .filter_map(|index| Some((entries[index].file?, self.path(entries, index))));
-        own.chain(self.added.iter().map(|added| {
-            (
-                added.file,
-                entries[added.beside].path.with_file_name(&added.name),
-            )
-        }))
-    }
-
-    pub(super) fn is_idle(&self, entries: &[Entry], finished: &Finished) -> bool {
-        self.names.is_empty()
-            && self.added.is_empty()
-            && !entries
-                .iter()
-                .filter_map(|entry| entry.file)
-                .any(|f| finished.contains_key(&f))
+    pub fn files(&self, entries: &Entries) -> Vec<(FileId, PathBuf)> {
+        let mut files = Vec::new();
+        for id in entries.indices().rev() {
+            files.extend(entries[id].file.map(|file| (file, self.path(entries, id))));
+        }
+        for added in &self.added {
+            let path = entries[added.beside].path.with_file_name(&added.name);
+            files.push((added.file, path));
+        }
+        files
     }
 
     /// With `libfoo.so.1` renamed, so is `libfoo.so.1.2`. Other names stay, such as the linker's `libfoo.so`.
-    fn rename(&mut self, links: &Links, plan: &Plan) {
-        let entries = links.entries;
-        let mut holders: HashMap<FileId, Vec<usize>> = HashMap::default();
-        for index in 0..entries.len() {
-            if let Some(file) = links
-                .file_behind(index)
-                .filter(|&file| plan.files[file].new_name().is_some())
+    fn rename(&mut self, tree: &Tree, file: &FilePlan, holders: &[EntryId]) {
+        let entries = tree.entries;
+        let old = file.member.image.name();
+        let new = file.new_name().unwrap_or_default();
+        self.sonames.insert(old.to_vec(), new.to_vec());
+        for &id in holders {
+            if let Some(rest) = file_name(&entries[id].path).strip_prefix(old)
+                && (rest.is_empty() || rest.starts_with(b"."))
             {
-                holders.entry(file).or_default().push(index);
+                self.set_name(entries, id, &[new, rest].concat());
             }
         }
-        for (file, holders) in holders {
-            let (old, new) = (
-                plan.files[file].member.image.name(),
-                plan.files[file].new_name().unwrap_or_default(),
-            );
-            for &index in &holders {
-                let rest = file_name(&entries[index].path)
-                    .strip_prefix(old)
-                    .filter(|rest| rest.is_empty() || rest.starts_with(b"."));
-                self.names
-                    .extend(rest.map(|rest| (index, path_of(&[new, rest].concat()).to_owned())));
-            }
-            // The loader looks for the SONAME, so something beside the file must bear it.
-            let Some(&real) = holders.iter().find(|&&index| entries[index].file.is_some()) else {
-                continue;
-            };
-            let wanted = entries[real].path.with_file_name(path_of(new));
-            if !holders
-                .iter()
-                .any(|&index| self.path(entries, index) == wanted)
-            {
-                self.names.insert(real, path_of(new).to_owned());
-            }
+        // The loader looks for the SONAME, so something beside the file must bear it.
+        let Some(&real) = holders.iter().find(|&&id| entries[id].file.is_some()) else {
+            return;
+        };
+        let wanted = entries[real].path.with_file_name(path_of(new));
+        if !holders.iter().any(|&id| self.path(entries, id) == wanted) {
+            self.set_name(entries, real, new);
         }
-        self.names
-            .retain(|&index, name| file_name(&entries[index].path) != file_name(name));
     }
 
-    fn retarget(&mut self, links: &Links, plan: &Plan) {
-        for (index, entry) in links.entries.iter().enumerate() {
-            let (Kind::Link(target), Some((next, is_absolute))) = (&entry.kind, links.next(index))
-            else {
+    fn set_name(&mut self, entries: &Entries, id: EntryId, name: &[u8]) {
+        if file_name(&entries[id].path) == name {
+            self.names.remove(&id);
+        } else {
+            self.names.insert(id, path_of(name).to_owned());
+        }
+    }
+
+    fn retarget(&mut self, tree: &Tree) {
+        let edited = edited_paths(tree);
+        for (id, entry) in tree.entries.iter_enumerated() {
+            let (Kind::Link(target), Some(hop)) = (&entry.kind, tree.links.next(id)) else {
                 continue;
             };
-            let is_edited = |file: FileId| !plan.files[file].is_unchanged();
-            let holds_edited = |folder: &Entry| {
-                let mut inside = links
-                    .entries
-                    .iter()
-                    .filter(|entry| entry.path.starts_with(&folder.path));
-                folder.kind == Kind::Folder && inside.any(|entry| entry.file.is_some_and(is_edited))
-            };
-            let leads_to_edit = || {
-                links.file_behind(index).is_some_and(is_edited)
-                    || holds_edited(&links.entries[next])
-            };
+            let end = tree.links.end(id);
+            self.leads_to.insert(id, end);
             // In a copy of the tree, an absolute link would still lead to the original.
-            if is_absolute && links.root.is_some() && leads_to_edit() {
-                let way =
-                    paths::relative(paths::folder(&entry.path), &self.path(links.entries, next));
-                self.targets.insert(
-                    index,
-                    if way.as_os_str().is_empty() {
-                        ".".into()
-                    } else {
-                        way
-                    },
-                );
-            } else if let Some(name) = self.names.get(&next) {
-                self.targets.insert(index, target.with_file_name(name));
+            if hop.is_absolute
+                && tree.package.is_some()
+                && edited.contains(&*tree.entries[end].path)
+            {
+                let to = self.path(tree.entries, hop.to);
+                let mut way = paths::relative(paths::folder(&entry.path), &to);
+                if way.as_os_str().is_empty() {
+                    way.push(".");
+                }
+                self.targets.insert(id, way);
+            } else if let Some(name) = self.names.get(&hop.to) {
+                self.targets.insert(id, target.with_file_name(name));
             }
+        }
+    }
+
+    fn add_copies(&mut self, tree: &Tree) {
+        let mut first_entries = HashMap::default();
+        for (id, entry) in tree.entries.iter_enumerated().rev() {
+            first_entries.extend(entry.file.map(|file| (file, id)));
+        }
+        for (file, copy) in tree.plan.files.iter_enumerated() {
+            let Some(&beside) = copy.beside.and_then(|user| first_entries.get(&user)) else {
+                continue;
+            };
+            let name = copy.new_name().unwrap_or(file_name(&copy.member.path));
+            self.added.push(Addition {
+                beside,
+                name: path_of(name).to_owned(),
+                file,
+                mode: copy.member.image.file.metadata.mode() & 0o777,
+                placeholder: None,
+            });
         }
     }
 
     /// A new path that something else has too.
-    fn collision(&self, entries: &[Entry]) -> Option<PathBuf> {
-        let staying = (0..entries.len()).filter(|index| !self.names.contains_key(index));
-        let mut taken: HashSet<PathBuf> =
-            staying.map(|index| entries[index].path.clone()).collect();
-        let moved = self.names.keys().map(|&index| self.path(entries, index));
-        let added = self
-            .added
-            .iter()
-            .map(|addition| entries[addition.beside].path.with_file_name(&addition.name));
-        moved.chain(added).find(|path| !taken.insert(path.clone()))
+    fn collision(&self, entries: &Entries) -> Option<PathBuf> {
+        let mut taken = HashSet::default();
+        let mut new = Vec::new();
+        for (id, entry) in entries.iter_enumerated() {
+            if self.names.contains_key(&id) {
+                new.push(self.path(entries, id));
+            } else {
+                taken.insert(entry.path.clone());
+            }
+        }
+        for added in &self.added {
+            new.push(entries[added.beside].path.with_file_name(&added.name));
+        }
+        for link in &self.links {
+            new.push(entries[link.beside].path.with_file_name(&link.name));
+        }
+        new.into_iter().find(|path| !taken.insert(path.clone()))
     }
 }
 
-/// `label` says what to call a path in a message.
-pub fn arrange(
-    entries: &[Entry],
-    root: Option<&Path>,
-    plan: &Plan,
-    label: impl Fn(&Path) -> PathBuf,
-) -> Result<Arrangement> {
-    let by_path = entries
-        .iter()
-        .enumerate()
-        .map(|(index, entry)| (&*entry.path, index))
-        .collect();
-    let (links, mut arrangement) = (
-        Links {
-            entries,
-            root,
-            by_path,
-        },
-        Arrangement::default(),
-    );
-    arrangement.rename(&links, plan);
-    arrangement.retarget(&links, plan);
-    for (file, copy) in plan.files.iter_enumerated() {
-        let beside = copy
-            .beside
-            .and_then(|user| entries.iter().position(|entry| entry.file == Some(user)));
-        let name = path_of(copy.new_name().unwrap_or(file_name(&copy.member.path))).to_owned();
-        arrangement
-            .added
-            .extend(beside.map(|beside| Addition { beside, name, file }));
+/// The edited files, and the folders that hold one.
+fn edited_paths<'a>(tree: &Tree<'a>) -> HashSet<&'a Path> {
+    let mut paths = HashSet::default();
+    for entry in tree.entries {
+        if entry
+            .file
+            .is_some_and(|file| !tree.plan.files[file].is_unchanged())
+        {
+            paths.extend(entry.path.ancestors());
+        }
     }
-    let Some(path) = arrangement.collision(entries) else {
-        return Ok(arrangement);
-    };
-    let cause = format!(
-        "exists already, and a renamed library would replace it as {}",
-        show(file_name(&path))
-    );
-    Err(Error::refusal(
-        &label(&path),
-        cause,
-        "remove it, or choose another suffix, name or --tag",
-    ))
-}
-
-/// Follows symbolic links among entries.
-struct Links<'a> {
-    entries: &'a [Entry],
-    /// An absolute link that leads nowhere else is read from here, as in a staged install.
-    root: Option<&'a Path>,
-    by_path: HashMap<&'a Path, usize>,
-}
-
-impl Links<'_> {
-    /// The entry that a link names, and whether it names it by this machine's absolute path.
-    fn next(&self, index: usize) -> Option<(usize, bool)> {
-        let Entry {
-            kind: Kind::Link(target),
-            path,
-            ..
-        } = &self.entries[index]
-        else {
-            return None;
-        };
-        let entry_at = |path: PathBuf| self.by_path.get(&*paths::resolve_folder(&path)).copied();
-        let staged = || entry_at(self.root?.join(target.strip_prefix("/").ok()?));
-        let direct = entry_at(paths::folder(path).join(target));
-        direct
-            .map(|next| (next, target.is_absolute()))
-            .or_else(|| Some((staged()?, false)))
-    }
-
-    /// The input file that an entry holds or leads to.
-    fn file_behind(&self, index: usize) -> Option<FileId> {
-        let chain = std::iter::successors(Some(index), |&at| Some(self.next(at)?.0));
-        chain
-            .take(paths::MAX_LINKS)
-            .find_map(|at| self.entries[at].file)
-    }
+    paths
 }

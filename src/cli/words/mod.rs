@@ -2,3 +2,5 @@
 //!
 //! The layers say what happened as types. Here those implement `Problem` or `Display`, so that all
 //! that a user reads can be reviewed in one place.
+
+mod package;

@@ -94,7 +94,7 @@ impl InspectJob {
         let passed = inputs
             .passed
             .iter()
-            .map(|(file, what)| format!("{}: it is {what}", show(file)));
+            .map(|(file, what)| format!("{}: {what}", show(file)));
         let images = inputs.files.iter().map(|file| &*file.image);
         let remarks = selector
             .map(|selector| [selector.notes.clone(), selector.idle_arguments(images)].concat());

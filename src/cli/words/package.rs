@@ -1,0 +1,173 @@
+//! Packages and their manifests.
+
+use std::fmt;
+
+use crate::error::{Explanation, Problem};
+use crate::limits;
+use crate::package::{Form, Gain, PackageNote, PackageProblem, PackageWarning, Passed};
+use crate::text::{list, list_some, show};
+
+fn noun(form: Form) -> &'static str {
+    match form {
+        Form::Folder => "a folder",
+        Form::Tarball => "a tarball",
+        Form::Zip => "a zip file",
+        Form::Wheel => "a wheel",
+        Form::Conda => "a conda package",
+        Form::Deb => "a Debian package",
+    }
+}
+
+fn right_name(form: Option<Form>) -> &'static str {
+    match form {
+        None | Some(Form::Folder) => {
+            "choose a name that is not an archive's, and pack it afterwards"
+        }
+        Some(Form::Tarball) => "end the name in .tar, .tar.gz, .tar.zst, .tar.xz or .tar.bz2",
+        Some(Form::Conda) => {
+            "keep the input's extension; `cph transmute` converts between conda's two"
+        }
+        Some(Form::Zip | Form::Wheel | Form::Deb) => "keep the input's extension",
+    }
+}
+
+impl Problem for PackageProblem {
+    fn explain(&self) -> Explanation {
+        match self {
+            Self::Damaged(form, why) => Explanation::new(
+                format!("cannot read it as {}: {}", noun(*form), show(why)),
+                "fetch or pack it again",
+            ),
+            Self::Rpm => Explanation::new(
+                "is an RPM package, whose signed header lists every file and dependency",
+                "run the command on the build root instead, as the last line of %install in the spec file; \
+                 for example: elfisolate hide --origin llvm --in-place %{buildroot}",
+            ),
+            Self::UnknownCompression(part) => Explanation::new(
+                format!("its part {part} has a compression that is not supported"),
+                "unpack it with `dpkg-deb --raw-extract`, and name the folder",
+            ),
+            Self::NoRecord => Explanation::new(
+                "is a zip file with no .dist-info/RECORD, and so no wheel",
+                "build it again; if it is meant as a plain zip file, end its name in .zip",
+            ),
+            Self::DuplicateMember => {
+                Explanation::new("holds two members of one name", "pack it again")
+            }
+            Self::Escapes(member) => Explanation::new(
+                format!("its member {member} would escape the archive"),
+                "do not unpack it; build it again",
+            ),
+            Self::ExpandsTooFar => Explanation::new(
+                format!(
+                    "expands past the limit: {} times its size or 1 GiB, whichever is more, and {} members",
+                    limits::EXPANSION_RATIO,
+                    limits::ARCHIVE_MEMBERS
+                ),
+                "if you trust it, unpack it and name the folder",
+            ),
+            Self::NoRoomToUnpack(why) => Explanation::new(
+                format!("cannot unpack it: {}", show(why)),
+                "point TMPDIR at a folder with room",
+            ),
+            Self::BadMember(why) => Explanation::new(
+                why.about("").explain().cause,
+                "fix it, or pass it through with --exclude",
+            ),
+            Self::BadManifest(why) => Explanation::new(
+                format!("lists an edited file, and cannot be updated: {}", show(why)),
+                "build or install the package again",
+            ),
+            Self::WrongExtension(form) => Explanation::new(
+                format!(
+                    "the input is {}, and cannot be written in the format that this name stands for",
+                    form.map_or("an ELF file", noun)
+                ),
+                right_name(*form),
+            ),
+            Self::NameTaken => Explanation::new(
+                "exists already, and a renamed library would replace it",
+                "remove it, or choose another suffix, name or --tag",
+            ),
+            Self::ServesAnother { user } => Explanation::new(
+                format!("is the private copy of {user}, which the new one would not serve"),
+                "choose another --tag, or isolate both users in one run",
+            ),
+        }
+    }
+}
+
+impl fmt::Display for Passed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::RelocatesItself => write!(f, "it is a dynamic loader or a static PIE"),
+            Self::NotDynamic(what) => write!(f, "it is {what}"),
+            Self::Machine(name) => write!(f, "it is for {name}"),
+        }
+    }
+}
+
+impl fmt::Display for Gain {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.distribution {
+            Some(distribution) => write!(f, "{} (from {distribution})", self.library),
+            None => write!(f, "{}", self.library),
+        }
+    }
+}
+
+impl fmt::Display for PackageWarning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::OutputInsideInput { input } => {
+                write!(f, "it is the output, so it is not read as part of {input}")
+            }
+            Self::UnsupportedMachine(name) => {
+                write!(
+                    f,
+                    "it is for {name}, which is not supported, and stays as it is"
+                )
+            }
+            Self::SignatureDropped(name) => {
+                write!(f, "its signature {name} no longer holds, and was dropped")
+            }
+            Self::HoldsOldName { old, new } => write!(
+                f,
+                "it names {old}, which is now {new}; if it opens or installs that file, change it too"
+            ),
+            Self::NoLongerLinkable { files } => write!(
+                f,
+                "it is a private copy now, which nothing new can be linked against, but {} would lead a build to it; \
+                 to keep it as it is, link a copy into its users with `elfisolate fuse --into GLOB`",
+                list_some(files)
+            ),
+            Self::HoldsBuildPath(prefix) => write!(
+                f,
+                "its private copy holds this machine's path {prefix}, which its installer put there; \
+                 take the library from its unpacked package, with --library-path"
+            ),
+            Self::Gains(gains) => write!(
+                f,
+                "with its private copies it now needs {}; add them to its dependencies",
+                list(gains)
+            ),
+            Self::UsersLeftOut {
+                distribution,
+                users,
+            } => write!(
+                f,
+                "its copy cannot replace it in {distribution}, where {} would no longer load; \
+                 --in-place edits them with it",
+                list_some(users)
+            ),
+        }
+    }
+}
+
+impl fmt::Display for PackageNote {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Follows { names } => write!(f, "now names {}", list_some(names)),
+        }
+    }
+}

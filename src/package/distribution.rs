@@ -1,0 +1,164 @@
+//! Who installed a file: a wheel by its RECORD, a conda package by conda-meta, or the package that still holds it.
+//!
+//! Distributions are installed, upgraded and removed apart from each other. So each is isolated by itself, and no
+//! edit may make one depend on another's files.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use parking_lot::Mutex;
+
+use super::manifest::{self, Listing, Manifest};
+use super::{Form, Kind, Package};
+use crate::paths;
+use crate::plan::DistributionId;
+use crate::text::{Text, file_name, show};
+
+#[derive(Debug)]
+pub struct Distribution {
+    /// Unique among the answers of one `Distributions`.
+    pub id: DistributionId,
+    /// As its installer calls it: `tensorflow_cpu`, `libllvm19`.
+    pub name: Text,
+    /// The folder that it is installed in: site-packages, a conda prefix, or the top of a package.
+    pub root: PathBuf,
+    /// `Wheel`, `Conda` or `Deb`, whether it is packed or not.
+    pub form: Form,
+    /// Absolute, with no link but perhaps in the last component.
+    pub files: Vec<PathBuf>,
+    pub(super) manifests: Vec<Manifest>,
+}
+
+/// Reads each folder's manifests once, when a file below it is first asked about.
+#[derive(Default)]
+pub struct Distributions(Mutex<Known>);
+
+#[derive(Default)]
+struct Known {
+    /// For each folder, the files that its manifests list.
+    sites: HashMap<PathBuf, Owners>,
+    /// By the folder that each is unpacked in.
+    archives: HashMap<PathBuf, Arc<Distribution>>,
+    count: usize,
+}
+
+type Owners = HashMap<PathBuf, Vec<Arc<Distribution>>>;
+
+impl Distributions {
+    /// The distribution of the file that `path` leads to. Where several list it the outermost wins, since that one
+    /// installed it: a conda package holds a RECORD of its Python part, and a wheel those of what it vendors.
+    pub fn owner(&self, path: &Path) -> Option<Arc<Distribution>> {
+        let real = paths::resolve(path);
+        let mut known = self.0.lock();
+        if let Some(archive) = real.ancestors().find_map(|root| known.archives.get(root)) {
+            return Some(Arc::clone(archive));
+        }
+        known.listing(&real).into_iter().next()
+    }
+
+    /// Every distribution whose manifests list this very name, outermost first.
+    pub(super) fn listing(&self, path: &Path) -> Vec<Arc<Distribution>> {
+        self.0.lock().listing(path)
+    }
+
+    /// Makes a packed distribution the owner of all its members, even of those that its manifest forgets.
+    pub(super) fn add_archive(&self, package: &Package) {
+        let own = manifest::listings(&package.root).into_iter().next();
+        let mut listing = own.unwrap_or_default();
+        if listing.name.0.is_empty() {
+            listing.name = show(file_name(&package.path));
+        }
+        listing.form = package.form();
+        listing.root.clone_from(&package.root);
+        listing.files = (package.entries.iter())
+            .filter(|entry| entry.kind != Kind::Folder)
+            .map(|entry| entry.path.clone())
+            .collect();
+        let mut known = self.0.lock();
+        let distribution = known.number(listing);
+        known.archives.insert(package.root.clone(), distribution);
+    }
+}
+
+impl Known {
+    fn listing(&mut self, path: &Path) -> Vec<Arc<Distribution>> {
+        let folders: Vec<&Path> = path.ancestors().skip(1).collect();
+        let mut found = Vec::new();
+        for folder in folders.iter().rev() {
+            found.extend(self.site(folder).get(path).into_iter().flatten().cloned());
+        }
+        if !found.is_empty() {
+            return found;
+        }
+        // pip also installs beside site-packages: mkl's RECORD lists ../../libmkl_rt.so.2.
+        for folder in folders.iter().filter(|folder| is_environment(folder)) {
+            for site in site_packages(folder) {
+                found.extend(self.site(&site).get(path).into_iter().flatten().cloned());
+            }
+        }
+        found
+    }
+
+    fn site(&mut self, folder: &Path) -> &Owners {
+        if !self.sites.contains_key(folder) {
+            let mut owners = Owners::default();
+            for listing in manifest::listings(folder) {
+                let distribution = self.number(listing);
+                for file in &distribution.files {
+                    let of_file = owners.entry(file.clone()).or_default();
+                    of_file.push(Arc::clone(&distribution));
+                }
+            }
+            self.sites.insert(folder.to_owned(), owners);
+        }
+        &self.sites[folder]
+    }
+
+    fn number(&mut self, listing: Listing) -> Arc<Distribution> {
+        let id = DistributionId::new(self.count);
+        self.count += 1;
+        Arc::new(Distribution {
+            id,
+            name: listing.name,
+            root: listing.root,
+            form: listing.form,
+            files: listing.files,
+            manifests: listing.manifests,
+        })
+    }
+}
+
+/// The folders, from this one up, in which distributions are installed. No manifest is read.
+pub fn sites_above(path: &Path) -> Vec<PathBuf> {
+    let path = paths::resolve(path);
+    let mut sites = Vec::new();
+    for folder in path.ancestors() {
+        sites.push(folder.to_owned());
+        if is_environment(folder) {
+            sites.extend(site_packages(folder));
+        }
+    }
+    sites.retain(|folder| manifest::is_site(folder));
+    sites
+}
+
+/// A folder that pip installs into, other than the system's own.
+fn is_environment(folder: &Path) -> bool {
+    folder.ends_with("usr/local")
+        || folder.ends_with(".local")
+        || folder.join("bin/python").exists()
+}
+
+fn site_packages(environment: &Path) -> Vec<PathBuf> {
+    let mut sites = Vec::new();
+    for python in paths::children(&environment.join("lib")) {
+        if file_name(&python).starts_with(b"python3") {
+            sites.push(paths::resolve(&python.join("site-packages")));
+            sites.push(paths::resolve(&python.join("dist-packages")));
+        }
+    }
+    sites.sort_unstable();
+    sites.dedup();
+    sites
+}

@@ -1,0 +1,116 @@
+//! Folders: finding their ELF files by content, and writing the same tree again.
+
+use std::collections::hash_map::Entry as Slot;
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use foldhash::HashMap;
+use walkdir::{DirEntry, WalkDir};
+
+use super::{Extension, Format, Writing};
+use crate::elf::{self, Inode};
+use crate::error::{Context, Result};
+use crate::output;
+use crate::package::texts::{self, Mentions};
+use crate::package::tree::{self, Item};
+use crate::package::{Entries, Entry, EntryId, Form, Kind, Package};
+use crate::paths;
+use crate::remark::Remark;
+
+struct Folder;
+
+/// `skip` are folders to leave out.
+pub(in crate::package) fn open(path: &Path, skip: &[PathBuf]) -> Result<Package> {
+    let mut package = Package {
+        path: path.to_owned(),
+        root: paths::resolve(path),
+        entries: Entries::new(),
+        format: Box::new(Folder),
+    };
+    let mut first_names = HashMap::default();
+    let walk = WalkDir::new(&package.root).sort_by_file_name().into_iter();
+    for found in walk.filter_entry(|found| is_content(found, skip)) {
+        let place = match &found {
+            Ok(found) => found.path(),
+            Err(error) => error.path().unwrap_or(path),
+        };
+        let label = package.label(place);
+        let found = found.at(&label, "read it")?;
+        let id = package.entries.next_idx();
+        let kind = kind_of(&found, id, &mut first_names).at(&label, "read it")?;
+        package.entries.push(Entry::new(found.into_path(), kind));
+    }
+    Ok(package)
+}
+
+fn is_content(found: &DirEntry, skip: &[PathBuf]) -> bool {
+    let is_ours = output::is_own_folder(found.file_name());
+    found.depth() == 0 || !is_ours && !skip.iter().any(|skipped| skipped == found.path())
+}
+
+fn kind_of(
+    found: &DirEntry,
+    id: EntryId,
+    first_names: &mut HashMap<Inode, EntryId>,
+) -> io::Result<Kind> {
+    let file_type = found.file_type();
+    if file_type.is_dir() {
+        return Ok(Kind::Folder);
+    }
+    if file_type.is_symlink() {
+        return Ok(Kind::Link(fs::read_link(found.path())?));
+    }
+    if !file_type.is_file() {
+        return Ok(Kind::Special);
+    }
+    match first_names.entry(Inode::of(&found.path().metadata()?)) {
+        Slot::Occupied(first) => return Ok(Kind::HardLink(*first.get())),
+        Slot::Vacant(slot) => slot.insert(id),
+    };
+    if elf::is_elf(found.path())? {
+        return Ok(Kind::Elf);
+    }
+    Ok(Kind::File)
+}
+
+impl Format for Folder {
+    fn form(&self) -> Form {
+        Form::Folder
+    }
+
+    fn writes(&self, _: Extension) -> bool {
+        false
+    }
+
+    fn mentions(&self, package: &Package) -> io::Result<Mentions> {
+        Ok(texts::mentions_on_disk(&package.entries))
+    }
+
+    fn write(&self, job: &Writing) -> Result<Vec<Remark>> {
+        let Writing {
+            package, revision, ..
+        } = job;
+        let output = job.staging.output;
+        let mut items = Vec::new();
+        for entry in &package.entries {
+            if entry.kind == Kind::Folder {
+                let folder = package.rebase(&entry.path, job.destination);
+                fs::create_dir_all(output.claim(&folder)?).at(&folder, "create it")?;
+                let metadata = entry.path.metadata().at(&entry.path, "read it")?;
+                output.finish_folder(&folder, &entry.path, metadata);
+                continue;
+            }
+            items.push(Item {
+                path: &entry.path,
+                hard_link_to: match entry.kind {
+                    Kind::HardLink(first) => Some(&package.entries[first].path),
+                    _ => None,
+                },
+            });
+        }
+        let place = |path: &Path| package.rebase(path, job.destination);
+        tree::stage(&items, revision, job.staging, &place)?;
+        Ok(Vec::new())
+    }
+}

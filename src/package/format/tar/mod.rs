@@ -1,0 +1,280 @@
+//! A tar stream: a whole tarball, or a part of a `.conda` or a `.deb`.
+//!
+//! It is read twice: once to unpack, and once to write the output. All but the members that change is copied byte for
+//! byte, global headers and end marks included.
+
+mod read;
+mod write;
+
+use std::fs;
+use std::io::{self, Read, Write};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use foldhash::HashMap;
+use tar::EntryType;
+
+use super::Writing;
+use super::compression::Compression;
+use super::unpack::{self, Failure, Unpacked, Unpacker};
+use crate::limits;
+use crate::package::content::Content;
+use crate::package::problem::PackageProblem;
+use crate::package::revision::{Added, AddedKind, Change};
+use crate::package::texts::Mentions;
+use crate::package::{Entry, EntryId, Kind};
+use crate::paths::{self, with_last};
+use crate::text::{bytes_of, path_of};
+use read::{Head, Reader};
+use write::Member;
+
+pub(super) struct Tar {
+    pub compression: Compression,
+    /// The members that an edit may change, in their order.
+    editable: Vec<Editable>,
+    /// Noted while unpacking, since a stream cannot be searched later without reading it all again.
+    pub mentions: Mentions,
+}
+
+struct Editable {
+    entry: EntryId,
+    head: Head,
+    /// Its headers and content, in the uncompressed stream.
+    range: Range<u64>,
+}
+
+struct Walk<'a, 'b, R> {
+    unpacker: &'a mut Unpacker<'b>,
+    reader: Reader<R>,
+    /// Where its members go, from the package's root.
+    folder: &'a str,
+    /// The editable members, by their place.
+    places: HashMap<PathBuf, EntryId>,
+    unpacked_bytes: u64,
+    tar: Tar,
+}
+
+impl Tar {
+    /// Adds the members of `source` to the package, below `folder`.
+    pub fn unpack(
+        unpacker: &mut Unpacker,
+        source: impl Read,
+        compression: Compression,
+        folder: &str,
+    ) -> Result<Self, Failure> {
+        let mut walk = Walk {
+            reader: Reader::new(compression.decode(source), unpacker.limit()),
+            unpacker,
+            folder,
+            places: HashMap::default(),
+            unpacked_bytes: 0,
+            tar: Self {
+                compression,
+                editable: Vec::new(),
+                mentions: Mentions::new(),
+            },
+        };
+        let outcome = walk.run();
+        if walk.reader.is_at_limit() {
+            return Err(Failure::Problem(PackageProblem::ExpandsTooFar));
+        }
+        outcome.map(|()| walk.tar)
+    }
+
+    pub fn is_changed(&self, job: &Writing) -> bool {
+        (self.editable.iter()).any(|member| member.change(job).is_some())
+    }
+
+    /// Writes the stream again, from the same `source` as it was unpacked from.
+    pub fn write(
+        &self,
+        job: &Writing,
+        source: impl Read,
+        compression: Compression,
+        out: &mut dyn Write,
+    ) -> io::Result<()> {
+        let mut source = self.compression.decode(source);
+        compression.encode(out, |out| {
+            let mut position = 0;
+            for member in &self.editable {
+                let Some(change) = member.change(job) else {
+                    continue;
+                };
+                let Range { start, end } = member.range;
+                copy_exactly(&mut source, start - position, out)?;
+                position = end;
+                if change.alters_member() || member.first_name(job).is_some() {
+                    copy_exactly(&mut source, end - start, &mut io::sink())?;
+                    member.write(job, &change, out)?;
+                } else {
+                    copy_exactly(&mut source, end - start, out)?;
+                }
+                for added in &change.added {
+                    write_added(added, &member.head, out)?;
+                }
+            }
+            io::copy(&mut source, out).map(drop)
+        })
+    }
+}
+
+fn copy_exactly(source: &mut impl Read, len: u64, out: &mut dyn Write) -> io::Result<()> {
+    if io::copy(&mut source.take(len), out)? < len {
+        return Err(io::ErrorKind::UnexpectedEof.into());
+    }
+    Ok(())
+}
+
+impl Editable {
+    fn change(&self, job: &Writing) -> Option<Change> {
+        let own = job.revision.of(&job.package.entries[self.entry].path);
+        own.cloned()
+            .or_else(|| self.first_name(job).map(|_| Change::default()))
+    }
+
+    /// For a hard link: the new file name of the member that it names.
+    fn first_name<'a>(&self, job: &Writing<'a>) -> Option<&'a Path> {
+        let entries = &job.package.entries;
+        let Kind::HardLink(first) = entries[self.entry].kind else {
+            return None;
+        };
+        job.revision.of(&entries[first].path)?.name.as_deref()
+    }
+
+    fn write(&self, job: &Writing, change: &Change, out: &mut dyn Write) -> io::Result<()> {
+        if change.is_removed {
+            return Ok(());
+        }
+        let entry = &job.package.entries[self.entry];
+        let original = Content::original(&entry.path);
+        let mut member = Member::replacing(&self.head);
+        member.name = change.rename(&self.head.name);
+        if let Some(last) = self.first_name(job) {
+            member.link = with_last(&self.head.link, last);
+        } else if let Some(target) = &change.target {
+            member.link = bytes_of(target).to_vec();
+        } else if matches!(entry.kind, Kind::Elf | Kind::File) {
+            member.content = Some(change.content.as_ref().unwrap_or(&original));
+        }
+        member.write(out)
+    }
+}
+
+fn write_added(added: &Added, neighbour: &Head, out: &mut dyn Write) -> io::Result<()> {
+    let mut member;
+    match &added.kind {
+        AddedKind::Copy { mode, .. } => {
+            member = Member::beside(neighbour, EntryType::Regular, *mode);
+            member.content = Some(&added.content);
+        }
+        AddedKind::Link { target } => {
+            member = Member::beside(neighbour, EntryType::Symlink, 0o777);
+            member.link = bytes_of(target).to_vec();
+        }
+    }
+    member.name = with_last(&neighbour.name, &added.name);
+    member.write(out)
+}
+
+impl<R: Read> Walk<'_, '_, R> {
+    fn run(&mut self) -> Result<(), Failure> {
+        while let Some(head) = self.reader.next_member()? {
+            if self.unpacker.entries.len() == limits::ARCHIVE_MEMBERS {
+                return Err(Failure::Problem(PackageProblem::ExpandsTooFar));
+            }
+            self.add(head)?;
+        }
+        Ok(())
+    }
+
+    fn place(&self, name: &[u8]) -> Result<PathBuf, Failure> {
+        let inner = Path::new(self.folder).join(path_of(name));
+        self.unpacker.place(bytes_of(&inner))
+    }
+
+    /// Some unpackers write through a link that has the name of a later member.
+    fn place_of_file(&self, name: &[u8], member: &Head) -> Result<PathBuf, Failure> {
+        let place = self.place(name).ok();
+        let place = place.filter(|place| self.unpacker.follow(place).is_some());
+        place.ok_or_else(|| Failure::Escapes(member.name.clone()))
+    }
+
+    fn add(&mut self, head: Head) -> Result<(), Failure> {
+        let place = match head.header.entry_type() {
+            EntryType::Symlink => self.place(&head.name)?,
+            _ => self.place_of_file(&head.name, &head)?,
+        };
+        let path = self.unpacker.root.join(&place);
+        let editable = match head.header.entry_type() {
+            EntryType::Symlink => {
+                self.unpacker.add_link(place.clone(), path_of(&head.link));
+                Some(Kind::Link(path_of(&head.link).to_owned()))
+            }
+            EntryType::Link => self.add_hard_link(&head, &path)?,
+            EntryType::Regular | EntryType::Continuous | EntryType::GNUSparse => {
+                self.add_file(&head, &place, &path)?
+            }
+            _ => None,
+        };
+        let entry = self.unpacker.entries.next_idx();
+        let kind = match &editable {
+            Some(kind) => kind.clone(),
+            None if head.header.entry_type().is_dir() => Kind::Folder,
+            None => Kind::Packed,
+        };
+        self.unpacker.entries.push(Entry::new(path, kind));
+        if editable.is_some() {
+            let range = head.start..self.reader.end_of_member();
+            self.tar.editable.push(Editable { entry, head, range });
+            self.places.insert(place, entry);
+        }
+        Ok(())
+    }
+
+    fn add_hard_link(&mut self, head: &Head, path: &Path) -> Result<Option<Kind>, Failure> {
+        let target = self.place_of_file(&head.link, head)?;
+        let Some(&first) = self.places.get(&target) else {
+            return Ok(None);
+        };
+        let first_entry = &self.unpacker.entries[first];
+        // GNU tar makes a file a link to itself when it is named twice.
+        if first_entry.path != path && first_entry.path.exists() {
+            fs::create_dir_all(paths::folder(path))?;
+            fs::hard_link(&first_entry.path, path)?;
+        }
+        Ok(Some(Kind::HardLink(first)))
+    }
+
+    fn add_file(
+        &mut self,
+        head: &Head,
+        place: &Path,
+        path: &Path,
+    ) -> Result<Option<Kind>, Failure> {
+        // `tar --append` adds a later version of a file, and that is the one that counts.
+        if let Some(&earlier) = self.places.get(place)
+            && self.unpacker.entries[earlier].kind == Kind::File
+        {
+            fs::remove_file(path)?;
+        }
+        // The holes of a sparse member are not in the stream, and so are counted here.
+        let room = self.unpacker.limit() - self.unpacked_bytes;
+        let mut content = (&mut self.reader).take(room);
+        let unpacked = unpack::unpack(&mut content, path)?;
+        let names = unpack::names_in(&unpacked, &mut content, path)?;
+        if !names.is_empty() {
+            let entry = self.unpacker.entries.next_idx();
+            self.tar.mentions.push((entry, names));
+        }
+        let kind = match unpacked {
+            Unpacked::Elf => Kind::Elf,
+            Unpacked::Text => Kind::File,
+            Unpacked::Left(_) => return Ok(None),
+        };
+        if head.size > room {
+            return Err(Failure::Problem(PackageProblem::ExpandsTooFar));
+        }
+        self.unpacked_bytes += head.size;
+        Ok(Some(kind))
+    }
+}

@@ -1,0 +1,209 @@
+//! What all archives share: unpacking without leaving the scratch folder, and without filling the disk.
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::os::unix::fs::FileExt;
+use std::path::{Component, Path, PathBuf};
+
+use foldhash::HashMap;
+
+use super::Format;
+use crate::error::{Context, Error, Result};
+use crate::limits;
+use crate::package::content::BUFFER;
+use crate::package::problem::PackageProblem;
+use crate::package::texts::{self, Names};
+use crate::package::{Entries, Form, Package, manifest};
+use crate::paths::{self, MAX_LINKS};
+use crate::progress::Progress;
+use crate::text::{path_of, show};
+
+pub(super) struct Unpacker<'a> {
+    /// The archive, as it was typed.
+    pub path: &'a Path,
+    pub root: PathBuf,
+    pub size: u64,
+    pub progress: &'a dyn Progress,
+    pub entries: Entries,
+    /// The symbolic links, by their place in the archive. They reach the disk last, so nothing is written through one.
+    links: HashMap<PathBuf, PathBuf>,
+}
+
+/// Why unpacking stopped.
+pub(super) enum Failure {
+    Io(io::Error),
+    Escapes(Vec<u8>),
+    Problem(PackageProblem),
+}
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        Self::Io(error)
+    }
+}
+
+impl From<zip::result::ZipError> for Failure {
+    fn from(error: zip::result::ZipError) -> Self {
+        Self::Io(error.into())
+    }
+}
+
+impl<'a> Unpacker<'a> {
+    pub fn new(path: &'a Path, root: PathBuf, progress: &'a dyn Progress) -> Result<Self> {
+        fs::create_dir(&root).at(&root, "create it")?;
+        Ok(Self {
+            path,
+            root,
+            size: path.metadata().at(path, "open it")?.len(),
+            progress,
+            entries: Entries::new(),
+            links: HashMap::default(),
+        })
+    }
+
+    /// The most bytes that the archive may expand to.
+    pub fn limit(&self) -> u64 {
+        let by_ratio = self.size.saturating_mul(limits::EXPANSION_RATIO);
+        by_ratio.max(limits::EXPANSION_FLOOR)
+    }
+
+    pub fn failure(&self, form: Form, failure: Failure) -> Error {
+        let problem = match failure {
+            Failure::Problem(problem) => problem,
+            Failure::Escapes(member) => PackageProblem::Escapes(show(&member)),
+            Failure::Io(error) => match error.kind() {
+                io::ErrorKind::AlreadyExists => PackageProblem::DuplicateMember,
+                io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
+                    PackageProblem::NoRoomToUnpack(error.to_string())
+                }
+                _ => PackageProblem::Damaged(form, error.to_string()),
+            },
+        };
+        Error::about(self.path, problem)
+    }
+
+    /// Where a member would land, from the archive's root.
+    pub fn place(&self, name: &[u8]) -> Result<PathBuf, Failure> {
+        let path = path_of(name);
+        let mut parts = path.components();
+        if !parts.all(|part| matches!(part, Component::Normal(_) | Component::CurDir)) {
+            return Err(Failure::Escapes(name.to_vec()));
+        }
+        let Some(last) = path.file_name() else {
+            return Ok(PathBuf::new());
+        };
+        match self.follow(paths::folder(path)) {
+            Some(folder) => Ok(folder.join(last)),
+            None => Err(Failure::Escapes(name.to_vec())),
+        }
+    }
+
+    pub fn add_link(&mut self, place: PathBuf, target: &Path) {
+        self.links.insert(place, target.to_owned());
+    }
+
+    /// Resolves every link in a path. `None` if it leaves the archive, or loops.
+    pub fn follow(&self, path: &Path) -> Option<PathBuf> {
+        let mut pending: Vec<Component> = path.components().rev().collect();
+        let mut done = PathBuf::new();
+        let mut links = 0;
+        while let Some(part) = pending.pop() {
+            match part {
+                Component::CurDir => continue,
+                Component::Normal(name) => done.push(name),
+                Component::ParentDir if done.pop() => continue,
+                _ => return None,
+            }
+            if let Some(target) = self.links.get(&done) {
+                links += 1;
+                if links > MAX_LINKS {
+                    return None;
+                }
+                done.pop();
+                pending.extend(target.components().rev());
+            }
+        }
+        Some(done)
+    }
+
+    /// Creates the links that stay inside, and hands over the package.
+    pub fn finish(self, format: impl Format + 'static) -> Result<Package> {
+        let mut inside: Vec<_> = self.links.iter().collect();
+        inside.retain(|(place, _)| self.follow(place).is_some());
+        for (place, _) in &inside {
+            fs::create_dir_all(paths::folder(&self.root.join(place)))
+                .map_err(|error| self.failure(format.form(), error.into()))?;
+        }
+        for (place, target) in inside {
+            // A name that is taken belongs to a file or folder of the archive, which matters more.
+            _ = std::os::unix::fs::symlink(target, self.root.join(place));
+        }
+        Ok(Package {
+            path: self.path.to_owned(),
+            root: self.root,
+            entries: self.entries,
+            format: Box::new(format),
+        })
+    }
+}
+
+/// What became of a member.
+pub(super) enum Unpacked {
+    Elf,
+    /// A manifest or a development file, which is on disk too.
+    Text,
+    /// It stays in the archive. These are its first bytes, which have been read.
+    Left(Vec<u8>),
+}
+
+/// Writes a member to `path` if an edit may change it.
+pub(super) fn unpack(member: &mut impl Read, path: &Path) -> io::Result<Unpacked> {
+    let mut start = Vec::new();
+    member.take(4).read_to_end(&mut start)?;
+    let unpacked = if start == object::elf::ELFMAG {
+        Unpacked::Elf
+    } else if manifest::is_manifest(path) || texts::is_development_file(path) {
+        Unpacked::Text
+    } else {
+        return Ok(Unpacked::Left(start));
+    };
+    fs::create_dir_all(paths::folder(path))?;
+    write_sparsely(start.chain(member), &File::create_new(path)?)?;
+    Ok(unpacked)
+}
+
+/// The libraries that a member names, once `unpack` has seen it.
+pub(super) fn names_in(unpacked: &Unpacked, rest: impl Read, path: &Path) -> io::Result<Names> {
+    match unpacked {
+        Unpacked::Elf => Ok(Names::default()),
+        Unpacked::Text => texts::library_names(File::open(path)?),
+        Unpacked::Left(start) => texts::library_names(start.chain(rest)),
+    }
+}
+
+/// Runs of zeros are what a bomb is made of, and need no disk.
+fn write_sparsely(mut member: impl Read, file: &File) -> io::Result<()> {
+    let mut buffer = Vec::with_capacity(BUFFER);
+    let mut offset = 0;
+    loop {
+        buffer.clear();
+        if (&mut member).take(BUFFER as u64).read_to_end(&mut buffer)? == 0 {
+            return file.set_len(offset);
+        }
+        if buffer.iter().any(|&byte| byte != 0) {
+            file.write_all_at(&buffer, offset)?;
+        }
+        offset += buffer.len() as u64;
+    }
+}
+
+/// Tells the progress bar of what is read through it.
+pub(super) struct Reported<'a, R>(pub R, pub &'a dyn Progress);
+
+impl<R: Read> Read for Reported<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let len = self.0.read(buffer)?;
+        self.1.advance(len as u64);
+        Ok(len)
+    }
+}

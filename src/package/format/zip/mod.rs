@@ -1,0 +1,186 @@
+//! Wheels and plain zip files. A member that does not change is copied still compressed.
+
+mod archive;
+mod deflated;
+mod write;
+
+pub(super) use archive::Archive;
+
+use std::io::{self, Read};
+use std::path::Path;
+
+use rayon::prelude::*;
+
+use super::unpack::{self, Failure, Reported, Unpacked, Unpacker};
+use super::{Extension, Format, Writing};
+use crate::error::Result;
+use crate::limits;
+use crate::package::problem::PackageProblem;
+use crate::package::texts::{self, Mentions, Names};
+use crate::package::{Entry, EntryId, Form, Kind, Package, manifest};
+use crate::remark::Remark;
+use crate::text::path_of;
+
+/// Linux takes no longer target for a link.
+const LINK_BYTES: u64 = 4096;
+
+/// Entry N is member N.
+struct Zip {
+    archive: Archive,
+    form: Form,
+    prepared: write::Prepared,
+}
+
+/// What to call a zip file that cannot be read.
+pub(super) fn guess_form(path: &Path) -> Form {
+    match Extension::of(path) {
+        Some(Extension::Conda) => Form::Conda,
+        Some(Extension::Wheel) => Form::Wheel,
+        _ => Form::Zip,
+    }
+}
+
+pub(super) fn open(mut unpacker: Unpacker, archive: Archive) -> Result<Package> {
+    let names = archive.0.file_names_raw();
+    let records = names.filter(|name| manifest::is_record(name)).count();
+    // A zip of site-packages has a RECORD for each distribution in it.
+    let form = match guess_form(unpacker.path) {
+        Form::Wheel => Form::Wheel,
+        _ if records == 1 => Form::Wheel,
+        _ => Form::Zip,
+    };
+    if form == Form::Wheel && records == 0 {
+        return Err(unpacker.failure(form, Failure::Problem(PackageProblem::NoRecord)));
+    }
+    list(&mut unpacker, archive.clone(), form)
+        .and_then(|sizes| unpack_all(&mut unpacker, &archive, sizes))
+        .map_err(|failure| unpacker.failure(form, failure))?;
+    let prepared = write::Prepared::default();
+    unpacker.finish(Zip {
+        archive,
+        form,
+        prepared,
+    })
+}
+
+/// Makes an entry for each member. Returns the files among them, with their sizes.
+fn list(
+    unpacker: &mut Unpacker,
+    Archive(mut zip): Archive,
+    form: Form,
+) -> Result<Vec<(u64, EntryId)>, Failure> {
+    if zip.has_duplicate_names() {
+        return Err(Failure::Problem(PackageProblem::DuplicateMember));
+    }
+    let mut files = Vec::new();
+    let mut stored = 0u64;
+    let mut expanded = 0u64;
+    for index in 0..zip.len() {
+        let member = zip.by_index_data(index)?;
+        stored = stored.saturating_add(member.compressed_size());
+        expanded = expanded.saturating_add(member.size());
+        let name = member.name()?.into_owned();
+        let place = match form {
+            Form::Wheel => unpacker.place(manifest::installed(name.as_bytes()))?,
+            _ => unpacker.place(name.as_bytes())?,
+        };
+        let mut kind = Kind::Packed;
+        if member.is_dir() {
+            kind = Kind::Folder;
+        } else if !member.is_symlink() {
+            files.push((member.size(), unpacker.entries.next_idx()));
+        } else if form == Form::Wheel {
+            // pip makes no links, but other unpackers do. So any way through one counts as a way out.
+            unpacker.add_link(place.clone(), Path::new("/"));
+        } else {
+            let mut target = Vec::new();
+            let mut link = zip.by_index(index)?.take(LINK_BYTES);
+            link.read_to_end(&mut target)?;
+            unpacker.add_link(place.clone(), path_of(&target));
+            kind = Kind::Link(path_of(&target).to_owned());
+        }
+        let path = unpacker.root.join(place);
+        unpacker.entries.push(Entry::new(path, kind));
+    }
+    // Members that overlap store more than the file holds.
+    let is_bomb = stored > unpacker.size || expanded > unpacker.limit();
+    if is_bomb || zip.len() > limits::ARCHIVE_MEMBERS {
+        return Err(Failure::Problem(PackageProblem::ExpandsTooFar));
+    }
+    Ok(files)
+}
+
+fn unpack_all(
+    unpacker: &mut Unpacker,
+    archive: &Archive,
+    mut files: Vec<(u64, EntryId)>,
+) -> Result<(), Failure> {
+    let total = files.iter().map(|(size, _)| size).sum();
+    unpacker.progress.begin("unpacking", total);
+    // One member is one core's work, so the largest must start first.
+    files.sort_unstable_by(|a, b| b.cmp(a));
+    let shared = &*unpacker;
+    let kinds: Vec<(EntryId, Kind)> = (files.into_iter().par_bridge())
+        .map_init(
+            || archive.clone(),
+            |archive, (_, id)| Ok((id, unpack_member(shared, archive, id)?)),
+        )
+        .collect::<io::Result<_>>()?;
+    for (id, kind) in kinds {
+        unpacker.entries[id].kind = kind;
+    }
+    Ok(())
+}
+
+fn unpack_member(unpacker: &Unpacker, archive: &mut Archive, id: EntryId) -> io::Result<Kind> {
+    let member = archive.0.by_index(id.index())?;
+    // One byte more, so that the end is reached and the checksum compared.
+    let limit = member.size() + 1;
+    let mut member = Reported(member.take(limit), unpacker.progress);
+    let unpacked = unpack::unpack(&mut member, &unpacker.entries[id].path)?;
+    let Some(unread) = member.0.limit().checked_sub(1) else {
+        return Err(io::Error::other("a member is longer than its header says"));
+    };
+    unpacker.progress.advance(unread);
+    Ok(match unpacked {
+        Unpacked::Elf => Kind::Elf,
+        Unpacked::Text => Kind::File,
+        Unpacked::Left(_) => Kind::Packed,
+    })
+}
+
+fn names_in(archive: &mut Archive, id: EntryId) -> io::Result<Names> {
+    let member = archive.0.by_index(id.index())?;
+    let size = member.size();
+    texts::library_names(member.take(size))
+}
+
+impl Format for Zip {
+    fn form(&self) -> Form {
+        self.form
+    }
+
+    fn writes(&self, extension: Extension) -> bool {
+        extension == Extension::Zip || extension == Extension::Wheel && self.form == Form::Wheel
+    }
+
+    fn mentions(&self, package: &Package) -> io::Result<Mentions> {
+        let mut files: Vec<EntryId> = package.entries.indices().collect();
+        files.retain(|&id| matches!(package.entries[id].kind, Kind::File | Kind::Packed));
+        (files.into_par_iter())
+            .map_init(
+                || self.archive.clone(),
+                |archive, id| Ok((id, names_in(archive, id)?)),
+            )
+            .collect()
+    }
+
+    fn prepare(&self, job: &Writing) -> io::Result<()> {
+        write::prepare(self, job)
+    }
+
+    fn write(&self, job: &Writing) -> Result<Vec<Remark>> {
+        job.stage_archive(true, |file| write::write(self, job, file))?;
+        Ok(Vec::new())
+    }
+}

@@ -1,0 +1,69 @@
+//! Following symbolic links among a package's entries.
+
+use std::path::{Path, PathBuf};
+
+use foldhash::HashMap;
+
+use super::{Entries, Entry, EntryId, Kind};
+use crate::paths;
+
+pub(super) struct Links<'a> {
+    entries: &'a Entries,
+    hops: HashMap<EntryId, Hop>,
+}
+
+/// The entry that a link names.
+#[derive(Clone, Copy)]
+pub(super) struct Hop {
+    pub to: EntryId,
+    /// Whether it does so by this machine's absolute path.
+    pub is_absolute: bool,
+}
+
+impl<'a> Links<'a> {
+    /// An absolute link that leads to no entry is read from `root`, as in a staged install.
+    pub fn new(entries: &'a Entries, root: Option<&Path>) -> Self {
+        let by_path: HashMap<&Path, EntryId> = (entries.iter_enumerated())
+            .map(|(id, entry)| (&*entry.path, id))
+            .collect();
+        let mut hops = HashMap::default();
+        for (id, entry) in entries.iter_enumerated() {
+            hops.extend(hop(entry, root, &by_path).map(|hop| (id, hop)));
+        }
+        Self { entries, hops }
+    }
+
+    pub fn next(&self, link: EntryId) -> Option<Hop> {
+        self.hops.get(&link).copied()
+    }
+
+    /// Where a chain of links ends. Anything but a link ends at itself.
+    pub fn end(&self, start: EntryId) -> EntryId {
+        let chain = std::iter::successors(Some(start), |&id| Some(self.next(id)?.to));
+        chain.take(paths::MAX_LINKS).last().unwrap_or(start)
+    }
+
+    /// The input file that an entry holds or leads to.
+    pub fn file_behind(&self, id: EntryId) -> Option<crate::edit::FileId> {
+        self.entries[self.end(id)].file
+    }
+}
+
+fn hop(entry: &Entry, root: Option<&Path>, by_path: &HashMap<&Path, EntryId>) -> Option<Hop> {
+    let Kind::Link(target) = &entry.kind else {
+        return None;
+    };
+    if let Some(to) = entry_at(paths::folder(&entry.path).join(target), by_path) {
+        let is_absolute = target.is_absolute();
+        return Some(Hop { to, is_absolute });
+    }
+    let to = entry_at(root?.join(target.strip_prefix("/").ok()?), by_path)?;
+    Some(Hop {
+        to,
+        is_absolute: false,
+    })
+}
+
+fn entry_at(path: PathBuf, by_path: &HashMap<&Path, EntryId>) -> Option<EntryId> {
+    by_path.get(&*paths::resolve_folder(&path)).copied()
+}

@@ -1,0 +1,153 @@
+//! The control files of a Debian package, in `DEBIAN/` as `dpkg-deb --raw-extract` leaves them.
+
+use std::io;
+use std::path::Path;
+
+use super::{Listing, Names, Rows, Syntax, lines, present, push_line, read};
+use crate::package::Form;
+use crate::package::content::{Content, hex};
+use crate::package::revision::{AddedKind, Revision};
+use crate::paths::{self, with_last};
+use crate::text::show;
+
+pub(super) const CONTROL: &str = "DEBIAN/control";
+pub(super) const MANIFESTS: Names = &[
+    ("md5sums", Syntax::DebSums),
+    ("shlibs", Syntax::DebShlibs),
+    ("symbols", Syntax::DebSymbols),
+    ("control", Syntax::DebControl),
+];
+
+pub(super) fn unpacked(root: &Path) -> Option<Listing> {
+    let control = read(&root.join(CONTROL)).ok()?;
+    let name = lines(&control).find_map(|(line, _)| field(line, "Package:"));
+    Some(Listing {
+        form: Form::Deb,
+        name: show(name.unwrap_or_default()),
+        root: root.to_owned(),
+        files: paths::files_below(root),
+        manifests: present(root, &root.join("DEBIAN"), MANIFESTS),
+    })
+}
+
+fn field<'a>(line: &'a [u8], name: &str) -> Option<&'a [u8]> {
+    let (start, value) = line.split_at_checked(name.len())?;
+    start
+        .eq_ignore_ascii_case(name.as_bytes())
+        .then(|| value.trim_ascii())
+}
+
+/// A line is what `md5sum` prints: 32 digits, two characters and a path. Links are not listed.
+pub(super) fn update_sums(text: &[u8], rows: &mut Rows) -> io::Result<Vec<u8>> {
+    let mut out = Vec::new();
+    for (line, ending) in lines(text) {
+        let (sum, name) = line.split_at(line.len().min(34));
+        let Some(change) = rows.change(name) else {
+            push_line(&mut out, &[line], ending);
+            continue;
+        };
+        match &change.content {
+            _ if change.is_removed => {}
+            Some(content) => push_sum(&mut out, content, &change.rename(name))?,
+            None => push_line(&mut out, &[sum, &change.rename(name)], ending),
+        }
+        for added in &change.added {
+            if matches!(added.kind, AddedKind::Copy { .. }) {
+                push_sum(&mut out, &added.content, &with_last(name, &added.name))?;
+            }
+        }
+    }
+    Ok(out)
+}
+
+fn push_sum(out: &mut Vec<u8>, content: &Content, name: &[u8]) -> io::Result<()> {
+    push_line(out, &[hex(&content.md5()?).as_bytes(), b"  ", name], b"\n");
+    Ok(())
+}
+
+/// `Installed-Size` counts each file in whole KiB, and each link as one.
+pub(super) fn update_size(text: &[u8], root: &Path, revision: &Revision) -> io::Result<Vec<u8>> {
+    let mut out = Vec::new();
+    for (line, ending) in lines(text) {
+        let value = field(line, "Installed-Size:").and_then(|value| str::from_utf8(value).ok());
+        let Some(old) = value.and_then(|value| value.parse::<u64>().ok()) else {
+            push_line(&mut out, &[line], ending);
+            continue;
+        };
+        let new = old.saturating_add_signed(growth(root, revision)?);
+        let line = format!("Installed-Size: {new}");
+        push_line(&mut out, &[line.as_bytes()], ending);
+    }
+    Ok(out)
+}
+
+fn growth(root: &Path, revision: &Revision) -> io::Result<i64> {
+    let mut growth = 0;
+    for (path, change) in revision.changes() {
+        if !path.starts_with(root) || path.starts_with(root.join("DEBIAN")) {
+            continue;
+        }
+        for added in &change.added {
+            growth += match added.kind {
+                AddedKind::Link { .. } => 1,
+                AddedKind::Copy { .. } => kibibytes(added.content.size()?),
+            };
+        }
+        let takes_room = !change.is_link && change.hard_link_to.is_none();
+        if let Some(content) = change.content.as_ref().filter(|_| takes_room) {
+            growth += kibibytes(content.size()?) - kibibytes(path.metadata()?.len());
+        }
+    }
+    Ok(growth)
+}
+
+fn kibibytes(bytes: u64) -> i64 {
+    bytes.div_ceil(1024) as i64
+}
+
+/// A line is `[TYPE: ]NAME VERSION DEPENDENCIES`.
+pub(super) fn update_shlibs(text: &[u8], revision: &Revision) -> Vec<u8> {
+    let mut out = Vec::new();
+    for (line, ending) in lines(text) {
+        let words = line.split(u8::is_ascii_whitespace);
+        let mut words: Vec<&[u8]> = words.filter(|word| !word.is_empty()).collect();
+        let at = usize::from(words.first().is_some_and(|word| word.ends_with(b":")));
+        let mut renamed = revision.sonames.iter();
+        let library = words.get(at..at + 2);
+        let new = renamed
+            .find(|(old, _)| name_and_version(old).is_some_and(|old| Some(&old[..]) == library))
+            .map(|(_, new)| name_and_version(new));
+        match new {
+            None => push_line(&mut out, &[line], ending),
+            // dpkg-shlibdeps looks up no library whose SONAME has no version.
+            Some(None) => {}
+            Some(Some(new)) => {
+                words[at..at + 2].copy_from_slice(&new);
+                push_line(&mut out, &[&words.join(&b' ')], ending);
+            }
+        }
+    }
+    out
+}
+
+/// As dpkg-shlibdeps splits a SONAME: `libfoo.so.1.2` and `libfoo-1.2.so` are both `libfoo` and `1.2`.
+fn name_and_version(soname: &[u8]) -> Option<[&[u8]; 2]> {
+    if let Some(at) = memchr::memmem::rfind(soname, b".so.") {
+        return Some([&soname[..at], &soname[at + 4..]]);
+    }
+    let stem = soname.strip_suffix(b".so")?;
+    let dash = (stem.windows(2)).rposition(|pair| pair[0] == b'-' && pair[1].is_ascii_digit())?;
+    Some([&stem[..dash], &stem[dash + 1..]])
+}
+
+/// Each library's part starts with a line `SONAME DEPENDENCIES`.
+pub(super) fn update_symbols(text: &[u8], revision: &Revision) -> Vec<u8> {
+    let mut out = Vec::new();
+    for (line, ending) in lines(text) {
+        let end = line.iter().position(u8::is_ascii_whitespace);
+        let (soname, rest) = line.split_at(end.unwrap_or(line.len()));
+        let new = revision.sonames.get(soname).map_or(soname, Vec::as_slice);
+        push_line(&mut out, &[new, rest], ending);
+    }
+    out
+}

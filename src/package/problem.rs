@@ -1,0 +1,72 @@
+//! What can go wrong with a package, and what is worth saying of one. `cli/words/package.rs` has the wording.
+
+use serde::Serialize;
+
+use super::Form;
+use crate::elf::Unreadable;
+use crate::text::Text;
+
+#[derive(Debug)]
+pub enum PackageProblem {
+    /// With what its reader said.
+    Damaged(Form, String),
+    Rpm,
+    /// Of this part of a `.deb`.
+    UnknownCompression(Text),
+    NoRecord,
+    DuplicateMember,
+    /// This member would land outside.
+    Escapes(Text),
+    ExpandsTooFar,
+    NoRoomToUnpack(String),
+    BadMember(Unreadable),
+    BadManifest(String),
+    /// The output's name is that of another format than the input's, which is `None` for an ELF file.
+    WrongExtension(Option<Form>),
+    /// A renamed library would replace the file.
+    NameTaken,
+    /// An earlier run's private copy has this name, and `user` needs symbols that the new one lacks.
+    ServesAnother {
+        user: Text,
+    },
+}
+
+#[derive(Debug)]
+pub enum PackageWarning {
+    OutputInsideInput {
+        input: Text,
+    },
+    UnsupportedMachine(String),
+    SignatureDropped(Text),
+    /// A text file holds a name that no file has any more.
+    HoldsOldName {
+        old: Text,
+        new: Text,
+    },
+    /// Development files lead to this library, whose exports are hidden or tagged now.
+    NoLongerLinkable {
+        files: Vec<Text>,
+    },
+    /// A private copy holds the prefix that it was installed in.
+    HoldsBuildPath(Text),
+    Gains(Vec<Gain>),
+    /// Files of its distribution need what it loses, and are not among the copies.
+    UsersLeftOut {
+        distribution: Text,
+        users: Vec<Text>,
+    },
+}
+
+#[derive(Debug)]
+pub enum PackageNote {
+    /// A development file names libraries by their new names.
+    Follows { names: Vec<Text> },
+}
+
+/// A library that a package needs only because its private copies do.
+#[derive(Debug, Clone, Serialize)]
+pub struct Gain {
+    pub library: Text,
+    /// Who provides it where the copy came from, if that is known.
+    pub distribution: Option<Text>,
+}

@@ -1,0 +1,299 @@
+//! All that changes in a package, by the path that each member has now. Every format is written from this.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
+
+use super::content::Content;
+use super::manifest::{self, Manifest, Syntax};
+use super::problem::{PackageProblem, PackageWarning};
+use super::{Arrangement, Distributions, Entries, EntryId, Finished, Kind, Package, label};
+use crate::edit::FileId;
+use crate::error::{Error, Result};
+use crate::paths::{self, with_last};
+use crate::remark::Remark;
+use crate::text::{file_name, show};
+
+#[derive(Default, Clone)]
+pub struct Revision {
+    changes: BTreeMap<PathBuf, Change>,
+    /// Copies of files that do not change, which spare a copy of the tree from making them again.
+    copies: HashMap<PathBuf, Arc<Content>>,
+    /// From old to new, for the libraries that the package had already.
+    pub(super) sonames: BTreeMap<Vec<u8>, Vec<u8>>,
+}
+
+#[derive(Default, Clone)]
+pub(super) struct Change {
+    /// A new file name, in the same folder.
+    pub name: Option<PathBuf>,
+    /// New bytes. For a link they are those of the file that it leads to, whose hash manifests record.
+    pub content: Option<Arc<Content>>,
+    pub is_link: bool,
+    pub target: Option<PathBuf>,
+    /// The earlier name of the same file.
+    pub hard_link_to: Option<PathBuf>,
+    /// Only a signature is ever removed.
+    pub is_removed: bool,
+    /// What the package gains beside this member.
+    pub added: Vec<Added>,
+    pub times: Times,
+}
+
+#[derive(Default, Clone, Copy, PartialEq)]
+pub enum Times {
+    /// The members of a package keep their times, so that a build stays reproducible.
+    #[default]
+    Kept,
+    /// A file that is named alone gets the present time, as from a linker.
+    Renewed,
+}
+
+#[derive(Clone)]
+pub(super) struct Added {
+    pub name: PathBuf,
+    pub content: Arc<Content>,
+    pub kind: AddedKind,
+}
+
+#[derive(Clone)]
+pub(super) enum AddedKind {
+    Copy {
+        mode: u32,
+        /// A conda build's prefix, which the copy holds and the installer must replace.
+        placeholder: Option<PathBuf>,
+    },
+    Link {
+        target: PathBuf,
+    },
+}
+
+impl Change {
+    /// A member's name with its new last component, and otherwise spelled as it was.
+    pub fn rename(&self, name: &[u8]) -> Vec<u8> {
+        match &self.name {
+            Some(last) => with_last(name, last),
+            None => name.to_vec(),
+        }
+    }
+
+    /// Whether anything changes but its neighbours.
+    pub fn alters_itself(&self) -> bool {
+        self.alters_member() || self.content.is_some()
+    }
+
+    /// The same, but a link does not change with the file that it leads to.
+    pub fn alters_member(&self) -> bool {
+        self.name.is_some()
+            || self.target.is_some()
+            || self.is_removed
+            || self.content.is_some() && !self.is_link
+    }
+}
+
+impl Revision {
+    pub(super) fn of(&self, path: &Path) -> Option<&Change> {
+        self.changes.get(path)
+    }
+
+    /// What to put in the place of the file at `path`, if that has been made already.
+    pub(super) fn content_of(&self, path: &Path) -> Option<&Content> {
+        let new = self.of(path).and_then(|change| change.content.as_deref());
+        new.or(self.copies.get(path).map(Arc::as_ref))
+    }
+
+    pub(super) fn changes(&self) -> impl Iterator<Item = (&Path, &Change)> {
+        self.changes.iter().map(|(path, change)| (&**path, change))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.changes.is_empty()
+    }
+
+    pub(super) fn new_path(&self, path: &Path) -> PathBuf {
+        match self.of(path).and_then(|change| change.name.as_ref()) {
+            Some(name) => path.with_file_name(name),
+            None => path.to_owned(),
+        }
+    }
+
+    /// Adds what becomes of these entries.
+    pub fn add(
+        &mut self,
+        entries: &Entries,
+        arrangement: &Arrangement,
+        finished: &Finished,
+        times: Times,
+    ) {
+        let mut contents = Contents {
+            entries,
+            arrangement,
+            finished,
+            made: HashMap::default(),
+        };
+        for (id, entry) in entries.iter_enumerated() {
+            let change = Change {
+                name: arrangement.names.get(&id).cloned(),
+                content: contents.of(id),
+                is_link: matches!(entry.kind, Kind::Link(_)),
+                target: arrangement.targets.get(&id).cloned(),
+                hard_link_to: match entry.kind {
+                    Kind::HardLink(first) => Some(entries[first].path.clone()),
+                    _ => None,
+                },
+                is_removed: false,
+                added: Vec::new(),
+                times,
+            };
+            if change.alters_itself() {
+                self.changes.insert(entry.path.clone(), change);
+            } else if let Some(copy) = entry.file.and_then(|file| contents.finished(file)) {
+                self.copies.insert(entry.path.clone(), copy);
+            }
+        }
+        for addition in &arrangement.added {
+            let added = Added {
+                name: addition.name.clone(),
+                content: Content::made(&finished[&addition.file]),
+                kind: AddedKind::Copy {
+                    mode: addition.mode,
+                    placeholder: addition.placeholder.clone(),
+                },
+            };
+            self.add_beside(&entries[addition.beside].path, added);
+        }
+        for link in &arrangement.links {
+            let library = &entries[link.beside].path;
+            let content = contents.of(link.beside);
+            let added = Added {
+                name: link.name.clone(),
+                content: content.unwrap_or_else(|| Content::original(library)),
+                kind: AddedKind::Link {
+                    target: link.target.clone(),
+                },
+            };
+            self.add_beside(library, added);
+        }
+        self.sonames.extend(arrangement.sonames.clone());
+    }
+
+    fn add_beside(&mut self, path: &Path, added: Added) {
+        let change = self.changes.entry(path.to_owned()).or_default();
+        change.added.push(added);
+    }
+
+    /// This revision, and with it the manifests that list what it changes. A package takes only its own along.
+    pub(super) fn with_manifests(
+        &self,
+        distributions: Option<&Distributions>,
+        package: Option<&Package>,
+    ) -> Result<(Self, Vec<Remark>)> {
+        let mut manifests = distributions.map_or(Vec::new(), |known| self.manifests(known));
+        if let Some(package) = package {
+            manifests.retain(|manifest| manifest.path.starts_with(&package.root));
+        }
+        if manifests.iter().any(records_sha256) {
+            self.hash_contents();
+        }
+        let mut revision = self.clone();
+        let mut warnings = Vec::new();
+        for manifest in manifests {
+            let label = label(package, &manifest.path);
+            let mut change = Change::default();
+            if manifest.syntax == Syntax::Signature {
+                change.is_removed = true;
+                let warning = PackageWarning::SignatureDropped(show(file_name(&label)));
+                warnings.push(Remark::about(paths::folder(&label), warning));
+            } else {
+                change.content = revision
+                    .updated(&manifest)
+                    .map_err(|cause| Error::about(&label, PackageProblem::BadManifest(cause)))?;
+            }
+            if change.alters_itself() {
+                revision.changes.insert(manifest.path, change);
+            }
+        }
+        Ok((revision, warnings))
+    }
+
+    fn updated(&self, manifest: &Manifest) -> Result<Option<Arc<Content>>, String> {
+        let old = manifest::read(&manifest.path).map_err(|error| error.to_string())?;
+        let new = (manifest.update(&old, self)).map_err(|error| error.to_string())?;
+        Ok((new != old).then(|| Content::text(new)))
+    }
+
+    /// The innermost come first, since a conda package lists the hash of the RECORD in it.
+    fn manifests(&self, distributions: &Distributions) -> Vec<Manifest> {
+        let mut seen = HashSet::default();
+        let mut manifests = Vec::new();
+        for path in self.changes.keys() {
+            for distribution in distributions.listing(path) {
+                if seen.insert(distribution.id) {
+                    manifests.extend(distribution.manifests.iter().cloned());
+                }
+            }
+        }
+        manifests.sort_by_key(|manifest| {
+            let depth = std::cmp::Reverse(manifest.root.components().count());
+            (
+                depth,
+                !matches!(manifest.syntax, Syntax::Signature | Syntax::Record),
+            )
+        });
+        manifests
+    }
+
+    /// Only to use every core: whoever needs a hash that failed meets the same error.
+    fn hash_contents(&self) {
+        let mut contents: Vec<&Arc<Content>> = Vec::new();
+        for change in self.changes.values() {
+            contents.extend(&change.content);
+            contents.extend(change.added.iter().map(|added| &added.content));
+        }
+        contents.sort_by_key(|content| Arc::as_ptr(content));
+        contents.dedup_by_key(|content| Arc::as_ptr(content));
+        let contents = contents.into_par_iter().with_max_len(1);
+        contents.for_each(|content| _ = content.sha256());
+    }
+}
+
+fn records_sha256(manifest: &Manifest) -> bool {
+    matches!(
+        manifest.syntax,
+        Syntax::Record | Syntax::CondaMeta | Syntax::CondaPaths
+    )
+}
+
+/// One `Content` for all the names of a file, so that it is hashed and compressed once.
+struct Contents<'a> {
+    entries: &'a Entries,
+    arrangement: &'a Arrangement,
+    finished: &'a Finished,
+    made: HashMap<&'a Path, Arc<Content>>,
+}
+
+impl Contents<'_> {
+    fn of(&mut self, id: EntryId) -> Option<Arc<Content>> {
+        let mut id = self.arrangement.leads_to.get(&id).copied().unwrap_or(id);
+        if let Kind::HardLink(first) = self.entries[id].kind {
+            id = first;
+        }
+        if let Some(text) = self.arrangement.texts.get(&id) {
+            return Some(Content::text(text.clone()));
+        }
+        let file = self.entries[id].file?;
+        if self.arrangement.unchanged.contains(&file) {
+            return None;
+        }
+        self.finished(file)
+    }
+
+    fn finished(&mut self, file: FileId) -> Option<Arc<Content>> {
+        let path = self.finished.get(&file)?;
+        let content = self.made.entry(path).or_insert_with(|| Content::made(path));
+        Some(Arc::clone(content))
+    }
+}

@@ -1,0 +1,64 @@
+//! Files that are edited in place without their tree, and what around them must follow.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use foldhash::HashSet;
+
+use super::{Entries, Entry, Inputs, Kind};
+use crate::paths;
+use crate::plan::Plan;
+
+/// The entries of one folder, without those of its subfolders. No file is read, so none counts as ELF.
+pub fn neighbours(folder: &Path) -> Vec<Entry> {
+    let children = paths::children(folder).into_iter();
+    children.filter_map(entry_at).collect()
+}
+
+fn entry_at(path: PathBuf) -> Option<Entry> {
+    let metadata = path.symlink_metadata().ok()?;
+    let kind = if metadata.is_symlink() {
+        Kind::Link(fs::read_link(&path).ok()?)
+    } else if metadata.is_file() {
+        Kind::File
+    } else {
+        Kind::Special
+    };
+    Some(Entry::new(path, kind))
+}
+
+/// The files that were named or brought in. Where one gets a new name, also its neighbours and the rest of its
+/// distribution, since the links and development files among those must follow.
+pub fn surroundings(inputs: &Inputs, plan: &Plan) -> Entries {
+    let files = || inputs.loose.iter().chain(&inputs.brought_in);
+    let mut folders = HashSet::default();
+    let mut distributions = HashSet::default();
+    let mut around = Vec::new();
+    for (typed, file) in files() {
+        let is_renamed = plan.files[*file].new_name().is_some();
+        if is_renamed {
+            folders.insert(paths::resolve(paths::folder(typed)));
+            folders.insert(paths::folder(&paths::resolve(typed)).to_owned());
+        }
+        if is_renamed
+            && let Some(distribution) = inputs.distributions.owner(typed)
+            && distributions.insert(distribution.id)
+        {
+            // What pip put beside site-packages is out of the stage's reach.
+            let files = distribution.files.iter();
+            let inside = files.filter(|path| path.starts_with(&distribution.root));
+            around.extend(inside.cloned().filter_map(entry_at));
+        }
+    }
+    around.extend(folders.iter().flat_map(|folder| neighbours(folder)));
+
+    let mut entries: BTreeMap<PathBuf, Entry> = BTreeMap::new();
+    entries.extend(around.into_iter().map(|entry| (entry.path.clone(), entry)));
+    for (typed, file) in files() {
+        let mut entry = Entry::new(paths::resolve(typed), Kind::Elf);
+        entry.file = Some(*file);
+        entries.insert(entry.path.clone(), entry);
+    }
+    entries.into_values().collect()
+}

@@ -28,7 +28,7 @@ scripts/fetch comgr pocl llvm19 host conda-comgr amd-llvm glibc-2.17 glibc-2.28 
 cargo fmt --check
 rustfmt --check --edition 2024 tests/fuzz/parsers.rs testdata/wheel/maturin/src/lib.rs
 cargo clippy --locked --all-targets -- -D warnings
-shellcheck .ci/run scripts/{demo.sh,fetch,fuzz,test.sh,test-install.sh} tests/it/prelude.sh testdata/docs/files.sh
+shellcheck .ci/run scripts/{demo.sh,fetch,fuzz,test.sh,test-install.sh} testdata/docs/files.sh
 find tests/scenarios -name "*.sh" -print0 | xargs -0 -P 2 -n 50 shellcheck
 ruff check --no-cache --isolated --select E4,E7,E9,F,B,I,UP scripts/{bench,sweep} testdata
 for script in scripts/{bench,sweep}; do mypy --strict --cache-dir target/mypy "$script"; done

@@ -1,7 +1,7 @@
 //! Generated libraries through random sequences of edits. The loader must agree that they work, and a relink with
 //! the equivalent version script must agree on what they export.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
@@ -9,6 +9,7 @@ use proptest::sample::{select, subsequence};
 use crate::support::{Sandbox, seeded};
 
 const SYMBOLS: usize = 12;
+const NODES: u8 = 3;
 const OPTIONS: [&str; 10] = [
     "-O2",
     "-g",
@@ -43,77 +44,143 @@ fn step() -> impl Strategy<Value = Step> {
     ];
     prop_oneof![
         (0..SYMBOLS).prop_map(Step::Hide),
-        (0..SYMBOLS, 0..3u8).prop_map(|(symbol, node)| Step::Version(symbol, node)),
+        (0..SYMBOLS, 0..NODES).prop_map(|(symbol, node)| Step::Version(symbol, node)),
         select(others.to_vec()).prop_map(Step::Other),
     ]
 }
 
-/// Symbol `n` has the value `n + 1`, and `total` adds them up.
-fn source(kinds: &[u8]) -> String {
-    let (mut text, mut terms) = (String::new(), Vec::new());
-    for (n, kind) in kinds.iter().enumerate() {
-        let (definition, term) = match kind {
-            0 => ("int NAME(void) { return N; }", "NAME()"),
-            1 => ("int NAME = N;", "NAME"),
-            2 => ("__thread int NAME = N;", "NAME"),
-            3 => (
-                "__attribute__((weak)) int NAME(void) { return N; } static int (*volatile to_NAME)(void) = NAME;",
-                "to_NAME()",
-            ),
-            4 => (
-                "__attribute__((visibility(\"protected\"))) int NAME(void) { return N; }",
-                "NAME()",
-            ),
-            _ => ("int NAME(void) { return 0; }", "N"),
-        };
-        let fill = |text: &str| {
-            text.replace("NAME", &format!("s{n}"))
-                .replace('N', &(n + 1).to_string())
-        };
-        text += &(fill(definition) + "\n");
-        terms.push(fill(term));
+/// How a symbol is defined, and the term that gets its value. `@` stands for its name and `#` for its value.
+const KINDS: [(&str, &str); 6] = [
+    ("int @(void) { return #; }", "@()"),
+    ("int @ = #;", "@"),
+    ("__thread int @ = #;", "@"),
+    (
+        "__attribute__((weak)) int @(void) { return #; } static int (*volatile to_@)(void) = @;",
+        "to_@()",
+    ),
+    (
+        "__attribute__((visibility(\"protected\"))) int @(void) { return #; }",
+        "@()",
+    ),
+    ("int @(void) { return 0; }", "#"),
+];
+
+#[derive(Debug)]
+struct Library {
+    kinds: Vec<(&'static str, &'static str)>,
+    linker: &'static str,
+    options: Vec<&'static str>,
+}
+
+prop_compose! {
+    fn library()(
+        kinds in prop::collection::vec(select(&KINDS[..]), SYMBOLS),
+        linker in select(&["bfd", "gold", "lld", "mold"][..]),
+        options in subsequence(&OPTIONS[..], 0..4),
+    ) -> Library {
+        Library { kinds, linker, options }
     }
-    text + &format!("int total(void) {{ return {}; }}", terms.join(" + "))
+}
+
+impl Library {
+    /// Symbol `n` has the value `n + 1`, and `total` adds them up.
+    fn source(&self) -> String {
+        let mut text = String::new();
+        let mut terms = Vec::new();
+        for (symbol, (definition, term)) in self.kinds.iter().enumerate() {
+            text += &fill(definition, symbol);
+            text += "\n";
+            terms.push(fill(term, symbol));
+        }
+        text + &format!("int total(void) {{ return {}; }}", terms.join(" + "))
+    }
+}
+
+fn fill(template: &str, symbol: usize) -> String {
+    template
+        .replace('@', &format!("s{symbol}"))
+        .replace('#', &(symbol + 1).to_string())
+}
+
+impl Step {
+    fn command(&self) -> String {
+        match self {
+            Step::Hide(symbol) => {
+                format!("elfisolate hide --match s{symbol} --allow-empty --in-place")
+            }
+            Step::Version(symbol, node) => {
+                format!(
+                    "elfisolate add-version --node N{node} --match s{symbol} --allow-empty --in-place"
+                )
+            }
+            Step::Other(command) => command.to_string(),
+        }
+    }
+}
+
+/// The version script with which a relink does what the steps do.
+fn equivalent_script(steps: &[Step]) -> String {
+    let mut hidden = BTreeSet::new();
+    let mut nodes = BTreeMap::new();
+    for step in steps {
+        match *step {
+            Step::Hide(symbol) => _ = hidden.insert(symbol),
+            Step::Version(symbol, node) => _ = nodes.insert(symbol, node),
+            Step::Other(_) => {}
+        }
+    }
+    let mut script = String::new();
+    for node in 0..NODES {
+        script += &format!("N{node} {{ global: none{node}; ");
+        for symbol in 0..SYMBOLS {
+            if nodes.get(&symbol) == Some(&node) && !hidden.contains(&symbol) {
+                script += &format!("s{symbol}; ");
+            }
+        }
+        script += "};\n";
+    }
+    script += "L { local: none; ";
+    for symbol in hidden {
+        script += &format!("s{symbol}; ");
+    }
+    script + "};"
+}
+
+const COMPARE_WITH_RELINK: &str = "
+    own() { exports $1 | grep -e '^s[0-9]' -e ^total; }
+    lib ld/libx.so x.c -Wl,--version-script=script
+    diff <(own ld/libx.so) <(own libx.so)
+";
+
+fn scenario(library: &Library, steps: &[Step]) -> String {
+    let linker = library.linker;
+    let options = library.options.join(" ");
+    let total: usize = (1..=SYMBOLS).sum();
+    let mut lines = format!("lib in/libx.so x.c -fuse-ld={linker} {options}; cp in/libx.so .\n");
+    for step in steps {
+        lines += &format!("{} libx.so\n", step.command());
+        lines += &format!("lazy_and_eager {total} ./opener local=./libx.so total\n");
+    }
+    lines += COMPARE_WITH_RELINK;
+    // A stripper draws complaints of its own.
+    if !steps.iter().any(|step| step.command().ends_with("strip")) {
+        lines += "lint in/libx.so libx.so";
+    }
+    lines
 }
 
 #[test]
 fn any_sequence_of_edits_gives_what_a_relink_gives() {
-    need!("ld.gold", "ld.lld", "ld.mold", "eu-strip", "llvm-strip");
     let sandbox = Sandbox::new();
-    sandbox.sh("opener");
-    let library = (
-        prop::collection::vec(0..6u8, SYMBOLS),
-        select(&["bfd", "gold", "lld", "mold"][..]),
-        subsequence(&OPTIONS[..], 0..4),
-    );
-    proptest!(seeded(60), |((kinds, linker, options) in library, steps in prop::collection::vec(step(), 1..8))| {
-        sandbox.write("x.c", source(&kinds));
-        let mut script = format!("lib in/libx.so x.c -fuse-ld={linker} {}; cp in/libx.so .\n", options.join(" "));
-        let mut fates: BTreeMap<usize, Option<u8>> = BTreeMap::new();
-        for step in &steps {
-            script += &match *step {
-                Step::Hide(n) => {
-                    fates.insert(n, None);
-                    format!("elfisolate hide --match s{n} --allow-empty --in-place")
-                }
-                Step::Version(n, node) => {
-                    let fate = fates.entry(n).or_insert(Some(node));
-                    *fate = fate.map(|_| node);
-                    format!("elfisolate add-version --node N{node} --match s{n} --allow-empty --in-place")
-                }
-                Step::Other(command) => command.to_owned(),
-            };
-            script += &format!(" libx.so; lazy_and_eager {} ./opener local=./libx.so total\n", (1..=SYMBOLS).sum::<usize>());
-        }
-        let names = |wanted| fates.iter().filter(|row| *row.1 == wanted).map(|(n, _)| format!("s{n}; ")).collect::<String>();
-        let nodes: String = (0..3).map(|node| format!("N{node} {{ global: none{node}; {} }};\n", names(Some(node)))).collect();
-        sandbox.write("script", format!("{nodes} L {{ local: none; {} }};", names(None)));
-        script += r#"lib ld/libx.so x.c -Wl,--version-script=script
-            own() { exports $1 | grep -e '^s[0-9]' -e ^total; }; diff <(own ld/libx.so) <(own libx.so)"#;
-        if !steps.iter().any(|step| matches!(step, Step::Other(command) if command.ends_with("strip"))) {
-            script += "; lint in/libx.so libx.so";
-        }
-        let outcome = sandbox.run(&script);
-        prop_assert!(outcome.status == 0, "{script}\n{}", outcome.err);
+    if !sandbox.has("ld.gold ld.lld ld.mold eu-strip llvm-strip") {
+        return;
+    }
+    sandbox.prepare("opener");
+    proptest!(seeded(60), |(library in library(), steps in prop::collection::vec(step(), 1..8))| {
+        sandbox.write("x.c", library.source());
+        sandbox.write("script", equivalent_script(&steps));
+        let scenario = scenario(&library, &steps);
+        let outcome = sandbox.shell(&scenario);
+        prop_assert!(outcome.status == 0, "{scenario}\n{}", outcome.err);
     });
 }

@@ -9,9 +9,12 @@ use indexmap::IndexSet;
 use super::args::{ReadArgs, SelectArgs};
 use super::console::{BOLD, Console, GREEN, YELLOW, table};
 use super::report::search_path;
-use crate::command::{InspectJob, InspectReport, Inspection, OriginRow};
+use crate::command::{InspectJob, InspectReport, Inspection, OriginRow, SymbolRow};
 use crate::error::Result;
-use crate::text::{count, list, show};
+use crate::text::{Text, count, list, show};
+
+/// How many inferred origins of a file are shown. The JSON has all.
+const MOST_INFERRED: usize = 8;
 
 /// Show exports and imports by origin, the hazards, and the command to run next
 #[derive(Args)]
@@ -47,16 +50,15 @@ fn render(report: &InspectReport) -> Vec<String> {
     let files: Vec<_> = report.files.iter().map(render_file).collect();
     let mut lines = files.join(&String::new());
     lines.extend(report.notes.iter().map(|note| format!("note: {note}")));
-    let mut next: IndexSet<&str> = report
-        .files
-        .iter()
-        .filter_map(|file| file.next.as_deref())
-        .collect();
+    let suggestions = report.files.iter().flat_map(|file| &file.next);
+    let mut next: IndexSet<String> = suggestions.map(ToString::to_string).collect();
     if files.is_empty() {
         lines.push("no dynamically linked ELF file was found".into());
     } else if next.is_empty() {
         next.insert(
-            "no known origin is bundled here; `elfisolate check` with another library shows whether the two clash",
+            "no known origin is bundled here; `elfisolate check` with another library shows \
+             whether the two clash"
+                .into(),
         );
     }
     lines.extend(
@@ -71,31 +73,55 @@ fn render_file(file: &Inspection) -> Vec<String> {
         "{BOLD}{}{BOLD:#}: {} {}",
         file.file, file.machine, file.kind
     )];
-    let few = |names: &[crate::text::Text]| match names {
-        [first, .., last] if names.len() > 4 => format!("{first} ... {last} ({})", names.len()),
-        _ => list(names),
-    };
-    let facts = [
+    lines.extend(table(&fact_rows(file), 0..0));
+    lines.push(String::new());
+    lines.extend(table(&origin_rows(file), 1..4));
+    if let Some(symbols) = &file.symbols {
+        lines.push(String::new());
+        lines.extend(table(&Vec::from_iter(symbols.iter().map(symbol_row)), 0..0));
+    }
+    lines.push(String::new());
+    if let Some(counts) = file.selected {
+        let exports = count(counts.exports, "export");
+        lines.push(format!(
+            "selected: {exports}, {}",
+            count(counts.imports, "import")
+        ));
+    }
+    for hazard in &file.hazards {
+        lines.push(format!("{YELLOW}hazard:{YELLOW:#} {hazard}"));
+    }
+    lines
+}
+
+fn fact_rows(file: &Inspection) -> Vec<Vec<String>> {
+    let needs = file.version_needs.iter().map(|need| match &need.nodes[..] {
+        [only] => format!("{only} of {}", need.file),
+        nodes => format!("{} of {}", nodes.len(), need.file),
+    });
+    let mut rows = Vec::new();
+    for (name, value) in [
         ("SONAME", list(&file.facts.soname)),
         ("needs", list(&file.facts.needed)),
         ("search path", search_path(&file.facts)),
-        ("defines", few(&file.facts.version_nodes)),
-        (
-            "needs versions",
-            list(file.version_needs.iter().map(|need| match &need.nodes[..] {
-                [only] => format!("{only} of {}", need.file),
-                nodes => format!("{} of {}", nodes.len(), need.file),
-            })),
-        ),
-    ];
-    let facts: Vec<_> = facts
-        .into_iter()
-        .filter(|(_, value)| !value.is_empty())
-        .map(|(name, value)| vec![name.into(), value])
-        .collect();
-    lines.extend(table(&facts, 0..0));
-    lines.push(String::new());
+        ("defines", first_and_last(&file.facts.version_nodes)),
+        ("needs versions", list(needs)),
+    ] {
+        if !value.is_empty() {
+            rows.push(vec![name.into(), value]);
+        }
+    }
+    rows
+}
 
+fn first_and_last(names: &[Text]) -> String {
+    match names {
+        [first, .., last] if names.len() > 4 => format!("{first} ... {last} ({})", names.len()),
+        _ => list(names),
+    }
+}
+
+fn origin_rows(file: &Inspection) -> Vec<Vec<String>> {
     let heading = [
         "origin",
         "exports",
@@ -103,76 +129,59 @@ fn render_file(file: &Inspection) -> Vec<String> {
         "unique",
         "evidence for the exports",
         "imports come from",
-    ]
-    .map(String::from)
-    .to_vec();
-    lines.extend(table(
-        &[heading]
-            .into_iter()
-            .chain(file.origins.iter().map(origin_row))
-            .collect::<Vec<_>>(),
-        1..4,
-    ));
-    if let Some(symbols) = &file.symbols {
-        let rows = symbols.iter().map(|symbol| {
-            let name = symbol.demangled.as_ref().map_or_else(
-                || symbol.name.to_string(),
-                |text| format!("{}  {}", show(text), symbol.name),
-            );
-            let (origin, evidence) = (
-                symbol.origin.as_deref().unwrap_or("unclassified"),
-                symbol.evidence.map_or("-", |e| e.word()),
-            );
-            vec![
-                symbol.direction.into(),
-                origin.into(),
-                evidence.into(),
-                name,
-            ]
-        });
-        lines.push(String::new());
-        lines.extend(table(&rows.collect::<Vec<_>>(), 0..0));
+    ];
+    let mut rows = vec![heading.map(String::from).to_vec()];
+    rows.extend(file.origins.iter().map(origin_row));
+    // These follow the last row, "unclassified", of which they are parts.
+    for row in file.inferred.iter().take(MOST_INFERRED) {
+        rows.push(vec![
+            format!("  {}", row.prefix),
+            row.counts.exports.to_string(),
+            row.counts.imports.to_string(),
+            String::new(),
+            "inferred".into(),
+        ]);
     }
-    lines.push(String::new());
-    lines.extend(file.selected.iter().map(|counts| {
-        format!(
-            "selected: {}, {}",
-            count(counts.exports, "export"),
-            count(counts.imports, "import")
-        )
-    }));
-    lines.extend(
-        file.hazards
-            .iter()
-            .map(|hazard| format!("{YELLOW}hazard:{YELLOW:#} {hazard}")),
-    );
-    lines
+    rows
 }
 
 fn origin_row(row: &OriginRow) -> Vec<String> {
-    let evidence = [
+    const MOST_PROVIDERS: usize = 3;
+    let mut evidence = Vec::new();
+    for (number, word) in [
         (row.owner, "owner"),
         (row.instantiation, "instantiation"),
         (row.placement, "placement"),
-    ];
-    let evidence = list(
-        evidence
-            .iter()
-            .filter(|row| row.0 > 0)
-            .map(|(number, word)| format!("{number} {word}")),
-    );
-    let more = row
-        .providers
-        .len()
-        .checked_sub(3)
-        .filter(|&more| more > 0)
-        .map_or(String::new(), |more| format!(" and {more} more"));
-    let numbers =
-        [row.counts.exports, row.counts.imports, row.unique].map(|number| number.to_string());
-    let name = row.origin.clone().unwrap_or("unclassified".into());
-    [name]
-        .into_iter()
-        .chain(numbers)
-        .chain([evidence, list(row.providers.iter().take(3)) + &more])
-        .collect()
+    ] {
+        if number > 0 {
+            evidence.push(format!("{number} {word}"));
+        }
+    }
+    let mut providers = list(row.providers.iter().take(MOST_PROVIDERS));
+    if row.providers.len() > MOST_PROVIDERS {
+        providers += &format!(" and {} more", row.providers.len() - MOST_PROVIDERS);
+    }
+    vec![
+        row.origin.clone().unwrap_or("unclassified".into()),
+        row.counts.exports.to_string(),
+        row.counts.imports.to_string(),
+        row.unique.to_string(),
+        list(evidence),
+        providers,
+    ]
+}
+
+fn symbol_row(symbol: &SymbolRow) -> Vec<String> {
+    vec![
+        symbol.direction.into(),
+        symbol.origin.as_deref().unwrap_or("unclassified").into(),
+        symbol
+            .evidence
+            .map_or("-", |evidence| evidence.word())
+            .into(),
+        match &symbol.demangled {
+            Some(text) => format!("{}  {}", show(text), symbol.name),
+            None => symbol.name.to_string(),
+        },
+    ]
 }

@@ -12,7 +12,10 @@ mod report;
 pub use check::{CheckJob, CheckReport};
 pub use destination::Destination;
 pub use edit::EditJob;
-pub use inspect::{InspectJob, InspectReport, Inspection, OriginRow, facts_of};
+pub use inspect::{
+    Hazard, InspectJob, InspectNote, InspectReport, Inspection, OriginRow, Suggestion, SymbolRow,
+    facts_of,
+};
 pub use report::{EditReport, Facts, FileReport, SCHEMA};
 
 use std::path::PathBuf;
@@ -32,6 +35,15 @@ pub struct Common {
 }
 
 impl Common {
+    fn without_inputs(&self) -> Self {
+        Self {
+            inputs: Vec::new(),
+            filter: self.filter.clone(),
+            search: self.search.clone(),
+            origins: self.origins.clone(),
+        }
+    }
+
     /// The flags that a suggested command must repeat, each after a space.
     fn repeated_flags(&self) -> String {
         let folders = self

@@ -1,18 +1,18 @@
 //! The catalogue: `catalogue.toml`, and the user's additions to it.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use indexmap::IndexMap;
 use serde::Deserialize;
 
-use super::Marks;
+use super::{BadMark, Marks, Problem};
 use crate::elf::{Image, Symbol};
 use crate::error::{Error, Result};
 use crate::name::{Glob, Qualified};
-use crate::text::{self, list, show};
+use crate::text::{self, show};
 
 const FORMAT: u32 = 1;
-const RUNTIME_ORIGIN: &str = "cxx-runtime";
+pub const RUNTIME_ORIGIN: &str = "cxx-runtime";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct OriginId(pub(super) usize);
@@ -42,6 +42,10 @@ struct Runtime {
     symbols: Vec<Glob>,
     entry_points: Vec<Glob>,
     stable: Vec<Glob>,
+    /// `std::` templates whose layout differs between builds, under the same names.
+    fragile: Vec<Glob>,
+    /// By what a report calls it, the libraries of each runtime of which a process should have one.
+    families: IndexMap<String, Vec<Glob>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -64,79 +68,37 @@ pub struct Catalogue {
 impl Catalogue {
     pub fn load(additions: &[PathBuf]) -> Result<Self> {
         let mut catalogue = Self::default();
-        catalogue.add(
-            Path::new("the built-in catalogue"),
-            include_str!("catalogue.toml"),
-        )?;
+        let built_in = catalogue.add(include_str!("catalogue.toml"));
+        built_in.map_err(Error::of)?;
         for path in additions {
-            catalogue.add(path, &String::from_utf8_lossy(&text::read_typed(path)?))?;
+            let added = catalogue.add(&String::from_utf8_lossy(&text::read_typed(path)?));
+            added.map_err(|problem| Error::about(path, problem))?;
         }
-        let scoped =
-            |glob: &Glob| (b'A'..=b'Z').any(|third| glob.may_start_with(&[b'_', b'Z', third]));
-        catalogue.leaves_scoped_names = catalogue.runtime.symbols.iter().any(scoped);
+        catalogue.leaves_scoped_names = catalogue.runtime.symbols.iter().any(may_match_scoped_name);
         let mut marks = Marks::new(catalogue.find(RUNTIME_ORIGIN));
-        catalogue
-            .iter()
-            .for_each(|(id, origin)| marks.add(id, origin));
+        for (id, origin) in catalogue.iter() {
+            marks.add(id, origin);
+        }
         Ok(Self { marks, ..catalogue })
     }
 
-    fn add(&mut self, path: &Path, source: &str) -> Result<()> {
-        let example = "write a table for each origin, as in: [origins.foo] and below it namespaces = [\"foo\"]";
-        let file: File = toml::from_str(source).map_err(|error| {
-            let line = source
-                .bytes()
-                .take(error.span().map_or(0, |span| span.start))
-                .filter(|&b| b == b'\n')
-                .count();
-            Error::input(
-                path,
-                format!("line {}: {}", line + 1, show(error.message().trim())),
-                example,
-            )
-        })?;
-        if let Some(format) = file.format.filter(|&format| format != FORMAT) {
-            return Err(Error::input(
-                path,
-                format!("has format {format}, not {FORMAT}"),
-                "upgrade elfisolate",
-            ));
+    fn add(&mut self, source: &str) -> Result<(), Problem> {
+        let file: File = toml::from_str(source).map_err(|error| syntax_problem(source, &error))?;
+        if let Some(found) = file.format.filter(|&format| format != FORMAT) {
+            let known = FORMAT;
+            return Err(Problem::Format { found, known });
         }
         for (name, mut new) in file.origins {
-            new.tidy().map_err(|cause| {
-                Error::input(path, format!("origin {}: {cause}", show(&name)), example)
-            })?;
-            if name.is_empty()
-                || !name
-                    .bytes()
-                    .all(|byte| byte.is_ascii_alphanumeric() || b"_-+.".contains(&byte))
-            {
-                let cause = format!("'{}' cannot name an origin", show(&name));
-                return Err(Error::input(
-                    path,
-                    cause,
-                    "use letters, digits and _-+. alone",
-                ));
+            if let Err(mark) = new.tidy() {
+                let origin = show(&name);
+                return Err(Problem::BadMark { origin, mark });
             }
-            let origin = self.origins.entry(name).or_default();
-            origin.namespaces.extend(new.namespaces);
-            origin.prefixes.extend(new.prefixes);
-            origin.symbols.extend(new.symbols);
-            origin.except.extend(new.except);
-            origin.libraries.extend(new.libraries);
-            origin.landmarks.extend(new.landmarks);
-            origin.guests.extend(new.guests);
-            origin.registries.extend(new.registries);
+            if !is_origin_name(&name) {
+                return Err(Problem::BadName(show(&name)));
+            }
+            self.origins.entry(name).or_default().extend(new);
         }
-        self.runtime.libraries.extend(file.runtime.libraries);
-        self.runtime.symbols.extend(
-            file.runtime
-                .symbols
-                .into_iter()
-                .chain(file.runtime.entry_points.clone()),
-        );
-        self.runtime.entry_points.extend(file.runtime.entry_points);
-        self.runtime.stable.extend(file.runtime.stable);
+        self.runtime.extend(file.runtime);
         Ok(())
     }
 
@@ -170,30 +132,28 @@ impl Catalogue {
 
     pub fn require(&self, name: &str) -> Result<OriginId> {
         self.find(name).ok_or_else(|| {
-            let next = format!(
-                "name one of {}, or add it with --origins FILE",
-                list(self.origins.keys())
-            );
-            Error::usage(format!("there is no origin '{}'", show(name)), next)
+            Error::of(Problem::NoSuchOrigin {
+                name: show(name),
+                known: self.origins.keys().cloned().collect(),
+            })
         })
     }
 
     pub fn with_root_namespace(&self, namespace: &str) -> Option<OriginId> {
-        self.iter()
-            .find(|(_, origin)| {
-                origin
-                    .namespaces
-                    .first()
-                    .is_some_and(|root| root == namespace)
-            })
-            .map(|row| row.0)
+        let mut roots = self
+            .origins
+            .values()
+            .map(|origin| origin.namespaces.first());
+        let position = roots.position(|root| root.is_some_and(|root| root == namespace));
+        position.map(OriginId)
     }
 
     /// The origin whose own library this is.
     pub fn origin_of_library(&self, image: &Image) -> Option<OriginId> {
-        self.iter()
-            .find(|(_, origin)| is_named(image, &origin.libraries))
-            .map(|row| row.0)
+        let mut origins = self.origins.values();
+        origins
+            .position(|origin| is_named(image, &origin.libraries))
+            .map(OriginId)
     }
 
     pub fn is_runtime_origin(&self, id: OriginId) -> bool {
@@ -225,6 +185,17 @@ impl Catalogue {
         self.is_runtime_library(image) || is_named(image, &self.runtime.stable)
     }
 
+    /// Such as "OpenMP runtime", if this is a library of which a process should have one.
+    pub fn runtime_family(&self, image: &Image) -> Option<&str> {
+        let mut families = self.runtime.families.iter();
+        let (name, _) = families.find(|(_, globs)| is_named(image, globs))?;
+        Some(name)
+    }
+
+    pub fn is_fragile(&self, name: &[u8]) -> bool {
+        self.runtime.fragile.iter().any(|glob| glob.matches(name))
+    }
+
     pub fn is_entry_point(&self, name: &[u8]) -> bool {
         self.runtime
             .entry_points
@@ -244,37 +215,77 @@ fn is_named(image: &Image, globs: &[Glob]) -> bool {
     !image.is_program() && globs.iter().any(|glob| glob.matches(image.name()))
 }
 
+fn may_match_scoped_name(glob: &Glob) -> bool {
+    (b'A'..=b'Z').any(|third| glob.may_start_with(&[b'_', b'Z', third]))
+}
+
+fn is_origin_name(name: &str) -> bool {
+    let mut bytes = name.bytes();
+    !name.is_empty() && bytes.all(|byte| byte.is_ascii_alphanumeric() || b"_-+.".contains(&byte))
+}
+
+fn is_identifier(word: &str) -> bool {
+    !word.is_empty()
+        && word
+            .chars()
+            .all(|c| c.is_alphanumeric() || "_$".contains(c))
+}
+
+fn syntax_problem(source: &str, error: &toml::de::Error) -> Problem {
+    let before = source
+        .bytes()
+        .take(error.span().map_or(0, |span| span.start));
+    Problem::Syntax {
+        line: 1 + before.filter(|&byte| byte == b'\n').count(),
+        message: show(error.message().trim()),
+    }
+}
+
+impl Runtime {
+    fn extend(&mut self, new: Self) {
+        self.libraries.extend(new.libraries);
+        self.symbols.extend(new.symbols);
+        self.symbols.extend(new.entry_points.iter().cloned());
+        self.entry_points.extend(new.entry_points);
+        self.stable.extend(new.stable);
+        self.fragile.extend(new.fragile);
+        for (name, globs) in new.families {
+            self.families.entry(name).or_default().extend(globs);
+        }
+    }
+}
+
 impl Origin {
+    fn extend(&mut self, new: Self) {
+        self.namespaces.extend(new.namespaces);
+        self.prefixes.extend(new.prefixes);
+        self.symbols.extend(new.symbols);
+        self.except.extend(new.except);
+        self.libraries.extend(new.libraries);
+        self.landmarks.extend(new.landmarks);
+        self.guests.extend(new.guests);
+        self.registries.extend(new.registries);
+    }
+
     /// Forgives stray spaces and `::`, and refuses a mark that would match everything.
-    pub fn tidy(&mut self) -> Result<(), String> {
+    pub fn tidy(&mut self) -> Result<(), BadMark> {
         for namespace in &mut self.namespaces {
             *namespace = namespace.trim().trim_matches(':').to_owned();
-            let is_identifier = |part: &str| {
-                !part.is_empty()
-                    && part
-                        .chars()
-                        .all(|c| c.is_alphanumeric() || "_$".contains(c))
-            };
-            if !namespace.split("::").all(is_identifier)
-                || namespace.split("::").count() > Qualified::DEPTH
-            {
-                return Err(format!(
-                    "'{}' is no C++ scope of up to {} plain names",
-                    show(&*namespace),
-                    Qualified::DEPTH
-                ));
+            let mut parts = namespace.split("::");
+            if parts.clone().count() > Qualified::DEPTH || !parts.all(is_identifier) {
+                return Err(BadMark::Scope(show(&*namespace)));
             }
         }
-        for mark in self
-            .prefixes
-            .iter_mut()
-            .chain(&mut self.symbols)
-            .chain(&mut self.except)
-            .chain(&mut self.guests)
-        {
+        let lists = [
+            &mut self.prefixes,
+            &mut self.symbols,
+            &mut self.except,
+            &mut self.guests,
+        ];
+        for mark in lists.into_iter().flatten() {
             *mark = mark.trim().to_owned();
             if mark.is_empty() {
-                return Err("an empty prefix or name would match everything".into());
+                return Err(BadMark::Empty);
             }
         }
         Ok(())

@@ -10,10 +10,36 @@ enum Mark {
     Symbol(Vec<u8>),
 }
 
-/// The marks of some origins, indexed by their first byte: those for C names, and those for scopes.
+impl Mark {
+    /// How specific a match is, if it is one. A C++ overload of `compress` is not zlib's, so a
+    /// whole name fits only `is_c_name`.
+    fn fit(&self, name: &Qualified, root: &[u8], is_c_name: bool) -> Option<usize> {
+        match self {
+            Self::Namespace(scope) => {
+                let parts = name.parts().get(..scope.len())?;
+                (parts == scope.as_slice()).then_some(scope.len())
+            }
+            Self::Prefix { start, except } => {
+                let mut others = except.iter().map(String::as_bytes);
+                let fits = root.starts_with(start) && !others.any(|other| root.starts_with(other));
+                fits.then_some(start.len())
+            }
+            Self::Symbol(whole) => (is_c_name && root == whole).then_some(usize::MAX),
+        }
+    }
+}
+
+/// The marks that start with one byte.
+#[derive(Default)]
+struct Bucket {
+    scopes: Vec<(Mark, OriginId)>,
+    plain: Vec<(Mark, OriginId)>,
+}
+
+/// The marks of some origins.
 #[derive(Default)]
 pub struct Marks {
-    by_initial: Vec<[Vec<(Mark, OriginId)>; 2]>,
+    by_initial: Vec<Bucket>,
     /// Owning `std::vector<llvm::Foo>` says less about it than its argument does.
     runtime: Option<OriginId>,
 }
@@ -31,71 +57,69 @@ impl Marks {
     }
 
     pub fn add(&mut self, id: OriginId, origin: &Origin) {
-        let parts = |scope: &str| scope.split("::").map(Vec::from).collect();
-        let prefix = |start: &str| Mark::Prefix {
-            start: start.into(),
-            except: origin.except.clone(),
-        };
-        let namespaces = origin
-            .namespaces
-            .iter()
-            .map(|text| (text, Mark::Namespace(parts(text))));
-        let prefixes = origin.prefixes.iter().map(|text| (text, prefix(text)));
-        let symbols = origin
-            .symbols
-            .iter()
-            .map(|text| (text, Mark::Symbol(text.clone().into())));
-        for (text, mark) in namespaces.chain(prefixes).chain(symbols) {
-            self.by_initial.resize_with(256, Default::default);
-            self.by_initial[usize::from(text.bytes().next().unwrap_or(0))]
-                [usize::from(matches!(mark, Mark::Namespace(_)))]
-            .push((mark, id));
+        for scope in &origin.namespaces {
+            let mark = Mark::Namespace(scope.split("::").map(Vec::from).collect());
+            self.bucket(scope).scopes.push((mark, id));
+        }
+        for start in &origin.prefixes {
+            let mark = Mark::Prefix {
+                start: start.as_str().into(),
+                except: origin.except.clone(),
+            };
+            self.bucket(start).plain.push((mark, id));
+        }
+        for whole in &origin.symbols {
+            let mark = Mark::Symbol(whole.as_str().into());
+            self.bucket(whole).plain.push((mark, id));
         }
     }
 
+    fn bucket(&mut self, text: &str) -> &mut Bucket {
+        self.by_initial.resize_with(256, Bucket::default);
+        let initial = text.bytes().next().unwrap_or(0);
+        &mut self.by_initial[usize::from(initial)]
+    }
+
     /// The origin with the longest mark that fits, so that `llvm::orc` can be an origin beside `llvm`.
-    fn claim(&self, name: &Qualified, raw: bool) -> Option<OriginId> {
+    fn claim(&self, name: &Qualified, is_c_name: bool) -> Option<OriginId> {
         let root = name.root()?;
-        let fit = |mark: &Mark| match mark {
-            Mark::Namespace(scope) => {
-                let fits = scope.len() <= name.parts().len()
-                    && name.parts().iter().zip(scope).all(|(a, b)| a == b);
-                fits.then_some(scope.len())
-            }
-            Mark::Prefix { start, except } => (root.starts_with(start)
-                && !except.iter().any(|text| root.starts_with(text.as_bytes())))
-            .then_some(start.len()),
-            // A C++ overload of `compress` is not zlib's.
-            Mark::Symbol(whole) => (raw && root == whole).then_some(usize::MAX),
+        let bucket = self.by_initial.get(usize::from(*root.first()?))?;
+        let marks = if name.scoped {
+            &bucket.scopes
+        } else {
+            &bucket.plain
         };
-        let marks = &self.by_initial.get(usize::from(*root.first()?))?[usize::from(name.scoped)];
-        marks
-            .iter()
-            .filter_map(|(mark, id)| Some((fit(mark)?, *id)))
-            .max()
-            .map(|best| best.1)
+        let mut best = None;
+        for (mark, id) in marks {
+            best = best.max(mark.fit(name, root, is_c_name).map(|length| (length, *id)));
+        }
+        best.map(|(_, id)| id)
     }
 
     pub fn classify(&self, symbol: &Symbol) -> Option<Class> {
         let owner = name::owner(symbol.name);
         let claimed = self.claim(&owner, !symbol.name.starts_with(b"_Z"));
         let is_template = owner.is_std() || symbol.is_defined() && symbol.is_vague();
-        let mut over = None;
-        if is_template && (claimed.is_none() || claimed == self.runtime) {
-            name::mentions(symbol.name, &mut |argument| {
-                over = over.or_else(|| {
-                    self.claim(&argument, false)
-                        .filter(|&id| Some(id) != self.runtime)
-                });
-            });
+        if is_template
+            && (claimed.is_none() || claimed == self.runtime)
+            && let Some(origin) = self.first_argument_claimed(symbol.name)
+        {
+            let evidence = Evidence::Instantiation;
+            return Some(Class { origin, evidence });
         }
-        let instantiation = over.map(|origin| Class {
-            origin,
-            evidence: Evidence::Instantiation,
+        let evidence = Evidence::Owner;
+        claimed.map(|origin| Class { origin, evidence })
+    }
+
+    fn first_argument_claimed(&self, name: &[u8]) -> Option<OriginId> {
+        let mut first = None;
+        name::mentions(name, &mut |argument| {
+            if first.is_none() {
+                first = self
+                    .claim(&argument, false)
+                    .filter(|&id| Some(id) != self.runtime);
+            }
         });
-        instantiation.or(claimed.map(|origin| Class {
-            origin,
-            evidence: Evidence::Owner,
-        }))
+        first
     }
 }

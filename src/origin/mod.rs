@@ -1,20 +1,27 @@
 //! Which project a symbol comes from, and on what evidence.
 
+mod body;
 mod catalogue;
 #[allow(dead_code)]
 mod copies;
+mod infer;
 mod marks;
 mod placement;
+mod problem;
+mod traits;
 
-pub use catalogue::{Catalogue, Origin, OriginId};
+pub use catalogue::{Catalogue, Origin, OriginId, RUNTIME_ORIGIN};
 #[allow(unused_imports)]
 pub use copies::{Overlap, Relation, is_strong_function};
+pub use infer::{Inferred, home_scope, infer, infer_common};
 pub use marks::Marks;
 pub use placement::may_have_body;
+pub use problem::{BadMark, Problem};
+pub use traits::{has_vague_linkage, holds_static_runtime, is_tagged, untagged};
 
 use oxc_index::IndexVec;
 
-use crate::elf::{Image, Symbol, SymbolId};
+use crate::elf::{Image, SymbolId};
 
 /// A file that defines this many of a library's functions holds a copy of it. One that defines fewer may override them.
 pub const WHOLE_COPY: usize = 16;
@@ -56,10 +63,4 @@ pub fn classify(catalogue: &Catalogue, image: &Image) -> IndexVec<SymbolId, Opti
     });
     placement::place(catalogue, image, &mut classes);
     classes
-}
-
-/// Whether several files may rightly define it. Link-time optimisation leaves many such symbols GLOBAL, as in
-/// conda-forge's builds, so the binding alone does not tell.
-pub fn has_vague_linkage(symbol: &Symbol) -> bool {
-    symbol.is_vague() || crate::name::is_emitted_on_use(symbol.name)
 }

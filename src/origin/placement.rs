@@ -15,342 +15,298 @@
 //!
 //! `std::` code over a type of no known origin is nobody's API, and follows what these rules find.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::{HashMap, HashSet};
 use oxc_index::IndexVec;
 
+use super::body::{Body, Gap};
 use super::{Catalogue, Class, Evidence, Origin, OriginId};
 use crate::elf::{Image, Key, Symbol, SymbolId};
 use crate::name;
 
+type Classes = IndexVec<SymbolId, Option<Class>>;
+
 /// Strong symbols that make a large body.
 const BODY: usize = 1000;
-/// Anchors that must part placed code from foreign code.
+/// Anchors that must lie between placed code and foreign code.
 const MARGIN: usize = 64;
 
-/// A section, and the number of anchors below.
-type Gap = (u16, usize);
-
+/// An export with no mark.
 struct Stray<'a> {
     symbol: Symbol<'a>,
     gap: Gap,
     scope: Option<&'a [u8]>,
 }
 
-/// False if placement can find nothing of the origin in this file.
-pub fn may_have_body(origin: &Origin, image: &Image) -> bool {
-    let has_landmark = || {
-        origin
-            .landmarks
-            .iter()
-            .any(|name| image.defines(&Key::new(name.as_bytes())))
-    };
-    image.symbol_count() >= BODY && (origin.landmarks.is_empty() || has_landmark())
+impl Stray<'_> {
+    /// Inline functions are emitted wherever they were first used, so only this shows whose a place is.
+    fn is_strong_code(&self) -> bool {
+        self.symbol.is_function() && !self.symbol.is_vague()
+    }
 }
 
-pub(super) fn place(
-    catalogue: &Catalogue,
-    image: &Image,
-    classes: &mut IndexVec<SymbolId, Option<Class>>,
-) {
+/// False if placement can find nothing of the origin in this file.
+pub fn may_have_body(origin: &Origin, image: &Image) -> bool {
+    let mut landmarks = origin
+        .landmarks
+        .iter()
+        .map(|name| Key::new(name.as_bytes()));
+    image.symbol_count() >= BODY
+        && (origin.landmarks.is_empty() || landmarks.any(|key| image.defines(&key)))
+}
+
+pub(super) fn place(catalogue: &Catalogue, image: &Image, classes: &mut Classes) {
+    let bodies = bodies(catalogue, image, classes);
+    for (&origin, body) in &bodies {
+        if body.size() < BODY || !may_have_body(catalogue.get(origin), image) {
+            continue;
+        }
+        let mut placer = Placer {
+            body,
+            foreign: HashSet::default(),
+        };
+        for (_, other) in bodies.iter().filter(|&(&other, _)| other != origin) {
+            placer.foreign.extend(body.gaps_holding(other));
+        }
+        let unmarked = Unmarked::of(catalogue, image, classes, origin, body);
+        let instances = std_instances(catalogue, image, classes);
+        let evidence = Evidence::Placement;
+        for index in placer.place(unmarked, &instances) {
+            classes[index] = Some(Class { origin, evidence });
+        }
+    }
+}
+
+fn bodies(catalogue: &Catalogue, image: &Image, classes: &Classes) -> BTreeMap<OriginId, Body> {
     let mut bodies: BTreeMap<OriginId, Body> = BTreeMap::new();
     for (index, class) in classes.iter_enumerated() {
         let symbol = image.unnamed_symbol(index);
-        if let Some(Class {
-            origin,
-            evidence: Evidence::Owner,
-        }) = *class
+        if let Some(class) = class
+            && class.evidence == Evidence::Owner
             && symbol.is_defined()
             && !symbol.is_vague()
-            && !catalogue.is_runtime_origin(origin)
+            && !catalogue.is_runtime_origin(class.origin)
         {
-            let (section, address) = position(&symbol);
-            bodies
-                .entry(origin)
-                .or_default()
-                .0
-                .entry(section)
-                .or_default()
-                .push(address);
+            bodies.entry(class.origin).or_default().add(&symbol);
         }
     }
+    bodies.values_mut().for_each(Body::sort);
     bodies
-        .values_mut()
-        .flat_map(|body| body.0.values_mut())
-        .for_each(|addresses| addresses.sort_unstable());
-    for (&origin, body) in &bodies {
-        let entry = catalogue.get(origin);
-        if body.anchors().nth(BODY - 1).is_none() || !may_have_body(entry, image) {
-            continue;
-        }
-        let others = bodies
-            .iter()
-            .filter(|row| *row.0 != origin)
-            .flat_map(|row| row.1.anchors());
-        let foreign = others.map(|position| body.gap(position)).collect();
-        let unclassified = classes
-            .indices()
-            .filter(|&index| classes[index].is_none())
-            .map(|index| image.symbol(index));
-        let strays = unclassified
-            .filter(|symbol| image.is_export(symbol) && symbol.entry.st_shndx.index().is_some());
-        let (entries, strays): (Vec<_>, Vec<_>) =
-            strays.partition(|symbol| catalogue.is_left_alone(symbol.name));
-        let is_guest = |symbol: &Symbol| {
-            entry
-                .guests
-                .iter()
-                .any(|prefix| symbol.name.starts_with(prefix.as_bytes()))
+}
+
+/// A file's unclassified exports, as seen from one origin's body.
+struct Unmarked<'a> {
+    strays: Vec<Stray<'a>>,
+    /// Others' code that the origin is known to bundle, and that lies within it.
+    guests: Vec<SymbolId>,
+    /// Whether the file must have an API among the strays, having no other reason to exist.
+    needs_api: bool,
+}
+
+impl<'a> Unmarked<'a> {
+    fn of(
+        catalogue: &Catalogue,
+        image: &'a Image,
+        classes: &Classes,
+        origin: OriginId,
+        body: &Body,
+    ) -> Self {
+        let mut unmarked = Self {
+            strays: Vec::new(),
+            guests: Vec::new(),
+            needs_api: catalogue.origin_of_library(image) != Some(origin),
         };
-        let (guests, strays): (Vec<_>, Vec<_>) = strays.into_iter().partition(is_guest);
-        let strays: Vec<_> = strays
-            .into_iter()
-            .map(|symbol| body.stray(symbol))
-            .collect();
-        let has_entry = entries.iter().any(|symbol| {
-            symbol.is_function()
-                && catalogue.is_entry_point(symbol.name)
-                && !body.is_inner(body.gap(position(symbol)))
-        });
-        let needs_api = !has_entry && catalogue.origin_of_library(image) != Some(origin);
-        let guests = guests
-            .iter()
-            .filter(|symbol| body.is_inner(body.gap(position(symbol))))
-            .map(|symbol| symbol.index);
-        let placed = body.placed_with_followers(
-            strays,
-            &std_instances(catalogue, image, classes),
-            foreign,
-            needs_api,
-        );
-        for index in placed.into_iter().chain(guests) {
-            classes[index] = Some(Class {
-                origin,
-                evidence: Evidence::Placement,
-            });
+        for index in classes.indices().filter(|&index| classes[index].is_none()) {
+            let symbol = image.symbol(index);
+            if !image.is_export(&symbol) || symbol.entry.st_shndx.index().is_none() {
+                continue;
+            }
+            let gap = body.gap(&symbol);
+            let mut guests = catalogue.get(origin).guests.iter();
+            if catalogue.is_left_alone(symbol.name) {
+                let is_entry = symbol.is_function() && catalogue.is_entry_point(symbol.name);
+                unmarked.needs_api &= !is_entry || body.is_inner(gap);
+            } else if guests.any(|prefix| symbol.name.starts_with(prefix.as_bytes())) {
+                unmarked.guests.extend(body.is_inner(gap).then_some(index));
+            } else {
+                let scope = name::owner(symbol.name).scope();
+                unmarked.strays.push(Stray { symbol, gap, scope });
+            }
         }
+        unmarked
     }
 }
 
-/// Exports such as `std::vector<FlowStringRef>::clear()`, each with the scope of its type.
+/// An export such as `std::vector<FlowStringRef>::clear()`.
+struct Instance<'a> {
+    symbol: Symbol<'a>,
+    /// That of its type.
+    scope: &'a [u8],
+}
+
 fn std_instances<'a>(
     catalogue: &Catalogue,
     image: &'a Image,
-    classes: &IndexVec<SymbolId, Option<Class>>,
-) -> Vec<(Symbol<'a>, &'a [u8])> {
-    let is_std = |&index: &SymbolId| {
-        classes[index].is_some_and(|class| catalogue.is_runtime_origin(class.origin))
-    };
-    let exports = classes
-        .indices()
-        .filter(is_std)
-        .map(|index| image.symbol(index))
-        .filter(|symbol| image.is_export(symbol));
-    exports
-        .filter_map(|symbol| name::first_own_type(symbol.name).map(|scope| (symbol, scope)))
-        .collect()
-}
-
-fn position(symbol: &Symbol) -> (u16, u64) {
-    (symbol.entry.st_shndx.0, symbol.entry.st_value)
-}
-
-/// The addresses of an origin's anchors, sorted, by section.
-#[derive(Default)]
-struct Body(BTreeMap<u16, Vec<u64>>);
-
-impl Body {
-    fn anchors(&self) -> impl Iterator<Item = (u16, u64)> {
-        self.0.iter().flat_map(|(&section, addresses)| {
-            addresses.iter().map(move |&address| (section, address))
-        })
-    }
-
-    fn gap(&self, (section, address): (u16, u64)) -> Gap {
-        (
-            section,
-            self.0.get(&section).map_or(0, |anchors| {
-                anchors.partition_point(|&anchor| anchor < address)
-            }),
-        )
-    }
-
-    fn anchors_in(&self, section: u16) -> usize {
-        self.0.get(&section).map_or(0, Vec::len)
-    }
-
-    fn is_inner(&self, (section, below): Gap) -> bool {
-        below > 0 && below < self.anchors_in(section)
-    }
-
-    fn stray<'a>(&self, symbol: Symbol<'a>) -> Stray<'a> {
-        Stray {
-            gap: self.gap(position(&symbol)),
-            scope: name::owner(symbol.name).scope(),
-            symbol,
+    classes: &Classes,
+) -> Vec<Instance<'a>> {
+    let mut instances = Vec::new();
+    for (index, class) in classes.iter_enumerated() {
+        if !class.is_some_and(|class| catalogue.is_runtime_origin(class.origin)) {
+            continue;
+        }
+        let symbol = image.symbol(index);
+        if image.is_export(&symbol)
+            && let Some(scope) = name::first_own_type(symbol.name)
+        {
+            instances.push(Instance { symbol, scope });
         }
     }
+    instances
+}
 
-    /// The indices of the strays that are the origin's. A class's vtable and inline functions follow its strong code:
-    /// GCC makes every vtable weak, so their sections have few anchors, and their own place says little.
-    fn placed_with_followers(
-        &self,
-        strays: Vec<Stray>,
-        instances: &[(Symbol, &[u8])],
-        mut foreign: HashSet<Gap>,
-        needs_api: bool,
-    ) -> Vec<SymbolId> {
-        let is_strong_code =
-            |stray: &&Stray| stray.symbol.is_function() && !stray.symbol.is_vague();
-        let led: HashSet<_> = strays
+struct Placer<'a> {
+    body: &'a Body,
+    foreign: HashSet<Gap>,
+}
+
+impl Placer<'_> {
+    /// The symbols that are the origin's. A class's vtable and inline functions follow its strong
+    /// code: GCC makes every vtable weak, so their sections have few anchors, and their own place
+    /// says little.
+    fn place(&mut self, unmarked: Unmarked, instances: &[Instance]) -> Vec<SymbolId> {
+        let strong = unmarked
+            .strays
             .iter()
-            .filter(is_strong_code)
-            .filter_map(|stray| stray.scope)
-            .collect();
-        let follows = |stray: &Stray| {
-            stray.symbol.is_vague() && stray.scope.is_some_and(|scope| led.contains(scope))
-        };
-        let (followers, leaders): (Vec<_>, Vec<_>) = strays.into_iter().partition(follows);
-        let placed = self.placed(&leaders, &mut foreign, needs_api);
-        let scopes: HashSet<_> = placed.iter().map(|stray| stray.scope).collect();
-        let followers = followers
-            .iter()
-            .filter(|stray| scopes.contains(&stray.scope));
+            .filter(|stray| stray.is_strong_code());
+        let led: HashSet<&[u8]> = strong.filter_map(|stray| stray.scope).collect();
+        let mut followers = Vec::new();
+        let mut leaders = Vec::new();
+        for stray in unmarked.strays {
+            if stray.symbol.is_vague() && stray.scope.is_some_and(|scope| led.contains(scope)) {
+                followers.push(stray);
+            } else {
+                leaders.push(stray);
+            }
+        }
+        let mut placed = self.place_leaders(&leaders, unmarked.needs_api);
+        let scopes: HashSet<&[u8]> = placed.iter().filter_map(|stray| stray.scope).collect();
+        followers.retain(|stray| stray.scope.is_some_and(|scope| scopes.contains(scope)));
+        placed.extend(&followers);
+
         // A type with no symbol of its own is the origin's if all the code over it lies within the body.
-        let is_outside = |symbol: &Symbol| {
-            let gap = self.gap(position(symbol));
-            symbol.is_function() && (foreign.contains(&gap) || !self.is_inner(gap))
-        };
+        let mut doubtful: HashSet<&[u8]> = leaders.iter().filter_map(|stray| stray.scope).collect();
         let outside = instances
             .iter()
-            .filter(|row| is_outside(&row.0))
-            .map(|row| row.1);
-        let doubtful: HashSet<_> = leaders
-            .iter()
-            .filter_map(|stray| stray.scope)
-            .chain(outside)
-            .collect();
-        let is_ours = |scope| {
-            scopes.contains(&Some(scope)) || !placed.is_empty() && !doubtful.contains(scope)
-        };
-        let instances = instances
-            .iter()
-            .filter(|row| is_ours(row.1))
-            .map(|row| row.0.index);
-        placed
-            .iter()
-            .copied()
-            .chain(followers)
-            .map(|stray| stray.symbol.index)
-            .chain(instances)
-            .collect()
+            .filter(|instance| self.is_outside(&instance.symbol));
+        doubtful.extend(outside.map(|instance| instance.scope));
+        let mut indices = unmarked.guests;
+        indices.extend(placed.iter().map(|stray| stray.symbol.index));
+        for Instance { symbol, scope } in instances {
+            if scopes.contains(scope) || !placed.is_empty() && !doubtful.contains(scope) {
+                indices.push(symbol.index);
+            }
+        }
+        indices
     }
 
-    fn placed<'s, 'a>(
-        &self,
+    fn is_outside(&self, symbol: &Symbol) -> bool {
+        let gap = self.body.gap(symbol);
+        symbol.is_function() && (self.foreign.contains(&gap) || !self.body.is_inner(gap))
+    }
+
+    fn place_leaders<'s, 'a>(
+        &mut self,
         strays: &'s [Stray<'a>],
-        foreign: &mut HashSet<Gap>,
         needs_api: bool,
     ) -> Vec<&'s Stray<'a>> {
-        let code = || strays.iter().filter(|stray| stray.symbol.is_function());
-        let strong_code = || code().filter(|stray| !stray.symbol.is_vague());
-        foreign.extend(
-            strays
-                .iter()
-                .map(|stray| stray.gap)
-                .filter(|&gap| !self.is_inner(gap)),
-        );
-        foreign.extend(
-            code()
-                .filter(|stray| !stray.symbol.name.starts_with(b"_Z"))
-                .map(|stray| stray.gap),
-        );
-        let mut spans: HashMap<(&[u8], u16), (usize, usize)> = HashMap::default();
-        for (scope, (section, at)) in
-            strong_code().filter_map(|stray| Some((stray.scope?, stray.gap)))
-        {
-            let span = spans.entry((scope, section)).or_insert((at, at));
-            *span = (span.0.min(at), span.1.max(at));
-        }
-        let wide = spans.iter().filter(|&(&(_, section), span)| {
-            span.1 - span.0 > MARGIN.max(self.anchors_in(section) / 50)
-        });
-        foreign.extend(wide.map(|(&(_, section), span)| (section, span.0)));
-        spread(strays, foreign);
+        self.mark_plainly_foreign(strays);
+        self.spread(strays);
 
-        // Inline functions are emitted wherever they were first used, so only strong code shows whose a place is.
-        let mut fences: Vec<Gap> = strong_code()
-            .map(|stray| stray.gap)
-            .filter(|gap| foreign.contains(gap))
-            .collect();
-        fences.sort_unstable();
-        fences.dedup();
-        let cold = |section| {
-            if fences.contains(&(section, 0)) {
-                MARGIN
-            } else {
-                MARGIN.max(self.anchors_in(section) / 100)
+        let strong = strays.iter().filter(|stray| stray.is_strong_code());
+        let occupied: HashSet<Gap> = strong.map(|stray| stray.gap).collect();
+        let fences: BTreeSet<Gap> = occupied.intersection(&self.foreign).copied().collect();
+        let has_cold_code = occupied.iter().any(|&gap| self.is_near_start(gap, &fences));
+        if needs_api && fences.is_empty() && !has_cold_code {
+            return Vec::new();
+        }
+        let mut inner = fences.clone();
+        inner.retain(|&gap| self.body.is_inner(gap));
+        let code = strays.iter().filter(|stray| stray.symbol.is_function());
+        for stray in code.clone() {
+            let is_near_fence = inner.range(stray.gap.within(MARGIN)).next().is_some();
+            if is_near_fence || self.is_near_start(stray.gap, &fences) {
+                self.foreign.insert(stray.gap);
             }
-        };
-        let near_start = |(section, at): Gap| at <= cold(section);
-        if needs_api && fences.is_empty() && !strong_code().any(|stray| near_start(stray.gap)) {
+        }
+        self.spread(strays);
+
+        let is_interleaved =
+            inner.len() > 1 || inner.iter().any(|&gap| !self.is_near_start(gap, &fences));
+        if is_interleaved && 10 * inner.len() >= occupied.len() {
             return Vec::new();
         }
-        let inner: Vec<Gap> = fences
+        let with_code: HashSet<&[u8]> = code.filter_map(|stray| stray.scope).collect();
+        let mut placed = Vec::new();
+        for stray in strays
             .iter()
-            .copied()
-            .filter(|&gap| self.is_inner(gap))
-            .collect();
-        let near_fence = |(section, at): Gap| {
-            let next = inner
-                .get(inner.partition_point(|&fence| fence < (section, at.saturating_sub(MARGIN))));
-            next.is_some_and(|&fence| fence <= (section, at + MARGIN))
-        };
-        foreign.extend(
-            code()
-                .map(|stray| stray.gap)
-                .filter(|&gap| near_start(gap) || near_fence(gap)),
-        );
-        spread(strays, foreign);
-
-        let interleaved = inner.len() > 1 || inner.iter().any(|&gap| !near_start(gap));
-        let occupied: HashSet<Gap> = strong_code().map(|stray| stray.gap).collect();
-        if interleaved && 10 * inner.len() >= occupied.len() {
-            return Vec::new();
+            .filter(|stray| !self.foreign.contains(&stray.gap))
+        {
+            let has_code = stray.scope.is_some_and(|scope| with_code.contains(scope));
+            if !is_interleaved || stray.symbol.is_function() || has_code {
+                placed.push(stray);
+            }
         }
-        let with_code: HashSet<_> = code().filter_map(|stray| stray.scope).collect();
-        let is_sure = |stray: &Stray| {
-            !interleaved
-                || stray.symbol.is_function()
-                || stray.scope.is_some_and(|scope| with_code.contains(scope))
-        };
-        strays
-            .iter()
-            .filter(|stray| !foreign.contains(&stray.gap) && is_sure(stray))
-            .collect()
+        placed
     }
-}
 
-/// A scope with a member in a foreign gap is foreign, and so is every gap that holds a member of it.
-fn spread(strays: &[Stray], foreign: &mut HashSet<Gap>) {
-    let mut scopes_in: HashMap<Gap, Vec<&[u8]>> = HashMap::default();
-    let mut gaps_of: HashMap<&[u8], Vec<Gap>> = HashMap::default();
-    for (scope, gap) in strays
-        .iter()
-        .filter_map(|stray| Some((stray.scope?, stray.gap)))
-    {
-        scopes_in.entry(gap).or_default().push(scope);
-        gaps_of.entry(scope).or_default().push(gap);
+    /// The gaps beyond the body, those with a C function, and one of each scope that is spread wide.
+    fn mark_plainly_foreign(&mut self, strays: &[Stray]) {
+        let mut spans: HashMap<(&[u8], u16), [Gap; 2]> = HashMap::default();
+        for stray in strays {
+            let is_c_function = stray.symbol.is_function() && !stray.symbol.name.starts_with(b"_Z");
+            if is_c_function || !self.body.is_inner(stray.gap) {
+                self.foreign.insert(stray.gap);
+            }
+            if let Some(scope) = stray.scope.filter(|_| stray.is_strong_code()) {
+                let span = spans
+                    .entry((scope, stray.gap.section))
+                    .or_insert([stray.gap; 2]);
+                *span = [span[0].min(stray.gap), span[1].max(stray.gap)];
+            }
+        }
+        for [first, last] in spans.into_values() {
+            if last.below - first.below > MARGIN.max(self.body.anchors_in(first.section) / 50) {
+                self.foreign.insert(first);
+            }
+        }
     }
-    let mut pending: Vec<Gap> = foreign.iter().copied().collect();
-    while let Some(gap) = pending.pop() {
-        let gaps = scopes_in
-            .remove(&gap)
-            .into_iter()
-            .flatten()
-            .filter_map(|scope| gaps_of.remove(scope))
-            .flatten();
-        pending.extend(gaps.filter(|&gap| foreign.insert(gap)));
+
+    /// Linkers gather cold functions at the start. If foreign code shows there, it ends soon after.
+    fn is_near_start(&self, gap: Gap, fences: &BTreeSet<Gap>) -> bool {
+        if fences.contains(&Gap { below: 0, ..gap }) {
+            gap.below <= MARGIN
+        } else {
+            gap.below <= MARGIN.max(self.body.anchors_in(gap.section) / 100)
+        }
+    }
+
+    /// A scope with a member in a foreign gap is foreign, and so is every gap that holds a member of it.
+    fn spread(&mut self, strays: &[Stray]) {
+        let mut scopes_in: HashMap<Gap, Vec<&[u8]>> = HashMap::default();
+        let mut gaps_of: HashMap<&[u8], Vec<Gap>> = HashMap::default();
+        for stray in strays {
+            if let Some(scope) = stray.scope {
+                scopes_in.entry(stray.gap).or_default().push(scope);
+                gaps_of.entry(scope).or_default().push(stray.gap);
+            }
+        }
+        let mut pending: Vec<Gap> = self.foreign.iter().copied().collect();
+        while let Some(gap) = pending.pop() {
+            for scope in scopes_in.remove(&gap).unwrap_or_default() {
+                let gaps = gaps_of.remove(scope).unwrap_or_default();
+                pending.extend(gaps.into_iter().filter(|&gap| self.foreign.insert(gap)));
+            }
+        }
     }
 }

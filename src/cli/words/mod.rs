@@ -4,3 +4,6 @@
 //! that a user reads can be reviewed in one place.
 
 mod package;
+
+mod inspect;
+mod origin;

@@ -3,16 +3,20 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use foldhash::HashMap;
 use indexmap::{IndexMap, IndexSet};
 use oxc_index::IndexVec;
 use rayon::prelude::*;
 
-use super::report::{Counts, OriginRow, SymbolRow};
+use super::report::{Counts, Hazard, InferredRow, OriginRow, SymbolRow};
 use crate::elf::{Image, Key, Symbol, SymbolId, Use};
 use crate::loader::{ObjectId, Process};
 use crate::name::demangle;
-use crate::origin::{Catalogue, Class, Evidence, OriginId};
-use crate::text::{count, show};
+use crate::origin::{self, Catalogue, Class, Evidence, Inferred, OriginId};
+use crate::text::{Text, show};
+
+/// Fewer symbols than this share a prefix by chance.
+const LEAST_INFERRED: usize = 4;
 
 pub(super) struct Census<'a> {
     catalogue: &'a Catalogue,
@@ -21,6 +25,7 @@ pub(super) struct Census<'a> {
     scope: Vec<ObjectId>,
     classes: IndexVec<SymbolId, Option<Class>>,
     tallies: BTreeMap<Option<OriginId>, Tally>,
+    inferred: HashMap<Inferred<'a>, Counts>,
 }
 
 #[derive(Default)]
@@ -42,32 +47,49 @@ impl<'a> Census<'a> {
             scope: process.closure(ObjectId::FIRST),
             classes,
             tallies: BTreeMap::new(),
+            inferred: HashMap::default(),
         };
-        for symbol in linkable(process.image(ObjectId::FIRST)) {
-            let (class, provider) = (census.classes[symbol.index], census.provider(&symbol));
-            let Tally { row, providers } = census
-                .tallies
-                .entry(class.map(|class| class.origin))
-                .or_default();
-            row.counts.add(symbol.is_defined());
-            row.unique += usize::from(symbol.is_unique());
-            match class
-                .map(|class| class.evidence)
-                .filter(|_| symbol.is_defined())
-            {
-                Some(Evidence::Owner) => row.owner += 1,
-                Some(Evidence::Instantiation) => row.instantiation += 1,
-                Some(Evidence::Placement) => row.placement += 1,
-                None => provider
-                    .into_iter()
-                    .for_each(|id| *providers.entry(id).or_default() += 1),
-            }
+        for symbol in linkable(census.image()) {
+            census.add(&symbol);
+        }
+        for tally in census.tallies.values_mut() {
+            tally.providers.sort_by(|_, a, _, b| b.cmp(a));
         }
         census
+    }
+
+    fn add(&mut self, symbol: &Symbol) {
+        let class = self.classes[symbol.index];
+        let provider = self.provider(symbol);
+        if class.is_none()
+            && !provider.is_some_and(|id| self.catalogue.is_runtime_library(self.process.image(id)))
+            && let Some(inferred) = self.infer(symbol.index)
+        {
+            self.inferred.entry(inferred).or_default().add(symbol);
+        }
+        let tally = self
             .tallies
-            .values_mut()
-            .for_each(|tally| tally.providers.sort_by(|_, a, _, b| b.cmp(a)));
-        census
+            .entry(class.map(|class| class.origin))
+            .or_default();
+        tally.row.counts.add(symbol);
+        tally.row.unique += usize::from(symbol.is_unique());
+        if let Some(provider) = provider {
+            *tally.providers.entry(provider).or_default() += 1;
+        }
+        match class
+            .filter(|_| symbol.is_defined())
+            .map(|class| class.evidence)
+        {
+            Some(Evidence::Owner) => tally.row.owner += 1,
+            Some(Evidence::Instantiation) => tally.row.instantiation += 1,
+            Some(Evidence::Placement) => tally.row.placement += 1,
+            None => {}
+        }
+    }
+
+    fn infer(&self, index: SymbolId) -> Option<Inferred<'a>> {
+        let name = self.image().symbol(index).name;
+        origin::infer(name).filter(|_| !self.catalogue.is_left_alone(name))
     }
 
     fn image(&self) -> &'a Image {
@@ -80,153 +102,137 @@ impl<'a> Census<'a> {
 
     #[inline]
     fn provider(&self, symbol: &Symbol) -> Option<ObjectId> {
-        let import = symbol
-            .is_import()
-            .then(|| self.image().symbol(symbol.index))?;
-        Some(
-            self.process
-                .lookup(
-                    ObjectId::FIRST,
-                    &import,
-                    &Key::new(import.name),
-                    Use::Call,
-                    &self.scope,
-                )?
-                .object,
-        )
+        if !symbol.is_import() {
+            return None;
+        }
+        let import = self.image().symbol(symbol.index);
+        let key = Key::new(import.name);
+        let found = self
+            .process
+            .lookup(ObjectId::FIRST, &import, &key, Use::Call, &self.scope);
+        found.map(|found| found.object)
     }
 
-    fn name_of(&self, origin: Option<OriginId>) -> Option<String> {
-        origin.map(|id| self.catalogue.name(id).to_owned())
+    fn name_of(&self, library: ObjectId) -> Text {
+        show(self.process.image(library).name())
     }
 
     /// The largest origin first, and what is unclassified last.
     pub fn rows(&self) -> Vec<OriginRow> {
-        let row = |(&origin, tally): (&Option<OriginId>, &Tally)| OriginRow {
-            origin: self.name_of(origin),
-            providers: tally
-                .providers
-                .keys()
-                .map(|&id| show(self.process.image(id).name()))
-                .collect(),
-            ..tally.row
-        };
-        let mut rows: Vec<_> = self.tallies.iter().map(row).collect();
-        rows.sort_by_key(|row| {
-            (
-                row.origin.is_none(),
-                Reverse(row.counts.exports + row.counts.imports),
-            )
-        });
+        let mut rows = Vec::new();
+        for (origin, tally) in &self.tallies {
+            rows.push(OriginRow {
+                origin: origin.map(|id| self.catalogue.name(id).to_owned()),
+                providers: tally.providers.keys().map(|&id| self.name_of(id)).collect(),
+                ..tally.row
+            });
+        }
+        rows.sort_by_key(|row| (row.origin.is_none(), Reverse(row.counts.total())));
+        rows
+    }
+
+    /// The namespaces and C prefixes among what is unclassified, the largest first.
+    pub fn inferred_rows(&self) -> Vec<InferredRow> {
+        let mut rows = Vec::new();
+        for (inferred, &counts) in &self.inferred {
+            if counts.total() >= LEAST_INFERRED {
+                let prefix = inferred.to_string();
+                rows.push(InferredRow { prefix, counts });
+            }
+        }
+        rows.sort_by_cached_key(|row| (Reverse(row.counts.total()), row.prefix.clone()));
         rows
     }
 
     pub fn count(&self, is_chosen: impl Fn(&Symbol) -> bool) -> Counts {
         let mut counts = Counts::default();
-        linkable(self.image())
-            .filter(is_chosen)
-            .for_each(|symbol| counts.add(symbol.is_defined()));
+        for symbol in linkable(self.image()).filter(is_chosen) {
+            counts.add(&symbol);
+        }
         counts
     }
 
     pub fn list(&self, is_chosen: impl Fn(&Symbol) -> bool) -> Vec<SymbolRow> {
-        let image = self.image();
-        let row = |index: SymbolId| {
-            let (symbol, class) = (image.symbol(index), self.classes[index]);
-            SymbolRow {
-                name: show(symbol.name),
-                demangled: demangle(symbol.name),
-                direction: if symbol.is_defined() {
-                    "export"
-                } else {
-                    "import"
-                },
-                version: image.version(symbol.versym).node().map(show),
-                origin: self.name_of(class.map(|class| class.origin)),
-                evidence: class.map(|class| class.evidence),
-                provider: self
-                    .provider(&symbol)
-                    .map(|id| show(self.process.image(id).name())),
-            }
-        };
-        let chosen: Vec<SymbolId> = linkable(image)
-            .filter(is_chosen)
-            .map(|symbol| symbol.index)
-            .collect();
-        chosen.into_par_iter().map(row).collect()
-    }
-
-    /// The origins of which the file brings its own copy into a process, so that hiding them is the thing to do.
-    pub fn bundled(&self) -> Vec<OriginId> {
-        self.tallies
-            .iter()
-            .filter_map(|(origin, tally)| origin.filter(|&id| self.is_bundled(id, tally)))
+        let chosen = linkable(self.image()).filter(is_chosen);
+        let chosen: Vec<SymbolId> = chosen.map(|symbol| symbol.index).collect();
+        chosen
+            .into_par_iter()
+            .map(|index| self.symbol_row(index))
             .collect()
     }
 
-    fn is_bundled(&self, origin: OriginId, tally: &Tally) -> bool {
-        let (catalogue, image) = (self.catalogue, self.image());
-        let is_unstable_copy = |library| {
-            catalogue.origin_of_library(library) == Some(origin)
-                && !catalogue.is_stable_library(library)
-        };
+    fn symbol_row(&self, index: SymbolId) -> SymbolRow {
+        let symbol = self.image().symbol(index);
+        let class = self.classes[index];
+        SymbolRow {
+            name: show(symbol.name),
+            demangled: demangle(symbol.name),
+            direction: if symbol.is_defined() {
+                "export"
+            } else {
+                "import"
+            },
+            version: self.image().version(symbol.versym).node().map(show),
+            origin: class.map(|class| self.catalogue.name(class.origin).to_owned()),
+            evidence: class.map(|class| class.evidence),
+            provider: self.provider(&symbol).map(|id| self.name_of(id)),
+        }
+    }
+
+    /// The origins of which the file brings its own copy into a process, so that hiding them is the
+    /// thing to do.
+    pub fn bundled(&self) -> Vec<OriginId> {
+        let origins = self.tallies.keys().flatten().copied();
+        origins.filter(|&origin| self.is_bundled(origin)).collect()
+    }
+
+    fn is_bundled(&self, origin: OriginId) -> bool {
+        let catalogue = self.catalogue;
+        let tally = &self.tallies[&Some(origin)];
         let has_copy = if tally.providers.is_empty() {
             tally.row.counts.exports > 0
         } else {
-            tally
-                .providers
-                .keys()
-                .all(|&id| is_unstable_copy(self.process.image(id)))
-        };
-        // A name with a tag is isolated already.
-        let is_untagged = |index: SymbolId| {
-            self.classes[index].is_some_and(|class| class.origin == origin)
-                && !image.symbol(index).name.contains(&b'.')
+            tally.providers.keys().all(|&id| {
+                let library = self.process.image(id);
+                catalogue.origin_of_library(library) == Some(origin)
+                    && !catalogue.is_stable_library(library)
+            })
         };
         has_copy
             && !catalogue.is_runtime_origin(origin)
-            && catalogue.origin_of_library(image) != Some(origin)
-            && self.classes.indices().any(is_untagged)
+            && catalogue.origin_of_library(self.image()) != Some(origin)
+            && !self.is_isolated(origin)
     }
 
-    pub fn hazards(&self, bundled: &[OriginId]) -> Vec<String> {
-        let of_origin = |&origin: &OriginId| {
-            let name = self.catalogue.name(origin);
-            match self.tallies[&Some(origin)]
-                .providers
-                .first()
-                .map(|(&id, _)| show(self.process.image(id).name()))
-            {
-                Some(library) => format!(
-                    "it takes {name} from {library}: another {name} in the process can capture that, or share it"
-                ),
-                None => {
-                    format!(
-                        "it exports its own {name}: that and another {name} in the process can capture each other"
-                    )
-                }
-            }
-        };
-        let mut hazards: IndexSet<String> = bundled.iter().map(of_origin).collect();
+    fn is_isolated(&self, origin: OriginId) -> bool {
+        self.classes.iter_enumerated().all(|(index, class)| {
+            class.is_none_or(|class| class.origin != origin)
+                || origin::is_tagged(self.image().symbol(index).name)
+        })
+    }
+
+    pub fn hazards(&self, bundled: &[OriginId]) -> Vec<Hazard> {
+        let mut hazards = Vec::new();
+        for &id in bundled {
+            let origin = self.catalogue.name(id).to_owned();
+            hazards.push(match self.tallies[&Some(id)].providers.keys().next() {
+                Some(&provider) => Hazard::Imports {
+                    origin,
+                    library: self.name_of(provider),
+                },
+                None => Hazard::Exports { origin },
+            });
+        }
         let unique: usize = self.tallies.values().map(|tally| tally.row.unique).sum();
         if unique > 0 {
-            let unique = count(unique, "STB_GNU_UNIQUE symbol");
-            hazards.insert(format!(
-                "{unique}: shared by the whole process, even under RTLD_LOCAL or a version node"
-            ));
+            hazards.push(Hazard::Unique(unique));
         }
-        let missing = self.process.missing().map(|(_, name)| show(name));
-        hazards.extend(
-            missing
-                .map(|name| format!("its dependency {name} is not found; try --library-path DIR")),
-        );
-        hazards.extend(
-            self.image()
-                .validate_for_editing()
-                .err()
-                .map(|why| format!("it {}", why.about("").cause())),
-        );
-        hazards.into_iter().collect()
+        let missing: IndexSet<Text> = self.process.missing().map(|(_, name)| show(name)).collect();
+        hazards.extend(missing.into_iter().map(Hazard::MissingLibrary));
+        if let Err(why) = self.image().validate_for_editing() {
+            hazards.push(Hazard::Uneditable(why.about("")));
+        }
+        hazards
     }
 }
 

@@ -3,16 +3,17 @@
 mod census;
 mod report;
 
-pub use report::{InspectReport, Inspection, OriginRow};
+pub use report::{
+    Hazard, InspectNote, InspectReport, Inspection, OriginRow, Suggestion, SymbolRow,
+};
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::{Common, Facts, SCHEMA, against};
-use crate::edit::FileId;
 use crate::elf::{Image, Mapped, Symbol};
 use crate::error::{Context, Result};
 use crate::loader::{Loader, Process};
@@ -20,8 +21,9 @@ use crate::origin::{self, Catalogue, OriginId};
 use crate::package::{InputFile, Inputs};
 use crate::plan::{Edit, Isolation, Request};
 use crate::progress::Progress;
+use crate::remark::Remark;
 use crate::select::{Choice, Select, Selector};
-use crate::text::{quote, quote_path, show};
+use crate::text::show;
 use census::Census;
 use report::VersionNeed;
 
@@ -32,89 +34,58 @@ pub struct InspectJob {
     pub list: bool,
 }
 
+struct Inspected {
+    inspection: Inspection,
+    bundled: Vec<OriginId>,
+}
+
 impl InspectJob {
     pub fn run(&self, progress: &dyn Progress) -> Result<InspectReport> {
-        let (catalogue, loader) = (
-            Catalogue::load(&self.common.origins)?,
-            Loader::new(&self.common.search)?,
-        );
+        let catalogue = Catalogue::load(&self.common.origins)?;
+        let loader = Loader::new(&self.common.search)?;
         let inputs = Inputs::open(&self.common.inputs, &self.common.filter, &[], progress)?;
         inputs.introduce_to(&loader);
-        let edits = vec![Edit::Hide(Isolation {
-            select: self.select.clone(),
-            ..Isolation::default()
-        })];
-        let request = Request {
-            edits,
-            allow_empty: true,
-            ..Request::default()
-        };
         let (request, _rivals) =
-            against::resolve(&request, &inputs, &loader, &catalogue, progress)?;
+            against::resolve(&self.as_request(), &inputs, &loader, &catalogue, progress)?;
+        let is_selective = self.select.has_selector() || !self.select.against.is_empty();
         let selector = match &request.edits[..] {
-            [Edit::Hide(options)]
-                if self.select.has_selector() || !self.select.against.is_empty() =>
-            {
+            [Edit::Hide(options)] if is_selective => {
                 Some(Selector::new(&options.select, &catalogue)?)
             }
             _ => None,
         };
-        let inspect = |file| self.inspect(file, &loader, &catalogue, selector.as_ref());
-        let (mut files, bundled): (Vec<Inspection>, Vec<Vec<OriginId>>) = inputs
-            .files
-            .raw
-            .par_iter()
-            .map(inspect)
-            .collect::<Result<_>>()?;
-        // A package is edited whole, so one command serves all its files.
-        let typed = |file: usize| {
-            let file = FileId::new(file);
-            inputs.files[file]
-                .package
-                .map_or(&inputs.files[file].path, |package| {
-                    &inputs.packages[package].path
-                })
-        };
-        let mut origins: HashMap<&PathBuf, BTreeSet<OriginId>> = HashMap::default();
-        bundled
-            .iter()
-            .enumerate()
-            .for_each(|(file, own)| origins.entry(typed(file)).or_default().extend(own));
-        for file in (0..files.len()).filter(|&file| !bundled[file].is_empty()) {
-            let selection: String = origins[typed(file)]
-                .iter()
-                .map(|&id| format!(" --origin {}", quote(catalogue.name(id))))
-                .collect();
-            files[file].next = Some(format!(
-                "elfisolate hide{selection}{} {}",
-                self.common.repeated_flags(),
-                quote_path(typed(file))
-            ));
-        }
-        let passed = inputs
-            .passed
-            .iter()
-            .map(|(file, what)| format!("{}: {what}", show(file)));
-        let images = inputs.files.iter().map(|file| &*file.image);
-        let remarks = selector
-            .map(|selector| [selector.notes.clone(), selector.idle_arguments(images)].concat());
-        let notes = remarks.into_iter().flatten().chain(passed).collect();
+        let files = inputs.files.raw.par_iter();
+        let inspected =
+            files.map(|file| self.inspect(file, &loader, &catalogue, selector.as_ref()));
+        let inspected: Vec<Inspected> = inspected.collect::<Result<_>>()?;
         Ok(InspectReport {
             schema: SCHEMA,
             command: "inspect",
-            files,
-            notes,
+            files: self.with_suggestions(inspected, &inputs, &catalogue),
+            notes: notes(&inputs, selector.as_ref()),
         })
     }
 
-    /// Also returns the origins that the file bundles.
+    /// The selectors mean what they would to `hide`.
+    fn as_request(&self) -> Request {
+        let options = Isolation {
+            select: self.select.clone(),
+            ..Isolation::default()
+        };
+        Request {
+            edits: vec![Edit::Hide(options)],
+            allow_empty: true,
+            ..Request::default()
+        }
+    }
+
     fn inspect(
         &self,
         file: &InputFile,
         loader: &Loader,
         catalogue: &Catalogue,
         selector: Option<&Selector>,
-    ) -> Result<(Inspection, Vec<OriginId>)> {
+    ) -> Result<Inspected> {
         let image = &*file.image;
         let (classes, process) = rayon::join(
             || origin::classify(catalogue, image),
@@ -129,7 +100,6 @@ impl InspectJob {
                 .is_none_or(|choices| choices[symbol.index] == Choice::Yes)
         };
         let bundled = census.bundled();
-        let needs = image.linkage.needs.iter();
         let inspection = Inspection {
             file: show(&file.label),
             machine: image.machine.name,
@@ -139,20 +109,88 @@ impl InspectJob {
                 "library"
             },
             facts: Facts::new(&image.linkage, image.bytes().len() as u64),
-            version_needs: needs
-                .map(|need| VersionNeed {
-                    file: show(&need.file),
-                    nodes: need.versions.iter().map(|v| show(&v.name)).collect(),
-                })
-                .collect(),
+            version_needs: version_needs(image),
             origins: census.rows(),
+            inferred: census.inferred_rows(),
             selected: selector.map(|_| census.count(is_chosen)),
             hazards: census.hazards(&bundled),
             next: None,
             symbols: self.list.then(|| census.list(is_chosen)),
         };
-        Ok((inspection, bundled))
+        Ok(Inspected {
+            inspection,
+            bundled,
+        })
     }
+
+    /// A package is edited whole, so one command serves all its files.
+    fn with_suggestions(
+        &self,
+        inspected: Vec<Inspected>,
+        inputs: &Inputs,
+        catalogue: &Catalogue,
+    ) -> Vec<Inspection> {
+        let mut origins: HashMap<&Path, BTreeSet<OriginId>> = HashMap::default();
+        for (file, own) in inputs.files.iter().zip(&inspected) {
+            origins
+                .entry(as_typed(inputs, file))
+                .or_default()
+                .extend(&own.bundled);
+        }
+        let mut inspections = Vec::new();
+        for (file, mut own) in inputs.files.iter().zip(inspected) {
+            let input = as_typed(inputs, file);
+            let names = origins[input]
+                .iter()
+                .map(|&id| catalogue.name(id).to_owned());
+            own.inspection.next = (!own.bundled.is_empty()).then(|| Suggestion {
+                origins: names.collect(),
+                input: input.to_owned(),
+                common: self.common.without_inputs(),
+            });
+            inspections.push(own.inspection);
+        }
+        inspections
+    }
+}
+
+/// The argument that a file is, or is in.
+fn as_typed<'a>(inputs: &'a Inputs, file: &'a InputFile) -> &'a Path {
+    match file.package {
+        Some(package) => &inputs.packages[package].path,
+        None => &file.path,
+    }
+}
+
+fn version_needs(image: &Image) -> Vec<VersionNeed> {
+    let mut needs = Vec::new();
+    for need in &image.linkage.needs {
+        needs.push(VersionNeed {
+            file: show(&need.file),
+            nodes: need
+                .versions
+                .iter()
+                .map(|version| show(&version.name))
+                .collect(),
+        });
+    }
+    needs
+}
+
+fn notes(inputs: &Inputs, selector: Option<&Selector>) -> Vec<Remark> {
+    let mut notes = Vec::new();
+    if let Some(selector) = selector {
+        let images = inputs.files.iter().map(|file| &*file.image);
+        notes.extend(selector.notes.iter().cloned().map(Remark::of));
+        notes.extend(selector.idle_arguments(images).into_iter().map(Remark::of));
+    }
+    for (file, what) in &inputs.passed {
+        notes.push(Remark::about(
+            file,
+            InspectNote::PassedOver(what.to_string()),
+        ));
+    }
+    notes
 }
 
 /// The names and paths of one file, with no look at its symbols or dependencies.

@@ -1,9 +1,14 @@
 //! What `inspect` reports. The field names are those of its JSON.
 
+use std::path::PathBuf;
+
 use serde::Serialize;
 
-use crate::command::Facts;
+use crate::command::{Common, Facts};
+use crate::elf::Symbol;
+use crate::error::Error;
 use crate::origin::Evidence;
+use crate::remark::Remark;
 use crate::text::Text;
 
 #[derive(Debug, Serialize)]
@@ -11,7 +16,7 @@ pub struct InspectReport {
     pub(super) schema: u32,
     pub(super) command: &'static str,
     pub files: Vec<Inspection>,
-    pub notes: Vec<String>,
+    pub notes: Vec<Remark>,
 }
 
 #[derive(Debug, Serialize)]
@@ -24,10 +29,11 @@ pub struct Inspection {
     pub facts: Facts,
     pub version_needs: Vec<VersionNeed>,
     pub origins: Vec<OriginRow>,
+    pub inferred: Vec<InferredRow>,
     /// What the selectors take, if there are any.
     pub selected: Option<Counts>,
-    pub hazards: Vec<String>,
-    pub next: Option<String>,
+    pub hazards: Vec<Hazard>,
+    pub next: Option<Suggestion>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub symbols: Option<Vec<SymbolRow>>,
 }
@@ -71,12 +77,67 @@ pub struct SymbolRow {
     pub provider: Option<Text>,
 }
 
+/// A namespace or C prefix that unclassified symbols share.
+#[derive(Debug, Serialize)]
+pub struct InferredRow {
+    /// As `--prefix` takes it.
+    pub prefix: String,
+    #[serde(flatten)]
+    pub counts: Counts,
+}
+
+#[derive(Debug)]
+pub enum Hazard {
+    Imports {
+        origin: String,
+        library: Text,
+    },
+    Exports {
+        origin: String,
+    },
+    /// So many STB_GNU_UNIQUE symbols.
+    Unique(usize),
+    MissingLibrary(Text),
+    Uneditable(Error),
+}
+
+#[derive(Debug)]
+pub enum InspectNote {
+    /// An ELF file of a package that is this, and no dynamically linked one.
+    PassedOver(String),
+}
+
+/// The `hide` command for an input that bundles these origins.
+#[derive(Debug)]
+pub struct Suggestion {
+    pub origins: Vec<String>,
+    pub input: PathBuf,
+    /// The flags to repeat.
+    pub common: Common,
+}
+
+impl Serialize for Hazard {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl Serialize for Suggestion {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
 impl Counts {
-    pub(super) fn add(&mut self, is_export: bool) {
-        *if is_export {
-            &mut self.exports
+    pub(super) fn add(&mut self, symbol: &Symbol) {
+        if symbol.is_defined() {
+            self.exports += 1;
         } else {
-            &mut self.imports
-        } += 1;
+            self.imports += 1;
+        }
+    }
+
+    pub fn total(self) -> usize {
+        self.exports + self.imports
     }
 }

@@ -131,7 +131,7 @@ impl ReadArgs {
 
 #[derive(Args)]
 pub struct EditArgs {
-    /// Libraries, programs, folders, wheels or tarballs. They are one set: an edit is carried to all that refer to it
+    /// Libraries, programs, folders or packages (.whl, .conda, .deb, .zip, .tar.*). They are one set: an edit is carried to all that refer to it
     #[arg(value_name = "INPUT", required = true, help_heading = None)]
     inputs: Vec<PathBuf>,
     /// Write here, not to ./isolated/. It is a folder if it is one, ends in /, or there are several inputs
@@ -149,6 +149,9 @@ pub struct EditArgs {
     /// Go on with a plan that was refused as unsafe
     #[arg(long, help_heading = "Output")]
     force: bool,
+    /// Give each file's SHA-256 in the report, before and after
+    #[arg(long, help_heading = "Output")]
+    sha256: bool,
     #[command(flatten)]
     read: ReadArgs,
 }
@@ -172,6 +175,7 @@ impl EditArgs {
             request,
             destination,
             dry_run: self.dry_run,
+            sha256: self.sha256,
         })
     }
 }

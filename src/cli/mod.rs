@@ -117,9 +117,8 @@ fn run(command: Command, matches: &clap::ArgMatches, console: &Console) -> Resul
     if let Err(error) = console.report(&report, report::render) {
         console.warn(&error.to_string());
     }
-    report
-        .warnings
-        .iter()
-        .for_each(|warning| console.warn(&warning.to_string()));
+    for warning in report::merged(&report.warnings) {
+        console.warn(&warning);
+    }
     Ok(ExitCode::SUCCESS)
 }

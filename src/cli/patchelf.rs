@@ -178,7 +178,7 @@ impl Patchelf {
                 common,
                 request: request.clone(),
                 destination,
-                dry_run: false,
+                ..EditJob::default()
             }
             .run(&Silent)?;
         }

@@ -1,108 +1,198 @@
 //! An edit's report, for people.
 
+use indexmap::{IndexMap, IndexSet};
+
 use super::console::{BOLD, GREEN};
-use crate::command::{EditReport, Facts, FileReport};
-use crate::text::{Text, count, list};
+use crate::command::{Digests, EditReport, Facts, FileReport};
+use crate::remark::Remark;
+use crate::text::{Text, count, list, list_some};
+
+/// A report of more lines than a small terminal has ends in a summary.
+const SCREEN_LINES: usize = 24;
 
 pub fn render(report: &EditReport) -> Vec<String> {
-    let verb = if report.dry_run {
-        "would write"
-    } else {
-        "wrote"
-    };
-    let mut lines: Vec<String> = report
-        .notes
-        .iter()
-        .map(|note| format!("note: {note}"))
-        .collect();
-    for file in report
-        .files
-        .iter()
-        .filter(|file| file.changed || file.is_loose)
-    {
-        let heading = match () {
-            () if !file.changed && file.input == file.output => "left as it is:",
-            () if file.is_loose => verb,
-            () if report.dry_run => "would edit",
-            () => "edited",
-        };
-        lines.push(format!(
-            "{GREEN}{heading}{GREEN:#} {BOLD}{}{BOLD:#}",
-            file.output
-        ));
-        lines.extend(changes(file).into_iter().map(|line| format!("  {line}")));
+    let mut lines = Vec::new();
+    for note in merged(&report.notes) {
+        lines.push(format!("note: {note}"));
+    }
+    for file in &report.files {
+        if file.changed || file.is_loose {
+            lines.push(heading(verb(file, report.dry_run), &file.output));
+            lines.extend(changes(file).iter().map(|line| format!("  {line}")));
+        }
     }
     if !report.packages.is_empty() {
-        let packed = report.files.iter().filter(|file| !file.is_loose);
-        let (all, changed) = (
-            packed.clone().count() + report.passed_through.len(),
-            packed.filter(|file| file.changed).count(),
-        );
-        let outputs = list(report.packages.iter().map(|package| &package.output));
-        lines.push(format!(
-            "{GREEN}{verb}{GREEN:#} {BOLD}{outputs}{BOLD:#}: {changed} of {} edited",
-            count(all, "ELF file")
-        ));
+        lines.extend(packages(report));
+    }
+    if lines.len() > SCREEN_LINES {
+        lines.push(summary(report));
     }
     lines
+}
+
+/// What is said of several files is said once, of the first, and the others are listed under it.
+pub fn merged(remarks: &[Remark]) -> Vec<String> {
+    let mut files_by_sentence: IndexMap<String, IndexSet<&Text>> = IndexMap::new();
+    for remark in remarks {
+        let files = files_by_sentence.entry(remark.subject.to_string());
+        files.or_default().extend(&remark.file);
+    }
+    let mut merged = Vec::new();
+    for (sentence, files) in files_by_sentence {
+        merged.push(match &Vec::from_iter(files)[..] {
+            [] => sentence,
+            [file] => format!("{file}: {sentence}"),
+            [file, others @ ..] => {
+                format!("{file}: {sentence}\n  the same for {}", list_some(others))
+            }
+        });
+    }
+    merged
+}
+
+pub fn heading(verb: &str, name: impl std::fmt::Display) -> String {
+    format!("{GREEN}{verb}{GREEN:#} {BOLD}{name}{BOLD:#}")
+}
+
+fn verb(file: &FileReport, dry_run: bool) -> &'static str {
+    if !file.changed && file.input == file.output {
+        "left as it is:"
+    } else if file.is_loose {
+        wrote(dry_run)
+    } else if dry_run {
+        "would edit"
+    } else {
+        "edited"
+    }
+}
+
+fn wrote(dry_run: bool) -> &'static str {
+    if dry_run { "would write" } else { "wrote" }
+}
+
+fn packages(report: &EditReport) -> Vec<String> {
+    let members = report.files.iter().filter(|file| !file.is_loose);
+    let all = count(
+        members.clone().count() + report.passed_through.len(),
+        "ELF file",
+    );
+    let changed = members.filter(|file| file.changed).count();
+    let outputs = list(report.packages.iter().map(|package| &package.output));
+    let heading = heading(wrote(report.dry_run), outputs);
+    let mut lines = vec![format!("{heading}: {changed} of {all} edited")];
+    for package in &report.packages {
+        if let Some(digests) = &package.sha256 {
+            lines.push(format!("  {}: {}", package.output, sha256(digests)));
+        }
+    }
+    lines
+}
+
+fn sha256(digests: &Digests) -> String {
+    match &digests.after {
+        Some(after) => format!("sha256 {} -> {after}", digests.before),
+        None => format!("sha256 {} before the edit", digests.before),
+    }
+}
+
+fn summary(report: &EditReport) -> String {
+    let changed: Vec<&FileReport> = report.files.iter().filter(|file| file.changed).collect();
+    let private = changed.iter().filter(|file| file.private).count();
+    let renamed = changed
+        .iter()
+        .filter(|file| file.before.soname != file.after.soname);
+    let verb = if report.dry_run { "to edit" } else { "edited" };
+    let mut parts = vec![format!("{} {verb}", count(changed.len(), "file"))];
+    parts.extend(symbol_counts(&changed));
+    match renamed.count() {
+        0 => {}
+        number => parts.push(count(number, "new SONAME")),
+    }
+    match private {
+        0 => {}
+        1 => parts.push("1 private copy".into()),
+        _ => parts.push(format!("{private} private copies")),
+    }
+    parts.push(count(merged(&report.warnings).len(), "warning"));
+    format!("{GREEN}summary:{GREEN:#} {}", list(parts))
+}
+
+fn symbol_counts(files: &[&FileReport]) -> Vec<String> {
+    let total = |field: fn(&FileReport) -> usize| files.iter().map(|file| field(file)).sum();
+    let mut counts = Vec::new();
+    for (number, what) in [
+        (total(|file| file.hidden), "hidden"),
+        (total(|file| file.renamed), "renamed"),
+        (total(|file| file.versioned), "given another version"),
+        (total(|file| file.bound), "bound to itself"),
+    ] {
+        if number > 0 {
+            counts.push(format!("{} {what}", count(number, "symbol")));
+        }
+    }
+    counts
 }
 
 fn changes(file: &FileReport) -> Vec<String> {
     let FileReport { before, after, .. } = file;
-    let numbers = [
-        (file.hidden, "hidden"),
-        (file.renamed, "renamed"),
-        (file.versioned, "given another version"),
-        (file.bound, "bound to itself"),
-    ];
-    let numbers: Vec<_> = numbers
-        .iter()
-        .filter(|row| row.0 > 0)
-        .map(|(number, what)| format!("{} {what}", count(*number, "symbol")))
-        .collect();
-    let mut lines: Vec<String> = Some(list(numbers))
-        .filter(|line| !line.is_empty())
-        .into_iter()
-        .collect();
-    let only_in = |a: &[Text], b: &[Text]| list(a.iter().filter(|name| !b.contains(name)));
-    let mut change = |what: &str, old: String, new: String| match (old.is_empty(), new.is_empty()) {
-        _ if old == new => {}
-        (true, _) => lines.push(format!("{what}: added {new}")),
-        (_, true) => lines.push(format!("{what}: removed {old}")),
-        _ => lines.push(format!("{what}: {old} -> {new}")),
-    };
-    change("SONAME", list(&before.soname), list(&after.soname));
-    change(
-        "needs",
-        only_in(&before.needed, &after.needed),
-        only_in(&after.needed, &before.needed),
-    );
-    change("search path", search_path(before), search_path(after));
-    change(
-        "version nodes",
-        only_in(&before.version_nodes, &after.version_nodes),
-        only_in(&after.version_nodes, &before.version_nodes),
-    );
+    let mut lines = Vec::new();
+    let symbols = symbol_counts(&[file]);
+    if !symbols.is_empty() {
+        lines.push(list(symbols));
+    }
+    lines.extend(linkage_changes(before, after));
     lines.extend(file.reasons.iter().cloned());
-    lines.extend(file.private.then(|| format!("made from {}", file.input)));
-    lines.extend(
-        (after.size > before.size).then(|| format!("grows by {} bytes", after.size - before.size)),
-    );
-    lines.extend(
-        file.cross_check
-            .iter()
-            .filter(|outcome| *outcome != "passed")
-            .map(|outcome| format!("cross-check {outcome}")),
-    );
+    if file.private {
+        lines.push(format!("made from {}", file.input));
+    }
+    if after.size > before.size {
+        lines.push(format!("grows by {} bytes", after.size - before.size));
+    }
+    if let Some(outcome) = &file.cross_check
+        && outcome != "passed"
+    {
+        lines.push(format!("cross-check {outcome}"));
+    }
     if !file.changed {
         lines.push("no change".into());
     }
+    lines.extend(file.sha256.as_ref().map(sha256));
     lines
 }
 
+pub fn linkage_changes(before: &Facts, after: &Facts) -> Vec<String> {
+    let changes = [
+        change("SONAME", &list(&before.soname), &list(&after.soname)),
+        list_change("needs", &before.needed, &after.needed),
+        change("search path", &search_path(before), &search_path(after)),
+        list_change("version nodes", &before.version_nodes, &after.version_nodes),
+    ];
+    changes.into_iter().flatten().collect()
+}
+
+/// What stays in a list is left out.
+pub fn list_change(what: &str, before: &[Text], after: &[Text]) -> Option<String> {
+    let removed = before.iter().filter(|name| !after.contains(name));
+    let added = after.iter().filter(|name| !before.contains(name));
+    change(what, &list(removed), &list(added))
+}
+
+fn change(what: &str, old: &str, new: &str) -> Option<String> {
+    if old == new {
+        None
+    } else if old.is_empty() {
+        Some(format!("{what}: added {new}"))
+    } else if new.is_empty() {
+        Some(format!("{what}: removed {old}"))
+    } else {
+        Some(format!("{what}: {old} -> {new}"))
+    }
+}
+
 pub fn search_path(facts: &Facts) -> String {
-    let runpath = facts.runpath.as_ref().map(|path| format!("RUNPATH {path}"));
-    runpath
-        .or_else(|| facts.rpath.as_ref().map(|path| format!("RPATH {path}")))
-        .unwrap_or_default()
+    match (&facts.runpath, &facts.rpath) {
+        (Some(path), _) => format!("RUNPATH {path}"),
+        (None, Some(path)) => format!("RPATH {path}"),
+        (None, None) => String::new(),
+    }
 }

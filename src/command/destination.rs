@@ -1,14 +1,15 @@
 //! Where outputs go, and the set as the planner is to see it there.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foldhash::HashSet;
 use rayon::prelude::*;
 
-use crate::edit::FileId;
-use crate::elf::{Image, Inode, Mapped};
+use crate::elf::{self, Image, Inode, Mapped};
 use crate::error::{Error, Result};
+use crate::output::{self, OutputProblem};
 use crate::package::{self, InputFile, Inputs, Kind, Package};
 use crate::paths;
 use crate::plan::{Member, Set, Setting};
@@ -47,36 +48,30 @@ impl Target {
             Destination::Path(path) => Self::Exact(paths::resolve_folder(path)),
         };
         for folder in target.folders(inputs) {
-            if let Some(file) = folder
-                .ancestors()
-                .find(|path| path.exists())
-                .filter(|path| !path.is_dir())
+            if let Some(nearest) = folder.ancestors().find(|path| path.exists())
+                && !nearest.is_dir()
             {
-                return Err(Error::input(
-                    &paths::for_display(file),
-                    "is not a folder, and outputs would go into it",
-                    "give -o another path",
-                ));
+                let shown = paths::for_display(nearest);
+                return Err(Error::about(&shown, OutputProblem::NotAFolder));
             }
         }
-        for input in inputs.iter().filter(|_| !matches!(target, Self::InPlace)) {
+        for input in inputs {
             // A library may yet get another name, so those are checked once it is known.
-            if input.is_dir() || input.is_file() && !crate::elf::is_elf(input).unwrap_or(true) {
+            if !target.is_in_place() && is_package(input) {
                 refuse_same(&target.path_for(input), input)?;
             }
         }
         Ok(target)
     }
 
+    pub fn is_in_place(&self) -> bool {
+        matches!(self, Self::InPlace)
+    }
+
     /// Where the output for an input goes, unless it gets a new SONAME.
     pub fn path_for(&self, input: &Path) -> PathBuf {
         match self {
-            Self::Folder(folder) => folder.join(
-                input
-                    .file_name()
-                    .or(paths::resolve(input).file_name())
-                    .unwrap_or("root".as_ref()),
-            ),
+            Self::Folder(folder) => folder.join(name_of(input)),
             Self::Exact(path) => path.clone(),
             Self::InPlace => paths::resolve(input),
         }
@@ -84,23 +79,26 @@ impl Target {
 
     /// The folders in which something may be written.
     pub fn folders(&self, inputs: &[PathBuf]) -> Vec<PathBuf> {
-        let folders = |input: &PathBuf| match self {
-            Self::InPlace if input.is_dir() => vec![paths::resolve(input)],
-            Self::InPlace => {
-                vec![
-                    paths::folder(&paths::resolve(input)).to_owned(),
-                    paths::resolve(paths::folder(input)),
-                ]
+        let mut folders = Vec::new();
+        for input in inputs {
+            let path = self.path_for(input);
+            if self.is_in_place() && input.is_dir() {
+                folders.push(path);
+                continue;
             }
-            _ => vec![paths::folder(&self.path_for(input)).to_owned()],
-        };
-        inputs.iter().flat_map(folders).collect()
+            folders.push(paths::folder(&path).to_owned());
+            if self.is_in_place() {
+                // A link that was typed follows a new SONAME, and may lie elsewhere than its file.
+                folders.push(paths::resolve(paths::folder(input)));
+            }
+        }
+        folders
     }
 
     /// Those folders, and the ones in which an edit in place may have to update a manifest.
     pub fn folders_to_recover(&self, inputs: &[PathBuf]) -> Vec<PathBuf> {
         let mut folders = self.folders(inputs);
-        if matches!(self, Self::InPlace) {
+        if self.is_in_place() {
             let mut own = folders.clone();
             own.sort_unstable();
             own.dedup();
@@ -117,125 +115,137 @@ impl Target {
         }
     }
 
+    /// Where a package's files will be loaded from.
+    fn home_of(&self, package: &Package) -> PathBuf {
+        if package.is_archive() {
+            return ARCHIVE_ROOT.into();
+        }
+        self.path_for(&package.path)
+    }
+
     pub fn set(&self, inputs: &Inputs, with_bystanders: bool) -> Set {
-        let home = |package: &Package| {
-            if package.is_archive() {
-                ARCHIVE_ROOT.into()
-            } else {
-                self.path_for(&package.path)
-            }
-        };
-        let mut set = Set {
-            trees: inputs
-                .packages
-                .iter()
-                .map(|package| (package.root.clone(), home(package)))
-                .collect(),
-            ..Set::default()
-        };
+        let mut set = Set::default();
         set.islands.push(ARCHIVE_ROOT.into());
-        set.islands.extend(
-            inputs
-                .packages
-                .iter()
-                .flat_map(Package::islands)
-                .map(|inner| Path::new(ARCHIVE_ROOT).join(inner)),
-        );
-        let unpacked = inputs
-            .packages
-            .iter()
-            .filter(|package| !package.is_archive());
-        let shipped = unpacked.filter(|package| package.is_shipped());
-        set.islands.extend(shipped.map(home));
-        let member = |file: &InputFile| {
-            let setting = match file.package {
-                Some(package) => inputs.packages[package].setting(),
-                None if file.is_brought_in => Setting::Folder,
-                None => Setting::Loose,
-            };
-            Member {
-                image: Arc::clone(&file.image),
-                path: file.path.clone(),
-                label: file.label.clone(),
-                folders: Vec::new(),
-                setting,
-                distribution: inputs.distribution_of(file).map(|owner| owner.id),
-                is_brought_in: file.is_brought_in,
-            }
-        };
-        set.members = inputs.files.iter().map(member).collect();
-        set.bystanders = inputs.excluded.iter().map(member).collect();
-        let mut add_folder = |file: FileId, path: &Path| {
-            let folders = &mut set.members[file].folders;
-            folders.extend(
-                Some(paths::folder(path).to_owned()).filter(|folder| !folders.contains(folder)),
-            );
-        };
+        for file in &inputs.files {
+            set.members.push(member(inputs, file));
+        }
+        for file in &inputs.excluded {
+            set.bystanders.push(member(inputs, file));
+        }
         for package in &inputs.packages {
-            let (home, entries) = (home(package), package.entries.iter());
-            entries
-                .filter_map(|entry| Some((entry.file?, package.rebase(&entry.path, &home))))
-                .for_each(|(file, path)| add_folder(file, &path));
+            add_package(&mut set, package, self.home_of(package));
         }
         for (typed, file) in &inputs.loose {
-            add_folder(*file, &self.path_for(typed));
+            let member = &mut set.members[*file];
+            add_place(member, &self.path_for(typed));
             // A library's `$ORIGIN` is the folder of the link that it is opened by.
-            if matches!(self, Self::InPlace) && !inputs.files[*file].image.is_program() {
-                add_folder(*file, &paths::resolve_folder(typed));
+            if self.is_in_place() && !member.image.is_program() {
+                add_place(member, &paths::resolve_folder(typed));
             }
         }
         for (path, file) in &inputs.brought_in {
-            add_folder(*file, path);
+            add_place(&mut set.members[*file], path);
         }
-        if matches!(self, Self::InPlace) && with_bystanders {
+        if self.is_in_place() && with_bystanders {
             set.bystanders.extend(neighbours(&set));
         }
         set
     }
 }
 
+fn is_package(input: &Path) -> bool {
+    input.is_dir() || input.is_file() && !elf::is_elf(input).unwrap_or(true)
+}
+
+/// `.` goes by the name of the folder that it stands for.
+fn name_of(input: &Path) -> PathBuf {
+    let resolved = paths::resolve(input);
+    let name = input.file_name().or(resolved.file_name());
+    name.unwrap_or("root".as_ref()).into()
+}
+
+fn member(inputs: &Inputs, file: &InputFile) -> Member {
+    let setting = match file.package {
+        Some(package) => inputs.packages[package].setting(),
+        None if file.is_brought_in => Setting::Folder,
+        None => Setting::Loose,
+    };
+    Member {
+        image: Arc::clone(&file.image),
+        path: file.path.clone(),
+        label: file.label.clone(),
+        folders: Vec::new(),
+        setting,
+        distribution: inputs.distribution_of(file).map(|owner| owner.id),
+        is_brought_in: file.is_brought_in,
+    }
+}
+
+fn add_package(set: &mut Set, package: &Package, home: PathBuf) {
+    for inner in package.islands() {
+        set.islands.push(home.join(inner));
+    }
+    if !package.is_archive() && package.is_shipped() {
+        set.islands.push(home.clone());
+    }
+    for entry in &package.entries {
+        if let Some(file) = entry.file {
+            add_place(&mut set.members[file], &package.rebase(&entry.path, &home));
+        }
+    }
+    set.trees.push((package.root.clone(), home));
+}
+
+fn add_place(member: &mut Member, path: &Path) {
+    let folder = paths::folder(path);
+    if !member.folders.iter().any(|known| known == folder) {
+        member.folders.push(folder.to_owned());
+    }
+}
+
 pub(super) fn refuse_same(output: &Path, input: &Path) -> Result<()> {
     if Inode::at(output).is_some() && Inode::at(output) == Inode::at(input) {
-        Err(crate::output::is_an_input(output))
-    } else {
-        Ok(())
+        return Err(output::is_an_input(output));
     }
+    Ok(())
 }
 
 /// The other ELF files in the folders of loose members.
 fn neighbours(set: &Set) -> Vec<Member> {
-    let mut folders: Vec<_> = set
-        .members
-        .iter()
-        .filter(|member| member.setting == Setting::Loose)
-        .flat_map(|member| &member.folders)
-        .collect();
-    folders.sort_unstable();
-    folders.dedup();
-    let entries: Vec<_> = folders
-        .into_iter()
-        .flat_map(|folder| package::neighbours(folder))
-        .filter(|entry| entry.kind == Kind::File)
-        .collect();
+    let mut folders = BTreeSet::new();
+    for member in &set.members {
+        if member.setting == Setting::Loose {
+            folders.extend(&member.folders);
+        }
+    }
+    let mut entries = Vec::new();
+    for folder in folders {
+        entries.extend(package::neighbours(folder));
+    }
+    entries.retain(|entry| entry.kind == Kind::File);
     let known = set.members.iter().chain(&set.bystanders);
     let known: HashSet<Inode> = known.map(|member| member.image.file.inode()).collect();
-    let neighbour = |entry: package::Entry| {
-        let file = Mapped::open(&entry.path).ok();
-        let file = file.filter(|file| !known.contains(&file.inode()))?;
-        let (image, label) = (
-            Arc::new(Image::parse(file).ok()?),
-            paths::for_display(&entry.path),
-        );
-        image.file.release();
-        Some(Member {
-            image,
-            path: label.clone(),
-            label,
-            folders: Vec::new(),
-            setting: Setting::Loose,
-            distribution: None,
-            is_brought_in: false,
-        })
-    };
-    entries.into_par_iter().filter_map(neighbour).collect()
+    let entries = entries.par_iter();
+    entries
+        .filter_map(|entry| bystander(&entry.path, &known))
+        .collect()
+}
+
+fn bystander(path: &Path, known: &HashSet<Inode>) -> Option<Member> {
+    let file = Mapped::open(path).ok()?;
+    if known.contains(&file.inode()) {
+        return None;
+    }
+    let image = Image::parse(file).ok()?;
+    image.file.release();
+    let label = paths::for_display(path);
+    Some(Member {
+        image: Arc::new(image),
+        path: label.clone(),
+        label,
+        folders: Vec::new(),
+        setting: Setting::Loose,
+        distribution: None,
+        is_brought_in: false,
+    })
 }

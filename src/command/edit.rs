@@ -1,5 +1,6 @@
 //! Every editing command: open, plan, make each file, give them their places, commit.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -10,15 +11,15 @@ use super::destination::{Destination, Target};
 use super::make::{Made, Maker};
 use super::placing::Placing;
 use super::report::{EditReport, FileReport};
-use super::{Common, against};
+use super::{Common, against, digests};
 use crate::edit::FileId;
 use crate::elf::Mapped;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::loader::Loader;
 use crate::origin::Catalogue;
-use crate::output::{self, Output};
+use crate::output::{self, Output, Restored};
 use crate::package::{Finished, Inputs, Staging};
-use crate::plan::{self, Edit, FilePlan, Member, Request, Setting};
+use crate::plan::{self, Edit, FilePlan, Member, Plan, Request, Set, Setting};
 use crate::progress::Progress;
 use crate::remark::Remark;
 
@@ -30,55 +31,66 @@ pub struct EditJob {
     pub request: Request,
     pub destination: Destination,
     pub dry_run: bool,
+    /// Whether the report gives each file's SHA-256.
+    pub sha256: bool,
+}
+
+/// A run that lacks only its commit.
+struct Staged {
+    report: EditReport,
+    /// The files that were read.
+    sources: Vec<Arc<Mapped>>,
 }
 
 impl EditJob {
     pub fn run(&self, progress: &dyn Progress) -> Result<EditReport> {
         self.request.validate()?;
         let target = Target::new(&self.destination, &self.common.inputs)?;
-        let mut folders = target.folders(&self.common.inputs);
-        let restored = if self.dry_run {
-            Vec::new()
-        } else {
-            output::recover(&target.folders_to_recover(&self.common.inputs))?
-        };
-        let mut inputs = Inputs::open(
-            &self.common.inputs,
-            &self.common.filter,
-            &target.own_paths(),
-            progress,
-        )?;
-        if matches!(target, Target::InPlace) && !self.request.verbatim {
-            if self.may_break_users() {
-                inputs.bring_in_users(&self.common.filter);
-            }
-            folders.extend(inputs.distribution_folders());
+
+        // A killed run may have left the inputs half replaced, so that is undone before they are read.
+        let mut restored = Vec::new();
+        if !self.dry_run {
+            restored = output::recover(&target.folders_to_recover(&self.common.inputs))?;
         }
-        let output = (!self.dry_run)
-            .then(|| Output::new(&folders, matches!(target, Target::InPlace)))
-            .transpose()?;
+        let inputs = self.open(&target, progress)?;
+        let output = self.output(&target, &inputs)?;
 
         let stop = AtomicBool::new(false);
-        let (mut report, sources) = std::thread::scope(|scope| {
+        let staged = std::thread::scope(|scope| {
             let maker = Maker::new(scope, output.as_ref(), &stop, progress);
-            let outcome = self.stage(&inputs, &target, &maker);
+            let staged = self.stage(&inputs, &target, &maker);
             stop.store(true, Ordering::Relaxed);
-            // An input that changes under us shows as any kind of fault.
-            outcome.map_err(|error| {
-                inputs
-                    .files
-                    .iter()
-                    .find(|file| !file.image.file.is_unchanged())
-                    .map_or(error, |file| output::has_changed(&file.label))
-            })
-        })?;
-        output.map(|output| output.commit(&sources)).transpose()?;
-        report.notes.extend(
-            restored
-                .iter()
-                .map(|path| Remark::about(path, "restored first, after an interrupted run")),
-        );
-        Ok(report)
+            staged
+        });
+        let mut staged = staged.map_err(|error| true_cause(error, &inputs))?;
+        if let Some(output) = output {
+            output.commit(&staged.sources)?;
+        }
+        for path in &restored {
+            staged.report.notes.push(Remark::about(path, Restored));
+        }
+        Ok(staged.report)
+    }
+
+    fn open(&self, target: &Target, progress: &dyn Progress) -> Result<Inputs> {
+        let Common { inputs, filter, .. } = &self.common;
+        let mut inputs = Inputs::open(inputs, filter, &target.own_paths(), progress)?;
+        if target.is_in_place() && self.may_break_users() {
+            inputs.bring_in_users(filter);
+        }
+        Ok(inputs)
+    }
+
+    /// `None` in a dry run.
+    fn output(&self, target: &Target, inputs: &Inputs) -> Result<Option<Output>> {
+        if self.dry_run {
+            return Ok(None);
+        }
+        let mut folders = target.folders(&self.common.inputs);
+        if target.is_in_place() && !self.request.verbatim {
+            folders.extend(inputs.distribution_folders());
+        }
+        Output::new(&folders, target.is_in_place()).map(Some)
     }
 
     /// Whether it can change a name by which other files use these.
@@ -88,87 +100,101 @@ impl EditJob {
             && edits.any(|edit| !matches!(edit, Edit::SearchPath { .. } | Edit::Needed(_)))
     }
 
-    /// Everything but the commit. Also returns the files that were read.
-    fn stage(
-        &self,
-        inputs: &Inputs,
-        target: &Target,
-        maker: &Maker,
-    ) -> Result<(EditReport, Vec<Arc<Mapped>>)> {
+    fn stage(&self, inputs: &Inputs, target: &Target, maker: &Maker) -> Result<Staged> {
+        // Copying takes longest, so it starts before there is a plan.
         let set = target.set(inputs, self.may_break_users());
-        // These are written whether they change or not, so no copy of one is wasted.
-        let is_copied = |member: &Member| {
-            member.setting != Setting::Archive && !matches!(target, Target::InPlace)
-        };
-        let mut early: Vec<_> = set
-            .members
-            .iter()
-            .filter(|member| is_copied(member) || member.setting == Setting::Loose)
-            .collect();
-        early.sort_by_key(|member| std::cmp::Reverse(member.image.bytes().len()));
-        early
-            .into_iter()
-            .for_each(|member| maker.start_copy(member));
-        let (catalogue, loader) = (
-            Catalogue::load(&self.common.origins)?,
-            Loader::new(&self.common.search)?.for_any_processor(),
-        );
-        inputs.introduce_to(&loader);
-        let (request, _rivals) =
-            against::resolve(&self.request, inputs, &loader, &catalogue, maker.progress)?;
-        let plan = plan::plan(&request, &set, &loader, &catalogue, &|member| {
-            maker.start_copy(member)
-        })?;
-        let placing = Placing::new(inputs, target, &plan)?;
+        start_copies(&set, target, maker);
+        let plan = self.plan(inputs, &set, maker)?;
 
-        let is_needed = |file: &FilePlan| {
-            !file.is_unchanged() || file.beside.is_some() || is_copied(&file.member)
-        };
-        let needed: Vec<FileId> = plan
-            .files
-            .indices()
-            .filter(|&file| is_needed(&plan.files[file]))
-            .collect();
-        let made = needed
-            .par_iter()
-            .with_max_len(1)
-            .map(|&file| Ok((file, maker.make(&plan.files[file], inputs)?)));
-        let made: HashMap<FileId, Made> = made
-            .collect::<Vec<Result<_>>>()
-            .into_iter()
-            .collect::<Result<_>>()?;
+        // Names come before bytes, so that a dry run refuses what a real one would.
+        let placing = Placing::new(inputs, target, &plan, self.request.force)?;
+        let made = make_files(&plan, inputs, target, maker)?;
 
-        let files = plan.files.iter_enumerated().map(|(index, file)| {
-            let made = made.get(&index);
-            FileReport::new(
-                file,
-                &placing.outputs[index],
-                made.map(|made| made.len),
-                made.and_then(|made| made.cross_check.clone()),
-            )
-        });
-        let mut report = EditReport::new(self, &plan, files.collect(), inputs, &placing, target);
-        if !matches!(target, Target::InPlace) && self.may_break_users() {
+        let mut files = Vec::new();
+        for (id, file) in plan.files.iter_enumerated() {
+            files.push(FileReport::new(file, &placing.outputs[id], made.get(&id)));
+        }
+        let mut report = EditReport::new(self, &plan, files, inputs, &placing, target);
+        if !target.is_in_place() && self.may_break_users() {
             report.warnings.extend(inputs.warn_of_users(&plan));
         }
+        let finished = finished(made);
+        if self.sha256 {
+            digests::of_files(&mut report, &plan, &finished)?;
+        }
         if let Some(output) = maker.output {
-            let finished: Finished = made
-                .into_iter()
-                .filter_map(|(file, made)| Some((file, made.path?)))
-                .collect();
             let staging = Staging {
                 output,
                 progress: maker.progress,
                 distributions: (!self.request.verbatim).then_some(&inputs.distributions),
             };
-            (report.warnings).extend(placing.write(inputs, target, &finished, &staging)?);
+            let warnings = placing.write(inputs, target, &finished, &staging)?;
+            report.warnings.extend(warnings);
         }
-        Ok((
-            report,
-            plan.files
-                .iter()
-                .map(|file| Arc::clone(&file.member.image.file))
-                .collect(),
-        ))
+        if self.sha256 {
+            digests::of_archives(&mut report, inputs, target, maker.output)?;
+        }
+        let images = plan.files.iter().map(|file| &file.member.image);
+        let sources = images.map(|image| Arc::clone(&image.file)).collect();
+        Ok(Staged { report, sources })
     }
+
+    fn plan(&self, inputs: &Inputs, set: &Set, maker: &Maker) -> Result<Plan> {
+        let catalogue = Catalogue::load(&self.common.origins)?;
+        let loader = Loader::new(&self.common.search)?.for_any_processor();
+        inputs.introduce_to(&loader);
+        let (request, _rivals) =
+            against::resolve(&self.request, inputs, &loader, &catalogue, maker.progress)?;
+        let on_copy = |member: &Member| maker.start_copy(member);
+        plan::plan(&request, set, &loader, &catalogue, &on_copy)
+    }
+}
+
+/// An input that changes while it is read shows as any kind of fault.
+fn true_cause(error: Error, inputs: &Inputs) -> Error {
+    let mut files = inputs.files.iter();
+    match files.find(|file| !file.image.file.is_unchanged()) {
+        Some(file) => output::has_changed(&file.label),
+        None => error,
+    }
+}
+
+/// Whether a member is written even if it does not change.
+fn is_copied(member: &Member, target: &Target) -> bool {
+    member.setting != Setting::Archive && !target.is_in_place()
+}
+
+/// Starts with the largest of the files that are sure or likely to be written.
+fn start_copies(set: &Set, target: &Target, maker: &Maker) {
+    let mut members: Vec<&Member> = set.members.iter().collect();
+    members.retain(|member| is_copied(member, target) || member.setting == Setting::Loose);
+    members.sort_by_key(|member| Reverse(member.image.bytes().len()));
+    for member in members {
+        maker.start_copy(member);
+    }
+}
+
+fn is_written(file: &FilePlan, target: &Target) -> bool {
+    !file.is_unchanged() || file.beside.is_some() || is_copied(&file.member, target)
+}
+
+fn make_files(
+    plan: &Plan,
+    inputs: &Inputs,
+    target: &Target,
+    maker: &Maker,
+) -> Result<HashMap<FileId, Made>> {
+    let mut ids: Vec<FileId> = plan.files.indices().collect();
+    ids.retain(|&id| is_written(&plan.files[id], target));
+    let outcomes: Vec<Result<_>> = (ids.into_par_iter().with_max_len(1))
+        .map(|id| Ok((id, maker.make(&plan.files[id], inputs)?)))
+        .collect();
+    // Of several errors the first file's is reported, whichever thread was faster.
+    outcomes.into_iter().collect()
+}
+
+fn finished(made: HashMap<FileId, Made>) -> Finished {
+    let made = made.into_iter();
+    made.filter_map(|(id, made)| Some((id, made.path?)))
+        .collect()
 }

@@ -14,16 +14,22 @@ use parking_lot::Mutex;
 
 use crate::elf::{Inode, Mapped};
 use crate::error::{Context, Error, Result};
-use crate::output::{self, Output, Replica};
+use crate::output::{self, Output, OutputProblem, Replica};
 use crate::package::Inputs;
 use crate::plan::{FilePlan, Member, Setting};
 use crate::progress::Progress;
-use crate::rewrite::layout;
+use crate::rewrite::layout::{self, Patch};
 use crate::rewrite::verify::{self, CrossCheck};
 
 /// A smaller output is held against its input byte for byte. Of a larger one, which is verified
 /// while its code is still being copied, only what the patch touches is.
 const COMPARED_WHOLE: u64 = 4 << 20;
+
+/// Copies that start before they are asked for: so many, of files that are at least this large.
+const EARLY_COPIES: usize = 4;
+const WORTH_A_THREAD: usize = 4 << 20;
+
+const WRITING: &str = "write its copy";
 
 /// A file that is patched and verified, but has no name yet.
 pub(super) struct Made {
@@ -60,26 +66,20 @@ impl<'scope, 'env> Maker<'scope, 'env> {
 
     /// Only a head start: if it fails, `make` meets the same error and reports it.
     pub fn start_copy(&self, member: &Member) {
-        const AT_ONCE: usize = 4;
-        const WORTH_A_THREAD: usize = 4 << 20;
-        let (file, mut started) = (&member.image.file, self.started.lock());
-        let is_worthwhile = member.setting != Setting::Archive
-            && file.bytes().len() >= WORTH_A_THREAD
-            && started.len() < AT_ONCE;
-        let begin = |output: &Output| {
-            Replica::begin(&file.path, output.spare_path(&member.folders[0]).ok()?).ok()
-        };
-        let Some(replica) = self
-            .output
-            .filter(|_| is_worthwhile)
-            .and_then(begin)
-            .map(Arc::new)
-        else {
+        let file = &member.image.file;
+        let mut started = self.started.lock();
+        if member.setting == Setting::Archive
+            || file.bytes().len() < WORTH_A_THREAD
+            || started.len() >= EARLY_COPIES
+        {
+            return;
+        }
+        let Some(replica) = self.begin_early(member) else {
             return;
         };
         started.insert(file.inode(), Arc::clone(&replica));
         self.progress.begin("copying", file.bytes().len() as u64);
-        let (stop, progress) = (self.stop, self.progress);
+        let Self { stop, progress, .. } = *self;
         let go_on = move |bytes| {
             progress.advance(bytes);
             !stop.load(Ordering::Relaxed)
@@ -87,69 +87,82 @@ impl<'scope, 'env> Maker<'scope, 'env> {
         _ = std::thread::Builder::new().spawn_scoped(self.scope, move || replica.complete(&go_on));
     }
 
+    fn begin_early(&self, member: &Member) -> Option<Arc<Replica>> {
+        let path = self.output?.spare_path(&member.folders[0]).ok()?;
+        Replica::begin(&member.image.file.path, path)
+            .ok()
+            .map(Arc::new)
+    }
+
     pub fn make(&self, file: &FilePlan, inputs: &Inputs) -> Result<Made> {
-        let (member, image) = (&file.member, &*file.member.image);
-        let patch = layout::lay_out(image, &file.edits).map_err(|why| why.about(&member.label))?;
-        let (len, Some(output)) = (patch.len, self.output) else {
-            return Ok(Made {
-                len: patch.len,
-                path: None,
-                cross_check: None,
-            });
+        let member = &file.member;
+        let patch = layout::lay_out(&member.image, &file.edits);
+        let patch = patch.map_err(|why| why.about(&member.label))?;
+        let mut made = Made {
+            len: patch.len,
+            path: None,
+            cross_check: None,
         };
-        let failed = |error: io::Error| Error::io(&member.label, "write its copy", &error);
-        let started = self.started.lock().remove(&image.file.inode());
-        let replica = match started {
-            Some(replica) => replica,
-            None => {
-                let scratch = inputs
-                    .spare_path()
-                    .filter(|_| member.setting == Setting::Archive);
-                self.progress.begin("copying", len);
-                let path = scratch.map_or_else(|| output.spare_path(&member.folders[0]), Ok)?;
-                Arc::new(Replica::begin(&image.file.path, path).map_err(failed)?)
-            }
+        let Some(output) = self.output else {
+            return Ok(made);
         };
-        let mut cross_check = None;
+        let replica = self.replica_of(member, output, inputs)?;
         if !file.is_unchanged() {
-            image
-                .described_ranges()
-                .try_for_each(|range| replica.fetch(range))
-                .and_then(|()| replica.apply(&patch))
-                .map_err(failed)?;
-            let mut touched = patch.touched();
-            drop(patch);
-            if len < COMPARED_WHOLE {
-                replica.complete(&|_| true).map_err(failed)?;
-                touched.clear();
-                touched.push(0..len);
-            }
-            let verdict = verify::verify(
-                image,
-                &file.edits,
-                Mapped::open(&replica.path).map_err(failed)?,
-                &touched,
-            );
-            cross_check = Some(verdict.map_err(|fault| {
-                let next =
-                    "nothing was written; if the input is sound this is a bug, so please report it with that file";
-                Error::input(&member.label, format!("its edited copy failed verification: {fault}"), next)
-            })?);
+            made.cross_check = Some(patch_and_verify(file, patch, &replica)?);
         }
-        image.file.release();
-        let advance = |bytes| {
+        member.image.file.release();
+        self.finish(member, &replica).at(&member.label, WRITING)?;
+        made.path = Some(replica.path.clone());
+        Ok(made)
+    }
+
+    /// The copy that was started early, or else a new one.
+    fn replica_of(
+        &self,
+        member: &Member,
+        output: &Output,
+        inputs: &Inputs,
+    ) -> Result<Arc<Replica>> {
+        let source = &member.image.file;
+        if let Some(replica) = self.started.lock().remove(&source.inode()) {
+            return Ok(replica);
+        }
+        self.progress.begin("copying", source.bytes().len() as u64);
+        let path = match inputs.spare_path() {
+            Some(scratch) if member.setting == Setting::Archive => scratch,
+            _ => output.spare_path(&member.folders[0])?,
+        };
+        let replica = Replica::begin(&source.path, path).at(&member.label, WRITING)?;
+        Ok(Arc::new(replica))
+    }
+
+    fn finish(&self, member: &Member, replica: &Replica) -> io::Result<()> {
+        replica.complete(&|bytes| {
             self.progress.advance(bytes);
             true
-        };
-        replica.complete(&advance).map_err(failed)?;
-        if member.setting != Setting::Archive {
-            output::copy_metadata(&replica.file, &image.file.path, &image.file.metadata, false)
-                .at(&member.label, "write its copy")?;
+        })?;
+        if member.setting == Setting::Archive {
+            return Ok(());
         }
-        Ok(Made {
-            len,
-            path: Some(replica.path.clone()),
-            cross_check,
-        })
+        let source = &member.image.file;
+        output::copy_metadata(&replica.file, &source.path, &source.metadata, false)
     }
+}
+
+fn patch_and_verify(file: &FilePlan, patch: Patch, replica: &Replica) -> Result<CrossCheck> {
+    let Member { image, label, .. } = &file.member;
+    for range in image.described_ranges() {
+        replica.fetch(range).at(label, WRITING)?;
+    }
+    replica.apply(&patch).at(label, WRITING)?;
+    let mut touched = patch.touched();
+    if patch.len < COMPARED_WHOLE {
+        replica.complete(&|_| true).at(label, WRITING)?;
+        touched.clear();
+        touched.push(0..patch.len);
+    }
+    drop(patch);
+    let written = Mapped::open(&replica.path).at(label, WRITING)?;
+    verify::verify(image, &file.edits, written, &touched)
+        .map_err(|fault| Error::about(label, OutputProblem::FailedVerification(fault.to_string())))
 }

@@ -3,6 +3,7 @@
 mod against;
 mod check;
 mod destination;
+mod digests;
 mod edit;
 mod inspect;
 mod make;
@@ -16,7 +17,7 @@ pub use inspect::{
     Hazard, InspectJob, InspectNote, InspectReport, Inspection, OriginRow, Suggestion, SymbolRow,
     facts_of,
 };
-pub use report::{EditReport, Facts, FileReport, SCHEMA};
+pub use report::{Digests, EditReport, Facts, FileReport, SCHEMA};
 
 use std::path::PathBuf;
 

@@ -27,14 +27,14 @@ pub(super) struct Placing {
     surroundings: Option<(Entries, Arrangement)>,
     /// Otherwise: each copy of a loose file.
     copies: IndexMap<PathBuf, FileId>,
-    /// And a link to it, if members need it by another name than the one that it has.
+    /// And a link to it, if members need or open it by another name than the one that it has.
     links: IndexMap<PathBuf, FileId>,
     /// What to call each file's output.
     pub outputs: IndexVec<FileId, PathBuf>,
 }
 
 impl Placing {
-    pub fn new(inputs: &Inputs, target: &Target, plan: &Plan) -> Result<Self> {
+    pub fn new(inputs: &Inputs, target: &Target, plan: &Plan, force: bool) -> Result<Self> {
         let mut placing = Self {
             arrangements: Vec::new(),
             surroundings: None,
@@ -42,8 +42,8 @@ impl Placing {
             links: IndexMap::new(),
             outputs: index_vec![PathBuf::new(); plan.files.len()],
         };
-        placing.arrange_packages(inputs, target, plan)?;
-        if matches!(target, Target::InPlace) {
+        placing.arrange_packages(inputs, target, plan, force)?;
+        if target.is_in_place() {
             placing.arrange_surroundings(inputs, plan)?;
         } else {
             placing.name_copies(inputs, target, plan)?;
@@ -64,7 +64,13 @@ impl Placing {
         self.arrangements.iter().chain(loose)
     }
 
-    fn arrange_packages(&mut self, inputs: &Inputs, target: &Target, plan: &Plan) -> Result<()> {
+    fn arrange_packages(
+        &mut self,
+        inputs: &Inputs,
+        target: &Target,
+        plan: &Plan,
+        force: bool,
+    ) -> Result<()> {
         for package in &inputs.packages {
             let home = target.path_for(&package.path);
             if matches!(target, Target::Exact(_)) {
@@ -72,7 +78,7 @@ impl Placing {
             }
             let entries = &package.entries;
             let arrangement =
-                package::arrange(entries, Some(package), plan, &inputs.distributions)?;
+                package::arrange(entries, Some(package), plan, &inputs.distributions, force)?;
             for (file, path) in arrangement.files(entries) {
                 self.outputs[file] = package.rebase(&path, &home);
             }
@@ -83,7 +89,7 @@ impl Placing {
 
     fn arrange_surroundings(&mut self, inputs: &Inputs, plan: &Plan) -> Result<()> {
         let entries = package::surroundings(inputs, plan);
-        let arrangement = package::arrange(&entries, None, plan, &inputs.distributions)?;
+        let arrangement = package::arrange(&entries, None, plan, &inputs.distributions, false)?;
         for (file, path) in arrangement.files(&entries) {
             self.outputs[file] = path;
         }
@@ -126,10 +132,15 @@ impl Placing {
 
     fn add_links(&mut self, plan: &Plan) -> Result<()> {
         for (id, file) in plan.files.iter_enumerated() {
-            if file.member.setting != Setting::Loose || file.new_name().is_some() {
+            if file.member.setting != Setting::Loose {
                 continue;
             }
-            for name in &file.needed_as {
+            let mut names: Vec<&Vec<u8>> =
+                file.opened_as.iter().map(|opened| &opened.name).collect();
+            if file.new_name().is_none() {
+                names.extend(&file.needed_as);
+            }
+            for name in names {
                 let link = self.outputs[id].with_file_name(path_of(name));
                 if !self.copies.contains_key(&link) && !self.links.contains_key(&link) {
                     refuse_same(&link, &file.member.path)?;
@@ -188,7 +199,7 @@ impl Placing {
         finished: &Finished,
         staging: &Staging,
     ) -> Result<Vec<Remark>> {
-        let is_in_place = matches!(target, Target::InPlace);
+        let is_in_place = target.is_in_place();
         let mut warnings = Vec::new();
         // One revision for all that is on disk, since two inputs may share a RECORD.
         let mut on_disk = Revision::default();

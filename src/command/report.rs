@@ -6,12 +6,13 @@ use serde::Serialize;
 
 use super::EditJob;
 use super::destination::Target;
+use super::make::Made;
 use super::placing::Placing;
 use crate::edit::{Bind, Fate};
 use crate::elf::Linkage;
 use crate::package::{Gain, Inputs};
 use crate::paths;
-use crate::plan::{FilePlan, Plan};
+use crate::plan::{FilePlan, Plan, Setting};
 use crate::remark::Remark;
 use crate::rewrite::verify::CrossCheck;
 use crate::text::{Text, show};
@@ -48,6 +49,8 @@ pub struct FileReport {
     pub reasons: Vec<String>,
     /// What the second parser said: "passed", or "skipped: " and why. Nothing if no file was patched.
     pub cross_check: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sha256: Option<Digests>,
     #[serde(skip)]
     pub is_loose: bool,
 }
@@ -69,6 +72,17 @@ pub struct PackageReport {
     pub form: &'static str,
     /// The libraries that it needs only because its private copies do.
     pub gains: Vec<Gain>,
+    /// A folder has none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sha256: Option<Digests>,
+}
+
+/// In hexadecimal, as `sha256sum` prints them.
+#[derive(Debug, Serialize)]
+pub struct Digests {
+    pub before: String,
+    /// `None` if only a real run would tell.
+    pub after: Option<String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -91,17 +105,10 @@ impl Facts {
 }
 
 impl FileReport {
-    pub(super) fn new(
-        file: &FilePlan,
-        output: &Path,
-        len: Option<u64>,
-        cross_check: Option<CrossCheck>,
-    ) -> Self {
-        let (image, edits, size) = (
-            &file.member.image,
-            &file.edits,
-            file.member.image.bytes().len() as u64,
-        );
+    pub(super) fn new(file: &FilePlan, output: &Path, made: Option<&Made>) -> Self {
+        let FilePlan { member, edits, .. } = file;
+        let size = member.image.bytes().len() as u64;
+        let cross_check = made.and_then(|made| made.cross_check.as_ref());
         Self {
             input: show(&file.member.label),
             output: show(&paths::for_display(output)),
@@ -111,14 +118,15 @@ impl FileReport {
             renamed: edits.count(|edit| matches!(edit.fate, Fate::Rename(_))),
             versioned: edits.count(|edit| edit.versym.is_some() && !edit.defer),
             bound: edits.count(|edit| edit.bind != Bind::None),
-            before: Facts::new(&image.linkage, size),
-            after: Facts::new(&edits.linkage, len.unwrap_or(size)),
+            before: Facts::new(&member.image.linkage, size),
+            after: Facts::new(&edits.linkage, made.map_or(size, |made| made.len)),
             reasons: file.reasons.clone(),
             cross_check: cross_check.map(|outcome| match outcome {
                 CrossCheck::Passed => "passed".into(),
                 CrossCheck::Skipped(why) => format!("skipped: {why}"),
             }),
-            is_loose: file.member.setting == crate::plan::Setting::Loose,
+            sha256: None,
+            is_loose: file.member.setting == Setting::Loose,
         }
     }
 }
@@ -139,6 +147,7 @@ impl EditReport {
                 output: show(&paths::for_display(&target.path_for(&package.path))),
                 form: package.form().name(),
                 gains: arrangement.gains.clone(),
+                sha256: None,
             });
         }
         let mut notes: Vec<Remark> = plan.notes.iter().cloned().map(Remark::of).collect();

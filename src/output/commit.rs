@@ -1,151 +1,175 @@
 //! Moving the staged files into place. At every moment, each final name holds a whole file, old or new.
 
-use std::fs::{self, File};
+use std::fs::{self, File, Metadata};
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use super::OutputProblem;
 use super::journal::{self, Step};
 use super::stage::{self, Stage};
+use crate::elf::Mapped;
 use crate::error::{Context, Error, Result};
 use crate::paths;
 
-pub(super) fn commit(
-    stages: &[Stage],
-    removals: &[PathBuf],
-    sync: bool,
-    is_current: impl Fn() -> Result<()>,
-) -> Result<()> {
-    // Two runs on one output take turns. The anchors are sorted, so they cannot wait for each other.
-    let _turns: Vec<_> = stages
-        .iter()
-        .map(|stage| stage::lock(&stage.anchor))
-        .collect();
-    is_current()?;
-    let mut work = Vec::new();
-    for stage in stages {
-        let mut steps = Vec::new();
-        plan_steps(stage, &stage.anchor, sync, &mut steps)?;
-        let is_mine = |path: &&PathBuf| {
-            stages
-                .iter()
-                .rfind(|s| path.starts_with(&s.anchor))
-                .is_some_and(|s| std::ptr::eq(s, stage))
-        };
-        let removed = removals
-            .iter()
-            .filter(is_mine)
-            .filter_map(|path| path.strip_prefix(&stage.anchor).ok());
-        steps.extend(removed.map(|path| Step {
-            path: path.to_owned(),
-            inode: None,
-        }));
-        work.push((stage, steps));
-    }
-    let mut live = stage::live();
-    if let Err(error) = carry_out(&work, sync) {
-        stages
-            .iter()
-            .rev()
-            .try_for_each(|stage| journal::roll_back(&stage.folder).map(drop))?;
-        return Err(error);
-    }
-    stages
-        .iter()
-        .rev()
-        .for_each(|stage| journal::close(&stage.folder));
-    live.committed = true;
-    Ok(())
+pub(super) struct Commit<'a> {
+    pub stages: &'a [Stage],
+    pub removals: &'a [PathBuf],
+    /// The files that were read. None may have changed since.
+    pub sources: &'a [Arc<Mapped>],
+    /// Whether the outputs must be on the disk before they take their names.
+    pub syncs: bool,
 }
 
-/// A step for each staged entry below `folder`. A folder that exists already is merged, not replaced.
-fn plan_steps(stage: &Stage, folder: &Path, sync: bool, steps: &mut Vec<Step>) -> Result<()> {
-    let entries =
-        fs::read_dir(stage.staged(folder)).and_then(Iterator::collect::<io::Result<Vec<_>>>);
-    let mut entries = entries.at(folder, "list what is staged for it")?;
-    entries.sort_by_key(fs::DirEntry::file_name);
-    for entry in entries {
-        let path = folder.join(entry.file_name());
-        let (shown, staged) = (
-            paths::for_display(&path),
-            entry.metadata().at(&path, "stage it")?,
-        );
-        let is_special = |other: fs::Metadata| !other.is_file() && !other.is_dir();
-        if path
-            .symlink_metadata()
-            .is_ok_and(|present| present.is_dir())
-        {
-            if !staged.is_dir() {
-                return Err(Error::input(
-                    &shown,
-                    "is a folder, and an output has that name",
-                    "remove it, or write elsewhere with -o",
-                ));
+/// The renames below one anchor.
+struct Work<'a> {
+    stage: &'a Stage,
+    steps: Vec<Step>,
+}
+
+impl Commit<'_> {
+    pub fn run(&self) -> Result<()> {
+        // Two runs on one output take turns. The anchors are sorted, so they cannot wait for each other.
+        let anchors = self.stages.iter().map(|stage| &stage.anchor);
+        let _turns: Vec<_> = anchors.map(|anchor| stage::lock(anchor)).collect();
+        if let Some(source) = self.sources.iter().find(|source| !source.is_unchanged()) {
+            return Err(super::has_changed(&source.path));
+        }
+        let work = self.plan()?;
+        let mut live = stage::live();
+        if let Err(error) = self.carry_out(&work) {
+            for stage in self.stages.iter().rev() {
+                journal::roll_back(&stage.folder)?;
             }
-            plan_steps(stage, &path, sync, steps)?;
-            continue;
-        } else if staged.is_file() && path.metadata().is_ok_and(is_special) {
-            return Err(Error::input(
-                &shown,
-                "is not a regular file, and would be replaced",
-                "name a file or a folder after -o",
-            ));
-        } else if staged.is_dir() && path.is_file() && !path.is_symlink() {
-            return Err(Error::input(
-                &shown,
-                "is a file, and the output needs a folder there",
-                "write elsewhere with -o",
-            ));
-        } else if sync && staged.is_file() {
-            File::open(entry.path())
-                .and_then(|file| file.sync_all())
-                .at(&shown, "write it")?;
+            return Err(error);
         }
-        steps.push(Step {
-            path: path.strip_prefix(&stage.anchor).unwrap_or(&path).to_owned(),
-            inode: Some(staged.ino()),
-        });
+        for stage in self.stages.iter().rev() {
+            journal::close(&stage.folder);
+        }
+        live.committed = true;
+        Ok(())
     }
-    Ok(())
+
+    fn plan(&self) -> Result<Vec<Work<'_>>> {
+        let mut all = Vec::new();
+        for stage in self.stages {
+            let mut work = Work {
+                stage,
+                steps: Vec::new(),
+            };
+            self.add_steps(&mut work, &stage.anchor)?;
+            all.push(work);
+        }
+        for path in self.removals {
+            // Of nested anchors, the innermost comes last.
+            let mut candidates = all.iter_mut();
+            if let Some(work) = candidates.rfind(|work| path.starts_with(&work.stage.anchor)) {
+                work.add(path, None);
+            }
+        }
+        Ok(all)
+    }
+
+    /// A step for each staged entry below `folder`. A folder that exists already is merged, not replaced.
+    fn add_steps(&self, work: &mut Work, folder: &Path) -> Result<()> {
+        let entries = sorted_entries(&work.stage.staged(folder));
+        for entry in entries.at(folder, "list what is staged for it")? {
+            let path = folder.join(entry.file_name());
+            let shown = paths::for_display(&path);
+            let staged = entry.metadata().at(&path, "stage it")?;
+            if let Some(problem) = obstacle(&path, &staged) {
+                return Err(Error::about(&shown, problem));
+            }
+            if is_real_folder(&path) {
+                self.add_steps(work, &path)?;
+                continue;
+            }
+            if self.syncs && staged.is_file() {
+                sync(&entry.path()).at(&shown, "write it")?;
+            }
+            work.add(&path, Some(staged.ino()));
+        }
+        Ok(())
+    }
+
+    fn carry_out(&self, all: &[Work]) -> Result<()> {
+        let Some(first) = self.stages.first() else {
+            return Ok(());
+        };
+        for Work { stage, steps } in all {
+            journal::write(&stage.folder, &first.folder, steps, self.syncs)
+                .at(&paths::for_display(&stage.anchor), "write in it")?;
+        }
+        let mut folders = Vec::new();
+        for Work { stage, steps } in all {
+            for (index, step) in steps.iter().enumerate() {
+                let path = stage.anchor.join(&step.path);
+                let staged = step.inode.map(|_| stage.staged(&path));
+                let backup = journal::backup(&stage.folder, index);
+                replace(&path, staged.as_deref(), &backup)
+                    .at(&paths::for_display(&path), "put it in place")?;
+                folders.push(paths::folder(&path).to_owned());
+            }
+        }
+        if self.syncs {
+            folders.dedup();
+            for folder in folders {
+                // Some file systems cannot sync a folder, and the renames stand regardless.
+                _ = sync(&folder);
+            }
+        }
+        journal::mark_done(&first.folder).at(&paths::for_display(&first.anchor), "write in it")
+    }
 }
 
-fn carry_out(work: &[(&Stage, Vec<Step>)], sync: bool) -> Result<()> {
-    let Some((first, _)) = work.first() else {
-        return Ok(());
-    };
-    for (stage, steps) in work {
-        journal::write(&stage.folder, &first.folder, steps, sync)
-            .at(&paths::for_display(&stage.anchor), "write in it")?;
+impl Work<'_> {
+    fn add(&mut self, path: &Path, inode: Option<u64>) {
+        let path = path.strip_prefix(&self.stage.anchor).unwrap_or(path);
+        let path = path.to_owned();
+        self.steps.push(Step { path, inode });
     }
-    let mut folders = Vec::new();
-    for (stage, steps) in work {
-        for (index, step) in steps.iter().enumerate() {
-            let path = stage.anchor.join(&step.path);
-            let staged = step.inode.map(|_| stage.staged(&path));
-            take(
-                &path,
-                staged.as_deref(),
-                &journal::backup(&stage.folder, index),
-            )
-            .at(&paths::for_display(&path), "put it in place")?;
-            folders.push(paths::folder(&path).to_owned());
-        }
-    }
-    folders.dedup();
-    for folder in folders.iter().filter(|_| sync) {
-        // Some file systems cannot sync a folder, and the renames stand regardless.
-        _ = File::open(folder).and_then(|folder| folder.sync_all());
-    }
-    journal::mark_done(&first.folder).at(&paths::for_display(&first.anchor), "write in it")
 }
 
-fn take(path: &Path, staged: Option<&Path>, backup: &Path) -> io::Result<()> {
+fn sorted_entries(folder: &Path) -> io::Result<Vec<fs::DirEntry>> {
+    let mut entries = fs::read_dir(folder)?.collect::<io::Result<Vec<_>>>()?;
+    entries.sort_by_key(fs::DirEntry::file_name);
+    Ok(entries)
+}
+
+/// What keeps a staged entry from replacing what is at `path`. `-o /dev/null` must not remove the device.
+fn obstacle(path: &Path, staged: &Metadata) -> Option<OutputProblem> {
+    let present = path.metadata().ok()?;
+    if is_real_folder(path) && !staged.is_dir() {
+        Some(OutputProblem::FolderInTheWay)
+    } else if staged.is_file() && !present.is_file() && !present.is_dir() {
+        Some(OutputProblem::SpecialInTheWay)
+    } else if staged.is_dir() && present.is_file() && !path.is_symlink() {
+        Some(OutputProblem::FileInTheWay)
+    } else {
+        None
+    }
+}
+
+pub(super) fn is_real_folder(path: &Path) -> bool {
+    path.symlink_metadata().is_ok_and(|found| found.is_dir())
+}
+
+fn sync(path: &Path) -> io::Result<()> {
+    File::open(path)?.sync_all()
+}
+
+/// Moves what is at `path` to `backup`, and `staged` to `path`.
+fn replace(path: &Path, staged: Option<&Path>, backup: &Path) -> io::Result<()> {
     if path.symlink_metadata().is_ok() {
         // A link keeps the name filled until the rename. Where there can be none, it is empty for a moment.
-        let can_replace = staged.is_some_and(|staged| !staged.is_dir() || staged.is_symlink());
-        if !can_replace || fs::hard_link(path, backup).is_err() {
+        let can_overwrite = staged.is_some_and(|staged| !is_real_folder(staged));
+        if !can_overwrite || fs::hard_link(path, backup).is_err() {
             fs::rename(path, backup)?;
         }
     }
-    staged.map_or(Ok(()), |staged| fs::rename(staged, path))
+    match staged {
+        Some(staged) => fs::rename(staged, path),
+        None => Ok(()),
+    }
 }

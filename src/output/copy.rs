@@ -40,13 +40,15 @@ impl Replica {
             .mode(0o600)
             .open(&to)?;
         let metadata = source.metadata()?;
-        let (len, is_sparse) = (metadata.len(), metadata.blocks() * 512 < metadata.len());
+        let len = metadata.len();
+        let is_sparse = metadata.blocks() * 512 < len;
         let is_shared = rustix::fs::ioctl_ficlone(&file, &source).is_ok();
-        // Reserving the blocks makes the copy faster.
-        let reserve =
-            || !is_sparse && rustix::fs::fallocate(&file, FallocateFlags::empty(), 0, len).is_ok();
-        if !is_shared && (is_sparse || len > CHUNK) && !reserve() {
-            file.set_len(len)?;
+        if !is_shared && (is_sparse || len > CHUNK) {
+            // Reserving the blocks makes the copy faster, but would fill a sparse file's holes.
+            let flags = FallocateFlags::empty();
+            if is_sparse || rustix::fs::fallocate(&file, flags, 0, len).is_err() {
+                file.set_len(len)?;
+            }
         }
         let chunks = (0..len.div_ceil(CHUNK))
             .map(|_| Mutex::new(is_shared))
@@ -64,7 +66,8 @@ impl Replica {
     /// A whole copy.
     pub fn copy(from: &Path, to: PathBuf) -> io::Result<Self> {
         let replica = Self::begin(from, to)?;
-        replica.complete(&|_| true).map(|()| replica)
+        replica.complete(&|_| true)?;
+        Ok(replica)
     }
 
     /// Copies what is left. `go_on` hears of the bytes that this call copies, and may stop it.
@@ -79,11 +82,10 @@ impl Replica {
 
     /// Returns once these bytes of the source are copied.
     pub fn fetch(&self, range: Range<u64>) -> io::Result<()> {
-        let chunks =
-            (range.start / CHUNK) as usize..range.end.min(self.len).div_ceil(CHUNK) as usize;
-        chunks
-            .into_iter()
-            .try_for_each(|chunk| self.fetch_chunk(chunk).map(drop))
+        for chunk in range.start / CHUNK..range.end.min(self.len).div_ceil(CHUNK) {
+            self.fetch_chunk(chunk as usize)?;
+        }
+        Ok(())
     }
 
     fn fetch_chunk(&self, chunk: usize) -> io::Result<u64> {
@@ -91,29 +93,32 @@ impl Replica {
         if *done {
             return Ok(0);
         }
-        let (start, end) = (
-            chunk as u64 * CHUNK,
-            self.len.min((chunk as u64 + 1) * CHUNK),
-        );
+        let start = chunk as u64 * CHUNK;
+        let end = self.len.min(start + CHUNK);
         let mut position = start;
         while position < end {
-            let data = match self
-                .is_sparse
-                .then(|| seek(&self.source, SeekFrom::Data(position)))
-            {
-                Some(Err(Errno::NXIO)) => break,
-                Some(Ok(data)) => data,
-                _ => position,
-            };
-            let hole = self
-                .is_sparse
-                .then(|| seek(&self.source, SeekFrom::Hole(data)).ok())
-                .flatten();
-            position = hole.filter(|&hole| hole > data).unwrap_or(end).min(end);
-            self.copy_range(data..position, data)?;
+            let data = self.next_data(position..end);
+            position = data.end;
+            self.copy_range(data.clone(), data.start)?;
         }
         *done = true;
         Ok(end - start)
+    }
+
+    /// The first run of the source in `range` that is no hole. If there is none, an empty one at the range's end.
+    fn next_data(&self, range: Range<u64>) -> Range<u64> {
+        if !self.is_sparse {
+            return range;
+        }
+        let start = match seek(&self.source, SeekFrom::Data(range.start)) {
+            Ok(start) => start.min(range.end),
+            Err(Errno::NXIO) => range.end,
+            Err(_) => range.start,
+        };
+        match seek(&self.source, SeekFrom::Hole(start)) {
+            Ok(hole) if hole > start => start..hole.min(range.end),
+            _ => start..range.end,
+        }
     }
 
     fn copy_range(&self, Range { mut start, end }: Range<u64>, mut to: u64) -> io::Result<()> {
@@ -135,7 +140,8 @@ impl Replica {
                     let mut buffer = vec![0; wanted.min(BUFFER)];
                     self.source.read_exact_at(&mut buffer, start)?;
                     self.file.write_all_at(&buffer, to)?;
-                    (start, to) = (start + buffer.len() as u64, to + buffer.len() as u64);
+                    start += buffer.len() as u64;
+                    to += buffer.len() as u64;
                 }
             }
         }
@@ -149,23 +155,22 @@ impl Replica {
             self.file.set_len(patch.keep)?;
             self.file.set_len(patch.len)?;
         }
-        self.copy_range(
-            patch.trailer.clone(),
-            patch.len - (patch.trailer.end - patch.trailer.start),
-        )?;
-        let write = |offset: u64, bytes: &[u8]| {
-            self.fetch(offset..offset + bytes.len() as u64)
-                .and_then(|()| self.file.write_all_at(bytes, offset))
-        };
+        let trailer_len = patch.trailer.end - patch.trailer.start;
+        self.copy_range(patch.trailer.clone(), patch.len - trailer_len)?;
         let zeros = vec![0; BUFFER];
         for range in &patch.zeros {
-            range.clone().step_by(BUFFER).try_for_each(|start| {
-                write(start, &zeros[..BUFFER.min((range.end - start) as usize)])
-            })?;
+            for start in range.clone().step_by(BUFFER) {
+                self.overwrite(start, &zeros[..BUFFER.min((range.end - start) as usize)])?;
+            }
         }
-        patch
-            .writes
-            .iter()
-            .try_for_each(|(offset, bytes)| write(*offset, bytes))
+        for (offset, bytes) in &patch.writes {
+            self.overwrite(*offset, bytes)?;
+        }
+        Ok(())
+    }
+
+    fn overwrite(&self, offset: u64, bytes: &[u8]) -> io::Result<()> {
+        self.fetch(offset..offset + bytes.len() as u64)?;
+        self.file.write_all_at(bytes, offset)
     }
 }

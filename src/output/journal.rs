@@ -7,11 +7,13 @@
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
-use crate::error::{Context, Result};
+use super::OutputProblem;
+use super::commit::is_real_folder;
+use crate::error::{Error, Result};
 use crate::paths;
-use crate::text::{bytes_of, path_of, quote_path};
+use crate::text::{bytes_of, path_of};
 
 pub(super) const NEW: &str = "new";
 const JOURNAL: &str = "journal";
@@ -22,6 +24,12 @@ pub(super) struct Step {
     pub path: PathBuf,
     /// The inode that goes there; `None` removes what is there.
     pub inode: Option<u64>,
+}
+
+/// On disk these are strings that each end in NUL: the first stage, and then an inode and a path for each step.
+struct Journal {
+    first_stage: PathBuf,
+    steps: Vec<Step>,
 }
 
 pub(super) fn backup(stage: &Path, step: usize) -> PathBuf {
@@ -36,13 +44,11 @@ pub(super) fn write(
 ) -> io::Result<()> {
     let mut bytes = [bytes_of(first_stage), b"\0"].concat();
     for step in steps {
-        bytes.extend(
-            step.inode
-                .map_or(String::new(), |inode| inode.to_string())
-                .bytes()
-                .chain([0]),
-        );
-        bytes.extend(bytes_of(&step.path).iter().chain([&0]));
+        let inode = step
+            .inode
+            .map(|inode| inode.to_string())
+            .unwrap_or_default();
+        bytes.extend([inode.as_bytes(), b"\0", bytes_of(&step.path), b"\0"].concat());
     }
     let draft = stage.join("journal-draft");
     let mut file = File::create_new(&draft)?;
@@ -53,25 +59,24 @@ pub(super) fn write(
     fs::rename(draft, stage.join(JOURNAL))
 }
 
-fn read(stage: &Path) -> Option<(PathBuf, Vec<Step>)> {
+fn read(stage: &Path) -> Option<Journal> {
     let bytes = fs::read(stage.join(JOURNAL)).ok()?;
     let fields: Vec<&[u8]> = bytes.split(|&byte| byte == 0).collect();
     let (first_stage, rest) = fields.split_first()?;
-    let step = |[inode, path]: &[&[u8]; 2]| {
-        let is_below = path_of(path)
+    let mut steps = Vec::new();
+    for [inode, path] in rest.as_chunks().0 {
+        let path = path_of(path).to_owned();
+        if !path
             .components()
-            .all(|part| matches!(part, std::path::Component::Normal(_)));
-        is_below.then(|| Step {
-            path: path_of(path).to_owned(),
-            inode: str::from_utf8(inode)
-                .ok()
-                .and_then(|text| text.parse().ok()),
-        })
-    };
-    Some((
-        path_of(first_stage).to_owned(),
-        rest.as_chunks().0.iter().map(step).collect::<Option<_>>()?,
-    ))
+            .all(|part| matches!(part, Component::Normal(_)))
+        {
+            return None;
+        }
+        let inode = String::from_utf8_lossy(inode).parse().ok();
+        steps.push(Step { path, inode });
+    }
+    let first_stage = path_of(first_stage).to_owned();
+    Some(Journal { first_stage, steps })
 }
 
 pub(super) fn mark_done(first_stage: &Path) -> io::Result<()> {
@@ -85,49 +90,47 @@ pub(super) fn close(stage: &Path) {
 
 pub(super) fn is_unfinished(stage: &Path) -> bool {
     !stage.join(DONE).exists()
-        && read(stage).is_some_and(|(first_stage, _)| !first_stage.join(DONE).exists())
+        && read(stage).is_some_and(|journal| !journal.first_stage.join(DONE).exists())
 }
 
 /// Undoes the steps that were taken, and returns the paths that it put back.
 pub(super) fn roll_back(stage: &Path) -> Result<Vec<PathBuf>> {
+    let steps = read(stage).map_or(Vec::new(), |journal| journal.steps);
     let mut restored = Vec::new();
-    for (index, step) in read(stage)
-        .map(|journal| journal.1)
-        .unwrap_or_default()
-        .iter()
-        .enumerate()
-        .rev()
-    {
-        let (path, old) = (paths::folder(stage).join(&step.path), backup(stage, index));
-        let (present, has_old) = (path.symlink_metadata().ok(), old.symlink_metadata().is_ok());
-        let is_ours = present
-            .as_ref()
-            .is_some_and(|present| Some(present.ino()) == step.inode);
-        let undo = || {
-            if is_ours && (!has_old || path.is_dir() && !path.is_symlink()) {
-                fs::rename(&path, stage.join(format!("undone-{index}")))?;
+    for (index, step) in steps.iter().enumerate().rev() {
+        let path = paths::folder(stage).join(&step.path);
+        let backup = Some(backup(stage, index)).filter(|old| old.symlink_metadata().is_ok());
+        let discarded = stage.join(format!("undone-{index}"));
+        match undo(step, &path, backup.as_deref(), &discarded) {
+            Ok(true) => restored.push(path),
+            Ok(false) => {}
+            Err(error) => {
+                let problem = OutputProblem::CannotRollBack {
+                    error: Error::io(&path, "undo an unfinished edit of it", &error),
+                    path: path.clone(),
+                    backup,
+                };
+                return Err(Error::about(&path, problem));
             }
-            if has_old && (is_ours || present.is_none()) {
-                fs::rename(&old, &path).map(|()| true)
-            } else {
-                Ok(false)
-            }
-        };
-        let by_hand = || match has_old {
-            true => format!(
-                "run the command again, or restore it with: mv {} {}",
-                quote_path(&old),
-                quote_path(&path)
-            ),
-            false => format!("run the command again, or remove {}", quote_path(&path)),
-        };
-        if undo()
-            .at(&path, "undo an unfinished edit of it")
-            .map_err(|error| error.with_next(by_hand()))?
-        {
-            restored.push(path);
         }
     }
     close(stage);
     Ok(restored)
+}
+
+/// Returns whether it put an original back.
+fn undo(step: &Step, path: &Path, backup: Option<&Path>, discarded: &Path) -> io::Result<bool> {
+    if let Ok(present) = path.symlink_metadata() {
+        if Some(present.ino()) != step.inode {
+            return Ok(false);
+        }
+        // A rename cannot replace a folder.
+        if backup.is_none() || is_real_folder(path) {
+            fs::rename(path, discarded)?;
+        }
+    }
+    if let Some(backup) = backup {
+        fs::rename(backup, path)?;
+    }
+    Ok(backup.is_some())
 }

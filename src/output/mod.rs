@@ -7,10 +7,12 @@ mod commit;
 mod copy;
 mod journal;
 mod metadata;
+mod problem;
 mod stage;
 
 pub use copy::Replica;
 pub use metadata::{copy_link_metadata, copy_metadata};
+pub use problem::OutputProblem;
 pub use stage::{Scratch, abandon, is_own_folder};
 
 use std::collections::HashSet;
@@ -23,6 +25,7 @@ use parking_lot::{Mutex, MutexGuard};
 use crate::elf::{Inode, Mapped};
 use crate::error::{Context, Error, Result};
 use crate::paths;
+use commit::Commit;
 use stage::Stage;
 
 #[derive(Default)]
@@ -38,8 +41,18 @@ struct Pending {
     taken: HashSet<PathBuf>,
     removals: Vec<PathBuf>,
     /// Folders get their modes and times last: a read-only one could not be filled, and filling changes its time.
-    folders: Vec<(PathBuf, PathBuf, Metadata)>,
+    folders: Vec<CopiedFolder>,
 }
+
+struct CopiedFolder {
+    destination: PathBuf,
+    source: PathBuf,
+    metadata: Metadata,
+}
+
+/// The note on a file that `recover` put back.
+#[derive(Debug)]
+pub struct Restored;
 
 /// Undoes what a killed run left half done in the anchors of these folders. Returns what it restored.
 pub fn recover(folders: &[PathBuf]) -> Result<Vec<PathBuf>> {
@@ -81,13 +94,7 @@ impl Output {
             .stages
             .iter()
             .rfind(|stage| is_plain && destination.starts_with(&stage.anchor));
-        stage.ok_or_else(|| {
-            Error::input(
-                destination,
-                "lies outside the output folder",
-                "give the library another name",
-            )
-        })
+        stage.ok_or_else(|| Error::about(destination, OutputProblem::OutsideOfOutput))
     }
 
     /// A free path for a file that will land in `folder`, under a name that is not known yet.
@@ -116,67 +123,58 @@ impl Output {
 
     /// Gives the folder `destination` the mode, owner and times of `source`, once it is complete.
     pub fn finish_folder(&self, destination: &Path, source: &Path, metadata: Metadata) {
-        self.pending()
-            .folders
-            .push((destination.to_owned(), source.to_owned(), metadata));
+        self.pending().folders.push(CopiedFolder {
+            destination: destination.to_owned(),
+            source: source.to_owned(),
+            metadata,
+        });
     }
 
     /// Moves everything into place, provided that no source has changed and none would be lost.
     pub fn commit(self, sources: &[Arc<Mapped>]) -> Result<()> {
-        let Pending {
-            taken,
-            removals,
-            folders,
-        } = std::mem::take(&mut *self.pending());
-        let protected: HashSet<Inode> = sources
-            .iter()
-            .map(|source| source.inode())
-            .filter(|_| !self.in_place)
-            .collect();
-        if let Some(path) = taken.iter().find(|path| {
-            !path.is_symlink() && Inode::at(path).is_some_and(|id| protected.contains(&id))
-        }) {
-            return Err(is_an_input(path));
+        let mut pending = std::mem::take(&mut *self.pending());
+        if !self.in_place {
+            refuse_to_replace(sources, &pending.taken)?;
         }
-        let removals: Vec<_> = removals
-            .into_iter()
-            .filter(|path| !taken.contains(path))
-            .collect();
-        let is_current = || match sources.iter().find(|source| !source.is_unchanged()) {
-            Some(source) => Err(has_changed(&source.path)),
-            None => Ok(()),
+        pending
+            .removals
+            .retain(|path| !pending.taken.contains(path));
+        let commit = Commit {
+            stages: &self.stages,
+            removals: &pending.removals,
+            sources,
+            syncs: self.in_place,
         };
-        commit::commit(&self.stages, &removals, self.in_place, is_current)?;
-        for (destination, source, metadata) in folders.iter().rev() {
+        commit.run()?;
+        for folder in pending.folders.iter().rev() {
             // The files are in place, which is what counts.
-            _ = fs::File::open(destination)
-                .and_then(|folder| copy_metadata(&folder, source, metadata, true));
+            if let Ok(file) = fs::File::open(&folder.destination) {
+                _ = copy_metadata(&file, &folder.source, &folder.metadata, true);
+            }
         }
         Ok(())
     }
 }
 
+/// A link to a source may be replaced, since the source stays.
+fn refuse_to_replace(sources: &[Arc<Mapped>], destinations: &HashSet<PathBuf>) -> Result<()> {
+    let protected: HashSet<Inode> = sources.iter().map(|source| source.inode()).collect();
+    for path in destinations {
+        if !path.is_symlink() && Inode::at(path).is_some_and(|inode| protected.contains(&inode)) {
+            return Err(is_an_input(path));
+        }
+    }
+    Ok(())
+}
+
 pub fn has_changed(path: &Path) -> Error {
-    Error::input(
-        path,
-        "shrank or changed while it was being read",
-        "nothing was written; run the command again once it is at rest",
-    )
+    Error::about(path, OutputProblem::InputChanged)
 }
 
 pub fn is_taken(path: &Path) -> Error {
-    let next = "run elfisolate once for each, with a folder of its own after -o";
-    Error::input(
-        &paths::for_display(path),
-        "two outputs would have this name",
-        next,
-    )
+    Error::about(&paths::for_display(path), OutputProblem::NameTaken)
 }
 
 pub fn is_an_input(path: &Path) -> Error {
-    Error::input(
-        &paths::for_display(path),
-        "is both an input and an output",
-        "write elsewhere with -o, or say --in-place",
-    )
+    Error::about(&paths::for_display(path), OutputProblem::IsAnInput)
 }

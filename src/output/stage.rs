@@ -10,8 +10,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use parking_lot::{Mutex, MutexGuard};
 use rustix::fs::{FlockOperation, flock};
 
-use super::journal;
-use crate::error::{Context, Result};
+use super::{OutputProblem, journal};
+use crate::error::{Context, Error, Result};
 use crate::paths;
 
 const PREFIX: &str = ".elfisolate-";
@@ -36,11 +36,20 @@ pub(super) fn live() -> MutexGuard<'static, Live> {
 pub fn abandon(exit: impl FnOnce()) {
     let live = live();
     if !live.committed {
-        // Other threads may still be adding files.
-        live.folders.iter().for_each(|folder| {
-            _ = (0..100).any(|_| fs::remove_dir_all(folder).is_ok() || !folder.exists())
-        });
+        for folder in &live.folders {
+            remove_busy(folder);
+        }
         exit();
+    }
+}
+
+/// Other threads may still be adding files.
+fn remove_busy(folder: &Path) {
+    const ATTEMPTS: usize = 100;
+    for _ in 0..ATTEMPTS {
+        if fs::remove_dir_all(folder).is_ok() || !folder.exists() {
+            return;
+        }
     }
 }
 
@@ -73,7 +82,8 @@ pub(super) struct Stage {
 
 impl Stage {
     pub fn create(anchor: &Path) -> Result<Self> {
-        let (shown, mut live) = (paths::for_display(anchor), live());
+        let shown = paths::for_display(anchor);
+        let mut live = live();
         let mut builder = tempfile::Builder::new();
         builder
             .prefix(PREFIX)
@@ -99,18 +109,14 @@ impl Stage {
     }
 
     pub fn staged(&self, destination: &Path) -> PathBuf {
-        self.folder.join(journal::NEW).join(
-            destination
-                .strip_prefix(&self.anchor)
-                .unwrap_or(Path::new("")),
-        )
+        let inner = destination.strip_prefix(&self.anchor);
+        let inner = inner.unwrap_or(Path::new(""));
+        self.folder.join(journal::NEW).join(inner)
     }
 
     pub fn spare_path(&self) -> PathBuf {
-        self.folder.join(format!(
-            "spare-{}",
-            self.spares.fetch_add(1, Ordering::Relaxed)
-        ))
+        let number = self.spares.fetch_add(1, Ordering::Relaxed);
+        self.folder.join(format!("spare-{number}"))
     }
 }
 
@@ -131,9 +137,10 @@ impl Scratch {
     pub fn new() -> Result<Self> {
         let folder = paths::resolve(&std::env::temp_dir());
         recover(&[&folder])?;
-        Stage::create(&folder)
-            .map(Self)
-            .map_err(|error| error.with_next("point TMPDIR at a folder with room"))
+        match Stage::create(&folder) {
+            Ok(stage) => Ok(Self(stage)),
+            Err(error) => Err(Error::about(&folder, OutputProblem::NoScratch(error))),
+        }
     }
 
     pub fn spare_path(&self) -> PathBuf {
@@ -143,32 +150,51 @@ impl Scratch {
 
 /// Rolls back and removes the stages of this user's dead runs.
 pub(super) fn recover(anchors: &[&Path]) -> Result<Vec<PathBuf>> {
-    let entries = anchors
-        .iter()
-        .filter_map(|anchor| fs::read_dir(anchor).ok())
-        .flatten()
-        .flatten();
-    let stale = entries
-        .filter(|entry| is_stage_name(&entry.file_name()))
-        .filter_map(|entry| {
-            let metadata = entry
-                .metadata()
-                .ok()
-                .filter(|m| m.is_dir() && m.uid() == rustix::process::geteuid().as_raw())?;
-            let is_born = entry.path().join(journal::NEW).exists()
-                || metadata.modified().ok()?.elapsed().ok()?.as_secs() > 2;
-            let file = File::open(entry.path()).ok().filter(|file| {
-                is_born && flock(file, FlockOperation::NonBlockingLockExclusive).is_ok()
-            })?;
-            Some((entry.path(), journal::is_unfinished(&entry.path()), file))
-        });
-    let mut restored = Vec::new();
     // Every verdict comes before any removal, since one stage holds the mark for all of its run.
-    for (folder, is_unfinished, _lock) in stale.collect::<Vec<_>>() {
-        if is_unfinished {
-            restored.extend(journal::roll_back(&folder)?);
+    let mut stale = Vec::new();
+    for anchor in anchors {
+        for entry in fs::read_dir(anchor).into_iter().flatten().flatten() {
+            if is_stage_name(&entry.file_name()) {
+                stale.extend(Stale::claim(entry.path()));
+            }
         }
-        _ = fs::remove_dir_all(&folder);
+    }
+    let mut restored = Vec::new();
+    for stage in stale {
+        if stage.is_unfinished {
+            restored.extend(journal::roll_back(&stage.folder)?);
+        }
+        _ = fs::remove_dir_all(&stage.folder);
     }
     Ok(restored)
+}
+
+/// The stage of a dead run.
+struct Stale {
+    folder: PathBuf,
+    is_unfinished: bool,
+    _lock: File,
+}
+
+impl Stale {
+    /// `None` if the folder is another user's, or its run lives.
+    fn claim(folder: PathBuf) -> Option<Self> {
+        let metadata = folder.symlink_metadata().ok()?;
+        if !metadata.is_dir() || metadata.uid() != rustix::process::geteuid().as_raw() {
+            return None;
+        }
+        // A run that has just made its stage may not hold the lock yet.
+        let is_born = folder.join(journal::NEW).exists()
+            || metadata.modified().ok()?.elapsed().ok()?.as_secs() > 2;
+        if !is_born {
+            return None;
+        }
+        let lock = File::open(&folder).ok()?;
+        flock(&lock, FlockOperation::NonBlockingLockExclusive).ok()?;
+        Some(Self {
+            is_unfinished: journal::is_unfinished(&folder),
+            folder,
+            _lock: lock,
+        })
+    }
 }

@@ -101,6 +101,11 @@ fn digest<D: Digest>(mut reader: impl Read) -> io::Result<Vec<u8>> {
     }
 }
 
+/// As `sha256sum` prints it.
+pub fn sha256_of(path: &Path) -> io::Result<String> {
+    Ok(hex(Content::original(path).sha256()?))
+}
+
 pub(super) fn hex(digest: &[u8]) -> String {
     digest.iter().map(|byte| format!("{byte:02x}")).collect()
 }

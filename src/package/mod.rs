@@ -19,10 +19,11 @@ mod texts;
 mod tree;
 mod users;
 
+pub use content::sha256_of;
 pub use distribution::{Distribution, Distributions, sites_above};
 pub use inputs::{Filter, InputFile, Inputs, Passed};
 pub use naming::{Arrangement, arrange};
-pub use problem::{Gain, PackageNote, PackageProblem, PackageWarning};
+pub use problem::{Gain, Opening, PackageNote, PackageProblem, PackageWarning};
 pub use revision::{Revision, Times};
 pub use surroundings::{neighbours, surroundings};
 pub use tree::write_in_place;
@@ -140,6 +141,11 @@ impl Package {
     /// Whether it will be installed somewhere else, so that no path may lead out of it to this machine's files.
     pub fn is_shipped(&self) -> bool {
         self.is_archive() || manifest::is_unpacked_package(&self.root)
+    }
+
+    /// pip would install a wheel's link as a text file.
+    fn has_links(&self) -> bool {
+        self.form() != Form::Wheel
     }
 
     pub fn setting(&self) -> Setting {

@@ -7,12 +7,12 @@ use std::path::{Path, PathBuf};
 use foldhash::{HashMap, HashSet};
 
 use super::links::Links;
-use super::problem::{Gain, PackageProblem};
+use super::problem::{Gain, Opening, PackageNote, PackageProblem, PackageWarning};
 use super::{Distributions, Entries, EntryId, Kind, Package, gains, label, texts};
 use crate::edit::FileId;
 use crate::error::{Error, Result};
 use crate::paths;
-use crate::plan::{FilePlan, Plan};
+use crate::plan::{FilePlan, OpenedAs, Plan};
 use crate::remark::Remark;
 use crate::text::{file_name, path_of};
 
@@ -73,11 +73,13 @@ impl Tree<'_> {
     }
 }
 
+/// With `force`, a name that cannot be kept working draws only a warning.
 pub fn arrange(
     entries: &Entries,
     package: Option<&Package>,
     plan: &Plan,
     distributions: &Distributions,
+    force: bool,
 ) -> Result<Arrangement> {
     let tree = Tree {
         entries,
@@ -94,6 +96,9 @@ pub fn arrange(
     }
     for (file, holders) in holders_of_renamed(&tree) {
         arrangement.rename(&tree, &plan.files[file], &holders);
+        for opened in &plan.files[file].opened_as {
+            arrangement.keep_name(&tree, &holders, opened, force)?;
+        }
     }
     arrangement.retarget(&tree);
     arrangement.add_copies(&tree);
@@ -163,6 +168,52 @@ impl Arrangement {
         if !holders.iter().any(|&id| self.path(entries, id) == wanted) {
             self.set_name(entries, real, new);
         }
+    }
+
+    /// Keeps a name working that a member passes to `dlopen`: `libamd_comgr.so.2` becomes a link to the new one.
+    fn keep_name(
+        &mut self,
+        tree: &Tree,
+        holders: &[EntryId],
+        opened: &OpenedAs,
+        force: bool,
+    ) -> Result<()> {
+        let entries = tree.entries;
+        let name = path_of(&opened.name);
+        let mut bearers = holders.to_vec();
+        bearers.retain(|&id| entries[id].path.ends_with(name));
+        if bearers.is_empty() {
+            // It is only the SONAME, for which ldconfig would have made the link.
+            bearers.extend(holders.iter().find(|&&id| entries[id].file.is_some()));
+        } else {
+            bearers.retain(|id| self.names.contains_key(id));
+        }
+        for beside in bearers {
+            let mut links = self.links.iter();
+            if links.any(|link| link.beside == beside && link.name == name) {
+                continue;
+            }
+            let label = tree.label(&entries[beside].path);
+            let opening = Opening::from(opened);
+            if tree.package.is_none_or(Package::has_links) {
+                self.notes
+                    .push(Remark::about(&label, PackageNote::NameKept(opening)));
+                self.links.push(NewLink {
+                    beside,
+                    name: name.to_owned(),
+                    target: path_of(file_name(&self.path(entries, beside))).to_owned(),
+                });
+            } else if force {
+                let warning = PackageWarning::OpenedByName(opening);
+                self.warnings.push(Remark::about(&label, warning));
+            } else {
+                return Err(Error::refused(
+                    &label,
+                    PackageProblem::OpenedByName(opening),
+                ));
+            }
+        }
+        Ok(())
     }
 
     fn set_name(&mut self, entries: &Entries, id: EntryId, name: &[u8]) {

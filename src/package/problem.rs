@@ -4,7 +4,8 @@ use serde::Serialize;
 
 use super::Form;
 use crate::elf::Unreadable;
-use crate::text::Text;
+use crate::plan::OpenedAs;
+use crate::text::{Text, show};
 
 #[derive(Debug)]
 pub enum PackageProblem {
@@ -29,6 +30,8 @@ pub enum PackageProblem {
     ServesAnother {
         user: Text,
     },
+    /// The library loses a name that is in use, and its format has no links.
+    OpenedByName(Opening),
 }
 
 #[derive(Debug)]
@@ -50,6 +53,8 @@ pub enum PackageWarning {
     /// A private copy holds the prefix that it was installed in.
     HoldsBuildPath(Text),
     Gains(Vec<Gain>),
+    /// The problem of that name, under `--force`.
+    OpenedByName(Opening),
     /// Files of its distribution need what it loses, and are not among the copies.
     UsersLeftOut {
         distribution: Text,
@@ -61,6 +66,24 @@ pub enum PackageWarning {
 pub enum PackageNote {
     /// A development file names libraries by their new names.
     Follows { names: Vec<Text> },
+    /// A link keeps the old name working.
+    NameKept(Opening),
+}
+
+/// `holder` may open a library by `name`.
+#[derive(Debug)]
+pub struct Opening {
+    pub name: Text,
+    pub holder: Text,
+}
+
+impl From<&OpenedAs> for Opening {
+    fn from(opened: &OpenedAs) -> Self {
+        Self {
+            name: show(&opened.name),
+            holder: show(&opened.holder),
+        }
+    }
 }
 
 /// A library that a package needs only because its private copies do.

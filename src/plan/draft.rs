@@ -168,6 +168,7 @@ impl<'a> Draft<'a> {
             edits,
             private: false,
             needed_as: Vec::new(),
+            opened_as: Vec::new(),
             beside: beside.map(FileId::new),
             keeps_name: self.request.verbatim,
             reasons: Vec::new(),

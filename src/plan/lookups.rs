@@ -46,7 +46,7 @@ pub(super) fn warn(draft: &mut Draft, file: usize) {
 }
 
 /// Where the string constants are. Without section headers, that is any read-only segment, less the symbol names.
-fn constants(image: &Image) -> impl Iterator<Item = std::ops::Range<u64>> {
+pub(super) fn constants(image: &Image) -> impl Iterator<Item = std::ops::Range<u64>> {
     let sections = image
         .sections
         .iter()

@@ -6,6 +6,7 @@ mod follow;
 mod isolate;
 mod lookups;
 mod needed;
+mod opened;
 mod reach;
 mod request;
 mod script;
@@ -90,10 +91,20 @@ pub struct FilePlan {
     pub beside: Option<FileId>,
     /// The names by which other members needed it.
     pub needed_as: Vec<Vec<u8>>,
+    /// The names that it loses, and by which members may open it with `dlopen`.
+    pub opened_as: Vec<OpenedAs>,
     /// Whether its file name stays, even under a new SONAME.
     keeps_name: bool,
     /// Why it is edited, where the request alone does not say.
     pub reasons: Vec<String>,
+}
+
+/// hiprtc does not need comgr, but calls `dlopen("libamd_comgr.so.2")`.
+pub struct OpenedAs {
+    /// A file name, with no folder.
+    pub name: Vec<u8>,
+    /// The label of a member that holds it as a string.
+    pub holder: PathBuf,
 }
 
 impl FilePlan {
@@ -159,6 +170,7 @@ pub fn plan(
         soname::carry(&mut draft);
         reach::keep_dependencies(&mut draft)?;
         needed::warn_of_lost_symbols(&mut draft);
+        opened::note(&mut draft);
         strand::check(&mut draft)?;
     }
     draft.finish()

@@ -3,6 +3,7 @@
 //! The layers say what happened as types. Here those implement `Problem` or `Display`, so that all
 //! that a user reads can be reviewed in one place.
 
+mod output;
 mod package;
 
 mod inspect;

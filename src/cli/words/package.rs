@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::error::{Explanation, Problem};
 use crate::limits;
-use crate::package::{Form, Gain, PackageNote, PackageProblem, PackageWarning, Passed};
+use crate::package::{Form, Gain, Opening, PackageNote, PackageProblem, PackageWarning, Passed};
 use crate::text::{list, list_some, show};
 
 fn noun(form: Form) -> &'static str {
@@ -93,6 +93,13 @@ impl Problem for PackageProblem {
                 format!("is the private copy of {user}, which the new one would not serve"),
                 "choose another --tag, or isolate both users in one run",
             ),
+            Self::OpenedByName(opening) => Explanation::new(
+                format!(
+                    "would get a new name, but {opening}, and a wheel cannot hold a link under the old one"
+                ),
+                "leave this library out of the selection, or run the command with --in-place where the wheel is \
+                 installed; if the name is never opened, add --force",
+            ),
         }
     }
 }
@@ -104,6 +111,12 @@ impl fmt::Display for Passed {
             Self::NotDynamic(what) => write!(f, "it is {what}"),
             Self::Machine(name) => write!(f, "it is for {name}"),
         }
+    }
+}
+
+impl fmt::Display for Opening {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} may open it by the name {}", self.holder, self.name)
     }
 }
 
@@ -146,6 +159,7 @@ impl fmt::Display for PackageWarning {
                 "its private copy holds this machine's path {prefix}, which its installer put there; \
                  take the library from its unpacked package, with --library-path"
             ),
+            Self::OpenedByName(opening) => write!(f, "{opening}, which no file has any more"),
             Self::Gains(gains) => write!(
                 f,
                 "with its private copies it now needs {}; add them to its dependencies",
@@ -168,6 +182,7 @@ impl fmt::Display for PackageNote {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Follows { names } => write!(f, "now names {}", list_some(names)),
+            Self::NameKept(opening) => write!(f, "{opening}, so that name stays as a link"),
         }
     }
 }

@@ -1,0 +1,28 @@
+//! Why an output cannot take its place. `cli/words/output.rs` has the wording.
+
+use std::path::PathBuf;
+
+use crate::error::Error;
+
+#[derive(Debug)]
+pub enum OutputProblem {
+    /// Outputs would go into this file, as into a folder.
+    NotAFolder,
+    FolderInTheWay,
+    /// A device, a pipe or a socket.
+    SpecialInTheWay,
+    FileInTheWay,
+    OutsideOfOutput,
+    NameTaken,
+    IsAnInput,
+    InputChanged,
+    /// With what the verifier found.
+    FailedVerification(String),
+    NoScratch(Error),
+    /// `backup` holds the original, if there was one.
+    CannotRollBack {
+        error: Error,
+        path: PathBuf,
+        backup: Option<PathBuf>,
+    },
+}

@@ -15,7 +15,7 @@ pub const HASH_CHAIN: usize = 4096;
 /// Program headers, dynamic entries, and entries of a search path, each.
 pub const HEADER_ENTRIES: usize = 4096;
 /// Libraries in one process, which also bounds the depth of dependencies.
-pub const LIBRARIES: usize = 4096;
+pub const LIBRARIES: usize = 1 << 15;
 /// Bytes in a keep file, catalogue or version script, or in a wheel's RECORD.
 pub const TEXT_BYTES: u64 = 256 << 20;
 /// An archive may expand to this many times its size, or to `EXPANSION_FLOOR` if that is more.

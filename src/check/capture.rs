@@ -10,7 +10,7 @@ use oxc_index::IndexVec;
 
 use super::{Finding, Kind, Run, Severity, cure, python};
 use crate::elf::{Key, Symbol, Use};
-use crate::loader::{Binding, Definition, Mode, ObjectId};
+use crate::loader::{Binding, Definition, Mode, ObjectId, When};
 use crate::name;
 use crate::origin::{OriginId, WHOLE_COPY, has_vague_linkage};
 use crate::text::{count, quote};
@@ -190,7 +190,10 @@ impl<'a> Sieve<'a> {
 
 /// The scope of an object's lazy calls, if libraries opened after it can come first in that.
 fn late_scope(run: &Run, id: ObjectId) -> Option<Vec<ObjectId>> {
-    let (early, late) = (run.process.scope(id, false), run.process.scope(id, true));
+    let (early, late) = (
+        run.process.scope(id, When::AtLoad),
+        run.process.scope(id, When::Late),
+    );
     (!run.process.musl && !run.image(id).binds_now() && !late.starts_with(&early)).then_some(late)
 }
 

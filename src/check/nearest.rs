@@ -2,7 +2,7 @@
 
 use super::Run;
 use crate::elf::Symbol;
-use crate::loader::ObjectId;
+use crate::loader::{ObjectId, When};
 use crate::name::{self, readable};
 use crate::text::{Text, show};
 
@@ -64,7 +64,7 @@ pub(super) fn definition(run: &Run, id: ObjectId, import: &Symbol) -> Option<(Ob
             _ => difference(symbol.name, import.name),
         };
         format!("it has `{theirs}` where the import has `{ours}`")
-    } else if run.process.scope(id, false).contains(&other) {
+    } else if run.process.scope(id, When::AtLoad).contains(&other) {
         format!(
             "it has {} where the import wants {}",
             version(other, &symbol),

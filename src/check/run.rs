@@ -21,7 +21,7 @@ pub(super) struct Run<'a> {
 
 impl<'a> Run<'a> {
     pub fn of(checker: &'a Checker<'a>, scene: &Scene) -> Result<Self> {
-        let mut process = Process::new(checker.loader, &[]);
+        let mut process = Process::new(checker.loader);
         if let Some(Root { path, image, .. }) = &scene.program {
             process.start(path, image, &checker.preloads)?;
         }

@@ -6,7 +6,7 @@ use object::elf;
 use super::finding::EXAMPLES;
 use super::{Finding, Kind, Run, Severity, nearest, python};
 use crate::elf::{Key, Symbol, SymbolId, Use};
-use crate::loader::{ObjectId, SAY_WHERE};
+use crate::loader::{ObjectId, When};
 use crate::origin::OriginId;
 use crate::text::{count, list, show};
 
@@ -89,7 +89,7 @@ fn unresolved_imports(
                         &symbol,
                         &Key::new(symbol.name),
                         Use::Call,
-                        &process.scope(id, true),
+                        &process.scope(id, When::Late),
                     )
                     .is_some()
         };
@@ -126,7 +126,7 @@ fn unresolved(
         summary: format!("{} imports {} that nothing defines", run.name(id), count(names.len(), "symbol")),
         next: match &near {
             Some((other, _))
-                if run.process.scope(id, false).contains(other) || !run.image(*other).defines(&Key::new(names[0])) =>
+                if run.process.scope(id, When::AtLoad).contains(other) || !run.image(*other).defines(&Key::new(names[0])) =>
             {
                 format!("use the {} that it was built against, or rebuild it against this one", run.name(*other))
             }
@@ -152,7 +152,7 @@ fn missing_library(run: &Run, id: ObjectId, name: &[u8]) -> Finding {
             "{path}, and neither the library path nor the system's folders hold one for {}",
             object.image.machine.name
         ),
-        next: format!("install it, or {SAY_WHERE}"),
+        next: "install it, or say where it is with --library-path DIR or --sysroot DIR".into(),
         ..Finding::new(Kind::MissingLibrary, run.label(id), Some(text))
     };
     // A program's RPATH, or the place where the packages are installed, may yet lead to it.

@@ -170,7 +170,7 @@ fn as_dlopen_finds(loader: &Loader, program: Option<&Root>, path: &Path) -> Resu
     else {
         return Ok(path.to_owned());
     };
-    let process = Process::of(loader, &[], &program.path, &program.image)?;
+    let process = Process::of(loader, &program.path, &program.image)?;
     Ok(process
         .search(ObjectId::FIRST, bytes_of(path))
         .map_or(path.to_owned(), |found| found.path))

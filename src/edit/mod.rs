@@ -1,6 +1,7 @@
 //! What is to become of one file. Layout carries it out, and verification holds the result against it.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use object::elf;
 use oxc_index::IndexVec;
@@ -12,13 +13,26 @@ oxc_index::define_index_type! {
     pub struct FileId = u32;
 }
 
+oxc_index::define_index_type! {
+    /// What is installed and removed as one: a wheel or its RECORD, a conda package.
+    pub struct DistributionId = u32;
+}
+
+oxc_index::define_index_type! {
+    /// One of a plan's tags.
+    pub struct TagId = u32;
+}
+
+/// The suffixes of renamed symbols. Each is a word such as `rocm`, perhaps with a number: `rocm.2`.
+pub type Tags = IndexVec<TagId, String>;
+
 #[derive(Debug, Clone)]
 pub struct Edits {
     /// By index in the input. Empty if no symbol changes.
     symbols: IndexVec<SymbolId, SymbolEdit>,
     /// As it will be. Version indices are the input's, and new versions take free ones.
     pub linkage: Linkage,
-    pub tag: String,
+    pub tags: Arc<Tags>,
     /// Hidden symbols all stay, as named locals.
     pub keep_names: bool,
     /// The least alignment of an added segment.
@@ -43,8 +57,8 @@ pub enum Fate {
     #[default]
     Keep,
     Hide,
-    /// The number tells apart several copies of one name within a set. It is 0 for the first.
-    Rename(u16),
+    /// `name` becomes `name.TAG`.
+    Rename(TagId),
 }
 
 /// Which of the file's own references to an export are to skip the lookup.
@@ -70,7 +84,7 @@ impl Edits {
         Self {
             symbols: IndexVec::new(),
             linkage: image.linkage.clone(),
-            tag: String::new(),
+            tags: Arc::default(),
             keep_names: false,
             page_size: 0,
             stays_loaded: false,
@@ -115,12 +129,17 @@ impl Edits {
     /// The name that a symbol will have, if it stays global.
     #[inline]
     pub fn name<'a>(&self, symbol: &Symbol<'a>) -> Cow<'a, [u8]> {
-        match self.symbol(symbol.index).fate {
-            Fate::Rename(0) => [symbol.name, b".", self.tag.as_bytes()].concat().into(),
-            Fate::Rename(copy) => [symbol.name, format!(".{}.{copy}", self.tag).as_bytes()]
-                .concat()
-                .into(),
-            _ => symbol.name.into(),
+        match self.tag_of(symbol.index) {
+            Some(tag) => [symbol.name, b".", tag.as_bytes()].concat().into(),
+            None => symbol.name.into(),
+        }
+    }
+
+    #[inline]
+    pub fn tag_of(&self, symbol: SymbolId) -> Option<&str> {
+        match self.symbol(symbol).fate {
+            Fate::Rename(tag) => Some(&self.tags[tag]),
+            _ => None,
         }
     }
 

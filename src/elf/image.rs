@@ -36,14 +36,29 @@ pub struct Image {
     pub(super) versions: OnceLock<Vec<Option<(usize, usize)>>>,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Sections {
+    Read,
+    Ignore,
+}
+
 impl Image {
     pub fn parse(file: Arc<Mapped>) -> Parsed<Self> {
+        Self::parse_with(file, Sections::Read)
+    }
+
+    /// No loader reads section headers, so a dependency whose headers `sstrip` cut off still loads.
+    pub fn parse_as_loaded(file: Arc<Mapped>) -> Parsed<Self> {
+        Self::parse(Arc::clone(&file)).or_else(|_| Self::parse_with(file, Sections::Ignore))
+    }
+
+    fn parse_with(file: Arc<Mapped>, sections: Sections) -> Parsed<Self> {
         let mut image = match file.bytes() {
             [0x7f, b'E', b'L', b'F', 2, ..] => {
-                Self::headers::<elf::FileHeader64<Endianness>>(file)?
+                Self::headers::<elf::FileHeader64<Endianness>>(file, sections)?
             }
             [0x7f, b'E', b'L', b'F', _, ..] => {
-                Self::headers::<elf::FileHeader32<Endianness>>(file)?
+                Self::headers::<elf::FileHeader32<Endianness>>(file, sections)?
             }
             other => return Err(sniff::not_elf(other)),
         };
@@ -58,13 +73,23 @@ impl Image {
         Ok(image)
     }
 
-    fn headers<Elf: FileHeader<Endian = Endianness>>(file: Arc<Mapped>) -> Parsed<Self> {
+    fn headers<Elf: FileHeader<Endian = Endianness>>(
+        file: Arc<Mapped>,
+        sections: Sections,
+    ) -> Parsed<Self> {
         let data = file.bytes();
         if data.len() < size_of::<Elf>() {
             return Err(Unreadable::Truncated("ELF header"));
         }
         let broken = |error: object::Error| Unreadable::Malformed(error.to_string().to_lowercase());
-        let raw = Elf::parse(data).map_err(broken)?;
+        let mut header_bytes = data[..size_of::<Elf>()].to_vec();
+        if sections == Sections::Ignore {
+            // e_shoff follows e_entry and e_phoff; e_shnum and e_shstrndx end the header.
+            let word = size_of::<Elf::Word>();
+            header_bytes[24 + 2 * word..24 + 3 * word].fill(0);
+            header_bytes[size_of::<Elf>() - 4..].fill(0);
+        }
+        let raw = Elf::parse(&header_bytes[..]).map_err(broken)?;
         let endian = raw.endian().map_err(broken)?;
         let header = model::FileHeader::from_raw(endian, raw);
         let machine = machine_of(&header, raw.is_class_64(), endian)?;

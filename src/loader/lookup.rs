@@ -1,19 +1,27 @@
 //! Which definition a reference gets.
 //!
-//! The loader walks a *scope*, a list of objects, and takes the first definition that fits, weak or not. A library
-//! sees the global scope and then the list of the dlopen that loaded it; RTLD_DEEPBIND swaps the two. That is the
-//! whole cause of a clash: a library's reference to its own symbol is a lookup like any other.
+//! The loader walks a *scope*, a list of objects, and takes the first definition that fits, weak or
+//! not. A library sees the global scope and then the list of the dlopen that loaded it;
+//! RTLD_DEEPBIND swaps the two. That is the whole cause of a clash: a library's reference to its
+//! own symbol is a lookup like any other.
 //!
-//! Versions narrow what fits, but less than one hopes: a definition with no version fits every reference, and musl
-//! looks only at whether a version is the default. STB_GNU_UNIQUE overrides all of it. The first such definition
-//! that any lookup returns enters a table keyed by name alone, and serves every later lookup that returns one.
+//! Versions narrow what fits, but less than one hopes: a definition with no version fits every
+//! reference, and musl looks only at whether a version is the default. STB_GNU_UNIQUE overrides all
+//! of it. The first such definition that any lookup returns enters a table keyed by name alone, and
+//! serves every later lookup that returns one.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use object::elf;
 use oxc_index::index_vec;
+use smallvec::SmallVec;
 
-use super::{Mode, ObjectId, Process};
-use crate::elf::{Image, Key, Reference, Symbol, SymbolId, Table, Use, VERSYM_HIDDEN};
+use super::process::{Mode, ObjectId, Process};
+use super::view::View;
+use crate::elf::{Key, Reference, Symbol, SymbolId, Use};
+
+/// So many objects of the global scope are asked one by one, as the loader asks them. The rest are
+/// indexed, or each of 5,000 plugins would ask all those before it.
+const UNINDEXED: usize = 64;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Definition {
@@ -30,99 +38,236 @@ pub struct Binding {
     pub by_unique: bool,
 }
 
+/// When a reference is looked up.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum When {
+    AtLoad,
+    /// A lazy call may come after everything is opened, when the global scope is longest.
+    Late,
+}
+
+/// What a lookup asks of each object.
+pub struct Wanted<'a> {
+    pub key: &'a Key<'a>,
+    pub node: Option<&'a [u8]>,
+    pub usage: Use,
+    pub musl: bool,
+}
+
+/// By the hash of a name, the positions in the global scope of the objects that may have it.
+pub(super) struct GlobalIndex(HashMap<u32, SmallVec<[usize; 1]>>);
+
 impl Process<'_> {
-    /// Where `id` looks. A lazy call is looked up `late`, when the global scope has all its members.
-    pub fn scope(&self, id: ObjectId, late: bool) -> Vec<ObjectId> {
-        let load = &self.loads[self.objects[id].load];
-        let global = if late {
-            &self.global[..]
-        } else {
-            &self.global[..load.global_len]
-        };
-        let (first, second) = if load.mode == Mode::Deep {
-            (&load.list[..], global)
-        } else {
-            (global, &load.list[..])
-        };
-        let mut seen = index_vec![false; self.objects.len()];
-        first
-            .iter()
-            .chain(second)
-            .copied()
-            .filter(|&id| !std::mem::replace(&mut seen[id], true))
+    /// Where `id` looks.
+    pub fn scope(&self, id: ObjectId, when: When) -> Vec<ObjectId> {
+        let global = self.global[..self.global_len(id, when)].iter().copied();
+        let mut seen = HashSet::default();
+        self.in_scope_order(id, global)
+            .filter(|&id| seen.insert(id))
             .collect()
     }
 
-    /// The definition that `wanted`, a symbol of `requester`, gets from a scope. UNIQUE counts as GLOBAL here.
+    fn global_len(&self, id: ObjectId, when: When) -> usize {
+        match when {
+            When::AtLoad => self.loads[self.objects[id].load].global_len,
+            When::Late => self.global.len(),
+        }
+    }
+
+    fn in_scope_order(
+        &self,
+        id: ObjectId,
+        global: impl Iterator<Item = ObjectId> + Clone,
+    ) -> impl Iterator<Item = ObjectId> + Clone {
+        let list = self.loads[self.objects[id].load].list.as_slice();
+        let before = if self.is_deep(id) { list } else { &[] };
+        let after = if self.is_deep(id) { &[] } else { list };
+        before
+            .iter()
+            .copied()
+            .chain(global)
+            .chain(after.iter().copied())
+    }
+
+    fn is_deep(&self, id: ObjectId) -> bool {
+        self.loads[self.objects[id].load].mode == Mode::Deep
+    }
+
+    /// The definition that `symbol`, one of `requester`'s, gets from a list of objects. UNIQUE
+    /// counts as GLOBAL here.
     pub fn lookup(
         &self,
         requester: ObjectId,
-        wanted: &Symbol,
+        symbol: &Symbol,
         key: &Key,
         usage: Use,
         scope: &[ObjectId],
     ) -> Option<Definition> {
-        let image = self.image(requester);
-        let node = image.version(wanted.versym).node().filter(|_| !self.musl);
-        // glibc ignores DT_SYMBOLIC in what RTLD_DEEPBIND loads.
-        let is_deep = self.loads[self.objects[requester].load].mode == Mode::Deep;
-        let own = (!self.musl && !is_deep && image.is_symbolic() && !image.is_program())
-            .then_some(requester);
-        let search = |usage| {
-            let candidates = own
-                .iter()
-                .chain(scope)
-                .filter(|&&id| usage != Use::Copy || id != requester);
-            candidates.copied().find_map(|object| {
-                Some(Definition {
-                    object,
-                    symbol: fitting(self.image(object), key, node, usage, self.musl)?,
-                })
-            })
+        self.lookup_among(requester, symbol, key, usage, scope.iter().copied())
+    }
+
+    /// The same in the requester's scope, at a cost that does not grow with the process.
+    pub fn lookup_in_scope(
+        &self,
+        requester: ObjectId,
+        symbol: &Symbol,
+        key: &Key,
+        usage: Use,
+        when: When,
+    ) -> Option<Definition> {
+        let global = &self.global[..self.global_len(requester, when)];
+        let indexed = if global.len() > UNINDEXED {
+            self.global_positions(key)
+        } else {
+            &[]
         };
-        let found = search(usage)?;
-        // A protected symbol is the requester's own, unless the program has made its PLT entry the address.
-        let protected = !self.musl
-            && wanted.is_defined()
-            && wanted.entry.st_other.visibility() == elf::STV_PROTECTED;
-        if protected && search(Use::Call).is_some_and(|other| other.object != requester) {
+        let first = global.iter().take(UNINDEXED).copied();
+        let rest = indexed
+            .iter()
+            .map_while(|&position| global.get(position).copied());
+        self.lookup_among(
+            requester,
+            symbol,
+            key,
+            usage,
+            self.in_scope_order(requester, first.chain(rest)),
+        )
+    }
+
+    fn global_positions(&self, key: &Key) -> &[usize] {
+        let index = self.global_index.get_or_init(|| {
+            let mut index = GlobalIndex(HashMap::default());
+            for (position, &id) in self.global.iter().enumerate().skip(UNINDEXED) {
+                let view = self.view(id);
+                for symbol in view.image.unnamed_symbols().filter(Symbol::is_findable) {
+                    index
+                        .0
+                        .entry(Key::gnu_hash(&view.name(symbol.index)))
+                        .or_default()
+                        .push(position);
+                }
+            }
+            index
+        });
+        index
+            .0
+            .get(&Key::gnu_hash(key.name))
+            .map_or(&[], SmallVec::as_slice)
+    }
+
+    /// The definition that a reference gets from a list of objects, with any edits of either side.
+    pub fn bind(
+        &self,
+        requester: ObjectId,
+        symbol: SymbolId,
+        usage: Use,
+        scope: &[ObjectId],
+    ) -> Option<Definition> {
+        let view = self.view(requester);
+        if view
+            .edits
+            .is_some_and(|edits| edits.symbol(symbol).binds_locally(usage))
+        {
             return Some(Definition {
                 object: requester,
-                symbol: wanted.index,
+                symbol,
             });
         }
+        self.lookup(
+            requester,
+            &view.symbol(symbol),
+            &Key::new(&view.name(symbol)),
+            usage,
+            scope,
+        )
+    }
+
+    fn lookup_among(
+        &self,
+        requester: ObjectId,
+        symbol: &Symbol,
+        key: &Key,
+        usage: Use,
+        scope: impl Iterator<Item = ObjectId> + Clone,
+    ) -> Option<Definition> {
+        let view = self.view(requester);
+        let wanted = Wanted {
+            key,
+            node: view.node(symbol.versym),
+            usage,
+            musl: self.musl,
+        };
+        // glibc ignores DT_SYMBOLIC in what RTLD_DEEPBIND loads.
+        let is_symbolic = !self.musl
+            && view.image.is_symbolic()
+            && !view.image.is_program()
+            && !self.is_deep(requester);
+        let scope = is_symbolic.then_some(requester).into_iter().chain(scope);
+        // A program's copy of a variable is filled from a library.
+        let scope = scope.filter(|&id| usage != Use::Copy || id != requester);
+        let found = self.first_that_fits(&wanted, scope.clone())?;
+
+        // A protected symbol is the requester's own, unless the program has made its PLT entry the
+        // address.
+        if !self.musl
+            && symbol.is_defined()
+            && symbol.entry.st_other.visibility() == elf::STV_PROTECTED
+        {
+            let callee = self.first_that_fits(
+                &Wanted {
+                    usage: Use::Call,
+                    ..wanted
+                },
+                scope,
+            );
+            if callee.is_some_and(|callee| callee.object != requester) {
+                return Some(Definition {
+                    object: requester,
+                    symbol: symbol.index,
+                });
+            }
+        }
         Some(found)
+    }
+
+    fn first_that_fits(
+        &self,
+        wanted: &Wanted,
+        mut scope: impl Iterator<Item = ObjectId>,
+    ) -> Option<Definition> {
+        scope.find_map(|object| {
+            Some(Definition {
+                object,
+                symbol: wanted.find_in(self.view(object))?,
+            })
+        })
     }
 
     /// Every binding, as under LD_BIND_NOW, in the order in which the loader makes them.
     pub fn bindings(&self) -> Vec<Binding> {
         let mut unique: HashMap<&[u8], Definition> = HashMap::default();
         let mut bindings = Vec::new();
-        // The loader binds its own references before there is a scope.
-        for requester in self
-            .relocation_order()
-            .into_iter()
-            .filter(|&id| Some(id) != self.interpreter)
-        {
-            let (image, scope) = (self.image(requester), self.scope(requester, false));
+        for requester in self.relocation_order() {
+            // The loader binds its own references before there is a scope.
+            if Some(requester) == self.interpreter {
+                continue;
+            }
+            let image = self.image(requester);
             for &reference in image.references() {
-                let (wanted, key) = image.referent(reference);
-                let by_scope = self.lookup(requester, &wanted, &key, reference.usage, &scope);
+                let (symbol, key) = image.referent(reference);
+                let by_scope =
+                    self.lookup_in_scope(requester, &symbol, &key, reference.usage, When::AtLoad);
                 let mut provider = by_scope;
-                if let Some(found) = by_scope.filter(|d| {
-                    !self.musl && self.image(d.object).unnamed_symbol(d.symbol).is_unique()
-                }) {
-                    let is_copy = reference.usage == Use::Copy;
-                    let first = if is_copy {
-                        Definition {
+                if let Some(found) = by_scope.filter(|&found| self.is_unique(found)) {
+                    if reference.usage == Use::Copy {
+                        // The program's copy serves everyone from now on.
+                        unique.entry(symbol.name).or_insert(Definition {
                             object: requester,
-                            symbol: wanted.index,
-                        }
+                            symbol: symbol.index,
+                        });
                     } else {
-                        found
-                    };
-                    let winner = *unique.entry(wanted.name).or_insert(first);
-                    provider = Some(if is_copy { found } else { winner });
+                        provider = Some(*unique.entry(symbol.name).or_insert(found));
+                    }
                 }
                 bindings.push(Binding {
                     requester,
@@ -135,26 +280,38 @@ impl Process<'_> {
         bindings
     }
 
-    /// Within each load, an object comes after all that it needs. This decides which UNIQUE symbol wins.
+    /// musl treats UNIQUE as GLOBAL.
+    pub fn is_unique(&self, definition: Definition) -> bool {
+        !self.musl
+            && self
+                .view(definition.object)
+                .symbol(definition.symbol)
+                .is_unique()
+    }
+
+    /// Within each load, an object comes after all that it needs. This decides which UNIQUE symbol
+    /// wins.
     fn relocation_order(&self) -> Vec<ObjectId> {
-        let (mut order, mut seen) = (Vec::new(), index_vec![false; self.objects.len()]);
+        let mut order = Vec::new();
+        let mut seen = index_vec![false; self.objects.len()];
         for load in &self.loads {
             let is_new = !std::mem::replace(&mut seen[load.root], true);
             for &start in load.list.iter().rev() {
-                let mut stack = Vec::new();
-                let mut next = Some(start);
-                loop {
-                    match next {
-                        Some(id) if !std::mem::replace(&mut seen[id], true) => {
-                            stack.push((id, self.needs(id)))
+                if std::mem::replace(&mut seen[start], true) {
+                    continue;
+                }
+                let mut stack = vec![(start, self.needs(start))];
+                while let Some((id, needs)) = stack.last_mut() {
+                    match needs.find(|&next| !seen[next]) {
+                        Some(next) => {
+                            seen[next] = true;
+                            stack.push((next, self.needs(next)));
                         }
-                        Some(_) => {}
-                        None => order.extend(stack.pop().map(|(id, _)| id)),
+                        None => {
+                            order.push(*id);
+                            stack.pop();
+                        }
                     }
-                    let Some((_, needs)) = stack.last_mut() else {
-                        break;
-                    };
-                    next = needs.next();
                 }
             }
             order.extend(is_new.then_some(load.root));
@@ -163,46 +320,44 @@ impl Process<'_> {
     }
 }
 
-/// The index of the symbol of `image` that a reference takes.
-#[inline]
-fn fitting(
-    image: &Image,
-    key: &Key,
-    node: Option<&[u8]>,
-    usage: Use,
-    musl: bool,
-) -> Option<SymbolId> {
-    // With no version asked for, glibc takes the oldest, or else the default one if there is just one.
-    let (mut defaults, mut default) = (0, None);
-    let found = image.find(key, |symbol| {
+impl Wanted<'_> {
+    /// The symbol of one file that the lookup takes.
+    #[inline]
+    pub fn find_in(&self, view: View) -> Option<SymbolId> {
+        // With no version asked for, glibc takes the oldest, or else the default if there is just one.
+        let mut defaults: SmallVec<[SymbolId; 2]> = SmallVec::new();
+        let found = view.find(self.key, |symbol| {
+            if !self.can_serve(symbol) {
+                return false;
+            }
+            if self.musl || !view.has_versions() {
+                return !symbol.is_compat();
+            }
+            if let Some(node) = self.node {
+                return view
+                    .node(symbol.versym)
+                    .map_or(!symbol.is_compat(), |own| own == node);
+            }
+            let is_oldest = view.has_oldest_version(symbol.versym);
+            if !is_oldest && !symbol.is_compat() {
+                defaults.push(symbol.index);
+            }
+            is_oldest
+        });
+        match defaults[..] {
+            [only] => found.or(Some(only)),
+            _ => found,
+        }
+    }
+
+    /// An undefined symbol with a value is a program's PLT entry, which serves as the address.
+    #[inline]
+    fn can_serve(&self, symbol: &Symbol) -> bool {
         let is_tls = symbol.kind() == elf::STT_TLS;
         let has_value =
             symbol.entry.st_value != 0 || is_tls || symbol.entry.st_shndx == elf::SHN_ABS;
         let is_thing = symbol.is_function() || symbol.is_data() || symbol.kind() == elf::STT_NOTYPE;
-        if !has_value
-            || !is_thing
-            || symbol.is_local()
-            || !symbol.is_defined() && (usage == Use::Call || is_tls)
-        {
-            return false;
-        }
-        match node {
-            _ if musl || image.table(Table::Versym).is_none() => !symbol.is_compat(),
-            Some(node) => image
-                .version(symbol.versym)
-                .node()
-                .map_or(!symbol.is_compat(), |own| own == node),
-            None if symbol.versym & !VERSYM_HIDDEN < 3 => true,
-            None => {
-                if !symbol.is_compat() {
-                    defaults += 1;
-                    default = Some(symbol.index);
-                }
-                false
-            }
-        }
-    });
-    found
-        .map(|symbol| symbol.index)
-        .or(default.filter(|_| defaults == 1))
+        let needs_definition = self.usage == Use::Call || is_tls;
+        has_value && is_thing && !symbol.is_local() && (symbol.is_defined() || !needs_definition)
+    }
 }

@@ -1,15 +1,32 @@
-//! A model of the dynamic loader, glibc's and musl's: which files it loads, and who binds to whom.
-//! Nothing is executed, so it serves for a foreign machine too.
+//! Who loads and binds to whom, in files as they are or as they will be once edited?
+//!
+//! This is a model of the dynamic loader, glibc's and musl's. Nothing is executed, so it serves for
+//! a foreign machine too. docs/loader.md lists its rules, and what it leaves out.
 
+#![allow(dead_code, unused_imports)]
+
+mod admit;
 mod cache;
+mod disk;
+mod fault;
 mod lookup;
+mod members;
+mod planned;
 mod process;
+mod processor;
 mod search;
+mod system;
+mod tokens;
+mod view;
 
+pub use admit::Rejection;
 #[cfg(fuzzing)]
 pub use cache::Cache;
-pub use lookup::{Binding, Definition};
+pub use fault::{LoadFault, RELR_VERSION, lacks_relr_version};
+pub use lookup::{Binding, Definition, Wanted, When};
+pub use members::Members;
+pub use planned::PlannedTree;
 pub use process::{Dependency, Load, Mode, ObjectId, Process};
-pub use search::{
-    Found, Loader, SAY_WHERE, SearchOptions, Via, expand, live_entries, mentions_origin,
-};
+pub use search::{Found, Loader, Problem, Rejected, SearchOptions, Via};
+pub use tokens::{expand, live_entries, mentions_origin};
+pub use view::{Binary, Edited, View};

@@ -1,17 +1,24 @@
-//! The objects of one process, in load order, and the scopes in which each looks for symbols.
+//! The objects of one process, in load order.
 
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
 use indexmap::IndexSet;
 use object::elf;
 use oxc_index::IndexVec;
 
-use super::{Found, Loader, Via};
+use super::disk::Content;
+use super::lookup::GlobalIndex;
+use super::members::Asker;
+use super::search::{Found, Loader, Problem, Rejected, Search, Via};
+use super::system::{System, is_part_of_musl};
+use super::tokens::live_entries;
+use super::view::{Binary, Edited, Identity, View};
 use crate::elf::Image;
 use crate::error::{Error, Result};
-use crate::text::{file_name, path_of};
+use crate::text::bytes_of;
 use crate::{limits, paths};
 
 oxc_index::define_index_type! {
@@ -24,6 +31,8 @@ impl ObjectId {
     pub const FIRST: Self = Self::from_raw_unchecked(0);
 }
 
+type ObjectSet = IndexSet<ObjectId, foldhash::fast::RandomState>;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Mode {
     Local,
@@ -34,8 +43,10 @@ pub enum Mode {
 
 pub struct Object {
     pub image: Arc<Image>,
+    pub edited: Option<Arc<Edited>>,
     pub path: PathBuf,
-    /// `$ORIGIN`: for a library the folder of its path, unresolved; for a program, that of the real file.
+    /// `$ORIGIN`: for a library the folder of its path, unresolved; for a program, that of the
+    /// real file.
     pub origin: PathBuf,
     /// The object that first asked for it.
     pub loaded_by: Option<ObjectId>,
@@ -44,14 +55,24 @@ pub struct Object {
     pub dependencies: Vec<Dependency>,
     /// DT_FILTER and DT_AUXILIARY libraries, which come before it in a scope.
     filtees: Vec<ObjectId>,
+    is_global: bool,
+}
+
+impl Object {
+    #[inline]
+    pub fn view(&self) -> View<'_> {
+        View::of(&self.image, &self.edited)
+    }
 }
 
 /// A DT_NEEDED entry, and what became of it.
 pub struct Dependency {
     pub name: Vec<u8>,
     pub object: Option<ObjectId>,
-    /// What a search finds. It is another file than `object` when one of that name was loaded already.
+    /// What a search finds. It is another file than `object` when one of that name was loaded
+    /// already.
     pub found: Option<Found>,
+    pub rejected: Option<Box<Rejected>>,
 }
 
 /// A program's start-up, or one call of dlopen.
@@ -66,8 +87,8 @@ pub struct Load {
 
 pub struct Process<'a> {
     loader: &'a Loader,
-    /// Inputs, which answer to their names where the search would find something else, or nothing.
-    inputs: &'a [Found],
+    /// The first file decides it.
+    pub(super) system: Option<Arc<System>>,
     pub objects: IndexVec<ObjectId, Object>,
     pub loads: Vec<Load>,
     pub global: Vec<ObjectId>,
@@ -75,14 +96,20 @@ pub struct Process<'a> {
     pub interpreter: Option<ObjectId>,
     pub preloads: Vec<ObjectId>,
     pub musl: bool,
-    by_name: HashMap<Vec<u8>, ObjectId>,
+    /// The program is set-ID, or has file capabilities.
+    pub is_secure: bool,
+    /// By the names that were asked for, and by SONAME.
+    pub(super) by_request: HashMap<Vec<u8>, ObjectId>,
+    by_soname: HashMap<Vec<u8>, ObjectId>,
+    by_identity: HashMap<Identity, ObjectId>,
+    pub(super) global_index: OnceLock<GlobalIndex>,
 }
 
 impl<'a> Process<'a> {
-    pub fn new(loader: &'a Loader, inputs: &'a [Found]) -> Self {
+    pub fn new(loader: &'a Loader) -> Self {
         Self {
             loader,
-            inputs,
+            system: None,
             objects: IndexVec::new(),
             loads: Vec::new(),
             global: Vec::new(),
@@ -90,28 +117,36 @@ impl<'a> Process<'a> {
             interpreter: None,
             preloads: Vec::new(),
             musl: false,
-            by_name: HashMap::default(),
+            is_secure: false,
+            by_request: HashMap::default(),
+            by_soname: HashMap::default(),
+            by_identity: HashMap::default(),
+            global_index: OnceLock::new(),
         }
     }
 
     /// A process that holds one file and what it needs.
-    pub fn of(
-        loader: &'a Loader,
-        inputs: &'a [Found],
-        path: &Path,
-        image: &Arc<Image>,
-    ) -> Result<Self> {
-        let mut process = Self::new(loader, inputs);
-        if image.is_program() {
-            process.start(path, image, &[])
+    pub fn of(loader: &'a Loader, path: &Path, image: &Arc<Image>) -> Result<Self> {
+        Self::of_binary(loader, path, Binary::as_it_is(image))
+    }
+
+    pub fn of_binary(loader: &'a Loader, path: &Path, binary: Binary) -> Result<Self> {
+        let mut process = Self::new(loader);
+        if binary.image.is_program() {
+            process.start_binary(path, binary, &[])?;
         } else {
-            process.open(path, image, Mode::Local)
-        }?;
+            process.open_binary(path, binary, Mode::Local)?;
+        }
         Ok(process)
     }
 
     pub fn image(&self, id: ObjectId) -> &Image {
         &self.objects[id].image
+    }
+
+    #[inline]
+    pub fn view(&self, id: ObjectId) -> View<'_> {
+        self.objects[id].view()
     }
 
     /// Starts a program. A preload that is not found is skipped, as the loader skips it.
@@ -121,18 +156,30 @@ impl<'a> Process<'a> {
         image: &Arc<Image>,
         preloads: &[Vec<u8>],
     ) -> Result<ObjectId> {
-        self.musl = is_for_musl(image);
-        let program = self.add(path, image, None)?;
-        self.objects[program].origin = paths::folder(&paths::resolve(path)).to_owned();
+        self.start_binary(path, Binary::as_it_is(image), preloads)
+    }
+
+    fn start_binary(
+        &mut self,
+        path: &Path,
+        binary: Binary,
+        preloads: &[Vec<u8>],
+    ) -> Result<ObjectId> {
+        self.is_secure = is_set_id(&binary.image);
+        let has_interpreter = binary.image.interpreter().is_some();
+        let program = self.add(path, binary, None)?;
+        self.objects[program].origin = self.loader.folder_of_program(path);
         self.program = Some(program);
-        if let Some(path) = image
-            .interpreter()
-            .map(|path| self.loader.rooted(path_of(path)))
-            && let Some(interpreter) = self.loader.open(&path, image.machine)
-        {
-            self.interpreter = Some(self.add(&path, &interpreter, None)?);
+        if has_interpreter {
+            self.add_interpreter()?;
         }
-        for name in preloads {
+        let from_environment = if self.is_secure { &[] } else { preloads };
+        let from_system = if self.musl {
+            &[]
+        } else {
+            self.loader.system_preloads()
+        };
+        for name in from_environment.iter().chain(from_system) {
             let preload = self.resolve(program, name)?.object;
             self.preloads.extend(preload);
         }
@@ -141,10 +188,11 @@ impl<'a> Process<'a> {
 
     /// dlopen, by path.
     pub fn open(&mut self, path: &Path, image: &Arc<Image>, mode: Mode) -> Result<ObjectId> {
-        if self.objects.is_empty() {
-            self.musl = is_for_musl(image);
-        }
-        let root = self.add(path, image, self.program)?;
+        self.open_binary(path, Binary::as_it_is(image), mode)
+    }
+
+    fn open_binary(&mut self, path: &Path, binary: Binary, mode: Mode) -> Result<ObjectId> {
+        let root = self.add(path, binary, self.program)?;
         self.load(
             root,
             if self.musl && mode == Mode::Deep {
@@ -155,39 +203,62 @@ impl<'a> Process<'a> {
         )
     }
 
+    fn add_interpreter(&mut self) -> Result<()> {
+        let Some(system) = self.system.clone() else {
+            return Ok(());
+        };
+        let path = self.loader.rooted(&system.interpreter);
+        if let Content::Binary(binary) = self.loader.content(&path)
+            && binary.image.machine == system.machine
+        {
+            let name = binary.image.name().to_vec();
+            let interpreter = self.add(&path, binary, None)?;
+            self.by_request.insert(name, interpreter);
+            self.interpreter = Some(interpreter);
+        }
+        Ok(())
+    }
+
     /// Adds a file, unless it is loaded already under another path.
     fn add(
         &mut self,
         path: &Path,
-        image: &Arc<Image>,
+        binary: Binary,
         loaded_by: Option<ObjectId>,
     ) -> Result<ObjectId> {
-        if let Some(known) = self
-            .objects
-            .position(|object| object.image.file.inode() == image.file.inode())
-        {
+        if let Some(&known) = self.by_identity.get(&binary.identity()) {
             return Ok(known);
-        } else if self.objects.len() == limits::LIBRARIES {
-            let cause = format!(
-                "takes its process past the limit of {} libraries",
-                limits::LIBRARIES
-            );
-            return Err(Error::input(path, cause, "name fewer files at a time"));
+        }
+        if self.objects.len() == limits::LIBRARIES {
+            return Err(Error::about(path, Problem::TooManyLibraries));
+        }
+        if self.system.is_none() {
+            let system = self.loader.system_for(&binary.image);
+            self.musl = system.musl;
+            self.system = Some(system);
         }
         let id = self.objects.next_idx();
-        if let Some(soname) = image.linkage.soname.clone().filter(|_| !self.musl) {
-            self.by_name.entry(soname).or_insert(id);
+        self.by_identity.insert(binary.identity(), id);
+        if let Some(soname) = binary
+            .view()
+            .linkage()
+            .soname
+            .clone()
+            .filter(|_| !self.musl)
+        {
+            self.by_soname.entry(soname).or_insert(id);
         }
-        self.objects.push(Object {
-            image: Arc::clone(image),
+        Ok(self.objects.push(Object {
+            image: binary.image,
+            edited: binary.edited,
             path: path.to_owned(),
             origin: std::path::absolute(paths::folder(path)).unwrap_or_default(),
             loaded_by,
             load: self.loads.len(),
             dependencies: Vec::new(),
             filtees: Vec::new(),
-        });
-        Ok(id)
+            is_global: false,
+        }))
     }
 
     /// `id`, the object that loaded it, and so on.
@@ -195,82 +266,115 @@ impl<'a> Process<'a> {
         std::iter::successors(Some(id), |&id| self.objects[id].loaded_by)
     }
 
+    fn search_for<'s>(&'s self, name: &'s [u8]) -> Option<Search<'s>> {
+        Some(Search {
+            loader: self.loader,
+            system: self.system.as_ref()?,
+            is_secure: self.is_secure,
+            name,
+        })
+    }
+
     /// The file that `requester` would get for a name, if none of that name were loaded.
     pub fn search(&self, requester: ObjectId, name: &[u8]) -> Option<Found> {
+        self.search_or_reject(requester, name)?.ok()
+    }
+
+    fn search_or_reject(
+        &self,
+        requester: ObjectId,
+        name: &[u8],
+    ) -> Option<Result<Found, Rejected>> {
         let chain: Vec<_> = self
             .chain(requester)
             .map(|id| (id, &self.objects[id]))
             .collect();
-        let found = self.loader.search(name, &chain, self.musl);
-        let is_input = |found: &Found| {
-            self.inputs
-                .iter()
-                .any(|input| Arc::ptr_eq(&input.image, &found.image))
+        let outcome = self.search_for(name)?.run(&chain);
+        let object = &self.objects[requester];
+        let asker = Asker {
+            inode: object.image.file.inode(),
+            machine: object.image.machine,
+            origin: &object.origin,
         };
-        if found.as_ref().is_some_and(is_input) {
-            return found;
-        }
-        let requester = &self.objects[requester];
-        let answers = |input: &&Found| {
-            input.image.machine == requester.image.machine
-                && (input.image.name() == name || file_name(&input.path) == name)
-        };
-        let distance = |input: &&Found| {
-            paths::relative(&requester.origin, &input.path)
-                .components()
-                .count()
-        };
-        self.inputs
-            .iter()
-            .filter(answers)
-            .min_by_key(distance)
-            .cloned()
-            .or(found)
+        let found = outcome.as_ref().and_then(|outcome| outcome.as_ref().ok());
+        self.loader
+            .members
+            .answer(name, &asker, found.cloned())
+            .map(Ok)
+            .or(outcome)
+    }
+
+    /// The position of the first entry of an object's own search path that has a file of this name.
+    pub fn first_entry_with(&self, owner: ObjectId, name: &[u8]) -> Option<usize> {
+        let search = self.search_for(name)?;
+        let object = &self.objects[owner];
+        let mut entries = live_entries(object.view().linkage(), self.musl);
+        entries.position(|entry| search.in_entry(owner, object, entry).is_some())
     }
 
     fn resolve(&mut self, requester: ObjectId, name: &[u8]) -> Result<Dependency> {
-        if self.musl && is_part_of_musl(name) {
-            let machine = self.image(requester).machine;
-            let path = self
-                .loader
-                .rooted(Path::new(&format!("/lib/ld-musl-{}.so.1", machine.musl)));
-            if let (None, Some(image)) = (self.interpreter, self.loader.open(&path, machine)) {
-                self.interpreter = Some(self.add(&path, &image, None)?);
+        let mut dependency = Dependency {
+            name: name.to_vec(),
+            object: None,
+            found: None,
+            rejected: None,
+        };
+        if self.is_musl_itself(name) {
+            if self.interpreter.is_none() {
+                self.add_interpreter()?;
             }
             if self.interpreter.is_some() {
                 return Ok(Dependency {
-                    name: name.to_vec(),
                     object: self.interpreter,
-                    found: None,
+                    ..dependency
                 });
             }
         }
-        let found = self.search(requester, name);
-        let object = match (self.by_name.get(name), &found) {
-            (Some(&loaded), _) => Some(loaded),
-            (None, Some(found)) => Some(self.add(&found.path, &found.image, Some(requester))?),
-            (None, None) => None,
-        };
-        if let Some(object) =
-            object.filter(|_| found.as_ref().is_none_or(|found| found.via != Via::Path))
-        {
-            self.by_name.insert(name.to_vec(), object);
+        dependency.object = self.loaded_as(name);
+        match self.search_or_reject(requester, name) {
+            Some(Ok(found)) => {
+                if dependency.object.is_none() {
+                    dependency.object =
+                        Some(self.add(&found.path, found.binary(), Some(requester))?);
+                }
+                dependency.found = Some(found);
+            }
+            Some(Err(rejected)) if dependency.object.is_none() => {
+                dependency.rejected = Some(Box::new(rejected))
+            }
+            _ => {}
         }
-        Ok(Dependency {
-            name: name.to_vec(),
-            object,
-            found,
-        })
+        // `$ORIGIN/libx.so` means another file to each requester.
+        let is_path = dependency
+            .found
+            .as_ref()
+            .is_some_and(|found| found.via == Via::Path);
+        if let Some(object) = dependency.object.filter(|_| !is_path) {
+            self.by_request.insert(name.to_vec(), object);
+        }
+        Ok(dependency)
+    }
+
+    fn is_musl_itself(&self, name: &[u8]) -> bool {
+        let is_interpreter = self
+            .system
+            .as_ref()
+            .is_some_and(|system| bytes_of(&system.interpreter) == name);
+        self.musl && (is_part_of_musl(name) || is_interpreter)
+    }
+
+    fn loaded_as(&self, name: &[u8]) -> Option<ObjectId> {
+        self.by_request
+            .get(name)
+            .or_else(|| self.by_soname.get(name))
+            .copied()
     }
 
     fn load(&mut self, root: ObjectId, mode: Mode) -> Result<ObjectId> {
-        let mut queue = IndexSet::from([root]);
-        queue.extend(
-            self.preloads
-                .iter()
-                .copied()
-                .filter(|_| self.loads.is_empty()),
-        );
+        let mut queue = ObjectSet::from_iter([root]);
+        if self.loads.is_empty() {
+            queue.extend(&self.preloads);
+        }
         let mut next = 0;
         while let Some(&id) = queue.get_index(next) {
             next += 1;
@@ -282,8 +386,12 @@ impl<'a> Process<'a> {
         let list = self.with_filtees_first(queue);
         let global_len = self.global.len();
         if mode == Mode::Global {
-            let new: Vec<_> = list.iter().filter(|id| !self.global.contains(id)).collect();
-            self.global.extend(new);
+            for &id in &list {
+                if !std::mem::replace(&mut self.objects[id].is_global, true) {
+                    self.global.push(id);
+                }
+            }
+            self.global_index.take();
         }
         self.loads.push(Load {
             root,
@@ -295,20 +403,15 @@ impl<'a> Process<'a> {
     }
 
     fn resolve_all(&mut self, id: ObjectId) -> Result<()> {
-        let image = Arc::clone(&self.objects[id].image);
-        for &(tag, value) in &image.dynamic {
-            let is_filtee = matches!(tag, elf::DT_FILTER | elf::DT_AUXILIARY) && !self.musl;
-            let Some(name) = image
-                .string(value)
-                .filter(|_| tag == elf::DT_NEEDED || is_filtee)
-            else {
+        for (tag, name) in libraries_in_order(self.view(id)) {
+            if self.musl && tag != elf::DT_NEEDED {
                 continue;
-            };
-            let dependency = self.resolve(id, name)?;
+            }
+            let dependency = self.resolve(id, &name)?;
             let object = &mut self.objects[id];
-            object
-                .filtees
-                .extend(dependency.object.filter(|_| is_filtee));
+            if tag != elf::DT_NEEDED {
+                object.filtees.extend(dependency.object);
+            }
             if tag != elf::DT_AUXILIARY || dependency.object.is_some() {
                 object.dependencies.push(dependency);
             }
@@ -324,23 +427,29 @@ impl<'a> Process<'a> {
             .filter_map(|dependency| dependency.object)
     }
 
-    fn with_filtees_first(&self, objects: IndexSet<ObjectId>) -> Vec<ObjectId> {
-        let mut list: Vec<_> = objects.iter().copied().collect();
-        for filter in objects {
+    fn with_filtees_first(&self, mut objects: ObjectSet) -> Vec<ObjectId> {
+        let filters: Vec<_> = objects
+            .iter()
+            .copied()
+            .filter(|&id| !self.objects[id].filtees.is_empty())
+            .collect();
+        for filter in filters {
             for filtee in &self.objects[filter].filtees {
-                let position = |wanted| list.iter().position(|id| id == wanted).unwrap_or(0);
-                let (to, from) = (position(&filter), position(filtee));
-                if from > to {
-                    list[to..=from].rotate_right(1);
+                if let Some(to) = objects.get_index_of(&filter)
+                    && let Some(from) = objects.get_index_of(filtee)
+                    && from > to
+                {
+                    objects.move_index(from, to);
                 }
             }
         }
-        list
+        objects.into_iter().collect()
     }
 
     /// `id` and all that it needs, breadth first: its scope if it were alone.
     pub fn closure(&self, id: ObjectId) -> Vec<ObjectId> {
-        let (mut list, mut next) = (IndexSet::from([id]), 0);
+        let mut list = ObjectSet::from_iter([id]);
+        let mut next = 0;
         while let Some(&id) = list.get_index(next) {
             next += 1;
             list.extend(self.needs(id));
@@ -350,49 +459,53 @@ impl<'a> Process<'a> {
 
     /// The DT_NEEDED entries that nothing answers, with their requesters.
     pub fn missing(&self) -> impl Iterator<Item = (ObjectId, &[u8])> {
-        let all = self
-            .objects
-            .iter_enumerated()
-            .flat_map(|(id, object)| object.dependencies.iter().map(move |d| (id, d)));
-        all.filter(|(_, dependency)| dependency.object.is_none())
-            .map(|(id, dependency)| (id, &dependency.name[..]))
+        self.objects.iter_enumerated().flat_map(|(id, object)| {
+            let missing = object
+                .dependencies
+                .iter()
+                .filter(|dependency| dependency.object.is_none());
+            missing.map(move |dependency| (id, &dependency.name[..]))
+        })
     }
 
-    /// The loaded object that answers to a name, as `vn_file` is resolved.
+    /// The loaded object that answers to a name.
     pub fn named(&self, requester: ObjectId, name: &[u8]) -> Option<ObjectId> {
-        let own = self.objects[requester]
+        match self.dependency(requester, name) {
+            Some(dependency) => dependency.object,
+            None => self.loaded_as(name),
+        }
+    }
+
+    pub fn dependency(&self, requester: ObjectId, name: &[u8]) -> Option<&Dependency> {
+        self.objects[requester]
             .dependencies
             .iter()
-            .find(|dependency| dependency.name == name);
-        own.map_or_else(
-            || self.by_name.get(name).copied(),
-            |dependency| dependency.object,
-        )
+            .find(|dependency| dependency.name == name)
     }
 }
 
-fn is_for_musl(image: &Image) -> bool {
-    image
-        .interpreter()
-        .is_some_and(|path| file_name(path_of(path)).starts_with(b"ld-musl"))
-        || image
-            .linkage
-            .needed
-            .iter()
-            .any(|name| name == b"libc.so" || name.starts_with(b"libc.musl-"))
+/// Linkers put DT_NEEDED before the filters, and so does an edit.
+fn libraries_in_order(view: View) -> Vec<(elf::DynamicTag, Vec<u8>)> {
+    let linkage = view.linkage();
+    let needed = linkage
+        .needed
+        .iter()
+        .map(|name| (elf::DT_NEEDED, name.clone()));
+    let filtees = linkage
+        .filtees
+        .iter()
+        .map(|name| (elf::DT_FILTER, name.clone()));
+    let auxiliaries = linkage
+        .auxiliaries
+        .iter()
+        .map(|name| (elf::DT_AUXILIARY, name.clone()));
+    needed.chain(filtees).chain(auxiliaries).collect()
 }
 
-/// musl is one file, which answers to all of these.
-fn is_part_of_musl(name: &[u8]) -> bool {
-    [
-        "libc.",
-        "libpthread.",
-        "librt.",
-        "libm.",
-        "libdl.",
-        "libutil.",
-        "libxnet.",
-    ]
-    .iter()
-    .any(|p| name.starts_with(p.as_bytes()))
+/// Whether the kernel would give the program more rights than an ordinary caller has. The
+/// set-group-ID bit means that only beside the group's execute bit.
+fn is_set_id(program: &Image) -> bool {
+    let mode = program.file.metadata.mode();
+    let capabilities = xattr::get_deref(&program.file.path, "security.capability");
+    mode & 0o4000 != 0 || mode & 0o2010 == 0o2010 || matches!(capabilities, Ok(Some(_)))
 }

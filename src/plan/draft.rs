@@ -9,14 +9,13 @@ use super::{FilePlan, Member, Plan, Request, Set, Setting};
 use crate::edit::{Edits, FileId};
 use crate::elf::{Image, Key, SymbolId, Use};
 use crate::error::{Error, Result};
-use crate::loader::{Definition, Found, Loader, ObjectId, Process};
+use crate::loader::{Definition, Loader, ObjectId, Process};
 use crate::origin::Catalogue;
 use crate::text::{Text, show};
 
 pub(super) struct Draft<'a> {
     pub request: &'a Request,
     pub set: &'a Set,
-    pub inputs: &'a [Found],
     pub loader: &'a Loader,
     pub catalogue: &'a Catalogue,
     pub files: Vec<FilePlan>,
@@ -107,7 +106,6 @@ impl<'a> Draft<'a> {
     pub fn new(
         request: &'a Request,
         set: &'a Set,
-        inputs: &'a [Found],
         loader: &'a Loader,
         catalogue: &'a Catalogue,
     ) -> Result<Self> {
@@ -118,7 +116,7 @@ impl<'a> Draft<'a> {
         };
         let view = |member: &Member| {
             Ok(View::new(
-                Arc::new(Process::of(loader, inputs, &member.path, &member.image)?),
+                Arc::new(Process::of(loader, &member.path, &member.image)?),
                 ObjectId::FIRST,
             ))
         };
@@ -142,7 +140,6 @@ impl<'a> Draft<'a> {
         let mut draft = Self {
             request,
             set,
-            inputs,
             loader,
             catalogue,
             files: Vec::new(),

@@ -6,7 +6,7 @@ use super::Member;
 use super::draft::{Draft, Import};
 use crate::elf::{Image, SymbolId};
 use crate::error::{Error, Result};
-use crate::loader::{ObjectId, SAY_WHERE};
+use crate::loader::ObjectId;
 use crate::name::{Glob, readable};
 use crate::select::{Choice, Selector};
 use crate::text::{count, file_name, list, quote, quote_path, show};
@@ -84,7 +84,11 @@ impl<'a> Follow<'a> {
             if let Some(cause) =
                 missing.map(|name| format!("its dependency {} was not found", show(name)))
             {
-                draft.refuse(draft.label(file), cause, SAY_WHERE.into())?;
+                draft.refuse(
+                    draft.label(file),
+                    cause,
+                    "say where it is with --library-path DIR or --sysroot DIR".into(),
+                )?;
             }
         }
         Ok(())
@@ -274,7 +278,7 @@ pub(super) fn check_outside_imports(
         ),
         None if !missing.is_empty() => (
             format!("{what}, and its dependency {} was not found", list(missing)),
-            SAY_WHERE.into(),
+            "say where it is with --library-path DIR or --sysroot DIR".into(),
         ),
         None => (
             format!("{what}, which none of its dependencies defines"),

@@ -8,7 +8,7 @@ use super::draft::Draft;
 use super::follow::{self, Follow};
 use super::share::{self, Place, Sharing};
 use super::{Isolation, Member, SonameChange, bind, lookups, soname, tag, twins, versions};
-use crate::edit::Fate;
+use crate::edit::{Fate, TagId};
 use crate::elf::{Symbol, SymbolId, VERSYM_GLOBAL};
 use crate::error::Result;
 use crate::name::readable;
@@ -33,7 +33,7 @@ pub(super) fn rename(draft: &mut Draft, options: &Isolation) -> Result<()> {
         draft,
         options,
         &Selector::new(&options.select, draft.catalogue)?,
-        Fate::Rename(0),
+        Fate::Rename(TagId::new(0)),
     )
 }
 
@@ -127,7 +127,7 @@ fn assign_fates(draft: &mut Draft, sharing: &Sharing, lone: Fate) {
     let shared = sharing
         .shared
         .iter()
-        .map(|&(place, copy)| (place, Fate::Rename(copy)));
+        .map(|&(place, copy)| (place, Fate::Rename(TagId::new(copy.into()))));
     for (place, fate) in sharing
         .lone
         .iter()

@@ -18,6 +18,7 @@ mod tag;
 mod twins;
 mod versions;
 
+pub use crate::edit::DistributionId;
 pub use request::{Edit, Isolation, NeededChange, PathChange, PathKind, Request, SonameChange};
 
 use std::path::PathBuf;
@@ -28,14 +29,9 @@ use oxc_index::IndexVec;
 use crate::edit::{Edits, Fate, FileId};
 use crate::elf::{Image, SymbolId};
 use crate::error::Result;
-use crate::loader::{Found, Loader, Via};
+use crate::loader::{Binary, Loader, Members};
 use crate::origin::Catalogue;
 use draft::Draft;
-
-oxc_index::define_index_type! {
-    /// What is installed and removed as one: a wheel or its RECORD, a conda package.
-    pub struct DistributionId = u32;
-}
 
 /// The files that are edited together, and where they will be.
 #[derive(Default)]
@@ -134,16 +130,6 @@ impl FilePlan {
     }
 }
 
-impl Member {
-    pub fn as_input(&self) -> Found {
-        Found {
-            path: self.path.clone(),
-            image: Arc::clone(&self.image),
-            via: Via::Input,
-        }
-    }
-}
-
 /// `on_copy` hears of each private copy as soon as it is known, so that copying can overlap the rest.
 pub fn plan(
     request: &Request,
@@ -152,8 +138,12 @@ pub fn plan(
     catalogue: &Catalogue,
     on_copy: &dyn Fn(&Member),
 ) -> Result<Plan> {
-    let inputs: Vec<Found> = set.members.iter().map(Member::as_input).collect();
-    let mut draft = Draft::new(request, set, &inputs, loader, catalogue)?;
+    let mut members = Members::default();
+    for member in &set.members {
+        members.add(member.path.clone(), Binary::as_it_is(&member.image), None);
+    }
+    let loader = loader.with_members(members);
+    let mut draft = Draft::new(request, set, &loader, catalogue)?;
     for edit in &request.edits {
         match edit {
             Edit::Hide(options) => isolate::hide(&mut draft, options, on_copy)?,

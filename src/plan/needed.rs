@@ -74,7 +74,7 @@ pub(super) fn settle_version_needs(draft: &mut Draft) -> Result<()> {
         if changed.clone().next().is_none() {
             continue;
         }
-        let process = Process::of(draft.loader, draft.inputs, &member.path, image)?;
+        let process = Process::of(draft.loader, &member.path, image)?;
         let loaded: Vec<_> = new
             .iter()
             .filter_map(|name| process.named(ObjectId::FIRST, name))
@@ -154,9 +154,7 @@ pub(super) fn warn_of_lost_symbols(draft: &mut Draft) {
                         show(name)
                     ));
                 }
-                added.extend(
-                    Process::of(draft.loader, draft.inputs, &found.path, &found.image).ok(),
-                );
+                added.extend(Process::of(draft.loader, &found.path, &found.image).ok());
             } else {
                 warnings.push(format!(
                     "its new dependency {} is not found; `set-runpath --add DIR` gives it a path",

@@ -370,11 +370,7 @@ fn first_hit(draft: &Draft, need: &Need, from: &Path) -> Option<(usize, bool)> {
     let folder =
         |entry| match loader::mentions_origin(entry) && plan.member.setting == Setting::Archive {
             true => paths::normalize(&loader::expand(entry, from)),
-            false => paths::resolve(&draft.loader.folder_of(
-                entry,
-                from,
-                plan.member.image.machine,
-            )),
+            false => paths::resolve(&draft.loader.folder_of(entry, from)),
         };
     let verdict = |folder: PathBuf| match need.provider {
         _ if folder == need.folder => Some(true),

@@ -57,12 +57,7 @@ pub(super) fn check(draft: &mut Draft) -> Result<()> {
         .iter()
         .filter(|other| may_be_harmed(draft, &changed, other))
     {
-        let process = Process::of(
-            draft.loader,
-            draft.inputs,
-            &bystander.path,
-            &bystander.image,
-        )?;
+        let process = Process::of(draft.loader, &bystander.path, &bystander.image)?;
         let next = match bystander.setting {
             Setting::Loose => format!(
                 "name {} as an input too, or write copies with -o",

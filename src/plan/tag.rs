@@ -1,5 +1,7 @@
 //! The tag: the suffix of renamed symbols and of private libraries.
 
+use std::sync::Arc;
+
 use sha2::{Digest, Sha256};
 
 use super::draft::Draft;
@@ -19,6 +21,7 @@ pub(super) fn apply(draft: &mut Draft, options: &Isolation) {
                 .count(|edit| matches!(edit.fate, Fate::Rename(_)))
                 > 0
     };
+    let files = draft.files.len();
     let mut involved: Vec<&mut FilePlan> = draft
         .files
         .iter_mut()
@@ -31,9 +34,11 @@ pub(super) fn apply(draft: &mut Draft, options: &Isolation) {
         .tag
         .clone()
         .unwrap_or_else(|| default_tag(involved.iter().map(|file| &**file)));
-    involved
-        .iter_mut()
-        .for_each(|file| file.edits.tag.clone_from(&tag));
+    let numbered = (1..files).map(|copy| format!("{tag}.{copy}"));
+    let tags = Arc::new([tag.clone()].into_iter().chain(numbered).collect());
+    for file in &mut involved {
+        file.edits.tags = Arc::clone(&tags);
+    }
     draft.tag = Some(tag);
 }
 

@@ -7,4 +7,5 @@ mod output;
 mod package;
 
 mod inspect;
+mod loader;
 mod origin;

@@ -89,7 +89,7 @@ impl InspectJob {
         let image = &*file.image;
         let (classes, process) = rayon::join(
             || origin::classify(catalogue, image),
-            || Process::of(loader, &[], &file.path, &file.image),
+            || Process::of(loader, &file.path, &file.image),
         );
         let process = process?;
         let census = Census::take(catalogue, &process, classes);

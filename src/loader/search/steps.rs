@@ -1,0 +1,223 @@
+//! One search for one name, step by step.
+
+use std::path::{Path, PathBuf};
+
+use super::{Found, Loader, Rejected, Via};
+use crate::loader::admit::Rejection;
+use crate::loader::disk::Content;
+use crate::loader::process::{Object, ObjectId};
+use crate::loader::system::System;
+use crate::loader::tokens::{self, expand, live_entries, mentions_origin};
+use crate::paths;
+use crate::text::{bytes_of, path_of};
+
+/// `None` lets the search go on.
+type Step = Option<Result<Found, Rejected>>;
+
+pub(in crate::loader) struct Search<'a> {
+    pub loader: &'a Loader,
+    pub system: &'a System,
+    /// The program is set-ID, or has file capabilities.
+    pub is_secure: bool,
+    pub name: &'a [u8],
+}
+
+impl Search<'_> {
+    /// Searches on behalf of `chain[0]`, which was loaded by `chain[1]`, and so on.
+    pub fn run(&self, chain: &[(ObjectId, &Object)]) -> Step {
+        let &(id, requester) = chain.first()?;
+        let &(_, first_loaded) = chain.last()?;
+        if self.name.contains(&b'/') {
+            return self.by_path(requester);
+        }
+        let early = if self.system.musl {
+            self.in_library_path(first_loaded)
+                .or_else(|| self.along_all(chain.iter()))
+        } else if has_runpath(requester) {
+            self.in_library_path(first_loaded)
+                .or_else(|| self.along(id, requester))
+        } else {
+            let with_rpath = chain.iter().filter(|(_, object)| !has_runpath(object));
+            self.along_all(with_rpath)
+                .or_else(|| self.in_library_path(first_loaded))
+        };
+        early.or_else(|| self.in_system(requester.image.skips_default_folders()))
+    }
+
+    /// musl expands no token in a name, and glibc none for a set-ID program.
+    fn by_path(&self, requester: &Object) -> Step {
+        let path = if self.system.musl || self.is_secure {
+            self.loader.rooted(path_of(self.name))
+        } else {
+            self.expanded(self.name, &requester.origin)
+        };
+        self.try_file(path, &Via::Path)
+    }
+
+    fn along_all<'o>(&self, mut chain: impl Iterator<Item = &'o (ObjectId, &'o Object)>) -> Step {
+        chain.find_map(|&(id, object)| self.along(id, object))
+    }
+
+    fn along(&self, owner: ObjectId, object: &Object) -> Step {
+        let mut entries = live_entries(object.view().linkage(), self.system.musl);
+        entries.find_map(|entry| self.in_entry(owner, object, entry))
+    }
+
+    pub fn in_entry(&self, owner: ObjectId, object: &Object, entry: &[u8]) -> Step {
+        let folder = self.expanded(entry, &object.origin);
+        if self.is_secure && !self.is_safe(object, entry, &folder) {
+            return None;
+        }
+        self.in_folder(
+            &folder,
+            &Via::SearchPath {
+                owner,
+                entry: entry.to_vec(),
+            },
+        )
+    }
+
+    /// Whoever runs a set-ID program could link it into a folder of their own, and so choose its
+    /// `$ORIGIN`. glibc takes that only if it leads into a default folder, and musl drops the list.
+    fn is_safe(&self, object: &Object, entry: &[u8], folder: &Path) -> bool {
+        let is_program = object.image.is_program();
+        if self.system.musl {
+            return !is_program
+                || !object
+                    .view()
+                    .linkage()
+                    .search_entries()
+                    .any(mentions_origin);
+        }
+        if !mentions_origin(entry) {
+            return true;
+        }
+        let on_target = self.loader.unrooted(&paths::normalize(folder));
+        tokens::starts_at_origin(entry) && (!is_program || self.system.is_trusted(&on_target))
+    }
+
+    fn in_library_path(&self, first_loaded: &Object) -> Step {
+        if self.is_secure {
+            return None;
+        }
+        for entry in self.loader.library_path.iter().map(|entry| bytes_of(entry)) {
+            let folder = match entry {
+                [] if self.system.musl => continue,
+                _ if self.system.musl => path_of(entry).to_owned(),
+                _ => expand(&self.with_system_tokens(entry), &first_loaded.origin),
+            };
+            if let step @ Some(_) =
+                self.unless_superseded(self.in_folder(&folder, &Via::LibraryPath))
+            {
+                return step;
+            }
+        }
+        None
+    }
+
+    /// `-z nodefaultlib` rules out the default folders, and what the cache lists in them.
+    pub fn in_system(&self, skips_default_folders: bool) -> Step {
+        let system = self.system;
+        if !system.musl {
+            let cache = self.loader.cache(system.machine);
+            for path in cache.paths(self.name, || system.hwcaps_levels(self.loader.processor())) {
+                if skips_default_folders && system.is_trusted(path_of(path)) {
+                    continue;
+                }
+                let step = self.try_file(self.loader.rooted(path_of(path)), &Via::System);
+                if let step @ Some(_) = self.unless_superseded(step) {
+                    return step;
+                }
+            }
+            if skips_default_folders {
+                return None;
+            }
+        }
+        let mut folders = system
+            .default_folders
+            .iter()
+            .map(|folder| self.loader.rooted(folder));
+        folders.find_map(|folder| self.unless_superseded(self.in_folder(&folder, &Via::System)))
+    }
+
+    /// An edited copy will be installed in place of its original. Only a path that is written into
+    /// a file would go on leading to that.
+    fn unless_superseded(&self, step: Step) -> Step {
+        step.filter(|hit| {
+            !hit.as_ref()
+                .is_ok_and(|found| self.loader.members.is_superseded(&found.binary()))
+        })
+    }
+
+    fn in_folder(&self, folder: &Path, via: &Via) -> Step {
+        let name = path_of(self.name);
+        if self.has_subfolders(folder) {
+            let subfolders = self.system.subfolders(self.loader.processor());
+            let mut files = subfolders
+                .iter()
+                .map(|subfolder| folder.join(subfolder).join(name));
+            if let step @ Some(_) = files.find_map(|path| self.try_file(path, via)) {
+                return step;
+            }
+        }
+        self.try_file(folder.join(name), via)
+    }
+
+    /// Hardly any folder has one, and this spares the others a dozen tries for each name.
+    fn has_subfolders(&self, folder: &Path) -> bool {
+        let firsts = [
+            "glibc-hwcaps",
+            "tls",
+            "haswell",
+            "avx512_1",
+            self.system.machine.name,
+        ];
+        !self.system.musl && self.loader.has_any_folder(folder, &firsts)
+    }
+
+    fn try_file(&self, path: PathBuf, via: &Via) -> Step {
+        match self.loader.library(&path, self.system)? {
+            Ok(binary) => Some(Ok(Found::new(path, binary, via.clone()))),
+            Err(Rejection::OtherMachine) if !self.system.musl => None,
+            Err(why) => Some(Err(Rejected { path, why })),
+        }
+    }
+
+    /// An entry of a search path, or a name with a slash, as a path on this machine.
+    fn expanded(&self, entry: &[u8], origin: &Path) -> PathBuf {
+        let entry = self.with_system_tokens(entry);
+        if entry.starts_with(b"/") {
+            self.loader.rooted(&expand(&entry, origin))
+        } else {
+            expand(&entry, origin)
+        }
+    }
+
+    fn with_system_tokens(&self, entry: &[u8]) -> Vec<u8> {
+        let mut entry = tokens::substitute(entry, "LIB", &self.system.lib);
+        if memchr::memmem::find(&entry, b"PLATFORM").is_some() {
+            let platform = self.system.platform(self.loader.processor());
+            entry = tokens::substitute(&entry, "PLATFORM", platform.as_bytes());
+        }
+        entry
+    }
+}
+
+fn has_runpath(object: &Object) -> bool {
+    object.view().linkage().runpath.is_some()
+}
+
+impl Loader {
+    fn has_any_folder(&self, parent: &Path, names: &[&str]) -> bool {
+        if let Some(&known) = self.has_subfolders.lock().get(parent) {
+            return known;
+        }
+        let has_any = names
+            .iter()
+            .any(|name| matches!(self.look_at(&parent.join(name)), Content::Folder));
+        self.has_subfolders
+            .lock()
+            .insert(parent.to_owned(), has_any);
+        has_any
+    }
+}

@@ -6,4 +6,5 @@ mod inputs;
 mod project;
 mod scripts;
 mod sequences;
+mod sets;
 mod support;

@@ -21,7 +21,7 @@ pub fn seeded(cases: u32) -> Config {
     }
 }
 
-fn number_in(variable: &str) -> Option<u32> {
+pub fn number_in(variable: &str) -> Option<u32> {
     Some(std::env::var(variable).ok()?.parse().expect(variable))
 }
 
@@ -56,6 +56,11 @@ impl Sandbox {
         let test = test.name().unwrap_or_default();
         writeln!(std::io::stderr(), "SKIPPED {test}: {}", outcome.err).unwrap();
         false
+    }
+
+    /// Leaves the folder behind even if the test passes.
+    pub fn keep(&mut self) {
+        self.folder.disable_cleanup(true);
     }
 
     pub fn path(&self, name: &str) -> PathBuf {

@@ -1,0 +1,160 @@
+//! Builds a set, makes edits to it, and judges each by what the program prints.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+use super::build::Recipe;
+use super::edit::Edit;
+use super::model::Set;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Verdict {
+    Kept,
+    ChangedWithWarning,
+    ChangedInSilence,
+    /// The set prints what it did, but not once libforeign.so is preloaded, and nothing warned of that.
+    StillCrosses,
+    Refused,
+    Uneditable,
+}
+
+pub struct Judgement {
+    pub verdict: Verdict,
+    /// The tool's messages, and the lines that differ.
+    pub evidence: String,
+}
+
+pub struct BuiltSet {
+    folder: PathBuf,
+    steps: Vec<String>,
+    /// What the program prints under each of `BINDINGS`.
+    expected: Vec<String>,
+}
+
+/// The values of LD_BIND_NOW.
+const BINDINGS: [&str; 2] = ["", "1"];
+
+/// Runs the lines in a new folder, and leaves them there as `run.sh`.
+pub fn run_in(folder: &Path, lines: &str) -> Output {
+    std::fs::create_dir(folder).unwrap();
+    std::fs::write(folder.join("run.sh"), format!("set -e\n{lines}\n")).unwrap();
+    let mut shell = Command::new("sh");
+    shell.arg("run.sh").current_dir(folder);
+    shell.env_remove("LD_LIBRARY_PATH").output().unwrap()
+}
+
+fn text(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).into_owned()
+}
+
+impl BuiltSet {
+    /// Not every mixture is sound: gold, for one, rejects some of what the other linkers write.
+    pub fn new(set: &Set, folder: PathBuf) -> Result<Self, String> {
+        let build = run_in(&folder, &Recipe::of(set).lines);
+        if !build.status.success() {
+            return Err(text(&build.stderr));
+        }
+        let mut built = Self {
+            folder,
+            steps: set.steps(),
+            expected: Vec::new(),
+        };
+        for binding in BINDINGS {
+            let printed = built.run(&built.folder.join("in"), binding, Path::new(""));
+            if !printed.ends_with("exit status: 0") {
+                return Err(printed);
+            }
+            built.expected.push(printed);
+        }
+        Ok(built)
+    }
+
+    fn run(&self, files: &Path, binding: &str, preload: &Path) -> String {
+        let mut program = Command::new(files.join("program"));
+        program.args(&self.steps).env_remove("LD_LIBRARY_PATH");
+        program
+            .env("LD_BIND_NOW", binding)
+            .env("LD_PRELOAD", preload);
+        match program.output() {
+            Ok(run) => format!("{}{}{}", text(&run.stdout), text(&run.stderr), run.status),
+            Err(error) => error.to_string(),
+        }
+    }
+
+    /// `None` if the edit selected nothing or changed no file, since that would be kept too easily.
+    pub fn judge(&self, tool: &Path, edit: &Edit, folder: &Path) -> Option<Judgement> {
+        let function = format!("elfisolate() {{ '{}' \"$@\"; }}", tool.display());
+        let done = run_in(folder, &format!("{function}\n{}", edit.lines));
+        let mut evidence = text(&done.stderr);
+        let out = folder.join("out");
+        let verdict = match done.status.code() {
+            Some(1) if is_about_an_empty_selection(&evidence) => return None,
+            Some(1) if !edit.lines.contains("patchelf") => Verdict::Refused,
+            Some(0) if are_same_files(&self.folder.join("in"), &out) => return None,
+            Some(0) => self.compare(edit, &out, &mut evidence),
+            _ => Verdict::Uneditable,
+        };
+        evidence += &format!("run as: out/program {}\n", self.steps.join(" "));
+        Some(Judgement { verdict, evidence })
+    }
+
+    fn compare(&self, edit: &Edit, out: &Path, evidence: &mut String) -> Verdict {
+        let has_warned = has_warning_of_a_change(evidence);
+        let mut changes = self.changes(edit, out, Path::new(""));
+        let mut verdict = Verdict::ChangedInSilence;
+        if changes.is_empty() && edit.isolates_dep {
+            let foreign = self.folder.join("../foreign/libforeign.so");
+            changes = self.changes(edit, out, &foreign);
+            verdict = Verdict::StillCrosses;
+        }
+        *evidence += &changes;
+        if changes.is_empty() {
+            Verdict::Kept
+        } else if has_warned {
+            Verdict::ChangedWithWarning
+        } else {
+            verdict
+        }
+    }
+
+    /// The first few lines that differ, under either kind of binding.
+    fn changes(&self, edit: &Edit, out: &Path, preload: &Path) -> String {
+        for (binding, expected) in BINDINGS.into_iter().zip(&self.expected) {
+            let printed = self.run(out, binding, preload);
+            let mut changes = Vec::new();
+            for (before, after) in expected.lines().zip(printed.lines()) {
+                let is_requested = edit.binds_self && is_callee(before) && is_callee(after);
+                if before != after && !is_requested {
+                    changes.push(format!("  {before}  =>  {after}\n"));
+                }
+            }
+            if !changes.is_empty() {
+                changes.truncate(4);
+                return format!("with LD_BIND_NOW={binding}:\n{}", changes.concat());
+            }
+        }
+        String::new()
+    }
+}
+
+fn is_callee(line: &str) -> bool {
+    line.starts_with("callee ")
+}
+
+fn is_about_an_empty_selection(message: &str) -> bool {
+    message.contains("--allow-empty")
+}
+
+/// A warning that a pattern matched nothing, or that a name may be looked up with dlsym, excuses no change.
+fn has_warning_of_a_change(messages: &str) -> bool {
+    let mut warnings = messages.lines().filter(|line| line.contains("warning"));
+    warnings.any(|line| {
+        !line.contains("dlsym") && !line.contains("no effect") && !line.contains("nothing")
+    })
+}
+
+fn are_same_files(before: &Path, after: &Path) -> bool {
+    let mut diff = Command::new("diff");
+    diff.arg("-rq").args([before, after]);
+    diff.output().unwrap().status.success()
+}

@@ -27,6 +27,7 @@ mod command;
 mod edit;
 mod elf;
 mod error;
+mod fusion;
 mod limits;
 mod loader;
 mod name;

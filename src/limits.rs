@@ -6,6 +6,8 @@ pub const SYMBOLS: usize = 1 << 24;
 pub const NAME_BYTES: usize = 1 << 20;
 /// How many times over the names of a file may cover its string table, by sharing their tails.
 pub const NAME_OVERLAP: usize = 64;
+/// Bytes in a table of version nodes or needs, with its names, and each record counted as 256.
+pub const VERSION_BYTES: usize = 16 << 20;
 /// Nesting within a mangled name or a version script.
 pub const NESTING: u32 = 256;
 /// Templates within one another that a mangled name abbreviates, if it is to be demangled.

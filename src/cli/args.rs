@@ -175,6 +175,7 @@ impl EditArgs {
             request,
             destination,
             dry_run: self.dry_run,
+            fuse: None,
             sha256: self.sha256,
         })
     }

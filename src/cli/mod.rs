@@ -5,6 +5,7 @@ mod apply_script;
 mod args;
 mod check;
 mod console;
+mod fuse;
 mod generate;
 mod hide;
 mod inspect;
@@ -50,6 +51,13 @@ enum Command {
     Inspect(inspect::Inspect),
     Check(check::Check),
     Hide(hide::Hide),
+    /// Link a library's private dependencies into it: one file, with none of their symbols in sight
+    ///
+    /// What `hide` would make a private copy, such as libLLVM, becomes a hidden part of its user. The result has the
+    /// user's SONAME, exports and versions, and replaces it. With nothing to link in, this is `hide`. For x86_64 and
+    /// aarch64 libraries.
+    #[command(after_help = fuse::EXAMPLES)]
+    Fuse(fuse::Fuse),
     Rename(hide::Rename),
     AddVersion(add_version::AddVersion),
     ApplyScript(apply_script::ApplyScript),
@@ -105,6 +113,7 @@ fn run(command: Command, matches: &clap::ArgMatches, console: &Console) -> Resul
         Command::Manual(manual) => return manual.run(Cli::command()),
         Command::Completions(completions) => return completions.run(Cli::command(), console),
         Command::Hide(hide) => hide.job(),
+        Command::Fuse(fuse) => fuse.job(),
         Command::Rename(rename) => rename.job(),
         Command::AddVersion(add_version) => add_version.job(),
         Command::ApplyScript(apply_script) => apply_script.job(),

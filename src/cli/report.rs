@@ -140,12 +140,17 @@ fn changes(file: &FileReport) -> Vec<String> {
     if !symbols.is_empty() {
         lines.push(list(symbols));
     }
+    lines.extend(
+        file.linked_in
+            .iter()
+            .map(|part| format!("linked in: {part}")),
+    );
     lines.extend(linkage_changes(before, after));
     lines.extend(file.reasons.iter().cloned());
     if file.private {
         lines.push(format!("made from {}", file.input));
     }
-    if after.size > before.size {
+    if after.size > before.size && file.linked_in.is_empty() {
         lines.push(format!("grows by {} bytes", after.size - before.size));
     }
     if let Some(outcome) = &file.cross_check

@@ -15,6 +15,7 @@ use super::{Common, against, digests};
 use crate::edit::FileId;
 use crate::elf::Mapped;
 use crate::error::{Error, Result};
+use crate::fusion;
 use crate::loader::Loader;
 use crate::origin::Catalogue;
 use crate::output::{self, Output, Restored};
@@ -31,6 +32,8 @@ pub struct EditJob {
     pub request: Request,
     pub destination: Destination,
     pub dry_run: bool,
+    /// Link the private copies into their users.
+    pub fuse: Option<fusion::Options>,
     /// Whether the report gives each file's SHA-256.
     pub sha256: bool,
 }
@@ -101,9 +104,11 @@ impl EditJob {
     }
 
     fn stage(&self, inputs: &Inputs, target: &Target, maker: &Maker) -> Result<Staged> {
-        // Copying takes longest, so it starts before there is a plan.
+        // Copying takes longest, so it starts before there is a plan. A fused file is no copy.
         let set = target.set(inputs, self.may_break_users());
-        start_copies(&set, target, maker);
+        if self.fuse.is_none() {
+            start_copies(&set, target, maker);
+        }
         let plan = self.plan(inputs, &set, maker)?;
 
         // Names come before bytes, so that a dry run refuses what a real one would.
@@ -134,8 +139,7 @@ impl EditJob {
         if self.sha256 {
             digests::of_archives(&mut report, inputs, target, maker.output)?;
         }
-        let images = plan.files.iter().map(|file| &file.member.image);
-        let sources = images.map(|image| Arc::clone(&image.file)).collect();
+        let sources = plan.files.iter().flat_map(sources_of).collect();
         Ok(Staged { report, sources })
     }
 
@@ -145,6 +149,9 @@ impl EditJob {
         inputs.introduce_to(&loader);
         let (request, _rivals) =
             against::resolve(&self.request, inputs, &loader, &catalogue, maker.progress)?;
+        if let Some(options) = &self.fuse {
+            return fusion::plan(&request, options, set, &loader, &catalogue);
+        }
         let on_copy = |member: &Member| maker.start_copy(member);
         plan::plan(&request, set, &loader, &catalogue, &on_copy)
     }
@@ -197,4 +204,16 @@ fn finished(made: HashMap<FileId, Made>) -> Finished {
     let made = made.into_iter();
     made.filter_map(|(id, made)| Some((id, made.path?)))
         .collect()
+}
+
+/// The files that an output is made from.
+fn sources_of(file: &FilePlan) -> Vec<Arc<Mapped>> {
+    match &file.edits.fusion {
+        Some(fusion) => fusion
+            .parts
+            .iter()
+            .map(|part| Arc::clone(&part.image.file))
+            .collect(),
+        None => vec![Arc::clone(&file.member.image.file)],
+    }
 }

@@ -14,7 +14,7 @@ use parking_lot::Mutex;
 
 use crate::elf::{Inode, Mapped};
 use crate::error::{Context, Error, Result};
-use crate::output::{self, Output, OutputProblem, Replica};
+use crate::output::{self, Output, Replica};
 use crate::package::Inputs;
 use crate::plan::{FilePlan, Member, Setting};
 use crate::progress::Progress;
@@ -29,7 +29,7 @@ const COMPARED_WHOLE: u64 = 4 << 20;
 const EARLY_COPIES: usize = 4;
 const WORTH_A_THREAD: usize = 4 << 20;
 
-const WRITING: &str = "write its copy";
+pub(super) const WRITING: &str = "write its copy";
 
 /// A file that is patched and verified, but has no name yet.
 pub(super) struct Made {
@@ -95,6 +95,9 @@ impl<'scope, 'env> Maker<'scope, 'env> {
     }
 
     pub fn make(&self, file: &FilePlan, inputs: &Inputs) -> Result<Made> {
+        if let Some(fusion) = &file.edits.fusion {
+            return self.make_fused(file, fusion, inputs);
+        }
         let member = &file.member;
         let patch = layout::lay_out(&member.image, &file.edits);
         let patch = patch.map_err(|why| why.about(&member.label))?;
@@ -128,10 +131,7 @@ impl<'scope, 'env> Maker<'scope, 'env> {
             return Ok(replica);
         }
         self.progress.begin("copying", source.bytes().len() as u64);
-        let path = match inputs.spare_path() {
-            Some(scratch) if member.setting == Setting::Archive => scratch,
-            _ => output.spare_path(&member.folders[0])?,
-        };
+        let path = spare_path(member, inputs, output)?;
         let replica = Replica::begin(&source.path, path).at(&member.label, WRITING)?;
         Ok(Arc::new(replica))
     }
@@ -164,5 +164,13 @@ fn patch_and_verify(file: &FilePlan, patch: Patch, replica: &Replica) -> Result<
     drop(patch);
     let written = Mapped::open(&replica.path).at(label, WRITING)?;
     verify::verify(image, &file.edits, written, &touched)
-        .map_err(|fault| Error::about(label, OutputProblem::FailedVerification(fault.to_string())))
+        .map_err(|fault| Error::about(label, fault))
+}
+
+/// Where to write a file that has no name yet. An archive's member is never given one.
+pub(super) fn spare_path(member: &Member, inputs: &Inputs, output: &Output) -> Result<PathBuf> {
+    match inputs.spare_path() {
+        Some(path) if member.setting == Setting::Archive => Ok(path),
+        _ => output.spare_path(&member.folders[0]),
+    }
 }

@@ -7,6 +7,7 @@ mod digests;
 mod edit;
 mod inspect;
 mod make;
+mod make_fused;
 mod placing;
 mod report;
 

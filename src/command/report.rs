@@ -44,6 +44,8 @@ pub struct FileReport {
     pub versioned: usize,
     /// Exports that the file now reaches without a lookup.
     pub bound: usize,
+    /// The libraries that `fuse` made part of it.
+    pub linked_in: Vec<Text>,
     pub before: Facts,
     pub after: Facts,
     pub reasons: Vec<String>,
@@ -109,7 +111,7 @@ impl FileReport {
         let FilePlan { member, edits, .. } = file;
         let size = member.image.bytes().len() as u64;
         let cross_check = made.and_then(|made| made.cross_check.as_ref());
-        Self {
+        let mut report = Self {
             input: show(&file.member.label),
             output: show(&paths::for_display(output)),
             changed: !file.is_unchanged(),
@@ -118,16 +120,24 @@ impl FileReport {
             renamed: edits.count(|edit| matches!(edit.fate, Fate::Rename(_))),
             versioned: edits.count(|edit| edit.versym.is_some() && !edit.defer),
             bound: edits.count(|edit| edit.bind != Bind::None),
+            linked_in: Vec::new(),
             before: Facts::new(&member.image.linkage, size),
             after: Facts::new(&edits.linkage, made.map_or(size, |made| made.len)),
             reasons: file.reasons.clone(),
-            cross_check: cross_check.map(|outcome| match outcome {
-                CrossCheck::Passed => "passed".into(),
-                CrossCheck::Skipped(why) => format!("skipped: {why}"),
-            }),
+            cross_check: cross_check.map(CrossCheck::to_string),
             sha256: None,
             is_loose: file.member.setting == Setting::Loose,
+        };
+        if let Some(fusion) = &edits.fusion {
+            report.hidden = fusion.count_hidden();
+            report.renamed = fusion.count_renamed();
+            report.linked_in = fusion
+                .linked_in()
+                .iter()
+                .map(|part| show(&part.label))
+                .collect();
         }
+        report
     }
 }
 

@@ -1,5 +1,7 @@
 //! What is to become of one file. Layout carries it out, and verification holds the result against it.
 
+mod fusion;
+
 use std::borrow::Cow;
 use std::sync::Arc;
 
@@ -7,6 +9,7 @@ use object::elf;
 use oxc_index::IndexVec;
 
 use crate::elf::{Image, Linkage, Symbol, SymbolId, Use};
+pub use fusion::{Fusion, Global, GlobalId, Part, PartId, PartSymbol, Target};
 
 oxc_index::define_index_type! {
     /// A file of the set: one of the inputs or, after those, a private copy from outside.
@@ -39,6 +42,8 @@ pub struct Edits {
     pub page_size: u64,
     /// It gains DF_1_NODELETE, so that `dlclose` never unmaps it. A file that has the flag keeps it.
     pub stays_loaded: bool,
+    /// The libraries that are linked into it. It then decides what becomes of each symbol.
+    pub fusion: Option<Arc<Fusion>>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -88,6 +93,7 @@ impl Edits {
             keep_names: false,
             page_size: 0,
             stays_loaded: false,
+            fusion: None,
         }
     }
 
@@ -123,7 +129,10 @@ impl Edits {
 
     pub fn is_empty(&self, image: &Image) -> bool {
         let gains_nodelete = self.stays_loaded && !image.stays_loaded();
-        self.linkage == image.linkage && !self.touches_symbols() && !gains_nodelete
+        self.linkage == image.linkage
+            && !self.touches_symbols()
+            && !gains_nodelete
+            && self.fusion.is_none()
     }
 
     /// The name that a symbol will have, if it stays global.

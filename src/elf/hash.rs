@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use object::{Endian, elf};
 
-use super::image::past_limit;
+use super::problem::{Damage, Limit, past_limit};
 use super::{Image, Parsed, Symbol, SymbolId, Table, malformed};
 use crate::limits;
 
@@ -112,7 +112,7 @@ impl Image {
         let mut count = None;
         if let Some(address) = self.tag(elf::DT_GNU_HASH) {
             let Some((shape, size)) = self.read_gnu_shape(address) else {
-                return malformed(".gnu.hash is broken");
+                return malformed(Damage::GnuHash);
             };
             self.locate(Table::GnuHash, size)?;
             self.hashes.gnu = Some(shape);
@@ -254,12 +254,12 @@ impl Image {
 
     /// Refuses chains that loop, leave the table, or are so long that lookups would take quadratic time.
     pub(super) fn validate_hashes(&self) -> Parsed<()> {
-        let too_long = || Err(past_limit("symbols in one hash chain", limits::HASH_CHAIN));
+        let too_long = || Err(past_limit(Limit::HashChain, limits::HASH_CHAIN));
         let mut unvisited = self.symbol_count();
         for bucket in 0..self.hashes.sysv_buckets.unwrap_or(0) {
             for (step, index) in self.sysv_chain(bucket).enumerate() {
                 if unvisited == 0 || index >= self.symbol_count() as u64 {
-                    return malformed("a chain of .hash loops, or leaves the symbol table");
+                    return malformed(Damage::SysvChain);
                 } else if step == limits::HASH_CHAIN {
                     return too_long();
                 }

@@ -9,6 +9,7 @@ use object::write::elf::{self as model, Encoder, FileHeaderLayout, ProgramHeader
 use object::{Endian, Endianness};
 
 use super::hash::HashTables;
+use super::problem::{Damage, Limit, OtherElf, Region, past_limit};
 use super::reloc::{Reference, RelocationTable};
 use super::{
     Extent, Linkage, Machine, Mapped, Parsed, SymbolId, Table, Unreadable, malformed, sniff,
@@ -65,7 +66,7 @@ impl Image {
         let strings = image.tag(elf::DT_STRSZ).unwrap_or(0);
         image.locate(Table::Strings, strings)?;
         if strings > 1 << 31 {
-            return Err(past_limit("bytes of names", 1 << 31));
+            return Err(past_limit(Limit::AllNameBytes, 1 << 31));
         }
         image.relocations = image.find_relocations()?;
         image.locate_symbols()?;
@@ -79,9 +80,10 @@ impl Image {
     ) -> Parsed<Self> {
         let data = file.bytes();
         if data.len() < size_of::<Elf>() {
-            return Err(Unreadable::Truncated("ELF header"));
+            return Err(Unreadable::Truncated(Region::ElfHeader));
         }
-        let broken = |error: object::Error| Unreadable::Malformed(error.to_string().to_lowercase());
+
+        let broken = |error: object::Error| Unreadable::Malformed(Damage::Header(error));
         let mut header_bytes = data[..size_of::<Elf>()].to_vec();
         if sections == Sections::Ignore {
             // e_shoff follows e_entry and e_phoff; e_shnum and e_shstrndx end the header.
@@ -90,6 +92,7 @@ impl Image {
             header_bytes[size_of::<Elf>() - 4..].fill(0);
         }
         let raw = Elf::parse(&header_bytes[..]).map_err(broken)?;
+
         let endian = raw.endian().map_err(broken)?;
         let header = model::FileHeader::from_raw(endian, raw);
         let machine = machine_of(&header, raw.is_class_64(), endian)?;
@@ -102,11 +105,11 @@ impl Image {
         within(
             raw.e_phoff(endian).into(),
             size(raw.e_phnum(endian), raw.e_phentsize(endian)),
-            "program headers",
+            Region::ProgramHeaders,
         )?;
         let segments = raw.program_headers(endian, data).map_err(broken)?;
         if segments.len() > limits::HEADER_ENTRIES {
-            return Err(past_limit("program headers", limits::HEADER_ENTRIES));
+            return Err(past_limit(Limit::ProgramHeaders, limits::HEADER_ENTRIES));
         }
         let segments: Vec<_> = segments
             .iter()
@@ -116,7 +119,7 @@ impl Image {
             .iter()
             .find(|segment| segment.p_type == elf::PT_DYNAMIC)
         else {
-            return Err(Unreadable::NotDynamic("statically linked"));
+            return Err(Unreadable::NotDynamic(OtherElf::StaticallyLinked));
         };
 
         let sections = raw.section_headers(endian, data);
@@ -132,28 +135,28 @@ impl Image {
                 .as_ref()
                 .is_ok_and(|all| all.iter().any(hollow) && !all.iter().any(real))
         {
-            return Err(Unreadable::NotDynamic("a separate debug file"));
+            return Err(Unreadable::NotDynamic(OtherElf::DebugFile));
         }
         for segment in &segments {
             if segment.p_type != elf::PT_GNU_RELRO {
-                within(segment.p_offset, segment.p_filesz, "segments do")?;
+                within(segment.p_offset, segment.p_filesz, Region::Segments)?;
             }
             if segment
                 .p_vaddr
                 .checked_add(segment.p_memsz.max(segment.p_filesz))
                 .is_none_or(|end| end > 1 << 62)
             {
-                return malformed("a segment lies outside the address space");
+                return malformed(Damage::SegmentOutsideAddressSpace);
             }
         }
         within(
             raw.e_shoff(endian).into(),
             size(raw.e_shnum(endian), raw.e_shentsize(endian)),
-            "section headers",
+            Region::SectionHeaders,
         )?;
         let sections = sections.map_err(broken)?;
         for section in sections.iter().filter(|section| occupies_file(section)) {
-            within(section.sh_offset, section.sh_size, "sections do")?;
+            within(section.sh_offset, section.sh_size, Region::Sections)?;
         }
 
         let mut image = Self {
@@ -183,7 +186,7 @@ impl Image {
             .take(limits::HEADER_ENTRIES + 1)
             .collect();
         if image.dynamic.len() > limits::HEADER_ENTRIES {
-            return Err(past_limit("dynamic entries", limits::HEADER_ENTRIES));
+            return Err(past_limit(Limit::DynamicEntries, limits::HEADER_ENTRIES));
         }
         image.tables[Table::Dynamic as usize] = Some(extent);
         Ok(image)
@@ -349,11 +352,33 @@ impl Image {
             .filter(|segment| segment.p_type == elf::PT_LOAD)
     }
 
-    /// The addresses that become read-only once the file is relocated. As in glibc, the last
-    /// PT_GNU_RELRO counts.
+    /// The PT_LOAD that has an address, in the file or in bss.
+    pub fn load_at(&self, address: u64) -> Option<&ProgramHeader> {
+        self.loads()
+            .find(|load| (load.p_vaddr..load.p_vaddr + load.p_memsz).contains(&address))
+    }
+
+    /// The program header of a type. As in the loader, the last one counts.
+    pub fn segment(&self, p_type: elf::ProgramType) -> Option<&ProgramHeader> {
+        self.segments
+            .iter()
+            .rfind(|segment| segment.p_type == p_type)
+    }
+
+    /// Its block of thread-local variables.
+    pub fn tls(&self) -> Option<&ProgramHeader> {
+        self.segment(elf::PT_TLS).filter(|block| block.p_memsz > 0)
+    }
+
+    pub fn symtab(&self) -> Option<&SectionHeader> {
+        self.sections
+            .iter()
+            .find(|section| section.sh_type == elf::SHT_SYMTAB)
+    }
+
+    /// The addresses that become read-only once the file is relocated.
     pub fn relro(&self) -> Option<Range<u64>> {
-        let segments = self.segments.iter();
-        let relro = segments.rev().find(|s| s.p_type == elf::PT_GNU_RELRO)?;
+        let relro = self.segment(elf::PT_GNU_RELRO)?;
         Some(relro.p_vaddr..relro.p_vaddr + relro.p_memsz)
     }
 
@@ -377,11 +402,16 @@ impl Image {
         Some(rest)
     }
 
-    pub fn extent(&self, address: u64, size: u64, what: &str) -> Parsed<Extent> {
-        match self.rest_of_segment(address) {
-            Some(rest) if size <= rest.size => Ok(Extent { size, ..rest }),
-            _ => malformed(format!("{what} lies outside the loaded segments")),
-        }
+    /// The bytes that are loaded at these addresses, if the file has them all.
+    pub fn mapped(&self, address: u64, size: u64) -> Option<Extent> {
+        let rest = self.rest_of_segment(address)?;
+        (size <= rest.size).then_some(Extent { size, ..rest })
+    }
+
+    /// The same for a table, which must be there.
+    pub fn extent(&self, address: u64, size: u64, table: &'static str) -> Parsed<Extent> {
+        self.mapped(address, size)
+            .ok_or(Damage::NotLoaded(table).into())
     }
 
     /// Records where a table lies, if the file has it.
@@ -467,19 +497,15 @@ fn occupies_file(section: &SectionHeader) -> bool {
     !matches!(section.sh_type, elf::SHT_NULL | elf::SHT_NOBITS) && section.sh_size > 0
 }
 
-pub(super) fn past_limit(what: &str, limit: usize) -> Unreadable {
-    Unreadable::Unsupported(format!("it is past the limit of {limit} {what}"))
-}
-
 fn machine_of(
     header: &model::FileHeader,
     is_64: bool,
     endian: Endianness,
 ) -> Parsed<&'static Machine> {
     let other = match (header.e_machine, header.e_type) {
-        (elf::EM_AMDGPU | elf::EM_CUDA, _) => "a GPU code object",
-        (_, elf::ET_REL) => "a relocatable object, not a linked file",
-        (_, elf::ET_CORE) => "a core dump",
+        (elf::EM_AMDGPU | elf::EM_CUDA, _) => OtherElf::GpuCode,
+        (_, elf::ET_REL) => OtherElf::Object,
+        (_, elf::ET_CORE) => OtherElf::CoreDump,
         (e_machine, elf::ET_DYN | elf::ET_EXEC) => {
             return Machine::find(e_machine, is_64, endian.is_big_endian()).ok_or_else(|| {
                 let (bits, order) = (
@@ -497,7 +523,7 @@ fn machine_of(
                 ))
             });
         }
-        _ => "an ELF file of an unknown type",
+        _ => OtherElf::Unknown,
     };
     Err(Unreadable::NotDynamic(other))
 }

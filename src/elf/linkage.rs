@@ -3,8 +3,8 @@
 use object::elf::{self, DynamicTag, VersionFlags};
 use object::{Endianness, Pod};
 
-use super::image::past_limit;
-use super::{Image, Parsed, Table, Unreadable, malformed};
+use super::problem::{Damage, Limit, past_limit};
+use super::{Image, Parsed, Table, malformed};
 use crate::limits;
 
 /// In .gnu.version, a symbol with no version.
@@ -103,6 +103,35 @@ impl Linkage {
             .chain(&self.auxiliaries)
     }
 
+    /// Each of `LINKAGE_TAGS`, with its values.
+    pub fn entries(&self) -> [(DynamicTag, &[Vec<u8>]); 6] {
+        [
+            (elf::DT_NEEDED, &self.needed),
+            (elf::DT_FILTER, &self.filtees),
+            (elf::DT_AUXILIARY, &self.auxiliaries),
+            (elf::DT_SONAME, self.soname.as_slice()),
+            (elf::DT_RPATH, self.rpath.as_slice()),
+            (elf::DT_RUNPATH, self.runpath.as_slice()),
+        ]
+    }
+
+    /// All that it needs of .dynstr.
+    pub fn strings(&self) -> Vec<&[u8]> {
+        let mut strings: Vec<&[u8]> = Vec::new();
+        for (_, values) in self.entries() {
+            strings.extend(values.iter().map(Vec::as_slice));
+        }
+        for node in &self.definitions {
+            strings.push(&node.name);
+            strings.extend(node.parents.iter().map(Vec::as_slice));
+        }
+        for need in &self.needs {
+            strings.push(&need.file);
+            strings.extend(need.versions.iter().map(|node| &node.name[..]));
+        }
+        strings
+    }
+
     pub fn nodes(&self) -> impl Iterator<Item = &VersionDef> {
         self.definitions
             .iter()
@@ -172,7 +201,7 @@ impl<'a> Records<'a> {
             image,
             bytes: rest.map_or(&[], |rest| image.read(rest)),
             end: 0,
-            budget: 16 << 20,
+            budget: limits::VERSION_BYTES,
             strings: Vec::new(),
         })
     }
@@ -190,7 +219,7 @@ impl<'a> Records<'a> {
                 .get(offset..)
                 .and_then(|rest| object::from_bytes::<T>(rest).ok())
             else {
-                return malformed("a version table leaves its segment");
+                return malformed(Damage::VersionsLeaveSegment);
             };
             self.spend(256)?;
             self.end = self.end.max(offset + size_of::<T>());
@@ -204,9 +233,7 @@ impl<'a> Records<'a> {
 
     fn spend(&mut self, bytes: usize) -> Parsed<()> {
         let left = self.budget.checked_sub(bytes);
-        self.budget = left.ok_or(Unreadable::Unsupported(
-            "its version tables are past the limit of size".into(),
-        ))?;
+        self.budget = left.ok_or(past_limit(Limit::VersionBytes, limits::VERSION_BYTES))?;
         Ok(())
     }
 
@@ -215,10 +242,7 @@ impl<'a> Records<'a> {
         self.spend(name.len())?;
         self.strings.push(offset);
         if hash.is_some_and(|hash| hash != elf::hash(&name)) {
-            return malformed(format!(
-                "the hash of version {} is wrong",
-                crate::text::show(&name)
-            ));
+            return malformed(Damage::VersionHash(crate::text::show(&name)));
         }
         Ok(name)
     }
@@ -238,7 +262,7 @@ impl Image {
 
     fn owned_string(&self, offset: u64) -> Parsed<Vec<u8>> {
         self.string(offset).map_or_else(
-            || malformed("a name lies outside .dynstr"),
+            || malformed(Damage::NameOutsideStrings),
             |name| Ok(name.to_vec()),
         )
     }
@@ -255,10 +279,7 @@ impl Image {
             total += string.len();
             strings.push(value as u32);
             if total > limits::NAME_BYTES {
-                return Err(past_limit(
-                    "bytes of library names and paths",
-                    limits::NAME_BYTES,
-                ));
+                return Err(past_limit(Limit::LibraryNameBytes, limits::NAME_BYTES));
             }
             match tag {
                 elf::DT_NEEDED => linkage.needed.push(string),
@@ -271,10 +292,7 @@ impl Image {
             }
         }
         if linkage.search_entries().count() > limits::HEADER_ENTRIES {
-            return Err(past_limit(
-                "entries in a search path",
-                limits::HEADER_ENTRIES,
-            ));
+            return Err(past_limit(Limit::SearchEntries, limits::HEADER_ENTRIES));
         }
         let endian = self.encoder.endian();
         if let Some(mut records) = Records::of(self, Table::Verdef) {

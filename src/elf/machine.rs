@@ -71,7 +71,7 @@ impl Machine {
         })
     }
 
-    pub(super) fn supported() -> String {
+    pub fn supported() -> String {
         crate::text::list(MACHINES.iter().map(|row| row.name))
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! The model is independent of width and byte order. Tables stay in the map, and are decoded on demand.
 
+mod action;
 mod build;
 mod hash;
 mod image;
@@ -9,12 +10,17 @@ mod linkage;
 mod machine;
 mod map;
 mod names;
+mod packed;
+mod problem;
+mod property;
 mod reloc;
 mod sniff;
 mod symbol;
 mod table;
+mod unwind;
 mod validate;
 
+pub use action::{Action, Actions};
 pub use hash::Key;
 pub use image::Image;
 pub use linkage::{
@@ -24,13 +30,16 @@ pub use linkage::{
 pub use machine::Machine;
 pub use map::{Inode, Mapped, release_bus_error, shrunken_files};
 pub use names::defined_names;
+pub use problem::{Damage, Feature, Limit, OtherElf, OtherFormat, Region, Unreadable};
+pub use property::Scope;
 pub use reloc::{Reference, Use};
-pub use sniff::{Unreadable, is_elf};
-pub use symbol::{Symbol, SymbolId};
-pub use table::{Extent, Table, overlap};
+pub use sniff::is_elf;
+pub use symbol::{Symbol, SymbolId, string_at};
+pub use table::{Extent, Table, overlap, without};
+pub use unwind::{FramePointer, INDEX_HEADER, IndexEntry, Unwind, frame_pointers};
 
 type Parsed<T> = Result<T, Unreadable>;
 
-fn malformed<T>(what: impl Into<String>) -> Parsed<T> {
-    Err(Unreadable::Malformed(what.into()))
+fn malformed<T>(damage: Damage) -> Parsed<T> {
+    Err(damage.into())
 }

@@ -6,8 +6,8 @@ use object::read::archive::ArchiveFile;
 use object::read::elf::{FileHeader, Sym};
 use object::{Endianness, elf};
 
-use super::{Image, Mapped};
-use crate::error::{Context, Error, Result};
+use super::{Image, Mapped, Unreadable};
+use crate::error::{Context, Result};
 
 pub fn defined_names(path: &Path) -> Result<Vec<Vec<u8>>> {
     let file = Mapped::open(path).at(path, "open it")?;
@@ -22,13 +22,7 @@ pub fn defined_names(path: &Path) -> Result<Vec<Vec<u8>>> {
         names.extend(image.exports().map(|symbol| symbol.name.to_vec()));
         Ok(())
     };
-    outcome.map_err(|error| {
-        Error::input(
-            path,
-            format!("is a damaged archive: {error}"),
-            "build it again",
-        )
-    })?;
+    outcome.map_err(|error| Unreadable::DamagedArchive(error).about(path))?;
     // `.symver` leaves names such as `f@@NODE` in objects.
     for name in &mut names {
         name.truncate(memchr::memchr(b'@', name).unwrap_or(name.len()));

@@ -4,7 +4,7 @@ use object::Endianness;
 use object::elf::{self, RelocationType};
 use object::write::elf::Rel;
 
-use super::{Extent, Image, Key, Parsed, Symbol, SymbolId, Table, malformed};
+use super::{Damage, Extent, Image, Key, Parsed, Symbol, SymbolId, Table, malformed};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct RelocationTable {
@@ -65,7 +65,7 @@ impl Image {
             }
             let each = self.encoder.rel_size(is_rela);
             if extent.size % each != 0 {
-                return malformed("a relocation table ends in the middle of an entry");
+                return malformed(Damage::PartialRelocation);
             }
             tables.push(RelocationTable {
                 extent,
@@ -172,6 +172,19 @@ impl Image {
             Symbol { name, ..symbol },
             Key::with_hash(name, reference.gnu_hash),
         )
+    }
+
+    /// eu-elflint takes a relocation to cover its symbol's whole size, and faults a read-only segment
+    /// below the address that this gives.
+    pub fn reach_of_relocations(&self) -> u64 {
+        let mut reach = 0;
+        for relocation in self.symbolic_relocations() {
+            let size = self.unnamed_symbol(SymbolId::of(&relocation)).entry.st_size;
+            if size < 1 << 30 && relocation.r_offset < 1 << 48 {
+                reach = reach.max(relocation.r_offset + size + 1);
+            }
+        }
+        reach
     }
 
     /// The sorted addresses of a program's copies. Whatever is defined there belongs to a library.

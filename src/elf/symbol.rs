@@ -6,7 +6,7 @@ use object::{Endian, Endianness};
 use oxc_index::{IndexVec, index_vec};
 use rayon::prelude::*;
 
-use super::image::past_limit;
+use super::problem::{Damage, Limit, past_limit};
 use super::{Image, Parsed, Table, VERSYM_HIDDEN, Version, malformed};
 use crate::limits;
 
@@ -99,7 +99,7 @@ impl Symbol<'_> {
 }
 
 #[inline]
-pub(super) fn string_at(table: &[u8], offset: u64) -> Option<&[u8]> {
+pub fn string_at(table: &[u8], offset: u64) -> Option<&[u8]> {
     let rest = table.get(usize::try_from(offset).ok()?..)?;
     memchr::memchr(0, &rest[..rest.len().min(limits::NAME_BYTES + 1)]).map(|end| &rest[..end])
 }
@@ -109,14 +109,14 @@ impl Image {
     pub(super) fn locate_symbols(&mut self) -> Parsed<()> {
         let (Some(address), Some(_)) = (self.tag(elf::DT_SYMTAB), self.table(Table::Strings))
         else {
-            return malformed("it has no dynamic symbol table");
+            return malformed(Damage::NoSymbolTable);
         };
         let size = self.encoder.sym_size();
         if self
             .tag(elf::DT_SYMENT)
             .is_some_and(|stated| stated != size)
         {
-            return malformed("DT_SYMENT is not the size of a symbol");
+            return malformed(Damage::SymbolSize);
         }
         let hashed = self.locate_hashes()?;
         let count = match (self.section_at(Table::Symbols, address), hashed) {
@@ -129,11 +129,11 @@ impl Image {
                 .unwrap_or(1),
         };
         if count == 0 || hashed.is_some_and(|hashed| hashed > count) {
-            return malformed("its hash table counts more symbols than it has");
+            return malformed(Damage::HashCountsTooMany);
         }
         self.locate(Table::Symbols, count.saturating_mul(size))?;
         if count > limits::SYMBOLS as u64 {
-            return Err(past_limit("symbols", limits::SYMBOLS));
+            return Err(past_limit(Limit::Symbols, limits::SYMBOLS));
         }
         self.locate(Table::Versym, count * 2)
     }
@@ -274,6 +274,12 @@ impl Image {
 
     pub fn exports(&self) -> impl Iterator<Item = Symbol<'_>> {
         self.symbols().filter(|symbol| self.is_export(symbol))
+    }
+
+    pub fn count_exports(&self) -> usize {
+        self.unnamed_symbols()
+            .filter(|symbol| self.is_export(symbol))
+            .count()
     }
 
     #[inline]

@@ -68,8 +68,26 @@ impl Extent {
     pub fn range(self) -> Range<u64> {
         self.offset..self.offset + self.size
     }
+
+    pub fn addresses(self) -> Range<u64> {
+        self.address..self.address + self.size
+    }
 }
 
 pub fn overlap(a: &Range<u64>, b: &Range<u64>) -> bool {
     a.start.max(b.start) < a.end.min(b.end)
+}
+
+/// What is left of `ranges` once `holes` are cut out.
+pub fn without(mut ranges: Vec<Range<u64>>, holes: &[Range<u64>]) -> Vec<Range<u64>> {
+    for hole in holes.iter().filter(|hole| !hole.is_empty()) {
+        let mut left = Vec::new();
+        for range in ranges {
+            left.push(range.start..range.end.min(hole.start));
+            left.push(range.start.max(hole.end)..range.end);
+        }
+        left.retain(|range| !range.is_empty());
+        ranges = left;
+    }
+    ranges
 }

@@ -4,24 +4,25 @@ use std::ops::Range;
 
 use object::elf::{self, DynamicTag};
 
-use super::image::past_limit;
+use super::problem::{Damage, Limit, past_limit};
 use super::{
-    Image, Key, Parsed, SymbolId, Table, Unreadable, VERSYM_HIDDEN, Version, malformed, overlap,
+    Feature, Image, Key, Parsed, SymbolId, Table, VERSYM_HIDDEN, Version, malformed, overlap,
 };
 use crate::limits;
 use crate::text::show;
 
 /// Entries that point at tables which name symbols or strings, and which we would leave stale.
-const UNSUPPORTED_TAGS: [(DynamicTag, &str); 8] = [
-    (elf::DT_ANDROID_REL, "Android's packed relocations"),
-    (elf::DT_ANDROID_RELA, "Android's packed relocations"),
-    (DynamicTag(0x4000_0026), "compact relocations (DT_CREL)"),
-    (elf::DT_SYMTAB_SHNDX, "extended section indices"),
-    (elf::DT_SYMINFO, "a DT_SYMINFO table"),
-    (elf::DT_MOVETAB, "a DT_MOVETAB table"),
-    (elf::DT_GNU_LIBLIST, "prelink's library list"),
-    (elf::DT_GNU_CONFLICT, "prelink's conflict list"),
+const UNSUPPORTED_TAGS: [DynamicTag; 8] = [
+    elf::DT_ANDROID_REL,
+    elf::DT_ANDROID_RELA,
+    DT_CREL,
+    elf::DT_SYMTAB_SHNDX,
+    elf::DT_SYMINFO,
+    elf::DT_MOVETAB,
+    elf::DT_GNU_LIBLIST,
+    elf::DT_GNU_CONFLICT,
 ];
+const DT_CREL: DynamicTag = DynamicTag(0x4000_0026);
 
 impl Image {
     /// Checks that every symbol can be read, and looked up, in linear time.
@@ -30,21 +31,15 @@ impl Image {
         let terminated = memchr::memrchr(0, strings).map_or(0, |end| end + 1);
         let longest = length_bound(&strings[..terminated]);
         if longest > limits::NAME_BYTES {
-            return Err(past_limit("bytes in a name", limits::NAME_BYTES));
+            return Err(past_limit(Limit::NameBytes, limits::NAME_BYTES));
         }
         for symbol in self.unnamed_symbols() {
             if symbol.entry.st_name as usize >= terminated {
-                return malformed(format!(
-                    "the name of symbol {} lies outside .dynstr",
-                    symbol.index.raw()
-                ));
+                return malformed(Damage::SymbolNameOutsideStrings(symbol.index.raw()));
             } else if symbol.versym & !VERSYM_HIDDEN > 1
                 && self.version(symbol.versym) == Version::None
             {
-                return malformed(format!(
-                    "symbol {} has a version that the file does not list",
-                    symbol.index.raw()
-                ));
+                return malformed(Damage::UnlistedVersion(symbol.index.raw()));
             }
         }
         let budget = strings.len().saturating_mul(limits::NAME_OVERLAP) + limits::NAME_BYTES;
@@ -52,16 +47,13 @@ impl Image {
         if self.symbol_count().saturating_mul(longest) > budget
             && self.symbols_by_name().try_fold(budget, spend).is_none()
         {
-            return Err(past_limit(
-                "names over the same bytes",
-                limits::NAME_OVERLAP,
-            ));
+            return Err(past_limit(Limit::NameOverlap, limits::NAME_OVERLAP));
         }
         if self
             .symbolic_relocations()
             .any(|relocation| SymbolId::of(&relocation) >= self.symbol_count())
         {
-            return malformed("a relocation names a symbol that does not exist");
+            return malformed(Damage::RelocationSymbol);
         }
         self.validate_hashes()
     }
@@ -80,24 +72,24 @@ impl Image {
 
     /// Checks that rewriting the tables can harm nothing else.
     pub fn validate_for_editing(&self) -> Parsed<()> {
-        let unsupported = |what: String| Err(Unreadable::Unsupported(what));
         if self.relocates_itself() {
-            return unsupported(
-                "it is a dynamic loader or a static PIE, which relocates itself".into(),
-            );
+            return Err(Feature::RelocatesItself.into());
         }
-        if let Some((_, what)) = UNSUPPORTED_TAGS
-            .iter()
-            .find(|row| self.tag(row.0).is_some())
+        if let Some(tag) = UNSUPPORTED_TAGS
+            .into_iter()
+            .find(|&tag| self.tag(tag).is_some())
         {
-            return unsupported(format!("it has {what}"));
+            return Err(Feature::Table(tag).into());
         }
         if self.hash_kinds().next().is_none() {
-            return malformed("it has no hash table");
+            return malformed(Damage::NoHashTable);
         }
         self.validate_segments()?;
         self.validate_sections()?;
+        self.validate_overlaps()
+    }
 
+    fn validate_overlaps(&self) -> Parsed<()> {
         let mut parts: Vec<(Range<u64>, &str)> = vec![
             (0..self.encoder.file_header_size(), "the ELF header"),
             (self.program_headers_range(), "the program headers"),
@@ -120,16 +112,17 @@ impl Image {
                 .iter()
                 .find(|other| overlap(range, &other.0))
             {
-                return malformed(format!("{name} overlaps {other}"));
+                return malformed(Damage::Overlap {
+                    one: show(*name),
+                    other,
+                });
             }
         }
         let tables = Table::ALL.map(|table| self.section_of(table));
-        for (index, section) in self
-            .sections
-            .iter()
-            .enumerate()
-            .filter(|(index, _)| !tables.contains(&Some(*index)))
-        {
+        for (index, section) in self.sections.iter().enumerate() {
+            if tables.contains(&Some(index)) {
+                continue;
+            }
             let range = Self::section_range(section);
             let is_relocations = matches!(section.sh_type, elf::SHT_REL | elf::SHT_RELA);
             let parts = if is_relocations {
@@ -138,10 +131,8 @@ impl Image {
                 &parts[..]
             };
             if let Some((_, name)) = parts.iter().find(|part| overlap(&range, &part.0)) {
-                return malformed(format!(
-                    "section {index} ({}) overlaps {name}",
-                    show(self.section_name(section))
-                ));
+                let one = show(self.section_name(section));
+                return malformed(Damage::Overlap { one, other: name });
             }
         }
         Ok(())
@@ -155,9 +146,9 @@ impl Image {
                 || align > 1 << 32
                 || load.p_offset % align != load.p_vaddr % align
             {
-                return malformed("a segment's offset and address do not agree with its alignment");
+                return malformed(Damage::MisalignedSegment);
             } else if load.p_vaddr < end || load.p_filesz > load.p_memsz {
-                return malformed("its segments overlap, or are out of order");
+                return malformed(Damage::SegmentsOutOfOrder);
             }
             end = load.p_vaddr + load.p_memsz;
         }
@@ -171,9 +162,9 @@ impl Image {
         );
         if dynamics.next().is_some() || first.is_none_or(|segment| segment.p_offset != table.offset)
         {
-            return malformed("PT_DYNAMIC does not agree with the loaded segments");
+            return malformed(Damage::MisplacedDynamic);
         } else if self.dynamic.len() as u64 >= table.size / self.encoder.dyn_size() {
-            return malformed(".dynamic does not end in DT_NULL");
+            return malformed(Damage::UnterminatedDynamic);
         }
         Ok(())
     }
@@ -185,10 +176,7 @@ impl Image {
                 continue;
             };
             if self.sections[index].sh_offset != extent.offset {
-                return malformed(format!(
-                    "the section header of {} does not agree with PT_DYNAMIC",
-                    table.name()
-                ));
+                return malformed(Damage::SectionDisagrees(table.name()));
             }
         }
         let Some(symbols) = self.section_of(Table::Symbols) else {
@@ -197,13 +185,13 @@ impl Image {
                 .iter()
                 .any(|section| section.sh_type == elf::SHT_DYNSYM);
             return if stale {
-                malformed("the section header of .dynsym does not agree with PT_DYNAMIC")
+                malformed(Damage::SectionDisagrees(".dynsym"))
             } else {
                 Ok(())
             };
         };
         if self.header_layout.shstrtab_index as usize >= self.sections.len() {
-            return malformed("e_shstrndx names no section");
+            return malformed(Damage::NoSectionNames);
         }
         let tables = Table::ALL.map(|table| self.section_of(table));
         for (index, section) in self.sections.iter().enumerate().skip(1) {
@@ -226,9 +214,7 @@ impl Image {
             let unknown = !tables.contains(&Some(index)) && covered < range.end - range.start;
             if section.sh_link as usize == symbols && names_symbols && unknown {
                 let name = show(self.section_name(section));
-                return Err(Unreadable::Unsupported(format!(
-                    "{name} refers to .dynsym, but PT_DYNAMIC does not list it"
-                )));
+                return Err(Feature::UnlistedSection(name).into());
             }
         }
         Ok(())

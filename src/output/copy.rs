@@ -99,7 +99,7 @@ impl Replica {
         while position < end {
             let data = self.next_data(position..end);
             position = data.end;
-            self.copy_range(data.clone(), data.start)?;
+            copy_range(&self.source, data.clone(), &self.file, data.start)?;
         }
         *done = true;
         Ok(end - start)
@@ -121,33 +121,6 @@ impl Replica {
         }
     }
 
-    fn copy_range(&self, Range { mut start, end }: Range<u64>, mut to: u64) -> io::Result<()> {
-        while start < end {
-            let wanted = (end - start).min(CHUNK) as usize;
-            match rustix::fs::copy_file_range(
-                &self.source,
-                Some(&mut start),
-                &self.file,
-                Some(&mut to),
-                wanted,
-            ) {
-                Ok(1..) | Err(Errno::INTR) => {}
-                Err(error @ (Errno::NOSPC | Errno::DQUOT | Errno::FBIG | Errno::IO)) => {
-                    return Err(error.into());
-                }
-                // Old kernels, sandboxes and pairs of file systems each have their way of saying that they cannot.
-                Ok(0) | Err(_) => {
-                    let mut buffer = vec![0; wanted.min(BUFFER)];
-                    self.source.read_exact_at(&mut buffer, start)?;
-                    self.file.write_all_at(&buffer, to)?;
-                    start += buffer.len() as u64;
-                    to += buffer.len() as u64;
-                }
-            }
-        }
-        Ok(())
-    }
-
     /// It fetches what it overwrites first, so that no chunk lands on the patch afterwards.
     pub fn apply(&self, patch: &Patch) -> io::Result<()> {
         if (patch.keep, patch.len) != (self.len, self.len) {
@@ -156,7 +129,12 @@ impl Replica {
             self.file.set_len(patch.len)?;
         }
         let trailer_len = patch.trailer.end - patch.trailer.start;
-        self.copy_range(patch.trailer.clone(), patch.len - trailer_len)?;
+        copy_range(
+            &self.source,
+            patch.trailer.clone(),
+            &self.file,
+            patch.len - trailer_len,
+        )?;
         let zeros = vec![0; BUFFER];
         for range in &patch.zeros {
             for start in range.clone().step_by(BUFFER) {
@@ -173,4 +151,30 @@ impl Replica {
         self.fetch(offset..offset + bytes.len() as u64)?;
         self.file.write_all_at(bytes, offset)
     }
+}
+
+pub(super) fn copy_range(
+    source: &File,
+    Range { mut start, end }: Range<u64>,
+    target: &File,
+    mut to: u64,
+) -> io::Result<()> {
+    while start < end {
+        let wanted = (end - start).min(CHUNK) as usize;
+        match rustix::fs::copy_file_range(source, Some(&mut start), target, Some(&mut to), wanted) {
+            Ok(1..) | Err(Errno::INTR) => {}
+            Err(error @ (Errno::NOSPC | Errno::DQUOT | Errno::FBIG | Errno::IO)) => {
+                return Err(error.into());
+            }
+            // Old kernels, sandboxes and pairs of file systems each have their way of saying that they cannot.
+            Ok(0) | Err(_) => {
+                let mut buffer = vec![0; wanted.min(BUFFER)];
+                source.read_exact_at(&mut buffer, start)?;
+                target.write_all_at(&buffer, to)?;
+                start += buffer.len() as u64;
+                to += buffer.len() as u64;
+            }
+        }
+    }
+    Ok(())
 }

@@ -3,6 +3,7 @@
 //! A *stage* is a hidden folder in the nearest existing folder of a destination, its *anchor*. It mirrors the
 //! anchor, so a commit is a few renames within one file system, and a new output folder appears in a single one.
 
+mod assembly;
 mod commit;
 mod copy;
 mod journal;
@@ -10,6 +11,7 @@ mod metadata;
 mod problem;
 mod stage;
 
+pub use assembly::Assembly;
 pub use copy::Replica;
 pub use metadata::{copy_link_metadata, copy_metadata};
 pub use problem::OutputProblem;

@@ -16,8 +16,6 @@ pub enum OutputProblem {
     NameTaken,
     IsAnInput,
     InputChanged,
-    /// With what the verifier found.
-    FailedVerification(String),
     NoScratch(Error),
     /// `backup` holds the original, if there was one.
     CannotRollBack {

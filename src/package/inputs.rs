@@ -11,7 +11,7 @@ use super::format::{self, Container};
 use super::problem::{PackageProblem, PackageWarning};
 use super::{Distribution, Distributions, EntryId, Kind, Package};
 use crate::edit::FileId;
-use crate::elf::{Image, Inode, Mapped, Unreadable};
+use crate::elf::{Image, Inode, Mapped, OtherElf, Unreadable};
 use crate::error::{Context, Error, Result};
 use crate::loader::Loader;
 use crate::name::Glob;
@@ -62,7 +62,7 @@ pub struct InputFile {
 pub enum Passed {
     RelocatesItself,
     /// What it is instead.
-    NotDynamic(&'static str),
+    NotDynamic(OtherElf),
     Machine(String),
 }
 

@@ -34,7 +34,7 @@ use crate::origin::Catalogue;
 use draft::Draft;
 
 /// The files that are edited together, and where they will be.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Set {
     pub members: IndexVec<FileId, Member>,
     /// Folders that move whole: from where, and to where.
@@ -79,6 +79,7 @@ pub struct Plan {
     pub warnings: Vec<String>,
 }
 
+#[derive(Clone)]
 pub struct FilePlan {
     pub member: Member,
     pub edits: Edits,
@@ -96,6 +97,7 @@ pub struct FilePlan {
 }
 
 /// hiprtc does not need comgr, but calls `dlopen("libamd_comgr.so.2")`.
+#[derive(Clone)]
 pub struct OpenedAs {
     /// A file name, with no folder.
     pub name: Vec<u8>,
@@ -104,6 +106,19 @@ pub struct OpenedAs {
 }
 
 impl FilePlan {
+    pub fn unchanged(member: Member) -> Self {
+        Self {
+            edits: Edits::none(&member.image),
+            member,
+            private: false,
+            beside: None,
+            needed_as: Vec::new(),
+            opened_as: Vec::new(),
+            keeps_name: false,
+            reasons: Vec::new(),
+        }
+    }
+
     pub fn is_unchanged(&self) -> bool {
         self.edits.is_empty(&self.member.image)
     }

@@ -1,7 +1,30 @@
 //! Which bytes carry out a file's edits, and are they right?
 //!
-//! `layout` writes, and `verify` checks what was written. They share no code, so that a mistake in
-//! one shows in the other.
+//! `layout` patches one file, `fuse` links several into one, and `verify` checks what either wrote.
+//! It shares no code with them, so that a mistake in one shows in the other.
 
+pub mod fuse;
 pub mod layout;
 pub mod verify;
+mod versions;
+
+use oxc_index::IndexVec;
+
+use crate::edit::PartId;
+
+/// Where `fuse` says that it put things. The verifier takes this as a claim to check.
+#[derive(Debug, Clone, Default)]
+pub struct Places {
+    /// What is added to each part's addresses.
+    pub shifts: IndexVec<PartId, u64>,
+    /// Where each part's thread-local block starts within the file's.
+    pub tls: IndexVec<PartId, u64>,
+    pub guard: Guard,
+}
+
+/// The addresses of the code that protects the parts' RELRO, and of its table.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Guard {
+    pub code: u64,
+    pub table: u64,
+}

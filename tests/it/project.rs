@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use crate::support::ROOT;
 
 /// Data flows one way: each of these may use only those before it.
-const LAYERS: [&str; 22] = [
+const LAYERS: [&str; 23] = [
     "limits", "error", "text", "remark", "paths", "progress", "elf", "name", "script", "origin",
-    "edit", "loader", "select", "plan", "rewrite", "output", "package", "check", "command", "api",
-    "cli", "fuzzing",
+    "edit", "loader", "select", "plan", "fusion", "rewrite", "output", "package", "check",
+    "command", "api", "cli", "fuzzing",
 ];
 
 fn sources(path: &Path) -> Vec<PathBuf> {

@@ -3,8 +3,11 @@
 //! The layers say what happened as types. Here those implement `Problem` or `Display`, so that all
 //! that a user reads can be reviewed in one place.
 
+mod elf;
+mod fusion;
 mod output;
 mod package;
+mod rewrite;
 
 mod inspect;
 mod loader;

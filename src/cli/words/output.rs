@@ -41,10 +41,6 @@ impl Problem for OutputProblem {
                 "shrank or changed while it was being read",
                 "nothing was written; run the command again once nothing else writes to it",
             ),
-            Self::FailedVerification(fault) => Explanation::new(
-                format!("its edited copy failed verification: {fault}"),
-                "nothing was written; if the input is sound this is a bug, so please report it with that file",
-            ),
             Self::NoScratch(error) => {
                 Explanation::new(error.explain().cause, "point TMPDIR at a folder with room")
             }

@@ -4,9 +4,9 @@ use object::elf::{self, DynamicTag};
 
 use super::room::Room;
 use super::strings::Strings;
-use super::versions::Versions;
+
 use crate::edit::Edits;
-use crate::elf::{Image, LINKAGE_TAGS, OTHER_STRING_TAGS, Table, Unreadable};
+use crate::elf::{Feature, Image, LINKAGE_TAGS, OTHER_STRING_TAGS, Table, Unreadable};
 
 /// Entries to spare in a table that has to move, so that it need not move again.
 const SPARE: u64 = 8;
@@ -14,7 +14,7 @@ const SPARE: u64 = 8;
 pub(super) struct Dynamic(Vec<(DynamicTag, u64)>);
 
 impl Dynamic {
-    pub fn new(image: &Image, edits: &Edits, versions: &Versions, strings: &mut Strings) -> Self {
+    pub fn new(image: &Image, edits: &Edits, strings: &mut Strings) -> Self {
         let (mut dynamic, linkage) = (Self(image.dynamic.clone()), &edits.linkage);
         for entry in dynamic
             .0
@@ -23,33 +23,23 @@ impl Dynamic {
         {
             entry.1 = strings.moved(entry.1 as u32).into();
         }
-        let mut offsets =
-            |texts: &[Vec<u8>]| texts.iter().map(|text| strings.add(text).into()).collect();
-        dynamic.set(elf::DT_NEEDED, offsets(&linkage.needed));
-        dynamic.set(elf::DT_FILTER, offsets(&linkage.filtees));
-        dynamic.set(elf::DT_AUXILIARY, offsets(&linkage.auxiliaries));
-        dynamic.set(elf::DT_SONAME, offsets(linkage.soname.as_slice()));
-        dynamic.set(elf::DT_RPATH, offsets(linkage.rpath.as_slice()));
-        dynamic.set(elf::DT_RUNPATH, offsets(linkage.runpath.as_slice()));
-        for (table, tag, value) in [
-            (Table::Versym, elf::DT_VERSYM, 0),
-            (Table::Verdef, elf::DT_VERDEF, 0),
-            (
-                Table::Verdef,
-                elf::DT_VERDEFNUM,
-                linkage.definitions.len() as u64,
-            ),
-            (Table::Verneed, elf::DT_VERNEED, 0),
-            (
-                Table::Verneed,
-                elf::DT_VERNEEDNUM,
-                linkage.needs.len() as u64,
-            ),
-        ] {
+        for (tag, texts) in linkage.entries() {
             dynamic.set(
                 tag,
-                versions.has(table).then_some(value).into_iter().collect(),
+                texts.iter().map(|text| strings.add(text).into()).collect(),
             );
+        }
+        let nodes = linkage.definitions.len() as u64;
+        let needs = linkage.needs.len() as u64;
+        // The addresses are filled in once the tables have their places.
+        for (tag, value, is_wanted) in [
+            (elf::DT_VERSYM, 0, nodes + needs > 0),
+            (elf::DT_VERDEF, 0, nodes > 0),
+            (elf::DT_VERDEFNUM, nodes, nodes > 0),
+            (elf::DT_VERNEED, 0, needs > 0),
+            (elf::DT_VERNEEDNUM, needs, needs > 0),
+        ] {
+            dynamic.set(tag, Vec::from_iter(is_wanted.then_some(value)));
         }
         if edits.stays_loaded && !image.stays_loaded() {
             let flags = image.tag(elf::DT_FLAGS_1).unwrap_or(0) | elf::DF_1_NODELETE.0;
@@ -107,7 +97,7 @@ impl Dynamic {
             image
                 .encoder
                 .dynamic(&mut bytes, tag, value)
-                .map_err(|error| Unreadable::Unsupported(error.to_string()))?;
+                .map_err(Feature::Unwritable)?;
         }
         bytes.resize(self.size(image) as usize, 0);
         Ok(bytes)

@@ -7,7 +7,7 @@ use super::Patch;
 use super::movable::Part;
 use super::room::{Room, names_section};
 use crate::edit::Edits;
-use crate::elf::{Extent, Image, Table, Unreadable};
+use crate::elf::{Extent, Feature, Image, Table, Unreadable};
 
 pub(super) fn rewrite(
     image: &Image,
@@ -53,7 +53,7 @@ pub(super) fn rewrite(
     let mut bytes = Vec::new();
     encoder
         .file_header(&mut bytes, &image.header, &layout)
-        .map_err(|error| Unreadable::Unsupported(error.to_string()))?;
+        .map_err(Feature::Unwritable)?;
     // e_ident's padding and e_version are not ours to reset: AppImages keep a magic number there.
     const UNTOUCHED: usize = 24;
     patch.write(image, UNTOUCHED as u64, bytes.split_off(UNTOUCHED));
@@ -162,9 +162,7 @@ fn sections(
             (Some(index), _) => index,
             (None, Some(_)) => continue,
             (None, None) => {
-                let names = names_section(image).ok_or(Unreadable::Unsupported(
-                    "it has no table of section names to add to".into(),
-                ))?;
+                let names = names_section(image).ok_or(Feature::NoSectionNames)?;
                 let sh_name = (sections[names].sh_size as usize + new_names.len()) as u32;
                 new_names.extend(table.name().bytes().chain([0]));
                 let header = match table {

@@ -8,17 +8,16 @@ mod movable;
 mod room;
 mod strings;
 mod symbols;
-mod versions;
 
 use std::ops::Range;
 
+use super::versions;
 use crate::edit::Edits;
 use crate::elf::{Image, Table, Unreadable};
 use dynamic::Dynamic;
 use movable::{Block, Part};
 use strings::Strings;
 use symbols::Order;
-use versions::Versions;
 
 /// The output, as changes to the input. Apply the fields in their order.
 #[derive(Debug, Default)]
@@ -66,12 +65,17 @@ pub fn lay_out(image: &Image, edits: &Edits) -> Result<Patch, Unreadable> {
     let order = Order::new(image, edits);
     let mut strings = Strings::new(image, edits, &order);
     let names = order.name_offsets(image, edits, &mut strings);
-    let versions = Versions::new(image, edits, &order, &mut strings);
-    let dynamic = Dynamic::new(image, edits, &versions, &mut strings);
+    let versions = versions::tables(
+        image.encoder,
+        &edits.linkage,
+        order.versyms(image, edits),
+        |text| strings.add(text),
+    );
+    let dynamic = Dynamic::new(image, edits, &mut strings);
 
     let mut contents = vec![(Table::Strings, strings.finish()?)];
     contents.extend(hash::tables(image, edits, &order));
-    contents.extend(versions.tables);
+    contents.extend(versions);
     // These two hold addresses, so only their sizes are known before everything has a place.
     let pending = [
         (Table::Dynamic, dynamic.size(image)),

@@ -16,7 +16,7 @@ use object::elf;
 use object::write::elf::ProgramHeader;
 
 use super::movable::{Block, Part};
-use crate::elf::{Extent, Image, SymbolId, Table, Unreadable, overlap};
+use crate::elf::{Extent, Feature, Image, Table, Unreadable, overlap};
 
 pub(super) struct Room {
     pub blocks: Vec<Block>,
@@ -80,7 +80,7 @@ pub(super) fn arrange(
         .max()
         .unwrap_or(0);
     // The segment that holds the headers may grow by one of them.
-    let top = (top + image.encoder.program_header_size()).max(reach_of_relocations(image));
+    let top = (top + image.encoder.program_header_size()).max(image.reach_of_relocations());
     // Right at the end of the data, eu-elflint would take the first table for part of bss.
     let start =
         (keep + 1).next_multiple_of(blocks.iter().map(|block| block.align).max().unwrap_or(1));
@@ -104,9 +104,7 @@ pub(super) fn arrange(
     }
     let size = end - start;
     if !image.machine.is_64 && (address + size).max(end) >= 1 << 32 {
-        return Err(Unreadable::Unsupported(
-            "its tables would not fit in 32 bits of addresses".into(),
-        ));
+        return Err(Feature::AddressesOverflow.into());
     }
     let header = ProgramHeader {
         p_type: elf::PT_LOAD,
@@ -141,18 +139,6 @@ fn moving(blocks: &[Block], vacated: &[Range<u64>]) -> Vec<bool> {
         moves[leader] = true;
     }
     moves
-}
-
-/// eu-elflint takes a relocation to cover its symbol's whole size, and faults a read-only segment within that.
-fn reach_of_relocations(image: &Image) -> u64 {
-    let reach = image.symbolic_relocations().filter_map(|relocation| {
-        let size = image
-            .unnamed_symbol(SymbolId::of(&relocation))
-            .entry
-            .st_size;
-        (size < 1 << 30 && relocation.r_offset < 1 << 48).then(|| relocation.r_offset + size + 1)
-    });
-    reach.max().unwrap_or(0)
 }
 
 /// The section headers and their names are written anew after the segment, so they do not count.
@@ -332,10 +318,7 @@ fn room_for_a_header(image: &Image, blocks: &[Block]) -> Result<Range<u64>, Unre
         .or_else(|| named().map(|s| crate::text::show(image.symbol(s.index).name).to_string()))
     {
         None => Ok(wanted),
-        Some(what) => Err(Unreadable::Unsupported(format!(
-            "its tables must grow, and there is no room for one more program header: \
-             {what} follows the last, and cannot move"
-        ))),
+        Some(_) => Err(Feature::NoRoomForHeader.into()),
     }
 }
 

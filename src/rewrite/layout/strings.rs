@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use super::symbols::Order;
 use crate::edit::Edits;
-use crate::elf::{Image, Linkage, OTHER_STRING_TAGS, Table, Unreadable};
+use crate::elf::{Feature, Image, OTHER_STRING_TAGS, Table, Unreadable};
 
 pub(super) struct Strings {
     bytes: Vec<u8>,
@@ -20,7 +20,7 @@ pub(super) struct Strings {
 impl Strings {
     pub fn new(image: &Image, edits: &Edits, order: &Order) -> Self {
         let text = |offset: u32| image.string(offset.into()).unwrap_or_default();
-        let wanted: foldhash::HashSet<&[u8]> = strings_of(&edits.linkage).collect();
+        let wanted: foldhash::HashSet<&[u8]> = edits.linkage.strings().into_iter().collect();
         let mut named: Vec<u32> = image
             .linkage_strings
             .iter()
@@ -89,33 +89,9 @@ impl Strings {
     }
 
     pub fn finish(self) -> Result<Vec<u8>, Unreadable> {
-        let fits = u32::try_from(self.bytes.len()).is_ok();
-        if fits {
-            Ok(self.bytes)
-        } else {
-            Err(Unreadable::Unsupported(
-                "its names would pass ELF's 4 GB".into(),
-            ))
+        if u32::try_from(self.bytes.len()).is_err() {
+            return Err(Feature::NamesOverflow.into());
         }
+        Ok(self.bytes)
     }
-}
-
-fn strings_of(linkage: &Linkage) -> impl Iterator<Item = &[u8]> {
-    let own = linkage
-        .soname
-        .iter()
-        .chain(&linkage.rpath)
-        .chain(&linkage.runpath)
-        .chain(linkage.libraries());
-    let defined = linkage
-        .definitions
-        .iter()
-        .flat_map(|node| node.parents.iter().chain([&node.name]));
-    let needed = linkage.needs.iter().flat_map(|need| {
-        need.versions
-            .iter()
-            .map(|node| &node.name)
-            .chain([&need.file])
-    });
-    own.chain(defined).chain(needed).map(Vec::as_slice)
 }

@@ -98,6 +98,15 @@ impl Order {
         self.entries.len() as u64 * image.encoder.sym_size()
     }
 
+    /// Each entry's version, as an index of the edits' linkage.
+    pub fn versyms(&self, image: &Image, edits: &Edits) -> impl Iterator<Item = u16> {
+        self.entries.iter().map(|entry| {
+            let symbol = image.unnamed_symbol(entry.source);
+            let is_local = entry.made_local || symbol.bind() == elf::STB_LOCAL;
+            if is_local { 0 } else { edits.versym(&symbol) }
+        })
+    }
+
     /// The offset of its name in the old table, if that is still its name.
     fn old_name(entry: Entry, image: &Image, edits: &Edits) -> Option<u32> {
         let fate = edits.symbol(entry.source).fate;

@@ -7,11 +7,10 @@
 
 use std::ops::Range;
 
-use object::elf;
 use object::write::elf::Sym;
 
 use super::{Fault, ensure};
-use crate::elf::{Image, Table, overlap};
+use crate::elf::{Image, Table, overlap, without};
 
 /// How much of each file is in memory at once.
 const STEP: u64 = 4 << 20;
@@ -19,7 +18,7 @@ const STEP: u64 = 4 << 20;
 pub(super) fn check(input: &Image, output: &Image, touched: &[Range<u64>]) -> Result<(), Fault> {
     let checked = checked_for_meaning(input, output);
     let vacated = old_tables(input);
-    let symtab = symtab_range(input);
+    let symtab = input.symtab().map(Image::section_range).unwrap_or_default();
     for range in without(touched.to_vec(), &checked) {
         for rest in without(vec![range.clone()], &vacated) {
             if overlap(&rest, &symtab) {
@@ -53,7 +52,7 @@ pub(super) fn compare(
         let after = output.slice(start..start + len);
         if before != after {
             let same = before.iter().zip(after).take_while(|(a, b)| a == b).count();
-            return Err(stray(start + same as u64));
+            return Err(Fault::Stray(start + same as u64));
         }
         if len == STEP {
             input.file.release();
@@ -61,10 +60,6 @@ pub(super) fn compare(
         }
     }
     Ok(())
-}
-
-fn stray(offset: u64) -> Fault {
-    format!("the byte at {offset:#x} changed, and should not have")
 }
 
 /// The ranges of the output that the other checks read.
@@ -127,15 +122,9 @@ fn check_vacated(input: &Image, output: &Image, range: Range<u64>) -> Result<(),
     }
     let mut pairs = input.slice(range.clone()).iter().zip(after);
     match pairs.position(|(old, new)| old != new && *new != 0) {
-        Some(position) => Err(stray(range.start + position as u64)),
+        Some(position) => Err(Fault::Stray(range.start + position as u64)),
         None => Ok(()),
     }
-}
-
-fn symtab_range(image: &Image) -> Range<u64> {
-    let mut sections = image.sections.iter();
-    let symtab = sections.find(|section| section.sh_type == elf::SHT_SYMTAB);
-    symtab.map(Image::section_range).unwrap_or_default()
 }
 
 /// The entries of .symtab within `range` changed only to follow what they name.
@@ -155,9 +144,10 @@ fn check_symtab(
         if before != after {
             let before = input.decode_symbol(before, 0);
             let after = output.decode_symbol(after, 0);
-            ensure(has_followed(input, &before, output, &after), || {
-                stray(start)
-            })?;
+            ensure(
+                has_followed(input, &before, output, &after),
+                Fault::Stray(start),
+            )?;
         }
     }
     Ok(())
@@ -185,18 +175,4 @@ fn has_followed(input: &Image, before: &Sym, output: &Image, after: &Sym) -> boo
 fn common(a: &Range<u64>, b: &Range<u64>) -> Range<u64> {
     let start = a.start.max(b.start);
     start..a.end.min(b.end).max(start)
-}
-
-/// What is left of `ranges` once `holes` are cut out.
-pub(super) fn without(mut ranges: Vec<Range<u64>>, holes: &[Range<u64>]) -> Vec<Range<u64>> {
-    for hole in holes.iter().filter(|hole| !hole.is_empty()) {
-        let mut left = Vec::new();
-        for range in ranges {
-            left.push(range.start..range.end.min(hole.start));
-            left.push(range.start.max(hole.end)..range.end);
-        }
-        left.retain(|range| !range.is_empty());
-        ranges = left;
-    }
-    ranges
 }

@@ -6,112 +6,144 @@ use goblin::elf::{
 };
 use goblin::strtab::Strtab;
 
-use super::{CrossCheck, Fault, ensure};
+use super::{Fault, ensure};
 use crate::elf::{Image, Table};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum CrossCheck {
+    Passed,
+    /// goblin reads names only as UTF-8.
+    SkippedForNames,
+    /// It finds the version tables only through section headers.
+    SkippedForVersions,
+}
+
+/// The output as goblin reads it.
+struct Second<'a> {
+    ours: &'a Image,
+    context: Ctx,
+    dynamic: Dynamic,
+    strings: Strtab<'a>,
+}
 
 pub(super) fn check(output: &Image) -> Result<CrossCheck, Fault> {
     if std::str::from_utf8(output.table_bytes(Table::Strings)).is_err() {
-        return Ok(CrossCheck::Skipped(
-            "a name is not UTF-8, which the second parser cannot read",
-        ));
+        return Ok(CrossCheck::SkippedForNames);
     }
-    let differs = |what: &str| format!("a second parser reads {what} differently");
-    let (bytes, rejects) = (output.bytes(), |error| {
-        format!("a second parser rejects it: {error}")
-    });
     // Piece by piece: `Elf::parse` would also read .symtab and every relocation.
-    let header = Elf::parse_header(bytes).map_err(rejects)?;
-    let context = Ctx::new(
-        header.container().map_err(rejects)?,
-        header.endianness().map_err(rejects)?,
-    );
+    let bytes = output.bytes();
+    let header = Elf::parse_header(bytes)?;
+    let context = Ctx::new(header.container()?, header.endianness()?);
     let segments = ProgramHeader::parse(
         bytes,
         header.e_phoff as usize,
         header.e_phnum.into(),
         context,
-    )
-    .map_err(rejects)?;
-    let dynamic = Dynamic::parse(bytes, &segments, context)
-        .map_err(rejects)?
-        .ok_or_else(|| differs("PT_DYNAMIC"))?;
-    let strings =
-        Strtab::parse(bytes, dynamic.info.strtab, dynamic.info.strsz, 0).map_err(rejects)?;
-    let text = |offset: usize| strings.get_at(offset).map(str::as_bytes);
-
-    let linkage = &output.linkage;
-    ensure(
-        dynamic
-            .get_libraries(&strings)
-            .iter()
-            .map(|name| name.as_bytes())
-            .eq(&linkage.needed),
-        || differs("DT_NEEDED"),
     )?;
-    ensure(
-        linkage
-            .soname
-            .as_deref()
-            .is_none_or(|name| text(dynamic.info.soname) == Some(name)),
-        || differs("the SONAME"),
-    )?;
-    let symbols = Symtab::parse(bytes, dynamic.info.symtab, output.symbol_count(), context)
-        .map_err(rejects)?;
-    for ours in output.symbols_by_name() {
-        let theirs = symbols
-            .get(ours.index.index())
-            .ok_or_else(|| differs("the number of symbols"))?;
-        let entry = &ours.entry;
-        let is_same = (theirs.st_value, theirs.st_size, theirs.st_info)
-            == (entry.st_value, entry.st_size, entry.st_info.0)
-            && (theirs.st_name == 0 && ours.name.is_empty()
-                || text(theirs.st_name) == Some(ours.name));
-        ensure(is_same, || differs("a symbol"))?;
-    }
+    let dynamic = Dynamic::parse(bytes, &segments, context)?
+        .ok_or(Fault::SecondParserDiffers(Table::Dynamic))?;
+    let strings = Strtab::parse(bytes, dynamic.info.strtab, dynamic.info.strsz, 0)?;
+    let second = Second {
+        ours: output,
+        context,
+        dynamic,
+        strings,
+    };
+    second.check_libraries()?;
+    second.check_symbols()?;
 
-    let versions = [Table::Verdef, Table::Verneed];
-    if versions
-        .iter()
-        .any(|&table| output.table(table).is_some() && output.section_of(table).is_none())
-    {
-        return Ok(CrossCheck::Skipped(
-            "the second parser finds versions only through section headers",
-        ));
+    for table in [Table::Verdef, Table::Verneed] {
+        if output.table(table).is_some() && output.section_of(table).is_none() {
+            return Ok(CrossCheck::SkippedForVersions);
+        }
     }
     let sections = SectionHeader::parse(
         bytes,
         header.e_shoff as usize,
         header.e_shnum.into(),
         context,
-    )
-    .map_err(rejects)?;
-    let (definitions, needs) = (
-        VerdefSection::parse(bytes, &sections, context).map_err(rejects)?,
-        VerneedSection::parse(bytes, &sections, context).map_err(rejects)?,
-    );
-    let theirs = definitions.iter().flatten().map(|node| {
-        (
-            node.vd_ndx,
-            node.iter().next().and_then(|aux| text(aux.vda_name)),
-        )
-    });
-    ensure(
-        theirs.eq(linkage
-            .definitions
-            .iter()
-            .map(|node| (node.index, Some(&node.name[..])))),
-        || differs("the version nodes"),
     )?;
-    let theirs = needs.iter().flatten().flat_map(|need| {
-        need.iter()
-            .map(|aux| (text(need.vn_file), aux.vna_other, text(aux.vna_name)))
-            .collect::<Vec<_>>()
-    });
-    let ours = linkage.needs.iter().flat_map(|need| {
-        need.versions
-            .iter()
-            .map(|node| (Some(&need.file[..]), node.index, Some(&node.name[..])))
-    });
-    ensure(theirs.eq(ours), || differs("the version needs"))?;
+    second.check_nodes(&sections)?;
+    second.check_needs(&sections)?;
     Ok(CrossCheck::Passed)
+}
+
+impl Second<'_> {
+    fn text(&self, offset: usize) -> Option<&[u8]> {
+        self.strings.get_at(offset).map(str::as_bytes)
+    }
+
+    fn check_libraries(&self) -> Result<(), Fault> {
+        let linkage = &self.ours.linkage;
+        let needed = self.dynamic.get_libraries(&self.strings);
+        let soname = linkage.soname.as_deref();
+        let is_same = needed
+            .iter()
+            .map(|name| name.as_bytes())
+            .eq(&linkage.needed)
+            && (soname.is_none() || soname == self.text(self.dynamic.info.soname));
+        ensure(is_same, Fault::SecondParserDiffers(Table::Dynamic))
+    }
+
+    fn check_symbols(&self) -> Result<(), Fault> {
+        let image = self.ours;
+        let symbols = Symtab::parse(
+            image.bytes(),
+            self.dynamic.info.symtab,
+            image.symbol_count(),
+            self.context,
+        )?;
+        for ours in image.symbols_by_name() {
+            let is_same = symbols.get(ours.index.index()).is_some_and(|theirs| {
+                theirs.st_value == ours.entry.st_value
+                    && theirs.st_size == ours.entry.st_size
+                    && theirs.st_info == ours.entry.st_info.0
+                    && (theirs.st_name == 0 && ours.name.is_empty()
+                        || self.text(theirs.st_name) == Some(ours.name))
+            });
+            if !is_same {
+                return Err(Fault::SecondParserDiffers(Table::Symbols));
+            }
+        }
+        Ok(())
+    }
+
+    fn check_nodes(&self, sections: &[SectionHeader]) -> Result<(), Fault> {
+        let mut theirs = Vec::new();
+        for node in VerdefSection::parse(self.ours.bytes(), sections, self.context)?
+            .iter()
+            .flatten()
+        {
+            let name = node.iter().next().and_then(|aux| self.text(aux.vda_name));
+            theirs.push((node.vd_ndx, name));
+        }
+        let nodes = self.ours.linkage.definitions.iter();
+        let is_same = nodes
+            .map(|node| (node.index, Some(&node.name[..])))
+            .eq(theirs);
+        ensure(is_same, Fault::SecondParserDiffers(Table::Verdef))
+    }
+
+    fn check_needs(&self, sections: &[SectionHeader]) -> Result<(), Fault> {
+        let mut theirs = Vec::new();
+        for need in VerneedSection::parse(self.ours.bytes(), sections, self.context)?
+            .iter()
+            .flatten()
+        {
+            for aux in need.iter() {
+                theirs.push((
+                    self.text(need.vn_file),
+                    aux.vna_other,
+                    self.text(aux.vna_name),
+                ));
+            }
+        }
+        let mut ours = Vec::new();
+        for need in &self.ours.linkage.needs {
+            for node in &need.versions {
+                ours.push((Some(&need.file[..]), node.index, Some(&node.name[..])));
+            }
+        }
+        ensure(ours == theirs, Fault::SecondParserDiffers(Table::Verneed))
+    }
 }

@@ -11,27 +11,24 @@ use crate::elf::{Image, LINKAGE_TAGS, Linkage, OTHER_STRING_TAGS, Table, VERSYM_
 use crate::text::show;
 
 pub(super) fn check(input: &Image, edits: &Edits, output: &Image) -> Result<(), Fault> {
-    ensure(input.slice(0..24) == output.slice(0..24), || {
-        "the ELF header changed".into()
-    })?;
+    ensure(input.slice(0..24) == output.slice(0..24), Fault::Header)?;
     let fields = |image: &Image| (image.header.e_entry, image.header.e_flags);
-    ensure(fields(input) == fields(output), || {
-        "the entry point or the flags changed".into()
-    })?;
+    ensure(fields(input) == fields(output), Fault::Header)?;
     segments(input, output)?;
     sections(input, output)?;
     dynamic(input, edits, output)?;
     ensure(
         without_indices(&edits.linkage) == without_indices(&output.linkage),
-        || "its SONAME, needs, search path or versions are not the planned ones".into(),
+        Fault::Linkage,
     )?;
     let (before, after) = (input.trailer(), output.trailer());
-    ensure(before.end - before.start == after.end - after.start, || {
-        "the appended data changed its length".into()
-    })
+    ensure(
+        before.end - before.start == after.end - after.start,
+        Fault::Trailer,
+    )
 }
 
-fn without_indices(linkage: &Linkage) -> Linkage {
+pub(super) fn without_indices(linkage: &Linkage) -> Linkage {
     let mut linkage = linkage.clone();
     linkage
         .definitions
@@ -78,7 +75,7 @@ fn segments(input: &Image, output: &Image) -> Result<(), Fault> {
         |load: &&ProgramHeader| !load.p_flags.contains(elf::PF_X) && load.p_filesz == load.p_memsz;
     let is_sound = (new.len() == same + 1 || new.len() == same && same == old.len())
         && old[same..].iter().all(replaceable);
-    ensure(is_sound, || format!("loaded segment {same} changed"))?;
+    ensure(is_sound, Fault::Load(same))?;
     if let Some(added) = new.get(same) {
         let page = new
             .iter()
@@ -102,9 +99,10 @@ fn segments(input: &Image, output: &Image) -> Result<(), Fault> {
         };
         let is_sound =
             added.p_align == page && added.p_flags == flags && added.p_filesz == added.p_memsz;
-        ensure(is_sound && !shares_page && !shares_bytes, || {
-            "the added segment is misplaced, or has the wrong rights".into()
-        })?;
+        ensure(
+            is_sound && !shares_page && !shares_bytes,
+            Fault::AddedSegment,
+        )?;
     }
 
     let is_other =
@@ -113,9 +111,7 @@ fn segments(input: &Image, output: &Image) -> Result<(), Fault> {
         input.segments.iter().filter(is_other).collect(),
         output.segments.iter().filter(is_other).collect(),
     );
-    ensure(old.len() == new.len(), || {
-        "a program header came or went".into()
-    })?;
+    ensure(old.len() == new.len(), Fault::SegmentCount)?;
     for (a, b) in old.into_iter().zip(new) {
         let (before, after) = (Image::segment_range(a), Image::segment_range(b));
         let is_sound = match b.p_type {
@@ -135,15 +131,16 @@ fn segments(input: &Image, output: &Image) -> Result<(), Fault> {
             }
             _ => place(a) == place(b),
         };
-        ensure(is_sound, || format!("the segment {:?} is wrong", b.p_type))?;
+        ensure(is_sound, Fault::Segment(b.p_type))?;
     }
     Ok(())
 }
 
 fn sections(input: &Image, output: &Image) -> Result<(), Fault> {
-    ensure(output.sections.len() >= input.sections.len(), || {
-        "section headers were lost".into()
-    })?;
+    ensure(
+        output.sections.len() >= input.sections.len(),
+        Fault::SectionCount,
+    )?;
     let kind = |s: &SectionHeader| (s.sh_type, s.sh_link, s.sh_entsize, s.sh_addralign);
     let place = |s: &SectionHeader| (s.sh_flags, s.sh_addr, s.sh_offset, s.sh_size, s.sh_info);
     let tables = Table::ALL.map(|table| input.section_of(table));
@@ -173,20 +170,19 @@ fn sections(input: &Image, output: &Image) -> Result<(), Fault> {
                     || !a.sh_flags.contains(elf::SHF_EXECINSTR) && has_moved_whole())
         };
         let is_named = b.sh_type == elf::SHT_NULL || a.sh_name == b.sh_name;
-        ensure(is_sound && is_named, || {
-            format!(
-                "the header of section {} is wrong",
-                show(input.section_name(a))
-            )
-        })?;
+        ensure(
+            is_sound && is_named,
+            Fault::Section(show(input.section_name(a))),
+        )?;
     }
     let (Some(symbols), strings) = (
         output.section_of(Table::Symbols),
         output.section_of(Table::Strings),
     ) else {
-        return ensure(input.section_of(Table::Symbols).is_none(), || {
-            ".dynsym lost its section header".into()
-        });
+        return ensure(
+            input.section_of(Table::Symbols).is_none(),
+            Fault::TableSection(Table::Symbols),
+        );
     };
     for table in Table::ALL
         .into_iter()
@@ -214,12 +210,7 @@ fn sections(input: &Image, output: &Image) -> Result<(), Fault> {
         let is_sound = output
             .table(table)
             .is_none_or(|extent| section.is_some_and(|s| is_sized(s, extent.size) && fits(s)));
-        ensure(is_sound, || {
-            format!(
-                "the section header of {} does not describe it",
-                table.name()
-            )
-        })?;
+        ensure(is_sound, Fault::TableSection(table))?;
     }
     Ok(())
 }
@@ -248,25 +239,22 @@ fn dynamic(input: &Image, edits: &Edits, output: &Image) -> Result<(), Fault> {
             .map(entry)
             .collect::<Vec<_>>()
     };
-    ensure(others(input) == others(output), || {
-        "a dynamic entry changed that should not have".into()
-    })?;
+    ensure(others(input) == others(output), Fault::DynamicEntry)?;
     let mut flags = input.tag(elf::DT_FLAGS_1);
     if edits.stays_loaded {
         flags = Some(flags.unwrap_or(0) | elf::DF_1_NODELETE.0);
     }
-    ensure(output.tag(elf::DT_FLAGS_1) == flags, || {
-        "DT_FLAGS_1 is not as planned".into()
-    })?;
-    ensure(input.hash_kinds().eq(output.hash_kinds()), || {
-        "a hash table came or went".into()
-    })?;
+    ensure(output.tag(elf::DT_FLAGS_1) == flags, Fault::Flags)?;
+    ensure(
+        input.hash_kinds().eq(output.hash_kinds()),
+        Fault::HashTables,
+    )?;
     let is_versioned = counts.iter().any(|row| row.1 > 0);
     let is_counted = counts
         .iter()
         .all(|&(tag, count)| output.tag(tag).unwrap_or(0) == count as u64);
     ensure(
         is_counted && is_versioned == output.table(Table::Versym).is_some(),
-        || "the version tables disagree".into(),
+        Fault::VersionTables,
     )
 }

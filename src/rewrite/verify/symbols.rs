@@ -36,9 +36,9 @@ pub(super) fn check(input: &Image, edits: &Edits, output: &Image) -> Result<(), 
             && (after.bind(), after.entry.st_other) == (bind, before.entry.st_other)
             && (is_same_thing(&before, &after)
                 || moved_with_its_section(input, &before, output, &after));
-        ensure(is_same && is_versioned, || {
-            format!("symbol {} is not as planned", show(before.name))
-        })?;
+        if !is_same || !is_versioned {
+            return Err(Fault::Symbol(show(before.name)));
+        }
     }
     relocations(input, edits, output, &new_indices)
 }
@@ -75,13 +75,14 @@ fn same_order(
     input: &Image,
     output: &Image,
 ) -> Result<IndexVec<SymbolId, Option<SymbolId>>, Fault> {
-    ensure(input.symbol_count() == output.symbol_count(), || {
-        "the number of symbols changed".into()
-    })?;
+    ensure(
+        input.symbol_count() == output.symbol_count(),
+        Fault::SymbolCount,
+    )?;
     for table in [Table::GnuHash, Table::SysvHash] {
         ensure(
             input.table_bytes(table) == output.table_bytes(table),
-            || format!("{} changed", table.name()),
+            Fault::HashTables,
         )?;
     }
     Ok(input.symbol_ids().map(Some).collect())
@@ -103,9 +104,10 @@ fn trace(
         .map_or(first_global, |index| {
             output.sections[index].sh_info as usize
         });
-    ensure(stated == first_global && first_global > 0, || {
-        "sh_info of .dynsym does not count its locals".into()
-    })?;
+    ensure(
+        stated == first_global && first_global > 0,
+        Fault::LocalCount,
+    )?;
 
     // Namesakes keep their order, since they hash alike.
     let mut unclaimed: HashMap<&[u8], SmallVec<[SymbolId; 1]>> = HashMap::default();
@@ -136,7 +138,7 @@ fn trace(
         } else {
             unclaimed.get_mut(&*name).and_then(SmallVec::pop)
         };
-        let new = new.ok_or_else(|| format!("symbol {} is gone", show(&*name)))?;
+        let new = new.ok_or_else(|| Fault::SymbolGone(show(&*name)))?;
         new_indices[old] = Some(new);
         let key = Key::new(&name);
         for kind in output
@@ -151,16 +153,13 @@ fn trace(
             let is_found = output
                 .find_through(kind, &key, |symbol| symbol.index == new)
                 .is_some();
-            ensure(is_found || !was_found(), || {
-                format!(
-                    "{} is not found through the {kind:?} hash table",
-                    show(&*name)
-                )
-            })?;
+            if !is_found && was_found() {
+                return Err(Fault::NotFound(show(&*name)));
+            }
         }
     }
     match unclaimed.into_iter().find(|(_, left)| !left.is_empty()) {
-        Some((name, _)) => Err(format!("symbol {} should not be there", show(name))),
+        Some((name, _)) => Err(Fault::SymbolLeft(show(name))),
         None => Ok(new_indices),
     }
 }
@@ -171,9 +170,10 @@ fn relocations(
     output: &Image,
     new_indices: &IndexVec<SymbolId, Option<SymbolId>>,
 ) -> Result<(), Fault> {
-    ensure(input.relocations == output.relocations, || {
-        "a relocation table moved".into()
-    })?;
+    ensure(
+        input.relocations == output.relocations,
+        Fault::RelocationTable,
+    )?;
     for table in &input.relocations {
         // The relative ones are never edited, so `bytes` compares them, along with code and data.
         let extent = input.symbolic_part(table);
@@ -198,9 +198,7 @@ fn relocations(
             };
             let is_same = (a.r_offset, a.r_type, a.r_addend) == (b.r_offset, b.r_type, b.r_addend)
                 && is_same_thing(&before, &after);
-            ensure(is_right && is_same, || {
-                format!("the relocation at {:#x} is wrong", a.r_offset)
-            })?;
+            ensure(is_right && is_same, Fault::Relocation(a.r_offset))?;
         }
     }
     Ok(())

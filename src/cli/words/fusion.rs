@@ -1,0 +1,109 @@
+//! Why libraries are not linked into one another.
+
+use std::fmt;
+
+use crate::error::{Explanation, Problem};
+use crate::fusion::{Refusal, Warning};
+use crate::name::readable;
+use crate::rewrite::fuse::Obstacle;
+use crate::text::{count, list, quote, show};
+
+const USE_HIDE: &str = "use `elfisolate hide`, which keeps the private copy as a file of its own";
+
+impl Problem for Refusal {
+    fn explain(&self) -> Explanation {
+        match self {
+            Self::Machine(name) => Explanation::new(
+                format!("is for {name}, and only x86_64 and aarch64 libraries can be fused"),
+                USE_HIDE,
+            ),
+            Self::Program => Explanation::new(
+                "is a program, and only shared libraries can be fused",
+                USE_HIDE,
+            ),
+            Self::TextRelocations => {
+                Explanation::new("has text relocations, so it cannot be fused", USE_HIDE)
+            }
+            Self::DynamicEntry(tag) => Explanation::new(
+                format!("has the dynamic entry {tag:?}, which a fused library cannot keep"),
+                USE_HIDE,
+            ),
+            Self::StaticTls { part } => Explanation::new(
+                format!(
+                    "{} uses initial-exec TLS, so all thread-local variables of the fused library would need the \
+                     loader's small static area, and dlopen could fail",
+                    show(part)
+                ),
+                format!(
+                    "{USE_HIDE}; if the library is only ever loaded at start-up, --force is safe"
+                ),
+            ),
+            Self::NoTaker(glob) => Explanation::new(
+                format!("{} matches no library among the inputs", quote(glob)),
+                "give the file name or SONAME of the library that is to take the others in",
+            ),
+            Self::SeveralUsers { library, users } => Explanation::new(
+                format!(
+                    "{} libraries use {library}: {}",
+                    users.len(),
+                    list(users.iter().take(8))
+                ),
+                format!(
+                    "say which of them take it in, as in --into {}",
+                    quote(&users[0])
+                ),
+            ),
+            Self::SharedState { other, library } => Explanation::new(
+                format!(
+                    "it and {other} both use {library}, and one calls the other: each would get its own copy of \
+                     state that they pass between them"
+                ),
+                "use `elfisolate hide`, which gives them one private copy to share, or link the one into the other \
+                 with --private; if they share no state, --force goes on",
+            ),
+        }
+    }
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Forced(refusal) => f.write_str(&refusal.explain().cause),
+            Self::TwoCopies { other, library, root } => write!(
+                f,
+                "it no longer shares {library} with {other}, so {root}, which loads both, must pass no object of \
+                 {library} from one to the other"
+            ),
+            Self::BoundAtLoad(names) => write!(
+                f,
+                "it calls {} that no dependency defines, such as {}; a fused library binds its calls as it loads, so \
+                 whatever provides them must be loaded first",
+                count(names.len(), "function"),
+                readable(&names[0])
+            ),
+            Self::LeftAsItIs => {
+                f.write_str("it has selected symbols, and is left as it is; to hide them, name it with --into too")
+            }
+        }
+    }
+}
+
+impl Problem for Obstacle {
+    fn explain(&self) -> Explanation {
+        let cause = match self {
+            Self::Relocation(kind) => format!("it has a relocation of the unusual type {}", kind.0),
+            Self::TextRelocation(address) => format!("it has a text relocation at {address:#x}"),
+            Self::OffsetFromIndirect(address) => {
+                format!("the relocation at {address:#x} adds an offset to an IFUNC")
+            }
+            Self::FixedInitialiser => {
+                "an entry of .init_array or .fini_array has no relocation".into()
+            }
+            Self::TooLarge => {
+                "the result would span more than the 2 GB that unwind tables can reach".into()
+            }
+            Self::TooManySections => "the result would have more than 65,000 sections".into(),
+        };
+        Explanation::new(format!("cannot be fused: {cause}"), USE_HIDE)
+    }
+}

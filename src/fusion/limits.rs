@@ -1,0 +1,142 @@
+//! Which libraries can be linked into one another at all.
+
+use object::elf::{self, DynamicTag};
+use oxc_index::IndexSlice;
+
+use super::Refusal;
+use crate::edit::PartId;
+use crate::elf::{Action, Actions, Image};
+use crate::error::{Error, Result};
+use crate::plan::FilePlan;
+
+/// The dynamic entries that the fused file has anew, or can do without.
+const UNDERSTOOD_TAGS: [DynamicTag; 43] = [
+    elf::DT_NEEDED,
+    elf::DT_SONAME,
+    elf::DT_RPATH,
+    elf::DT_RUNPATH,
+    elf::DT_HASH,
+    elf::DT_GNU_HASH,
+    elf::DT_STRTAB,
+    elf::DT_STRSZ,
+    elf::DT_SYMTAB,
+    elf::DT_SYMENT,
+    elf::DT_RELA,
+    elf::DT_RELASZ,
+    elf::DT_RELAENT,
+    elf::DT_RELACOUNT,
+    elf::DT_RELR,
+    elf::DT_RELRSZ,
+    elf::DT_RELRENT,
+    elf::DT_JMPREL,
+    elf::DT_PLTREL,
+    elf::DT_PLTRELSZ,
+    elf::DT_PLTGOT,
+    elf::DT_TLSDESC_PLT,
+    elf::DT_TLSDESC_GOT,
+    elf::DT_INIT,
+    elf::DT_FINI,
+    elf::DT_INIT_ARRAY,
+    elf::DT_INIT_ARRAYSZ,
+    elf::DT_FINI_ARRAY,
+    elf::DT_FINI_ARRAYSZ,
+    elf::DT_VERSYM,
+    elf::DT_VERDEF,
+    elf::DT_VERDEFNUM,
+    elf::DT_VERNEED,
+    elf::DT_VERNEEDNUM,
+    elf::DT_FLAGS,
+    elf::DT_FLAGS_1,
+    elf::DT_SYMBOLIC,
+    elf::DT_BIND_NOW,
+    elf::DT_DEBUG,
+    // These describe the PLT for lazy binding: x86-64's `-z mark-plt`, and aarch64's BTI, PAC and
+    // vector calls.
+    DynamicTag(0x7000_0000),
+    DynamicTag(0x7000_0001),
+    DynamicTag(0x7000_0003),
+    DynamicTag(0x7000_0005),
+];
+
+/// What glibc keeps free in each thread for the initial-exec variables of all that is opened later
+/// is about 1,600 bytes, aligned to 64.
+const STATIC_TLS_SIZE: u64 = 1024;
+const STATIC_TLS_ALIGNMENT: u64 = 64;
+
+pub(super) fn check(parts: &IndexSlice<PartId, [&FilePlan]>) -> Result<&'static Actions> {
+    let user = &parts[PartId::USER].member;
+    let machine = user.image.machine;
+    let Some(actions) = machine.actions() else {
+        return Err(Error::refused(&user.label, Refusal::Machine(machine.name)));
+    };
+    for (id, part) in parts.iter_enumerated() {
+        let member = &part.member;
+        if let Some(refusal) = obstacle(&member.image, id) {
+            return Err(Error::refused(&member.label, refusal));
+        }
+        let valid = member.image.validate_for_editing();
+        valid.map_err(|why| why.about(&member.label))?;
+    }
+    Ok(actions)
+}
+
+fn obstacle(image: &Image, part: PartId) -> Option<Refusal> {
+    if image.is_program() {
+        return Some(Refusal::Program);
+    }
+    let flags = image.tag(elf::DT_FLAGS).unwrap_or(0);
+    if image.tag(elf::DT_TEXTREL).is_some() || flags & elf::DF_TEXTREL.0 != 0 {
+        return Some(Refusal::TextRelocations);
+    }
+    for &(tag, _) in &image.dynamic {
+        // A filter speaks for the file as a whole, which only the user can.
+        let is_users = matches!(tag, elf::DT_FILTER | elf::DT_AUXILIARY) && part == PartId::USER;
+        if !UNDERSTOOD_TAGS.contains(&tag) && !is_users {
+            return Some(Refusal::DynamicEntry(tag));
+        }
+    }
+    None
+}
+
+/// The parts' thread-local variables become one block. If one part uses the initial-exec model, all
+/// of that block must fit where that part's alone had to.
+pub(super) fn static_tls(
+    parts: &IndexSlice<PartId, [&FilePlan]>,
+    actions: &Actions,
+) -> Option<Refusal> {
+    let mut static_part = None;
+    let mut size = 0u64;
+    let mut added = 0u64;
+    for part in parts {
+        let image = &part.member.image;
+        let Some(block) = image.tls() else { continue };
+        size = size.saturating_add(block.p_memsz);
+        if uses_static_tls(image, actions) {
+            static_part = Some(part);
+        } else if block.p_align > STATIC_TLS_ALIGNMENT {
+            added = u64::MAX;
+            size = size.max(STATIC_TLS_SIZE + 1);
+        } else {
+            added = added.saturating_add(block.p_memsz);
+        }
+    }
+    let part = static_part?.member.label.clone();
+    let is_too_large = size > STATIC_TLS_SIZE && added > STATIC_TLS_ALIGNMENT;
+    is_too_large.then_some(Refusal::StaticTls { part })
+}
+
+/// A part that reaches only libc's `errno` that way asks nothing of its own block.
+fn uses_static_tls(image: &Image, actions: &Actions) -> bool {
+    for table in &image.relocations {
+        for relocation in image.decode_relocations(image.symbolic_part(table), table.is_rela) {
+            if actions.of(relocation.r_type) == Some(Action::TlsStatic)
+                && !image
+                    .unnamed_symbol(crate::elf::SymbolId::of(&relocation))
+                    .is_import()
+            {
+                return true;
+            }
+        }
+    }
+    false
+}

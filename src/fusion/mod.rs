@@ -1,0 +1,265 @@
+//! Which libraries are linked into which, and what does each of their symbols mean then?
+//!
+//! `fuse` is `hide` with one more step. `hide` plans a private copy of libLLVM and gives the names
+//! that it shares with comgr a tag. Here that copy becomes a *part* of comgr's file: the tagged
+//! names need no lookup any more, and comgr inherits what libLLVM needs.
+//!
+//! The shared libLLVM of a folder must stay for clang and llvm-config. So `hide` is asked about
+//! the *takers* alone, with the folder's other files as bystanders, and it plans a copy.
+
+mod lazy;
+mod limits;
+mod linkage;
+mod names;
+mod parts;
+mod state;
+mod takers;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use foldhash::HashSet;
+use object::elf::DynamicTag;
+use oxc_index::IndexVec;
+
+use crate::edit::{Fate, FileId, Fusion, Part, PartId};
+use crate::elf::{Image, Symbol};
+use crate::error::{Error, Result};
+use crate::loader::{Binary, Loader, Members, Process};
+use crate::origin::Catalogue;
+use crate::plan::{self, FilePlan, Plan, Request, Set};
+use crate::remark::Remark;
+use crate::text::Text;
+use parts::Parts;
+
+/// What `fuse` takes besides `hide`'s request.
+#[derive(Debug, Clone, Default)]
+pub struct Options {
+    /// Globs for the libraries that take the private copies.
+    pub into: Vec<Vec<u8>>,
+}
+
+#[derive(Debug)]
+pub enum Refusal {
+    Machine(&'static str),
+    Program,
+    TextRelocations,
+    DynamicEntry(DynamicTag),
+    /// `part` reaches its thread-local variables by the initial-exec model.
+    StaticTls {
+        part: PathBuf,
+    },
+    /// A glob of `--into`.
+    NoTaker(Text),
+    SeveralUsers {
+        library: Text,
+        users: Vec<Text>,
+    },
+    /// The file and `other` call one another, and both use `library`.
+    SharedState {
+        other: Text,
+        library: Text,
+    },
+}
+
+#[derive(Debug)]
+pub enum Warning {
+    /// What `--force` went past.
+    Forced(Refusal),
+    /// `root` loads both the file and `other`, which used one `library`.
+    TwoCopies {
+        other: Text,
+        library: Text,
+        root: Text,
+    },
+    /// Functions that no dependency defines.
+    BoundAtLoad(Vec<Vec<u8>>),
+    /// The file has selected symbols, but takes no library in.
+    LeftAsItIs,
+}
+
+struct Planner<'a> {
+    request: &'a Request,
+    set: &'a Set,
+    loader: &'a Loader,
+    /// The same, but every member answers to its name.
+    among_members: &'a Loader,
+    catalogue: &'a Catalogue,
+    warnings: Vec<Remark>,
+}
+
+/// A plan with one file for each member of the set, and none for a private copy.
+pub fn plan(
+    request: &Request,
+    options: &Options,
+    set: &Set,
+    loader: &Loader,
+    catalogue: &Catalogue,
+) -> Result<Plan> {
+    let mut members = Members::default();
+    for member in &set.members {
+        members.add(
+            member.path.clone(),
+            Binary::as_it_is(&member.image),
+            member.distribution,
+        );
+    }
+    let among_members = &loader.with_members(members);
+    let mut planner = Planner {
+        request,
+        set,
+        loader,
+        among_members,
+        catalogue,
+        warnings: Vec::new(),
+    };
+    let takers::Hidden {
+        plan: hidden,
+        members,
+    } = planner.hide_for_takers(options)?;
+
+    let mut files: IndexVec<FileId, FilePlan> = set
+        .members
+        .iter()
+        .cloned()
+        .map(FilePlan::unchanged)
+        .collect();
+    let mut fusions = Vec::new();
+    for (file, &member) in hidden.files.iter().zip(&members) {
+        let parts = parts::of(file, &hidden);
+        if parts.len() > 1 {
+            fusions.push((member, parts));
+        } else {
+            files[member] = file.clone();
+        }
+    }
+    let shared = names_of_others(&hidden, &fusions);
+    for (member, parts) in &fusions {
+        files[*member] = planner.fuse(parts, &hidden, &shared)?;
+    }
+
+    let mut plan = Plan { files, ..hidden };
+    if !plan.files.iter().any(shows_tag) {
+        plan.tag = None;
+    }
+    plan.warnings
+        .extend(planner.warnings.iter().map(Remark::to_string));
+    Ok(plan)
+}
+
+/// The tagged names of the files that are no part of any fusion. A plugin that is edited in the
+/// same run goes on taking them from the fused file.
+fn names_of_others(hidden: &Plan, fusions: &[(FileId, Parts)]) -> HashSet<Vec<u8>> {
+    let mut names = HashSet::default();
+    for file in hidden.files.iter().filter(|file| !file.private) {
+        if fusions
+            .iter()
+            .any(|(_, parts)| std::ptr::eq(parts[PartId::USER], file))
+        {
+            continue;
+        }
+        let image = &file.member.image;
+        for index in image.symbol_ids() {
+            if matches!(file.edits.symbol(index).fate, Fate::Rename(_)) {
+                names.insert(file.edits.name(&image.symbol(index)).into_owned());
+            }
+        }
+    }
+    names
+}
+
+impl<'a> Planner<'a> {
+    fn fuse(
+        &mut self,
+        parts: &Parts,
+        hidden: &Plan,
+        shared: &HashSet<Vec<u8>>,
+    ) -> Result<FilePlan> {
+        let user = parts[PartId::USER];
+        let label = &user.member.label;
+        let actions = limits::check(parts)?;
+        if let Some(refusal) = limits::static_tls(parts, actions) {
+            self.refuse(label.into(), refusal)?;
+        }
+        let process = self.process_of(&user.member)?;
+        let linkage = linkage::merge(parts, hidden, self.set);
+        let names = names::resolve(parts, &linkage, shared, process.musl);
+        let mut fusion = Fusion {
+            parts: IndexVec::new(),
+            globals: names.globals,
+            start_order: parts::start_order(parts, process.musl),
+            actions,
+        };
+        for (file, targets) in parts.iter().zip(names.targets) {
+            fusion.parts.push(Part {
+                image: Arc::clone(&file.member.image),
+                label: self
+                    .label_of(&file.member.image)
+                    .unwrap_or(&file.member.label)
+                    .clone(),
+                edits: file.edits.clone(),
+                targets,
+            });
+        }
+        let weakened = lazy::weaken(&mut fusion, &process);
+        if !weakened.is_empty() {
+            self.warnings
+                .push(Remark::about(label, Warning::BoundAtLoad(weakened)));
+        }
+
+        let mut fused = user.clone();
+        fused.reasons.clear();
+        fused.edits.linkage = linkage;
+        fused.edits.stays_loaded = parts
+            .iter()
+            .any(|part| is_never_unloaded(&part.member.image));
+        fused.edits.fusion = Some(Arc::new(fusion));
+        Ok(fused)
+    }
+
+    fn hide(&self, request: &Request, set: &Set) -> Result<Plan> {
+        plan::plan(request, set, self.loader, self.catalogue, &|_| {})
+    }
+
+    /// An archive's libLLVM is read from a temporary file, whose path means nothing to the user.
+    fn label_of(&self, image: &Image) -> Option<&'a PathBuf> {
+        let mut members = self.set.members.iter();
+        let member = members.find(|member| member.image.file.inode() == image.file.inode())?;
+        Some(&member.label)
+    }
+
+    /// A member and what it loads, before any edit.
+    fn process_of(&self, member: &plan::Member) -> Result<Process<'a>> {
+        Process::of(self.among_members, &member.path, &member.image)
+    }
+
+    /// Refuses an unsafe plan, unless it is forced.
+    fn refuse(&mut self, file: Text, refusal: Refusal) -> Result<()> {
+        if !self.request.force {
+            return Err(Error::refused(file, refusal));
+        }
+        self.warnings
+            .push(Remark::about(file, Warning::Forced(refusal)));
+        Ok(())
+    }
+}
+
+/// Whether the tag is in the file's SONAME or in any of its symbols' names.
+fn shows_tag(file: &FilePlan) -> bool {
+    match &file.edits.fusion {
+        Some(fusion) => fusion.count_renamed() > 0,
+        None => {
+            file.private
+                || file
+                    .edits
+                    .count(|edit| matches!(edit.fate, Fate::Rename(_)))
+                    > 0
+        }
+    }
+}
+
+/// glibc pins the owner of a UNIQUE symbol, and libLLVM's thread destructors rely on that.
+fn is_never_unloaded(image: &Image) -> bool {
+    let is_pin = |symbol: Symbol| symbol.is_unique() && symbol.is_defined();
+    image.stays_loaded() || image.unnamed_symbols().any(is_pin)
+}

@@ -1,0 +1,211 @@
+//! What each symbol of each part means in the fused file.
+//!
+//! `hide` has decided which names are private. A private name that only the parts share needs no
+//! lookup any more, so it leaves the symbol table, and its relocations lead straight to the
+//! definition that the loader would have found. A public name stays a lookup, so that a program's
+//! `operator new` or a copy relocation still serves every part.
+
+use std::borrow::Cow;
+
+use foldhash::{HashMap, HashSet};
+use object::elf;
+use oxc_index::{IndexSlice, IndexVec};
+
+use crate::edit::{Fate, Global, GlobalId, PartId, PartSymbol, Target};
+use crate::elf::{Key, Linkage, Symbol, SymbolId, Use, VERSYM_GLOBAL, VERSYM_HIDDEN, Version};
+use crate::loader::{View, Wanted};
+use crate::plan::FilePlan;
+
+pub(super) struct Names {
+    pub globals: IndexVec<GlobalId, Global>,
+    pub targets: IndexVec<PartId, IndexVec<SymbolId, Target>>,
+}
+
+struct Resolver<'a> {
+    parts: &'a IndexSlice<PartId, [&'a FilePlan]>,
+    /// The tagged names that a file other than the parts has too.
+    shared: &'a HashSet<Vec<u8>>,
+    musl: bool,
+    /// The index of each version that the fused file needs of another.
+    needed: HashMap<Version<'a>, u16>,
+    globals: IndexVec<GlobalId, Global>,
+    exports: HashMap<PartSymbol, GlobalId>,
+    imports: HashMap<(Cow<'a, [u8]>, u16), GlobalId>,
+}
+
+pub(super) fn resolve(
+    parts: &IndexSlice<PartId, [&FilePlan]>,
+    linkage: &Linkage,
+    shared: &HashSet<Vec<u8>>,
+    musl: bool,
+) -> Names {
+    let mut resolver = Resolver {
+        parts,
+        shared,
+        musl,
+        needed: HashMap::default(),
+        globals: IndexVec::new(),
+        exports: HashMap::default(),
+        imports: HashMap::default(),
+    };
+    for (index, version) in linkage.versions().into_iter().enumerate() {
+        if matches!(version, Version::Needed { .. }) {
+            resolver.needed.insert(version, index as u16);
+        }
+    }
+    resolver.add_exports();
+    let targets = parts.indices().map(|part| resolver.targets(part)).collect();
+    Names {
+        globals: resolver.globals,
+        targets,
+    }
+}
+
+impl<'a> Resolver<'a> {
+    /// The user's exports keep their versions. A part's nodes are gone with its name, so its public
+    /// definitions have no version, and give way to an earlier part's of the same name.
+    fn add_exports(&mut self) {
+        let mut taken = HashSet::default();
+        for (part, file) in self.parts.iter_enumerated() {
+            let image = &*file.member.image;
+            for index in image.symbol_ids() {
+                if file.edits.symbol(index).fate == Fate::Hide {
+                    continue;
+                }
+                let symbol = file.edits.outcome(&image.symbol(index));
+                if !symbol.is_defined() || symbol.is_local() || self.is_private(file, &symbol) {
+                    continue;
+                }
+                let name = file.edits.name(&symbol);
+                let versym = if part == PartId::USER {
+                    symbol.versym
+                } else if symbol.is_compat() || !image.is_export(&symbol) || taken.contains(&name) {
+                    continue;
+                } else {
+                    VERSYM_GLOBAL
+                };
+                let source = PartSymbol {
+                    part,
+                    symbol: index,
+                };
+                let global = self.globals.push(Global {
+                    name: name.to_vec(),
+                    source,
+                    entry: symbol.entry,
+                    versym,
+                });
+                self.exports.insert(source, global);
+                taken.insert(name);
+            }
+        }
+    }
+
+    /// Whether its name is tagged, and no other file has it.
+    fn is_private(&self, file: &FilePlan, symbol: &Symbol) -> bool {
+        file.edits.symbol(symbol.index).fate != Fate::Keep
+            && (self.shared.is_empty() || !self.shared.contains(&*file.edits.name(symbol)))
+    }
+
+    fn targets(&mut self, part: PartId) -> IndexVec<SymbolId, Target> {
+        let file = self.parts[part];
+        let image = &*file.member.image;
+        let versions = file.edits.linkage.versions();
+        let mut targets = IndexVec::with_capacity(image.symbol_count());
+        for symbol in image.symbol_ids() {
+            let source = PartSymbol { part, symbol };
+            let bare = image.unnamed_symbol(symbol);
+            targets.push(if bare.is_local() && !bare.is_defined() && symbol != 0 {
+                Target::Null
+            } else if bare.is_local() || file.edits.symbol(symbol).fate == Fate::Hide {
+                Target::Within(source)
+            } else {
+                let index = usize::from(file.edits.versym(&bare) & !VERSYM_HIDDEN);
+                let needed = versions.get(index).and_then(|v| self.needed.get(v));
+                self.look_up(source, needed.copied())
+            });
+        }
+        targets
+    }
+
+    /// `needed` is the index of its version, if it takes that from a library that is no part.
+    fn look_up(&mut self, source: PartSymbol, needed: Option<u16>) -> Target {
+        let file = self.parts[source.part];
+        let image = &*file.member.image;
+        let wanted = file.edits.outcome(&image.symbol(source.symbol));
+        // The fused file is not -Bsymbolic as a whole, so what a part bound to itself is bound now.
+        let is_protected = wanted.entry.st_other.visibility() == elf::STV_PROTECTED;
+        if wanted.is_defined() && (is_protected || image.is_symbolic() && !wanted.is_unique()) {
+            return Target::Within(source);
+        }
+        let is_private = self.is_private(file, &wanted);
+        // `memcpy@GLIBC_2.14` stays that lookup, even where a part has a `memcpy`.
+        if (is_private || needed.is_none())
+            && let Some(found) = self.definition(source)
+        {
+            let export = self.exports.get(&found).copied();
+            return export.map_or(Target::Within(found), Target::Global);
+        }
+        if wanted.is_defined() {
+            return Target::Within(source);
+        }
+        if is_private && wanted.is_vague() && wanted.kind() != elf::STT_TLS {
+            return Target::Null;
+        }
+        Target::Global(self.import(source, &wanted, needed.unwrap_or(VERSYM_GLOBAL)))
+    }
+
+    /// The first definition among the parts that fits a symbol, under the names that `hide` gives them.
+    fn definition(&self, source: PartSymbol) -> Option<PartSymbol> {
+        let requester = self.parts[source.part];
+        let wanted = requester.member.image.symbol(source.symbol);
+        let name = requester.edits.name(&wanted);
+        let key = Key::new(&name);
+        // The loader's table of UNIQUE symbols ignores versions.
+        let node = view(requester)
+            .node(requester.edits.versym(&wanted))
+            .filter(|_| !wanted.is_unique());
+        let wanted = Wanted {
+            key: &key,
+            node,
+            usage: Use::Call,
+            musl: self.musl,
+        };
+        for (part, file) in self.parts.iter_enumerated() {
+            if let Some(symbol) = wanted.find_in(view(file)) {
+                return Some(PartSymbol { part, symbol });
+            }
+        }
+        None
+    }
+
+    /// One entry for all parts that import a name. It is weak if all of them can do without.
+    fn import(&mut self, source: PartSymbol, wanted: &Symbol<'a>, versym: u16) -> GlobalId {
+        let name = self.parts[source.part].edits.name(wanted);
+        let mut entry = wanted.entry.clone();
+        entry.st_value = 0;
+        entry.st_size = 0;
+        let key = (name, versym);
+        if let Some(&global) = self.imports.get(&key) {
+            if !wanted.is_vague() {
+                self.globals[global].entry = entry;
+            }
+            return global;
+        }
+        let name = key.0.to_vec();
+        let global = self.globals.push(Global {
+            name,
+            source,
+            entry,
+            versym,
+        });
+        self.imports.insert(key, global);
+        global
+    }
+}
+
+fn view(file: &FilePlan) -> View<'_> {
+    View {
+        image: &file.member.image,
+        edits: Some(&file.edits),
+    }
+}

@@ -1,0 +1,107 @@
+//! Two files that used one library, and would each have a copy of it.
+//!
+//! libfront makes an LLVM module and hands it to libback. Once either has libLLVM linked in, the
+//! other's LLVM meets types and options that are not its own. No table says what a call passes, so
+//! any call between two users of the library is taken to pass its state, and is refused. Two users
+//! that one program merely loads together are named in a warning.
+
+use foldhash::HashSet;
+
+use super::parts::{self, Parts};
+use super::{Planner, Refusal, Warning};
+use crate::edit::PartId;
+use crate::elf::{Image, Inode, Key};
+use crate::error::Result;
+use crate::loader::{ObjectId, Process};
+use crate::plan::Plan;
+use crate::remark::Remark;
+use crate::text::{Text, show};
+
+impl Planner<'_> {
+    pub(super) fn refuse_split_state(&mut self, hidden: &Plan) -> Result<()> {
+        let users = hidden.files.iter().filter(|file| !file.private);
+        let mut fusions: Vec<Parts> = users.map(|user| parts::of(user, hidden)).collect();
+        fusions.retain(|parts| parts.len() > 1);
+        if fusions.is_empty() {
+            return Ok(());
+        }
+        let mut judged = HashSet::default();
+        for root in &self.set.members {
+            let process = self.process_of(root)?;
+            for fusion in &fusions {
+                self.judge(fusion, &process, &mut judged)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// `judged` has each pair of files once, in either order.
+    fn judge(
+        &mut self,
+        fusion: &Parts,
+        process: &Process,
+        judged: &mut HashSet<[Inode; 2]>,
+    ) -> Result<()> {
+        let Some(user) = object_of(process, &fusion[PartId::USER].member.image) else {
+            return Ok(());
+        };
+        let parts: Vec<ObjectId> = fusion
+            .iter()
+            .filter_map(|part| object_of(process, &part.member.image))
+            .collect();
+        for other in process
+            .objects
+            .indices()
+            .filter(|other| !parts.contains(other))
+        {
+            let Some(library) = process
+                .needs(other)
+                .find(|needed| *needed != user && parts.contains(needed))
+            else {
+                continue;
+            };
+            let [ours, theirs] = [user, other].map(|id| process.image(id).file.inode());
+            if judged.contains(&[theirs, ours]) || !judged.insert([ours, theirs]) {
+                continue;
+            }
+            let file = show(&fusion[PartId::USER].member.label);
+            let library = show(process.image(library).name());
+            if calls(process, user, other) || calls(process, other, user) {
+                let other = self.label(process, other);
+                self.refuse(file, Refusal::SharedState { other, library })?;
+            } else {
+                let root = self.label(process, ObjectId::FIRST);
+                let other = self.label(process, other);
+                self.warnings.push(Remark::about(
+                    file,
+                    Warning::TwoCopies {
+                        other,
+                        library,
+                        root,
+                    },
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    fn label(&self, process: &Process, id: ObjectId) -> Text {
+        let object = &process.objects[id];
+        show(self.label_of(&object.image).unwrap_or(&object.path))
+    }
+}
+
+fn object_of(process: &Process, image: &Image) -> Option<ObjectId> {
+    process
+        .objects
+        .position(|object| object.image.file.inode() == image.file.inode())
+}
+
+/// Whether `caller` imports anything that `callee` defines.
+fn calls(process: &Process, caller: ObjectId, callee: ObjectId) -> bool {
+    let callee = process.image(callee);
+    process
+        .image(caller)
+        .imports()
+        .any(|import| callee.defines(&Key::new(import.name)))
+}

@@ -1,0 +1,65 @@
+//! Writing a file that is made of several: their code and data are copied within the kernel.
+
+use std::fs::File;
+use std::io;
+use std::os::unix::fs::{FileExt, OpenOptionsExt};
+use std::path::PathBuf;
+
+use oxc_index::IndexVec;
+use rustix::fs::FallocateFlags;
+
+use super::copy::copy_range;
+use crate::edit::{Fusion, PartId};
+use crate::rewrite::fuse::{Contents, Transfer};
+
+/// A fused file that has no final name yet.
+pub struct Assembly {
+    sources: IndexVec<PartId, File>,
+    pub file: File,
+    pub path: PathBuf,
+}
+
+impl Assembly {
+    pub fn create(fusion: &Fusion, path: PathBuf) -> io::Result<Self> {
+        let mut sources = IndexVec::new();
+        for part in &fusion.parts {
+            sources.push(File::open(&part.image.file.path)?);
+        }
+        let file = File::options()
+            .read(true)
+            .write(true)
+            .create_new(true)
+            .mode(0o600)
+            .open(&path)?;
+        Ok(Self {
+            sources,
+            file,
+            path,
+        })
+    }
+
+    pub fn copy(&self, transfers: &[Transfer]) -> io::Result<()> {
+        // Reserving the blocks makes the copy faster, where the file system can.
+        let end = transfers.iter().map(|transfer| transfer.target().end).max();
+        _ = rustix::fs::fallocate(&self.file, FallocateFlags::empty(), 0, end.unwrap_or(0));
+        for transfer in transfers {
+            copy_range(
+                &self.sources[transfer.part],
+                transfer.from.clone(),
+                &self.file,
+                transfer.to,
+            )?;
+        }
+        Ok(())
+    }
+
+    /// Call it once the parts are copied: a few of the writes change words of theirs.
+    pub fn finish(&self, contents: Contents) -> io::Result<()> {
+        self.file.set_len(contents.len)?;
+        self.copy(&contents.transfers)?;
+        for (offset, bytes) in contents.writes {
+            self.file.write_all_at(&bytes, offset)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,228 @@
+//! Linking finished libraries into one file, without reading their code.
+//!
+//! A library's code reaches its data by distance, so each part moves whole, by one shift. All that
+//! the loader reads is made anew for the file as a whole:
+//!
+//! ```text
+//! R    the headers, the notes, the symbols and their versions
+//! ...  the segments of each part, less its old tables
+//! R X  the guard, which makes each part's RELRO read-only
+//! R W  the TLS template, the initialisers and finalisers, .dynamic: the one PT_GNU_RELRO
+//! R    the unwind tables and the relocations
+//! ```
+//!
+//! The parts' places are known long before the last tables are made, so copying starts early.
+
+mod data;
+mod dynamic;
+mod guard;
+mod headers;
+mod notes;
+mod outline;
+mod relocations;
+mod sections;
+mod space;
+mod symbols;
+mod symtab;
+mod unwind;
+
+use std::ops::Range;
+
+use object::elf::{self, RelocationType};
+use object::write::elf::ProgramHeader;
+use oxc_index::IndexVec;
+
+use super::{Guard, Places};
+use crate::edit::{Edits, Fusion, Part, PartId};
+use crate::elf::{Extent, Table};
+use crate::error::{Error, Result};
+use data::Data;
+use outline::Outline;
+use sections::Sections;
+use space::Space;
+use symbols::Symbols;
+
+/// What in a part keeps it from being linked in.
+#[derive(Debug)]
+pub enum Obstacle {
+    Relocation(RelocationType),
+    /// The address of a relocation that lies in no writable segment.
+    TextRelocation(u64),
+    /// The address of a relocation that adds an offset to an IFUNC.
+    OffsetFromIndirect(u64),
+    /// An entry of its initialisers or finalisers has no relocation.
+    FixedInitialiser,
+    /// The unwind tables reach 2 GB at most.
+    TooLarge,
+    TooManySections,
+}
+
+fn refuse(part: &Part, obstacle: Obstacle) -> Error {
+    Error::refused(&part.label, obstacle)
+}
+
+/// Bytes of a part that go into the fused file as they are.
+pub struct Transfer {
+    pub part: PartId,
+    pub from: Range<u64>,
+    pub to: u64,
+}
+
+impl Transfer {
+    /// Its offsets in the fused file.
+    pub fn target(&self) -> Range<u64> {
+        self.to..self.to + (self.from.end - self.from.start)
+    }
+}
+
+/// What the fused file holds besides the parts' segments. Apply the fields in their order.
+#[derive(Default)]
+pub struct Contents {
+    pub len: u64,
+    pub transfers: Vec<Transfer>,
+    pub writes: Vec<(u64, Vec<u8>)>,
+}
+
+/// Where everything but the last segment lies.
+pub struct Layout<'a> {
+    fusion: &'a Fusion,
+    edits: &'a Edits,
+    outlines: IndexVec<PartId, Outline>,
+    symbols: Symbols,
+    head: Head,
+    data: Data,
+    space: Space,
+    pub places: Places,
+    /// The parts' code and data.
+    pub transfers: Vec<Transfer>,
+}
+
+/// The first segment.
+struct Head {
+    property: Option<Extent>,
+    build_id: Extent,
+    tables: Vec<(Table, Extent)>,
+}
+
+impl<'a> Layout<'a> {
+    pub fn new(fusion: &'a Fusion, edits: &'a Edits) -> Result<Self> {
+        let page = space::page_size(fusion);
+        let mut outlines = IndexVec::new();
+        for part in &fusion.parts {
+            outlines.push(Outline::of(part, page)?);
+        }
+        let symbols = Symbols::new(fusion, &edits.linkage);
+        let alignment = outlines.iter().map(|outline| outline.alignment).max();
+        let mut space = Space::new(alignment.unwrap_or(page));
+
+        // `ldconfig` before 2.31 finds the SONAME only if .dynstr lies in the first segment.
+        space.take(headers::room(fusion, &outlines), 8);
+        let property = notes::property(fusion);
+        let head = Head {
+            property: property.map(|note| space.take(note.len() as u64, 8)),
+            build_id: space.take(notes::BUILD_ID_SIZE, 4),
+            tables: symbols.place(&mut space),
+        };
+
+        let mut places = Places::default();
+        let mut transfers = Vec::new();
+        for (id, outline) in outlines.iter_mut_enumerated() {
+            let shift = outline.place(&mut space);
+            transfers.extend(outline.transfers(id, &fusion.parts[id].image));
+            places.shifts.push(shift);
+        }
+
+        space.begin(elf::PF_R | elf::PF_X, 16);
+        let code = space.take(guard::size(fusion), 16);
+        places.guard = Guard {
+            code: code.address,
+            table: code.address + guard::code(fusion).len() as u64,
+        };
+        let data = Data::place(fusion, &edits.linkage, page, &mut space, &mut places)?;
+        Ok(Self {
+            fusion,
+            edits,
+            outlines,
+            symbols,
+            head,
+            data,
+            space,
+            places,
+            transfers,
+        })
+    }
+
+    /// Makes the tables. Their sizes decide the rest of the file.
+    pub fn contents(&self) -> Result<Contents> {
+        let fusion = self.fusion;
+        let mut space = self.space.clone();
+        space.begin(elf::PF_R, 8);
+        let unwind = unwind::Tables::place(&self.outlines, &mut space);
+        let (unwind_writes, relocations) =
+            rayon::join(|| unwind.encode(self), || relocations::translate(self));
+        let relocations = relocations?;
+        let table = space.take(relocations.bytes.len() as u64, 8);
+
+        let mut sections = Sections::new(self, &unwind, table)?;
+        let mut contents = Contents {
+            len: space.end(),
+            ..Contents::default()
+        };
+        let tables = self.symbols.encode(self, &sections);
+        let dynamic = dynamic::encode(self, table, relocations.relative);
+        let build_id = notes::build_id(fusion, &tables, &dynamic);
+        let writes = &mut contents.writes;
+        writes.push((self.head.build_id.offset, build_id));
+        if let Some((extent, note)) = self.head.property.zip(notes::property(fusion)) {
+            writes.push((extent.offset, note));
+        }
+        for (table, bytes) in tables {
+            writes.push((self.place_of(table).offset, bytes));
+        }
+        writes.push((self.guard().offset, guard::encode(fusion, &self.places)));
+        writes.push((self.data.dynamic.offset, dynamic));
+        writes.extend(self.data.tls_template(fusion, &self.places));
+        writes.extend(unwind_writes?);
+        writes.push((table.offset, relocations.bytes));
+        // After the template, in which some may lie.
+        writes.extend(relocations.constants);
+
+        symtab::append(self, &mut sections, &mut contents);
+        headers::append(self, &space, &unwind, sections, &mut contents);
+        Ok(contents)
+    }
+
+    /// A table of the first segment. It is empty if the file has none.
+    fn place_of(&self, table: Table) -> Extent {
+        let found = self.head.tables.iter().find(|row| row.0 == table);
+        found.map(|row| row.1).unwrap_or_default()
+    }
+
+    fn guard(&self) -> Extent {
+        let address = self.places.guard.code;
+        let offset = self.space.offset_of(address).unwrap_or(0);
+        Extent {
+            offset,
+            address,
+            size: guard::size(self.fusion),
+        }
+    }
+}
+
+fn segment(
+    p_type: elf::ProgramType,
+    p_flags: elf::ProgramFlags,
+    extent: Extent,
+    p_align: u64,
+) -> ProgramHeader {
+    ProgramHeader {
+        p_type,
+        p_flags,
+        p_offset: extent.offset,
+        p_vaddr: extent.address,
+        p_paddr: extent.address,
+        p_filesz: extent.size,
+        p_memsz: extent.size,
+        p_align,
+    }
+}

@@ -1,0 +1,318 @@
+//! One table of relocations for all parts.
+//!
+//! What resolves within the file needs no lookup, and becomes RELATIVE. Calls are bound at load like
+//! any address, and the parts' PLTs just jump. IFUNCs come last, since a resolver may use any other.
+//!
+//! Thread-local variables are reached by an offset in their file's block, and each part's block now
+//! starts somewhere within the one. Where the linker knew an offset, it wrote it into the GOT, after
+//! the word for the file's number. That word gains a relocation, and local-dynamic code follows.
+
+use std::ops::Range;
+
+use foldhash::HashSet;
+use object::elf;
+use object::write::elf::Rel;
+
+use super::{Layout, Obstacle, data, refuse};
+use crate::edit::{GlobalId, Part, PartId, PartSymbol, Target};
+use crate::elf::{Action, SymbolId, Use};
+use crate::error::Result;
+
+pub(super) struct Relocations {
+    pub bytes: Vec<u8>,
+    /// How many at the start are RELATIVE.
+    pub relative: u64,
+    /// Words whose value is known now, with their offsets in the file.
+    pub constants: Vec<(u64, Vec<u8>)>,
+}
+
+/// What a word gets in the fused file.
+#[derive(Clone, Copy)]
+enum Value {
+    /// With no symbol.
+    Local(Action, i64),
+    Lookup(Action, GlobalId, i64),
+    Constant(u64),
+}
+
+struct Table<'a> {
+    layout: &'a Layout<'a>,
+    done: Relocations,
+    /// Those that are not RELATIVE.
+    others: Vec<Rel>,
+    /// Those that may call a resolver of this file.
+    indirect: Vec<Rel>,
+}
+
+/// What the relocations of one part are read against.
+struct Source<'a> {
+    id: PartId,
+    part: &'a Part,
+    writable: Vec<Range<u64>>,
+    template: Range<u64>,
+    /// The slots of its initialisers and finalisers that a relocation has filled.
+    slots: HashSet<u64>,
+}
+
+pub(super) fn translate(layout: &Layout) -> Result<Relocations> {
+    let fusion = layout.fusion;
+    let tables = fusion.parts.iter().flat_map(|part| &part.image.relocations);
+    let size: u64 = tables.map(|table| table.extent.size).sum();
+    let bytes = Vec::with_capacity((size + size / 8) as usize);
+    let mut table = Table {
+        layout,
+        done: Relocations {
+            bytes,
+            relative: 0,
+            constants: Vec::new(),
+        },
+        others: Vec::new(),
+        indirect: Vec::new(),
+    };
+    table.add_address(
+        layout.data.initialisers.extent.address,
+        layout.places.guard.code,
+    );
+    // A dependency's resolvers ran before its user's, and the user's may call them.
+    for &id in &fusion.start_order {
+        table.add_part(id)?;
+    }
+    Ok(table.finish())
+}
+
+impl Table<'_> {
+    fn add_part(&mut self, id: PartId) -> Result<()> {
+        let layout = self.layout;
+        let part = &layout.fusion.parts[id];
+        let image = &*part.image;
+        let writable = image
+            .loads()
+            .filter(|load| load.p_flags.contains(elf::PF_W));
+        let mut source = Source {
+            id,
+            part,
+            writable: writable
+                .map(|load| load.p_vaddr..load.p_vaddr + load.p_memsz)
+                .collect(),
+            template: data::template_of(image).unwrap_or_default().addresses(),
+            slots: HashSet::default(),
+        };
+        let packed = image.packed_relocations(layout.fusion.actions.r_type(Action::Relative));
+        for relocation in packed.map_err(|why| why.about(&part.label))? {
+            self.add_relocation(&mut source, &relocation)?;
+        }
+        // The PLT's table is listed first, and applied last.
+        for table in image.relocations.iter().rev() {
+            for relocation in image.decode_relocations(table.extent, table.is_rela) {
+                self.add_relocation(&mut source, &relocation)?;
+            }
+        }
+        for relocation in implied_tls_offsets(layout, part)? {
+            self.add_relocation(&mut source, &relocation)?;
+        }
+
+        let mut slots = 0;
+        for calls in [&layout.data.initialisers, &layout.data.finalisers] {
+            let own = &calls.parts[id];
+            slots += (own.array.end - own.array.start) / 8;
+            if let Some((function, slot)) = own.function {
+                self.add_address(slot, function.wrapping_add(layout.places.shifts[id]));
+            }
+        }
+        if source.slots.len() as u64 != slots {
+            return Err(refuse(part, Obstacle::FixedInitialiser));
+        }
+        image.file.release();
+        Ok(())
+    }
+
+    #[inline]
+    fn add_relocation(&mut self, source: &mut Source, relocation: &Rel) -> Result<()> {
+        let layout = self.layout;
+        let at = relocation.r_offset;
+        // Type 0 does nothing, on every machine.
+        if relocation.r_type.0 == 0 {
+            return Ok(());
+        }
+        if !source.writable.iter().any(|load| load.contains(&at)) {
+            return Err(refuse(source.part, Obstacle::TextRelocation(at)));
+        }
+        let value = value_of(layout, source, relocation)?;
+        match &layout.data.tls {
+            Some(tls) if source.template.contains(&at) => {
+                let offset = layout.places.tls[source.id] + (at - source.template.start);
+                self.add(tls.template.address + offset, value);
+            }
+            _ => self.add(at + layout.places.shifts[source.id], value),
+        }
+        for calls in [&layout.data.initialisers, &layout.data.finalisers] {
+            let own = &calls.parts[source.id];
+            if own.array.contains(&at) {
+                let slot = own.first_slot + (at - own.array.start);
+                source.slots.insert(slot);
+                self.add(slot, value);
+            }
+        }
+        Ok(())
+    }
+
+    fn add_address(&mut self, at: u64, address: u64) {
+        self.add(at, Value::Local(Action::Relative, address as i64));
+    }
+
+    #[inline]
+    fn add(&mut self, r_offset: u64, value: Value) {
+        let fusion = self.layout.fusion;
+        match value {
+            Value::Local(action, r_addend) => {
+                let r_type = fusion.actions.r_type(action);
+                let relocation = Rel {
+                    r_offset,
+                    r_sym: 0,
+                    r_type,
+                    r_addend,
+                };
+                match action {
+                    Action::Relative => {
+                        fusion.user().image.encoder.relocation(
+                            &mut self.done.bytes,
+                            true,
+                            &relocation,
+                        );
+                        self.done.relative += 1;
+                    }
+                    Action::Indirect => self.indirect.push(relocation),
+                    _ => self.others.push(relocation),
+                }
+            }
+            Value::Lookup(action, global, r_addend) => {
+                let r_sym = self.layout.symbols.indices[global];
+                let r_type = fusion.actions.r_type(action);
+                let relocation = Rel {
+                    r_offset,
+                    r_sym,
+                    r_type,
+                    r_addend,
+                };
+                let entry = &fusion.globals[global].entry;
+                if entry.st_info.st_type() == elf::STT_GNU_IFUNC && entry.st_shndx != elf::SHN_UNDEF
+                {
+                    self.indirect.push(relocation);
+                } else {
+                    self.others.push(relocation);
+                }
+            }
+            Value::Constant(word) => {
+                if let Some(offset) = self.layout.space.offset_of(r_offset) {
+                    self.done
+                        .constants
+                        .push((offset, word.to_le_bytes().to_vec()));
+                }
+            }
+        }
+    }
+
+    fn finish(mut self) -> Relocations {
+        // The loader remembers its last lookup.
+        self.others.sort_by_key(|relocation| relocation.r_sym);
+        let encoder = self.layout.fusion.user().image.encoder;
+        for relocation in self.others.iter().chain(&self.indirect) {
+            encoder.relocation(&mut self.done.bytes, true, relocation);
+        }
+        self.done
+    }
+}
+
+#[inline]
+fn value_of(layout: &Layout, source: &Source, relocation: &Rel) -> Result<Value> {
+    let fusion = layout.fusion;
+    let Some(action) = fusion.actions.of(relocation.r_type) else {
+        return Err(refuse(source.part, Obstacle::Relocation(relocation.r_type)));
+    };
+    let addend = fusion.actions.addend(action, relocation.r_addend);
+    if matches!(action, Action::Relative | Action::Indirect) {
+        return Ok(Value::Local(
+            action,
+            addend.wrapping_add_unsigned(layout.places.shifts[source.id]),
+        ));
+    }
+    let symbol = SymbolId::of(relocation);
+    // Entries that DT_RELACOUNT calls relative were not checked when the part was read.
+    if symbol >= source.part.targets.len() {
+        return Err(refuse(source.part, Obstacle::Relocation(relocation.r_type)));
+    }
+    let usage = if action == Action::Call {
+        Use::Call
+    } else {
+        Use::Address
+    };
+    let definition = match fusion.target(
+        PartSymbol {
+            part: source.id,
+            symbol,
+        },
+        usage,
+    ) {
+        Target::Within(definition) => definition,
+        Target::Null => return Ok(Value::Constant(addend as u64)),
+        Target::Global(global) if action == Action::Call => {
+            return Ok(Value::Lookup(Action::Got, global, addend));
+        }
+        Target::Global(global) => return Ok(Value::Lookup(action, global, addend)),
+    };
+    let entry = fusion.entry(definition);
+    let offset = addend.wrapping_add_unsigned(entry.st_value);
+    let address = offset.wrapping_add_unsigned(layout.places.shifts[definition.part]);
+    Ok(match action {
+        Action::TlsModule => Value::Local(action, 0),
+        Action::TlsOffset | Action::TlsStatic | Action::TlsDescriptor => Value::Local(
+            action,
+            offset.wrapping_add_unsigned(layout.places.tls[definition.part]),
+        ),
+        _ if entry.st_shndx == elf::SHN_ABS => Value::Constant(offset as u64),
+        _ if entry.st_info.st_type() != elf::STT_GNU_IFUNC => {
+            Value::Local(Action::Relative, address)
+        }
+        _ if addend == 0 => Value::Local(Action::Indirect, address),
+        _ => {
+            return Err(refuse(
+                source.part,
+                Obstacle::OffsetFromIndirect(relocation.r_offset),
+            ));
+        }
+    })
+}
+
+/// The relocations that a part would have, had its linker left every TLS offset to the loader.
+fn implied_tls_offsets(layout: &Layout, part: &Part) -> Result<Vec<Rel>> {
+    let actions = layout.fusion.actions;
+    let image = &*part.image;
+    let mut pairs = Vec::new();
+    let mut relocated = HashSet::default();
+    for table in &image.relocations {
+        for relocation in image.decode_relocations(image.symbolic_part(table), table.is_rela) {
+            let symbol = image.unnamed_symbol(SymbolId::of(&relocation));
+            match actions.of(relocation.r_type) {
+                Some(Action::TlsModule) if !symbol.is_import() => pairs.push(relocation.r_offset),
+                Some(Action::TlsOffset) => _ = relocated.insert(relocation.r_offset),
+                _ => {}
+            }
+        }
+    }
+    let mut implied = Vec::new();
+    for r_offset in pairs.into_iter().map(|pair| pair.wrapping_add(8)) {
+        if relocated.insert(r_offset) {
+            let r_addend = image
+                .word_at(r_offset)
+                .map_err(|why| why.about(&part.label))? as i64;
+            let r_type = actions.r_type(Action::TlsOffset);
+            implied.push(Rel {
+                r_offset,
+                r_sym: 0,
+                r_type,
+                r_addend,
+            });
+        }
+    }
+    Ok(implied)
+}

@@ -1,0 +1,114 @@
+//! Handing out offsets and addresses, one loaded segment after another.
+
+use object::elf::{self, ProgramFlags};
+use object::write::elf::ProgramHeader;
+
+use crate::edit::Fusion;
+use crate::elf::Extent;
+
+const SMALLEST_PAGE: u64 = 4096;
+
+/// The largest page under which all parts load. Old x86-64 libraries ask for 2 MB, to no purpose.
+pub(super) fn page_size(fusion: &Fusion) -> u64 {
+    let mut page = fusion.actions.largest_page;
+    for part in &fusion.parts {
+        for load in part.image.loads() {
+            page = page.min(load.p_align);
+        }
+    }
+    page.max(SMALLEST_PAGE)
+}
+
+#[derive(Clone)]
+pub(super) struct Space {
+    pub loads: Vec<ProgramHeader>,
+    /// The segment that `take` adds to is the last.
+    alignment: u64,
+    /// No later segment starts below this address.
+    reserved: u64,
+}
+
+impl Space {
+    /// It starts with an empty, read-only segment.
+    pub fn new(alignment: u64) -> Self {
+        let first = super::segment(elf::PT_LOAD, elf::PF_R, Extent::default(), alignment);
+        Self {
+            loads: vec![first],
+            alignment,
+            reserved: 0,
+        }
+    }
+
+    fn last(&mut self) -> &mut ProgramHeader {
+        let last = self.loads.len() - 1;
+        &mut self.loads[last]
+    }
+
+    /// The length of the file so far.
+    pub fn end(&self) -> u64 {
+        self.loads
+            .last()
+            .map_or(0, |load| load.p_offset + load.p_filesz)
+    }
+
+    /// The first aligned address above everything.
+    pub fn next_free(&self) -> u64 {
+        let top = self
+            .loads
+            .last()
+            .map_or(0, |load| load.p_vaddr + load.p_memsz);
+        top.max(self.reserved).next_multiple_of(self.alignment)
+    }
+
+    pub fn reserve_up_to(&mut self, address: u64) {
+        self.reserved = self.reserved.max(address);
+    }
+
+    /// Adds a segment at a given address, and returns its offset.
+    pub fn add(&mut self, flags: ProgramFlags, address: u64, size: u64) -> u64 {
+        let end = self.end();
+        let offset = end + address.wrapping_sub(end) % self.alignment;
+        let extent = Extent {
+            offset,
+            address,
+            size,
+        };
+        self.loads
+            .push(super::segment(elf::PT_LOAD, flags, extent, self.alignment));
+        offset
+    }
+
+    /// Starts a segment of our own. It shares no page of the file with the one before, so that no
+    /// data becomes executable.
+    pub fn begin(&mut self, flags: ProgramFlags, alignment: u64) {
+        let offset = (self.end() + 1).next_multiple_of(alignment.max(SMALLEST_PAGE));
+        self.add(flags, self.next_free() + offset % self.alignment, 0);
+    }
+
+    /// Extends the last segment.
+    pub fn take(&mut self, size: u64, alignment: u64) -> Extent {
+        let load = self.last();
+        let address = (load.p_vaddr + load.p_filesz).next_multiple_of(alignment);
+        let within = address - load.p_vaddr;
+        load.p_filesz = within + size;
+        load.p_memsz = load.p_filesz;
+        Extent {
+            offset: load.p_offset + within,
+            address,
+            size,
+        }
+    }
+
+    /// Ends the last segment with zeros that are not in the file.
+    pub fn zero_up_to(&mut self, address: u64) {
+        let load = self.last();
+        load.p_memsz = address - load.p_vaddr;
+    }
+
+    pub fn offset_of(&self, address: u64) -> Option<u64> {
+        let mut loads = self.loads.iter();
+        let load =
+            loads.find(|load| (load.p_vaddr..load.p_vaddr + load.p_filesz).contains(&address))?;
+        Some(load.p_offset + (address - load.p_vaddr))
+    }
+}

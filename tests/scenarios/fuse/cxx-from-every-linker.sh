@@ -1,0 +1,12 @@
+#!/usr/bin/env bash
+# Exceptions, RTTI, inline statics and thread_local objects cross the parts.
+source "$(dirname "$0")/../prelude.sh"
+source "$ROOT/tests/scenarios/fuse/_chain.sh"
+need ld.gold ld.lld ld.mold eu-elflint
+
+SOURCE=link.cpp
+for linker in bfd gold lld mold; do
+    fuses -fuse-ld=$linker
+done
+exits 0 ./driver isolated/libtop.so
+says '2: cast 1 1' '3: caught start321 after start321'

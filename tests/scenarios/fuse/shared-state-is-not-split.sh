@@ -1,0 +1,29 @@
+#!/usr/bin/env bash
+# libfront counts through libback and reads the count itself, so both need one libcore.
+source "$(dirname "$0")/../prelude.sh"
+
+opener
+clib tree/libcore.so 'int core_count;'
+clib tree/libback.so 'extern int core_count; void count(void) { core_count++; }' tree/libcore.so -Wl,-rpath,"$ORIGIN"
+clib tree/libfront.so 'extern int core_count; void count(void); int api(void) { count(); return core_count; }' \
+    tree/libback.so tree/libcore.so -Wl,-rpath,"$ORIGIN"
+prints 1 ./opener local=tree/libfront.so api
+
+for takers in 'lib*' 'libback*' 'libfront*'; do
+    refuses 1 elfisolate fuse --private 'libcore*' --into "$takers" tree -o out
+    says libcore.so 'state that they pass between them'
+done
+exits 0 elfisolate fuse --private 'libcore*' --into 'libback*' tree -o forced --force
+says 'state that they pass between them'
+prints 0 ./opener local=forced/libfront.so api
+
+elfisolate fuse --private 'libcore*' --private 'libback*' tree -o out
+lazy_and_eager 1 ./opener local=out/libfront.so api
+
+# Two users that never call each other are only named.
+rm tree/libfront.so
+clib tree/libside.so 'extern int core_count; int side(void) { return core_count; }' tree/libcore.so -Wl,-rpath,"$ORIGIN"
+program tree/app 'void count(void); int side(void); int main(void) { count(); return side(); }' \
+    tree/libback.so tree/libside.so -Wl,-rpath,"$ORIGIN"
+exits 0 elfisolate fuse --private 'libcore*' --into 'libside*' tree -o apart
+says 'no longer shares libcore.so' libback.so tree/app

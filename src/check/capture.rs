@@ -1,364 +1,351 @@
-//! References that bind elsewhere than they would with their library alone, and which of those are faults.
+//! Which crossings between ordinary libraries do harm.
 //!
-//! Most are ordinary, and a checker that reports them gets switched off. So single bindings are first sifted for what
-//! may always interpose: the runtimes, plain `std::` code, allocators, a program's copies, preloads. The rest is
-//! grouped by origin and pair of libraries, and `is_fault` judges each group whole.
+//! Most are ordinary interposition, and a checker that reports those gets switched off. So
+//! crossings are grouped by origin and pair of libraries, and each group is judged whole, by what
+//! crosses and by what the two libraries are to each other.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use indexmap::IndexMap;
-use oxc_index::IndexVec;
 
-use super::{Finding, Kind, Run, Severity, cure, python};
-use crate::elf::{Key, Symbol, Use};
-use crate::loader::{Binding, Definition, Mode, ObjectId, When};
+use super::crossing::{self, Crossing};
+use super::replay::Replay;
+use super::{Attribution, Basis, Confidence, Detail, Finding, Route, python, sides};
+use crate::elf::{Image, Key};
+use crate::loader::ObjectId;
 use crate::name;
-use crate::origin::{OriginId, WHOLE_COPY, has_vague_linkage};
-use crate::text::{count, quote};
+use crate::origin::{self, OriginId, Overlap, Relation, is_strong_function};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Group {
-    kind: Kind,
-    origin: Option<OriginId>,
-    /// `std::` code over types of no known origin. Two types of one name may well be one type, so it is only suspect.
-    is_std: bool,
-    /// Who would provide the symbols, and who does.
+    subject: Subject,
+    is_unique: bool,
     loser: ObjectId,
     winner: ObjectId,
 }
 
-struct Capture<'a> {
-    lost: Symbol<'a>,
-    won: Symbol<'a>,
-    /// Only a call that is first made after the winner was opened goes astray.
-    is_lazy: bool,
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Subject {
+    Origin(OriginId),
+    /// Such as `std::vector<Foo>`. Two types of one name may well be one type.
+    OwnTemplates,
+    Unknown,
 }
 
-impl Capture<'_> {
-    fn is_strong(&self) -> bool {
-        !has_vague_linkage(&self.lost) && !has_vague_linkage(&self.won)
-    }
-}
-
-pub(super) fn find(run: &Run) -> Vec<Finding> {
-    let (sieve, mut seen) = (Sieve::new(run), HashSet::default());
-    let mut groups: IndexMap<Group, Vec<Capture>> = IndexMap::new();
-    for binding in &run.bindings {
-        let Some((loser, winner, capture)) = sieve.capture(binding) else {
-            continue;
-        };
-        if !seen.insert((loser, winner, capture.lost.index)) {
-            continue;
-        }
-
-        let origin = run.checker.origin(run.image(winner), capture.won.index);
-        let is_std = origin.is_some_and(|id| run.checker.catalogue.is_runtime_origin(id))
-            && name::first_own_type(capture.won.name).is_some();
-        let origin = origin.filter(|_| !is_std);
-        if !sieve.may_interpose(winner, &capture.won, origin) {
-            let kind = if binding.by_unique {
-                Kind::Unique
-            } else {
-                Kind::Captured
+pub(super) fn find(replay: &Replay, crossings: &[Crossing]) -> Vec<Finding> {
+    let mut seen = HashSet::default();
+    let mut groups: IndexMap<Group, Vec<&Crossing>> = IndexMap::new();
+    for crossing in crossings {
+        if seen.insert((crossing.loser, crossing.winner, crossing.lost.index))
+            && let Some(subject) = subject(replay, crossing)
+        {
+            let group = Group {
+                subject,
+                is_unique: crossing.route == Route::UniqueTable,
+                loser: crossing.loser,
+                winner: crossing.winner,
             };
-            groups
-                .entry(Group {
-                    kind,
-                    origin,
-                    is_std,
-                    loser,
-                    winner,
-                })
-                .or_default()
-                .push(capture);
+            groups.entry(group).or_default().push(crossing);
         }
     }
-    groups.retain(|group, captures| is_fault(run, group, captures));
-    groups
-        .into_iter()
-        .map(|(group, captures)| report(run, &group, captures))
-        .collect()
-}
-
-/// What it takes to judge single bindings.
-struct Sieve<'a> {
-    run: &'a Run<'a>,
-    /// The addresses of the program's COPY relocations, and by name the definition that each copies.
-    copies: Vec<u64>,
-    sources: HashMap<&'a [u8], Definition>,
-    late_scopes: IndexVec<ObjectId, Option<Vec<ObjectId>>>,
-}
-
-impl<'a> Sieve<'a> {
-    fn new(run: &'a Run<'a>) -> Self {
-        let copied = run
-            .bindings
-            .iter()
-            .filter(|binding| binding.reference.usage == Use::Copy);
-        let source = |copy: &Binding| {
-            Some((
-                run.image(copy.requester).symbol(copy.reference.symbol).name,
-                copy.provider?,
-            ))
+    let mut findings = Vec::new();
+    for (&group, crossings) in &groups {
+        let case = Case {
+            replay,
+            group,
+            crossings,
         };
-        Self {
-            run,
-            copies: run
-                .process
-                .program
-                .map(|id| run.image(id).copied_addresses())
-                .unwrap_or_default(),
-            sources: copied.filter_map(source).collect(),
-            late_scopes: run
-                .process
-                .objects
-                .indices()
-                .map(|id| late_scope(run, id))
-                .collect(),
+        findings.extend(case.confidence().map(|confidence| case.report(confidence)));
+    }
+    findings
+}
+
+/// Nothing for the runtimes' own names and for plain `std::` code, which `runtime.rs` judges.
+fn subject(replay: &Replay, crossing: &Crossing) -> Option<Subject> {
+    let parties = [crossing.requester, crossing.loser, crossing.winner];
+    if parties.iter().any(|&id| replay.is_runtime(id)) {
+        return None;
+    }
+    let name = crossing.won.name;
+    let checker = replay.checker;
+    match checker.origin(replay.image(crossing.winner), crossing.won.index) {
+        Some(id) if checker.catalogue.is_runtime_origin(id) => {
+            name::first_own_type(name).map(|_| Subject::OwnTemplates)
+        }
+        Some(id) => Some(Subject::Origin(id)),
+        // The typeinfo of a type such as `void (*)(int)` is the same everywhere.
+        None if name.starts_with(b"_ZT") && name::owner(name).root().is_none() => None,
+        None if parties.iter().any(|&id| replay.runtime_defines(id, name)) => None,
+        None => Some(Subject::Unknown),
+    }
+}
+
+struct Case<'a> {
+    replay: &'a Replay<'a>,
+    group: Group,
+    crossings: &'a [&'a Crossing<'a>],
+}
+
+impl Case<'_> {
+    fn origin(&self) -> Option<OriginId> {
+        match self.group.subject {
+            Subject::Origin(id) => Some(id),
+            Subject::OwnTemplates | Subject::Unknown => None,
         }
     }
 
-    /// If one library takes the binding from another: the loser, the winner, and their definitions.
-    fn capture(&self, binding: &Binding) -> Option<(ObjectId, ObjectId, Capture<'a>)> {
-        let (run, process) = (self.run, &self.run.process);
-        let (requester, usage, eager) = (
-            binding.requester,
-            binding.reference.usage,
-            binding.provider?,
-        );
-        let late_scope = self.late_scopes[requester]
-            .as_ref()
-            .filter(|_| usage == Use::Call);
-        let is_settled =
-            eager.object == requester && late_scope.is_none() || run.is_runtime[eager.object];
-        if is_settled || run.is_runtime[requester] || Some(requester) == process.program {
+    fn images(&self) -> [&Image; 2] {
+        [self.group.loser, self.group.winner].map(|id| self.replay.image(id))
+    }
+
+    fn confidence(&self) -> Option<Confidence> {
+        let Group { loser, winner, .. } = self.group;
+        if self.is_interchangeable() {
             return None;
         }
-        let (wanted, key) = run.image(requester).referent(binding.reference);
-        let lookup = |scope: &[ObjectId]| process.lookup(requester, &wanted, &key, usage, scope);
-        let alone = lookup(&run.closures[requester])?;
-        let mut actual = late_scope
-            .filter(|_| eager == alone)
-            .and_then(|scope| lookup(scope))
-            .unwrap_or(eager);
-        // A program's copy stands for the variable of the library that it was copied from.
-        if Some(actual.object) == process.program {
-            actual = self.sources.get(wanted.name).copied().unwrap_or(actual);
-        }
-        let (loser, winner) = (alone.object, actual.object);
-        let is_ordinary =
-            run.is_runtime[loser] || run.is_runtime[winner] || process.preloads.contains(&winner);
-        let named = |found: Definition| Symbol {
-            name: wanted.name,
-            ..run.image(found.object).unnamed_symbol(found.symbol)
-        };
-        (loser != winner && !is_ordinary).then(|| {
-            (
-                loser,
-                winner,
-                Capture {
-                    lost: named(alone),
-                    won: named(actual),
-                    is_lazy: eager == alone,
-                },
-            )
-        })
-    }
-
-    /// Whether a definition may serve in another's place, whatever the libraries are to each other.
-    fn may_interpose(&self, winner: ObjectId, won: &Symbol, origin: Option<OriginId>) -> bool {
-        let (run, catalogue) = (self.run, self.run.checker.catalogue);
-        let is_copy = Some(winner) == run.process.program
-            && self.copies.binary_search(&won.entry.st_value).is_ok();
-        let is_runtime_name = || {
-            let key = Key::new(won.name);
-            run.process
-                .objects
-                .indices()
-                .any(|id| run.is_runtime[id] && run.image(id).defines(&key))
-        };
-        // The typeinfo of a type such as `void (*)(int)` is the same everywhere.
-        let is_nobodys = || won.name.starts_with(b"_ZT") && name::owner(won.name).root().is_none();
-        !won.is_defined()
-            || is_copy
-            || catalogue.is_left_alone(won.name)
-            || origin.map_or_else(
-                || is_nobodys() || is_runtime_name(),
-                |origin| catalogue.is_runtime_origin(origin),
-            )
-    }
-}
-
-/// The scope of an object's lazy calls, if libraries opened after it can come first in that.
-fn late_scope(run: &Run, id: ObjectId) -> Option<Vec<ObjectId>> {
-    let (early, late) = (
-        run.process.scope(id, When::AtLoad),
-        run.process.scope(id, When::Late),
-    );
-    (!run.process.musl && !run.image(id).binds_now() && !late.starts_with(&early)).then_some(late)
-}
-
-fn is_fault(run: &Run, group: &Group, captures: &[Capture]) -> bool {
-    let (
-        &Group {
-            origin,
-            loser,
-            winner,
-            ..
-        },
-        catalogue,
-    ) = (group, run.checker.catalogue);
-    let (lost, won) = (run.image(loser), run.image(winner));
-    let (linked, kin) = (run.are_linked(loser, winner), run.are_kin(loser, winner));
-    let strong = || captures.iter().filter(|capture| capture.is_strong());
-    // C has no constructors, and C programs have always set a library's variables by defining them.
-    let has_cxx_data = || {
-        strong().any(|capture| {
-            capture.won.is_variable() && (origin.is_some() || capture.won.name.starts_with(b"_Z"))
-        })
-    };
-    let has_data = || strong().any(|capture| capture.won.is_variable());
-    // A project may build the same functions into two of its libraries, as protobuf does with utf8_range.
-    let is_same_code = |capture: &Capture| {
-        capture.won.is_function() && capture.lost.entry.st_size == capture.won.entry.st_size
-    };
-    let are_its_own = origin.is_some()
-        && [lost, won]
-            .iter()
-            .all(|image| catalogue.origin_of_library(image) == origin);
-
-    if kin && are_its_own && captures.iter().all(is_same_code)
-        || catalogue.is_stable_library(lost) && (kin || lost.name() == won.name())
-        || python::ship_as_tested(run, loser, winner)
-    {
-        return false;
-    } else if Some(winner) == run.process.program {
-        // A program overrides functions on purpose, and shares its headers' inline code with its plugins.
-        let is_copy = origin.is_some() && strong().count() >= WHOLE_COPY;
-        return is_copy
-            || has_cxx_data()
-            || !kin
-                && (has_data() || origin.is_some() && !has_common_source(run, group, captures));
-    } else if strong().next().is_some() && (!linked || origin.is_some() || has_cxx_data()) {
-        return true;
-    }
-    // Vague linkage. Libraries that load together may still have seen different headers, which the sizes betray.
-    let differs = |capture: &Capture| {
-        capture.lost.entry.st_size != capture.won.entry.st_size
-            && (origin.is_some() || capture.won.is_data())
-    };
-    !linked && (!kin || captures.iter().any(differs)) && !has_common_source(run, group, captures)
-}
-
-/// Whether both got these definitions from the headers of a library that both need.
-fn has_common_source(run: &Run, group: &Group, captures: &[Capture]) -> bool {
-    let shared = run.closures[group.loser]
-        .iter()
-        .filter(|id| run.closures[group.winner].contains(id) && !run.is_runtime[**id]);
-    let shared: Vec<_> = shared.map(|&id| run.image(id)).collect();
-    let is_origin = shared.iter().any(|image| {
-        group.origin.is_some() && run.checker.catalogue.origin_of_library(image) == group.origin
-    });
-    let scopes = || -> HashSet<&[u8]> {
-        shared
-            .iter()
-            .flat_map(|image| image.exports())
-            .filter_map(|symbol| name::owner(symbol.name).scope())
-            .collect()
-    };
-    let is_from = |scopes: HashSet<&[u8]>| {
-        captures.iter().all(|capture| {
-            let owner = name::owner(capture.won.name);
-            let scope = if owner.is_std() {
-                name::first_own_type(capture.won.name)
-            } else {
-                owner.scope()
-            };
-            let in_scope = scope.is_some_and(|scope| scopes.contains(scope));
-            group.origin.is_none() && in_scope
-                || shared
-                    .iter()
-                    .any(|image| image.defines(&Key::new(capture.won.name)))
-        })
-    };
-    is_origin || is_from(scopes())
-}
-
-fn report(run: &Run, group: &Group, mut captures: Vec<Capture>) -> Finding {
-    let &Group {
-        kind,
-        origin,
-        is_std,
-        loser,
-        winner,
-    } = group;
-    // Variables do the harm, and short names make better examples.
-    captures.sort_by_key(|capture| {
-        (
-            !capture.won.is_variable(),
-            capture.won.is_vague(),
-            capture.won.name.len(),
-            capture.won.name,
-        )
-    });
-    let names: Vec<&[u8]> = captures.iter().map(|capture| capture.won.name).collect();
-    let data = captures
-        .iter()
-        .filter(|capture| capture.won.is_variable())
-        .count();
-    let (number, from, to) = (
-        count(names.len(), "symbol"),
-        run.name(loser),
-        run.name(winner),
-    );
-    let twice = if data > 0 {
-        format!(
-            "; {} would be constructed and destroyed twice, or shared",
-            count(data, "variable")
-        )
-    } else {
-        String::new()
-    };
-    let load = &run.process.loads[run.load_of(winner)];
-    let why = match kind {
-        Kind::Unique => {
-            "the loader keeps one STB_GNU_UNIQUE symbol of a name for the whole process, whatever the scope or version"
-                .into()
-        }
-        _ if Some(winner) == run.process.program => "the program comes first in every scope".into(),
-        _ if captures.iter().all(|capture| capture.is_lazy) => {
-            format!("a lazy call made after {to} is opened with RTLD_GLOBAL finds that first")
-        }
-        _ if run.load_of(winner) == run.load_of(loser) || load.mode != Mode::Global => {
-            format!("{to} comes before {from} in the order in which their user needs them")
-        }
-        _ => format!("{to} is in the global scope, which is searched before the library's own"),
-    };
-    let finding = Finding {
-        origin: origin.map(|origin| run.checker.catalogue.name(origin).to_owned()),
-        summary: format!("{to} captures {number} of {from}{twice}"),
-        data,
-        why,
-        severity: if is_std {
-            Severity::Warning
+        let confidence = if self.replay.is_program(winner) {
+            self.against_program()?
+        } else if self.replay.are_linked(loser, winner) {
+            self.between_linked()?
         } else {
-            Severity::Fault
-        },
-        ..Finding::new(kind, run.label(loser), Some(run.label(winner))).with_symbols(&names)
-    };
-    if [loser, winner]
-        .iter()
-        .all(|&id| run.checker.catalogue.is_stable_library(run.image(id)))
-    {
-        let next = format!(
-            "if that matters, give one user its own: elfisolate hide --private {}",
-            quote(run.image(winner).name())
-        );
-        return Finding {
-            severity: Severity::Note,
-            next: next + " USER",
-            ..finding
+            self.between_strangers()?
         };
+        Some(confidence.at_most(self.limit()))
     }
-    let is_inline = !captures.iter().any(Capture::is_strong);
-    cure::isolate(run, finding, loser, winner, is_inline)
+
+    /// Whether either library's definitions would serve as well as the other's.
+    fn is_interchangeable(&self) -> bool {
+        let catalogue = self.replay.checker.catalogue;
+        let [lost, won] = self.images();
+        let are_kin = self.replay.are_kin(self.group.loser, self.group.winner);
+        if catalogue.is_stable_library(lost) && (are_kin || lost.name() == won.name()) {
+            return true;
+        }
+        // A project may build the same functions into two of its libraries, as protobuf does
+        // with utf8_range.
+        let mut crossings = self.crossings.iter();
+        are_kin
+            && self.origin().is_some()
+            && catalogue.origin_of_library(lost) == self.origin()
+            && catalogue.origin_of_library(won) == self.origin()
+            && crossings.all(|crossing| crossing.won.is_function() && !crossing.differs_in_size())
+    }
+
+    /// A program overrides functions on purpose, and shares its headers' inline code with its plugins.
+    fn against_program(&self) -> Option<Confidence> {
+        let is_plugin = !self.replay.are_kin(self.group.loser, self.group.winner);
+        let is_known = self.origin().is_some();
+        if self.has_constructed_data()
+            || is_plugin && self.strong().any(|crossing| crossing.won.is_variable())
+            || is_plugin && is_known && !self.has_common_source()
+        {
+            return Some(Confidence::Certain);
+        }
+        // bash defines much of readline, and loads it too, so an unknown body is only suspect.
+        self.are_separate_copies().then_some(if is_known {
+            Confidence::Certain
+        } else {
+            Confidence::Likely
+        })
+    }
+
+    /// A library may override a function of one that it needs, and shares inline code with it.
+    fn between_linked(&self) -> Option<Confidence> {
+        self.strong().next()?;
+        if self.origin().is_some() || self.has_constructed_data() {
+            return Some(Confidence::Certain);
+        }
+        self.are_separate_copies().then_some(Confidence::Remote)
+    }
+
+    fn between_strangers(&self) -> Option<Confidence> {
+        let Group { loser, winner, .. } = self.group;
+        if self.strong().next().is_some() {
+            return Some(Confidence::Certain);
+        }
+        if self.has_common_source() {
+            return None;
+        }
+        // Only inline code is left. Sizes betray libraries that have seen different headers.
+        let differs = self.crossings.iter().any(|crossing| {
+            crossing.differs_in_size() && (self.origin().is_some() || crossing.won.is_data())
+        });
+        let files = [loser, winner].map(|id| self.replay.file(id));
+        if files.iter().all(|file| file.is_installed())
+            && !files[0].is_in_distribution_of(files[1])
+            && !self.replay.load_together(loser, winner)
+        {
+            return Some(self.between_installed());
+        }
+        (differs || !self.replay.are_kin(loser, winner)).then_some(Confidence::Certain)
+    }
+
+    /// Nearly every environment has two wheels that share some inline code, and works.
+    fn between_installed(&self) -> Confidence {
+        let mut variables = self
+            .crossings
+            .iter()
+            .filter(|crossing| crossing.won.is_variable());
+        if variables.clone().any(|crossing| crossing.differs_in_size()) {
+            Confidence::Certain
+        } else if variables.next().is_some() {
+            Confidence::Likely
+        } else if self
+            .crossings
+            .iter()
+            .any(|crossing| crossing.differs_in_size())
+        {
+            Confidence::Possible
+        } else {
+            Confidence::Remote
+        }
+    }
+
+    /// The most that the circumstances allow.
+    fn limit(&self) -> Confidence {
+        let Group { loser, winner, .. } = self.group;
+        let replay = self.replay;
+        let catalogue = replay.checker.catalogue;
+        if self
+            .images()
+            .iter()
+            .all(|image| catalogue.is_stable_library(image))
+        {
+            return Confidence::Harmless;
+        }
+        if python::ship_as_tested(replay, loser, winner) {
+            // Its makers have run this very import. Only a variable built twice is worth a word.
+            return if self.has_constructed_data() {
+                Confidence::Likely
+            } else {
+                Confidence::Remote
+            };
+        }
+        if self.group.subject == Subject::OwnTemplates {
+            return Confidence::Possible;
+        }
+        let is_own_affair = replay
+            .file(loser)
+            .is_in_distribution_of(replay.file(winner));
+        if is_own_affair && replay.file(loser).is_installed() || self.rests_on_unlikely_scope() {
+            return Confidence::Likely;
+        }
+        Confidence::Certain
+    }
+
+    /// Whether it takes an installed package to open a library with RTLD_GLOBAL, as few do, and
+    /// no two copies of a known library would then build their variables in one place.
+    fn rests_on_unlikely_scope(&self) -> bool {
+        let replay = self.replay;
+        let Some(load) = replay.global_load(self.group.winner) else {
+            return false;
+        };
+        let is_grave = self.origin().is_some() && self.has_constructed_data();
+        replay.basis(load) == Basis::Supposed
+            && replay.file(replay.process.loads[load].root).is_installed()
+            && !(is_grave && self.are_separate_copies())
+    }
+
+    fn strong(&self) -> impl Iterator<Item = &&Crossing<'_>> {
+        self.crossings
+            .iter()
+            .filter(|crossing| crossing.is_strong())
+    }
+
+    /// C has no constructors, and C programs have always set a library's variables by defining them.
+    fn has_constructed_data(&self) -> bool {
+        self.strong().any(|crossing| {
+            let won = &crossing.won;
+            won.is_variable() && (self.origin().is_some() || won.name.starts_with(b"_Z"))
+        })
+    }
+
+    fn are_separate_copies(&self) -> bool {
+        let Group { loser, winner, .. } = self.group;
+        let strong = self.strong();
+        let functions = strong.filter(|crossing| is_strong_function(&crossing.won));
+        let functions = functions.count();
+        if functions == 0 {
+            return false;
+        }
+        let may_override = self.replay.is_program(winner) || self.replay.are_linked(loser, winner);
+        let relation = if may_override {
+            Relation::MayOverride {
+                of: self.functions_of_origin(self.replay.image(loser)),
+            }
+        } else {
+            Relation::Strangers
+        };
+        let overlap = Overlap {
+            functions,
+            is_known_library: self.origin().is_some(),
+            relation,
+        };
+        overlap.shows_separate_copies()
+    }
+
+    fn functions_of_origin(&self, image: &Image) -> usize {
+        let Some(origin) = self.origin() else {
+            return 0;
+        };
+        let classes = self.replay.checker.classes(image);
+        let functions = image.exports().filter(is_strong_function);
+        functions
+            .filter(|symbol| classes[symbol.index].is_some_and(|class| class.origin == origin))
+            .count()
+    }
+
+    /// Whether both got these definitions from the headers of a library that both need.
+    fn has_common_source(&self) -> bool {
+        let Group { loser, winner, .. } = self.group;
+        let replay = self.replay;
+        let mut shared = Vec::new();
+        for &id in replay.closure(loser) {
+            if !replay.is_runtime(id) && replay.needs(winner, id) {
+                shared.push(id);
+            }
+        }
+        let catalogue = replay.checker.catalogue;
+        let mut origins = shared
+            .iter()
+            .map(|&id| catalogue.origin_of_library(replay.image(id)));
+        if self.origin().is_some() && origins.any(|origin| origin == self.origin()) {
+            return true;
+        }
+        self.crossings.iter().all(|crossing| {
+            let name = crossing.won.name;
+            let key = Key::new(name);
+            let scope = origin::home_scope(name).filter(|_| self.origin().is_none());
+            shared.iter().any(|&id| {
+                replay.image(id).defines(&key)
+                    || scope.is_some_and(|scope| replay.exported_scopes(id).contains(scope))
+            })
+        })
+    }
+
+    fn report(&self, confidence: Confidence) -> Finding {
+        let Group { loser, winner, .. } = self.group;
+        let replay = self.replay;
+        let route = crossing::route_of(self.crossings);
+        let detail = match self.group.subject {
+            Subject::OwnTemplates => Detail::OwnTemplates(route),
+            Subject::Origin(_) | Subject::Unknown => Detail::Captured(route),
+        };
+        let mut finding = replay.clash(detail, confidence, loser, winner);
+        finding.symbols = crossing::names_of(self.crossings);
+        let crossings = self.crossings.iter();
+        finding.data = crossings
+            .filter(|crossing| crossing.won.is_variable())
+            .count();
+        finding.origin = match self.origin() {
+            Some(id) => Some(Attribution::Known(
+                replay.checker.catalogue.name(id).to_owned(),
+            )),
+            None => origin::infer_common(finding.symbols.iter().map(Vec::as_slice))
+                .map(|inferred| Attribution::Inferred(inferred.to_string())),
+        };
+        if confidence != Confidence::Harmless {
+            finding.sides = sides::of_capture(replay, &finding, loser, winner);
+        }
+        finding
+    }
 }

@@ -1,253 +1,295 @@
-//! The command that cures a finding: which files it must take in, and what it selects.
+//! The edits that end a finding. `check` prints them as commands, and `fix` applies them.
+//!
+//! All the findings between two parties share their cures, one for each party, so that a single
+//! edit ends the captures of every origin, in both directions.
 
-use std::path::Path;
+use std::path::PathBuf;
+use std::sync::Arc;
 
-use indexmap::IndexSet;
+use foldhash::{HashMap, HashSet};
+use indexmap::{IndexMap, IndexSet};
 
-use super::{Finding, Run};
+use super::relatives::Relatives;
+use super::replay::Replay;
+use super::sides::Side;
+use super::{Checker, File, Finding, Selection};
+use crate::elf::Image;
 use crate::loader::{ObjectId, live_entries};
-use crate::paths;
-use crate::text::{quote, quote_path};
+use crate::plan::{Edit, Isolation, PathChange, PathKind};
 
-const USE_COPIES: &str = "then use the copies in isolated/ in place of the originals";
+pub enum Cure {
+    Isolate(Isolate),
+    /// Gives a file this RPATH, which starts with its own folder.
+    LookBeside {
+        file: Arc<File>,
+        list: Vec<u8>,
+    },
+}
 
-impl Run<'_> {
-    /// What to type for an object: its package, if it is in one.
-    fn argument(&self, id: ObjectId) -> String {
-        quote_path(
-            self.checker
-                .bundle_of(self.path(id))
-                .map_or(self.path(id), |bundle| &self.checker.bundles[bundle].path),
-        )
-    }
+#[derive(Clone)]
+pub struct Isolate {
+    pub verb: Verb,
+    pub files: Vec<Arc<File>>,
+    pub selection: Selection,
+    pub rivals: Vec<Arc<File>>,
+    /// Where the library is that becomes private, if the files' search does not lead to it.
+    pub library_path: Option<PathBuf>,
+    /// Whether it selects names of no known origin, some of which may be meant for export.
+    pub may_take_api: bool,
+}
 
-    /// The flag that picks an object out of its package, after a space.
-    fn inclusion(&self, id: ObjectId) -> Option<String> {
-        let root = &self.checker.bundles[self.checker.bundle_of(self.path(id))?].root;
-        Some(format!(
-            " --include {}",
-            quote_path(&paths::relative(root, &paths::resolve(self.path(id))))
-        ))
-    }
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Verb {
+    Hide,
+    /// For an origin's own library with no user in sight: hiding would leave nothing of it.
+    Rename,
+}
 
-    fn is_origin_library(&self, id: ObjectId) -> bool {
-        self.checker
-            .catalogue
-            .origin_of_library(self.image(id))
-            .is_some()
-    }
-
-    /// The root of the dlopen that brought an object in, unless `rival` came with it or a program did.
-    fn side(&self, id: ObjectId, rival: ObjectId) -> ObjectId {
-        let load = &self.process.loads[self.load_of(id)];
-        if Some(load.root) == self.process.program || load.list.contains(&rival) {
-            id
-        } else {
-            load.root
+impl Cure {
+    pub fn files(&self) -> &[Arc<File>] {
+        match self {
+            Self::Isolate(isolate) => &isolate.files,
+            Self::LookBeside { file, .. } => std::slice::from_ref(file),
         }
     }
 
-    /// The files to edit for `id`'s sake: those that lead to it from its root, and those that `also` picks.
-    /// An origin's own library is left out, since `hide` copies that by itself.
-    fn editors(
-        &self,
-        id: ObjectId,
-        rival: ObjectId,
-        also: impl Fn(ObjectId) -> bool,
-    ) -> Vec<ObjectId> {
-        let root = self.side(id, rival);
-        let path: Vec<ObjectId> = self
-            .process
-            .chain(id)
-            .take_while(|&link| link != root)
-            .chain([root])
-            .collect();
-        let users = self
-            .closures
-            .indices()
-            .filter(|&user| user != rival && also(user));
-        let all: IndexSet<ObjectId> = path
-            .into_iter()
-            .rev()
-            .chain(users)
-            .filter(|&id| !self.is_origin_library(id))
-            .collect();
-        all.into_iter().collect()
+    pub fn edits(&self, file: &File) -> bool {
+        self.files().iter().any(|own| own.path == file.path)
     }
 
-    fn command(&self, verb: &str, selection: &str, inputs: &[ObjectId]) -> String {
-        let inputs: IndexSet<String> = inputs.iter().map(|&id| self.argument(id)).collect();
-        format!(
-            "elfisolate {verb} {selection}{} {}",
-            self.checker.flags,
-            inputs.into_iter().collect::<Vec<_>>().join(" ")
-        )
+    pub fn rivals(&self) -> &[Arc<File>] {
+        match self {
+            Self::Isolate(isolate) => &isolate.rivals,
+            Self::LookBeside { .. } => &[],
+        }
+    }
+
+    pub fn library_path(&self) -> Option<&PathBuf> {
+        match self {
+            Self::Isolate(isolate) => isolate.library_path.as_ref(),
+            Self::LookBeside { .. } => None,
+        }
+    }
+
+    pub fn edit(&self) -> Edit {
+        match self {
+            Self::Isolate(isolate) => isolate.edit(),
+            Self::LookBeside { list, .. } => Edit::SearchPath {
+                change: PathChange::Set(list.clone()),
+                kind: Some(PathKind::Rpath),
+            },
+        }
     }
 }
 
-/// The files to edit so that `id` stops sharing a finding's names with `rival`. Whoever imports what is about to be
-/// hidden must be edited along with it.
-fn edited_with(run: &Run, finding: &Finding, id: ObjectId, rival: ObjectId) -> Vec<ObjectId> {
-    let catalogue = run.checker.catalogue;
-    let names: foldhash::HashSet<&[u8]> = finding.names.iter().map(Vec::as_slice).collect();
-    let imports = |user| {
-        run.image(user).references().iter().any(|&reference| {
-            let (symbol, key) = run.image(user).referent(reference);
-            let origin = catalogue
-                .marks()
-                .classify(&symbol)
-                .map(|class| catalogue.name(class.origin));
-            let is_selected = origin.is_some() && origin == finding.origin.as_deref()
-                || names.contains(symbol.name);
-            let provider = || {
-                run.process
-                    .lookup(user, &symbol, &key, reference.usage, &run.closures[user])
-            };
-            is_selected
-                && run.image(id).defines(&key)
-                && provider().is_some_and(|found| found.object != rival)
-        })
-    };
-    run.editors(id, rival, |user| {
-        // The rival is to keep the original.
-        run.side(user, id) != run.side(rival, id)
-            && run.process.needs(user).any(|needed| needed == id)
-            && (run.is_origin_library(id) || imports(user))
+impl Isolate {
+    pub fn edit(&self) -> Edit {
+        let mut options = Isolation {
+            bind_self: self.selection.binds_self,
+            ..Isolation::default()
+        };
+        self.selection.add_to(&mut options.select);
+        match self.verb {
+            Verb::Hide => Edit::Hide(options),
+            Verb::Rename => Edit::Rename(options),
+        }
+    }
+}
+
+/// Makes the requester look in its own folder first.
+pub(super) fn look_beside(replay: &Replay, requester: ObjectId) -> Arc<Cure> {
+    let mut entries = IndexSet::from([&b"$ORIGIN"[..]]);
+    entries.extend(live_entries(
+        &replay.image(requester).linkage,
+        replay.process.musl,
+    ));
+    Arc::new(Cure::LookBeside {
+        file: Arc::clone(replay.file(requester)),
+        list: Vec::from_iter(entries).join(&b':'),
     })
 }
 
-/// Isolates one of two libraries from the other: the loser if that can be done, else the winner.
-/// `is_inline` code is shared by the members of a set, so the rival must then be left out of it.
-pub(super) fn isolate(
-    run: &Run,
-    finding: Finding,
-    loser: ObjectId,
-    winner: ObjectId,
-    is_inline: bool,
-) -> Finding {
-    // In a package, an origin's own library is there for everyone, and the file that bundles the origin must yield.
-    let bundle = |id| run.checker.bundle_of(run.path(id));
-    let is_own_against_bundled = bundle(loser).is_some()
-        && bundle(loser) == bundle(winner)
-        && run.is_origin_library(loser) != run.is_origin_library(winner);
-    let swaps = is_own_against_bundled
-        && run.is_origin_library(loser)
-        && Some(winner) != run.process.program;
-    let mut sides = if swaps {
-        [(winner, loser), (loser, winner)]
-    } else {
-        [(loser, winner), (winner, loser)]
-    }
-    .into_iter();
-    let editable = sides.find_map(|(id, rival)| {
-        Some((
-            "hide",
-            edited_with(run, &finding, id, rival),
-            run.side(rival, id),
-        ))
-        .filter(|side| !side.1.is_empty())
-    });
-    let (verb, mut inputs, rival) = editable.unwrap_or(("rename", vec![loser], winner));
-
-    let is_apart = inputs
-        .iter()
-        .all(|&id| run.argument(id) != run.argument(rival));
-    let is_in_folder = bundle(rival).is_some_and(|index| run.checker.bundles[index].path.is_dir());
-    let mut selection = match &finding.origin {
-        // What two releases of a library have in common is their API, so only its users can be parted.
-        _ if run.image(loser).stem() == run.image(winner).stem()
-            && inputs.len() > 1
-            && inputs.contains(&loser) =>
-        {
-            inputs.retain(|&id| id != loser);
-            format!("--private {}", quote(run.image(loser).name()))
+pub(super) fn prescribe(checker: &Checker, findings: &mut [Finding]) {
+    let mut clashes: IndexMap<[PathBuf; 2], Vec<usize>> = IndexMap::new();
+    for (index, finding) in findings.iter().enumerate() {
+        if let Some(parties) = finding.parties().filter(|_| !finding.sides.is_empty()) {
+            clashes.entry(parties).or_default().push(index);
         }
-        _ if is_apart => format!("--against {}", run.argument(rival)),
-        Some(origin) => format!("--origin {}", quote(origin)),
-        None if is_in_folder => format!("--against {}", quote(&run.label(rival).0)),
-        None => finding
-            .names
+    }
+    let mut prescriber = Prescriber {
+        checker,
+        distributions: HashMap::default(),
+    };
+    for indices in clashes.values() {
+        // What is merely remote must not swell the cure of a real fault. It has a cure of its own.
+        let (remote, near): (Vec<usize>, Vec<usize>) =
+            (indices.iter()).partition(|&&index| findings[index].is_remote());
+        for indices in [near, remote] {
+            let clash: Vec<&Finding> = indices.iter().map(|&index| &findings[index]).collect();
+            let options = prescriber.options(&clash);
+            for index in indices {
+                findings[index].cures = cures_for(&findings[index], &options);
+            }
+        }
+    }
+}
+
+/// A cure on one party's side.
+struct Candidate {
+    cure: Arc<Cure>,
+    cost: Cost,
+}
+
+/// Lesser is better.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Cost {
+    is_systems: bool,
+    /// How many findings of the clash cannot be cured on this side.
+    findings_left: usize,
+    /// Whether it edits what hosts a package, such as Python itself, and not the package.
+    edits_host: bool,
+    distributions: usize,
+    /// Whether it copies a library of the system's, which would then miss its updates.
+    copies_system: bool,
+    /// The files to edit. Between loose files this is 0, and the one that loses is edited.
+    files: usize,
+    bytes: usize,
+}
+
+fn cures_for(finding: &Finding, options: &IndexMap<PathBuf, Candidate>) -> Vec<Arc<Cure>> {
+    let parties: IndexSet<&PathBuf> = finding.sides.iter().map(|side| &side.party).collect();
+    let mut own: Vec<&Candidate> = parties.iter().map(|&party| &options[party]).collect();
+    own.sort_by_key(|option| option.cost);
+    own.iter().map(|option| Arc::clone(&option.cure)).collect()
+}
+
+struct Prescriber<'a> {
+    checker: &'a Checker<'a>,
+    distributions: HashMap<PathBuf, Relatives>,
+}
+
+impl Prescriber<'_> {
+    fn options(&mut self, clash: &[&Finding]) -> IndexMap<PathBuf, Candidate> {
+        let mut options = IndexMap::new();
+        for side in clash.iter().flat_map(|finding| &finding.sides) {
+            if !options.contains_key(&side.party) {
+                options.insert(side.party.clone(), self.option(clash, &side.party));
+            }
+        }
+        options
+    }
+
+    fn option(&mut self, clash: &[&Finding], party: &PathBuf) -> Candidate {
+        let mut curable = Vec::new();
+        let mut sides: Vec<&Side> = Vec::new();
+        for &finding in clash {
+            let known = sides.len();
+            sides.extend(finding.sides.iter().filter(|side| side.party == *party));
+            curable.extend((sides.len() > known).then_some(finding));
+        }
+        let findings_left = clash.len() - curable.len();
+        let mut isolate = self.isolate(&curable, &sides);
+        if isolate.files.iter().all(|file| file.distribution.is_some()) {
+            isolate.files = self.with_relatives(&isolate, &curable);
+        }
+        let loader = self.checker.loader;
+        let packaged = isolate
+            .files
             .iter()
-            .map(|name| format!("--match {}", quote(name)))
-            .collect::<Vec<_>>()
-            .join(" "),
-    };
-    if !is_apart && (is_inline || is_own_against_bundled || finding.origin.is_none()) {
-        selection.extend(inputs.iter().filter_map(|&id| run.inclusion(id)));
+            .filter(|file| file.distribution.is_some());
+        let mut libraries = clash.iter().map(|finding| &finding.library);
+        let cost = Cost {
+            is_systems: isolate.files.iter().any(|file| file.is_systems(loader)),
+            findings_left,
+            edits_host: isolate.rivals.iter().any(|rival| rival.is_installed())
+                && isolate
+                    .files
+                    .iter()
+                    .any(|file| file.distribution.is_none() || file.image.is_program()),
+            distributions: HashSet::from_iter(packaged.clone().map(|file| file.unit()))
+                .len()
+                .max(1),
+            copies_system: packaged.clone().next().is_some()
+                && libraries.any(|library| library.path == *party && library.is_systems(loader)),
+            files: packaged.clone().count(),
+            bytes: packaged.map(|file| file.image.bytes().len()).sum(),
+        };
+        let cure = Arc::new(Cure::Isolate(isolate));
+        Candidate { cure, cost }
     }
-    let may_be_api = finding.origin.is_none() && !is_inline && !selection.starts_with("--private");
-    let next = if may_be_api {
-        format!("{USE_COPIES}; these names stop being exported, so --keep any that is API")
-    } else {
-        USE_COPIES.into()
-    };
-    Finding {
-        cure: Some(run.command(verb, &selection, &inputs)),
-        next,
-        ..finding
-    }
-}
 
-/// Gives the requester a private copy of the library in `finding.names`, which is in `folder` if that is given.
-pub(super) fn make_private(
-    run: &Run,
-    finding: Finding,
-    requester: ObjectId,
-    winner: ObjectId,
-    folder: Option<&Path>,
-) -> Finding {
-    let name = finding.names.first().cloned().unwrap_or_default();
-    let rival = run.side(winner, requester);
-    let is_apart = run.load_of(winner) != run.load_of(requester);
-    let inputs = run.editors(requester, winner, |user| {
-        let objects = &run.process.objects;
-        (is_apart || run.closures[requester].contains(&user))
-            && objects[user].load == run.load_of(requester)
-            && run.process.needs(user).any(|id| id == winner)
-    });
-    let inputs = if inputs.is_empty() {
-        vec![requester]
-    } else {
-        inputs
-    };
-    let mut selection = format!("--private {}", quote(&name));
-    match folder {
-        Some(folder) => selection += &format!(" --library-path {}", quote_path(folder)),
-        // Other things may cross between the two as well, which this takes along.
-        None if is_apart
-            && inputs
+    fn isolate(&self, findings: &[&Finding], sides: &[&Side]) -> Isolate {
+        let files = distinct(sides.iter().flat_map(|side| &side.files));
+        let rivals = distinct(sides.iter().map(|side| &side.rival));
+        let private: HashSet<&[u8]> = sides
+            .iter()
+            .filter_map(|side| side.private.as_deref())
+            .collect();
+        // All that a private library defines goes private with it.
+        let mut rest = findings.to_vec();
+        rest.retain(|finding| {
+            let mut pair = finding.other.iter().chain([&finding.library]);
+            finding.known_origin().is_some()
+                || !pair.any(|file| private.contains(file.image.name()))
+        });
+        let parties = findings
+            .iter()
+            .flat_map(|finding| finding.other.iter().chain([&finding.library]));
+        let mut theirs = distinct(parties);
+        theirs.retain(|file| files.iter().all(|own| own.path != file.path));
+        let mut selection = Selection::of(self.checker, &rest, &images(&files), &images(&theirs));
+        selection
+            .private
+            .extend(private.iter().map(|name| name.to_vec()));
+        let catalogue = self.checker.catalogue;
+        let has_user = files
+            .iter()
+            .any(|file| catalogue.origin_of_library(&file.image).is_none());
+        Isolate {
+            verb: if has_user || !private.is_empty() {
+                Verb::Hide
+            } else {
+                Verb::Rename
+            },
+            library_path: sides.iter().find_map(|side| side.library_path.clone()),
+            may_take_api: rest
                 .iter()
-                .all(|&id| run.argument(id) != run.argument(rival)) =>
-        {
-            selection += &format!(" --against {}", run.argument(rival))
+                .any(|finding| finding.known_origin().is_none() && !finding.is_about_runtime())
+                && !(selection.names.is_empty() && selection.prefixes.is_empty()),
+            files,
+            selection,
+            rivals,
         }
-        None => {}
     }
-    Finding {
-        cure: Some(run.command("hide", &selection, &inputs)),
-        next: USE_COPIES.into(),
-        ..finding
+
+    fn with_relatives(&mut self, isolate: &Isolate, findings: &[&Finding]) -> Vec<Arc<File>> {
+        let checker = self.checker;
+        let mut files = isolate.files.clone();
+        let mut units = HashSet::default();
+        for file in isolate
+            .files
+            .iter()
+            .filter(|file| units.insert(file.unit()))
+        {
+            let relatives = self.distributions.entry(file.unit());
+            let relatives = relatives.or_insert_with(|| {
+                Relatives::of(&checker.files.distributed_with(file, checker.loader))
+            });
+            files.extend(relatives.following(checker, isolate, findings));
+        }
+        distinct(&files)
     }
 }
 
-/// Makes the requester look in its own folder first. A copy elsewhere would have another `$ORIGIN`.
-pub(super) fn look_beside(run: &Run, finding: Finding, requester: ObjectId) -> Finding {
-    let others = live_entries(&run.image(requester).linkage, run.process.musl)
-        .filter(|entry| *entry != b"$ORIGIN");
-    let list = [&b"$ORIGIN"[..]]
-        .into_iter()
-        .chain(others)
-        .collect::<Vec<_>>()
-        .join(&b':');
-    let only = run.inclusion(requester).unwrap_or_default();
-    let cure = run.command(
-        "set-runpath",
-        &format!("--set {} --rpath --in-place{only}", quote(&list)),
-        &[requester],
-    );
-    Finding {
-        cure: Some(cure),
-        next: "that edits the file itself".into(),
-        ..finding
-    }
+fn distinct<'a>(files: impl IntoIterator<Item = &'a Arc<File>>) -> Vec<Arc<File>> {
+    let mut seen = HashSet::default();
+    let files = files.into_iter();
+    files
+        .filter(|file| seen.insert(file.image.file.inode()))
+        .cloned()
+        .collect()
+}
+
+fn images(files: &[Arc<File>]) -> Vec<&Image> {
+    files.iter().map(|file| &*file.image).collect()
 }

@@ -1,108 +1,299 @@
-//! One thing that `check` reports.
+//! One thing that `check` reports. `cli/words/check.rs` puts it into words.
 
-use serde::Serialize;
+use std::mem::Discriminant;
+use std::path::PathBuf;
+use std::sync::Arc;
 
-use crate::name::readable;
-use crate::text::Text;
+use indexmap::IndexSet;
+use serde::{Deserialize, Serialize};
 
-pub(super) const EXAMPLES: usize = 3;
+use super::sides::Side;
+use super::{Cure, File, Nearest, Route};
+use crate::loader::{LoadFault, Mode, Rejection};
+use crate::origin::RUNTIME_ORIGIN;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Kind {
+    ForbiddenExport,
     Captured,
     Unique,
     SameSoname,
+    RuntimeCaptured,
     MissingLibrary,
     MissingVersion,
     Unresolved,
+    Unloadable,
     PythonVersion,
+    SecondRuntime,
     MixedBuild,
     SharedRegistry,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
     Fault,
     Warning,
-    /// Two releases of a system library under different SONAMEs. It never affects the exit status.
+    /// It never affects the exit status.
     Note,
 }
 
-#[derive(Debug, Clone, Serialize)]
+/// How sure a judge is of harm, the surest first. With a command's ending, it gives the severity.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Confidence {
+    /// A fault.
+    Certain,
+    /// A warning, but the fault if the command crashed or hung and nothing surer explains that.
+    Likely,
+    /// A warning.
+    Possible,
+    /// So common in processes that work that it is reported only if the command failed.
+    Remote,
+    /// A note.
+    Harmless,
+}
+
+impl Confidence {
+    pub(super) fn at_most(self, limit: Self) -> Self {
+        self.max(limit)
+    }
+}
+
+/// What happened, beyond who did it to whom.
+#[derive(Clone)]
+pub enum Detail {
+    /// `other` provides what `library` would.
+    Captured(Route),
+    /// The same for `std::` code over types of no known origin, which may well be one type.
+    OwnTemplates(Route),
+    /// The same for plain `std::` code, which the two compiled differently.
+    StdCode {
+        route: Route,
+        is_other_abi: bool,
+    },
+    /// `other` provides what `library` would take from this runtime library.
+    RuntimeCaptured(Arc<File>),
+    /// `library` has a C++ runtime linked in, and shares some of it with `other`.
+    StaticRuntime,
+    /// Both are runtimes of this family.
+    SecondRuntime(String),
+    /// `user` was built for `library`, and gets `other`.
+    SameSoname {
+        user: Arc<File>,
+        name: Vec<u8>,
+    },
+    /// `library` gets `other` for this name, though another lies beside it.
+    MixedBuild {
+        name: Vec<u8>,
+        why: Misdirection,
+    },
+    /// Both enter their options in this library.
+    SharedRegistry(Arc<File>),
+    MissingLibrary(Vec<u8>),
+    MissingVersion {
+        nodes: Vec<Vec<u8>>,
+        nearest: Option<Vec<u8>>,
+    },
+    /// The search for this name ends at a file that cannot be loaded.
+    BadLibrary {
+        name: Vec<u8>,
+        path: PathBuf,
+        why: Rejection,
+    },
+    Refused(LoadFault),
+    Unresolved(Option<Nearest>),
+    /// Python's minor versions.
+    PythonVersion {
+        built_for: u32,
+        actual: u32,
+    },
+    ForbiddenExport,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Misdirection {
+    AlreadyLoaded,
+    LibraryPath,
+    SearchPath,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Attribution {
+    /// An origin of the catalogue.
+    Known(String),
+    /// A namespace or C prefix that most of the symbols share, such as `xla::`.
+    Inferred(String),
+}
+
+impl Attribution {
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Known(name) | Self::Inferred(name) => name,
+        }
+    }
+}
+
+#[derive(Clone)]
+pub enum When {
+    OpenedFirst(Arc<File>, Mode),
+    OpenedLater(Arc<File>, Mode),
+    /// A loaded file holds this one's name, and may open it.
+    OpenedByName(Arc<File>),
+}
+
+#[derive(Clone)]
 pub struct Finding {
-    pub kind: Kind,
+    pub detail: Detail,
+    pub confidence: Confidence,
     pub severity: Severity,
-    pub origin: Option<String>,
+    pub origin: Option<Attribution>,
     /// The file that does not get what it was built for.
-    pub library: Text,
-    /// What it gets instead, or the name that is missing.
-    pub other: Option<Text>,
-    pub summary: String,
-    /// Symbols, and how many of them are data.
-    pub count: usize,
+    pub library: Arc<File>,
+    /// What it gets instead.
+    pub other: Option<Arc<File>>,
+    /// The best examples come first.
+    pub symbols: IndexSet<Vec<u8>>,
+    /// How many of them are variables.
     pub data: usize,
-    pub examples: Vec<Text>,
-    pub why: String,
-    pub when: Vec<String>,
-    /// A command, as it can be pasted.
-    pub cure: Option<String>,
-    pub next: String,
-    /// What isolating `library` or `other` would have to take in: symbols, or for a SONAME that name.
-    #[serde(skip)]
-    pub names: Vec<Vec<u8>>,
+    pub when: Vec<When>,
+    /// Findings with one number have one cause. The first speaks for the rest.
+    pub cause: usize,
+    /// Whether it shows only with the traced imports in the opposite order.
+    pub is_reversed: bool,
+    /// Alternatives, the best first.
+    pub cures: Vec<Arc<Cure>>,
+    /// The load at which it first shows. A crash has most likely to do with the last.
+    pub(super) latest_load: usize,
+    /// Where it could be cured.
+    pub(super) sides: Vec<Side>,
+}
+
+/// What makes the findings of two load orders one.
+#[derive(PartialEq, Eq, Hash)]
+pub struct Identity {
+    kind: Kind,
+    detail: Discriminant<Detail>,
+    origin: Option<String>,
+    files: [Option<PathBuf>; 2],
+    missing: Option<Vec<u8>>,
 }
 
 impl Finding {
-    pub(super) fn new(kind: Kind, library: Text, other: Option<Text>) -> Self {
-        let severity = if matches!(kind, Kind::MixedBuild | Kind::SharedRegistry) {
-            Severity::Warning
-        } else {
-            Severity::Fault
-        };
+    pub(super) fn new(detail: Detail, confidence: Confidence, library: &Arc<File>) -> Self {
         Self {
-            kind,
-            severity,
+            detail,
+            confidence,
+            severity: Severity::Fault,
             origin: None,
-            library,
-            other,
-            summary: String::new(),
-            count: 0,
+            library: Arc::clone(library),
+            other: None,
+            symbols: IndexSet::new(),
             data: 0,
-            examples: Vec::new(),
-            why: String::new(),
             when: Vec::new(),
-            cure: None,
-            next: String::new(),
-            names: Vec::new(),
+            cause: 0,
+            is_reversed: false,
+            cures: Vec::new(),
+            latest_load: 0,
+            sides: Vec::new(),
         }
     }
 
-    /// Sets the symbols. The first are the examples.
-    pub(super) fn with_symbols(self, names: &[&[u8]]) -> Self {
-        let examples = names
-            .iter()
-            .take(EXAMPLES)
-            .map(|name| readable(name))
-            .collect();
-        Self {
-            count: names.len(),
-            examples,
-            names: names.iter().map(|name| name.to_vec()).collect(),
-            ..self
+    pub fn kind(&self) -> Kind {
+        match self.detail {
+            Detail::Captured(route)
+            | Detail::OwnTemplates(route)
+            | Detail::StdCode { route, .. } => match route {
+                Route::UniqueTable => Kind::Unique,
+                _ => Kind::Captured,
+            },
+            Detail::RuntimeCaptured(_) => Kind::RuntimeCaptured,
+            Detail::StaticRuntime | Detail::SecondRuntime(_) => Kind::SecondRuntime,
+            Detail::SameSoname { .. } => Kind::SameSoname,
+            Detail::MixedBuild { .. } => Kind::MixedBuild,
+            Detail::SharedRegistry(_) => Kind::SharedRegistry,
+            Detail::MissingLibrary(_) => Kind::MissingLibrary,
+            Detail::MissingVersion { .. } => Kind::MissingVersion,
+            Detail::BadLibrary { .. } | Detail::Refused(_) => Kind::Unloadable,
+            Detail::Unresolved(_) => Kind::Unresolved,
+            Detail::PythonVersion { .. } => Kind::PythonVersion,
+            Detail::ForbiddenExport => Kind::ForbiddenExport,
         }
     }
 
-    /// What makes the findings of two scenes one.
-    pub fn key(&self) -> (Kind, Severity, Option<String>, Text, Option<Text>) {
-        let (mut a, mut b) = (self.library.clone(), self.other.clone());
-        if let Some(other) = b
-            .as_mut()
-            .filter(|other| self.kind == Kind::SharedRegistry && **other < a)
-        {
-            std::mem::swap(&mut a, other);
+    pub fn known_origin(&self) -> Option<&str> {
+        match &self.origin {
+            Some(Attribution::Known(name)) => Some(name),
+            _ => None,
         }
-        (self.kind, self.severity, self.origin.clone(), a, b)
+    }
+
+    pub fn is_remote(&self) -> bool {
+        self.confidence == Confidence::Remote
+    }
+
+    /// Whether its symbols are the C or C++ runtime's own.
+    pub fn is_about_runtime(&self) -> bool {
+        self.known_origin() == Some(RUNTIME_ORIGIN) || self.kind() == Kind::RuntimeCaptured
+    }
+
+    /// Whether a file would not load, as against two that load and clash.
+    pub fn is_load_failure(&self) -> bool {
+        matches!(
+            self.kind(),
+            Kind::MissingLibrary | Kind::MissingVersion | Kind::Unresolved | Kind::Unloadable
+        )
+    }
+
+    pub fn is_between_distributions(&self) -> bool {
+        let Some(other) = self.other.as_ref().filter(|_| !self.is_load_failure()) else {
+            return false;
+        };
+        self.library.distribution.is_some()
+            && other.distribution.is_some()
+            && !self.library.is_in_distribution_of(other)
+    }
+
+    /// The two parties of a clash, in no order.
+    pub fn parties(&self) -> Option<[PathBuf; 2]> {
+        let other = self.other.as_ref().filter(|_| !self.is_load_failure())?;
+        let mut parties = [self.library.party(other), other.party(&self.library)];
+        parties.sort_unstable();
+        Some(parties)
+    }
+
+    /// Whether it makes no difference which of its files is `library`.
+    pub(super) fn is_mutual(&self) -> bool {
+        matches!(
+            self.detail,
+            Detail::SharedRegistry(_) | Detail::SecondRuntime(_)
+        )
+    }
+
+    pub fn identity(&self) -> Identity {
+        let other = self
+            .other
+            .as_ref()
+            .filter(|_| self.kind() != Kind::Unresolved);
+        let mut files = [Some(&self.library), other].map(|file| Some(file?.path.clone()));
+        if self.is_mutual() {
+            files.sort_unstable();
+        }
+        let origin = match &self.detail {
+            Detail::ForbiddenExport => self.origin.as_ref().map(Attribution::name),
+            _ => self.known_origin(),
+        };
+        Identity {
+            kind: self.kind(),
+            detail: std::mem::discriminant(&self.detail),
+            origin: origin.map(str::to_owned),
+            files,
+            missing: match &self.detail {
+                Detail::MissingLibrary(name) | Detail::BadLibrary { name, .. } => {
+                    Some(name.clone())
+                }
+                _ => None,
+            },
+        }
     }
 }

@@ -1,175 +1,163 @@
-//! Findings from bindings: what would go wrong if these files met in one process.
+//! What is wrong in a process, and which cure ends it.
+//!
+//! Each load order is replayed through the model of the loader, and a few judges look at the
+//! result. Their findings are merged, ranked and grouped by cause, and each then gets its cures.
 
+mod baseline;
 mod builds;
 mod capture;
+mod crossing;
 mod cure;
+mod exports;
+mod files;
 mod finding;
+mod named;
 mod nearest;
+mod optional;
+mod order;
+mod problem;
 mod python;
-mod run;
-mod scene;
+mod rank;
+mod registry;
+mod relatives;
+mod replay;
+mod runtime;
+mod selection;
+mod sides;
+pub mod trace;
 mod unresolved;
 
-pub use finding::{Finding, Kind, Severity};
-pub use python::is_module;
-pub use scene::{Root, Scene};
+pub use baseline::Baseline;
+pub use crossing::Route;
+pub use cure::{Cure, Isolate, Verb};
+pub use exports::forbidden_exports;
+pub use files::{File, Files};
+pub use finding::{Attribution, Confidence, Detail, Finding, Kind, Misdirection, Severity, When};
+pub use nearest::{Difference, Nearest};
+pub use order::{Basis, LoadOrder, Open, Root, Roots};
+pub use problem::{Note, Problem};
+pub use selection::Selection;
 
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use indexmap::IndexMap;
+use indexmap::IndexSet;
 use oxc_index::IndexVec;
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
 use crate::elf::{Image, Inode, SymbolId};
 use crate::error::Result;
-use crate::loader::{Binding, Loader};
+use crate::loader::Loader;
 use crate::origin::{self, Catalogue, Class, OriginId};
 use crate::text::{Text, show};
-use run::Run;
+use replay::Replay;
+use trace::Ending;
 
 type Classes = IndexVec<SymbolId, Option<Class>>;
-
-/// A folder or an archive among the inputs.
-pub struct Bundle {
-    /// Where its files lie.
-    pub root: PathBuf,
-    /// As it was typed.
-    pub path: PathBuf,
-}
 
 pub struct Checker<'a> {
     pub loader: &'a Loader,
     pub catalogue: &'a Catalogue,
-    pub bundles: Vec<Bundle>,
-    /// The ELF files in the bundles.
-    pub shipped: Vec<Arc<Image>>,
-    pub preloads: Vec<Vec<u8>>,
-    /// Flags that a suggested command needs in order to see the same files.
-    pub flags: String,
+    pub files: Files<'a>,
+    /// How the command ended, if the load orders come from its trace.
+    pub ending: Option<Ending>,
     classes: Mutex<HashMap<Inode, Arc<Classes>>>,
+    held_names: named::HeldNames,
 }
 
 impl<'a> Checker<'a> {
-    pub fn new(loader: &'a Loader, catalogue: &'a Catalogue) -> Self {
+    pub fn new(loader: &'a Loader, catalogue: &'a Catalogue, files: Files<'a>) -> Self {
         Self {
             loader,
             catalogue,
-            bundles: Vec::new(),
-            shipped: Vec::new(),
-            preloads: Vec::new(),
-            flags: String::new(),
+            files,
+            ending: None,
             classes: Mutex::default(),
+            held_names: named::HeldNames::default(),
         }
     }
 
-    /// The findings of all the scenes, each once, the gravest first.
-    pub fn findings(&'a self, scenes: &[Scene]) -> Result<Vec<Finding>> {
-        let examine = |scene| {
-            let run = Run::of(self, scene)?;
-            let found = [
-                capture::find(&run),
-                builds::find(&run),
-                unresolved::find(&run),
-                python::find(&run),
-            ];
-            Ok(found.into_iter().flatten().collect::<Vec<_>>())
-        };
-        let found: Vec<Vec<Finding>> = scenes.par_iter().map(examine).collect::<Result<_>>()?;
-        let mut merged: IndexMap<_, Finding> = IndexMap::new();
-        for (scene, findings) in scenes.iter().zip(found) {
-            for mut finding in findings {
-                let known = merged
-                    .entry(finding.key())
-                    .or_insert_with(|| finding.clone());
-                known
-                    .when
-                    .extend(scene.when.clone().filter(|when| !known.when.contains(when)));
-                known.names.append(&mut finding.names);
-            }
-        }
-        let mut findings: Vec<Finding> = merged.into_values().collect();
-        for finding in findings
-            .iter_mut()
-            .filter(|finding| finding.when.len() >= 4)
-        {
-            finding.when = vec!["they are opened in any order and scope".into()];
-        }
-        findings.sort_by_key(|finding| {
-            (
-                finding.severity,
-                finding.data == 0,
-                finding.kind,
-                std::cmp::Reverse(finding.count),
-            )
-        });
+    /// The findings of all the load orders with their cures, each once, the gravest first.
+    pub fn findings(&self, orders: &[LoadOrder]) -> Result<Vec<Finding>> {
+        self.findings_with(orders, Vec::new())
+    }
+
+    /// The same, ranked together with some that need no load order.
+    pub fn findings_with(
+        &self,
+        orders: &[LoadOrder],
+        others: Vec<Finding>,
+    ) -> Result<Vec<Finding>> {
+        let mut found = self.examine_all(orders)?;
+        found.extend(others);
+        found.retain(|finding| self.has_command_failed() || !finding.is_remote());
+        let mut findings = rank::rank(found, self.ending);
+        cure::prescribe(self, &mut findings);
         Ok(findings)
     }
 
-    /// Every distinct (requester, provider, symbol) of a scene.
-    pub fn bindings(&'a self, scene: &Scene) -> Result<Vec<[Text; 3]>> {
-        let run = Run::of(self, scene)?;
-        // Spelled as the loader's own trace spells it.
-        let path = |id| {
-            if self.bundle_of(run.path(id)).is_some() {
-                run.label(id)
-            } else {
-                show(run.path(id))
-            }
-        };
-        let line = |binding: &Binding| {
-            let name = run
-                .image(binding.requester)
-                .symbol(binding.reference.symbol)
-                .name;
-            Some([
-                path(binding.requester),
-                path(binding.provider?.object),
-                name.into(),
-            ])
-        };
-        Ok(run
-            .bindings
-            .iter()
-            .filter_map(line)
-            .collect::<indexmap::IndexSet<_>>()
-            .into_iter()
-            .collect())
+    /// All that crosses, however unlikely to do harm, with no cures.
+    pub fn suspicions(&self, orders: &[LoadOrder]) -> Result<Vec<Finding>> {
+        Ok(rank::rank(self.examine_all(orders)?, self.ending))
     }
 
-    fn bundle_of(&self, path: &Path) -> Option<usize> {
-        let path = (!self.bundles.is_empty()).then(|| crate::paths::resolve_folder(path))?;
-        self.bundles
-            .iter()
-            .position(|bundle| path.starts_with(&bundle.root))
+    fn examine_all(&self, orders: &[LoadOrder]) -> Result<Vec<Finding>> {
+        let found = orders.par_iter().map(|order| self.examine(order));
+        let found: Vec<Vec<Finding>> = found.collect::<Result<_>>()?;
+        Ok(found.into_iter().flatten().collect())
     }
 
-    fn label(&self, path: &Path) -> Text {
-        let Some(bundle) = self.bundle_of(path).map(|index| &self.bundles[index]) else {
-            return show(&path.components().collect::<PathBuf>());
-        };
-        show(&bundle.path.join(crate::paths::relative(
-            &bundle.root,
-            &crate::paths::resolve_folder(path),
-        )))
+    fn examine(&self, order: &LoadOrder) -> Result<Vec<Finding>> {
+        let pinned = replay::pinned_loader(self.loader, order)?;
+        let replay = Replay::of(self, order, pinned.as_ref().unwrap_or(self.loader))?;
+        let crossings = crossing::find(&replay);
+        let mut findings = capture::find(&replay, &crossings);
+        findings.extend(runtime::find(&replay, &crossings));
+        findings.extend(builds::find(&replay));
+        findings.extend(registry::find(&replay));
+        findings.extend(unresolved::find(&replay));
+        findings.extend(python::find(&replay));
+        Ok(findings)
     }
 
-    /// The origin of a definition, by every kind of evidence.
+    /// Every distinct binding of a load order, as requester, provider and symbol.
+    pub fn bindings(&self, order: &LoadOrder) -> Result<Vec<[Text; 3]>> {
+        let replay = Replay::without_named(self, order)?;
+        let mut lines = IndexSet::new();
+        for binding in &replay.bindings {
+            let Some(provider) = binding.provider else {
+                continue;
+            };
+            let image = replay.image(binding.requester);
+            lines.insert([
+                replay.path_in_trace(binding.requester),
+                replay.path_in_trace(provider.object),
+                show(image.symbol(binding.reference.symbol).name),
+            ]);
+        }
+        Ok(lines.into_iter().collect())
+    }
+
+    /// The catalogued origin of a definition, by every kind of evidence.
     fn origin(&self, image: &Image, symbol: SymbolId) -> Option<OriginId> {
-        let by_placement = || {
-            let cache = || self.classes.lock();
-            // Not under the lock: classifying runs on the pool, whose threads may come here for another scene.
-            let known = cache().get(&image.file.inode()).cloned();
-            let classes =
-                known.unwrap_or_else(|| Arc::new(origin::classify(self.catalogue, image)));
-            cache().entry(image.file.inode()).or_insert(classes)[symbol]
-        };
-        self.catalogue
-            .marks()
-            .classify(&image.symbol(symbol))
-            .or_else(by_placement)
-            .map(|class| class.origin)
+        let by_name = self.catalogue.marks().classify(&image.symbol(symbol));
+        let class = by_name.or_else(|| self.classes(image)[symbol]);
+        class.map(|class| class.origin)
+    }
+
+    fn classes(&self, image: &Image) -> Arc<Classes> {
+        let inode = image.file.inode();
+        if let Some(known) = self.classes.lock().get(&inode) {
+            return Arc::clone(known);
+        }
+        // Not under the lock: classifying runs on the pool, whose threads may come here too.
+        let classes = Arc::new(origin::classify(self.catalogue, image));
+        self.classes.lock().insert(inode, Arc::clone(&classes));
+        classes
+    }
+
+    fn has_command_failed(&self) -> bool {
+        self.ending.is_some_and(|ending| !ending.is_success())
     }
 }

@@ -1,126 +1,140 @@
 //! What an unresolved import most likely meant, and how that differs.
 
-use super::Run;
-use crate::elf::Symbol;
+use super::replay::Replay;
+use crate::elf::{Image, Key, Symbol};
 use crate::loader::{ObjectId, When};
-use crate::name::{self, readable};
+use crate::name;
 use crate::text::{Text, show};
+
+#[derive(Debug, Clone)]
+pub struct Nearest {
+    pub name: Vec<u8>,
+    pub difference: Difference,
+}
+
+#[derive(Debug, Clone)]
+pub enum Difference {
+    /// The parts of the two names that differ.
+    Spelling { found: Text, wanted: Text },
+    Version {
+        found: Option<Text>,
+        wanted: Option<Text>,
+    },
+    /// It is the very symbol, in a file that the importer cannot see.
+    Scope,
+}
+
+/// Greater is nearer.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Likeness {
+    is_same: bool,
+    /// The same function, with other parameters or template arguments.
+    is_namesake: bool,
+    common_bytes: usize,
+}
+
+/// The file with the definition that is most like an import, and how the two differ.
+pub(super) fn definition(
+    replay: &Replay,
+    id: ObjectId,
+    import: &Symbol,
+) -> Option<(ObjectId, Nearest)> {
+    let scope = replay.process.scope(id, When::AtLoad);
+    let key = Key::new(import.name);
+    let exact = replay
+        .ids()
+        .filter(|&other| replay.image(other).defines(&key));
+    let mut best: Option<(Likeness, ObjectId, Symbol)> = None;
+    let near = replay
+        .closure(id)
+        .iter()
+        .copied()
+        .chain(replay.process.program);
+    for other in near.chain(exact.take(1)).filter(|&other| other != id) {
+        for symbol in replay.image(other).exports() {
+            if let Some(likeness) = likeness(import.name, symbol.name)
+                && best.as_ref().is_none_or(|(known, ..)| likeness > *known)
+            {
+                best = Some((likeness, other, symbol));
+            }
+        }
+    }
+    let (_, other, symbol) = best?;
+    let difference = if symbol.name != import.name {
+        spelling(symbol.name, import.name)
+    } else if scope.contains(&other) {
+        Difference::Version {
+            found: node_of(replay.image(other), &symbol),
+            wanted: node_of(replay.image(id), import),
+        }
+    } else {
+        Difference::Scope
+    };
+    let name = symbol.name.to_vec();
+    Some((other, Nearest { name, difference }))
+}
+
+fn node_of(image: &Image, symbol: &Symbol) -> Option<Text> {
+    image.version(symbol.versym).node().map(show)
+}
+
+fn likeness(wanted: &[u8], found: &[u8]) -> Option<Likeness> {
+    let start = common_prefix(wanted, found);
+    let common_bytes = start + common_suffix(&wanted[start..], &found[start..]);
+    // Two mangled names that part right after `_Z` have different owners.
+    let may_be_namesake = start > 2 || !wanted.starts_with(b"_Z") || !found.starts_with(b"_Z");
+    let is_namesake = may_be_namesake && have_one_owner(wanted, found);
+    let is_alike = 10 * common_bytes >= 8 * wanted.len().max(found.len());
+    let is_renamed = start == wanted.len() && found.get(start) == Some(&b'.');
+    (is_namesake || is_alike || is_renamed).then_some(Likeness {
+        is_same: wanted == found,
+        is_namesake,
+        common_bytes,
+    })
+}
+
+fn have_one_owner(a: &[u8], b: &[u8]) -> bool {
+    let owner = name::owner(a);
+    !owner.parts().is_empty() && owner.parts() == name::owner(b).parts()
+}
 
 pub(super) fn common_prefix(a: &[u8], b: &[u8]) -> usize {
     a.iter().zip(b).take_while(|(a, b)| a == b).count()
 }
 
-/// The lengths of the longest common start, and of the longest common end of the rest.
-fn common_ends(a: &[u8], b: &[u8]) -> (usize, usize) {
-    let start = common_prefix(a, b);
-    (
-        start,
-        a[start..]
-            .iter()
-            .rev()
-            .zip(b[start..].iter().rev())
-            .take_while(|(a, b)| a == b)
-            .count(),
-    )
+fn common_suffix(a: &[u8], b: &[u8]) -> usize {
+    let pairs = a.iter().rev().zip(b.iter().rev());
+    pairs.take_while(|(a, b)| a == b).count()
 }
 
-/// The file with the definition that is most like an import, and how the two differ.
-pub(super) fn definition(run: &Run, id: ObjectId, import: &Symbol) -> Option<(ObjectId, String)> {
-    let wanted = name::owner(import.name);
-    let candidates = run
-        .closures
-        .indices()
-        .filter(|&other| other != id)
-        .flat_map(|other| run.image(other).exports().map(move |s| (other, s)));
-    let scored = candidates.filter_map(|(other, symbol)| {
-        let (start, end) = common_ends(import.name, symbol.name);
-        let is_namesake =
-            (start > 2 || !import.name.starts_with(b"_Z") || !symbol.name.starts_with(b"_Z")) && {
-                let owner = name::owner(symbol.name);
-                !wanted.parts().is_empty() && owner.parts() == wanted.parts()
-            };
-        let is_alike = 10 * (start + end) >= 8 * import.name.len().max(symbol.name.len())
-            || start == import.name.len() && symbol.name.get(start) == Some(&b'.');
-        (is_namesake || is_alike).then_some((
-            (symbol.name == import.name, is_namesake, start + end),
-            other,
-            symbol,
-        ))
-    });
-    let (_, other, symbol) = scored.max_by_key(|candidate| candidate.0)?;
-    let version = |id, symbol: &Symbol| {
-        run.image(id)
-            .version(symbol.versym)
-            .node()
-            .map_or("no version".into(), |node| {
-                format!("version {}", show(node))
-            })
-    };
-    let difference = if symbol.name != import.name {
-        let (theirs, ours) = match (name::demangle(symbol.name), name::demangle(import.name)) {
-            (Some(theirs), Some(ours)) if theirs != ours => {
-                difference(theirs.as_bytes(), ours.as_bytes())
-            }
-            _ => difference(symbol.name, import.name),
-        };
-        format!("it has `{theirs}` where the import has `{ours}`")
-    } else if run.process.scope(id, When::AtLoad).contains(&other) {
-        format!(
-            "it has {} where the import wants {}",
-            version(other, &symbol),
-            version(id, import)
-        )
-    } else {
-        "it is the same, but that file is not in the importer's scope".into()
-    };
-    Some((
-        other,
-        format!(
-            "the nearest definition is {} in {}: {difference}",
-            abridged(&readable(symbol.name).0),
-            run.name(other)
-        ),
-    ))
+fn spelling(found: &[u8], wanted: &[u8]) -> Difference {
+    match (name::demangle(found), name::demangle(wanted)) {
+        (Some(found), Some(wanted)) if found != wanted => {
+            differing_words(found.as_bytes(), wanted.as_bytes())
+        }
+        _ => differing_words(found, wanted),
+    }
 }
 
 /// The parts of two names that differ, widened to whole words.
-fn difference(a: &[u8], b: &[u8]) -> (Text, Text) {
-    const CONTEXT: usize = 24;
-    let (start, end) = common_ends(a, b);
-    let in_word = |byte: &&u8| byte.is_ascii_alphanumeric() || **byte == b'_';
-    // Step back over one word even from a boundary, so that an insertion is shown with its neighbour.
-    let boundary = a[..start]
-        .iter()
-        .rev()
-        .take(CONTEXT)
-        .take_while(|byte| !in_word(byte))
-        .count();
-    let start = start
-        - boundary
-        - a[..start - boundary]
-            .iter()
-            .rev()
-            .take(CONTEXT)
-            .take_while(in_word)
-            .count();
-    let end = end
-        - a[a.len() - end..]
-            .iter()
-            .take(CONTEXT)
-            .take_while(in_word)
-            .count()
-            .max(end.min(1));
-    (
-        abridged(&a[start..a.len() - end]),
-        abridged(&b[start..b.len() - end]),
-    )
+fn differing_words(found: &[u8], wanted: &[u8]) -> Difference {
+    let mut start = common_prefix(found, wanted);
+    let mut end = common_suffix(&found[start..], &wanted[start..]);
+    // Step back over one word even from a boundary, so that an insertion shows with its neighbour.
+    start -= run_length(found[..start].iter().rev(), |byte| !is_in_word(byte));
+    start -= run_length(found[..start].iter().rev(), is_in_word);
+    end -= run_length(found[found.len() - end..].iter(), is_in_word).max(end.min(1));
+    Difference::Spelling {
+        found: show(&found[start..found.len() - end]),
+        wanted: show(&wanted[start..wanted.len() - end]),
+    }
 }
 
-fn abridged(text: &[u8]) -> Text {
-    const MOST: usize = 160;
-    Text(if text.len() > MOST {
-        [&text[..MOST], b"..."].concat()
-    } else {
-        text.to_vec()
-    })
+fn run_length<'a>(bytes: impl Iterator<Item = &'a u8>, test: impl Fn(u8) -> bool) -> usize {
+    const MOST: usize = 24;
+    bytes.take(MOST).take_while(|&&byte| test(byte)).count()
+}
+
+fn is_in_word(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_'
 }

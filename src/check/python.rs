@@ -1,138 +1,96 @@
 //! Extension modules: they take Python's symbols from an interpreter, which must be of their version.
 
-use super::{Finding, Kind, Run};
+use std::sync::Arc;
+
+use super::replay::Replay;
+use super::{Confidence, Detail, Finding};
 use crate::elf::{Image, Key};
 use crate::loader::ObjectId;
+use crate::paths;
 use crate::text::file_name;
 
-/// Whether any interpreter would give `id` this name: from its API or, if `id` is part of a module, from its libraries.
-pub(super) fn provides(run: &Run, id: ObjectId, name: &[u8]) -> bool {
-    let defines = |library: &str| {
-        let found =
-            run.checker
-                .loader
-                .system(library.as_bytes(), run.image(id).machine, run.process.musl);
-        found.is_some_and(|found| found.image.defines(&Key::new(name)))
-    };
-    let root = run.process.loads[run.load_of(id)].root;
-    name.starts_with(b"Py")
-        || name.starts_with(b"_Py")
-        || is_module(run.image(root)) && ["libm.so.6", "libc.so.6"].into_iter().any(defines)
+pub(super) fn is_module(image: &Image) -> bool {
+    let mut parts = file_name(&image.file.path).split(|&byte| byte == b'.');
+    let entry = [b"PyInit_", parts.next().unwrap_or_default()].concat();
+    image.defines(&Key::new(&entry))
 }
 
-pub(super) fn interpreter(run: &Run) -> Option<ObjectId> {
+pub(super) fn interpreter(replay: &Replay) -> Option<ObjectId> {
     let key = Key::new(b"Py_GetVersion");
-    run.closures
-        .indices()
-        .find(|&id| run.image(id).defines(&key))
+    replay.ids().find(|&id| replay.image(id).defines(&key))
 }
 
-/// Whether one import loads both out of one wheel. Its makers have run exactly that, and its user cannot avoid it.
-pub(super) fn ship_as_tested(run: &Run, a: ObjectId, b: ObjectId) -> bool {
-    let is_import = |load: &&crate::loader::Load| {
-        load.list.contains(&a) && load.list.contains(&b) && is_module(run.image(load.root))
-    };
-    let Some(module) = run
-        .process
-        .loads
-        .iter()
-        .find(is_import)
-        .map(|load| load.root)
-    else {
+/// Whether any interpreter would give `id` this name: from its API or, if `id` is part of a
+/// module, from its libraries.
+pub(super) fn provides(replay: &Replay, id: ObjectId, name: &[u8]) -> bool {
+    if name.starts_with(b"Py") || name.starts_with(b"_Py") {
+        return true;
+    }
+    if !is_module(replay.image(replay.load(id).root)) {
         return false;
-    };
-    let is_metadata = |entry: std::fs::DirEntry| {
-        entry
-            .path()
-            .extension()
-            .is_some_and(|end| end == "dist-info")
-    };
-    // The folder that the wheel was unpacked in, and the top folder of the package: auditwheel adds `.libs` to that.
-    let package = |id| {
-        let path = crate::paths::resolve_folder(run.path(id));
-        let top = path.ancestors().find(|top| {
-            std::fs::read_dir(crate::paths::folder(top))
-                .into_iter()
-                .flatten()
-                .flatten()
-                .any(is_metadata)
-        })?;
-        Some(top.with_extension(""))
-    };
-    package(module).is_some_and(|own| {
-        [a, b]
-            .into_iter()
-            .all(|id| package(id).as_ref() == Some(&own))
-    })
+    }
+    let loader = replay.checker.loader;
+    let machine = replay.image(id).machine;
+    [b"libm.so.6", b"libc.so.6"]
+        .iter()
+        .filter_map(|library| loader.system(*library, machine, replay.process.musl))
+        .any(|found| found.image.defines(&Key::new(name)))
 }
 
-pub fn is_module(image: &Image) -> bool {
-    let stem = file_name(&image.file.path)
-        .split(|&byte| byte == b'.')
-        .next()
-        .unwrap_or_default();
-    image.defines(&Key::new(&[b"PyInit_", stem].concat()))
+/// Whether one import loads both out of one wheel. Its makers have run exactly that.
+pub(super) fn ship_as_tested(replay: &Replay, a: ObjectId, b: ObjectId) -> bool {
+    let file = replay.file(a);
+    file.is_in_distribution_of(replay.file(b))
+        && replay.common_loads(a, b).any(|load| {
+            is_module(replay.image(load.root)) && file.is_in_distribution_of(replay.file(load.root))
+        })
+}
+
+pub(super) fn find(replay: &Replay) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    let Some(python) = interpreter(replay) else {
+        return findings;
+    };
+    let Some(actual) = version_of(replay.image(python)) else {
+        return findings;
+    };
+    for (id, object) in replay.process.objects.iter_enumerated() {
+        if let Some(built_for) = minor_after(file_name(&object.path), ".cpython-3")
+            && built_for != actual
+        {
+            let detail = Detail::PythonVersion { built_for, actual };
+            findings.push(Finding {
+                other: Some(Arc::clone(replay.file(python))),
+                ..replay.finding(detail, Confidence::Certain, id)
+            });
+        }
+    }
+    findings
 }
 
 /// The minor version in a name, after a mark such as `python3.`.
 fn minor_after(name: &[u8], mark: &str) -> Option<u32> {
     let rest = &name[memchr::memmem::find(name, mark.as_bytes())? + mark.len()..];
-    str::from_utf8(&rest[..rest.iter().take_while(|byte| byte.is_ascii_digit()).count()])
-        .ok()?
-        .parse()
-        .ok()
+    let digits = rest.split(|byte| !byte.is_ascii_digit()).next()?;
+    str::from_utf8(digits).ok()?.parse().ok()
 }
 
-/// From `Py_Version`, which 3.11 added, or else from the name of the real file.
 fn version_of(image: &Image) -> Option<u32> {
-    let stated = image
-        .find(&Key::new(b"Py_Version"), |symbol| symbol.is_defined())
-        .and_then(|symbol| {
-            let bytes = image.read(
-                image
-                    .extent(symbol.entry.st_value, image.encoder.address_size(), "")
-                    .ok()?,
-            );
-            bytes
-                .get(if image.machine.big_endian {
-                    bytes.len() - 3
-                } else {
-                    2
-                })
-                .map(|&minor| minor.into())
-        });
-    stated
+    let real = paths::resolve(&image.file.path);
+    stated_version(image)
         .or_else(|| minor_after(image.name(), "python3."))
-        .or_else(|| {
-            minor_after(
-                file_name(&crate::paths::resolve(&image.file.path)),
-                "python3.",
-            )
-        })
+        .or_else(|| minor_after(file_name(&real), "python3."))
 }
 
-pub(super) fn find(run: &Run) -> Vec<Finding> {
-    let Some((python, minor)) =
-        interpreter(run).and_then(|id| Some((id, version_of(run.image(id))?)))
-    else {
-        return Vec::new();
+/// From `Py_Version`, which 3.11 added: a word of the form 0x030b07f0.
+fn stated_version(image: &Image) -> Option<u32> {
+    let symbol = image.find(&Key::new(b"Py_Version"), |symbol| symbol.is_defined())?;
+    let extent = image.extent(symbol.entry.st_value, image.encoder.address_size(), "");
+    let word = image.read(extent.ok()?);
+    let minor = if image.machine.big_endian {
+        word.iter().nth_back(2)
+    } else {
+        word.get(2)
     };
-    let mismatch = |id| {
-        let built_for = minor_after(file_name(run.path(id)), ".cpython-3")
-            .filter(|&built_for| built_for != minor)?;
-        Some(Finding {
-            summary: format!(
-                "{} is built for Python 3.{built_for}, and {} is Python 3.{minor}",
-                run.name(id),
-                run.name(python)
-            ),
-            why: "Python's ABI changes with each minor version, even where every symbol resolves"
-                .into(),
-            next: format!(
-                "use the module's build for Python 3.{minor}, or run it with Python 3.{built_for}"
-            ),
-            ..Finding::new(Kind::PythonVersion, run.label(id), Some(run.label(python)))
-        })
-    };
-    run.closures.indices().filter_map(mismatch).collect()
+    minor.map(|&minor| minor.into())
 }

@@ -177,6 +177,7 @@ impl EditArgs {
             dry_run: self.dry_run,
             fuse: None,
             sha256: self.sha256,
+            ..EditJob::default()
         })
     }
 }

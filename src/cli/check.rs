@@ -1,45 +1,72 @@
 //! `check`.
 
+use std::os::fd::AsFd;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{ArgGroup, ArgMatches, Args};
 
 use super::args::ReadArgs;
-use super::console::{BOLD, Console, GREEN, RED, YELLOW};
-use crate::check::{Finding, Severity};
-use crate::command::{CheckJob, CheckReport};
-use crate::error::Result;
+use super::console::Console;
+use super::findings::{self, Worded};
+use super::run::RunArgs;
+use super::words::check::Typing;
+use crate::command::{CheckJob, Rerun};
+use crate::error::{Context, Result};
 use crate::loader::Mode;
-use crate::text::count;
 
-/// Predict clashes, or prove that a cure is complete, without running anything
+/// Find clashes between libraries, or prove that a cure is complete
 ///
 /// With a program: its start-up, then the libraries of --local, --global and --deepbind in the order given. With
-/// libraries: whether they could clash in any order or scope. Faults exit 1; warnings do so only with --strict.
+/// libraries: whether they could clash in any order or scope. With --run: exactly what a command loads; nothing else
+/// runs anything. Faults exit 1; warnings do so only with --strict.
 #[derive(Args)]
-#[command(group(ArgGroup::new("scene").required(true).multiple(true)))]
+#[command(group(ArgGroup::new("subject").required(true).multiple(true).args(["files", "local", "global", "deepbind"])))]
 #[command(after_help = "\
 Examples:
+  elfisolate check --run -- python -c 'import tensorflow, triton'
   elfisolate check libamd_comgr.so.3 libtriton.so
-  elfisolate check /usr/bin/python3 --global libtorch_hip.so --local libtriton.so")]
+  elfisolate check /usr/bin/python3 --global libtorch_hip.so --local libtriton.so
+  elfisolate check --forbid-exports llvm --baseline known.json dist/*.whl")]
+#[command(mut_arg("run", |run| run.conflicts_with_all(
+    ["local", "global", "deepbind", "bindings", "forbid_exports", "sysroot", "include", "exclude"]
+)))]
 pub struct Check {
-    /// A program, libraries, folders, wheels or tarballs
-    #[arg(value_name = "FILE", group = "scene")]
+    /// A program, libraries, folders, wheels or tarballs. With --run, the command and its arguments
+    #[arg(value_name = "FILE", value_parser = super::run::any_word())]
     files: Vec<PathBuf>,
     /// Then dlopen LIB with RTLD_LOCAL
-    #[arg(long, value_name = "LIB", group = "scene")]
+    #[arg(long, value_name = "LIB")]
     local: Vec<PathBuf>,
     /// Then dlopen LIB with RTLD_GLOBAL
-    #[arg(long, value_name = "LIB", group = "scene")]
+    #[arg(long, value_name = "LIB")]
     global: Vec<PathBuf>,
     /// Then dlopen LIB with RTLD_DEEPBIND
-    #[arg(long, value_name = "LIB", group = "scene")]
+    #[arg(long, value_name = "LIB")]
     deepbind: Vec<PathBuf>,
-    /// Exit 1 on a warning too
+    #[command(flatten)]
+    running: RunArgs,
+    /// Fail if an input exports any of this origin (llvm), namespace (xla::) or C prefix (hwloc_)
+    #[arg(long, value_name = "ORIGIN", help_heading = "For CI")]
+    forbid_exports: Vec<String>,
+    /// Accept the findings that FILE lists
+    #[arg(long, value_name = "FILE", help_heading = "For CI")]
+    baseline: Option<PathBuf>,
+    /// Accept today's findings, and list them in FILE
+    #[arg(
+        long,
+        value_name = "FILE",
+        conflicts_with = "baseline",
+        help_heading = "For CI"
+    )]
+    write_baseline: Option<PathBuf>,
+    /// Exit 1 on a warning too, and if the command of --run fails
     #[arg(long, help_heading = "Output")]
     strict: bool,
-    /// Print each binding as requester, provider and symbol, parted by tabs; findings go to standard error. Several
+    /// Print every finding in full, not one for each cause
+    #[arg(short, long, help_heading = "Output")]
+    verbose: bool,
+    /// Print each binding as requester, provider and symbol, separated by tabs; findings go to standard error. Several
     /// libraries count as opened in their order, with RTLD_GLOBAL
     #[arg(long, help_heading = "Output")]
     bindings: bool,
@@ -48,106 +75,63 @@ pub struct Check {
 }
 
 impl Check {
-    pub fn run(self, matches: &ArgMatches, console: &Console) -> Result<ExitCode> {
-        let mut opens = Vec::new();
-        for (flag, paths, mode) in [
-            ("local", self.local, Mode::Local),
-            ("global", self.global, Mode::Global),
-            ("deepbind", self.deepbind, Mode::Deep),
-        ] {
-            opens.extend(
-                matches
-                    .indices_of(flag)
-                    .into_iter()
-                    .flatten()
-                    .zip(paths)
-                    .map(|(position, path)| (position, (path, mode))),
-            );
+    pub fn run(mut self, matches: &ArgMatches, console: &Console) -> Result<ExitCode> {
+        let mut rerun = None;
+        if let Some(command) = self.running.take_command(&mut self.files) {
+            // Standard output is the report's alone.
+            let output = std::io::stderr().as_fd().try_clone_to_owned();
+            let output = Some(output.at("standard error", "write to it")?);
+            rerun = Some(Rerun {
+                command,
+                input: None,
+                output,
+            });
         }
-        opens.sort_by_key(|(position, _)| *position);
-        let opens = opens.into_iter().map(|(_, open)| open).collect();
-        let report = CheckJob {
+        let job = CheckJob {
+            opens: self.opens(matches),
             common: self.read.with_inputs(self.files),
-            opens,
+            rerun,
             strict: self.strict,
             with_bindings: self.bindings,
-        }
-        .run(console)?;
-        console.report(&report, |report| match &report.bindings {
-            Some(bindings) => {
-                report
-                    .findings
-                    .iter()
-                    .for_each(|finding| console.warn(&finding.summary));
-                bindings
-                    .iter()
-                    .map(|[requester, provider, symbol]| {
-                        format!("{requester}\t{provider}\t{symbol}")
-                    })
-                    .collect()
+            forbidden: self.forbid_exports,
+            baseline: self.baseline,
+            new_baseline: self.write_baseline,
+        };
+        let report = job.run(console)?;
+        let typing = Typing {
+            common: &job.common,
+            opened: job.opens.iter().map(|(path, _)| path.as_path()).collect(),
+            command: job.rerun.as_ref().map(|rerun| &rerun.command),
+        };
+        console.report(&Worded::new(&report, &typing), |worded| {
+            match &report.bindings {
+                Some(bindings) => {
+                    for finding in &worded.findings {
+                        console.warn(&finding.summary);
+                    }
+                    let lines = bindings.iter();
+                    lines
+                        .map(|[user, provider, symbol]| format!("{user}\t{provider}\t{symbol}"))
+                        .collect()
+                }
+                None => findings::render(worded, self.verbose),
             }
-            None => render(report),
         })?;
         Ok(u8::from(!report.ok).into())
     }
-}
 
-fn render(report: &CheckReport) -> Vec<String> {
-    let mut lines: Vec<String> = report.findings.iter().flat_map(render_finding).collect();
-    let (style, scenes) = (
-        if report.ok { GREEN } else { RED },
-        count(report.scenes, "scene"),
-    );
-    lines.push(format!(
-        "{style}{}, {}{style:#} in {scenes}",
-        count(report.faults, "fault"),
-        count(report.warnings, "warning")
-    ));
-    lines
-}
-
-fn render_finding(finding: &Finding) -> Vec<String> {
-    const WIDEST: usize = 200;
-    let (style, word) = match finding.severity {
-        Severity::Fault => (RED, "fault"),
-        Severity::Warning => (YELLOW, "warning"),
-        Severity::Note => (BOLD, "note"),
-    };
-    let origin = finding
-        .origin
-        .as_ref()
-        .map_or(String::new(), |origin| format!(" ({origin})"));
-    let mut lines = vec![format!(
-        "{style}{word}{origin}:{style:#} {BOLD}{}{BOLD:#}",
-        finding.summary
-    )];
-    let mut row = |name: &str, text: String| lines.push(format!("  {name:8} {text}"));
-    row("library", finding.library.to_string());
-    finding
-        .other
-        .iter()
-        .for_each(|other| row("other", other.to_string()));
-    for (position, example) in finding.examples.iter().map(ToString::to_string).enumerate() {
-        let cut = example
-            .char_indices()
-            .nth(WIDEST)
-            .map_or(example.clone(), |(end, _)| {
-                format!("{}...", &example[..end])
-            });
-        row(if position == 0 { "such as" } else { "" }, cut);
+    /// In the order of the command line, whatever their flags.
+    fn opens(&self, matches: &ArgMatches) -> Vec<(PathBuf, Mode)> {
+        let mut opens = std::collections::BTreeMap::new();
+        for (flag, paths, mode) in [
+            ("local", &self.local, Mode::Local),
+            ("global", &self.global, Mode::Global),
+            ("deepbind", &self.deepbind, Mode::Deep),
+        ] {
+            for (position, path) in matches.indices_of(flag).into_iter().flatten().zip(paths) {
+                opens.insert(position, (path.clone(), mode));
+            }
+        }
+        opens.into_values().collect()
     }
-    if !finding.when.is_empty() {
-        row("when", finding.when.join("; or "));
-    }
-    row("why", finding.why.clone());
-    finding
-        .cure
-        .iter()
-        .for_each(|cure| row("cure", cure.clone()));
-    row(
-        if finding.cure.is_some() { "" } else { "next" },
-        finding.next.clone(),
-    );
-    lines.push(String::new());
-    lines
 }

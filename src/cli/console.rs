@@ -94,6 +94,13 @@ impl Console {
         }
     }
 
+    /// For work that is done: a status other than 0 would say that the files are not in place.
+    pub fn report_done<T: Serialize>(&self, report: &T, render: impl FnOnce(&T) -> Vec<String>) {
+        if let Err(error) = self.report(report, render) {
+            self.warn(&error.to_string());
+        }
+    }
+
     pub fn warn(&self, warning: &str) {
         _ = self.write(
             anstream::stderr(),

@@ -5,16 +5,21 @@ mod apply_script;
 mod args;
 mod check;
 mod console;
+mod findings;
+mod fix;
+mod fixes;
 mod fuse;
 mod generate;
 mod hide;
 mod inspect;
 mod patchelf;
 mod report;
+mod run;
 mod set_needed;
 mod set_runpath;
 mod set_soname;
 mod signals;
+mod undo;
 mod words;
 
 use std::ffi::OsString;
@@ -50,6 +55,8 @@ struct Cli {
 enum Command {
     Inspect(inspect::Inspect),
     Check(check::Check),
+    Fix(fix::Fix),
+    Undo(undo::Undo),
     Hide(hide::Hide),
     /// Link a library's private dependencies into it: one file, with none of their symbols in sight
     ///
@@ -109,6 +116,8 @@ fn run(command: Command, matches: &clap::ArgMatches, console: &Console) -> Resul
     let job = match command {
         Command::Inspect(inspect) => return inspect.run(console),
         Command::Check(check) => return check.run(matches, console),
+        Command::Fix(fix) => return fix.run(console),
+        Command::Undo(undo) => return undo.run(console),
         Command::Patchelf(patchelf) => return patchelf.run(console),
         Command::Manual(manual) => return manual.run(Cli::command()),
         Command::Completions(completions) => return completions.run(Cli::command(), console),
@@ -122,10 +131,7 @@ fn run(command: Command, matches: &clap::ArgMatches, console: &Console) -> Resul
         Command::SetNeeded(set_needed) => set_needed.job(),
     };
     let report = job?.run(console)?;
-    // The files are in place, and a status other than 0 would say that they are not.
-    if let Err(error) = console.report(&report, report::render) {
-        console.warn(&error.to_string());
-    }
+    console.report_done(&report, report::render);
     for warning in report::merged(&report.warnings) {
         console.warn(&warning);
     }

@@ -4,7 +4,7 @@ use signal_hook::consts::{SIGBUS, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ};
 use signal_hook::iterator::Signals;
 use signal_hook::low_level;
 
-use crate::{elf, output};
+use crate::{check, elf, output};
 
 pub fn watch() {
     elf::release_bus_error();
@@ -33,6 +33,7 @@ pub fn watch() {
 
 /// The thread that hit SIGBUS repeats its read until this ends the process.
 fn end(signal: i32) {
+    check::trace::end_command();
     if signal != SIGBUS {
         _ = low_level::emulate_default_handler(signal);
     }

@@ -1,21 +1,19 @@
 //! `--against LIB`: what `check` finds between the inputs and a library becomes the selection.
 
-use std::collections::BTreeSet;
-
 use foldhash::HashSet;
 
-use super::check::{bundles, roots};
-use crate::check::{Checker, Finding, Kind, Root, Scene, Severity};
+use crate::check::{
+    Checker, Detail, Files, Finding, Kind, LoadOrder, Note, Problem, Roots, Selection, Severity,
+};
 use crate::elf::Image;
 use crate::error::{Error, Result};
 use crate::loader::{Loader, Mode};
-use crate::name::readable;
 use crate::origin::Catalogue;
 use crate::package::{Filter, Inputs};
 use crate::plan::{Edit, Request};
 use crate::progress::Progress;
 use crate::select::Select;
-use crate::text::{count, list, show};
+use crate::text::show;
 
 /// Also returns the opened rivals, whose files the loader may go on using.
 pub(super) fn resolve(
@@ -25,8 +23,9 @@ pub(super) fn resolve(
     catalogue: &Catalogue,
     progress: &dyn Progress,
 ) -> Result<(Request, Vec<Inputs>)> {
-    let (mut request, mut opened) = (request.clone(), Vec::new());
-    for edit in &mut request.edits {
+    let mut resolved = request.clone();
+    let mut opened = Vec::new();
+    for edit in &mut resolved.edits {
         let (select, bind_self) = match edit {
             Edit::Hide(options) | Edit::Rename(options) => {
                 (&mut options.select, Some(&mut options.bind_self))
@@ -39,127 +38,94 @@ pub(super) fn resolve(
         }
         let rivals = Inputs::open(&select.against, &Filter::default(), &[], progress)?;
         rivals.introduce_to(loader);
-        let has_twin = widen(select, inputs, &rivals, loader, catalogue)?;
-        if !select.has_selector() && !has_twin && !request.allow_empty {
-            let cause = format!(
-                "nothing is selected: no symbol would bind across with {}",
-                list(select.against.iter().map(show))
-            );
-            let subject = inputs
-                .files
-                .first()
-                .map_or(show("the input"), |file| show(&file.label));
-            return Err(Error::refusal(
-                &subject,
-                cause,
-                "there is nothing to cure; --allow-empty makes a plain copy",
-            ));
+        let checker = Checker::new(loader, catalogue, Files::of([inputs, &rivals]));
+        let selection = what_crosses(&checker, inputs, &rivals)?;
+        add(&selection, select, catalogue);
+        if !select.has_selector() && !selection.binds_self && !request.allow_empty {
+            return Err(nothing_crosses(inputs, select));
         }
-        bind_self
-            .into_iter()
-            .for_each(|bind_self| *bind_self |= has_twin);
+        if let Some(bind_self) = bind_self {
+            *bind_self |= selection.binds_self;
+        }
         opened.push(rivals);
     }
-    Ok((request, opened))
+    Ok((resolved, opened))
 }
 
-/// Adds what crosses to the selection. Returns whether a rival is another build of an input.
-fn widen(
-    select: &mut Select,
-    inputs: &Inputs,
-    rivals: &Inputs,
-    loader: &Loader,
-    catalogue: &Catalogue,
-) -> Result<bool> {
-    let mut checker = Checker::new(loader, catalogue);
-    checker.bundles = bundles(inputs).into_iter().chain(bundles(rivals)).collect();
-    let ((our_programs, ours), (their_programs, theirs)) = (roots(inputs), roots(rivals));
-    let opens = |order: [&Vec<Root>; 2], mode| {
-        order
-            .into_iter()
-            .flatten()
-            .map(|root| root.opened(mode))
-            .collect()
-    };
-    let mut scenes = Vec::new();
-    for mode in [Mode::Global, Mode::Local] {
-        scenes.extend([[&ours, &theirs], [&theirs, &ours]].map(|order| Scene {
-            opens: opens(order, mode),
-            ..Scene::default()
-        }));
+fn add(selection: &Selection, select: &mut Select, catalogue: &Catalogue) {
+    selection.add_to(select);
+    let mut unknown: Vec<Vec<u8>> = selection.prefixes.iter().cloned().map(Vec::from).collect();
+    let names = selection.names.iter().cloned();
+    unknown.extend(names.filter(|name| !catalogue.claims(name)));
+    if !unknown.is_empty() {
+        select
+            .notes
+            .push(Note::UnknownNamesSelected(unknown).to_string());
     }
-    // What goes wrong on one side alone does not bind across.
-    let alone = [
-        Scene::in_any_order(None, &ours),
-        Scene::in_any_order(None, &theirs),
-    ]
-    .concat();
-    let own: HashSet<_> = checker.findings(&alone)?.iter().map(Finding::key).collect();
-    for (programs, libraries) in [(our_programs, &theirs), (their_programs, &ours)] {
-        let scene = |program| Scene {
-            program: Some(program),
-            opens: opens([libraries, &Vec::new()], Mode::Local),
-            when: None,
-        };
-        scenes.extend(programs.into_iter().map(scene));
-    }
-    // What two builds of one library have in common is their API. It must stay, and be bound to itself.
-    let is_twin = |image: &Image| {
-        rivals
-            .files
-            .iter()
-            .any(|rival| rival.image.stem() == image.stem())
-    };
-    let twins: Vec<_> = inputs
-        .files
-        .iter()
-        .map(|file| &*file.image)
-        .filter(|image| is_twin(image) && image.linkage.soname.is_some())
-        .collect();
-    let is_api = |name: &[u8]| {
-        twins.iter().any(|twin| {
-            twin.find(&crate::elf::Key::new(name), |s| {
-                s.is_function() && !s.is_vague()
-            })
-            .is_some()
-        })
-    };
+}
 
-    let (mut binds_self, mut unclassified) = (false, BTreeSet::new());
-    for finding in checker
-        .findings(&scenes)?
-        .into_iter()
-        .filter(|finding| finding.severity != Severity::Note && !own.contains(&finding.key()))
-    {
-        match (finding.kind, finding.origin) {
-            (Kind::SameSoname, origin) => {
-                select.private.extend(finding.names);
-                select.origins.extend(origin);
-            }
-            (Kind::Captured | Kind::Unique | Kind::SharedRegistry, Some(origin)) => {
-                select.origins.push(origin);
-                select.names.extend(finding.names);
-            }
-            (Kind::Captured | Kind::Unique, None) => {
-                let (api, others): (Vec<_>, Vec<_>) =
-                    finding.names.into_iter().partition(|name| is_api(name));
-                binds_self |= !api.is_empty();
-                unclassified.extend(others);
-            }
-            _ => {}
+fn nothing_crosses(inputs: &Inputs, select: &Select) -> Error {
+    let first = inputs.files.iter().next();
+    let subject = first.map_or(show("the input"), |file| show(&file.label));
+    let rivals = select.against.iter().map(show).collect();
+    Error::refused(&subject, Problem::NothingCrosses(rivals))
+}
+
+fn what_crosses(checker: &Checker, inputs: &Inputs, rivals: &Inputs) -> Result<Selection> {
+    let ours = Roots::of(inputs);
+    let theirs = Roots::of(rivals);
+    // What goes wrong on one side alone does not bind across.
+    let alone = [&ours, &theirs].map(|roots| LoadOrder::all(None, &roots.libraries));
+    let alone = checker.suspicions(&alone.concat())?;
+    let own: HashSet<_> = alone.iter().map(Finding::identity).collect();
+    let mut findings = checker.suspicions(&orders_of_both(&ours, &theirs))?;
+    findings.retain(|finding| is_crossing(finding) && !own.contains(&finding.identity()));
+
+    let findings: Vec<&Finding> = findings.iter().collect();
+    let mut selection = Selection::of(checker, &findings, &images(inputs), &images(rivals));
+    for finding in findings {
+        if let Detail::SameSoname { .. } = finding.detail {
+            selection
+                .private
+                .insert(finding.library.image.name().to_vec());
         }
     }
-    if !unclassified.is_empty() {
-        let (number, some) = (
-            count(unclassified.len(), "name"),
-            list(unclassified.iter().take(8).map(|name| readable(name))),
-        );
-        select.notes.push(format!(
-            "--against selects {number} of no known origin; --keep spares any that is API: {some}"
-        ));
+    Ok(selection)
+}
+
+/// Each side first, under each scope.
+fn orders_of_both(ours: &Roots, theirs: &Roots) -> Vec<LoadOrder> {
+    let mut orders = Vec::new();
+    for [first, second] in [[ours, theirs], [theirs, ours]] {
+        for mode in [Mode::Global, Mode::Local] {
+            let libraries = first.libraries.iter().chain(&second.libraries);
+            orders.push(LoadOrder::supposing(None, libraries, mode));
+        }
+        for program in &first.programs {
+            orders.push(LoadOrder::supposing(
+                Some(program),
+                &second.libraries,
+                Mode::Local,
+            ));
+        }
     }
-    select.names.extend(unclassified);
-    select.origins.sort_unstable();
-    select.origins.dedup();
-    Ok(binds_self)
+    orders
+}
+
+/// Plain `std::` code that merely differs in size crosses between any two C++ libraries.
+fn is_crossing(finding: &Finding) -> bool {
+    finding.severity != Severity::Note
+        && !(finding.is_remote() && finding.is_about_runtime())
+        && matches!(
+            finding.kind(),
+            Kind::Captured
+                | Kind::Unique
+                | Kind::SameSoname
+                | Kind::SharedRegistry
+                | Kind::RuntimeCaptured
+        )
+}
+
+fn images(inputs: &Inputs) -> Vec<&Image> {
+    inputs.files.iter().map(|file| &*file.image).collect()
 }

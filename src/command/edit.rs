@@ -11,7 +11,7 @@ use super::destination::{Destination, Target};
 use super::make::{Made, Maker};
 use super::placing::Placing;
 use super::report::{EditReport, FileReport};
-use super::{Common, against, digests};
+use super::{Common, Part, against, digests, parts};
 use crate::edit::FileId;
 use crate::elf::Mapped;
 use crate::error::{Error, Result};
@@ -36,6 +36,10 @@ pub struct EditJob {
     pub fuse: Option<fusion::Options>,
     /// Whether the report gives each file's SHA-256.
     pub sha256: bool,
+    /// Further edits, each of some of the files alone.
+    pub parts: Vec<Part>,
+    /// Whether what is replaced is kept for `undo`.
+    pub keeps_originals: bool,
 }
 
 /// A run that lacks only its commit.
@@ -67,6 +71,9 @@ impl EditJob {
         });
         let mut staged = staged.map_err(|error| true_cause(error, &inputs))?;
         if let Some(output) = output {
+            if self.keeps_originals {
+                staged.report.undo_layers = output.keep_originals()?;
+            }
             output.commit(&staged.sources)?;
         }
         for path in &restored {
@@ -98,7 +105,8 @@ impl EditJob {
 
     /// Whether it can change a name by which other files use these.
     fn may_break_users(&self) -> bool {
-        let mut edits = self.request.edits.iter();
+        let of_parts = self.parts.iter().flat_map(|part| &part.edits);
+        let mut edits = self.request.edits.iter().chain(of_parts);
         !self.request.verbatim
             && edits.any(|edit| !matches!(edit, Edit::SearchPath { .. } | Edit::Needed(_)))
     }
@@ -153,7 +161,9 @@ impl EditJob {
             return fusion::plan(&request, options, set, &loader, &catalogue);
         }
         let on_copy = |member: &Member| maker.start_copy(member);
-        plan::plan(&request, set, &loader, &catalogue, &on_copy)
+        parts::plan(&self.parts, &request, set, |request, set| {
+            plan::plan(request, set, &loader, &catalogue, &on_copy)
+        })
     }
 }
 

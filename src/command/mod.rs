@@ -5,26 +5,31 @@ mod check;
 mod destination;
 mod digests;
 mod edit;
+mod fix;
 mod inspect;
 mod make;
 mod make_fused;
+mod parts;
 mod placing;
 mod report;
+mod undo;
 
-pub use check::{CheckJob, CheckReport};
+pub use check::{CheckJob, CheckReport, Rerun};
 pub use destination::Destination;
 pub use edit::EditJob;
+pub use fix::{Cured, Dismissal, FixJob, FixPlan, FixProblem, RunFixJob, RunFixReport};
 pub use inspect::{
     Hazard, InspectJob, InspectNote, InspectReport, Inspection, OriginRow, Suggestion, SymbolRow,
     facts_of,
 };
+pub use parts::Part;
 pub use report::{Digests, EditReport, Facts, FileReport, SCHEMA};
+pub use undo::{UndoJob, UndoReport};
 
 use std::path::PathBuf;
 
 use crate::loader::SearchOptions;
 use crate::package::Filter;
-use crate::text::quote_path;
 
 /// What every command takes.
 #[derive(Debug, Clone, Default)]
@@ -44,19 +49,5 @@ impl Common {
             search: self.search.clone(),
             origins: self.origins.clone(),
         }
-    }
-
-    /// The flags that a suggested command must repeat, each after a space.
-    fn repeated_flags(&self) -> String {
-        let folders = self
-            .search
-            .library_path
-            .iter()
-            .map(|path| ("library-path", path));
-        let all = folders
-            .chain(self.search.sysroot.iter().map(|path| ("sysroot", path)))
-            .chain(self.origins.iter().map(|path| ("origins", path)));
-        all.map(|(flag, path)| format!(" --{flag} {}", quote_path(path)))
-            .collect()
     }
 }

@@ -1,6 +1,6 @@
 //! What an edit did, or would do. Its JSON is a promise: fields may be added, never changed.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
@@ -30,6 +30,9 @@ pub struct EditReport {
     pub passed_through: Vec<Passed>,
     pub notes: Vec<Remark>,
     pub warnings: Vec<Remark>,
+    /// Where the originals are kept, if they are.
+    #[serde(skip)]
+    pub undo_layers: Vec<PathBuf>,
 }
 
 #[derive(Debug, Serialize)]
@@ -185,6 +188,7 @@ impl EditReport {
             passed_through: passed.chain(excluded).collect(),
             notes,
             warnings,
+            undo_layers: Vec::new(),
         }
     }
 }

@@ -167,6 +167,11 @@ impl Catalogue {
             .is_some_and(|class| self.is_runtime_origin(class.origin))
     }
 
+    /// Whether a name bears the mark of any origin.
+    pub fn claims(&self, name: &[u8]) -> bool {
+        self.marks.owner_of(name).is_some()
+    }
+
     pub fn names_runtime_library(&self, name: &[u8]) -> bool {
         self.runtime.libraries.iter().any(|glob| glob.matches(name))
     }

@@ -96,6 +96,10 @@ impl Marks {
         best.map(|(_, id)| id)
     }
 
+    pub(super) fn owner_of(&self, name: &[u8]) -> Option<OriginId> {
+        self.claim(&name::owner(name), !name.starts_with(b"_Z"))
+    }
+
     pub fn classify(&self, symbol: &Symbol) -> Option<Class> {
         let owner = name::owner(symbol.name);
         let claimed = self.claim(&owner, !symbol.name.starts_with(b"_Z"));

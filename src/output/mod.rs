@@ -10,6 +10,7 @@ mod journal;
 mod metadata;
 mod problem;
 mod stage;
+pub mod undo;
 
 pub use assembly::Assembly;
 pub use copy::Replica;

@@ -55,7 +55,7 @@ fn remove_busy(folder: &Path) {
 
 /// A stage, or what `undo` restores from. Neither is part of the tree that holds it.
 pub fn is_own_folder(name: &OsStr) -> bool {
-    is_stage_name(name) || name == ".elfisolate-undo"
+    is_stage_name(name) || name == super::undo::UNDO_FOLDER
 }
 
 fn is_stage_name(name: &OsStr) -> bool {

@@ -9,6 +9,8 @@ mod output;
 mod package;
 mod rewrite;
 
+pub mod check;
+mod fix;
 mod inspect;
 mod loader;
 mod origin;

@@ -1,0 +1,229 @@
+//! References that bind elsewhere than they would with their library alone. Most are harmless:
+//! `capture.rs` and `runtime.rs` judge them.
+
+use foldhash::{HashMap, HashSet};
+
+use super::replay::Replay;
+use crate::elf::{Key, Symbol, Use};
+use crate::loader::{Binding, Definition, Mode, ObjectId};
+use crate::origin::has_vague_linkage;
+
+/// How the winner came first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Route {
+    UniqueTable,
+    Program,
+    /// Only a call that is first made after the winner was opened goes astray.
+    LazyCall,
+    NeededOrder,
+    GlobalScope,
+}
+
+pub(super) struct Crossing<'a> {
+    pub requester: ObjectId,
+    /// Who would provide the symbol, and who does.
+    pub loser: ObjectId,
+    pub winner: ObjectId,
+    pub lost: Symbol<'a>,
+    pub won: Symbol<'a>,
+    pub route: Route,
+}
+
+impl Crossing<'_> {
+    pub fn is_strong(&self) -> bool {
+        !has_vague_linkage(&self.lost) && !has_vague_linkage(&self.won)
+    }
+
+    pub fn differs_in_size(&self) -> bool {
+        self.lost.entry.st_size != self.won.entry.st_size
+    }
+}
+
+/// The route of a group: a lazy call only if there is no other.
+pub(super) fn route_of(crossings: &[&Crossing]) -> Route {
+    let mut routes = crossings.iter().map(|crossing| crossing.route);
+    let eager = routes.find(|&route| route != Route::LazyCall);
+    eager.unwrap_or(Route::LazyCall)
+}
+
+/// The names of a group, with the best examples first: variables do the harm, and short names read best.
+pub(super) fn names_of(crossings: &[&Crossing]) -> indexmap::IndexSet<Vec<u8>> {
+    let mut symbols: Vec<&Symbol> = crossings.iter().map(|crossing| &crossing.won).collect();
+    symbols.sort_by_key(|won| (!won.is_variable(), won.is_vague(), won.name.len(), won.name));
+    symbols.iter().map(|won| won.name.to_vec()).collect()
+}
+
+pub(super) fn find<'a>(replay: &'a Replay) -> Vec<Crossing<'a>> {
+    let finder = Finder {
+        replay,
+        copies: copies(replay),
+        late_definers: late_definers(replay),
+    };
+    let bindings = replay.bindings.iter();
+    bindings
+        .filter_map(|binding| finder.crossing(binding))
+        .collect()
+}
+
+struct Finder<'a> {
+    replay: &'a Replay<'a>,
+    copies: Copies<'a>,
+    /// By the hash of a name, the global objects that may yet answer a lazy call of it.
+    late_definers: HashMap<u32, Vec<ObjectId>>,
+}
+
+/// The program's COPY relocations.
+#[derive(Default)]
+struct Copies<'a> {
+    addresses: Vec<u64>,
+    sources: HashMap<&'a [u8], Definition>,
+}
+
+impl<'a> Finder<'a> {
+    fn crossing(&self, binding: &Binding) -> Option<Crossing<'a>> {
+        let replay = self.replay;
+        let requester = binding.requester;
+        let eager = binding.provider?;
+        let late = self.late_definers.get(&binding.reference.gnu_hash);
+        let late = late.filter(|_| may_bind_late(replay, binding));
+        if eager.object == requester && late.is_none() || replay.is_program(requester) {
+            return None;
+        }
+        let (wanted, key) = replay.image(requester).referent(binding.reference);
+        let usage = binding.reference.usage;
+        let process = &replay.process;
+        let alone = process.lookup(requester, &wanted, &key, usage, replay.closure(requester))?;
+        let mut actual = eager;
+        if let Some(definers) = late.filter(|_| eager == alone) {
+            let found = process.lookup(requester, &wanted, &key, usage, definers);
+            actual = found.unwrap_or(eager);
+        }
+        // A program's copy stands for the variable of the library that it was copied from.
+        if replay.is_program(actual.object) {
+            actual = self
+                .copies
+                .sources
+                .get(wanted.name)
+                .copied()
+                .unwrap_or(actual);
+        }
+        if alone.object == actual.object || process.preloads.contains(&actual.object) {
+            return None;
+        }
+        let won = self.symbol(actual, wanted.name);
+        if !won.is_defined()
+            || self.is_copy(actual.object, &won)
+            || replay.checker.catalogue.is_left_alone(won.name)
+        {
+            return None;
+        }
+        Some(Crossing {
+            requester,
+            loser: alone.object,
+            winner: actual.object,
+            lost: self.symbol(alone, wanted.name),
+            won,
+            route: self.route(binding, alone, actual.object),
+        })
+    }
+
+    fn symbol(&self, found: Definition, name: &'a [u8]) -> Symbol<'a> {
+        let image = self.replay.image(found.object);
+        Symbol {
+            name,
+            ..image.unnamed_symbol(found.symbol)
+        }
+    }
+
+    /// An alias of a copied variable, such as `environ` of `__environ`, has no COPY of its own.
+    fn is_copy(&self, winner: ObjectId, won: &Symbol) -> bool {
+        let addresses = &self.copies.addresses;
+        self.replay.is_program(winner) && addresses.binary_search(&won.entry.st_value).is_ok()
+    }
+
+    fn route(&self, binding: &Binding, alone: Definition, winner: ObjectId) -> Route {
+        let replay = self.replay;
+        let load = replay.load_number(binding.requester);
+        if binding.by_unique {
+            Route::UniqueTable
+        } else if replay.is_program(winner) {
+            Route::Program
+        } else if binding.provider == Some(alone) {
+            Route::LazyCall
+        } else if replay
+            .global_load(winner)
+            .is_some_and(|global| global < load)
+        {
+            Route::GlobalScope
+        } else {
+            Route::NeededOrder
+        }
+    }
+}
+
+fn copies<'a>(replay: &'a Replay) -> Copies<'a> {
+    let Some(program) = replay.process.program else {
+        return Copies::default();
+    };
+    let image = replay.image(program);
+    let mut sources = HashMap::default();
+    for binding in &replay.bindings {
+        if binding.requester == program
+            && binding.reference.usage == Use::Copy
+            && let Some(source) = binding.provider
+        {
+            sources.insert(image.symbol(binding.reference.symbol).name, source);
+        }
+    }
+    Copies {
+        addresses: image.copied_addresses(),
+        sources,
+    }
+}
+
+/// Whether a library that is opened later with RTLD_GLOBAL could still take this binding.
+fn may_bind_late(replay: &Replay, binding: &Binding) -> bool {
+    let load = replay.load_number(binding.requester);
+    let provider = binding
+        .provider
+        .and_then(|found| replay.global_load(found.object));
+    binding.reference.usage == Use::Call
+        && provider.is_none_or(|global| global > load)
+        && replay.load(binding.requester).mode == Mode::Local
+        && !replay.process.musl
+        && !replay.image(binding.requester).binds_now()
+}
+
+/// An index spares each lazy call a walk along the global scope, which may hold thousands.
+fn late_definers(replay: &Replay) -> HashMap<u32, Vec<ObjectId>> {
+    let mut definers: HashMap<u32, Vec<ObjectId>> = HashMap::default();
+    let Some(last) = replay
+        .process
+        .global
+        .last()
+        .and_then(|&id| replay.global_load(id))
+    else {
+        return definers;
+    };
+    let mut first = last;
+    let mut wanted = HashSet::default();
+    for binding in &replay.bindings {
+        let load = replay.load_number(binding.requester);
+        if load < last && may_bind_late(replay, binding) {
+            wanted.insert(binding.reference.gnu_hash);
+            first = first.min(load);
+        }
+    }
+    for &id in &replay.process.global {
+        if replay.global_load(id) <= Some(first) {
+            continue;
+        }
+        for symbol in replay.image(id).exports() {
+            let hash = Key::gnu_hash(symbol.name);
+            if wanted.contains(&hash) {
+                definers.entry(hash).or_default().push(id);
+            }
+        }
+    }
+    definers
+}

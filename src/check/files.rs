@@ -1,0 +1,186 @@
+//! Whose each file is: the folder or archive that it was given in, and its distribution.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use parking_lot::Mutex;
+
+use crate::elf::Image;
+use crate::loader::Loader;
+use crate::package::{Distribution, Distributions, Inputs};
+use crate::paths;
+use crate::text::file_name;
+
+/// A folder or an archive among the inputs.
+#[derive(Debug)]
+pub struct Bundle {
+    /// Where its files lie.
+    pub root: PathBuf,
+    /// As it was typed.
+    pub path: PathBuf,
+    pub is_archive: bool,
+}
+
+pub struct File {
+    pub image: Arc<Image>,
+    /// Absolute, with no link but perhaps in the last component.
+    pub path: PathBuf,
+    /// What to call it in a report.
+    pub label: PathBuf,
+    pub bundle: Option<Arc<Bundle>>,
+    pub distribution: Option<Arc<Distribution>>,
+}
+
+impl File {
+    pub fn is_in_bundle_of(&self, other: &Self) -> bool {
+        match (&self.bundle, &other.bundle) {
+            (Some(ours), Some(theirs)) => ours.root == theirs.root,
+            _ => false,
+        }
+    }
+
+    pub fn is_in_distribution_of(&self, other: &Self) -> bool {
+        match (&self.distribution, &other.distribution) {
+            (Some(ours), Some(theirs)) => ours.root == theirs.root && ours.name == theirs.name,
+            _ => false,
+        }
+    }
+
+    /// Whether an installer put it where it is, so that its user has no say in how it is opened.
+    pub fn is_installed(&self) -> bool {
+        let is_packed = self.bundle.as_ref().is_some_and(|bundle| bundle.is_archive);
+        self.distribution.is_some() && !is_packed
+    }
+
+    /// A name for what is installed and removed as one: its distribution, or else the file.
+    pub fn unit(&self) -> PathBuf {
+        match &self.distribution {
+            Some(own) => own.root.join(own.name.to_string()),
+            None => self.path.clone(),
+        }
+    }
+
+    /// What stands against `rival` in a clash: the whole distribution, unless both are in it.
+    pub fn party(&self, rival: &Self) -> PathBuf {
+        if self.is_in_distribution_of(rival) {
+            self.path.clone()
+        } else {
+            self.unit()
+        }
+    }
+
+    /// Whether it belongs to the operating system, whose package manager alone should change it.
+    pub fn is_systems(&self, loader: &Loader) -> bool {
+        const SYSTEM: [&str; 9] = [
+            "/usr", "/lib", "/lib32", "/lib64", "/bin", "/sbin", "/snap", "/nix", "/gnu",
+        ];
+        // pip installs in /usr/local in most containers, and projects live in /usr/src.
+        const USERS: [&str; 2] = ["/usr/local", "/usr/src"];
+        let real = paths::resolve(&self.path);
+        if SYSTEM.iter().any(|top| real.starts_with(top))
+            && !USERS.iter().any(|top| real.starts_with(top))
+        {
+            return true;
+        }
+        // ld.so.conf makes /opt/rocm/lib the system's too.
+        let found = loader.system(self.image.name(), self.image.machine, false);
+        self.distribution.is_none()
+            && found.is_some_and(|found| paths::resolve(&found.path) == real)
+    }
+}
+
+#[derive(Default)]
+pub struct Files<'a> {
+    /// By root, each with the inputs that it is part of.
+    bundles: HashMap<PathBuf, (Arc<Bundle>, &'a Inputs)>,
+    /// The libraries in the bundles, by the name that others need them by.
+    shipped_libraries: HashMap<&'a [u8], (&'a Path, &'a Arc<Image>)>,
+    pub(super) shipped_programs: Vec<&'a Image>,
+    installed: Distributions,
+    known: Mutex<HashMap<PathBuf, Arc<File>>>,
+}
+
+impl<'a> Files<'a> {
+    pub fn of(all: impl IntoIterator<Item = &'a Inputs>) -> Self {
+        let mut files = Self::default();
+        for inputs in all {
+            for package in &inputs.packages {
+                let bundle = Arc::new(Bundle {
+                    root: package.root.clone(),
+                    path: package.path.clone(),
+                    is_archive: package.is_archive(),
+                });
+                files.bundles.insert(package.root.clone(), (bundle, inputs));
+            }
+            for file in inputs.files.iter().filter(|file| file.package.is_some()) {
+                if file.image.is_program() {
+                    files.shipped_programs.push(&file.image);
+                } else {
+                    let libraries = &mut files.shipped_libraries;
+                    libraries.insert(file.image.name(), (&file.path, &file.image));
+                }
+            }
+        }
+        files
+    }
+
+    pub(super) fn shipped(&self, name: &[u8]) -> Option<(&'a Path, &'a Arc<Image>)> {
+        self.shipped_libraries.get(name).copied()
+    }
+
+    /// `path` is as the loader would spell it.
+    pub fn get(&self, path: &Path, image: &Arc<Image>) -> Arc<File> {
+        if let Some(known) = self.known.lock().get(path) {
+            return Arc::clone(known);
+        }
+        let file = Arc::new(self.describe(path, image));
+        self.known.lock().insert(path.to_owned(), Arc::clone(&file));
+        file
+    }
+
+    fn holder(&self, path: &Path) -> Option<&(Arc<Bundle>, &'a Inputs)> {
+        path.ancestors().find_map(|top| self.bundles.get(top))
+    }
+
+    /// What to call a file in a report.
+    pub(super) fn label(&self, spelled: &Path) -> PathBuf {
+        let path = paths::resolve_folder(spelled);
+        match self.holder(&path) {
+            Some((bundle, _)) => bundle.path.join(paths::relative(&bundle.root, &path)),
+            None if spelled.is_relative() => spelled.components().collect(),
+            None => paths::for_display(&path),
+        }
+    }
+
+    fn describe(&self, spelled: &Path, image: &Arc<Image>) -> File {
+        let path = paths::resolve_folder(spelled);
+        let holder = self.holder(&path);
+        let distributions = holder.map_or(&self.installed, |(_, inputs)| &inputs.distributions);
+        File {
+            image: Arc::clone(image),
+            distribution: distributions.owner(&path),
+            bundle: holder.map(|(bundle, _)| Arc::clone(bundle)),
+            label: self.label(spelled),
+            path,
+        }
+    }
+
+    /// The libraries and programs of a file's distribution.
+    pub fn distributed_with(&self, file: &File, loader: &Loader) -> Vec<Arc<File>> {
+        let mut all = Vec::new();
+        let listed = file.distribution.iter().flat_map(|own| &own.files);
+        for path in listed.filter(|path| may_be_elf(path) && !path.is_symlink()) {
+            if let Some(image) = loader.open(path, file.image.machine) {
+                all.push(self.get(path, &image));
+            }
+        }
+        all
+    }
+}
+
+/// Spares the opening of TensorFlow's ten thousand headers.
+fn may_be_elf(path: &Path) -> bool {
+    let name = file_name(path);
+    !name.contains(&b'.') || memchr::memmem::find(name, b".so").is_some()
+}

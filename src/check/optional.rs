@@ -1,0 +1,123 @@
+//! Whether it matters that a file would not load.
+//!
+//! PyQt5 ships a plugin for every database and numba a module for TBB, and each works without the
+//! libraries that those need. A package is broken only if what cannot load is the package itself.
+
+use std::path::PathBuf;
+
+use foldhash::{HashMap, HashSet};
+
+use super::replay::Replay;
+use super::trace::{Ending, LastCall};
+use super::{Basis, Confidence, File, Finding, Kind, python};
+use crate::loader::{Load, ObjectId};
+use crate::text::bytes_of;
+
+/// The status with which ld.so ends a process when a library or a symbol is missing.
+const LOADER_STATUS: i32 = 127;
+
+/// Makes warnings of the failures that nothing essential depends on. Each comes with its object.
+pub(super) fn weigh(replay: &Replay, failures: Vec<(ObjectId, Finding)>) -> Vec<Finding> {
+    if failures.is_empty() {
+        return Vec::new();
+    }
+    let essential = if replay.order.is_traced() {
+        essential_to_run(replay)
+    } else {
+        essential_to_package(replay, &failures)
+    };
+    let mut findings = Vec::new();
+    for (id, mut finding) in failures {
+        if !essential.contains(&id) {
+            finding.confidence = finding.confidence.at_most(Confidence::Possible);
+        }
+        findings.push(finding);
+    }
+    findings
+}
+
+/// In a trace, a failure counts if the command failed over it.
+fn essential_to_run(replay: &Replay) -> HashSet<ObjectId> {
+    let checker = replay.checker;
+    let last_load = replay
+        .process
+        .loads
+        .last()
+        .map_or(&[][..], |load| &load.list);
+    match replay.order.last_call {
+        LastCall::Failed if checker.has_command_failed() => last_load.iter().copied().collect(),
+        LastCall::Succeeded if checker.ending == Some(Ending::Exited(LOADER_STATUS)) => {
+            replay.ids().collect()
+        }
+        _ => HashSet::default(),
+    }
+}
+
+/// How many of a package's roots load.
+#[derive(Default, Clone, Copy)]
+struct Health {
+    sound_roots: usize,
+    sound_modules: usize,
+    broken_modules: usize,
+}
+
+fn essential_to_package(replay: &Replay, failures: &[(ObjectId, Finding)]) -> HashSet<ObjectId> {
+    let broken: HashSet<ObjectId> = failures.iter().map(|(id, _)| *id).collect();
+    // A missing symbol or version is a wrong build, where a missing library is a feature unused.
+    let wrong = failures
+        .iter()
+        .filter(|(_, finding)| finding.kind() != Kind::MissingLibrary);
+    let misbuilt: HashSet<ObjectId> = wrong.map(|(id, _)| *id).collect();
+    let loads = &replay.process.loads;
+    let mut packages: HashMap<PathBuf, Health> = HashMap::default();
+    for load in loads {
+        let root = replay.file(load.root);
+        let health = packages.entry(package_of(root)).or_default();
+        let is_module = usize::from(python::is_module(&root.image));
+        if holds_any(load, &broken) {
+            health.broken_modules += is_module;
+        } else {
+            health.sound_roots += 1;
+            health.sound_modules += is_module;
+        }
+    }
+    let mut essential = HashSet::default();
+    for (number, load) in loads.iter().enumerate() {
+        let root = replay.file(load.root);
+        let health = packages[&package_of(root)];
+        let is_optional = if replay.basis(number) == Basis::Named {
+            true
+        } else if root.bundle.is_none() || root.image.is_program() {
+            false
+        } else if python::is_module(&root.image) {
+            health.sound_modules > health.broken_modules && !holds_any(load, &misbuilt)
+        } else {
+            health.sound_roots > 0 && is_plugin(root)
+        };
+        if !is_optional {
+            essential.extend(&load.list);
+        }
+    }
+    essential
+}
+
+fn holds_any(load: &Load, objects: &HashSet<ObjectId>) -> bool {
+    load.list.iter().any(|id| objects.contains(id))
+}
+
+fn package_of(file: &File) -> PathBuf {
+    match &file.bundle {
+        Some(bundle) if file.distribution.is_none() => bundle.root.clone(),
+        _ => file.unit(),
+    }
+}
+
+/// For a library that nothing in its package needs. Nobody links to a file without a SONAME.
+fn is_plugin(file: &File) -> bool {
+    let top = file.bundle.as_ref().map(|bundle| &bundle.root);
+    let inner = top.and_then(|top| file.path.strip_prefix(top).ok());
+    let inner = inner.map_or(&[][..], bytes_of).to_ascii_lowercase();
+    file.distribution.is_some()
+        || file.image.linkage.soname.is_none()
+        || memchr::memmem::find(&inner, b"plugin").is_some()
+}

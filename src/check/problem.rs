@@ -1,0 +1,37 @@
+//! What can keep a check from being made, or from being complete.
+
+use std::io;
+
+use crate::text::Text;
+
+#[derive(Debug)]
+pub enum Problem {
+    CannotRun(io::ErrorKind),
+    NoTrace,
+    NoTraceOnMusl,
+    NoTraceForSetId,
+    ProgramOpened,
+    NothingToCheck,
+    MixedMachines {
+        machine: &'static str,
+        other: Text,
+        other_machine: &'static str,
+    },
+    BadBaseline(String),
+    BaselineFormat(u32),
+    /// `--write-baseline` would replace some other file.
+    NotABaseline,
+    /// `--against` these libraries selects nothing.
+    NothingCrosses(Vec<Text>),
+}
+
+#[derive(Debug)]
+pub enum Note {
+    TracedFileIsLost,
+    OtherNamespaces,
+    /// So many entries of the baseline match no finding.
+    StaleBaseline(usize),
+    BaselineWritten,
+    /// `--against` selects these names and prefixes, which belong to no origin.
+    UnknownNamesSelected(Vec<Vec<u8>>),
+}

@@ -1,0 +1,140 @@
+//! From the findings of several load orders to a report: each once, ranked, and grouped by cause.
+
+use std::cmp::Reverse;
+use std::path::PathBuf;
+
+use foldhash::HashMap;
+use indexmap::IndexMap;
+use indexmap::map::Entry;
+
+use super::trace::Ending;
+use super::{Confidence, Detail, Finding, Severity};
+
+/// `ending` is that of the traced command, if there was one.
+pub(super) fn rank(found: Vec<Finding>, ending: Option<Ending>) -> Vec<Finding> {
+    let has_failed = ending.is_some_and(|ending| !ending.is_success());
+    let mut findings = merge(found);
+    // In the opposite order a plugin comes before its host, which no real import would allow.
+    findings.retain(|finding| !finding.is_reversed || !finding.is_load_failure());
+    findings.sort_by_key(|finding| {
+        (
+            finding.confidence != Confidence::Certain && finding.is_load_failure(),
+            finding.is_reversed,
+            finding.confidence,
+            !finding.is_between_distributions(),
+            Reverse(if has_failed { finding.latest_load } else { 0 }),
+            finding.data == 0,
+            finding.kind(),
+            Reverse(finding.symbols.len()),
+        )
+    });
+    number_causes(&mut findings);
+    for finding in &mut findings {
+        finding.severity = match finding.confidence {
+            Confidence::Harmless => Severity::Note,
+            _ if finding.is_reversed => Severity::Warning,
+            Confidence::Certain => Severity::Fault,
+            Confidence::Likely if has_failed && finding.cause == 0 => Severity::Fault,
+            Confidence::Likely | Confidence::Possible | Confidence::Remote => Severity::Warning,
+        };
+    }
+    findings
+}
+
+fn merge(found: Vec<Finding>) -> Vec<Finding> {
+    let mut merged = IndexMap::new();
+    for mut finding in found {
+        let known: &mut Finding = match merged.entry(finding.identity()) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => {
+                entry.insert(finding);
+                continue;
+            }
+        };
+        if weight(&finding) < weight(known) {
+            std::mem::swap(known, &mut finding);
+        }
+        if finding.is_reversed == known.is_reversed && finding.confidence == known.confidence {
+            known.when.extend(finding.when);
+        }
+        known.symbols.extend(finding.symbols);
+        known.sides.extend(finding.sides);
+        known.data = known.data.max(finding.data);
+    }
+    merged.into_values().collect()
+}
+
+/// Of two reports of one thing, the lesser of this speaks for both. Of the users of a library
+/// that another file stands in for, that is one which lacks a symbol.
+fn weight(finding: &Finding) -> impl Ord + use<> {
+    (
+        finding.is_reversed,
+        finding.confidence,
+        finding.symbols.is_empty(),
+    )
+}
+
+/// Findings that have a topic in common have one cause.
+#[derive(PartialEq, Eq, Hash)]
+enum Topic {
+    Clash([PathBuf; 2]),
+    /// One file captures this origin, from whomever.
+    Captor(PathBuf, Option<String>),
+    /// One file is the wrong one for its users.
+    Provider(PathBuf),
+    Importer(PathBuf),
+    Missing(Vec<u8>),
+    Family(String),
+}
+
+fn topics(finding: &Finding) -> Vec<Topic> {
+    let other = finding.other.as_ref().map(|other| other.path.clone());
+    let mut topics = Vec::new();
+    match &finding.detail {
+        Detail::MissingLibrary(name) | Detail::BadLibrary { name, .. } => {
+            return vec![Topic::Missing(name.clone())];
+        }
+        Detail::Refused(_) | Detail::ForbiddenExport => return topics,
+        Detail::SecondRuntime(family) if finding.sides.is_empty() => {
+            return vec![Topic::Family(family.clone())];
+        }
+        Detail::Unresolved(_) => {
+            topics.push(Topic::Importer(finding.library.path.clone()));
+            topics.push(Topic::Importer(finding.library.unit()));
+            topics.extend(other.map(Topic::Provider));
+        }
+        Detail::SameSoname { user, .. } => {
+            topics.push(Topic::Importer(user.path.clone()));
+            topics.extend(other.map(Topic::Provider));
+        }
+        Detail::MissingVersion { .. }
+        | Detail::MixedBuild { .. }
+        | Detail::PythonVersion { .. }
+        | Detail::SecondRuntime(_) => topics.extend(other.map(Topic::Provider)),
+        Detail::SharedRegistry(registry) => topics.push(Topic::Provider(registry.path.clone())),
+        _ if finding.is_between_distributions() => {}
+        _ => {
+            let origin = finding
+                .origin
+                .as_ref()
+                .map(|origin| origin.name().to_owned());
+            topics.extend(other.map(|other| Topic::Captor(other, origin)));
+        }
+    }
+    topics.extend(finding.parties().map(Topic::Clash));
+    topics
+}
+
+fn number_causes(findings: &mut [Finding]) {
+    let mut causes: HashMap<Topic, usize> = HashMap::default();
+    let mut count = 0;
+    for finding in findings {
+        let topics = topics(finding);
+        let known = topics.iter().filter_map(|topic| causes.get(topic)).min();
+        finding.cause = known.copied().unwrap_or(count);
+        count = count.max(finding.cause + 1);
+        for topic in topics {
+            causes.entry(topic).or_insert(finding.cause);
+        }
+    }
+}

@@ -1,0 +1,303 @@
+//! Clashes in the code that everyone shares: the C and C++ runtimes, `std::` templates, OpenMP.
+//!
+//! Nearly all such interposition is harmless, since the standard library keeps its ABI. These are
+//! the exceptions:
+//!
+//! - A wheel that was built with a newer compiler than its base carries its own copies of a few
+//!   libstdc++ functions. decord's `std::random_device::_M_init` then sets up an object that the
+//!   system's `_M_getval` reads.
+//! - `std::regex` has the same names under both string ABIs, and other layouts.
+//! - A second runtime, as a file or linked in, has a second set of locales, pools and threads.
+
+use std::sync::Arc;
+
+use foldhash::HashSet;
+use indexmap::IndexMap;
+
+use super::crossing::{self, Crossing};
+use super::replay::Replay;
+use super::{Attribution, Basis, Confidence, Detail, Finding, python, sides};
+use crate::elf::{Image, Key, Symbol};
+use crate::loader::ObjectId;
+use crate::name;
+use crate::origin::{self, RUNTIME_ORIGIN, holds_static_runtime, is_strong_function};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Group {
+    /// `captor` provides functions that `victim` would take from `runtime`.
+    Functions {
+        victim: ObjectId,
+        captor: ObjectId,
+        runtime: ObjectId,
+    },
+    /// `holder` has a runtime linked in, part of which is shared with `other`.
+    Static {
+        holder: ObjectId,
+        other: ObjectId,
+    },
+    Templates {
+        loser: ObjectId,
+        winner: ObjectId,
+    },
+}
+
+pub(super) fn find(replay: &Replay, crossings: &[Crossing]) -> Vec<Finding> {
+    let mut holders = HashSet::default();
+    for id in replay.ids().filter(|&id| !replay.is_runtime(id)) {
+        holders.extend(holds_static_runtime(replay.image(id)).then_some(id));
+    }
+    let mut groups: IndexMap<Group, Vec<&Crossing>> = IndexMap::new();
+    for crossing in crossings {
+        if let Some(group) = group_of(replay, crossing, &holders) {
+            groups.entry(group).or_default().push(crossing);
+        }
+    }
+    let mut findings = second_files(replay);
+    for (group, crossings) in &groups {
+        let finding = match *group {
+            Group::Functions {
+                victim,
+                captor,
+                runtime,
+            } => Some(captured_functions(
+                replay,
+                crossings,
+                [victim, captor, runtime],
+            )),
+            Group::Static { holder, other } => static_runtime(replay, crossings, holder, other),
+            Group::Templates { loser, winner } => templates(replay, crossings, loser, winner),
+        };
+        findings.extend(finding);
+    }
+    findings
+}
+
+fn group_of(replay: &Replay, crossing: &Crossing, holders: &HashSet<ObjectId>) -> Option<Group> {
+    let &Crossing {
+        requester,
+        loser,
+        winner,
+        ..
+    } = crossing;
+    // A program's own `getenv` or `operator<<` is meant for all. Two runtime files are judged whole.
+    if replay.is_program(winner) || replay.is_runtime(loser) && replay.is_runtime(winner) {
+        return None;
+    }
+    for (holder, other) in [(winner, loser), (loser, winner)] {
+        if holders.contains(&holder) && is_plain_std(replay, &crossing.won) {
+            return Some(Group::Static { holder, other });
+        }
+    }
+    if replay.is_runtime(winner) {
+        return None;
+    }
+    if replay.is_runtime(loser) {
+        let is_foreign = is_strong_function(&crossing.won) && !replay.needs(requester, winner);
+        return is_foreign.then_some(Group::Functions {
+            victim: requester,
+            captor: winner,
+            runtime: loser,
+        });
+    }
+    let is_foreign = !replay.load_together(loser, winner) && is_plain_std(replay, &crossing.won);
+    is_foreign.then_some(Group::Templates { loser, winner })
+}
+
+fn is_plain_std(replay: &Replay, symbol: &Symbol) -> bool {
+    replay.checker.catalogue.is_plain_runtime(symbol) && name::first_own_type(symbol.name).is_none()
+}
+
+/// What a package does to itself, or does only under a scope that it may never use, says little.
+fn limit(replay: &Replay, loser: ObjectId, winner: ObjectId) -> Confidence {
+    let captor = replay.file(winner);
+    let is_supposed = replay
+        .global_load(winner)
+        .is_some_and(|load| replay.basis(load) == Basis::Supposed);
+    if python::ship_as_tested(replay, loser, winner)
+        || replay.file(loser).is_in_distribution_of(captor)
+    {
+        Confidence::Remote
+    } else if is_supposed && captor.is_installed() {
+        Confidence::Possible
+    } else {
+        Confidence::Certain
+    }
+}
+
+fn attributed(mut finding: Finding, crossings: &[&Crossing]) -> Finding {
+    finding.symbols = crossing::names_of(crossings);
+    finding.origin = Some(Attribution::Known(RUNTIME_ORIGIN.into()));
+    finding
+}
+
+fn captured_functions(
+    replay: &Replay,
+    crossings: &[&Crossing],
+    [victim, captor, runtime]: [ObjectId; 3],
+) -> Finding {
+    let is_c_library = replay.checker.catalogue.is_c_library(replay.image(runtime));
+    let differing = crossings
+        .iter()
+        .filter(|crossing| crossing.differs_in_size());
+    let classes: HashSet<_> = differing
+        .filter_map(|crossing| class_of(crossing.won.name))
+        .collect();
+    let confidence = if is_c_library || replay.load_together(victim, captor) {
+        Confidence::Remote
+    } else if splits_class(replay, victim, captor, &classes) {
+        Confidence::Likely
+    } else if crossings.iter().any(|crossing| crossing.differs_in_size()) {
+        Confidence::Possible
+    } else {
+        Confidence::Remote
+    };
+    let confidence = confidence.at_most(limit(replay, victim, captor));
+    let detail = Detail::RuntimeCaptured(Arc::clone(replay.file(runtime)));
+    let mut finding = attributed(replay.clash(detail, confidence, victim, captor), crossings);
+    finding.origin.take_if(|_| is_c_library);
+    finding.sides = sides::of_definer(replay, captor, victim);
+    finding
+}
+
+/// `random_device` in `std::random_device::_M_init`.
+fn class_of(name: &[u8]) -> Option<&[u8]> {
+    match name::owner(name).parts() {
+        [.., _, class, _] => Some(class),
+        _ => None,
+    }
+}
+
+/// Whether the victim also calls a member of one of these classes that the captor lacks.
+fn splits_class(
+    replay: &Replay,
+    victim: ObjectId,
+    captor: ObjectId,
+    classes: &HashSet<&[u8]>,
+) -> bool {
+    replay.image(victim).imports().any(|import| {
+        class_of(import.name).is_some_and(|class| classes.contains(class))
+            && !replay.image(captor).defines(&Key::new(import.name))
+    })
+}
+
+fn static_runtime(
+    replay: &Replay,
+    crossings: &[&Crossing],
+    holder: ObjectId,
+    other: ObjectId,
+) -> Option<Finding> {
+    // Its users are meant to take the runtime from it, and inline code alone is as good as anyone's.
+    let mut shared = crossings.iter();
+    if replay.are_linked(holder, other)
+        || !shared.any(|crossing| crossing.is_strong() || is_facet_id(&crossing.won))
+    {
+        return None;
+    }
+    let confidence = Confidence::Likely.at_most(limit(replay, other, holder));
+    let finding = replay.clash(Detail::StaticRuntime, confidence, holder, other);
+    let mut finding = attributed(finding, crossings);
+    finding.sides = sides::of_definer(replay, holder, other);
+    Some(finding)
+}
+
+/// `std::numpunct<char>::id` is UNIQUE, and numbers the facet in whichever runtime asks first.
+fn is_facet_id(symbol: &Symbol) -> bool {
+    symbol.is_unique() && symbol.name.ends_with(b"2idE")
+}
+
+fn templates(
+    replay: &Replay,
+    crossings: &[&Crossing],
+    loser: ObjectId,
+    winner: ObjectId,
+) -> Option<Finding> {
+    let catalogue = replay.checker.catalogue;
+    let mut differing = crossings
+        .iter()
+        .filter(|crossing| crossing.differs_in_size());
+    let is_fragile = crossings
+        .iter()
+        .any(|crossing| catalogue.is_fragile(crossing.won.name));
+    let abis = [loser, winner].map(|id| replay.string_abi(id));
+    let is_other_abi = matches!(abis, [Some(ours), Some(theirs)] if ours != theirs);
+    let confidence = if is_fragile && is_other_abi {
+        Confidence::Certain
+    } else if differing
+        .clone()
+        .any(|crossing| crossing.won.is_data() || catalogue.is_fragile(crossing.won.name))
+    {
+        Confidence::Likely
+    } else {
+        // Two compilers seldom give a function the same size, and their code is as good.
+        differing.next().map(|_| Confidence::Remote)?
+    };
+    let detail = Detail::StdCode {
+        route: crossing::route_of(crossings),
+        is_other_abi,
+    };
+    let confidence = confidence.at_most(limit(replay, loser, winner));
+    let mut finding = attributed(replay.clash(detail, confidence, loser, winner), crossings);
+    finding
+        .symbols
+        .sort_by_key(|name| !catalogue.is_fragile(name));
+    finding.sides = sides::of_definer(replay, loser, winner);
+    finding
+        .sides
+        .extend(sides::of_definer(replay, winner, loser));
+    Some(finding)
+}
+
+/// libstdc++'s two layouts of `std::string`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum StringAbi {
+    Old,
+    Cxx11,
+}
+
+pub(super) fn string_abi(image: &Image) -> Option<StringAbi> {
+    let mut abi = None;
+    for symbol in image.symbols() {
+        let name = symbol.name;
+        if name.starts_with(b"_ZNSt7__cxx1112basic_string") {
+            return Some(StringAbi::Cxx11);
+        }
+        if name.starts_with(b"_ZNSs") {
+            abi = Some(StringAbi::Old);
+        }
+    }
+    abi
+}
+
+/// Two files of a runtime of which a process should have one.
+fn second_files(replay: &Replay) -> Vec<Finding> {
+    let mut firsts: IndexMap<&str, ObjectId> = IndexMap::new();
+    let mut findings = Vec::new();
+    for id in replay.ids() {
+        let image = replay.image(id);
+        let Some(family) = replay.checker.catalogue.runtime_family(image) else {
+            continue;
+        };
+        if image.exports().any(|symbol| origin::is_tagged(symbol.name)) {
+            continue;
+        }
+        let first = *firsts.entry(family).or_insert(id);
+        if first == id || replay.are_linked(first, id) {
+            continue;
+        }
+        // A private copy parts two C++ runtimes. Two OpenMPs would still fight over the processors.
+        let is_cxx = replay.checker.catalogue.origin_of_library(image).is_some();
+        let detail = Detail::SecondRuntime(family.to_owned());
+        let confidence = if is_cxx {
+            Confidence::Likely
+        } else {
+            Confidence::Possible
+        };
+        let mut finding = replay.clash(detail, confidence, id, first);
+        finding.when.clear();
+        if is_cxx {
+            finding.sides = sides::of_second_file(replay, id, first);
+        }
+        findings.push(finding);
+    }
+    findings
+}

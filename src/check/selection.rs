@@ -1,0 +1,162 @@
+//! What a cure takes in: the names that cross, widened to whole origins.
+//!
+//! Half of a library hidden is as bad as none, so a name stands for its origin. For one that the
+//! catalogue lacks, its namespace or C prefix does, provided that this is something bundled and
+//! not the file's own API: the rival must define most of it too.
+
+use std::collections::BTreeSet;
+
+use foldhash::HashMap;
+
+use super::{Checker, Detail, Finding};
+use crate::elf::{Image, Key};
+use crate::origin::{self, Inferred, RUNTIME_ORIGIN, is_strong_function};
+use crate::select::Select;
+
+/// Fewer names than this are simply listed.
+const LEAST_FOR_PREFIX: usize = 4;
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub struct Selection {
+    pub origins: BTreeSet<String>,
+    pub prefixes: BTreeSet<String>,
+    /// The names that neither of those takes.
+    pub names: BTreeSet<Vec<u8>>,
+    pub private: BTreeSet<Vec<u8>>,
+    pub binds_self: bool,
+}
+
+impl Selection {
+    /// What `ours` must give up so that none of these findings is left between them and `theirs`.
+    pub fn of(
+        checker: &Checker,
+        findings: &[&Finding],
+        ours: &[&Image],
+        theirs: &[&Image],
+    ) -> Self {
+        let mut selection = Self::default();
+        let twins = twins(ours, theirs);
+        for finding in findings {
+            let is_whole_origin = match finding.detail {
+                Detail::SameSoname { .. } | Detail::MixedBuild { .. } => {
+                    selection
+                        .origins
+                        .extend(finding.known_origin().map(str::to_owned));
+                    continue;
+                }
+                Detail::StaticRuntime => true,
+                _ => finding.known_origin() != Some(RUNTIME_ORIGIN),
+            };
+            let origin = finding.known_origin().filter(|_| is_whole_origin);
+            selection.origins.extend(origin.map(str::to_owned));
+            for name in &finding.symbols {
+                if origin.is_some_and(|origin| is_taken_by(checker, origin, name, ours)) {
+                    continue;
+                }
+                if finding.known_origin().is_none() && is_api(&twins, name) {
+                    selection.binds_self = true;
+                } else {
+                    selection.names.insert(name.clone());
+                }
+            }
+        }
+        selection.widen(ours, theirs);
+        selection
+    }
+
+    fn widen(&mut self, ours: &[&Image], theirs: &[&Image]) {
+        let mut tallies: HashMap<Inferred, Tally> = HashMap::default();
+        for inferred in self.names.iter().filter_map(|name| origin::infer(name)) {
+            tallies.entry(inferred).or_default().crossing += 1;
+        }
+        tallies.retain(|_, tally| tally.crossing >= LEAST_FOR_PREFIX);
+        if tallies.is_empty() {
+            return;
+        }
+        for image in ours {
+            for symbol in image.symbols().filter(|symbol| image.is_linkable(symbol)) {
+                let inferred = origin::infer(symbol.name);
+                let Some(tally) = inferred.and_then(|inferred| tallies.get_mut(&inferred)) else {
+                    continue;
+                };
+                let key = Key::new(symbol.name);
+                if symbol.is_defined() {
+                    tally.defined += 1;
+                    tally.common += usize::from(theirs.iter().any(|rival| rival.defines(&key)));
+                } else if !ours.iter().any(|own| own.defines(&key)) {
+                    tally.is_imported = true;
+                }
+            }
+        }
+        tallies.retain(|_, tally| tally.is_bundled());
+        let prefixes: BTreeSet<String> = tallies.keys().map(Inferred::to_string).collect();
+        self.names.retain(|name| {
+            origin::infer(name).is_none_or(|inferred| !prefixes.contains(&inferred.to_string()))
+        });
+        self.prefixes = prefixes;
+    }
+
+    pub fn add(&mut self, other: &Self) {
+        self.origins.extend(other.origins.iter().cloned());
+        self.prefixes.extend(other.prefixes.iter().cloned());
+        self.names.extend(other.names.iter().cloned());
+        self.private.extend(other.private.iter().cloned());
+        self.binds_self |= other.binds_self;
+    }
+
+    pub fn add_to(&self, select: &mut Select) {
+        select.origins.extend(self.origins.iter().cloned());
+        select.origins.sort_unstable();
+        select.origins.dedup();
+        select.prefixes.extend(self.prefixes.iter().cloned());
+        select.names.extend(self.names.iter().cloned());
+        select.private.extend(self.private.iter().cloned());
+    }
+}
+
+/// The symbols of one inferred origin in the files that are edited.
+#[derive(Default)]
+struct Tally {
+    crossing: usize,
+    defined: usize,
+    common: usize,
+    /// Some come from a file that is not edited, whose names must stay.
+    is_imported: bool,
+}
+
+impl Tally {
+    fn is_bundled(&self) -> bool {
+        !self.is_imported && 2 * self.common > self.defined
+    }
+}
+
+/// Whether `--origin` alone takes this name. Placement may find `FSEC` in one file and not in another.
+fn is_taken_by(checker: &Checker, origin: &str, name: &[u8], ours: &[&Image]) -> bool {
+    let key = Key::new(name);
+    ours.iter().all(|image| {
+        let Some(symbol) = image.find(&key, |symbol| symbol.is_defined()) else {
+            return true;
+        };
+        let own = checker.origin(image, symbol.index);
+        own.is_some_and(|id| checker.catalogue.name(id) == origin)
+    })
+}
+
+/// Those of our libraries of which the rival is another build.
+fn twins<'a>(ours: &[&'a Image], theirs: &[&Image]) -> Vec<&'a Image> {
+    let stems: foldhash::HashSet<&[u8]> = theirs.iter().map(|image| image.stem()).collect();
+    let libraries = ours.iter().filter(|image| image.linkage.soname.is_some());
+    libraries
+        .filter(|image| stems.contains(image.stem()))
+        .copied()
+        .collect()
+}
+
+/// What two builds of one library have in common is their API. It must stay, and be bound to itself.
+fn is_api(twins: &[&Image], name: &[u8]) -> bool {
+    let key = Key::new(name);
+    twins.iter().any(|twin| {
+        twin.find(&key, |symbol| is_strong_function(symbol))
+            .is_some()
+    })
+}

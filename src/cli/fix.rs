@@ -1,0 +1,131 @@
+//! `fix`.
+
+use std::fs::File;
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use clap::Args;
+
+use super::args::EditArgs;
+use super::console::Console;
+use super::fixes::{Fixed, RunFixed};
+use super::run::{RunArgs, any_word};
+use super::words::check::{Typing, Wording};
+use crate::check::Finding;
+use crate::check::trace::UserCommand;
+use crate::command::{EditJob, FixJob, FixProblem, Rerun, RunFixJob};
+use crate::error::{Context, Error, Result};
+use crate::output::Scratch;
+
+/// How long a pipe on standard input has to end. One that stays open is nobody's input.
+const INPUT_PATIENCE: Duration = Duration::from_secs(1);
+
+/// Apply all the cures that `check` suggests, or make a crashing command work
+///
+/// With inputs, the cures are one plan, written as by any other edit. With --run, the command is traced, the smallest
+/// cure is applied in place, and the command is run again, several times if need be. A cure that does not help is
+/// rolled back, and no file of the system's is edited. `undo` restores what was replaced.
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  elfisolate fix --run -- python -c 'import tensorflow, triton'
+  elfisolate fix dist/mypackage-1.0-*.whl")]
+#[command(mut_arg("inputs", |inputs| inputs
+    .value_parser(any_word())
+    .help("Libraries, programs, folders or packages. With --run, the command and its arguments")))]
+#[command(mut_arg("run", |run| run.conflicts_with_all(["output", "sysroot", "include", "exclude"])))]
+pub struct Fix {
+    #[command(flatten)]
+    running: RunArgs,
+    #[command(flatten)]
+    edit: EditArgs,
+}
+
+impl Fix {
+    pub fn run(self, console: &Console) -> Result<ExitCode> {
+        let mut job = self.edit.job("fix", Vec::new())?;
+        match self.running.take_command(&mut job.common.inputs) {
+            Some(command) => fix_command(job, command, console),
+            None => fix_inputs(job, console),
+        }
+    }
+}
+
+fn fix_inputs(job: EditJob, console: &Console) -> Result<ExitCode> {
+    let common = job.common.clone();
+    let plan = FixJob(job).plan(console)?;
+    let typing = Typing {
+        common: &common,
+        opened: Vec::new(),
+        command: None,
+    };
+    if let Some(fault) = plan.incurable.first().filter(|_| !plan.job.request.force) {
+        return Err(incurable(fault, &typing));
+    }
+    let report = plan.apply(console)?;
+    let fixed = Fixed::new(&plan, &report, &typing);
+    console.report_done(&fixed, Fixed::render);
+    for warning in fixed.warnings() {
+        console.warn(&warning);
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn incurable(fault: &Finding, typing: &Typing) -> Error {
+    let Wording {
+        summary, mut next, ..
+    } = Wording::of(fault);
+    if let Some(cure) = fault.cures.first() {
+        next = format!("its cure edits other files: {}", typing.command_for(cure));
+    }
+    Error::refused(
+        &fault.library.label,
+        FixProblem::Incurable { summary, next },
+    )
+}
+
+fn fix_command(job: EditJob, command: UserCommand, console: &Console) -> Result<ExitCode> {
+    let scratch = Scratch::new()?;
+    let job = RunFixJob {
+        rerun: Rerun {
+            command,
+            input: saved_input(&scratch)?,
+            output: None,
+        },
+        dry_run: job.dry_run,
+        force: job.request.force,
+        common: job.common,
+    };
+    let report = job.run(console)?;
+    let typing = Typing {
+        common: &job.common,
+        opened: Vec::new(),
+        command: Some(&job.rerun.command),
+    };
+    let fixed = RunFixed::new(&report, job.dry_run, &typing);
+    console.report_done(&fixed, RunFixed::render);
+    for warning in fixed.warnings() {
+        console.warn(&warning);
+    }
+    Ok(u8::from(!report.ok).into())
+}
+
+/// `python < job.py` must read its script in every run, or the second would pass by doing nothing.
+fn saved_input(scratch: &Scratch) -> Result<Option<PathBuf>> {
+    if io::stdin().is_terminal() {
+        return Ok(None);
+    }
+    let path = scratch.spare_path();
+    let mut copy = File::create(&path).at(&path, "create it")?;
+    let (done, ended) = std::sync::mpsc::channel();
+    _ = std::thread::Builder::new().spawn(move || {
+        let mut input = io::Read::take(io::stdin(), crate::limits::TEXT_BYTES);
+        _ = done.send(io::copy(&mut input, &mut copy));
+    });
+    if let Ok(outcome) = ended.recv_timeout(INPUT_PATIENCE) {
+        outcome.at("standard input", "keep it for each run")?;
+    }
+    Ok(Some(path))
+}

@@ -1,0 +1,49 @@
+//! `--run`, which `check` and `fix` share.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::Args;
+use clap::builder::{OsStringValueParser, TypedValueParser};
+
+use crate::check::trace::UserCommand;
+
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
+
+#[derive(Args)]
+pub struct RunArgs {
+    /// Run the command that follows --, and judge the libraries that it really loads
+    #[arg(long, help_heading = "Running")]
+    run: bool,
+    /// Take the command to hang after this long, and end it [default: 120]
+    #[arg(long, value_name = "SECONDS", requires = "run", value_parser = seconds, help_heading = "Running")]
+    timeout: Option<Duration>,
+}
+
+impl RunArgs {
+    /// Under `--run`, the positional arguments are the command.
+    pub fn take_command(&self, words: &mut Vec<PathBuf>) -> Option<UserCommand> {
+        if !self.run {
+            return None;
+        }
+        let mut words = words.drain(..).map(PathBuf::into_os_string);
+        Some(UserCommand {
+            program: words.next()?,
+            arguments: words.collect(),
+            timeout: self.timeout.unwrap_or(DEFAULT_TIMEOUT),
+        })
+    }
+}
+
+/// Unlike a path, a command's argument may be empty.
+pub fn any_word() -> impl TypedValueParser<Value = PathBuf> {
+    OsStringValueParser::new().map(PathBuf::from)
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let number = text.parse().ok();
+    let duration = number.and_then(|number| Duration::try_from_secs_f64(number).ok());
+    duration
+        .filter(|duration| !duration.is_zero())
+        .ok_or("give a number of seconds above 0")
+}

@@ -1,0 +1,262 @@
+//! A cure as a command that can be pasted, and as a phrase.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+
+use super::finding::party_name;
+use crate::check::trace::UserCommand;
+use crate::check::{Cure, File, Isolate, Selection, Verb};
+use crate::cli::words::inspect::repeated_flags;
+use crate::command::Common;
+use crate::name::readable;
+use crate::paths;
+use crate::text::{count, list, quote, quote_path, show};
+
+/// A longer command would not fit on a screen beside its finding.
+const LONGEST: usize = 600;
+/// More files of one distribution than this are included by their top folders.
+const MOST_INCLUDED: usize = 4;
+
+const USE_COPIES: &str = "then use the copies in isolated/ in place of the originals";
+
+/// What the user typed, which a suggested command repeats.
+pub struct Typing<'a> {
+    pub common: &'a Common,
+    pub opened: Vec<&'a Path>,
+    pub command: Option<&'a UserCommand>,
+}
+
+impl Typing<'_> {
+    pub fn command_for(&self, cure: &Cure) -> String {
+        let flags = repeated_flags(self.common);
+        if let Some(command) = self.command {
+            let command = Some(command.to_string()).filter(|text| text.len() <= LONGEST);
+            let command = command.unwrap_or("COMMAND".into());
+            return format!("elfisolate fix{flags} --run -- {command}");
+        }
+        match cure {
+            Cure::Isolate(isolate) => self.isolating(isolate, &flags),
+            Cure::LookBeside { file, list } => {
+                let only = inner_path(file).map(|path| format!(" --include {}", quote_path(&path)));
+                format!(
+                    "elfisolate set-runpath --set {} --rpath --in-place{}{flags} {}",
+                    quote(list),
+                    only.unwrap_or_default(),
+                    argument(file)
+                )
+            }
+        }
+    }
+
+    /// What follows the command.
+    pub fn next_after(&self, cure: &Cure) -> String {
+        match cure {
+            _ if self.command.is_some() => {
+                format!(
+                    "that would {}; `elfisolate undo` restores it",
+                    describe_cure(cure)
+                )
+            }
+            Cure::LookBeside { .. } => "that edits the file itself".into(),
+            Cure::Isolate(isolate) if isolate.may_take_api => {
+                format!("{USE_COPIES}; these names stop being exported, so --keep any that is API")
+            }
+            Cure::Isolate(_) => USE_COPIES.into(),
+        }
+    }
+
+    /// The selection spelled out if that is short, or else as what crosses with the rivals, or
+    /// else `fix`, which works it out again.
+    fn isolating(&self, cure: &Isolate, flags: &str) -> String {
+        let verb = match cure.verb {
+            Verb::Hide => "hide",
+            Verb::Rename => "rename",
+        };
+        let mut words = inclusions(cure);
+        if let Some(folder) = &cure.library_path {
+            words.push(format!("--library-path {}", quote_path(folder)));
+        }
+        let inputs: IndexSet<String> = cure.files.iter().map(|file| argument(file)).collect();
+        let inputs = Vec::from_iter(inputs).join(" ");
+        for selection in [Some(spelled_out(&cure.selection)), against_rivals(cure)] {
+            let Some(selection) = selection else { continue };
+            let selection = [selection, words.clone()].concat().join(" ");
+            let command = format!("elfisolate {verb} {selection}{flags} {inputs}");
+            if command.len() <= LONGEST {
+                return command;
+            }
+        }
+        let typed = self.common.inputs.iter().map(PathBuf::as_path);
+        let typed = typed.chain(self.opened.iter().copied());
+        let typed = Vec::from_iter(typed.map(quote_path)).join(" ");
+        let typed = if typed.len() <= LONGEST {
+            &typed
+        } else {
+            "INPUT..."
+        };
+        format!("elfisolate fix{flags} {typed}")
+    }
+}
+
+fn spelled_out(selection: &Selection) -> Vec<String> {
+    let mut words = Vec::new();
+    words.extend(
+        selection
+            .origins
+            .iter()
+            .map(|name| format!("--origin {}", quote(name))),
+    );
+    words.extend(
+        selection
+            .prefixes
+            .iter()
+            .map(|prefix| format!("--prefix {}", quote(prefix))),
+    );
+    words.extend(
+        selection
+            .names
+            .iter()
+            .map(|name| format!("--match {}", quote(name))),
+    );
+    words.extend(privates(selection));
+    words.extend(selection.binds_self.then(|| "--bind-self".into()));
+    words
+}
+
+fn privates(selection: &Selection) -> impl Iterator<Item = String> {
+    let names = selection.private.iter();
+    names.map(|name| format!("--private {}", quote(name)))
+}
+
+/// `None` if a rival lies in an archive that is edited, where no path names it.
+fn against_rivals(cure: &Isolate) -> Option<Vec<String>> {
+    let mut words: IndexSet<String> = privates(&cure.selection).collect();
+    for rival in &cure.rivals {
+        let path = match &rival.bundle {
+            Some(bundle) if bundle.is_archive && shares_bundle(cure, rival) => return None,
+            Some(bundle) if bundle.is_archive => &bundle.path,
+            _ => &rival.label,
+        };
+        words.insert(format!("--against {}", quote_path(path)));
+    }
+    Some(words.into_iter().collect()).filter(|_| !cure.rivals.is_empty())
+}
+
+fn shares_bundle(cure: &Isolate, rival: &File) -> bool {
+    cure.files.iter().any(|file| file.is_in_bundle_of(rival))
+}
+
+/// What to type for a file: its folder or archive, if it was given in one.
+fn argument(file: &File) -> String {
+    quote_path(
+        file.bundle
+            .as_ref()
+            .map_or(&file.label, |bundle| &bundle.path),
+    )
+}
+
+fn inner_path(file: &File) -> Option<PathBuf> {
+    Some(paths::relative(&file.bundle.as_ref()?.root, &file.path))
+}
+
+/// A folder or archive is edited whole, unless it holds the rival or other distributions too.
+fn inclusions(cure: &Isolate) -> Vec<String> {
+    let holds_rival = cure.rivals.iter().any(|rival| shares_bundle(cure, rival));
+    if !holds_rival && !cure.files.iter().any(|file| file.is_installed()) {
+        return Vec::new();
+    }
+    let mut paths: IndexSet<PathBuf> = cure
+        .files
+        .iter()
+        .filter_map(|file| inner_path(file))
+        .collect();
+    if paths.len() > MOST_INCLUDED {
+        let tops: Option<IndexSet<PathBuf>> =
+            cure.files.iter().map(|file| own_top(file, cure)).collect();
+        paths = tops.unwrap_or(paths);
+    }
+    paths
+        .iter()
+        .map(|path| format!("--include {}", quote_path(path)))
+        .collect()
+}
+
+/// `numpy` or `numpy.libs`, for a file in there, unless that holds a rival.
+fn own_top(file: &Arc<File>, cure: &Isolate) -> Option<PathBuf> {
+    let distribution = file.distribution.as_ref()?;
+    let first = file
+        .path
+        .strip_prefix(&distribution.root)
+        .ok()?
+        .iter()
+        .next()?;
+    let top = distribution.root.join(first);
+    let root = &file.bundle.as_ref()?.root;
+    let is_shared = cure.rivals.iter().any(|rival| rival.path.starts_with(&top));
+    (!is_shared && first != "lib").then(|| paths::relative(root, &top))
+}
+
+/// Such as "hide llvm and abseil in triton".
+pub fn describe_cure(cure: &Cure) -> String {
+    let parties: IndexSet<_> = cure.files().iter().map(|file| party_name(file)).collect();
+    let parties = some(parties.iter().map(ToString::to_string).collect(), "file");
+    let Cure::Isolate(Isolate {
+        verb, selection, ..
+    }) = cure
+    else {
+        return format!("make {parties} look in its own folder first");
+    };
+    let mut selected: Vec<String> = selection
+        .origins
+        .iter()
+        .chain(&selection.prefixes)
+        .cloned()
+        .collect();
+    selected = vec![some(selected, "origin")];
+    selected.push(match Vec::from_iter(&selection.names)[..] {
+        [] => String::new(),
+        [name] if readable(name).0.len() < 100 => readable(name).to_string(),
+        _ => count(selection.names.len(), "symbol"),
+    });
+    selected.retain(|part| !part.is_empty());
+    let mut steps = Vec::new();
+    if !selection.private.is_empty() {
+        let names = some(
+            selection
+                .private
+                .iter()
+                .map(|name| show(name).to_string())
+                .collect(),
+            "file",
+        );
+        steps.push(format!("give {parties} a private {names}"));
+    }
+    if !selected.is_empty() {
+        let verb = if *verb == Verb::Hide {
+            "hide"
+        } else {
+            "rename"
+        };
+        steps.push(format!("{verb} {} in {parties}", selected.join(" and ")));
+    }
+    if selection.binds_self {
+        steps.push(format!(
+            "keep the calls of {parties} to its own API inside it"
+        ));
+    }
+    steps.join(", and ")
+}
+
+fn some(items: Vec<String>, noun: &str) -> String {
+    const MOST: usize = 5;
+    if items.len() <= MOST + 1 {
+        return list(items);
+    }
+    format!(
+        "{}, {} more {noun}s",
+        list(&items[..MOST]),
+        items.len() - MOST
+    )
+}

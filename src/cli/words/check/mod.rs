@@ -1,0 +1,134 @@
+//! `check`'s errors and notes. Its findings and cures have files of their own.
+
+mod cure;
+mod finding;
+
+pub use cure::{Typing, describe_cure};
+pub use finding::Wording;
+
+use std::{fmt, io};
+
+use crate::check::trace::{Ending, UserCommand};
+use crate::check::{Note, Problem};
+use crate::error::{self, Explanation};
+use crate::name::readable;
+use crate::text::{count, list, quote};
+
+const CHECK_FILES: &str =
+    "name its files instead: elfisolate check PROGRAM --local LIB --global LIB";
+
+impl error::Problem for Problem {
+    fn explain(&self) -> Explanation {
+        match self {
+            Self::CannotRun(kind) => Explanation::new(
+                format!("cannot run it: {}", io::Error::from(*kind)),
+                "put the command after --, as you would type it: --run -- python -c 'import a, b'",
+            ),
+            Self::NoTrace => Explanation::new(
+                "it left no trace: it is linked statically, or not with glibc",
+                CHECK_FILES,
+            ),
+            Self::NoTraceOnMusl => {
+                Explanation::new("it runs on musl, whose loader writes no trace", CHECK_FILES)
+            }
+            Self::NoTraceForSetId => Explanation::new(
+                "it is set-ID, and the loader writes no trace of such a program",
+                CHECK_FILES,
+            ),
+            Self::ProgramOpened => Explanation::new(
+                "is a program, which dlopen refuses",
+                "name it before the libraries, with no flag",
+            ),
+            Self::NothingToCheck => Explanation::new(
+                "has no dynamically linked ELF file to check",
+                "check the path, --include and --exclude",
+            ),
+            Self::MixedMachines {
+                machine,
+                other,
+                other_machine,
+            } => Explanation::new(
+                format!("is for {machine}, and {other} is for {other_machine}"),
+                "check the files of one machine at a time; --exclude leaves out part of a tree",
+            ),
+            Self::BadBaseline(why) => Explanation::new(
+                format!("is not a baseline: {}", crate::text::show(why)),
+                "write a new one with --write-baseline FILE",
+            ),
+            Self::BaselineFormat(format) => Explanation::new(
+                format!("is a baseline of format {format}, which this version does not read"),
+                "upgrade elfisolate",
+            ),
+            Self::NotABaseline => Explanation::new(
+                "is not a baseline, and --write-baseline would replace it",
+                "name another file, or remove this one first",
+            ),
+            Self::NothingCrosses(rivals) => Explanation::new(
+                format!(
+                    "nothing is selected: no symbol would bind across with {}",
+                    list(rivals)
+                ),
+                "there is nothing to cure; --allow-empty makes a plain copy",
+            ),
+        }
+    }
+}
+
+impl fmt::Display for Note {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::TracedFileIsLost => f.write_str(
+                "the command loaded this file, which cannot be found now and is not judged",
+            ),
+            Self::OtherNamespaces => {
+                f.write_str("what the command loaded with dlmopen, or for LD_AUDIT, is not judged")
+            }
+            Self::StaleBaseline(number) => write!(
+                f,
+                "the baseline accepts {} that no longer occur; --write-baseline drops them",
+                count(*number, "finding")
+            ),
+            Self::BaselineWritten => {
+                f.write_str("written; --baseline with it accepts these findings")
+            }
+            Self::UnknownNamesSelected(names) => write!(
+                f,
+                "--against selects {} of no known origin; --keep spares any that is API: {}",
+                count(names.len(), "name"),
+                list(names.iter().take(8).map(|name| readable(name)))
+            ),
+        }
+    }
+}
+
+/// What follows "the command".
+impl fmt::Display for Ending {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Exited(0) => f.write_str("succeeded"),
+            Self::Exited(status) => write!(f, "exited with status {status}"),
+            Self::Killed(signal) => match signal_hook::low_level::signal_name(signal) {
+                Some(name) => write!(f, "was killed by {name}"),
+                None => write!(f, "was killed by signal {signal}"),
+            },
+            Self::TimedOut(limit) => {
+                write!(
+                    f,
+                    "was still running after {} s (--timeout)",
+                    limit.as_secs_f64()
+                )
+            }
+        }
+    }
+}
+
+/// As it can be pasted.
+impl fmt::Display for UserCommand {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&quote(&self.program))?;
+        for argument in &self.arguments {
+            write!(f, " {}", quote(argument))?;
+        }
+        Ok(())
+    }
+}

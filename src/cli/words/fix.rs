@@ -1,0 +1,73 @@
+//! `fix` and `undo`.
+
+use std::fmt;
+
+use crate::command::{Dismissal, FixProblem};
+use crate::error::{Explanation, Problem};
+use crate::output::undo::UndoProblem;
+use crate::text::{quote_path, show};
+
+impl Problem for FixProblem {
+    fn explain(&self) -> Explanation {
+        match self {
+            Self::NothingToCure => Explanation::new(
+                "nothing is selected: `check` finds nothing here that an edit would cure",
+                "there is nothing to do; --allow-empty makes a plain copy",
+            ),
+            Self::Incurable { summary, next } => Explanation::new(
+                format!("it has a fault that `fix` cannot cure: {summary}"),
+                format!("{next}; or cure the rest with --force"),
+            ),
+        }
+    }
+}
+
+/// What follows the cure's description.
+impl fmt::Display for Dismissal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Systems(file) => {
+                write!(f, "not tried, since {} is the system's", show(&file.label))
+            }
+            Self::Refused(error) => {
+                let text = error.to_string();
+                write!(f, "refused: {}", text.lines().next().unwrap_or_default())
+            }
+            Self::NoHelp(ending) => write!(f, "rolled back, since the command then {ending}"),
+        }
+    }
+}
+
+impl Problem for UndoProblem {
+    fn explain(&self) -> Explanation {
+        const REINSTALL: &str =
+            "reinstall the packages that were edited, and remove .elfisolate-undo";
+        match self {
+            Self::NothingToUndo(above) => Explanation::new(
+                "there is nothing to undo: `fix` has kept no originals in it",
+                match above {
+                    Some(home) => format!("run: elfisolate undo {}", quote_path(home)),
+                    None => "give the folder that `fix` named in its last line".into(),
+                },
+            ),
+            Self::ChangedSince(layer) => Explanation::new(
+                "has changed since `fix` edited it, and restoring the original would lose that",
+                format!(
+                    "if its package was upgraded or removed, forget that edit with: rm -r {}",
+                    quote_path(layer)
+                ),
+            ),
+            Self::Damaged => {
+                Explanation::new("is missing or damaged, so nothing is restored", REINSTALL)
+            }
+            Self::Format(format) => Explanation::new(
+                format!("has format {format}, which this version does not read"),
+                "upgrade elfisolate",
+            ),
+            Self::LeadsOutside => Explanation::new(
+                "names a file outside its folder, so nothing is restored",
+                REINSTALL,
+            ),
+        }
+    }
+}

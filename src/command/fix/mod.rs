@@ -1,0 +1,210 @@
+//! `fix INPUT...`: all of `check`'s cures, as one plan.
+
+mod groups;
+mod search;
+
+pub use search::{Dismissal, RunFixJob, RunFixReport};
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+
+use super::check::Typed;
+use super::{Destination, EditJob, EditReport};
+use crate::check::{Checker, Cure, File, Files, Finding, LoadOrder, Problem, Severity};
+use crate::elf::Inode;
+use crate::error::{Error, Result};
+use crate::loader::Loader;
+use crate::origin::Catalogue;
+use crate::package::Inputs;
+use crate::progress::Progress;
+
+/// How often the inputs are examined again, for the clashes that a cured one covered.
+const MOST_ROUNDS: usize = 8;
+
+#[derive(Debug)]
+pub enum FixProblem {
+    NothingToCure,
+    /// With the fault in words.
+    Incurable {
+        summary: String,
+        next: String,
+    },
+}
+
+/// The job's request has the flags, and no edits.
+pub struct FixJob(pub EditJob);
+
+/// A finding, and the one of its cures that is applied.
+pub struct Cured {
+    pub finding: Finding,
+    pub cure: Arc<Cure>,
+}
+
+pub struct FixPlan {
+    pub cured: Vec<Cured>,
+    /// The faults that no edit of the inputs ends.
+    pub incurable: Vec<Finding>,
+    pub job: EditJob,
+}
+
+impl FixJob {
+    pub fn plan(self, progress: &dyn Progress) -> Result<FixPlan> {
+        let Self(mut job) = self;
+        let common = &job.common;
+        let catalogue = Catalogue::load(&common.origins)?;
+        let loader = Loader::new(&common.search)?;
+        let skipped =
+            super::destination::Target::new(&job.destination, &common.inputs)?.own_paths();
+        let inputs = Inputs::open(&common.inputs, &common.filter, &skipped, progress)?;
+        inputs.introduce_to(&loader);
+        let typed = Typed::new(inputs);
+        let orders = typed.load_orders(&loader)?;
+        if orders.is_empty() {
+            return Err(Error::about(&common.inputs[0], Problem::NothingToCheck));
+        }
+        let checker = Checker::new(&loader, &catalogue, Files::of(typed.all_inputs()));
+        let mut chooser = Chooser::new(&checker, &typed.inputs, &job.destination);
+        chooser.examine(orders)?;
+
+        let cures = chooser.cured.iter().map(|cured| &cured.cure);
+        let groups = groups::of(cures);
+        for group in &groups {
+            job.common
+                .search
+                .library_path
+                .extend(group.library_path.clone());
+            let outsiders = group.files.iter().filter(|file| !chooser.is_input(file));
+            job.common
+                .inputs
+                .extend(outsiders.map(|file| file.label.clone()));
+            job.parts.push(super::Part {
+                files: group.files.iter().map(|file| chooser.label(file)).collect(),
+                edits: group.edits(),
+            });
+        }
+        job.keeps_originals = matches!(job.destination, Destination::InPlace);
+        let Chooser {
+            cured, incurable, ..
+        } = chooser;
+        Ok(FixPlan {
+            cured,
+            incurable,
+            job,
+        })
+    }
+}
+
+impl FixPlan {
+    pub fn apply(&self, progress: &dyn Progress) -> Result<EditReport> {
+        let mut job = self.job.clone();
+        if self.cured.is_empty() && !job.request.allow_empty {
+            return Err(Error::refused(
+                &job.common.inputs[0],
+                FixProblem::NothingToCure,
+            ));
+        }
+        job.request.allow_empty = true;
+        job.run(progress)
+    }
+}
+
+struct Chooser<'a> {
+    checker: &'a Checker<'a>,
+    /// What the inputs' files are called.
+    labels: HashMap<Inode, &'a PathBuf>,
+    excluded: HashSet<Inode>,
+    is_in_place: bool,
+    cured: Vec<Cured>,
+    incurable: Vec<Finding>,
+}
+
+impl<'a> Chooser<'a> {
+    fn new(checker: &'a Checker<'a>, inputs: &'a Inputs, destination: &Destination) -> Self {
+        let files = inputs.files.iter();
+        Self {
+            checker,
+            labels: files
+                .map(|file| (file.image.file.inode(), &file.label))
+                .collect(),
+            excluded: inputs
+                .excluded
+                .iter()
+                .map(|file| file.image.file.inode())
+                .collect(),
+            is_in_place: matches!(destination, Destination::InPlace),
+            cured: Vec::new(),
+            incurable: Vec::new(),
+        }
+    }
+
+    fn is_input(&self, file: &File) -> bool {
+        self.labels.contains_key(&file.image.file.inode())
+    }
+
+    fn label(&self, file: &File) -> PathBuf {
+        let own = self.labels.get(&file.image.file.inode());
+        own.map_or(&file.label, |label| label).clone()
+    }
+
+    /// Of four libraries with an LLVM each, the first in a load order captures the other three. If
+    /// that one is cured, the next takes its place, so the orders are examined again without it.
+    fn examine(&mut self, mut orders: Vec<LoadOrder>) -> Result<()> {
+        let mut known = HashSet::default();
+        for round in 0..MOST_ROUNDS {
+            let mut silenced = HashSet::default();
+            for finding in self.checker.findings(&orders)? {
+                if !known.insert(finding.identity()) || round > 0 && finding.parties().is_none() {
+                    continue;
+                }
+                let Some(cure) = self.choose(&finding, round > 0) else {
+                    self.incurable
+                        .extend((finding.severity == Severity::Fault).then_some(finding));
+                    continue;
+                };
+                if !cure.edits(&finding.library) {
+                    silenced.extend(cure.files().iter().map(|file| file.image.file.inode()));
+                }
+                self.cured.push(Cured { finding, cure });
+            }
+            if silenced.is_empty() {
+                break;
+            }
+            for order in &mut orders {
+                order
+                    .opens
+                    .retain(|open| !silenced.contains(&open.root.image.file.inode()));
+            }
+        }
+        // A missing symbol often follows from a wrong file, which has a cure.
+        let causes: HashSet<usize> = self.cured.iter().map(|cured| cured.finding.cause).collect();
+        self.incurable
+            .retain(|finding| !finding.is_load_failure() || !causes.contains(&finding.cause));
+        Ok(())
+    }
+
+    /// The best cure within the inputs, or else the best that may be applied at all.
+    fn choose(&self, finding: &Finding, prefers_loser: bool) -> Option<Arc<Cure>> {
+        let allowed = finding.cures.iter().filter(|cure| self.may_apply(cure));
+        let best = allowed.min_by_key(|cure| {
+            let is_within = cure.files().iter().all(|file| self.is_input(file));
+            (!is_within, prefers_loser && !cure.edits(&finding.library))
+        });
+        best.cloned()
+    }
+
+    fn may_apply(&self, cure: &Cure) -> bool {
+        cure.files().iter().all(|file| {
+            // A copy elsewhere would have another folder to look in.
+            let would_move = matches!(cure, Cure::LookBeside { .. }) && file.bundle.is_none();
+            let is_protected = !self.is_input(file) && file.is_systems(self.checker.loader);
+            let is_barred = if self.is_in_place {
+                is_protected
+            } else {
+                would_move
+            };
+            !is_barred && !self.excluded.contains(&file.image.file.inode())
+        })
+    }
+}

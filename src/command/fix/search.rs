@@ -1,0 +1,378 @@
+//! `fix --run`: cures are tried in place, the likeliest and smallest first, until the command works.
+//!
+//! The command is the judge. A cure stays if the command then works or gets further, or if it ends
+//! a sure fault and does no harm. Any other is rolled back at once, and all are if the command
+//! never works. Each is committed with its originals, so `undo` also serves after a kill.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use foldhash::HashSet;
+
+use super::Cured;
+use crate::check::trace::Ending;
+use crate::check::{Confidence, Cure, File, Files, Finding, Selection, Severity};
+use crate::command::check::Observation;
+use crate::command::{Common, Destination, EditJob, EditReport, Rerun};
+use crate::error::{Error, Result};
+use crate::loader::Loader;
+use crate::name::Glob;
+use crate::output::undo;
+use crate::paths;
+use crate::plan::Request;
+use crate::progress::Progress;
+use crate::remark::Remark;
+use crate::text::bytes_of;
+
+/// How many cures may prove useless. A command that merely exits with an error has most likely a
+/// fault of its own, and gets fewer.
+const MOST_MISSES_OF_CRASH: usize = 8;
+const MOST_MISSES: usize = 4;
+const MOST_APPLIED: usize = 16;
+
+pub struct RunFixJob {
+    pub common: Common,
+    pub rerun: Rerun,
+    pub dry_run: bool,
+    pub force: bool,
+}
+
+pub struct Applied {
+    pub cured: Cured,
+    pub report: EditReport,
+}
+
+/// A cure that was not kept.
+pub struct Dismissed {
+    pub cure: Arc<Cure>,
+    pub why: Dismissal,
+}
+
+pub enum Dismissal {
+    /// It would edit this file of the system's.
+    Systems(Arc<File>),
+    Refused(Error),
+    /// The command then ended so.
+    NoHelp(Ending),
+}
+
+pub struct RunFixReport {
+    /// Whether the exit status is 0.
+    pub ok: bool,
+    pub before: Ending,
+    /// `None` if nothing is changed.
+    pub after: Option<Ending>,
+    pub applied: Vec<Applied>,
+    pub dismissed: Vec<Dismissed>,
+    /// The faults that are left.
+    pub faults: Vec<Finding>,
+    /// The end of what the command printed, if it still fails.
+    pub last_output: Vec<u8>,
+    pub notes: Vec<Remark>,
+}
+
+impl RunFixJob {
+    pub fn run(&self, progress: &dyn Progress) -> Result<RunFixReport> {
+        let first = self.rerun.observe(&self.common)?;
+        let mut search = Search {
+            job: self,
+            progress,
+            loader: Loader::new(&self.common.search)?,
+            now: first.clone(),
+            applied: Vec::new(),
+            dismissed: Vec::new(),
+            tried: HashSet::default(),
+            misses: 0,
+        };
+        let outcome = if self.dry_run {
+            search.plan()
+        } else {
+            search.cure()
+        };
+        let works = search.now.ending.is_success();
+        if !self.dry_run && (outcome.is_err() || !works) {
+            search.roll_back_all()?;
+            search.now = first.clone();
+        }
+        outcome?;
+        Ok(search.into_report(first.ending))
+    }
+}
+
+struct Search<'a> {
+    job: &'a RunFixJob,
+    progress: &'a dyn Progress,
+    loader: Loader,
+    /// The latest run, with the cures that are applied.
+    now: Observation,
+    applied: Vec<Applied>,
+    dismissed: Vec<Dismissed>,
+    tried: HashSet<Attempt>,
+    misses: usize,
+}
+
+/// What makes the cures of two runs one.
+#[derive(PartialEq, Eq, Hash)]
+struct Attempt {
+    files: Vec<PathBuf>,
+    selection: Option<Selection>,
+}
+
+impl Attempt {
+    fn of(cure: &Cure) -> Self {
+        Self {
+            files: cure.files().iter().map(|file| file.path.clone()).collect(),
+            selection: match cure {
+                Cure::Isolate(isolate) => Some(isolate.selection.clone()),
+                Cure::LookBeside { .. } => None,
+            },
+        }
+    }
+}
+
+impl Search<'_> {
+    fn cure(&mut self) -> Result<()> {
+        while self.may_go_on()
+            && let Some(cured) = self.next_cure()
+        {
+            let Some(report) = self.apply(&cured.cure)? else {
+                continue;
+            };
+            self.applied.push(Applied { cured, report });
+            let next = self.job.rerun.observe(&self.job.common)?;
+            if self.has_helped(&next) {
+                self.now = next;
+            } else {
+                self.misses += 1;
+                self.roll_back_last(next.ending)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// What a real run would begin with: a cure for each fault, or else for the first suspect.
+    fn plan(&mut self) -> Result<()> {
+        while let Some(cured) = self.next_cure() {
+            if !self.applied.is_empty() && cured.finding.confidence != Confidence::Certain {
+                break;
+            }
+            if let Some(report) = self.apply(&cured.cure)? {
+                let cause = cured.finding.cause;
+                self.now.findings.retain(|finding| finding.cause != cause);
+                self.applied.push(Applied { cured, report });
+            }
+        }
+        Ok(())
+    }
+
+    fn may_go_on(&self) -> bool {
+        let most = match self.now.ending {
+            Ending::Exited(_) => MOST_MISSES,
+            Ending::Killed(_) | Ending::TimedOut(_) => MOST_MISSES_OF_CRASH,
+        };
+        self.misses < most && self.applied.len() < MOST_APPLIED
+    }
+
+    /// Each finding's best cure comes before any finding's second best, unless it is a sure fault.
+    fn next_cure(&mut self) -> Option<Cured> {
+        let mut best: Option<(usize, &Finding, &Arc<Cure>)> = None;
+        for finding in self
+            .now
+            .findings
+            .iter()
+            .filter(|finding| self.is_wanted(finding))
+        {
+            let mut cures = finding.cures.iter().enumerate();
+            let Some((place, cure)) =
+                cures.find(|(_, cure)| !self.tried.contains(&Attempt::of(cure)))
+            else {
+                continue;
+            };
+            let is_sure = finding.confidence == Confidence::Certain;
+            let place = if is_sure || !self.has_run_with(finding) {
+                0
+            } else {
+                place
+            };
+            if best.is_none_or(|(known, ..)| place < known) {
+                best = Some((place, finding, cure));
+            }
+        }
+        let (_, finding, cure) = best?;
+        let cured = Cured {
+            finding: finding.clone(),
+            cure: Arc::clone(cure),
+        };
+        self.tried.insert(Attempt::of(&cured.cure));
+        Some(cured)
+    }
+
+    /// Whether the command has been tried with one of its cures, and not just been denied it.
+    fn has_run_with(&self, finding: &Finding) -> bool {
+        self.dismissed.iter().any(|dismissed| {
+            matches!(dismissed.why, Dismissal::NoHelp(_))
+                && finding
+                    .cures
+                    .iter()
+                    .any(|cure| Attempt::of(cure) == Attempt::of(&dismissed.cure))
+        })
+    }
+
+    /// While the command fails, whatever could be the cause. Then the sure faults that are left,
+    /// and what the cured parties would still do to each other in the opposite order.
+    fn is_wanted(&self, finding: &Finding) -> bool {
+        if !self.now.ending.is_success() {
+            return !finding.is_reversed;
+        }
+        let mut cured = self
+            .applied
+            .iter()
+            .map(|applied| applied.cured.finding.parties());
+        match finding.confidence {
+            Confidence::Certain => true,
+            Confidence::Likely => {
+                cured.any(|parties| parties.is_some() && parties == finding.parties())
+            }
+            _ => false,
+        }
+    }
+
+    fn has_helped(&self, next: &Observation) -> bool {
+        let now = &self.now;
+        if next.ending.is_success() || now.ending.is_success() {
+            return next.ending.is_success();
+        }
+        if next.opened != now.opened {
+            return next.opened > now.opened;
+        }
+        let Some(Applied { cured, .. }) = self.applied.last() else {
+            return false;
+        };
+        let identity = cured.finding.identity();
+        let is_gone = next
+            .findings
+            .iter()
+            .all(|finding| finding.identity() != identity);
+        let is_sure = cured.finding.confidence == Confidence::Certain;
+        is_gone && (is_sure || next.ending != now.ending) && load_faults(next) <= load_faults(now)
+    }
+
+    /// `None` if it may not be applied, or is refused.
+    fn apply(&mut self, cure: &Arc<Cure>) -> Result<Option<EditReport>> {
+        let mut files = cure.files().iter();
+        let why = match files.find(|file| file.is_systems(&self.loader)) {
+            Some(file) => Dismissal::Systems(Arc::clone(file)),
+            None => match self.edit_enough(cure) {
+                Ok(report) => return Ok(Some(report)),
+                Err(error) => Dismissal::Refused(error),
+            },
+        };
+        let cure = Arc::clone(cure);
+        self.dismissed.push(Dismissed { cure, why });
+        Ok(None)
+    }
+
+    /// The cure's own files may share the selected names with others of their distribution, in
+    /// ways that only the planner sees. So if it refuses them, it is given the distribution whole.
+    fn edit_enough(&self, cure: &Cure) -> Result<EditReport> {
+        let error = match self.edit(cure, cure.files()) {
+            Err(error) if error.exit_status() == 1 => error,
+            outcome => return outcome,
+        };
+        let mut whole = cure.files().to_vec();
+        whole.extend(Files::default().distributed_with(&whole[0], &self.loader));
+        let mut seen: HashSet<PathBuf> = cure
+            .rivals()
+            .iter()
+            .map(|rival| rival.path.clone())
+            .collect();
+        whole.retain(|file| seen.insert(file.path.clone()));
+        if whole.len() == cure.files().len() || matches!(cure, Cure::LookBeside { .. }) {
+            return Err(error);
+        }
+        self.edit(cure, &whole).or(Err(error))
+    }
+
+    fn edit(&self, cure: &Cure, files: &[Arc<File>]) -> Result<EditReport> {
+        let mut common = self.job.common.clone();
+        common.inputs = files.iter().map(|file| file.label.clone()).collect();
+        common
+            .search
+            .library_path
+            .extend(cure.library_path().cloned());
+        // A rival in the same distribution must not be brought in as a user.
+        for rival in cure.rivals() {
+            if let Some(own) = &rival.distribution
+                && files.iter().any(|file| file.is_in_distribution_of(rival))
+            {
+                let inner = paths::relative(&own.root, &rival.path);
+                common.filter.exclude.push(Glob::new(bytes_of(&inner)));
+            }
+        }
+        let job = EditJob {
+            command: "fix",
+            common,
+            request: Request {
+                edits: vec![cure.edit()],
+                force: self.job.force,
+                ..Request::default()
+            },
+            destination: Destination::InPlace,
+            dry_run: self.job.dry_run,
+            keeps_originals: true,
+            ..EditJob::default()
+        };
+        job.run(self.progress)
+    }
+
+    fn roll_back_last(&mut self, ending: Ending) -> Result<()> {
+        if let Some(Applied { cured, report }) = self.applied.pop() {
+            undo::undo(&report.undo_layers, false)?;
+            self.dismissed.push(Dismissed {
+                cure: cured.cure,
+                why: Dismissal::NoHelp(ending),
+            });
+        }
+        Ok(())
+    }
+
+    fn roll_back_all(&mut self) -> Result<()> {
+        while !self.applied.is_empty() {
+            self.roll_back_last(self.now.ending)?;
+        }
+        Ok(())
+    }
+
+    fn into_report(self, before: Ending) -> RunFixReport {
+        let Observation {
+            ending,
+            mut findings,
+            last_output,
+            notes,
+            ..
+        } = self.now;
+        findings.retain(|finding| finding.severity == Severity::Fault);
+        let is_changed = !self.applied.is_empty();
+        RunFixReport {
+            ok: is_changed || ending.is_success() && findings.is_empty(),
+            before,
+            after: (is_changed && !self.job.dry_run).then_some(ending),
+            applied: self.applied,
+            dismissed: self.dismissed,
+            faults: findings,
+            last_output: if ending.is_success() {
+                Vec::new()
+            } else {
+                last_output
+            },
+            notes,
+        }
+    }
+}
+
+/// A cure that adds to these has broken something.
+fn load_faults(observation: &Observation) -> usize {
+    let findings = observation.findings.iter();
+    let faults = findings.filter(|finding| finding.severity == Severity::Fault);
+    faults.filter(|finding| finding.is_load_failure()).count()
+}

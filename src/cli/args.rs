@@ -18,6 +18,19 @@ pub fn bytes(words: Vec<OsString>) -> Vec<Vec<u8>> {
     words.into_iter().map(OsString::into_vec).collect()
 }
 
+pub fn filter(include: Vec<OsString>, exclude: Vec<OsString>) -> Filter {
+    Filter {
+        include: include.iter().map(path_glob).collect(),
+        exclude: exclude.iter().map(path_glob).collect(),
+    }
+}
+
+/// A shell completes a folder's name with a slash.
+fn path_glob(pattern: &OsString) -> Glob {
+    let pattern = pattern.as_encoded_bytes();
+    Glob::new(pattern.strip_suffix(b"/").unwrap_or(pattern))
+}
+
 #[derive(Args)]
 #[command(next_help_heading = "Selection (the union of these; each may repeat)")]
 pub struct SelectArgs {
@@ -101,12 +114,6 @@ pub struct ReadArgs {
 
 impl ReadArgs {
     pub fn with_inputs(self, inputs: Vec<PathBuf>) -> Common {
-        let globs = |patterns| {
-            bytes(patterns)
-                .iter()
-                .map(|pattern| Glob::new(pattern.strip_suffix(b"/").unwrap_or(pattern)))
-                .collect()
-        };
         let library_path = self.library_path.iter().flat_map(|list| {
             if list.is_dir() {
                 vec![list.clone()]
@@ -116,10 +123,7 @@ impl ReadArgs {
         });
         Common {
             inputs,
-            filter: Filter {
-                include: globs(self.include),
-                exclude: globs(self.exclude),
-            },
+            filter: filter(self.include, self.exclude),
             search: SearchOptions {
                 library_path: library_path.collect(),
                 sysroot: self.sysroot,

@@ -9,6 +9,7 @@ mod findings;
 mod fix;
 mod fixes;
 mod fuse;
+mod diff;
 mod generate;
 mod hide;
 mod inspect;
@@ -71,6 +72,7 @@ enum Command {
     SetSoname(set_soname::SetSoname),
     SetRunpath(set_runpath::SetRunpath),
     SetNeeded(set_needed::SetNeeded),
+    Diff(diff::Diff),
     Patchelf(patchelf::Patchelf),
     Manual(generate::Manual),
     Completions(generate::Completions),
@@ -118,6 +120,7 @@ fn run(command: Command, matches: &clap::ArgMatches, console: &Console) -> Resul
         Command::Check(check) => return check.run(matches, console),
         Command::Fix(fix) => return fix.run(console),
         Command::Undo(undo) => return undo.run(console),
+        Command::Diff(diff) => return diff.run(console),
         Command::Patchelf(patchelf) => return patchelf.run(console),
         Command::Manual(manual) => return manual.run(Cli::command()),
         Command::Completions(completions) => return completions.run(Cli::command(), console),

@@ -3,6 +3,7 @@
 mod against;
 mod check;
 mod destination;
+mod diff;
 mod digests;
 mod edit;
 mod fix;
@@ -16,6 +17,9 @@ mod undo;
 
 pub use check::{CheckJob, CheckReport, Rerun};
 pub use destination::Destination;
+pub use diff::{
+    Comparison, DiffJob, DiffReport, ElfDiff, OriginDiff, OtherDiff, Status, SymbolChange, Tally,
+};
 pub use edit::EditJob;
 pub use fix::{Cured, Dismissal, FixJob, FixPlan, FixProblem, RunFixJob, RunFixReport};
 pub use inspect::{

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use oxc_index::IndexVec;
 use rayon::prelude::*;
 
-use super::format::{self, Container};
+use super::format::{self, Container, Unpacking};
 use super::problem::{PackageProblem, PackageWarning};
 use super::{Distribution, Distributions, EntryId, Kind, Package};
 use crate::edit::FileId;
@@ -43,6 +43,7 @@ pub struct Inputs {
     pub warnings: Vec<Remark>,
     pub distributions: Distributions,
     scratch: Option<Scratch>,
+    unpacking: Unpacking,
 }
 
 pub struct InputFile {
@@ -74,22 +75,40 @@ impl Inputs {
         skip: &[PathBuf],
         progress: &dyn Progress,
     ) -> Result<Self> {
-        let mut inputs = Self::default();
+        Self::default().with(paths, filter, skip, progress)
+    }
+
+    /// One input, with every member of an archive on disk.
+    pub fn open_whole(path: &Path, filter: &Filter, progress: &dyn Progress) -> Result<Self> {
+        let inputs = Self {
+            unpacking: Unpacking::All,
+            ..Self::default()
+        };
+        inputs.with(&[path.to_owned()], filter, &[], progress)
+    }
+
+    fn with(
+        mut self,
+        paths: &[PathBuf],
+        filter: &Filter,
+        skip: &[PathBuf],
+        progress: &dyn Progress,
+    ) -> Result<Self> {
         let mut named = HashMap::default();
         for path in paths {
             if path.is_dir() {
                 let package = format::open_folder(path, skip)?;
-                inputs.warn_of_skipped(&package, skip);
-                inputs.add_package(package, filter)?;
+                self.warn_of_skipped(&package, skip);
+                self.add_package(package, filter)?;
                 continue;
             }
             let file = Mapped::open(path).at(path, "open it")?;
             match Container::of(path, file.bytes())? {
-                Some(container) => inputs.add_archive(path, container, filter, progress)?,
-                None => inputs.add_loose(path, file, &mut named)?,
+                Some(container) => self.add_archive(path, container, filter, progress)?,
+                None => self.add_loose(path, file, &mut named)?,
             }
         }
-        Ok(inputs)
+        Ok(self)
     }
 
     fn warn_of_skipped(&mut self, package: &Package, skip: &[PathBuf]) {
@@ -127,7 +146,7 @@ impl Inputs {
     ) -> Result<()> {
         let scratch = self.scratch.take().map_or_else(Scratch::new, Ok)?;
         let root = self.scratch.insert(scratch).spare_path();
-        let package = container.open(path, root, progress)?;
+        let package = container.open(path, root, self.unpacking, progress)?;
         if package.form().is_one_distribution() {
             self.distributions.add_archive(&package);
         }
@@ -284,7 +303,7 @@ impl Copies {
 }
 
 impl Filter {
-    pub(super) fn admits(&self, path: &Path) -> bool {
+    pub fn admits(&self, path: &Path) -> bool {
         let is_included = self.include.is_empty() || any_matches(&self.include, path);
         is_included && !any_matches(&self.exclude, path)
     }

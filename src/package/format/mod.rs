@@ -15,6 +15,7 @@ mod unpack;
 mod zip;
 
 pub(super) use folder::open as open_folder;
+pub(super) use unpack::Unpacking;
 
 use std::fs::File;
 use std::io;
@@ -157,8 +158,14 @@ impl Container {
     }
 
     /// Unpacks the archive at `path` in `root`, which does not exist yet.
-    pub fn open(self, path: &Path, root: PathBuf, progress: &dyn Progress) -> Result<Package> {
-        let unpacker = unpack::Unpacker::new(path, root, progress)?;
+    pub fn open(
+        self,
+        path: &Path,
+        root: PathBuf,
+        unpacking: Unpacking,
+        progress: &dyn Progress,
+    ) -> Result<Package> {
+        let unpacker = unpack::Unpacker::new(path, root, unpacking, progress)?;
         match self {
             Self::Tar(compression) => tarball::open(unpacker, compression),
             Self::Deb => deb::open(unpacker),

@@ -18,11 +18,21 @@ use crate::paths::{self, MAX_LINKS};
 use crate::progress::Progress;
 use crate::text::{path_of, show};
 
+/// Which members of an archive reach the disk.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(in crate::package) enum Unpacking {
+    /// ELF files, manifests and development files.
+    #[default]
+    Editable,
+    All,
+}
+
 pub(super) struct Unpacker<'a> {
     /// The archive, as it was typed.
     pub path: &'a Path,
     pub root: PathBuf,
     pub size: u64,
+    pub unpacking: Unpacking,
     pub progress: &'a dyn Progress,
     pub entries: Entries,
     /// The symbolic links, by their place in the archive. They reach the disk last, so nothing is written through one.
@@ -49,12 +59,18 @@ impl From<zip::result::ZipError> for Failure {
 }
 
 impl<'a> Unpacker<'a> {
-    pub fn new(path: &'a Path, root: PathBuf, progress: &'a dyn Progress) -> Result<Self> {
+    pub fn new(
+        path: &'a Path,
+        root: PathBuf,
+        unpacking: Unpacking,
+        progress: &'a dyn Progress,
+    ) -> Result<Self> {
         fs::create_dir(&root).at(&root, "create it")?;
         Ok(Self {
             path,
             root,
             size: path.metadata().at(path, "open it")?.len(),
+            unpacking,
             progress,
             entries: Entries::new(),
             links: HashMap::default(),
@@ -150,20 +166,27 @@ impl<'a> Unpacker<'a> {
 /// What became of a member.
 pub(super) enum Unpacked {
     Elf,
-    /// A manifest or a development file, which is on disk too.
-    Text,
+    /// Any other file that is on disk.
+    Other,
     /// It stays in the archive. These are its first bytes, which have been read.
     Left(Vec<u8>),
 }
 
-/// Writes a member to `path` if an edit may change it.
-pub(super) fn unpack(member: &mut impl Read, path: &Path) -> io::Result<Unpacked> {
+/// Writes a member to `path` if it is wanted there.
+pub(super) fn unpack(
+    member: &mut impl Read,
+    path: &Path,
+    unpacking: Unpacking,
+) -> io::Result<Unpacked> {
     let mut start = Vec::new();
     member.take(4).read_to_end(&mut start)?;
     let unpacked = if start == object::elf::ELFMAG {
         Unpacked::Elf
-    } else if manifest::is_manifest(path) || texts::is_development_file(path) {
-        Unpacked::Text
+    } else if unpacking == Unpacking::All
+        || manifest::is_manifest(path)
+        || texts::is_development_file(path)
+    {
+        Unpacked::Other
     } else {
         return Ok(Unpacked::Left(start));
     };
@@ -176,7 +199,7 @@ pub(super) fn unpack(member: &mut impl Read, path: &Path) -> io::Result<Unpacked
 pub(super) fn names_in(unpacked: &Unpacked, rest: impl Read, path: &Path) -> io::Result<Names> {
     match unpacked {
         Unpacked::Elf => Ok(Names::default()),
-        Unpacked::Text => texts::library_names(File::open(path)?),
+        Unpacked::Other => texts::library_names(File::open(path)?),
         Unpacked::Left(start) => texts::library_names(start.chain(rest)),
     }
 }

@@ -260,7 +260,7 @@ impl<R: Read> Walk<'_, '_, R> {
         // The holes of a sparse member are not in the stream, and so are counted here.
         let room = self.unpacker.limit() - self.unpacked_bytes;
         let mut content = (&mut self.reader).take(room);
-        let unpacked = unpack::unpack(&mut content, path)?;
+        let unpacked = unpack::unpack(&mut content, path, self.unpacker.unpacking)?;
         let names = unpack::names_in(&unpacked, &mut content, path)?;
         if !names.is_empty() {
             let entry = self.unpacker.entries.next_idx();
@@ -268,7 +268,7 @@ impl<R: Read> Walk<'_, '_, R> {
         }
         let kind = match unpacked {
             Unpacked::Elf => Kind::Elf,
-            Unpacked::Text => Kind::File,
+            Unpacked::Other => Kind::File,
             Unpacked::Left(_) => return Ok(None),
         };
         if head.size > room {

@@ -137,14 +137,14 @@ fn unpack_member(unpacker: &Unpacker, archive: &mut Archive, id: EntryId) -> io:
     // One byte more, so that the end is reached and the checksum compared.
     let limit = member.size() + 1;
     let mut member = Reported(member.take(limit), unpacker.progress);
-    let unpacked = unpack::unpack(&mut member, &unpacker.entries[id].path)?;
+    let unpacked = unpack::unpack(&mut member, &unpacker.entries[id].path, unpacker.unpacking)?;
     let Some(unread) = member.0.limit().checked_sub(1) else {
         return Err(io::Error::other("a member is longer than its header says"));
     };
     unpacker.progress.advance(unread);
     Ok(match unpacked {
         Unpacked::Elf => Kind::Elf,
-        Unpacked::Text => Kind::File,
+        Unpacked::Other => Kind::File,
         Unpacked::Left(_) => Kind::Packed,
     })
 }

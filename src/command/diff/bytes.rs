@@ -1,0 +1,203 @@
+//! Whether two files load the same code and data.
+//!
+//! Each byte that one file loads is held against the byte that the other loads at that address, and where the other
+//! loads none it must be zero. Left out are the headers and the dynamic tables of both files, since an edit rewrites
+//! and moves those. Code is what an executable segment holds, and data is the rest.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use object::elf;
+use object::write::elf::{ProgramHeader, SectionHeader};
+use serde::Serialize;
+
+use crate::elf::{Image, overlap};
+use crate::text::{Text, show};
+
+/// How much of each file is in memory at once.
+const STEP: u64 = 4 << 20;
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Comparison {
+    pub same: bool,
+    pub differing_bytes: u64,
+    /// Those that hold the differing bytes, as far as there are section headers.
+    pub sections: BTreeSet<Text>,
+}
+
+pub(super) struct Loaded {
+    pub code: Comparison,
+    pub data: Comparison,
+}
+
+pub(super) fn compare(before: &Image, after: &Image) -> Loaded {
+    let same = Comparison {
+        same: true,
+        differing_bytes: 0,
+        sections: BTreeSet::new(),
+    };
+    let mut loaded = Loaded {
+        code: same.clone(),
+        data: same,
+    };
+    let sides = Sides::new(before, after);
+    for load in before.loads() {
+        for other in after.loads() {
+            for range in sides.content(common(&addresses(load), &addresses(other))) {
+                loaded
+                    .of(load)
+                    .compare(&sides, range, Some(load), Some(other));
+            }
+        }
+        for range in sides.content_outside(load, after) {
+            loaded.of(load).compare(&sides, range, Some(load), None);
+        }
+    }
+    for load in after.loads() {
+        for range in sides.content_outside(load, before) {
+            loaded.of(load).compare(&sides, range, None, Some(load));
+        }
+    }
+    loaded
+}
+
+impl Loaded {
+    fn of(&mut self, load: &ProgramHeader) -> &mut Comparison {
+        if load.p_flags.contains(elf::PF_X) {
+            &mut self.code
+        } else {
+            &mut self.data
+        }
+    }
+}
+
+struct Sides<'a> {
+    before: &'a Image,
+    after: &'a Image,
+    /// The addresses that are not compared.
+    tables: Vec<Range<u64>>,
+}
+
+impl<'a> Sides<'a> {
+    fn new(before: &'a Image, after: &'a Image) -> Self {
+        // A table may move into padding, but one that lands on the other file's .text is a difference.
+        let mut tables = without(tables(before), &program_bits(after));
+        tables.extend(without(self::tables(after), &program_bits(before)));
+        Self {
+            before,
+            after,
+            tables,
+        }
+    }
+
+    fn content(&self, addresses: Range<u64>) -> Vec<Range<u64>> {
+        if addresses.is_empty() {
+            return Vec::new();
+        }
+        without(vec![addresses], &self.tables)
+    }
+
+    fn content_outside(&self, load: &ProgramHeader, other: &Image) -> Vec<Range<u64>> {
+        let loaded: Vec<Range<u64>> = other.loads().map(addresses).collect();
+        without(self.content(addresses(load)), &loaded)
+    }
+}
+
+impl Comparison {
+    fn compare(
+        &mut self,
+        sides: &Sides,
+        range: Range<u64>,
+        before: Option<&ProgramHeader>,
+        after: Option<&ProgramHeader>,
+    ) {
+        let zeros = vec![0; STEP.min(range.end - range.start) as usize];
+        for start in range.clone().step_by(STEP as usize) {
+            let piece = start..range.end.min(start + STEP);
+            let zeros = &zeros[..(piece.end - start) as usize];
+            let old = before.map_or(zeros, |load| read(sides.before, load, &piece));
+            let new = after.map_or(zeros, |load| read(sides.after, load, &piece));
+            if old != new {
+                self.same = false;
+                self.differing_bytes += old.iter().zip(new).filter(|(a, b)| a != b).count() as u64;
+                let image = if after.is_some() {
+                    sides.after
+                } else {
+                    sides.before
+                };
+                self.name_sections(image, &piece, old, new);
+            }
+            sides.before.file.release();
+            sides.after.file.release();
+        }
+    }
+
+    fn name_sections(&mut self, image: &Image, piece: &Range<u64>, old: &[u8], new: &[u8]) {
+        for section in &image.sections {
+            let Some(range) = loaded_at(section).filter(|range| overlap(range, piece)) else {
+                continue;
+            };
+            let part = common(&range, piece);
+            let part = (part.start - piece.start) as usize..(part.end - piece.start) as usize;
+            if old.get(part.clone()) != new.get(part) {
+                self.sections.insert(show(image.section_name(section)));
+            }
+        }
+    }
+}
+
+fn addresses(load: &ProgramHeader) -> Range<u64> {
+    load.p_vaddr..load.p_vaddr + load.p_filesz
+}
+
+fn read<'a>(image: &'a Image, load: &ProgramHeader, addresses: &Range<u64>) -> &'a [u8] {
+    let start = load.p_offset + (addresses.start - load.p_vaddr);
+    image.slice(start..start + (addresses.end - addresses.start))
+}
+
+fn loaded_at(section: &SectionHeader) -> Option<Range<u64>> {
+    let is_loaded = section.sh_flags.contains(elf::SHF_ALLOC) && section.sh_type != elf::SHT_NOBITS;
+    is_loaded.then(|| section.sh_addr..section.sh_addr.saturating_add(section.sh_size))
+}
+
+/// The addresses of its headers, notes, dynamic tables and relocations.
+fn tables(image: &Image) -> Vec<Range<u64>> {
+    let relocations = image.relocations.iter().map(|table| table.extent.range());
+    let mut tables = Vec::new();
+    for offsets in image.described_ranges().chain(relocations) {
+        for load in image.loads() {
+            let part = common(&offsets, &Image::segment_range(load));
+            if !part.is_empty() {
+                let start = load.p_vaddr + (part.start - load.p_offset);
+                tables.push(start..start + (part.end - part.start));
+            }
+        }
+    }
+    tables
+}
+
+/// The addresses that its section headers call code or data. `.interp` is among them, but moves like a table.
+fn program_bits(image: &Image) -> Vec<Range<u64>> {
+    let sections = image.sections.iter();
+    let sections = sections.filter(|section| section.sh_type == elf::SHT_PROGBITS);
+    without(sections.filter_map(loaded_at).collect(), &tables(image))
+}
+
+fn common(a: &Range<u64>, b: &Range<u64>) -> Range<u64> {
+    let start = a.start.max(b.start);
+    start..a.end.min(b.end).max(start)
+}
+
+/// What is left of `ranges` once `holes` are cut out.
+fn without(mut ranges: Vec<Range<u64>>, holes: &[Range<u64>]) -> Vec<Range<u64>> {
+    for hole in holes.iter().filter(|hole| !hole.is_empty()) {
+        let mut left = Vec::new();
+        for range in ranges {
+            left.push(range.start..range.end.min(hole.start));
+            left.push(range.start.max(hole.end)..range.end);
+        }
+        left.retain(|range| !range.is_empty());
+        ranges = left;
+    }
+    ranges
+}

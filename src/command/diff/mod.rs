@@ -1,0 +1,122 @@
+//! `diff`: what changed between two files or two packages, for a reviewer.
+//!
+//! It reads only the two sides, and knows of no plan. So it is evidence of its own, and serves any tool's edits.
+
+mod bytes;
+mod pairing;
+mod report;
+mod symbols;
+
+pub use bytes::Comparison;
+pub use report::{DiffReport, ElfDiff, OtherDiff, Status};
+pub use symbols::{OriginDiff, SymbolChange, Tally};
+
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use super::SCHEMA;
+use crate::elf::{Image, Mapped};
+use crate::error::{Context, Result};
+use crate::origin::Catalogue;
+use crate::package::{Filter, Inputs};
+use crate::progress::Progress;
+use crate::text::show;
+use pairing::{Item, Nature, Pair};
+use report::Side;
+
+#[derive(Debug, Clone, Default)]
+pub struct DiffJob {
+    pub before: PathBuf,
+    pub after: PathBuf,
+    pub filter: Filter,
+    /// Additions to the catalogue.
+    pub origins: Vec<PathBuf>,
+    /// Whether each changed symbol is listed.
+    pub list: bool,
+}
+
+enum Outcome {
+    Same,
+    Elf(Box<ElfDiff>),
+    Other(OtherDiff),
+}
+
+impl DiffJob {
+    pub fn run(&self, progress: &dyn Progress) -> Result<DiffReport> {
+        let catalogue = Catalogue::load(&self.origins)?;
+        let before = Inputs::open_whole(&self.before, &self.filter, progress)?;
+        let after = Inputs::open_whole(&self.after, &self.filter, progress)?;
+        let pairs = pairing::pair(&before, &after, &self.filter);
+        let outcomes: Vec<Result<Outcome>> = (pairs.par_iter().with_max_len(1))
+            .map(|pair| self.compare(pair, &catalogue))
+            .collect();
+        let mut report = DiffReport {
+            schema: SCHEMA,
+            command: "diff",
+            before: show(&self.before),
+            after: show(&self.after),
+            same: true,
+            unchanged: 0,
+            files: Vec::new(),
+            others: Vec::new(),
+        };
+        for outcome in outcomes {
+            match outcome? {
+                Outcome::Same => report.unchanged += 1,
+                Outcome::Elf(file) => report.files.push(*file),
+                Outcome::Other(file) => report.others.push(file),
+            }
+        }
+        report.same = report.unchanged == pairs.len();
+        Ok(report)
+    }
+
+    fn compare(&self, pair: &Pair, catalogue: &Catalogue) -> Result<Outcome> {
+        let status = match (&pair.before, &pair.after) {
+            (None, _) => Status::Added,
+            (_, None) => Status::Removed,
+            (Some(before), Some(after)) if !same_content(before, after)? => Status::Changed,
+            _ if pair.is_renamed => Status::Renamed,
+            _ => return Ok(Outcome::Same),
+        };
+        let before = pair.before.as_ref().and_then(Item::image);
+        let after = pair.after.as_ref().and_then(Item::image);
+        if before.is_none() && after.is_none() {
+            return Ok(Outcome::Other(OtherDiff::new(status, pair)));
+        }
+        let (origins, symbols) = symbols::compare(before, after, catalogue, self.list);
+        let loaded = before.zip(after).map(|(a, b)| bytes::compare(a, b));
+        Ok(Outcome::Elf(Box::new(ElfDiff {
+            status,
+            before: side(pair.before.as_ref(), before)?,
+            after: side(pair.after.as_ref(), after)?,
+            code: loaded.as_ref().map(|loaded| loaded.code.clone()),
+            data: loaded.map(|loaded| loaded.data),
+            origins,
+            symbols: self.list.then_some(symbols),
+        })))
+    }
+}
+
+fn side(item: Option<&Item>, image: Option<&Image>) -> Result<Option<Side>> {
+    let Some((item, image)) = item.zip(image) else {
+        return Ok(None);
+    };
+    image.file.release();
+    Side::new(item, image).at(&item.label, "read it").map(Some)
+}
+
+fn same_content(before: &Item, after: &Item) -> Result<bool> {
+    Ok(match (&before.nature, &after.nature) {
+        (Nature::Elf(a), Nature::Elf(b)) => a.file.same_bytes(&b.file),
+        (Nature::File(a), Nature::File(b)) => map(a, before)?.same_bytes(&*map(b, after)?),
+        (Nature::Link(a), Nature::Link(b)) => a == b,
+        (Nature::Special, Nature::Special) => true,
+        _ => false,
+    })
+}
+
+fn map(path: &Path, item: &Item) -> Result<std::sync::Arc<Mapped>> {
+    Mapped::open(path).at(&item.label, "read it")
+}

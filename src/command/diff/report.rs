@@ -1,0 +1,99 @@
+//! What `diff` reports. The field names are those of its JSON.
+
+use std::io;
+
+use serde::Serialize;
+
+use super::pairing::{Item, Nature, Pair};
+use super::{Comparison, OriginDiff, SymbolChange};
+use crate::command::Facts;
+use crate::elf::Image;
+use crate::package::sha256_of;
+use crate::text::{Text, show};
+
+#[derive(Debug, Serialize)]
+pub struct DiffReport {
+    pub(super) schema: u32,
+    pub(super) command: &'static str,
+    pub before: Text,
+    pub after: Text,
+    pub same: bool,
+    /// How many members have the same name and content on both sides.
+    pub unchanged: usize,
+    /// The dynamically linked ELF files that differ.
+    pub files: Vec<ElfDiff>,
+    pub others: Vec<OtherDiff>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Added,
+    Removed,
+    Changed,
+    /// It has another name, and the same content.
+    Renamed,
+}
+
+#[derive(Debug, Serialize)]
+pub struct ElfDiff {
+    pub status: Status,
+    pub before: Option<Side>,
+    pub after: Option<Side>,
+    /// `None` if the file is on one side only.
+    pub code: Option<Comparison>,
+    pub data: Option<Comparison>,
+    pub origins: Vec<OriginDiff>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub symbols: Option<Vec<SymbolChange>>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Side {
+    pub file: Text,
+    pub sha256: String,
+    #[serde(flatten)]
+    pub facts: Facts,
+    /// Each is `NODE of FILE`.
+    pub needed_versions: Vec<Text>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct OtherDiff {
+    pub status: Status,
+    pub before: Option<Text>,
+    pub after: Option<Text>,
+    /// Where it leads now, if it is a link.
+    pub target: Option<Text>,
+}
+
+impl Side {
+    pub(super) fn new(item: &Item, image: &Image) -> io::Result<Self> {
+        let mut needed_versions = Vec::new();
+        for need in &image.linkage.needs {
+            for version in &need.versions {
+                needed_versions.push(Text([&version.name[..], b" of ", &need.file].concat()));
+            }
+        }
+        Ok(Self {
+            file: show(&item.name),
+            sha256: sha256_of(&image.file.path)?,
+            facts: Facts::new(&image.linkage, image.bytes().len() as u64),
+            needed_versions,
+        })
+    }
+}
+
+impl OtherDiff {
+    pub(super) fn new(status: Status, pair: &Pair) -> Self {
+        Self {
+            status,
+            before: pair.before.as_ref().map(|item| show(&item.name)),
+            after: pair.after.as_ref().map(|item| show(&item.name)),
+            target: match pair.after.as_ref().map(|item| &item.nature) {
+                Some(&Nature::Link(target)) => Some(show(target)),
+                _ => None,
+            },
+        }
+    }
+}

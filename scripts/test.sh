@@ -4,9 +4,9 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 packages=(
-    attr binutils binutils-mips-linux-gnu bsdutils clang cmake curl elfutils g++ g++-aarch64-linux-gnu gdb git jq
+    attr binutils binutils-mips-linux-gnu bsdutils bzip2 clang cmake curl elfutils g++ g++-aarch64-linux-gnu gdb git jq
     libc++-dev libc++abi-dev libmsgpack-cxx-dev lld llvm mold musl-tools python3 python3-pip python3-venv qemu-user shellcheck strace time
-    unzip util-linux xz-utils zip zstd
+    libarchive-tools pkgconf unzip util-linux xz-utils zip zstd
     gcc-{i686-linux-gnu,arm-linux-gnueabihf,powerpc64le-linux-gnu,riscv64-linux-gnu,s390x-linux-gnu}
     libc6-dev-{i386,armhf,ppc64el,riscv64,s390x}-cross
 )
@@ -28,7 +28,7 @@ scripts/fetch comgr pocl llvm19 host conda-comgr amd-llvm glibc-2.17 glibc-2.28 
 cargo fmt --check
 rustfmt --check --edition 2024 tests/fuzz/parsers.rs testdata/wheel/maturin/src/lib.rs
 cargo clippy --locked --all-targets -- -D warnings
-shellcheck .ci/run scripts/{demo.sh,fetch,fuzz,test.sh,test-install.sh} testdata/docs/files.sh
+shellcheck .ci/run scripts/{demo.sh,fetch,fuzz,package-trials,test.sh,test-install.sh} testdata/docs/files.sh
 find tests/scenarios -name "*.sh" -print0 | xargs -0 -P 2 -n 50 shellcheck
 ruff check --no-cache --isolated --select E4,E7,E9,F,B,I,UP scripts/{bench,sweep} testdata
 for script in scripts/{bench,sweep}; do mypy --strict --cache-dir target/mypy "$script"; done

@@ -35,7 +35,7 @@ pub use property::Scope;
 pub use reloc::{Reference, Use};
 pub use sniff::is_elf;
 pub use symbol::{Symbol, SymbolId, string_at};
-pub use table::{Extent, Table, overlap, without};
+pub use table::{Extent, Table, common, overlap, without};
 pub use unwind::{FramePointer, INDEX_HEADER, IndexEntry, Unwind, frame_pointers};
 
 type Parsed<T> = Result<T, Unreadable>;

@@ -74,6 +74,12 @@ impl Extent {
     }
 }
 
+/// The part that two ranges share, which may be empty.
+pub fn common(a: &Range<u64>, b: &Range<u64>) -> Range<u64> {
+    let start = a.start.max(b.start);
+    start..a.end.min(b.end).max(start)
+}
+
 pub fn overlap(a: &Range<u64>, b: &Range<u64>) -> bool {
     a.start.max(b.start) < a.end.min(b.end)
 }

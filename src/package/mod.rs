@@ -12,6 +12,7 @@ mod inputs;
 mod links;
 mod manifest;
 mod naming;
+mod prefixes;
 mod problem;
 mod revision;
 mod surroundings;

@@ -1,6 +1,6 @@
 //! What a package's entries are called once libraries have new SONAMEs, and where links then point.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
@@ -8,11 +8,12 @@ use foldhash::{HashMap, HashSet};
 
 use super::links::Links;
 use super::problem::{Gain, Opening, PackageNote, PackageProblem, PackageWarning};
-use super::{Distributions, Entries, EntryId, Kind, Package, gains, label, texts};
-use crate::edit::FileId;
+use super::{Distributions, Entries, EntryId, Kind, Package, gains, label, prefixes, texts};
+use crate::edit::{FileId, Part};
+use crate::elf::Image;
 use crate::error::{Error, Result};
 use crate::paths;
-use crate::plan::{FilePlan, OpenedAs, Plan};
+use crate::plan::{FilePlan, Member, OpenedAs, Plan};
 use crate::remark::Remark;
 use crate::text::{file_name, path_of};
 
@@ -34,6 +35,8 @@ pub struct Arrangement {
     pub(super) leads_to: HashMap<EntryId, EntryId>,
     /// The members that keep their bytes. A finished file of one is only a copy that was made early.
     pub(super) unchanged: HashSet<FileId>,
+    /// The conda placeholders that files take on with their private copies.
+    pub(super) placeholders: HashMap<FileId, PathBuf>,
     /// From old to new.
     pub(super) sonames: BTreeMap<Vec<u8>, Vec<u8>>,
 }
@@ -45,8 +48,6 @@ pub struct Addition {
     pub name: PathBuf,
     pub file: FileId,
     pub(super) mode: u32,
-    /// A conda build's prefix, which the copy holds.
-    pub(super) placeholder: Option<PathBuf>,
 }
 
 /// A link that keeps a library's old name working.
@@ -65,6 +66,26 @@ pub(super) struct Tree<'a> {
     pub links: Links<'a>,
     pub plan: &'a Plan,
     pub distributions: &'a Distributions,
+    /// `--force`: what would be refused draws a warning.
+    pub force: bool,
+}
+
+/// A library whose bytes are in an output.
+pub(super) struct Source<'a> {
+    pub image: &'a Image,
+    pub label: &'a Path,
+}
+
+/// The file itself, and the libraries that are linked into it.
+pub(super) fn sources(file: &FilePlan) -> Vec<Source<'_>> {
+    let Some(fusion) = &file.edits.fusion else {
+        let Member { image, label, .. } = &file.member;
+        return vec![Source { image, label }];
+    };
+    let parts = fusion.parts.iter();
+    parts
+        .map(|Part { image, label, .. }| Source { image, label })
+        .collect()
 }
 
 impl Tree<'_> {
@@ -73,7 +94,6 @@ impl Tree<'_> {
     }
 }
 
-/// With `force`, a name that cannot be kept working draws only a warning.
 pub fn arrange(
     entries: &Entries,
     package: Option<&Package>,
@@ -87,6 +107,7 @@ pub fn arrange(
         links: Links::new(entries, package.map(|package| &*package.root)),
         plan,
         distributions,
+        force,
     };
     let mut arrangement = Arrangement::default();
     for file in entries.iter().filter_map(|entry| entry.file) {
@@ -97,7 +118,7 @@ pub fn arrange(
     for (file, holders) in holders_of_renamed(&tree) {
         arrangement.rename(&tree, &plan.files[file], &holders);
         for opened in &plan.files[file].opened_as {
-            arrangement.keep_name(&tree, &holders, opened, force)?;
+            arrangement.keep_name(&tree, &holders, opened)?;
         }
     }
     arrangement.retarget(&tree);
@@ -109,6 +130,7 @@ pub fn arrange(
         ));
     }
     texts::follow(&tree, &mut arrangement)?;
+    prefixes::carry(&tree, &mut arrangement)?;
     gains::note(&tree, &mut arrangement);
     Ok(arrangement)
 }
@@ -147,6 +169,15 @@ impl Arrangement {
         files
     }
 
+    /// The private copies from outside, and the members that have libraries linked into them.
+    pub(super) fn files_with_copies(&self, tree: &Tree) -> BTreeSet<FileId> {
+        let members = tree.entries.iter().filter_map(|entry| entry.file);
+        let fused = members.filter(|&file| tree.plan.files[file].edits.fusion.is_some());
+        fused
+            .chain(self.added.iter().map(|added| added.file))
+            .collect()
+    }
+
     /// With `libfoo.so.1` renamed, so is `libfoo.so.1.2`. Other names stay, such as the linker's `libfoo.so`.
     fn rename(&mut self, tree: &Tree, file: &FilePlan, holders: &[EntryId]) {
         let entries = tree.entries;
@@ -171,13 +202,7 @@ impl Arrangement {
     }
 
     /// Keeps a name working that a member passes to `dlopen`: `libamd_comgr.so.2` becomes a link to the new one.
-    fn keep_name(
-        &mut self,
-        tree: &Tree,
-        holders: &[EntryId],
-        opened: &OpenedAs,
-        force: bool,
-    ) -> Result<()> {
+    fn keep_name(&mut self, tree: &Tree, holders: &[EntryId], opened: &OpenedAs) -> Result<()> {
         let entries = tree.entries;
         let name = path_of(&opened.name);
         let mut bearers = holders.to_vec();
@@ -203,7 +228,7 @@ impl Arrangement {
                     name: name.to_owned(),
                     target: path_of(file_name(&self.path(entries, beside))).to_owned(),
                 });
-            } else if force {
+            } else if tree.force {
                 let warning = PackageWarning::OpenedByName(opening);
                 self.warnings.push(Remark::about(&label, warning));
             } else {
@@ -264,7 +289,6 @@ impl Arrangement {
                 name: path_of(name).to_owned(),
                 file,
                 mode: copy.member.image.file.metadata.mode() & 0o777,
-                placeholder: None,
             });
         }
     }

@@ -32,6 +32,8 @@ pub enum PackageProblem {
     },
     /// The library loses a name that is in use, and its format has no links.
     OpenedByName(Opening),
+    /// A private copy holds this prefix, and no installer would replace it.
+    HoldsBuildPath(Text),
 }
 
 #[derive(Debug)]
@@ -50,7 +52,7 @@ pub enum PackageWarning {
     NoLongerLinkable {
         files: Vec<Text>,
     },
-    /// A private copy holds the prefix that it was installed in.
+    /// The problem of that name, under `--force`.
     HoldsBuildPath(Text),
     Gains(Vec<Gain>),
     /// The problem of that name, under `--force`.

@@ -32,6 +32,8 @@ pub(super) struct Change {
     pub name: Option<PathBuf>,
     /// New bytes. For a link they are those of the file that it leads to, whose hash manifests record.
     pub content: Option<Arc<Content>>,
+    /// A conda build's prefix, which the new bytes hold and the installer must replace.
+    pub placeholder: Option<PathBuf>,
     pub is_link: bool,
     pub target: Option<PathBuf>,
     /// The earlier name of the same file.
@@ -138,6 +140,9 @@ impl Revision {
             let change = Change {
                 name: arrangement.names.get(&id).cloned(),
                 content: contents.of(id),
+                placeholder: entry
+                    .file
+                    .and_then(|file| arrangement.placeholders.get(&file).cloned()),
                 is_link: matches!(entry.kind, Kind::Link(_)),
                 target: arrangement.targets.get(&id).cloned(),
                 hard_link_to: match entry.kind {
@@ -160,7 +165,7 @@ impl Revision {
                 content: Content::made(&finished[&addition.file]),
                 kind: AddedKind::Copy {
                     mode: addition.mode,
-                    placeholder: addition.placeholder.clone(),
+                    placeholder: arrangement.placeholders.get(&addition.file).cloned(),
                 },
             };
             self.add_beside(&entries[addition.beside].path, added);

@@ -85,6 +85,13 @@ impl Problem for PackageProblem {
                 ),
                 right_name(*form),
             ),
+            Self::HoldsBuildPath(prefix) => Explanation::new(
+                format!(
+                    "holds the build machine's path {prefix}, which its private copy would take into the package"
+                ),
+                "give --library-path the lib folder of its unpacked conda package, as in conda's pkgs/; \
+                 or run the command in the recipe's build script; or accept the path with --force",
+            ),
             Self::NameTaken => Explanation::new(
                 "exists already, and a renamed library would replace it",
                 "remove it, or choose another suffix, name or --tag",
@@ -154,11 +161,9 @@ impl fmt::Display for PackageWarning {
                  to keep it as it is, link a copy into its users with `elfisolate fuse --into GLOB`",
                 list_some(files)
             ),
-            Self::HoldsBuildPath(prefix) => write!(
-                f,
-                "its private copy holds this machine's path {prefix}, which its installer put there; \
-                 take the library from its unpacked package, with --library-path"
-            ),
+            Self::HoldsBuildPath(prefix) => {
+                write!(f, "its private copy ships with the path {prefix} in it")
+            }
             Self::OpenedByName(opening) => write!(f, "{opening}, which no file has any more"),
             Self::Gains(gains) => write!(
                 f,

@@ -11,7 +11,7 @@ use object::elf;
 use object::write::elf::{ProgramHeader, SectionHeader};
 use serde::Serialize;
 
-use crate::elf::{Image, overlap};
+use crate::elf::{Image, common, overlap, without};
 use crate::text::{Text, show};
 
 /// How much of each file is in memory at once.
@@ -181,23 +181,4 @@ fn program_bits(image: &Image) -> Vec<Range<u64>> {
     let sections = image.sections.iter();
     let sections = sections.filter(|section| section.sh_type == elf::SHT_PROGBITS);
     without(sections.filter_map(loaded_at).collect(), &tables(image))
-}
-
-fn common(a: &Range<u64>, b: &Range<u64>) -> Range<u64> {
-    let start = a.start.max(b.start);
-    start..a.end.min(b.end).max(start)
-}
-
-/// What is left of `ranges` once `holes` are cut out.
-fn without(mut ranges: Vec<Range<u64>>, holes: &[Range<u64>]) -> Vec<Range<u64>> {
-    for hole in holes.iter().filter(|hole| !hole.is_empty()) {
-        let mut left = Vec::new();
-        for range in ranges {
-            left.push(range.start..range.end.min(hole.start));
-            left.push(range.start.max(hole.end)..range.end);
-        }
-        left.retain(|range| !range.is_empty());
-        ranges = left;
-    }
-    ranges
 }

@@ -80,6 +80,17 @@ pub(super) fn unpacked(root: &Path) -> Option<Listing> {
     })
 }
 
+/// The placeholder that an unpacked package lists for one of its files.
+pub fn placeholder(root: &Path, file: &Path) -> Option<PathBuf> {
+    let text = read(&root.join("info/paths.json")).ok()?;
+    let document: Value = serde_json::from_slice(without_bom(&text)).ok()?;
+    let file = paths::resolve(file);
+    let name = file.strip_prefix(root).ok()?.to_str()?;
+    let mut entries = document["paths"].as_array()?.iter();
+    let entry = entries.find(|entry| entry["_path"] == name)?;
+    entry["prefix_placeholder"].as_str().map(PathBuf::from)
+}
+
 #[derive(Clone, Copy, PartialEq)]
 enum State {
     Packaged,
@@ -127,6 +138,7 @@ fn update_entries(entries: Vec<Value>, rows: &mut Rows, state: State) -> io::Res
             continue;
         };
         entry.insert("_path".into(), json_name(&change.rename(&name)));
+        set_placeholder(&mut entry, change.placeholder.as_deref());
         if let Some(content) = &change.content {
             set_digest(&mut entry, content, state)?;
         }
@@ -148,18 +160,17 @@ fn new_entry(name: &[u8], added: &Added, state: State) -> io::Result<Value> {
         AddedKind::Copy { .. } => "hardlink",
     };
     entry.insert("path_type".into(), path_type.into());
-    if let Some(prefix) = placeholder(added).filter(|_| state == State::Packaged) {
-        entry.insert("file_mode".into(), "binary".into());
-        entry.insert("prefix_placeholder".into(), lossy(prefix).into());
+    if let AddedKind::Copy { placeholder, .. } = &added.kind {
+        set_placeholder(&mut entry, placeholder.as_deref());
     }
     set_digest(&mut entry, &added.content, state)?;
     Ok(entry.into())
 }
 
-fn placeholder(added: &Added) -> Option<&PathBuf> {
-    match &added.kind {
-        AddedKind::Copy { placeholder, .. } => placeholder.as_ref(),
-        AddedKind::Link { .. } => None,
+fn set_placeholder(entry: &mut Map<String, Value>, placeholder: Option<&Path>) {
+    if let Some(prefix) = placeholder {
+        entry.insert("file_mode".into(), "binary".into());
+        entry.insert("prefix_placeholder".into(), lossy(prefix).into());
     }
 }
 

@@ -7,6 +7,7 @@ mod conda;
 mod deb;
 mod record;
 
+pub(super) use conda::placeholder;
 pub(super) use record::{installed, is_record};
 
 use std::io::{self, Read};

@@ -10,7 +10,7 @@ use std::ops::Range;
 use object::write::elf::Sym;
 
 use super::{Fault, ensure};
-use crate::elf::{Image, Table, overlap, without};
+use crate::elf::{Image, Table, common, overlap, without};
 
 /// How much of each file is in memory at once.
 const STEP: u64 = 4 << 20;
@@ -170,9 +170,4 @@ fn has_followed(input: &Image, before: &Sym, output: &Image, after: &Sym) -> boo
     old.sh_addr != new.sh_addr
         && before.st_size == after.st_size
         && before.st_value.wrapping_sub(old.sh_addr) == after.st_value.wrapping_sub(new.sh_addr)
-}
-
-fn common(a: &Range<u64>, b: &Range<u64>) -> Range<u64> {
-    let start = a.start.max(b.start);
-    start..a.end.min(b.end).max(start)
 }

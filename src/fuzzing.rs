@@ -135,6 +135,7 @@ pub fn name(bytes: &[u8]) {
     name::mentions(bytes, &mut |_| {});
     name::family(bytes);
     name::demangle(bytes);
+    name::demangle_as_ld(bytes);
 }
 
 pub fn script(bytes: &[u8]) {

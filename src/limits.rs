@@ -10,8 +10,6 @@ pub const NAME_OVERLAP: usize = 64;
 pub const VERSION_BYTES: usize = 16 << 20;
 /// Nesting within a mangled name or a version script.
 pub const NESTING: u32 = 256;
-/// Templates within one another that a mangled name abbreviates, if it is to be demangled.
-pub const NESTED_SUBSTITUTIONS: u32 = 16;
 /// Symbols in one chain of a hash table.
 pub const HASH_CHAIN: usize = 4096;
 /// Program headers, dynamic entries, and entries of a search path, each.

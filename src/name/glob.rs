@@ -1,5 +1,7 @@
 //! Globs over bytes. Symbol names hold `[`, `{` and `/`, which the glob crates all treat as special.
 
+use std::ops::RangeInclusive;
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 enum Token {
     Byte(u8),
@@ -7,8 +9,27 @@ enum Token {
     Star,
     Class {
         negated: bool,
-        ranges: Vec<(u8, u8)>,
+        ranges: Vec<RangeInclusive<u8>>,
     },
+}
+
+impl Token {
+    fn byte(&self) -> Option<u8> {
+        match self {
+            Self::Byte(byte) => Some(*byte),
+            _ => None,
+        }
+    }
+
+    fn matches(&self, byte: u8) -> bool {
+        match self {
+            Self::Byte(wanted) => *wanted == byte,
+            Self::Any | Self::Star => true,
+            Self::Class { negated, ranges } => {
+                ranges.iter().any(|range| range.contains(&byte)) != *negated
+            }
+        }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -45,7 +66,8 @@ impl Glob {
 
     fn class(pattern: &[u8]) -> Option<(Token, &[u8])> {
         let negated = matches!(pattern.first()?, b'!' | b'^');
-        let (mut rest, mut ranges) = (&pattern[usize::from(negated)..], Vec::new());
+        let mut rest = &pattern[usize::from(negated)..];
+        let mut ranges = Vec::new();
         // No sensible class is longer, and the cap keeps a run of `[` linear.
         while ranges.len() < 256 {
             let range;
@@ -53,8 +75,8 @@ impl Glob {
                 [b']', tail @ ..] if !ranges.is_empty() => {
                     return Some((Token::Class { negated, ranges }, tail));
                 }
-                [low, b'-', high, tail @ ..] if *high != b']' => ((*low, *high), tail),
-                [b'\\', byte, tail @ ..] | [byte, tail @ ..] => ((*byte, *byte), tail),
+                [low, b'-', high, tail @ ..] if *high != b']' => (*low..=*high, tail),
+                [b'\\', byte, tail @ ..] | [byte, tail @ ..] => (*byte..=*byte, tail),
                 [] => break,
             };
             ranges.push(range);
@@ -64,28 +86,13 @@ impl Glob {
 
     /// The one text that it matches, if it has no wildcard.
     pub fn literal(&self) -> Option<Vec<u8>> {
-        self.0
-            .iter()
-            .map(|token| {
-                if let Token::Byte(byte) = token {
-                    Some(*byte)
-                } else {
-                    None
-                }
-            })
-            .collect()
+        self.0.iter().map(Token::byte).collect()
     }
 
     /// False only if no text with this start can match.
     pub fn may_start_with(&self, start: &[u8]) -> bool {
-        let fixed = self.0.iter().map_while(|token| {
-            if let Token::Byte(byte) = token {
-                Some(byte)
-            } else {
-                None
-            }
-        });
-        fixed.zip(start).all(|(a, b)| a == b)
+        let fixed = self.0.iter().map_while(Token::byte);
+        fixed.zip(start).all(|(a, b)| a == *b)
     }
 
     pub fn matches_everything(&self) -> bool {
@@ -94,7 +101,9 @@ impl Glob {
 
     pub fn matches(&self, text: &[u8]) -> bool {
         // Only the last star ever needs to give way, so there is no exponential case.
-        let (mut token, mut position, mut retry) = (0, 0, None);
+        let mut token = 0;
+        let mut position = 0;
+        let mut retry = None;
         while let Some(&byte) = text.get(position) {
             let fits = match self.0.get(token) {
                 Some(Token::Star) if token + 1 == self.0.len() => return true,
@@ -103,24 +112,19 @@ impl Glob {
                     retry = Some((token, position));
                     continue;
                 }
-                Some(Token::Byte(wanted)) => *wanted == byte,
-                Some(Token::Any) => true,
-                Some(Token::Class { negated, ranges }) => {
-                    ranges
-                        .iter()
-                        .any(|&(low, high)| (low..=high).contains(&byte))
-                        != *negated
-                }
+                Some(single) => single.matches(byte),
                 None => false,
             };
-            (token, position) = match &mut retry {
-                _ if fits => (token + 1, position + 1),
-                Some((after_star, start)) => {
-                    *start += 1;
-                    (*after_star, *start)
-                }
-                None => return false,
-            };
+            if fits {
+                token += 1;
+                position += 1;
+            } else if let Some((after_star, start)) = &mut retry {
+                *start += 1;
+                token = *after_star;
+                position = *start;
+            } else {
+                return false;
+            }
         }
         self.0[token..].iter().all(|token| *token == Token::Star)
     }

@@ -6,11 +6,16 @@
 //! earlier. That keeps it linear on names that defeat demanglers. Where it meets something unknown it stops,
 //! and what it found until then stands.
 
-use super::{Qualified, Subject, source_name, subject};
+use super::{Qualified, Subject, rust, scalar_of_clone, source_name, subject};
 use crate::limits;
 
 /// Calls `found` with each name among the template arguments. Returns whether all of them were understood.
 pub fn mentions<'a>(name: &'a [u8], found: &mut dyn FnMut(Qualified<'a>)) -> bool {
+    let name = scalar_of_clone(name).unwrap_or(name);
+    if rust::is_rust(name) {
+        rust::mentions(name, found);
+        return true;
+    }
     let (rest, is_type) = match subject(name) {
         Some(Subject::Entity(rest)) => (rest, false),
         Some(Subject::Type(rest)) => (rest, true),
@@ -24,36 +29,17 @@ pub fn mentions<'a>(name: &'a [u8], found: &mut dyn FnMut(Qualified<'a>)) -> boo
     if is_type { walk.a_type() } else { walk.name() }.is_some()
 }
 
-/// Whether a whole name is understood, and nests at most `most` templates that are named by a bare substitution.
-pub(super) fn nests_substitutions_within(name: &[u8], most: u32) -> bool {
-    let Some(subject @ (Subject::Entity(rest) | Subject::Type(rest))) = subject(name) else {
-        return false;
-    };
-    let mut ignore = |_| {};
-    let mut walk = Walk {
-        substitutions_left: most,
-        ..Walk::new(rest, &mut ignore)
-    };
-
-    let mut step = if matches!(subject, Subject::Entity(_)) {
-        walk.name()
-    } else {
-        walk.a_type()
-    };
-    while step.is_some() && !matches!(walk.peek(), None | Some(b'.')) {
-        step = walk.argument();
-    }
-    step.is_some()
-}
-
 /// The outermost scope of the first template argument that is not the language's or the standard library's.
 pub fn first_own_type(name: &[u8]) -> Option<&[u8]> {
     let mut first = None;
     // Names that start with an underscore are the implementation's, such as `_IO_FILE` and `__mbstate_t`.
     mentions(name, &mut |argument| {
-        first = first.or(argument
-            .scope()
-            .filter(|root| *root != b"std" && !root.starts_with(b"_")))
+        if let Some(root) = argument.scope()
+            && !argument.is_std()
+            && !root.starts_with(b"_")
+        {
+            first.get_or_insert(root);
+        }
     });
     first
 }
@@ -66,8 +52,6 @@ struct Walk<'a, 'f> {
     arguments: u32,
     /// How many parameter lists are open outside of any argument list.
     parameters: u32,
-    /// How many more templates that a bare substitution names may be opened.
-    substitutions_left: u32,
 }
 
 /// `None` when the name is not understood.
@@ -81,7 +65,6 @@ impl<'a, 'f> Walk<'a, 'f> {
             depth: 0,
             arguments: 0,
             parameters: 0,
-            substitutions_left: u32::MAX,
         }
     }
 
@@ -178,9 +161,7 @@ impl<'a, 'f> Walk<'a, 'f> {
                 return walk.until_end(Self::component);
             }
             walk.eat(b"St");
-            let left = walk.substitutions_left;
-            walk.substitutions_left = left.checked_sub(u32::from(walk.peek()? == b'S'))?;
-            walk.component().map(|()| walk.substitutions_left = left)
+            walk.component()
         })
     }
 

@@ -2,10 +2,12 @@
 
 mod demangle;
 mod glob;
+mod itanium;
 mod mentions;
 mod owner;
+mod rust;
 
-pub use demangle::{demangle, readable};
+pub use demangle::{demangle, demangle_as_ld, readable};
 pub use glob::Glob;
 pub use mentions::{first_own_type, mentions};
 pub use owner::{Family, Qualified, family, is_emitted_on_use, owner};
@@ -15,14 +17,26 @@ fn source_name(mangled: &[u8]) -> Option<(&[u8], &[u8])> {
     let digits = mangled
         .iter()
         .take(8)
-        .take_while(|byte| byte.is_ascii_digit())
-        .count();
-    let length = mangled[..digits]
-        .iter()
-        .fold(0, |length, digit| length * 10 + usize::from(digit - b'0'));
-    mangled[digits..]
-        .split_at_checked(length)
-        .filter(|_| length > 0)
+        .take_while(|byte| byte.is_ascii_digit());
+    let mut length = 0;
+    let mut start = 0;
+    for digit in digits {
+        length = length * 10 + usize::from(digit - b'0');
+        start += 1;
+    }
+    if length == 0 {
+        return None;
+    }
+    mangled[start..].split_at_checked(length)
+}
+
+/// The function of which this is a vector clone: `_ZGVbN4v_sinf` is `sinf` on four lanes of SSE.
+/// A guard variable starts with `_ZGV` too, but never goes on with a lower-case letter.
+pub fn scalar_of_clone(name: &[u8]) -> Option<&[u8]> {
+    let [b'_', b'Z', b'G', b'V', b'a'..=b'z', b'M' | b'N', rest @ ..] = name else {
+        return None;
+    };
+    Some(&rest[memchr::memchr(b'_', rest)? + 1..])
 }
 
 /// What follows `_Z` and any special prefix.

@@ -1,6 +1,6 @@
 //! The qualified name at the head of a mangled name. Reading it takes a few dozen bytes, however long the rest.
 
-use super::{Subject, source_name, subject};
+use super::{Subject, rust, scalar_of_clone, source_name, subject};
 
 /// The outermost components of a name, up to its first template arguments.
 #[derive(Debug, Clone, Copy, Default)]
@@ -11,10 +11,19 @@ pub struct Qualified<'a> {
     pub scoped: bool,
     /// Whether template arguments follow.
     is_template: bool,
+    is_rust: bool,
 }
 
 impl<'a> Qualified<'a> {
     pub const DEPTH: usize = 8;
+
+    pub(super) fn of_rust() -> Self {
+        Self {
+            scoped: true,
+            is_rust: true,
+            ..Self::default()
+        }
+    }
 
     pub fn parts(&self) -> &[&'a [u8]] {
         &self.parts[..self.len]
@@ -29,10 +38,13 @@ impl<'a> Qualified<'a> {
     }
 
     pub fn is_std(&self) -> bool {
-        matches!(self.scope(), Some(b"std" | b"__gnu_cxx"))
+        match self.scope() {
+            Some(root) if self.is_rust => rust::is_standard_crate(root),
+            root => matches!(root, Some(b"std" | b"__gnu_cxx")),
+        }
     }
 
-    fn push(&mut self, part: &'a [u8]) {
+    pub(super) fn push(&mut self, part: &'a [u8]) {
         if let Some(slot) = self.parts.get_mut(self.len) {
             *slot = part;
             self.len += 1;
@@ -44,10 +56,8 @@ impl<'a> Qualified<'a> {
         let mut name = Self::default();
         let nested = rest.first() == Some(&b'N');
         if nested {
-            rest = &rest[1 + rest[1..]
-                .iter()
-                .take_while(|byte| b"rVKROH".contains(byte))
-                .count()..];
+            let qualifiers = rest[1..].iter().take_while(|byte| b"rVKROH".contains(byte));
+            rest = &rest[1 + qualifiers.count()..];
         }
         name.scoped = nested || is_type;
         if let [b'S', short, tail @ ..] = rest {
@@ -87,6 +97,14 @@ impl<'a> Qualified<'a> {
 
 /// Who a symbol belongs to. A vtable belongs to its class, a local static to its function, a C name to itself.
 pub fn owner(name: &[u8]) -> Qualified<'_> {
+    let name = scalar_of_clone(name).unwrap_or(name);
+    if rust::is_rust(name) {
+        let owner = rust::owner(name);
+        // A C name may start with `_RN` too.
+        if owner.root().is_some() {
+            return owner;
+        }
+    }
     let (rest, is_type) = match subject(name) {
         Some(Subject::Entity(rest)) => (rest, false),
         Some(Subject::Type(rest)) => (rest, true),
@@ -128,9 +146,8 @@ pub fn family(name: &[u8]) -> Family<'_> {
         _ => return Family::Variable(name),
     };
     // A global variable is not mangled, but its companions are.
-    Family::Variable(
-        source_name(variable)
-            .filter(|(_, rest)| rest.is_empty())
-            .map_or(variable, |(plain, _)| plain),
-    )
+    match source_name(variable) {
+        Some((plain, [])) => Family::Variable(plain),
+        _ => Family::Variable(variable),
+    }
 }

@@ -78,27 +78,48 @@ fn nesting_past_the_limit_is_not_understood() {
 }
 
 #[test]
-fn a_name_on_which_the_demangler_would_take_exponential_time_stays_mangled() {
-    let nested = |depth: usize, inner: &str| {
-        format!(
-            "_Z1fI{}{inner}{}Evv",
-            "SaI".repeat(depth),
-            "E".repeat(depth)
-        )
-    };
-    for inner in ["S99_", "@"] {
-        assert_eq!(demangle(nested(50, inner).as_bytes()), None);
+fn a_name_that_would_take_exponential_time_stays_mangled() {
+    // Each parameter is a template over the one before it, twice.
+    let mut doubling = String::from("_Z1f1AIiE");
+    for digit in ('0'..='9').chain('A'..='Z') {
+        doubling += &format!("S_IS{digit}_S{digit}_E");
     }
-    assert_eq!(
-        demangle(format!("_Z1fI{}", "ZStlsISt1aI".repeat(18)).as_bytes()),
-        None
-    );
-    let wide = format!("_Z1f{}", "SaIiE".repeat(50));
-    assert!(
-        [nested(15, "i"), wide]
-            .iter()
-            .all(|name| demangle(name.as_bytes()).is_some())
-    );
+    let conversions = format!("_Z{}i{}", "NcvT_I".repeat(60), "EE".repeat(60));
+    for name in [
+        doubling,
+        conversions,
+        "_Z1fIT_EvT_".into(),
+        "_RNvB_1a".into(),
+    ] {
+        assert_eq!(demangle(name.as_bytes()), None, "{name}");
+    }
+}
+
+#[test]
+fn rust_names_and_vector_clones_have_owners() {
+    for (name, expected) in [
+        ("_RNvCs1234_7mycrate3api", "mycrate::api"),
+        ("_RINvNtCs1234_7mycrate2io4readjEB4_", "mycrate::io::read"),
+        (
+            "_RNvMNtCs1234_7mycrate2ioNtB2_4File4open",
+            "mycrate::io::File::open",
+        ),
+        ("_RNvXCs1234_7mycratemNtB2_5Trait1f", "mycrate"),
+        (
+            "_ZN49_$LT$mycrate..S$u20$as$u20$core..fmt..Display$GT$3fmt17h0123456789abcdefE",
+            "mycrate::S",
+        ),
+        (
+            "_ZN38_$LT$u32$u20$as$u20$mycrate..Trait$GT$1f17h0123456789abcdefE",
+            "mycrate::Trait",
+        ),
+        ("_RING_BUFFER", "_RING_BUFFER"),
+        ("_ZGVbN4v__ZN2ns1fEf", "ns::f"),
+        ("_ZGVnM4vl8_sinf", "sinf"),
+        ("_ZGVN2ns1xE", "ns::x"),
+    ] {
+        assert_eq!(joined(owner(name.as_bytes())), expected, "{name}");
+    }
 }
 
 #[test]

@@ -1,7 +1,5 @@
 //! `apply-script`: what a relink with the version script would have exported.
 
-use rayon::prelude::*;
-
 use super::draft::Draft;
 use super::versions;
 use crate::edit::Fate;
@@ -17,7 +15,7 @@ pub(super) fn apply(draft: &mut Draft, script: &Script) -> Result<()> {
         .collect();
     let verdicts: Vec<_> = libraries
         .iter()
-        .map(|&file| verdicts(draft.image(file), script))
+        .map(|&file| script.verdicts(draft.image(file)))
         .collect();
     // A script is written for one library. Its `local: *` must not empty the users that came along.
     let is_named = |verdicts: &Vec<(SymbolId, Verdict)>| {
@@ -64,29 +62,6 @@ pub(super) fn apply(draft: &mut Draft, script: &Script) -> Result<()> {
             .filter_map(|node| node.name.as_deref())
             .collect::<Vec<_>>(),
     )
-}
-
-fn verdicts(image: &Image, script: &Script) -> Vec<(SymbolId, Verdict)> {
-    let verdict = |index| {
-        let symbol = Some(image.symbol(index)).filter(|symbol| image.is_export(symbol))?;
-        if !symbol.is_compat() {
-            return Some((index, script.verdict(symbol.name)?));
-        }
-        let hidden = script.hides_compat(symbol.name, image.version(symbol.versym).node()?);
-        hidden.then_some((
-            index,
-            Verdict {
-                fit: Fit::Star,
-                node: None,
-            },
-        ))
-    };
-    (0..image.symbol_count())
-        .into_par_iter()
-        .with_min_len(1024)
-        .map(SymbolId::new)
-        .filter_map(verdict)
-        .collect()
 }
 
 fn apply_to(

@@ -2,260 +2,254 @@
 
 use foldhash::HashSet;
 
-use super::{Node, Patterns, Script};
+use super::patterns::{Language, Patterns};
+use super::tokens::{Found, Token, Tokens, Wanted};
+use super::{Node, Script};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::name::Glob;
 use crate::text::{Text, show};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Token<'a> {
-    Word(&'a [u8]),
-    Quoted(&'a [u8]),
-    Mark(u8),
-    End,
+#[derive(Debug)]
+pub struct BadScript {
+    pub line: usize,
+    pub column: usize,
+    pub flaw: Flaw,
 }
 
-/// An offset, and what is wrong there.
-type Fault = (usize, String);
+#[derive(Debug)]
+pub enum Flaw {
+    UnclosedComment,
+    UnclosedQuote,
+    NeedsQuotes(Text),
+    Unexpected { wanted: Wanted, found: Found },
+    AnonymousAmongOthers,
+    UnknownParent(Text),
+    RepeatedNode(Text),
+    GlobalAndLocal(Text),
+    UnknownLanguage(Text),
+    TooDeep,
+}
 
-#[derive(Clone, Copy)]
+pub(super) struct Located {
+    pub offset: usize,
+    pub flaw: Flaw,
+}
+
+/// An exact name of an earlier node.
+#[derive(PartialEq, Eq, Hash)]
+struct Listed {
+    text: Vec<u8>,
+    language: Language,
+    is_global: bool,
+}
+
 struct Parser<'a> {
-    source: &'a [u8],
-    position: usize,
+    tokens: Tokens<'a>,
+    nodes: Vec<Node>,
+    node_names: HashSet<&'a [u8]>,
+    listed: HashSet<Listed>,
+    /// The exact names of the node that is being read.
+    pending: Vec<Listed>,
+}
+
+/// Where a pattern stands.
+#[derive(Clone, Copy)]
+struct Place {
+    is_global: bool,
+    language: Language,
+    depth: u32,
 }
 
 impl Script {
     pub fn parse(file: impl Into<Text>, source: &[u8]) -> Result<Self> {
-        Parser { source, position: 0 }.script().map_err(|(offset, cause)| {
-            let before = &source[..offset];
-            let line = before.iter().filter(|&&byte| byte == b'\n').count() + 1;
-            let column = offset - memchr::memrchr(b'\n', before).map_or(0, |newline| newline + 1) + 1;
-            let mut place = file.into();
-            place.0.extend(format!(":{line}:{column}").bytes());
-            let next = format!("mend line {line}, column {column}; a node reads NAME {{ global: a; b*; local: *; }};");
-            Error::input(place, cause, next)
-        })
+        let parser = Parser {
+            tokens: Tokens::new(source),
+            nodes: Vec::new(),
+            node_names: HashSet::default(),
+            listed: HashSet::default(),
+            pending: Vec::new(),
+        };
+        parser
+            .script()
+            .map_err(|located| located.into_error(file.into(), source))
     }
 }
 
-impl<'a> Parser<'a> {
-    fn next(&mut self) -> Result<(usize, Token<'a>), Fault> {
-        loop {
-            let (start, rest) = (self.position, &self.source[self.position..]);
-            let unclosed = |what: &str| (start, format!("this {what} is never closed"));
-            let (length, token) = match rest {
-                [] => (0, Some(Token::End)),
-                [byte, ..] if byte.is_ascii_whitespace() => (1, None),
-                [b'#', ..] => (memchr::memchr(b'\n', rest).unwrap_or(rest.len()), None),
-                [b'/', b'*', tail @ ..] => (
-                    memchr::memmem::find(tail, b"*/").ok_or_else(|| unclosed("comment"))? + 4,
-                    None,
-                ),
-                [b'"', tail @ ..] => {
-                    let end = memchr::memchr(b'"', tail).ok_or_else(|| unclosed("quote"))?;
-                    (end + 2, Some(Token::Quoted(&tail[..end])))
-                }
-                [mark @ (b'{' | b'}' | b';' | b':'), ..] => (1, Some(Token::Mark(*mark))),
-                _ => match word_length(rest) {
-                    0 => {
-                        return Err((
-                            start,
-                            format!("'{}' can stand only within quotes", show(&rest[..1])),
-                        ));
-                    }
-                    length => (length, Some(Token::Word(&rest[..length]))),
-                },
-            };
-            self.position += length;
-            if let Some(token) = token {
-                return Ok((start, token));
-            }
+impl Located {
+    fn into_error(self, mut file: Text, source: &[u8]) -> Error {
+        let before = &source[..self.offset];
+        let line = memchr::memchr_iter(b'\n', before).count() + 1;
+        let line_start = memchr::memrchr(b'\n', before).map_or(0, |newline| newline + 1);
+        let column = self.offset - line_start + 1;
+        file.0.extend(format!(":{line}:{column}").bytes());
+        Error::about(
+            file,
+            BadScript {
+                line,
+                column,
+                flaw: self.flaw,
+            },
+        )
+    }
+}
+
+impl Parser<'_> {
+    fn script(mut self) -> Result<Script, Located> {
+        while self.nodes.is_empty() || self.tokens.peek()? != Token::End {
+            let node = self.node()?;
+            self.nodes.push(node);
+            self.listed.extend(self.pending.drain(..));
         }
+        Ok(Script { nodes: self.nodes })
     }
 
-    fn peek(mut self) -> Result<Token<'a>, Fault> {
-        Ok(self.next()?.1)
-    }
-
-    fn eat(&mut self, token: Token) -> Result<bool, Fault> {
-        let present = self.peek()? == token;
-        if present {
-            self.next()?;
+    fn node(&mut self) -> Result<Node, Located> {
+        let name = match self.tokens.next()? {
+            Token::Mark(b'{') => None,
+            Token::Word(name) if is_node_name(name) => Some(name),
+            other => return Err(self.tokens.unexpected(other, Wanted::Node)),
+        };
+        if let Some(first) = self.nodes.first()
+            && (first.name.is_none() || name.is_none())
+        {
+            return Err(self.tokens.here(Flaw::AnonymousAmongOthers));
         }
-        Ok(present)
-    }
-
-    fn expect(&mut self, mark: u8) -> Result<(), Fault> {
-        match self.next()? {
-            (_, token) if token == Token::Mark(mark) => Ok(()),
-            other => Err(unexpected(other, &format!("'{}'", char::from(mark)))),
-        }
-    }
-
-    fn script(mut self) -> Result<Script, Fault> {
-        let mut nodes: Vec<Node> = Vec::new();
-        let mut names = HashSet::default();
-        // ld rejects a name that one node makes global and another local.
-        let mut earlier = HashSet::default();
-        while nodes.is_empty() || self.peek()? != Token::End {
-            let (start, first) = self.next()?;
-            let mut node = Node::default();
-            match first {
-                Token::Mark(b'{') => {}
-                Token::Word(name) if is_node_name(name) => {
-                    node.name = Some(name.to_vec());
-                    self.expect(b'{')?;
-                }
-                _ => return Err(unexpected((start, first), "a node's name or '{'")),
+        let mut node = Node::default();
+        if let Some(name) = name {
+            if self.node_names.contains(name) {
+                return Err(self.tokens.here(Flaw::RepeatedNode(show(name))));
             }
-            if nodes
-                .first()
-                .is_some_and(|other| other.name.is_none() || node.name.is_none())
-            {
-                return Err((start, "an anonymous node must be the only node".into()));
-            }
+            self.tokens.expect(b'{')?;
             self.body(&mut node)?;
-            while let (Token::Word(parent), Some(_)) = (self.peek()?, &node.name) {
-                let offset = self.next()?.0;
-                if !names.contains(parent) {
-                    return Err((offset, format!("no earlier node is named {}", show(parent))));
-                }
-                node.parents.push(parent.to_vec());
-            }
-            self.expect(b';')?;
-            if let Token::Word(name) = first
-                && !names.insert(name)
-            {
-                return Err((start, format!("node {} is defined twice", show(name))));
-            }
-            let literals = || {
-                let lists = [(true, &node.global), (false, &node.local)].into_iter();
-                lists
-                    .flat_map(|(global, patterns)| {
-                        (0..2).map(move |l| (global, l, &patterns.literals[l]))
-                    })
-                    .flat_map(|(global, language, list)| {
-                        list.iter()
-                            .map(move |(text, at)| (*at, global, language, text))
-                    })
-            };
-            let clashes = literals().filter(|&(_, global, language, text)| {
-                earlier.contains(&(!global, language, text.clone()))
-            });
-            if let Some((offset, .., text)) = clashes.min() {
-                return Err((
-                    offset,
-                    format!("{} is global in one node and local in another", show(text)),
-                ));
-            }
-            earlier.extend(
-                literals().map(|(_, global, language, text)| (global, language, text.clone())),
-            );
-            nodes.push(node);
+            node.parents = self.parents()?;
+            node.name = Some(name.to_vec());
+            self.node_names.insert(name);
+        } else {
+            self.body(&mut node)?;
         }
-        Ok(Script { nodes })
+        self.tokens.expect(b';')?;
+        Ok(node)
     }
 
-    fn body(&mut self, node: &mut Node) -> Result<(), Fault> {
-        let mut global = true;
-        while !self.eat(Token::Mark(b'}'))? {
+    fn parents(&mut self) -> Result<Vec<Vec<u8>>, Located> {
+        let mut parents = Vec::new();
+        while let Token::Word(parent) = self.tokens.peek()? {
+            self.tokens.next()?;
+            if !self.node_names.contains(parent) {
+                return Err(self.tokens.here(Flaw::UnknownParent(show(parent))));
+            }
+            parents.push(parent.to_vec());
+        }
+        Ok(parents)
+    }
+
+    fn body(&mut self, node: &mut Node) -> Result<(), Located> {
+        let mut place = Place {
+            is_global: true,
+            language: Language::C,
+            depth: 0,
+        };
+        while !self.tokens.eat(b'}')? {
             // Without a colon, `global` and `local` are names like any other.
-            let mut ahead = *self;
-            if let (Token::Word(label @ (b"global" | b"local")), true) =
-                (ahead.next()?.1, ahead.eat(Token::Mark(b':'))?)
+            let mut ahead = self.tokens;
+            if let Token::Word(label @ (b"global" | b"local")) = ahead.next()?
+                && ahead.eat(b':')?
             {
-                (*self, global) = (ahead, label == b"global");
+                self.tokens = ahead;
+                place.is_global = label == b"global";
                 continue;
             }
-            self.entry(
-                if global {
-                    &mut node.global
-                } else {
-                    &mut node.local
-                },
-                0,
-                0,
-            )?;
-            self.expect(b';')?;
+            let patterns = if place.is_global {
+                &mut node.global
+            } else {
+                &mut node.local
+            };
+            self.entry(patterns, place)?;
+            self.tokens.expect(b';')?;
         }
         Ok(())
     }
 
     /// A pattern, or an `extern` block of them.
-    fn entry(&mut self, patterns: &mut Patterns, language: usize, depth: u32) -> Result<(), Fault> {
-        let (start, token) = self.next()?;
-        match (token, self.peek()?) {
-            (Token::Word(b"extern"), Token::Quoted(name)) => {
-                let offset = self.next()?.0;
-                let known = [&b"C"[..], b"C++"]
-                    .iter()
-                    .position(|known| known.eq_ignore_ascii_case(name));
-                let language = known.ok_or_else(|| {
-                    (
-                        offset,
-                        format!("the language \"{}\" is not C or C++", show(name)),
-                    )
-                })?;
-                if depth == limits::NESTING {
-                    return Err((
-                        start,
-                        format!("extern blocks nest past the limit of {depth}"),
-                    ));
-                }
-                self.expect(b'{')?;
-                while !self.eat(Token::Mark(b'}'))? {
-                    self.entry(patterns, language, depth + 1)?;
-                    if self.peek()? != Token::Mark(b'}') {
-                        self.expect(b';')?;
-                    }
-                }
+    fn entry(&mut self, patterns: &mut Patterns, place: Place) -> Result<(), Located> {
+        match (self.tokens.next()?, self.tokens.peek()?) {
+            (Token::Word(b"extern"), Token::Quoted(language)) => {
+                self.block(patterns, language, place)
             }
-            (Token::Quoted(text), _) => {
-                _ = patterns.literals[language]
-                    .entry(text.to_vec())
-                    .or_insert(start)
-            }
+            (Token::Quoted(text), _) => self.literal(patterns, text.to_vec(), place),
             (Token::Word(text), _) => {
                 let glob = Glob::posix(text);
-                match glob.literal() {
-                    Some(text) => _ = patterns.literals[language].entry(text).or_insert(start),
-                    None => patterns.globs[language].push(glob),
+                if let Some(text) = glob.literal() {
+                    return self.literal(patterns, text, place);
                 }
+                patterns.of(place.language).globs.push(glob);
+                Ok(())
             }
-            _ => return Err(unexpected((start, token), "a name, a pattern or '}'")),
+            (other, _) => Err(self.tokens.unexpected(other, Wanted::Pattern)),
+        }
+    }
+
+    fn block(
+        &mut self,
+        patterns: &mut Patterns,
+        language: &[u8],
+        mut place: Place,
+    ) -> Result<(), Located> {
+        if place.depth == limits::NESTING {
+            return Err(self.tokens.here(Flaw::TooDeep));
+        }
+        self.tokens.next()?;
+        place.depth += 1;
+        place.language = match &language.to_ascii_uppercase()[..] {
+            b"C" => Language::C,
+            b"C++" => Language::Cxx,
+            _ => return Err(self.tokens.here(Flaw::UnknownLanguage(show(language)))),
+        };
+        self.tokens.expect(b'{')?;
+        while !self.tokens.eat(b'}')? {
+            self.entry(patterns, place)?;
+            if self.tokens.peek()? != Token::Mark(b'}') {
+                self.tokens.expect(b';')?;
+            }
         }
         Ok(())
     }
-}
 
-fn word_length(text: &[u8]) -> usize {
-    let mut length = 0;
-    loop {
-        length += match &text[length..] {
-            [b':', b':', ..] if length > 0 => 2,
-            [byte, ..]
-                if byte.is_ascii_alphanumeric()
-                    || b"*?.$_[]-!^\\".contains(byte)
-                    || !byte.is_ascii() =>
-            {
-                1
-            }
-            _ => return length,
+    /// ld rejects a name that one node makes global and another local.
+    fn literal(
+        &mut self,
+        patterns: &mut Patterns,
+        text: Vec<u8>,
+        place: Place,
+    ) -> Result<(), Located> {
+        let Place {
+            is_global,
+            language,
+            ..
+        } = place;
+        let opposite = Listed {
+            text: text.clone(),
+            language,
+            is_global: !is_global,
         };
+        if self.listed.contains(&opposite) {
+            return Err(self.tokens.here(Flaw::GlobalAndLocal(show(&text))));
+        }
+        self.pending.push(Listed {
+            is_global,
+            ..opposite
+        });
+        patterns
+            .of(language)
+            .literals
+            .entry(text)
+            .or_insert(self.tokens.start);
+        Ok(())
     }
 }
 
 fn is_node_name(word: &[u8]) -> bool {
     word.iter()
         .all(|byte| byte.is_ascii_alphanumeric() || b"._$-".contains(byte))
-}
-
-fn unexpected((offset, token): (usize, Token), wanted: &str) -> Fault {
-    let found = match token {
-        Token::Word(text) | Token::Quoted(text) => format!("'{}'", show(text)),
-        Token::Mark(mark) => format!("'{}'", char::from(mark)),
-        Token::End => "the end of the file".into(),
-    };
-    (offset, format!("expected {wanted}, but found {found}"))
 }

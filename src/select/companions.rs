@@ -4,8 +4,8 @@ use foldhash::HashMap;
 use oxc_index::IndexVec;
 
 use super::Choice;
-use crate::elf::{Image, Symbol, SymbolId};
-use crate::name::{Family, family};
+use crate::elf::{Image, Key, Symbol, SymbolId};
+use crate::name::{Family, family, scalar_of_clone};
 
 /// Gives each family one choice. Keeping any of it keeps all; otherwise selecting any of it selects all.
 pub(super) fn unite(
@@ -49,5 +49,18 @@ pub(super) fn unite(
             .get(&family(symbol.name))
             .copied()
             .unwrap_or(Choice::No);
+    }
+    follow_scalars(image, choices);
+}
+
+/// A vectorised loop calls `_ZGVbN4v_f` in the place of `f`, so a clone is selected or spared with its function.
+fn follow_scalars(image: &Image, choices: &mut IndexVec<SymbolId, Choice>) {
+    for clone in image.symbols_by_name() {
+        if let Some(name) = scalar_of_clone(clone.name)
+            && image.is_linkable(&clone)
+            && let Some(scalar) = image.find(&Key::new(name), Symbol::is_defined)
+        {
+            choices[clone.index] = choices[scalar.index];
+        }
     }
 }

@@ -8,6 +8,7 @@ mod fusion;
 mod output;
 mod package;
 mod rewrite;
+mod script;
 
 pub mod check;
 mod fix;

@@ -6,4 +6,4 @@ need strace
 
 two_folders
 strace -f -y -o log -e fsync,/^rename "${EDIT[@]}"
-same 'fsync rename' "$(grep 'new/y*/*libb.so' log | grep -o 'fsync\|rename' | xargs)"
+same 'fsync rename' "$(grep 'new/y*/*libb.so' log | sed -E 's/^[0-9]+ +(fsync|rename).*/\1/' | xargs)"

@@ -6,11 +6,12 @@
 
 use foldhash::HashSet;
 use indexmap::IndexMap;
+use object::elf;
 
 use super::crossing::{self, Crossing};
 use super::replay::Replay;
 use super::{Attribution, Basis, Confidence, Detail, Finding, Route, python, sides};
-use crate::elf::{Image, Key};
+use crate::elf::{Image, Key, Symbol};
 use crate::loader::ObjectId;
 use crate::name;
 use crate::origin::{self, OriginId, Overlap, Relation, is_strong_function};
@@ -77,6 +78,20 @@ fn subject(replay: &Replay, crossing: &Crossing) -> Option<Subject> {
         None if parties.iter().any(|&id| replay.runtime_defines(id, name)) => None,
         None => Some(Subject::Unknown),
     }
+}
+
+/// A `constexpr` string is a variable too, but no constructor ever writes it.
+fn is_writable(image: &Image, variable: &Symbol) -> bool {
+    let address = variable.entry.st_value;
+    let mut read_only = image
+        .loads()
+        .filter(|load| !load.p_flags.contains(elf::PF_W));
+    variable.kind() == elf::STT_TLS
+        || !read_only.any(|load| {
+            address
+                .checked_sub(load.p_vaddr)
+                .is_some_and(|offset| offset < load.p_memsz)
+        })
 }
 
 struct Case<'a> {
@@ -212,6 +227,16 @@ impl Case<'_> {
         {
             return Confidence::Harmless;
         }
+        if let Some(limit) = self.limit_for_stable_abi() {
+            return limit;
+        }
+        // Two LLVMs in one load abort, whoever ships them: the wheel may be new, and about to be tested.
+        if self.is_grave()
+            && !replay.are_linked(loser, winner)
+            && replay.load_together(loser, winner)
+        {
+            return Confidence::Certain;
+        }
         if python::ship_as_tested(replay, loser, winner) {
             // Its makers have run this very import. Only a variable built twice is worth a word.
             return if self.has_constructed_data() {
@@ -232,17 +257,43 @@ impl Case<'_> {
         Confidence::Certain
     }
 
-    /// Whether it takes an installed package to open a library with RTLD_GLOBAL, as few do, and
-    /// no two copies of a known library would then build their variables in one place.
+    /// OpenCV's wheel has a libXau beside the system's, and lxml's module has a zlib linked in. Such
+    /// a library keeps its ABI, so either build serves, and whoever installs the wheel has no say.
+    fn limit_for_stable_abi(&self) -> Option<Confidence> {
+        let replay = self.replay;
+        let files = [self.group.loser, self.group.winner].map(|id| replay.file(id));
+        let [lost, won] = self.images();
+        let is_stable =
+            [lost, won].map(|image| replay.checker.catalogue.is_build_of_stable_library(image));
+        if is_stable == [true; 2] {
+            Some(Confidence::Remote)
+        } else if files.iter().all(|file| file.distribution.is_none()) {
+            None
+        } else if is_stable.contains(&true) && !self.has_constructed_data() {
+            Some(if replay.order.is_traced() {
+                Confidence::Likely
+            } else {
+                Confidence::Remote
+            })
+        } else {
+            None
+        }
+    }
+
+    /// Whether two copies of a known library would build their variables in one place.
+    fn is_grave(&self) -> bool {
+        self.origin().is_some() && self.has_constructed_data() && self.are_separate_copies()
+    }
+
+    /// Whether it takes an installed package to open a library with RTLD_GLOBAL, as few do.
     fn rests_on_unlikely_scope(&self) -> bool {
         let replay = self.replay;
         let Some(load) = replay.global_load(self.group.winner) else {
             return false;
         };
-        let is_grave = self.origin().is_some() && self.has_constructed_data();
         replay.basis(load) == Basis::Supposed
             && replay.file(replay.process.loads[load].root).is_installed()
-            && !(is_grave && self.are_separate_copies())
+            && !self.is_grave()
     }
 
     fn strong(&self) -> impl Iterator<Item = &&Crossing<'_>> {
@@ -253,9 +304,12 @@ impl Case<'_> {
 
     /// C has no constructors, and C programs have always set a library's variables by defining them.
     fn has_constructed_data(&self) -> bool {
+        let winner = self.replay.image(self.group.winner);
         self.strong().any(|crossing| {
             let won = &crossing.won;
-            won.is_variable() && (self.origin().is_some() || won.name.starts_with(b"_Z"))
+            won.is_variable()
+                && is_writable(winner, won)
+                && (self.origin().is_some() || won.name.starts_with(b"_Z"))
         })
     }
 

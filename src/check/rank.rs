@@ -84,6 +84,8 @@ enum Topic {
     Provider(PathBuf),
     Importer(PathBuf),
     Missing(Vec<u8>),
+    /// A package has parts that cannot load, and works without them.
+    Optional(PathBuf),
     Family(String),
 }
 
@@ -92,7 +94,12 @@ fn topics(finding: &Finding) -> Vec<Topic> {
     let mut topics = Vec::new();
     match &finding.detail {
         Detail::MissingLibrary(name) | Detail::BadLibrary { name, .. } => {
-            return vec![Topic::Missing(name.clone())];
+            topics.push(Topic::Missing(name.clone()));
+            // PyQt5's plugins lack thirty libraries, and that is one fact about PyQt5.
+            if finding.confidence != Confidence::Certain {
+                topics.push(Topic::Optional(finding.library.unit()));
+            }
+            return topics;
         }
         Detail::Refused(_) | Detail::ForbiddenExport => return topics,
         Detail::SecondRuntime(family) if finding.sides.is_empty() => {
@@ -112,6 +119,9 @@ fn topics(finding: &Finding) -> Vec<Topic> {
         | Detail::PythonVersion { .. }
         | Detail::SecondRuntime(_) => topics.extend(other.map(Topic::Provider)),
         Detail::SharedRegistry(registry) => topics.push(Topic::Provider(registry.path.clone())),
+        Detail::RuntimeCaptured(_) if finding.confidence >= Confidence::Possible => {
+            topics.extend(other.map(|other| Topic::Captor(other, None)));
+        }
         _ if finding.is_between_distributions() => {}
         _ => {
             let origin = finding

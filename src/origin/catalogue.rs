@@ -190,6 +190,14 @@ impl Catalogue {
         self.is_runtime_library(image) || is_named(image, &self.runtime.stable)
     }
 
+    /// The same, also for the copy that auditwheel has put in a wheel under a name of its own.
+    pub fn is_build_of_stable_library(&self, image: &Image) -> bool {
+        let name = super::ungrafted(image.name());
+        let mut globs = self.runtime.stable.iter();
+        self.is_stable_library(image)
+            || !image.is_program() && globs.any(|glob| glob.matches(&name))
+    }
+
     /// Such as "OpenMP runtime", if this is a library of which a process should have one.
     pub fn runtime_family(&self, image: &Image) -> Option<&str> {
         let mut families = self.runtime.families.iter();

@@ -2,7 +2,6 @@
 
 mod body;
 mod catalogue;
-#[allow(dead_code)]
 mod copies;
 mod infer;
 mod marks;
@@ -11,13 +10,12 @@ mod problem;
 mod traits;
 
 pub use catalogue::{Catalogue, Origin, OriginId, RUNTIME_ORIGIN};
-#[allow(unused_imports)]
 pub use copies::{Overlap, Relation, is_strong_function};
 pub use infer::{Inferred, home_scope, infer, infer_common};
 pub use marks::Marks;
 pub use placement::may_have_body;
 pub use problem::{BadMark, Problem};
-pub use traits::{has_vague_linkage, holds_static_runtime, is_tagged, untagged};
+pub use traits::{has_vague_linkage, holds_static_runtime, is_tagged, ungrafted, untagged};
 
 use oxc_index::IndexVec;
 

@@ -18,6 +18,18 @@ pub fn is_tagged(name: &[u8]) -> bool {
     untagged(name).len() < name.len()
 }
 
+/// `libz.so.1.3` for `libz-a147dcb0.so.1.3`, as auditwheel names a library that it grafts into a
+/// wheel. It adds another hash each time that the library is grafted.
+pub fn ungrafted(name: &[u8]) -> Vec<u8> {
+    let (mut stem, rest) = name.split_at(memchr::memchr(b'.', name).unwrap_or(name.len()));
+    while let Some((start, [b'-', hash @ ..])) = stem.split_last_chunk::<9>()
+        && hash.iter().all(u8::is_ascii_hexdigit)
+    {
+        stem = start;
+    }
+    [stem, rest].concat()
+}
+
 /// Whether a library has a C++ runtime linked in. Half of one hidden, and half bound to the
 /// system's, crashes.
 pub fn holds_static_runtime(image: &Image) -> bool {

@@ -53,6 +53,8 @@ pub struct Actions {
     got_has_addend: bool,
     /// The largest page that a kernel for it uses.
     pub largest_page: u64,
+    /// The widest alignment that glibc is sure to give an initial-exec block in `dlopen`.
+    pub static_tls_alignment: u64,
 }
 
 static X86_64: Actions = Actions {
@@ -69,6 +71,7 @@ static X86_64: Actions = Actions {
     ],
     got_has_addend: false,
     largest_page: 4 << 10,
+    static_tls_alignment: 64,
 };
 
 static AARCH64: Actions = Actions {
@@ -85,6 +88,7 @@ static AARCH64: Actions = Actions {
     ],
     got_has_addend: true,
     largest_page: 64 << 10,
+    static_tls_alignment: 16,
 };
 
 impl Machine {

@@ -408,7 +408,12 @@ impl Image {
         (size <= rest.size).then_some(Extent { size, ..rest })
     }
 
-    /// The same for a table, which must be there.
+    pub fn is_loaded_at(&self, address: u64, offsets: Range<u64>) -> bool {
+        let extent = self.mapped(address, offsets.end - offsets.start);
+        extent.is_some_and(|extent| extent.range() == offsets)
+    }
+
+    /// The bytes of a table, which must be there.
     pub fn extent(&self, address: u64, size: u64, table: &'static str) -> Parsed<Extent> {
         self.mapped(address, size)
             .ok_or(Damage::NotLoaded(table).into())

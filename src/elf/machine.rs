@@ -44,7 +44,7 @@ const USUAL: Machine = Machine {
 };
 
 #[rustfmt::skip]
-static MACHINES: [Machine; 7] = [
+static MACHINES: [Machine; 9] = [
     X86_64,
     Machine { name: "i686", e_machine: elf::EM_386, is_64: false, triplet: "i386-linux-gnu", musl: "i386",
               r_copy: elf::R_386_COPY, r_jump_slot: elf::R_386_JMP_SLOT, ..USUAL },
@@ -54,6 +54,10 @@ static MACHINES: [Machine; 7] = [
               r_copy: elf::R_ARM_COPY, r_jump_slot: elf::R_ARM_JUMP_SLOT, ..USUAL },
     Machine { name: "ppc64le", e_machine: elf::EM_PPC64, triplet: "powerpc64le-linux-gnu", musl: "powerpc64le",
               r_copy: elf::R_PPC64_COPY, r_jump_slot: elf::R_PPC64_JMP_SLOT, ..USUAL },
+    Machine { name: "ppc64", e_machine: elf::EM_PPC64, big_endian: true, triplet: "powerpc64-linux-gnu", musl: "powerpc64",
+              r_copy: elf::R_PPC64_COPY, r_jump_slot: elf::R_PPC64_JMP_SLOT, ..USUAL },
+    Machine { name: "loongarch64", e_machine: elf::EM_LOONGARCH, triplet: "loongarch64-linux-gnu", musl: "loongarch64",
+              r_copy: elf::R_LARCH_COPY, r_jump_slot: elf::R_LARCH_JUMP_SLOT, ..USUAL },
     Machine { name: "riscv64", e_machine: elf::EM_RISCV, triplet: "riscv64-linux-gnu", musl: "riscv64",
               r_copy: elf::R_RISCV_COPY, r_jump_slot: elf::R_RISCV_JUMP_SLOT, ..USUAL },
     Machine { name: "s390x", e_machine: elf::EM_S390, big_endian: true, triplet: "s390x-linux-gnu", musl: "s390x",

@@ -32,7 +32,7 @@ pub use map::{Inode, Mapped, release_bus_error, shrunken_files};
 pub use names::defined_names;
 pub use problem::{Damage, Feature, Limit, OtherElf, OtherFormat, Region, Unreadable};
 pub use property::Scope;
-pub use reloc::{Reference, Use};
+pub use reloc::{Reference, RelocationTable, Use};
 pub use sniff::is_elf;
 pub use symbol::{Symbol, SymbolId, string_at};
 pub use table::{Extent, Table, common, overlap, without};

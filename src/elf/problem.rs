@@ -89,7 +89,7 @@ pub enum Feature {
     /// The name of a section that refers to .dynsym.
     UnlistedSection(Text),
     UnwindEncoding,
-    NoRoomForHeader,
+    NoRoom,
     AddressesOverflow,
     NamesOverflow,
     NoSectionNames,

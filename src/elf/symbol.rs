@@ -67,6 +67,13 @@ impl Symbol<'_> {
         self.bind() != elf::STB_LOCAL && (self.is_defined() || self.entry.st_value != 0)
     }
 
+    /// Whether its address is the load address plus its value, as an IFUNC's or a TLS variable's is not.
+    #[inline]
+    pub fn has_plain_address(&self) -> bool {
+        !matches!(self.entry.st_shndx, elf::SHN_UNDEF | elf::SHN_ABS)
+            && !matches!(self.kind(), elf::STT_GNU_IFUNC | elf::STT_TLS)
+    }
+
     pub fn is_function(&self) -> bool {
         matches!(self.kind(), elf::STT_FUNC | elf::STT_GNU_IFUNC)
     }

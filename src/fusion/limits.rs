@@ -5,7 +5,7 @@ use oxc_index::IndexSlice;
 
 use super::Refusal;
 use crate::edit::PartId;
-use crate::elf::{Action, Actions, Image};
+use crate::elf::{Action, Actions, Image, SymbolId};
 use crate::error::{Error, Result};
 use crate::plan::FilePlan;
 
@@ -59,9 +59,10 @@ const UNDERSTOOD_TAGS: [DynamicTag; 43] = [
 ];
 
 /// What glibc keeps free in each thread for the initial-exec variables of all that is opened later
-/// is about 1,600 bytes, aligned to 64.
+/// is about 1,600 bytes.
 const STATIC_TLS_SIZE: u64 = 1024;
-const STATIC_TLS_ALIGNMENT: u64 = 64;
+/// So few bytes more are worth the risk, as they are libLLVM's.
+const NEGLIGIBLE: u64 = 64;
 
 pub(super) fn check(parts: &IndexSlice<PartId, [&FilePlan]>) -> Result<&'static Actions> {
     let user = &parts[PartId::USER].member;
@@ -107,22 +108,21 @@ pub(super) fn static_tls(
     let mut static_part = None;
     let mut size = 0u64;
     let mut added = 0u64;
+    let mut is_misaligned = false;
     for part in parts {
         let image = &part.member.image;
         let Some(block) = image.tls() else { continue };
         size = size.saturating_add(block.p_memsz);
         if uses_static_tls(image, actions) {
             static_part = Some(part);
-        } else if block.p_align > STATIC_TLS_ALIGNMENT {
-            added = u64::MAX;
-            size = size.max(STATIC_TLS_SIZE + 1);
         } else {
             added = added.saturating_add(block.p_memsz);
+            is_misaligned |= block.p_align > actions.static_tls_alignment;
         }
     }
     let part = static_part?.member.label.clone();
-    let is_too_large = size > STATIC_TLS_SIZE && added > STATIC_TLS_ALIGNMENT;
-    is_too_large.then_some(Refusal::StaticTls { part })
+    let is_too_large = size > STATIC_TLS_SIZE && added > NEGLIGIBLE;
+    (is_too_large || is_misaligned).then_some(Refusal::StaticTls { part })
 }
 
 /// A part that reaches only libc's `errno` that way asks nothing of its own block.
@@ -130,9 +130,7 @@ fn uses_static_tls(image: &Image, actions: &Actions) -> bool {
     for table in &image.relocations {
         for relocation in image.decode_relocations(image.symbolic_part(table), table.is_rela) {
             if actions.of(relocation.r_type) == Some(Action::TlsStatic)
-                && !image
-                    .unnamed_symbol(crate::elf::SymbolId::of(&relocation))
-                    .is_import()
+                && !image.unnamed_symbol(SymbolId::of(&relocation)).is_import()
             {
                 return true;
             }

@@ -114,15 +114,16 @@ impl<'a> Resolver<'a> {
         for symbol in image.symbol_ids() {
             let source = PartSymbol { part, symbol };
             let bare = image.unnamed_symbol(symbol);
-            targets.push(if bare.is_local() && !bare.is_defined() && symbol != 0 {
-                Target::Null
-            } else if bare.is_local() || file.edits.symbol(symbol).fate == Fate::Hide {
-                Target::Within(source)
-            } else {
-                let index = usize::from(file.edits.versym(&bare) & !VERSYM_HIDDEN);
-                let needed = versions.get(index).and_then(|v| self.needed.get(v));
-                self.look_up(source, needed.copied())
-            });
+            // gold reaches a static TLS variable through a local entry that is all zeros.
+            targets.push(
+                if bare.is_local() || file.edits.symbol(symbol).fate == Fate::Hide {
+                    Target::Within(source)
+                } else {
+                    let index = usize::from(file.edits.versym(&bare) & !VERSYM_HIDDEN);
+                    let needed = versions.get(index).and_then(|v| self.needed.get(v));
+                    self.look_up(source, needed.copied())
+                },
+            );
         }
         targets
     }

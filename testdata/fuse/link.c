@@ -9,6 +9,11 @@
 #define NAMED(a, b) JOIN(a, b)
 #define OWN(name) NAMED(SELF, name)
 #define THEIR(name) NAMED(NEXT, name)
+#if defined GLIBC && defined __aarch64__
+#define ALIGNMENT 16 // dlopen gives an initial-exec block no more.
+#else
+#define ALIGNMENT 64
+#endif
 #define MODEL(name) __attribute__((tls_model(name)))
 
 int OWN(data) = ID;
@@ -19,7 +24,7 @@ extern int absent(void) __attribute__((weak));
 
 __thread int OWN(general) MODEL("global-dynamic") = 100 * ID;
 __thread int *OWN(pointer) = &OWN(data);
-__thread char OWN(aligned)[3] __attribute__((aligned(64)));
+__thread char OWN(aligned)[3] __attribute__((aligned(ALIGNMENT)));
 static __thread volatile int local_one MODEL("local-dynamic") = 200 * ID, local_zero MODEL("local-dynamic");
 static __thread volatile int hidden_general MODEL("global-dynamic") = 300 * ID;
 
@@ -52,7 +57,7 @@ __attribute__((visibility("hidden"))) void last(void) { printf("%d: DT_FINI\n", 
 static void *print_thread_state(void *unused) {
     printf("%d: tls %d %d %d %d %d", ID, OWN(general)++, local_one++, local_zero++, hidden_general++, *OWN(pointer));
     char *volatile aligned = OWN(aligned);
-    printf(" %d %d", (int)((uintptr_t)aligned % 64), aligned[2]++);
+    printf(" %d %d", (int)((uintptr_t)aligned % ALIGNMENT), aligned[2]++);
 #ifdef GLIBC
     printf(" %d %d", OWN(initial)++, hidden_initial++);
 #endif

@@ -157,8 +157,8 @@ impl fmt::Display for Feature {
             Self::UnwindEncoding => {
                 f.write_str("its unwind tables hold an address in a form that cannot move")
             }
-            Self::NoRoomForHeader => f.write_str(
-                "its tables must grow, and there is no room for one more program header",
+            Self::NoRoom => f.write_str(
+                "its tables must grow, and there is no room: code or data follows the program headers, and the last segment cannot be made longer",
             ),
             Self::AddressesOverflow => {
                 f.write_str("its tables would not fit in 32 bits of addresses")

@@ -78,7 +78,7 @@ impl Data {
         )?;
         let dynamic = space.take(dynamic::size(linkage), 8);
         let end = dynamic.addresses().end.next_multiple_of(page);
-        space.zero_up_to(end);
+        space.take(end - dynamic.addresses().end, 1);
         let relro = Extent {
             size: end - start.address,
             ..start

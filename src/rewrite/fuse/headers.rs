@@ -110,10 +110,7 @@ fn segments(layout: &Layout, space: &Space, unwind: &unwind::Tables) -> Vec<Prog
     }
     segments.push(segment(elf::PT_GNU_EH_FRAME, elf::PF_R, unwind.header, 4));
     segments.extend(stack(layout.fusion));
-    segments.push(ProgramHeader {
-        p_filesz: data.dynamic.range().end - data.relro.offset,
-        ..segment(elf::PT_GNU_RELRO, elf::PF_R, data.relro, 1)
-    });
+    segments.push(segment(elf::PT_GNU_RELRO, elf::PF_R, data.relro, 1));
     segments
 }
 

@@ -100,8 +100,8 @@ impl Outline {
         let shift = space.next_free();
         for piece in &mut self.pieces {
             let size = piece.content.end - piece.content.start;
-            piece.offset = space.add(piece.flags, shift + piece.content.start, size);
-            space.zero_up_to(shift + piece.end);
+            let zeros = piece.end - piece.content.end;
+            piece.offset = space.add(piece.flags, shift + piece.content.start, size, zeros);
         }
         space.reserve_up_to(shift + self.reach.min(LARGEST_PART));
         shift

@@ -222,7 +222,7 @@ impl Sections {
             self.add(
                 b".padding",
                 header(
-                    elf::SHT_NOBITS,
+                    elf::SHT_PROGBITS,
                     elf::SHF_WRITE,
                     after(data.dynamic, rest),
                     1,

@@ -7,6 +7,7 @@ use crate::edit::Fusion;
 use crate::elf::Extent;
 
 const SMALLEST_PAGE: u64 = 4096;
+const LARGEST_PADDING: u64 = 1 << 20;
 
 /// The largest page under which all parts load. Old x86-64 libraries ask for 2 MB, to no purpose.
 pub(super) fn page_size(fusion: &Fusion) -> u64 {
@@ -21,8 +22,8 @@ pub(super) fn page_size(fusion: &Fusion) -> u64 {
 
 #[derive(Clone)]
 pub(super) struct Space {
+    /// `take` adds to the last.
     pub loads: Vec<ProgramHeader>,
-    /// The segment that `take` adds to is the last.
     alignment: u64,
     /// No later segment starts below this address.
     reserved: u64,
@@ -64,25 +65,40 @@ impl Space {
         self.reserved = self.reserved.max(address);
     }
 
-    /// Adds a segment at a given address, and returns its offset.
-    pub fn add(&mut self, flags: ProgramFlags, address: u64, size: u64) -> u64 {
-        let end = self.end();
-        let offset = end + address.wrapping_sub(end) % self.alignment;
+    /// Adds a segment at a given address, with `zeros` after its bytes. Returns its offset.
+    pub fn add(&mut self, flags: ProgramFlags, address: u64, size: u64, zeros: u64) -> u64 {
+        let mut offset = self.first_offset_for(address, self.end());
+        // eu-elflint finds a bss's segment by its offset, and faults one that starts within an
+        // earlier segment's zeros and ends beyond them.
+        for load in &self.loads {
+            let end = load.p_offset + load.p_memsz;
+            let overhang = end.saturating_sub(offset + size);
+            if overhang < zeros.min(LARGEST_PADDING) {
+                offset = self.first_offset_for(address, offset + overhang);
+            }
+        }
         let extent = Extent {
             offset,
             address,
             size,
         };
-        self.loads
-            .push(super::segment(elf::PT_LOAD, flags, extent, self.alignment));
+        let load = super::segment(elf::PT_LOAD, flags, extent, self.alignment);
+        self.loads.push(ProgramHeader {
+            p_memsz: size + zeros,
+            ..load
+        });
         offset
+    }
+
+    fn first_offset_for(&self, address: u64, from: u64) -> u64 {
+        from + address.wrapping_sub(from) % self.alignment
     }
 
     /// Starts a segment of our own. It shares no page of the file with the one before, so that no
     /// data becomes executable.
     pub fn begin(&mut self, flags: ProgramFlags, alignment: u64) {
         let offset = (self.end() + 1).next_multiple_of(alignment.max(SMALLEST_PAGE));
-        self.add(flags, self.next_free() + offset % self.alignment, 0);
+        self.add(flags, self.next_free() + offset % self.alignment, 0, 0);
     }
 
     /// Extends the last segment.
@@ -97,12 +113,6 @@ impl Space {
             address,
             size,
         }
-    }
-
-    /// Ends the last segment with zeros that are not in the file.
-    pub fn zero_up_to(&mut self, address: u64) {
-        let load = self.last();
-        load.p_memsz = address - load.p_vaddr;
     }
 
     pub fn offset_of(&self, address: u64) -> Option<u64> {

@@ -14,8 +14,9 @@ const SPARE: u64 = 8;
 pub(super) struct Dynamic(Vec<(DynamicTag, u64)>);
 
 impl Dynamic {
-    pub fn new(image: &Image, edits: &Edits, strings: &mut Strings) -> Self {
-        let (mut dynamic, linkage) = (Self(image.dynamic.clone()), &edits.linkage);
+    pub fn new(image: &Image, edits: &Edits, made_relative: u64, strings: &mut Strings) -> Self {
+        let mut dynamic = Self(image.dynamic.clone());
+        let linkage = &edits.linkage;
         for entry in dynamic
             .0
             .iter_mut()
@@ -40,6 +41,9 @@ impl Dynamic {
             (elf::DT_VERNEEDNUM, needs, needs > 0),
         ] {
             dynamic.set(tag, Vec::from_iter(is_wanted.then_some(value)));
+        }
+        if let Some(count) = image.tag(elf::DT_RELACOUNT).filter(|_| made_relative > 0) {
+            dynamic.set(elf::DT_RELACOUNT, vec![count + made_relative]);
         }
         if edits.stays_loaded && !image.stays_loaded() {
             let flags = image.tag(elf::DT_FLAGS_1).unwrap_or(0) | elf::DF_1_NODELETE.0;
@@ -71,10 +75,8 @@ impl Dynamic {
     }
 
     pub fn size(&self, image: &Image) -> u64 {
-        let (each, old) = (
-            image.encoder.dyn_size(),
-            image.table(Table::Dynamic).unwrap_or_default().size,
-        );
+        let each = image.encoder.dyn_size();
+        let old = image.table(Table::Dynamic).unwrap_or_default().size;
         let needed = (self.0.len() as u64 + 1) * each;
         if needed <= old {
             old

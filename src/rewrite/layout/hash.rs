@@ -38,7 +38,9 @@ pub(super) fn tables(image: &Image, edits: &Edits, order: &Order) -> Vec<(Table,
             .filter_map(unchanged)
             .collect();
     };
-    let (count, hashed, mut tables) = (order.entries.len(), order.hashes.len(), Vec::new());
+    let count = order.entries.len();
+    let hashed = order.hashes.len();
+    let mut tables = Vec::new();
     if let Some(old) = image.gnu_shape() {
         let bloom = scaled(
             old.bloom_words.into(),

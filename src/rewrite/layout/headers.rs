@@ -1,13 +1,26 @@
 //! The program and section headers, and .symtab, made to agree with the new places.
 
+use std::ops::Range;
+
 use object::elf;
 use object::write::elf::{FileHeaderLayout, ProgramHeader, SectionHeader};
 
 use super::Patch;
 use super::movable::Part;
-use super::room::{Room, names_section};
+use super::pinned::names_section;
+use super::room::{NewSegment, Room, shift_of};
 use crate::edit::Edits;
-use crate::elf::{Extent, Feature, Image, Table, Unreadable};
+use crate::elf::{Feature, Image, Table, Unreadable};
+
+/// e_ident's padding and e_version are not ours to reset: AppImages keep a magic number there.
+const UNTOUCHED: usize = 24;
+
+/// No index changes: symbols and code rely on them.
+struct Sections {
+    headers: Vec<SectionHeader>,
+    /// What to append to .shstrtab.
+    new_names: Vec<u8>,
+}
 
 pub(super) fn rewrite(
     image: &Image,
@@ -17,35 +30,27 @@ pub(super) fn rewrite(
     patch: &mut Patch,
 ) -> Result<(), Unreadable> {
     let encoder = image.encoder;
-    let segments = segments(image, room);
-    let (mut sections, new_names) = sections(image, edits, first_global, room)?;
+    let segments = match &room.segment {
+        Some(added) => segments(image, room, added),
+        None => image.segments.clone(),
+    };
+    let mut sections = Sections::new(image, edits, first_global, room)?;
     let mut layout = FileHeaderLayout {
         segment_num: segments.len() as u32,
-        section_num: sections.len() as u32,
+        section_num: sections.headers.len() as u32,
         ..image.header_layout.clone()
     };
-
-    if let Some(segment) = &room.segment {
-        let mut end = Image::segment_range(&segment.header).end;
-        if let Some(index) = names_section(image) {
-            let names = [
-                image.slice(Image::section_range(&image.sections[index])),
-                &new_names,
-            ]
-            .concat();
-            (sections[index].sh_offset, sections[index].sh_size) = (end, names.len() as u64);
-            patch.write(image, end, names);
-            end += sections[index].sh_size;
-        }
-        if !sections.is_empty() {
+    if let Some(added) = &room.segment {
+        let mut end =
+            sections.write_unloaded(image, Image::segment_range(&added.header).end, patch);
+        if !sections.headers.is_empty() {
             layout.e_shoff = end.next_multiple_of(encoder.address_size());
-            end = layout.e_shoff + sections.len() as u64 * encoder.section_header_size();
+            end = layout.e_shoff + sections.headers.len() as u64 * encoder.section_header_size();
         }
         patch.trailer = image.trailer();
         patch.len = end + (patch.trailer.end - patch.trailer.start);
-        shift_symtab(image, room, patch);
-        clear_of_headers(
-            &mut sections,
+        shift_symtab(image, room, &sections.headers, patch);
+        sections.clear_of(
             layout.e_phoff..layout.e_phoff + segments.len() as u64 * encoder.program_header_size(),
         );
     }
@@ -54,199 +59,227 @@ pub(super) fn rewrite(
     encoder
         .file_header(&mut bytes, &image.header, &layout)
         .map_err(Feature::Unwritable)?;
-    // e_ident's padding and e_version are not ours to reset: AppImages keep a magic number there.
-    const UNTOUCHED: usize = 24;
     patch.write(image, UNTOUCHED as u64, bytes.split_off(UNTOUCHED));
 
     let mut bytes = Vec::new();
-    segments
-        .iter()
-        .for_each(|segment| encoder.program_header(&mut bytes, segment));
+    for segment in &segments {
+        encoder.program_header(&mut bytes, segment);
+    }
     patch.write(image, layout.e_phoff, bytes);
-    if !sections.is_empty() {
+
+    if let [_null, headers @ ..] = &sections.headers[..] {
         let mut bytes = Vec::new();
         encoder.null_section_header(&mut bytes, &layout);
-        sections[1..]
-            .iter()
-            .for_each(|section| encoder.section_header(&mut bytes, section));
+        for section in headers {
+            encoder.section_header(&mut bytes, section);
+        }
         patch.write(image, layout.e_shoff, bytes);
     }
     Ok(())
 }
 
-fn segments(image: &Image, room: &Room) -> Vec<ProgramHeader> {
+fn segments(image: &Image, room: &Room, added: &NewSegment) -> Vec<ProgramHeader> {
     let mut segments = image.segments.clone();
-    let Some(added) = &room.segment else {
-        return segments;
-    };
-    // They are listed last to first.
-    added
-        .replaces
-        .iter()
-        .for_each(|&index| _ = segments.remove(index));
-    let headers = (segments.len() as u64 + 1) * image.encoder.program_header_size();
-    for segment in segments
-        .iter_mut()
-        .filter(|segment| segment.p_type != elf::PT_LOAD && segment.p_filesz > 0)
-    {
-        let block = room
-            .blocks
-            .iter()
-            .find(|block| block.holds(segment.p_offset));
-        if segment.p_type == elf::PT_PHDR {
-            (segment.p_filesz, segment.p_memsz) = (headers, headers);
-        } else if let Some((old, new)) = block
-            .and_then(|block| block.old.zip(block.new))
-            .filter(|(old, new)| old != new)
-            && matches!(
-                segment.p_type,
-                elf::PT_DYNAMIC | elf::PT_NOTE | elf::PT_GNU_PROPERTY | elf::PT_INTERP
-            )
-        {
-            let within = segment.p_offset - old.offset;
-            (segment.p_offset, segment.p_vaddr, segment.p_paddr) = (
-                new.offset + within,
-                new.address + within,
-                new.address + within,
-            );
-            if segment.p_type == elf::PT_DYNAMIC {
-                (segment.p_filesz, segment.p_memsz, segment.p_flags) =
-                    (new.size, new.size, added.header.p_flags);
-            }
-        }
+    for &index in &added.replaces {
+        segments.remove(index);
     }
-    let start = image.header_layout.e_phoff;
-    if let Some(holder) = segments
-        .iter_mut()
-        .find(|s| s.p_type == elf::PT_LOAD && Image::segment_range(s).contains(&start))
-    {
-        holder.p_filesz = holder.p_filesz.max(start + headers - holder.p_offset);
-        holder.p_memsz = holder.p_memsz.max(holder.p_filesz);
-    }
-    let after_loads = segments
-        .iter()
-        .rposition(|segment| segment.p_type == elf::PT_LOAD)
-        .map_or(0, |last| last + 1);
-    segments.insert(after_loads, added.header.clone());
-    segments
-}
-
-/// The section headers, and the names to append for new ones. No index changes: symbols and code rely on them.
-fn sections(
-    image: &Image,
-    edits: &Edits,
-    first_global: Option<usize>,
-    room: &Room,
-) -> Result<(Vec<SectionHeader>, Vec<u8>), Unreadable> {
-    let (mut sections, mut new_names) = (image.sections.clone(), Vec::new());
-    for (index, shift) in room.section_shifts(image) {
-        let block = room
-            .blocks
-            .iter()
-            .find(|block| block.owns_section(image, index));
-        let (old, new) = block
-            .and_then(|block| block.old.zip(block.new))
-            .unwrap_or_default();
-        sections[index].sh_addr = sections[index].sh_addr.wrapping_add(shift);
-        sections[index].sh_offset = new.offset + (sections[index].sh_offset - old.offset);
-    }
-    let Some(symbols) = image.section_of(Table::Symbols) else {
-        return Ok((sections, new_names));
-    };
-    let (encoder, strings) = (image.encoder, sections[symbols].sh_link);
-    for block in &room.blocks {
-        let Part::Table(table) = block.part else {
-            continue;
-        };
-        let index = match (image.section_of(table), block.old) {
-            (Some(index), _) => index,
-            (None, Some(_)) => continue,
-            (None, None) => {
-                let names = names_section(image).ok_or(Feature::NoSectionNames)?;
-                let sh_name = (sections[names].sh_size as usize + new_names.len()) as u32;
-                new_names.extend(table.name().bytes().chain([0]));
-                let header = match table {
-                    Table::Verdef => encoder.gnu_verdef_section_header(strings, 0),
-                    Table::Verneed => encoder.gnu_verneed_section_header(strings, 0),
-                    _ => encoder.gnu_versym_section_header(symbols as u32),
-                };
-                sections.push(SectionHeader { sh_name, ..header });
-                sections.len() - 1
+    let size = (segments.len() as u64 + 1) * image.encoder.program_header_size();
+    let headers = image.header_layout.e_phoff..image.header_layout.e_phoff + size;
+    for segment in &mut segments {
+        match segment.p_type {
+            elf::PT_PHDR if segment.p_filesz > 0 => {
+                segment.p_filesz = size;
+                segment.p_memsz = size;
             }
-        };
-        let Some(Extent {
-            offset,
-            address,
-            size,
-        }) = block.new
-        else {
-            sections[index] = SectionHeader::default();
-            continue;
-        };
-        let section = &mut sections[index];
-        (section.sh_offset, section.sh_addr, section.sh_size) = (offset, address, size);
-        match table {
-            Table::Symbols => {
-                section.sh_info = first_global.map_or(section.sh_info, |index| index as u32)
+            elf::PT_LOAD if Image::segment_range(segment).contains(&headers.start) => {
+                segment.p_filesz = segment.p_filesz.max(headers.end - segment.p_offset);
+                segment.p_memsz = segment.p_memsz.max(segment.p_filesz);
             }
-            Table::Verdef => section.sh_info = edits.linkage.definitions.len() as u32,
-            Table::Verneed => section.sh_info = edits.linkage.needs.len() as u32,
-            Table::Dynamic if block.old != block.new => section.sh_flags |= elf::SHF_WRITE,
+            elf::PT_DYNAMIC | elf::PT_NOTE | elf::PT_GNU_PROPERTY | elf::PT_INTERP => {
+                follow_block(segment, room, added)
+            }
             _ => {}
         }
     }
-    Ok((sections, new_names))
+    let last_load = segments
+        .iter()
+        .rposition(|segment| segment.p_type == elf::PT_LOAD);
+    let position = match last_load {
+        Some(last) => last + 1,
+        None => added.replaces.first().copied().unwrap_or(0),
+    };
+    segments.insert(position, added.header.clone());
+    segments
 }
 
-/// patchelf may leave the header of a bss section describing the bytes after the program headers, where no such section
-/// is. `strip` would push aside all that follows if the two overlapped.
-fn clear_of_headers(sections: &mut [SectionHeader], headers: std::ops::Range<u64>) {
-    for section in sections
-        .iter_mut()
-        .filter(|s| s.sh_type == elf::SHT_NOBITS && headers.contains(&s.sh_offset))
-    {
-        let shift = headers.end - section.sh_offset;
-        (section.sh_offset, section.sh_addr) = (headers.end, section.sh_addr.wrapping_add(shift));
-        section.sh_size = section.sh_size.saturating_sub(shift);
+fn follow_block(segment: &mut ProgramHeader, room: &Room, added: &NewSegment) {
+    let range = Image::segment_range(segment);
+    let Some(block) = room.blocks.iter().find(|block| block.covers(&range)) else {
+        return;
+    };
+    let (Some(old), Some(new)) = (block.old, block.new) else {
+        return;
+    };
+    if old == new {
+        return;
+    }
+    let within = segment.p_offset - old.offset;
+    segment.p_offset = new.offset + within;
+    segment.p_vaddr = new.address + within;
+    segment.p_paddr = segment.p_vaddr;
+    if segment.p_type == elf::PT_DYNAMIC {
+        segment.p_flags = added.header.p_flags;
+    }
+    if old.size != new.size {
+        segment.p_filesz = new.size;
+        segment.p_memsz = new.size;
     }
 }
 
-/// Moves `_DYNAMIC`, the section symbols and the like along with their sections, for debuggers and strippers.
-fn shift_symtab(image: &Image, room: &Room, patch: &mut Patch) {
-    let (shifts, each) = (
-        room.section_shifts(image),
-        image.encoder.sym_size() as usize,
-    );
-    let (old, new) = (
-        image.table(Table::Dynamic).unwrap_or_default(),
-        room.place_of(Table::Dynamic),
-    );
-    let Some(section) = image
+impl Sections {
+    fn new(
+        image: &Image,
+        edits: &Edits,
+        first_global: Option<usize>,
+        room: &Room,
+    ) -> Result<Self, Unreadable> {
+        let mut sections = Self {
+            headers: image.sections.clone(),
+            new_names: Vec::new(),
+        };
+        for moved in room.moved_sections(image) {
+            let section = &mut sections.headers[moved.index];
+            section.sh_addr = section.sh_addr.wrapping_add(moved.by_address);
+            section.sh_offset = section.sh_offset.wrapping_add(moved.by_offset);
+        }
+        let Some(symbols) = image.section_of(Table::Symbols) else {
+            return Ok(sections);
+        };
+        for block in &room.blocks {
+            let Part::Table(table) = block.part else {
+                continue;
+            };
+            let index = match (image.section_of(table), block.old) {
+                (Some(index), _) => index,
+                (None, Some(_)) => continue,
+                (None, None) => sections.add_versions(image, table, symbols)?,
+            };
+            let section = &mut sections.headers[index];
+            let Some(new) = block.new else {
+                *section = SectionHeader::default();
+                continue;
+            };
+            section.sh_offset = new.offset;
+            section.sh_addr = new.address;
+            section.sh_size = new.size;
+            match table {
+                Table::Symbols => {
+                    section.sh_info = first_global.map_or(section.sh_info, |index| index as u32)
+                }
+                Table::Verdef => section.sh_info = edits.linkage.definitions.len() as u32,
+                Table::Verneed => section.sh_info = edits.linkage.needs.len() as u32,
+                Table::Dynamic if block.old != block.new => section.sh_flags |= elf::SHF_WRITE,
+                _ => {}
+            }
+        }
+        Ok(sections)
+    }
+
+    /// Adds the header of a version table that the input lacks, and returns its index.
+    fn add_versions(
+        &mut self,
+        image: &Image,
+        table: Table,
+        symbols: usize,
+    ) -> Result<usize, Feature> {
+        let names = names_section(image).ok_or(Feature::NoSectionNames)?;
+        let sh_name = (self.headers[names].sh_size as usize + self.new_names.len()) as u32;
+        self.new_names.extend(table.name().bytes().chain([0]));
+        let strings = self.headers[symbols].sh_link;
+        let header = match table {
+            Table::Verdef => image.encoder.gnu_verdef_section_header(strings, 0),
+            Table::Verneed => image.encoder.gnu_verneed_section_header(strings, 0),
+            _ => image.encoder.gnu_versym_section_header(symbols as u32),
+        };
+        self.headers.push(SectionHeader { sh_name, ..header });
+        Ok(self.headers.len() - 1)
+    }
+
+    /// Writes .shstrtab from `end` on, after the other sections that a longer segment displaces.
+    /// Returns the new end.
+    fn write_unloaded(&mut self, image: &Image, mut end: u64, patch: &mut Patch) -> u64 {
+        let names = names_section(image);
+        let is_displaced = |index: &usize| {
+            let section = &image.sections[*index];
+            Some(*index) != names
+                && !section.sh_flags.contains(elf::SHF_ALLOC)
+                && Image::section_range(section).end > patch.keep
+        };
+        let displaced: Vec<usize> = (0..image.sections.len()).filter(is_displaced).collect();
+        for index in displaced.into_iter().chain(names) {
+            let mut content = image
+                .slice(Image::section_range(&image.sections[index]))
+                .to_vec();
+            if Some(index) == names {
+                content.extend(&self.new_names);
+            }
+            let section = &mut self.headers[index];
+            section.sh_offset = end.next_multiple_of(section.sh_addralign.clamp(1, 4096));
+            section.sh_size = content.len() as u64;
+            end = section.sh_offset + section.sh_size;
+            patch.write(image, section.sh_offset, content);
+        }
+        end
+    }
+
+    /// patchelf may leave the header of a bss section describing the bytes after the program
+    /// headers, where no such section is. `strip` would push aside all that follows if the two
+    /// overlapped.
+    fn clear_of(&mut self, program_headers: Range<u64>) {
+        for section in &mut self.headers {
+            if section.sh_type == elf::SHT_NOBITS && program_headers.contains(&section.sh_offset) {
+                let shift = program_headers.end - section.sh_offset;
+                section.sh_offset = program_headers.end;
+                section.sh_addr = section.sh_addr.wrapping_add(shift);
+                section.sh_size = section.sh_size.saturating_sub(shift);
+            }
+        }
+    }
+}
+
+/// Moves `_DYNAMIC`, the section symbols and the like along with their sections, for debuggers and
+/// strippers.
+fn shift_symtab(image: &Image, room: &Room, sections: &[SectionHeader], patch: &mut Patch) {
+    let Some(index) = image
         .sections
         .iter()
-        .find(|section| section.sh_type == elf::SHT_SYMTAB)
+        .position(|section| section.sh_type == elf::SHT_SYMTAB)
     else {
         return;
     };
-    let table = image.slice(Image::section_range(section));
-    for index in 0..table.len() / each {
-        let mut sym = image.decode_symbol(table, index);
-        let shift = shifts
-            .iter()
-            .find(|(section, _)| *section == usize::from(sym.st_shndx.0))
-            .map(|row| row.1);
-        let is_dynamic =
-            sym.st_value == old.address && sym.st_info.st_type() == elf::STT_OBJECT && old != new;
-        let Some(shift) = shift.or(is_dynamic.then(|| new.address.wrapping_sub(old.address)))
-        else {
+    let moved = room.moved_sections(image);
+    let old = image.table(Table::Dynamic).unwrap_or_default();
+    let new = room.place_of(Table::Dynamic);
+    let each = image.encoder.sym_size() as usize;
+    let table = image.slice(Image::section_range(&image.sections[index]));
+    for position in 0..table.len() / each {
+        let mut sym = image.decode_symbol(table, position);
+        if old != new && sym.st_value == old.address && sym.st_info.st_type() == elf::STT_OBJECT {
+            sym.st_value = new.address;
+            if sym.st_size == old.size {
+                sym.st_size = new.size;
+            }
+        } else if let Some(shift) = shift_of(&moved, sym.st_shndx) {
+            sym.st_value = sym.st_value.wrapping_add(shift);
+        } else {
             continue;
-        };
-        sym.st_value = sym.st_value.wrapping_add(shift);
-        if is_dynamic && sym.st_size == old.size {
-            sym.st_size = new.size;
         }
         let mut bytes = Vec::new();
         image.encoder.symbol(&mut bytes, &sym);
-        patch.write(image, section.sh_offset + (index * each) as u64, bytes);
+        patch.write(
+            image,
+            sections[index].sh_offset + (position * each) as u64,
+            bytes,
+        );
     }
 }

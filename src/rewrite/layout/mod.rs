@@ -5,6 +5,8 @@ mod dynamic;
 mod hash;
 mod headers;
 mod movable;
+mod pinned;
+mod relocations;
 mod room;
 mod strings;
 mod symbols;
@@ -13,7 +15,7 @@ use std::ops::Range;
 
 use super::versions;
 use crate::edit::Edits;
-use crate::elf::{Image, Table, Unreadable};
+use crate::elf::{Image, Table, Unreadable, overlap};
 use dynamic::Dynamic;
 use movable::{Block, Part};
 use strings::Strings;
@@ -44,10 +46,23 @@ impl Patch {
         ranges
     }
 
-    /// Adds a write, unless the input has those bytes there already.
+    /// Clears what a table leaves. Code may hold the address of .dynamic, so its old copy stays.
+    fn vacate(&mut self, block: &Block) {
+        let mut vacated = block.old_range();
+        if !block.has_moved() {
+            vacated.start += block.new.map_or(0, |new| new.size);
+        }
+        vacated.end = vacated.end.min(self.keep);
+        if block.is_plain_table() && !vacated.is_empty() {
+            self.zeros.push(vacated);
+        }
+    }
+
+    /// Adds a write, unless the copy has those bytes there already.
     fn write(&mut self, image: &Image, offset: u64, bytes: Vec<u8>) {
-        let end = offset + bytes.len() as u64;
-        if end > self.keep || image.slice(offset..end) != bytes {
+        let range = offset..offset + bytes.len() as u64;
+        let is_cleared = self.zeros.iter().any(|zeros| overlap(zeros, &range));
+        if range.end > self.keep || is_cleared || image.slice(range) != bytes {
             self.writes.push((offset, bytes));
         }
     }
@@ -55,71 +70,58 @@ impl Patch {
 
 pub fn lay_out(image: &Image, edits: &Edits) -> Result<Patch, Unreadable> {
     let len = image.bytes().len() as u64;
+    let mut patch = Patch {
+        keep: len,
+        len,
+        ..Patch::default()
+    };
     if edits.is_empty(image) {
-        return Ok(Patch {
-            keep: len,
-            len,
-            ..Patch::default()
-        });
+        return Ok(patch);
     }
-    let order = Order::new(image, edits);
+
+    // The order of the symbols decides every other table. The strings are finished last, since
+    // each table adds some.
+    let census = relocations::census(image, edits);
+    let order = Order::new(image, edits, &census);
     let mut strings = Strings::new(image, edits, &order);
     let names = order.name_offsets(image, edits, &mut strings);
-    let versions = versions::tables(
-        image.encoder,
-        &edits.linkage,
-        order.versyms(image, edits),
-        |text| strings.add(text),
-    );
-    let dynamic = Dynamic::new(image, edits, &mut strings);
-
-    let mut contents = vec![(Table::Strings, strings.finish()?)];
+    let versyms = order.versyms(image, edits);
+    let mut contents = versions::tables(image.encoder, &edits.linkage, versyms, |text| {
+        strings.add(text)
+    });
+    let dynamic = Dynamic::new(image, edits, census.made_relative, &mut strings);
+    contents.push((Table::Strings, strings.finish()?));
     contents.extend(hash::tables(image, edits, &order));
-    contents.extend(versions);
+
     // These two hold addresses, so only their sizes are known before everything has a place.
-    let pending = [
+    let mut sizes = vec![
         (Table::Dynamic, dynamic.size(image)),
         (Table::Symbols, order.size(image)),
     ];
-    let sizes: Vec<_> = contents
-        .iter()
-        .map(|(table, bytes)| (*table, bytes.len() as u64))
-        .chain(pending)
-        .collect();
+    sizes.extend(
+        contents
+            .iter()
+            .map(|(table, bytes)| (*table, bytes.len() as u64)),
+    );
     let room = room::arrange(image, movable::blocks(image, &sizes), edits.page_size)?;
     contents.push((Table::Dynamic, dynamic.encode(image, &room)?));
     contents.push((Table::Symbols, order.encode(image, edits, &names, &room)));
 
-    let mut patch = Patch {
-        keep: room.keep,
-        len,
-        ..Patch::default()
-    };
-    for block @ Block { part, old, new, .. } in &room.blocks {
-        let (old, new) = (old.unwrap_or_default(), new.unwrap_or_default());
-        let content = contents
-            .iter_mut()
-            .find(|(table, _)| Part::Table(*table) == *part)
-            .map(|(_, bytes)| std::mem::take(bytes));
-        patch.write(
-            image,
-            new.offset,
-            content.unwrap_or_else(|| image.read(old)[..new.size as usize].to_vec()),
-        );
-        // Code may hold the address of a note or of .dynamic, so the old copy of those stays.
-        if block.is_plain_table() {
-            let vacated = old.offset
-                + if new.offset == old.offset {
-                    new.size
-                } else {
-                    0
-                }..old.range().end.min(room.keep);
-            patch
-                .zeros
-                .extend(Some(vacated).filter(|range| !range.is_empty()));
+    patch.keep = room.keep;
+    for block in &room.blocks {
+        patch.vacate(block);
+    }
+    for (table, bytes) in contents {
+        patch.write(image, room.place_of(table).offset, bytes);
+    }
+    for block in &room.blocks {
+        if let (Part::Notes | Part::Interpreter, Some(old), Some(new)) =
+            (block.part, block.old, block.new)
+        {
+            patch.write(image, new.offset, image.read(old).to_vec());
         }
     }
-    order.renumber_relocations(image, edits, &mut patch);
+    relocations::rewrite(image, edits, &order, &mut patch);
     headers::rewrite(image, edits, order.first_global, &room, &mut patch)?;
     Ok(patch)
 }

@@ -1,16 +1,17 @@
-//! The new .dynsym, and the relocations that must follow its order.
+//! The new .dynsym.
 //!
-//! A hidden symbol is deleted if no relocation names it. Otherwise it becomes STB_LOCAL and STV_HIDDEN together:
-//! some loaders look only at the one, and some only at the other. No relocation changes its type or place, so
-//! PLT slots, every TLS model and IFUNCs work as before, lazily too. An export that is bound to itself stays, and
-//! gains such a local twin for the file's own relocations.
+//! A hidden symbol is deleted if no relocation names it any more. Otherwise it becomes STB_LOCAL and
+//! STV_HIDDEN together: some loaders look only at the one, and some only at the other. So PLT slots,
+//! every TLS model and IFUNCs work as before, lazily too. An export that is bound to itself stays,
+//! and gains such a local entry for the file's own relocations.
 
 use object::elf;
 use object::write::elf::Sym;
 
-use super::room::Room;
+use super::hash;
+use super::relocations::Census;
+use super::room::{Room, shift_of};
 use super::strings::Strings;
-use super::{Patch, hash};
 use crate::edit::{Edits, Fate};
 use crate::elf::{Image, Key, SymbolId};
 
@@ -18,8 +19,17 @@ use crate::elf::{Image, Key, SymbolId};
 pub(super) struct Entry {
     /// The index in the input.
     pub source: SymbolId,
-    /// It was hidden, or is a twin.
+    /// It was hidden, or is the local entry of an export.
     pub made_local: bool,
+}
+
+impl Entry {
+    fn kept(source: SymbolId) -> Self {
+        Self {
+            source,
+            made_local: false,
+        }
+    }
 }
 
 /// The new table: locals, then the symbols that no lookup finds, then the hashed ones.
@@ -32,36 +42,23 @@ pub(super) struct Order {
 }
 
 impl Order {
-    pub fn new(image: &Image, edits: &Edits) -> Self {
-        let (count, kept) = (image.symbol_count(), |source| Entry {
-            source,
-            made_local: false,
-        });
+    pub fn new(image: &Image, edits: &Edits, census: &Census) -> Self {
         if !edits.reorders() {
             return Self {
-                entries: image.symbol_ids().map(kept).collect(),
+                entries: image.symbol_ids().map(Entry::kept).collect(),
                 first_global: None,
                 hashes: Vec::new(),
             };
         }
-        let mut needs_local = oxc_index::index_vec![false; count];
-        for relocation in image.symbolic_relocations() {
-            let source = SymbolId::of(&relocation);
-            needs_local[source] |= edits
-                .symbol(source)
-                .binds_locally(image.usage(relocation.r_type));
-        }
         let was_hashed = image
             .gnu_shape()
-            .map_or(0..0, |shape| shape.base as usize..shape.end as usize);
-        let (mut entries, mut unhashed, mut hashed) =
-            (vec![kept(SymbolId::new(0))], Vec::new(), Vec::new());
-        for (source, needs_local) in needs_local.into_iter_enumerated().skip(1) {
-            let (bare, is_hidden) = (
-                image.unnamed_symbol(source),
-                edits.symbol(source).fate == Fate::Hide,
-            );
-            if needs_local || is_hidden && edits.keep_names {
+            .map_or(0..0, |shape| shape.base..shape.end);
+        let mut entries = vec![Entry::kept(SymbolId::new(0))];
+        let mut unhashed = Vec::new();
+        let mut hashed = Vec::new();
+        for source in image.symbol_ids().skip(1) {
+            let is_hidden = edits.symbol(source).fate == Fate::Hide;
+            if census.needs_local[source] || is_hidden && edits.keep_names {
                 entries.push(Entry {
                     source,
                     made_local: true,
@@ -69,28 +66,26 @@ impl Order {
             }
             if is_hidden {
                 continue;
-            } else if bare.bind() == elf::STB_LOCAL {
-                entries.push(kept(source));
-            } else if was_hashed.contains(&source.index()) && !edits.symbol(source).defer {
-                hashed.push((
-                    Key::gnu_hash(&edits.name(&image.symbol(source))),
-                    kept(source),
-                ));
+            }
+            let entry = Entry::kept(source);
+            if image.unnamed_symbol(source).bind() == elf::STB_LOCAL {
+                entries.push(entry);
+            } else if was_hashed.contains(&source.raw()) && !edits.symbol(source).defer {
+                hashed.push((Key::gnu_hash(&edits.name(&image.symbol(source))), entry));
             } else {
-                unhashed.push(kept(source));
+                unhashed.push(entry);
             }
         }
-        let (first_global, buckets) = (Some(entries.len()), hash::gnu_buckets(image, hashed.len()));
+        let first_global = Some(entries.len());
+        let buckets = hash::gnu_buckets(image, hashed.len());
         hashed.sort_by_cached_key(|(hash, _)| hash % buckets);
-        entries.extend(
-            unhashed
-                .into_iter()
-                .chain(hashed.iter().map(|(_, entry)| *entry)),
-        );
+        entries.extend(unhashed);
+        entries.extend(hashed.iter().map(|&(_, entry)| entry));
+        let hashes = hashed.into_iter().map(|(hash, _)| hash).collect();
         Self {
             entries,
             first_global,
-            hashes: hashed.into_iter().map(|(hash, _)| hash).collect(),
+            hashes,
         }
     }
 
@@ -135,7 +130,7 @@ impl Order {
 
     pub fn encode(&self, image: &Image, edits: &Edits, names: &[u32], room: &Room) -> Vec<u8> {
         let mut bytes = Vec::with_capacity(self.size(image) as usize);
-        let shifts = room.section_shifts(image);
+        let moved = room.moved_sections(image);
         for (entry, &st_name) in self.entries.iter().zip(names) {
             let symbol = image.unnamed_symbol(entry.source);
             let mut sym = Sym {
@@ -146,13 +141,8 @@ impl Order {
                 sym.st_info = elf::STB_LOCAL | symbol.kind();
                 sym.st_other = sym.st_other.with_visibility(elf::STV_HIDDEN);
             }
-            // A relocation may use a section's symbol as a base for an address far outside of that section.
-            if let Some(&(_, shift)) = shifts
-                .iter()
-                .find(|(section, _)| *section == usize::from(sym.st_shndx.0))
-                && !image
-                    .symbolic_relocations()
-                    .any(|relocation| SymbolId::of(&relocation) == entry.source)
+            if let Some(shift) = shift_of(&moved, sym.st_shndx)
+                && !is_relocated_against(image, entry.source)
             {
                 sym.st_value = sym.st_value.wrapping_add(shift);
             }
@@ -160,30 +150,11 @@ impl Order {
         }
         bytes
     }
+}
 
-    pub fn renumber_relocations(&self, image: &Image, edits: &Edits, patch: &mut Patch) {
-        if self.first_global.is_none() {
-            return;
-        }
-        let mut indices = oxc_index::index_vec![[0; 2]; image.symbol_count()];
-        for (index, entry) in self.entries.iter().enumerate() {
-            indices[entry.source][usize::from(entry.made_local)] = index as u32;
-        }
-        for table in &image.relocations {
-            let extent = image.symbolic_part(table);
-            let mut bytes = Vec::with_capacity(extent.size as usize);
-            for mut relocation in image.decode_relocations(extent, table.is_rela) {
-                let source = SymbolId::of(&relocation);
-                relocation.r_sym = indices[source][usize::from(
-                    edits
-                        .symbol(source)
-                        .binds_locally(image.usage(relocation.r_type)),
-                )];
-                image
-                    .encoder
-                    .relocation(&mut bytes, table.is_rela, &relocation);
-            }
-            patch.write(image, extent.offset, bytes);
-        }
-    }
+/// A relocation may use a section's symbol as a base for an address far outside of that section.
+fn is_relocated_against(image: &Image, symbol: SymbolId) -> bool {
+    image
+        .symbolic_relocations()
+        .any(|relocation| SymbolId::of(&relocation) == symbol)
 }

@@ -7,9 +7,10 @@
 
 use std::ops::Range;
 
-use object::write::elf::Sym;
+use object::elf;
+use object::write::elf::{ProgramHeader, Sym};
 
-use super::{Fault, ensure};
+use super::{Fault, ensure, segments};
 use crate::elf::{Image, Table, common, overlap, without};
 
 /// How much of each file is in memory at once.
@@ -18,11 +19,11 @@ const STEP: u64 = 4 << 20;
 pub(super) fn check(input: &Image, output: &Image, touched: &[Range<u64>]) -> Result<(), Fault> {
     let checked = checked_for_meaning(input, output);
     let vacated = old_tables(input);
-    let symtab = input.symtab().map(Image::section_range).unwrap_or_default();
+    let symtab = symtab_range(input);
     for range in without(touched.to_vec(), &checked) {
         for rest in without(vec![range.clone()], &vacated) {
             if overlap(&rest, &symtab) {
-                check_symtab(input, output, &symtab, &rest)?;
+                check_symtab(input, output, &rest)?;
             }
             for fixed in without(vec![rest], std::slice::from_ref(&symtab)) {
                 compare(input, fixed.start, output, fixed)?;
@@ -32,10 +33,59 @@ pub(super) fn check(input: &Image, output: &Image, touched: &[Range<u64>]) -> Re
             check_vacated(input, output, common(table, &range))?;
         }
     }
+    if let Some(old) = segments::lengthened(input, output) {
+        check_lengthened(input, old, output)?;
+    }
+    if symtab != symtab_range(output) {
+        check_symtab(input, output, &symtab)?;
+    }
     if is_tail_rebuilt(input, output) {
         compare(input, input.trailer().start, output, output.trailer())?;
     }
     Ok(())
+}
+
+/// Its bss is zeros in the file now, and only tables are gone from its end.
+fn check_lengthened(input: &Image, old: &ProgramHeader, output: &Image) -> Result<(), Fault> {
+    let end = output
+        .loads()
+        .next_back()
+        .map_or(0, |new| Image::segment_range(new).end);
+    let content = Image::segment_range(old);
+    let zeros = content.end..old.p_offset + old.p_memsz;
+    let mut tables = Table::ALL
+        .into_iter()
+        .filter_map(|table| output.table(table));
+    let is_clear = end >= zeros.end
+        && is_zero(output.slice(zeros.clone()))
+        && !tables.any(|table| overlap(&table.range(), &zeros));
+    ensure(zeros.is_empty() || is_clear, Fault::Stray(zeros.start))?;
+    for lost in without(vec![end..content.end.max(end)], &movable_ranges(input)) {
+        ensure(is_zero(input.slice(lost.clone())), Fault::Stray(lost.start))?;
+    }
+    Ok(())
+}
+
+/// This form has no early exit, and so is vectorised.
+pub(super) fn is_zero(bytes: &[u8]) -> bool {
+    bytes.iter().fold(0, |bits, byte| bits | byte) == 0
+}
+
+/// The tables, the notes and the interpreter's path.
+fn movable_ranges(image: &Image) -> Vec<Range<u64>> {
+    let mut ranges = Vec::new();
+    for table in Table::ALL {
+        ranges.extend(image.table(table).map(|extent| extent.range()));
+    }
+    for segment in &image.segments {
+        if matches!(
+            segment.p_type,
+            elf::PT_NOTE | elf::PT_GNU_PROPERTY | elf::PT_INTERP
+        ) {
+            ranges.push(Image::segment_range(segment));
+        }
+    }
+    ranges
 }
 
 /// Holds a range of the output against the bytes of the input that start at `source`.
@@ -69,8 +119,11 @@ fn checked_for_meaning(input: &Image, output: &Image) -> Vec<Range<u64>> {
         output.program_headers_range(),
         output.section_headers_range(),
     ];
-    for table in Table::ALL {
-        ranges.extend(output.table(table).map(|extent| extent.range()));
+    ranges.extend(movable_ranges(output));
+    for (old, new) in input.sections.iter().zip(&output.sections) {
+        if new.sh_type == elf::SHT_NOTE && old.sh_offset != new.sh_offset {
+            ranges.push(Image::section_range(new));
+        }
     }
     for table in &input.relocations {
         ranges.push(input.symbolic_part(table).range());
@@ -91,7 +144,8 @@ fn is_tail_rebuilt(input: &Image, output: &Image) -> bool {
 fn end_of_what_stayed(input: &Image, output: &Image) -> u64 {
     let added = output.loads().next_back().map(Image::segment_range);
     let added = added.unwrap_or_default();
-    let mut end = 0;
+    let lengthened = segments::lengthened(input, output).map(Image::segment_range);
+    let mut end = lengthened.map_or(0, |old| old.end.min(added.end));
     for load in output.loads().rev().skip(1) {
         end = end.max(Image::segment_range(load).end);
     }
@@ -116,8 +170,7 @@ fn old_tables(input: &Image) -> Vec<Range<u64>> {
 /// Where a table was, each byte is zero or as it was.
 fn check_vacated(input: &Image, output: &Image, range: Range<u64>) -> Result<(), Fault> {
     let after = output.slice(range.clone());
-    // This form has no early exit, and so is vectorised.
-    if after.iter().fold(0, |bits, byte| bits | byte) == 0 {
+    if is_zero(after) {
         return Ok(());
     }
     let mut pairs = input.slice(range.clone()).iter().zip(after);
@@ -127,20 +180,22 @@ fn check_vacated(input: &Image, output: &Image, range: Range<u64>) -> Result<(),
     }
 }
 
-/// The entries of .symtab within `range` changed only to follow what they name.
-fn check_symtab(
-    input: &Image,
-    output: &Image,
-    symtab: &Range<u64>,
-    range: &Range<u64>,
-) -> Result<(), Fault> {
+fn symtab_range(image: &Image) -> Range<u64> {
+    image.symtab().map(Image::section_range).unwrap_or_default()
+}
+
+/// The entries of .symtab within a range of the input changed only to follow what they name.
+fn check_symtab(input: &Image, output: &Image, range: &Range<u64>) -> Result<(), Fault> {
+    let symtab = &symtab_range(input);
+    let moved_by = symtab_range(output).start.wrapping_sub(symtab.start);
     let each = input.encoder.sym_size();
     let range = common(symtab, range);
     for index in (range.start - symtab.start) / each..(range.end - symtab.start).div_ceil(each) {
         let start = symtab.start + index * each;
         let entry = start..symtab.end.min(start + each);
         let before = input.slice(entry.clone());
-        let after = output.slice(entry);
+        let after =
+            output.slice(entry.start.wrapping_add(moved_by)..entry.end.wrapping_add(moved_by));
         if before != after {
             let before = input.decode_symbol(before, 0);
             let after = output.decode_symbol(after, 0);

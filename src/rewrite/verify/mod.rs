@@ -4,7 +4,10 @@
 mod bytes;
 mod fault;
 mod fused;
+mod relocations;
 mod second;
+mod sections;
+mod segments;
 mod structure;
 mod symbols;
 

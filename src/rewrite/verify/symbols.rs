@@ -1,15 +1,17 @@
-//! Each symbol met its planned fate, each export is found through each hash table, and each relocation still
-//! means what it meant.
+//! Each symbol met its planned fate, and each export is found through each hash table.
 
 use foldhash::HashMap;
 use object::elf;
-use oxc_index::IndexVec;
+use oxc_index::{IndexVec, index_vec};
 use smallvec::SmallVec;
 
-use super::{Fault, ensure};
+use super::{Fault, ensure, relocations};
 use crate::edit::{Edits, Fate};
-use crate::elf::{Image, Key, Symbol, SymbolId, Table, VERSYM_HIDDEN};
+use crate::elf::{Image, Key, Symbol, SymbolId, Table, VERSYM_HIDDEN, Version};
 use crate::text::show;
+
+/// The index in the output of each symbol of the input that stays.
+pub(super) type NewIndices = IndexVec<SymbolId, Option<SymbolId>>;
 
 pub(super) fn check(input: &Image, edits: &Edits, output: &Image) -> Result<(), Fault> {
     let new_indices = if edits.reorders() {
@@ -17,64 +19,69 @@ pub(super) fn check(input: &Image, edits: &Edits, output: &Image) -> Result<(), 
     } else {
         same_order(input, output)?
     };
+    let mut old = Vec::new();
+    let mut new = Vec::new();
+    for &index in input.name_order() {
+        if let Some(successor) = new_indices[index] {
+            old.push(index);
+            new.push(successor);
+        }
+    }
     let versions = edits.linkage.versions();
-    let stays = |&old: &SymbolId| Some((old, new_indices[old]?));
-    let (old, new): (Vec<SymbolId>, Vec<SymbolId>) =
-        input.name_order().iter().filter_map(stays).unzip();
-    for (before, after) in input
-        .symbols_at(&old)
-        .map(|old| edits.outcome(&old))
-        .zip(output.symbols_at(&new))
-    {
-        let (versym, bind) = (before.versym, before.bind());
-        let version = versions.get(usize::from(versym & !VERSYM_HIDDEN));
-        let is_versioned = bind == elf::STB_LOCAL
-            || version == Some(&output.version(after.versym))
-                && before.is_compat() == after.is_compat()
-                && (after.versym != 0 || versym == 0);
-        let is_same = after.name == &*edits.name(&before)
-            && (after.bind(), after.entry.st_other) == (bind, before.entry.st_other)
-            && (is_same_thing(&before, &after)
-                || moved_with_its_section(input, &before, output, &after));
-        if !is_same || !is_versioned {
+    for (before, after) in input.symbols_at(&old).zip(output.symbols_at(&new)) {
+        let planned = edits.outcome(&before);
+        let is_as_planned = after.name == &*edits.name(&planned)
+            && after.bind() == planned.bind()
+            && after.entry.st_other == planned.entry.st_other
+            && has_followed(input, &planned, output, &after)
+            && has_its_version(&planned, &versions, output, &after);
+        if !is_as_planned {
             return Err(Fault::Symbol(show(before.name)));
         }
     }
-    relocations(input, edits, output, &new_indices)
+    relocations::check(input, edits, output, &new_indices)
 }
 
-fn is_same_thing(a: &Symbol, b: &Symbol) -> bool {
-    let thing = |s: &Symbol| {
-        (
-            s.kind(),
-            s.entry.st_shndx,
-            s.entry.st_value,
-            s.entry.st_size,
-        )
-    };
-    thing(a) == thing(b)
+fn has_its_version(planned: &Symbol, versions: &[Version], output: &Image, after: &Symbol) -> bool {
+    if planned.bind() == elf::STB_LOCAL {
+        return true;
+    }
+    versions.get(usize::from(planned.versym & !VERSYM_HIDDEN))
+        == Some(&output.version(after.versym))
+        && planned.is_compat() == after.is_compat()
+        && (after.versym != 0 || planned.versym == 0)
 }
 
-fn moved_with_its_section(input: &Image, a: &Symbol, output: &Image, b: &Symbol) -> bool {
-    let within = |image: &Image, symbol: &Symbol| {
-        let section = image
-            .sections
-            .get(usize::from(symbol.entry.st_shndx.index()?))?;
-        Some((
-            symbol.kind(),
-            symbol.entry.st_shndx,
-            symbol.entry.st_value.wrapping_sub(section.sh_addr),
-            symbol.entry.st_size,
-        ))
-    };
-    within(input, a).is_some() && within(input, a) == within(output, b)
+#[inline]
+fn is_alike(a: &Symbol, b: &Symbol) -> bool {
+    a.kind() == b.kind()
+        && a.entry.st_shndx == b.entry.st_shndx
+        && a.entry.st_size == b.entry.st_size
+}
+
+#[inline]
+pub(super) fn is_same_thing(a: &Symbol, b: &Symbol) -> bool {
+    is_alike(a, b) && a.entry.st_value == b.entry.st_value
+}
+
+/// Whether it is the same thing, or has moved with its section.
+fn has_followed(input: &Image, before: &Symbol, output: &Image, after: &Symbol) -> bool {
+    if is_same_thing(before, after) {
+        return true;
+    }
+    let offset = offset_in_section(input, before);
+    is_alike(before, after) && offset.is_some() && offset == offset_in_section(output, after)
+}
+
+fn offset_in_section(image: &Image, symbol: &Symbol) -> Option<u64> {
+    let section = image
+        .sections
+        .get(usize::from(symbol.entry.st_shndx.index()?))?;
+    Some(symbol.entry.st_value.wrapping_sub(section.sh_addr))
 }
 
 /// With the same names in the same order, the same hash tables find what they found.
-fn same_order(
-    input: &Image,
-    output: &Image,
-) -> Result<IndexVec<SymbolId, Option<SymbolId>>, Fault> {
+fn same_order(input: &Image, output: &Image) -> Result<NewIndices, Fault> {
     ensure(
         input.symbol_count() == output.symbol_count(),
         Fault::SymbolCount,
@@ -88,74 +95,60 @@ fn same_order(
     Ok(input.symbol_ids().map(Some).collect())
 }
 
-/// Finds each symbol that is to stay, the way that a loader would, and checks that no other is left.
-fn trace(
-    input: &Image,
-    edits: &Edits,
-    output: &Image,
-) -> Result<IndexVec<SymbolId, Option<SymbolId>>, Fault> {
-    let is_local = |image: &Image, index| image.unnamed_symbol(index).bind() == elf::STB_LOCAL;
-    let first_global = output
-        .symbol_ids()
-        .take_while(|&index| is_local(output, index))
+fn count_locals(output: &Image) -> Result<usize, Fault> {
+    let locals = output
+        .unnamed_symbols()
+        .take_while(|symbol| symbol.bind() == elf::STB_LOCAL)
         .count();
     let stated = output
         .section_of(Table::Symbols)
-        .map_or(first_global, |index| {
-            output.sections[index].sh_info as usize
-        });
+        .map(|index| output.sections[index].sh_info as usize);
     ensure(
-        stated == first_global && first_global > 0,
+        locals > 0 && stated.is_none_or(|stated| stated == locals),
         Fault::LocalCount,
     )?;
+    Ok(locals)
+}
 
+/// Finds each symbol that is to stay, the way that a loader would, and checks that no other is left.
+fn trace(input: &Image, edits: &Edits, output: &Image) -> Result<NewIndices, Fault> {
+    let first_global = count_locals(output)?;
     // Namesakes keep their order, since they hash alike.
     let mut unclaimed: HashMap<&[u8], SmallVec<[SymbolId; 1]>> = HashMap::default();
     unclaimed.reserve(output.symbol_count() - first_global);
-    for symbol in (first_global..output.symbol_count())
-        .map(SymbolId::new)
+    for index in (first_global..output.symbol_count())
         .rev()
-        .map(|index| output.symbol(index))
+        .map(SymbolId::new)
     {
-        unclaimed.entry(symbol.name).or_default().push(symbol.index);
+        unclaimed
+            .entry(output.symbol(index).name)
+            .or_default()
+            .push(index);
     }
-    let mut locals = output.symbol_ids().take(first_global);
-    let mut new_indices = oxc_index::index_vec![None; input.symbol_count()];
-    for old in input
-        .symbol_ids()
-        .filter(|&old| edits.symbol(old).fate != Fate::Hide)
-    {
+    let mut locals = output.symbols().take(first_global);
+    let mut new_indices = index_vec![None; input.symbol_count()];
+    for old in input.symbol_ids() {
+        if edits.symbol(old).fate == Fate::Hide {
+            continue;
+        }
         let before = input.symbol(old);
         let name = edits.name(&before);
-        let is_old_local = |&index: &SymbolId| {
-            let after = output.symbol(index);
-            (after.name, after.entry.st_other) == (before.name, before.entry.st_other)
-                && (is_same_thing(&before, &after)
-                    || moved_with_its_section(input, &before, output, &after))
-        };
-        let new = if is_local(input, old) {
-            locals.find(is_old_local)
+        let new = if before.bind() == elf::STB_LOCAL {
+            let found = locals.find(|after| {
+                after.name == before.name
+                    && after.entry.st_other == before.entry.st_other
+                    && has_followed(input, &before, output, after)
+            });
+            found.map(|after| after.index)
         } else {
             unclaimed.get_mut(&*name).and_then(SmallVec::pop)
         };
-        let new = new.ok_or_else(|| Fault::SymbolGone(show(&*name)))?;
+        let Some(new) = new else {
+            return Err(Fault::SymbolGone(show(&*name)));
+        };
         new_indices[old] = Some(new);
-        let key = Key::new(&name);
-        for kind in output
-            .hash_kinds()
-            .filter(|_| edits.outcome(&before).is_findable())
-        {
-            let was_found = || {
-                input
-                    .find_through(kind, &Key::new(before.name), |symbol| symbol.index == old)
-                    .is_some()
-            };
-            let is_found = output
-                .find_through(kind, &key, |symbol| symbol.index == new)
-                .is_some();
-            if !is_found && was_found() {
-                return Err(Fault::NotFound(show(&*name)));
-            }
+        if edits.outcome(&before).is_findable() && is_lost(input, &before, output, &name, new) {
+            return Err(Fault::NotFound(show(&*name)));
         }
     }
     match unclaimed.into_iter().find(|(_, left)| !left.is_empty()) {
@@ -164,42 +157,17 @@ fn trace(
     }
 }
 
-fn relocations(
-    input: &Image,
-    edits: &Edits,
-    output: &Image,
-    new_indices: &IndexVec<SymbolId, Option<SymbolId>>,
-) -> Result<(), Fault> {
-    ensure(
-        input.relocations == output.relocations,
-        Fault::RelocationTable,
-    )?;
-    for table in &input.relocations {
-        // The relative ones are never edited, so `bytes` compares them, along with code and data.
-        let extent = input.symbolic_part(table);
-        for (a, b) in input
-            .decode_relocations(extent, table.is_rela)
-            .zip(output.decode_relocations(extent, table.is_rela))
-        {
-            let (old, new) = (SymbolId::of(&a), SymbolId::of(&b));
-            let (before, after) = (
-                edits.outcome(&input.unnamed_symbol(old)),
-                output.unnamed_symbol(new),
-            );
-            let is_right = if edits.symbol(old).binds_locally(input.usage(a.r_type)) {
-                after.bind() == elf::STB_LOCAL
-                    && after.entry.st_other
-                        == before.entry.st_other.with_visibility(elf::STV_HIDDEN)
-            } else {
-                new_indices.get(old) == Some(&Some(new))
-                    || before.is_local()
-                        && after.entry.st_other == before.entry.st_other
-                        && after.bind() == elf::STB_LOCAL
-            };
-            let is_same = (a.r_offset, a.r_type, a.r_addend) == (b.r_offset, b.r_type, b.r_addend)
-                && is_same_thing(&before, &after);
-            ensure(is_right && is_same, Fault::Relocation(a.r_offset))?;
-        }
-    }
-    Ok(())
+/// Whether a hash table led to the symbol in the input, and does not in the output.
+fn is_lost(input: &Image, before: &Symbol, output: &Image, name: &[u8], new: SymbolId) -> bool {
+    let key = Key::new(name);
+    output.hash_kinds().any(|kind| {
+        output
+            .find_through(kind, &key, |symbol| symbol.index == new)
+            .is_none()
+            && input
+                .find_through(kind, &Key::new(before.name), |symbol| {
+                    symbol.index == before.index
+                })
+                .is_some()
+    })
 }

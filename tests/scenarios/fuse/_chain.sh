@@ -55,6 +55,7 @@ fuses() {
 # lint_fused OUTPUT PART...   readelf and eu-elflint say nothing of OUTPUT that they say of no part.
 lint_fused() {
     local part new
-    new=$(comm -13 <(for part in "${@:2}"; do complaints "$part"; done | sort -u) <(complaints "$1"))
+    new=$(comm -13 <(for part in "${@:2}"; do complaints "$part"; done | as_one_table) <(complaints "$1" | as_one_table))
     [ -z "$new" ] || fail "new complaints about $1:" "$new"
 }
+as_one_table() { sed 's/[.]rela[.]plt/.rela.dyn/' | sort -u; }

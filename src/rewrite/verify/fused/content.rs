@@ -10,7 +10,7 @@ use super::relocations::Constant;
 use super::{Fault, Fused, ensure};
 use crate::edit::PartId;
 use crate::elf::{Image, Table, without};
-use crate::rewrite::verify::bytes::compare;
+use crate::rewrite::verify::bytes::{compare, is_zero};
 
 /// Tables are this close to one another at most, if only alignment keeps them apart.
 const PADDING: u64 = 16;
@@ -126,13 +126,15 @@ impl Fused<'_> {
                     .iter()
                     .any(|other| crate::elf::overlap(other, &block));
             ensure(is_sound, fault.clone())?;
-            self.locate(
-                &part.image,
-                old.p_vaddr..old.p_vaddr + old.p_filesz,
-                new.p_vaddr + block.start,
-                changed,
-                stretches,
-            )?;
+            if old.p_filesz > 0 {
+                self.locate(
+                    &part.image,
+                    old.p_vaddr..old.p_vaddr + old.p_filesz,
+                    new.p_vaddr + block.start,
+                    changed,
+                    stretches,
+                )?;
+            }
             // Its .tbss may lie within the template, before another part's .tdata.
             let zeros = block.start + old.p_filesz..block.end.min(new.p_filesz);
             if !zeros.is_empty() {
@@ -173,8 +175,4 @@ fn is_padding(image: &Image, addresses: &Range<u64>) -> bool {
         && image
             .mapped(addresses.start, size)
             .is_some_and(|extent| is_zero(image.read(extent)))
-}
-
-fn is_zero(bytes: &[u8]) -> bool {
-    bytes.iter().all(|&byte| byte == 0)
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# demo.sh [--rocm]   Shows two libraries clash over LLVM, runs `hide`, and shows the clash gone.
+# demo.sh [--rocm]   Shows two libraries clash over LLVM, and the clash gone after `hide` and after `fuse`.
 # It needs cargo and a C++ compiler. --rocm uses Debian 12's real comgr and a static LLVM 14, fetched with apt-get.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -27,7 +27,8 @@ case ${1:-} in
         ;;
     '')
         ours=liba.so theirs=libb.so work_steps=(a_version b_version)
-        c++ -shared -fPIC -DNAME=a -DVERSION=1 "$root"/testdata/clash/*.cpp -o $ours
+        c++ -shared -fPIC -DVERSION=1 "$root/testdata/clash/llvm.cpp" -Wl,-soname,libLLVM.so.1 -o libLLVM.so.1
+        c++ -shared -fPIC -DNAME=a "$root/testdata/clash/user.cpp" libLLVM.so.1 -Wl,-rpath,\$ORIGIN -o $ours
         c++ -shared -fPIC -DNAME=b -DVERSION=2 "$root"/testdata/clash/*.cpp -o $theirs
         ;;
     *) echo 'usage: demo.sh [--rocm]' >&2 && exit 2 ;;
@@ -39,3 +40,9 @@ fails elfisolate check opener --global "$theirs" --local "$ours"
 show elfisolate hide --prefix llvm:: "$ours"
 show elfisolate check "$theirs" isolated/"$ours"
 show ./opener global=./"$theirs" local=isolated/"$ours" "${work_steps[@]}"
+
+printf '\n%s\n' 'Or as one file, with no LLVM in its symbols or its dependencies.'
+show elfisolate fuse --prefix llvm:: "$ours" -o fused/
+show ./opener global=./"$theirs" local=fused/"$ours" "${work_steps[@]}"
+printf '\n$ %s\n' "{ nm -DC fused/$ours; ldd fused/$ours; } | grep -ci llvm"
+if { nm -DC fused/"$ours" && ldd fused/"$ours"; } | grep -ci llvm; then echo 'That should have been 0.' && exit 1; fi

@@ -1,15 +1,17 @@
 //! What the targets in tests/fuzz call. It is compiled only under `cargo fuzz`.
 
 use std::os::fd::AsRawFd;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
+use crate::command::{Destination, EditJob};
 use crate::edit::{Edits, FileId};
-use crate::elf::{Image, Mapped};
+use crate::elf::{Image, Mapped, frame_pointers};
 use crate::loader::{Cache, Loader, SearchOptions};
 use crate::name::{self, Glob};
 use crate::origin::Catalogue;
 use crate::plan::{self, Edit, Isolation, Member, NeededChange, PathChange, Request, Set, Setting};
+use crate::progress::Silent;
 use crate::rewrite::verify::verify;
 use crate::script::Script;
 use crate::select::Select;
@@ -94,10 +96,18 @@ pub fn elf(bytes: &[u8]) {
     let Ok(patch) = crate::rewrite::layout::lay_out(&image, &plan.files.raw[0].edits) else {
         return;
     };
+    // Where code follows the program headers, bss is written out.
+    let bss = image
+        .loads()
+        .next_back()
+        .map_or(0, |load| load.p_memsz - load.p_filesz);
     assert!(
-        patch.len < 100 * bytes.len() as u64 + 65536,
+        patch.len < 100 * bytes.len() as u64 + 65536 + bss,
         "the output is huge"
     );
+    if patch.len > 16 << 20 {
+        return;
+    }
     let mut output = bytes[..patch.keep as usize].to_vec();
     output.resize(
         (patch.len - (patch.trailer.end - patch.trailer.start)) as usize,
@@ -111,22 +121,71 @@ pub fn elf(bytes: &[u8]) {
     patch.writes.iter().for_each(|(offset, bytes)| {
         output[*offset as usize..][..bytes.len()].copy_from_slice(bytes)
     });
-    let (_file, path) = in_memory(&output);
-    let written = Mapped::open(&path).unwrap();
+    let (_output, written) = in_memory(&output);
+    let written = Mapped::open(&written).unwrap();
     if let Err(fault) = verify(
         &image,
         &plan.files[FileId::new(0)].edits,
         written,
         &[0..patch.len],
     ) {
-        // The second parser and the header checks are stricter than the reader. What they fault in
-        // the input too is no fault of the edit.
-        let unedited = verify(&image, &Edits::none(&image), image.file.clone(), &[]);
         assert!(
-            unedited.is_err(),
+            !is_sound(&image.file.path),
             "a sound input gave a wrong output: {fault}"
         );
     }
+}
+
+/// A library's unwind tables, and the same bytes read as a bare .eh_frame.
+pub fn unwind(bytes: &[u8]) {
+    let check = |frames: &[u8]| {
+        let mut end = 0;
+        _ = frame_pointers(frames, |pointer| {
+            assert!(end <= pointer.at, "two addresses overlap");
+            end = pointer.at + pointer.width;
+            assert!(end <= frames.len(), "an address leaves the table");
+        });
+    };
+    check(bytes);
+    let (_file, path) = in_memory(bytes);
+    if let Ok(image) = Image::parse(Mapped::open(&path).unwrap())
+        && let Ok(Some(unwind)) = image.unwind()
+    {
+        check(image.read(unwind.frames));
+    }
+}
+
+/// The bytes as libx.so, linked into the library that `FUZZ_USER` names. What `fuse` accepts, it
+/// must get right.
+pub fn fuse(bytes: &[u8]) {
+    let folder = tempfile::tempdir().unwrap();
+    let user = folder.path().join("libuser.so");
+    std::fs::copy(std::env::var_os("FUZZ_USER").unwrap(), &user).unwrap();
+    std::fs::write(folder.path().join("libx.so"), bytes).unwrap();
+    let mut job = EditJob::default();
+    job.common.inputs.push(user);
+
+    job.common.search.sysroot = Some(folder.path().into());
+    job.destination = Destination::Path(folder.path().join("fused.so"));
+    job.fuse = Some(Default::default());
+    job.request.force = true;
+    let mut isolation = Isolation::default();
+    isolation.select.private.push(b"libx*".to_vec());
+    job.request.edits.push(Edit::Hide(isolation));
+    if let Err(error) = job.run(&Silent) {
+        let is_ours = error.to_string().contains("failed verification");
+        assert!(
+            !is_ours || !is_sound(&folder.path().join("libx.so")),
+            "{error}"
+        );
+    }
+}
+
+/// The second parser and the header checks are stricter than the reader. What they fault in the
+/// input too is no fault of the edit.
+fn is_sound(path: &Path) -> bool {
+    let image = Image::parse(Mapped::open(path).unwrap());
+    image.is_ok_and(|image| verify(&image, &Edits::none(&image), image.file.clone(), &[]).is_ok())
 }
 
 pub fn name(bytes: &[u8]) {

@@ -9,12 +9,26 @@ use std::borrow::Cow;
 
 use foldhash::{HashMap, HashSet};
 use object::elf;
-use oxc_index::{IndexSlice, IndexVec};
+use oxc_index::{IndexVec, index_vec};
 
+use super::parts::{self, Parts};
 use crate::edit::{Fate, Global, GlobalId, PartId, PartSymbol, Target};
 use crate::elf::{Key, Linkage, Symbol, SymbolId, Use, VERSYM_GLOBAL, VERSYM_HIDDEN, Version};
 use crate::loader::{View, Wanted};
 use crate::plan::FilePlan;
+
+/// Older linkers export these from every library. A part's would say nothing true of the file.
+const LINKERS_MARKS: [&[u8]; 9] = [
+    b"_init",
+    b"_fini",
+    b"_edata",
+    b"_end",
+    b"__end__",
+    b"__bss_start",
+    b"__bss_start__",
+    b"__bss_end__",
+    b"_bss_end__",
+];
 
 pub(super) struct Names {
     pub globals: IndexVec<GlobalId, Global>,
@@ -22,7 +36,7 @@ pub(super) struct Names {
 }
 
 struct Resolver<'a> {
-    parts: &'a IndexSlice<PartId, [&'a FilePlan]>,
+    parts: &'a Parts<'a>,
     /// The tagged names that a file other than the parts has too.
     shared: &'a HashSet<Vec<u8>>,
     musl: bool,
@@ -30,11 +44,12 @@ struct Resolver<'a> {
     needed: HashMap<Version<'a>, u16>,
     globals: IndexVec<GlobalId, Global>,
     exports: HashMap<PartSymbol, GlobalId>,
+    unique: HashMap<Cow<'a, [u8]>, PartSymbol>,
     imports: HashMap<(Cow<'a, [u8]>, u16), GlobalId>,
 }
 
 pub(super) fn resolve(
-    parts: &IndexSlice<PartId, [&FilePlan]>,
+    parts: &Parts,
     linkage: &Linkage,
     shared: &HashSet<Vec<u8>>,
     musl: bool,
@@ -46,6 +61,7 @@ pub(super) fn resolve(
         needed: HashMap::default(),
         globals: IndexVec::new(),
         exports: HashMap::default(),
+        unique: HashMap::default(),
         imports: HashMap::default(),
     };
     for (index, version) in linkage.versions().into_iter().enumerate() {
@@ -54,7 +70,11 @@ pub(super) fn resolve(
         }
     }
     resolver.add_exports();
-    let targets = parts.indices().map(|part| resolver.targets(part)).collect();
+    let mut targets = index_vec![IndexVec::new(); parts.len()];
+    // The loader relocates libraries in the order in which it starts them.
+    for part in parts::start_order(parts, musl) {
+        targets[part] = resolver.targets(part);
+    }
     Names {
         globals: resolver.globals,
         targets,
@@ -79,7 +99,11 @@ impl<'a> Resolver<'a> {
                 let name = file.edits.name(&symbol);
                 let versym = if part == PartId::USER {
                     symbol.versym
-                } else if symbol.is_compat() || !image.is_export(&symbol) || taken.contains(&name) {
+                } else if symbol.is_compat()
+                    || !image.is_export(&symbol)
+                    || taken.contains(&name)
+                    || LINKERS_MARKS.contains(&symbol.name)
+                {
                     continue;
                 } else {
                     VERSYM_GLOBAL
@@ -110,6 +134,10 @@ impl<'a> Resolver<'a> {
         let file = self.parts[part];
         let image = &*file.member.image;
         let versions = file.edits.linkage.versions();
+        let mut is_referenced = index_vec![false; image.symbol_count()];
+        for relocation in image.symbolic_relocations() {
+            is_referenced[SymbolId::of(&relocation)] = true;
+        }
         let mut targets = IndexVec::with_capacity(image.symbol_count());
         for symbol in image.symbol_ids() {
             let source = PartSymbol { part, symbol };
@@ -121,7 +149,7 @@ impl<'a> Resolver<'a> {
                 } else {
                     let index = usize::from(file.edits.versym(&bare) & !VERSYM_HIDDEN);
                     let needed = versions.get(index).and_then(|v| self.needed.get(v));
-                    self.look_up(source, needed.copied())
+                    self.look_up(source, needed.copied(), is_referenced[symbol])
                 },
             );
         }
@@ -129,22 +157,30 @@ impl<'a> Resolver<'a> {
     }
 
     /// `needed` is the index of its version, if it takes that from a library that is no part.
-    fn look_up(&mut self, source: PartSymbol, needed: Option<u16>) -> Target {
+    fn look_up(&mut self, source: PartSymbol, needed: Option<u16>, is_referenced: bool) -> Target {
         let file = self.parts[source.part];
         let image = &*file.member.image;
         let wanted = file.edits.outcome(&image.symbol(source.symbol));
         // The fused file is not -Bsymbolic as a whole, so what a part bound to itself is bound now.
         let is_protected = wanted.entry.st_other.visibility() == elf::STV_PROTECTED;
-        if wanted.is_defined() && (is_protected || image.is_symbolic() && !wanted.is_unique()) {
+        let is_own = wanted.is_defined() && (is_protected || image.is_symbolic() && !self.musl);
+        if is_own && !wanted.is_unique() {
             return Target::Within(source);
         }
         let is_private = self.is_private(file, &wanted);
+        let found = if is_own {
+            Some(source)
+        } else {
+            self.definition(source)
+        };
         // `memcpy@GLIBC_2.14` stays that lookup, even where a part has a `memcpy`.
-        if (is_private || needed.is_none())
-            && let Some(found) = self.definition(source)
-        {
-            let export = self.exports.get(&found).copied();
-            return export.map_or(Target::Within(found), Target::Global);
+        if let Some(mut found) = found.filter(|_| is_private || needed.is_none()) {
+            if is_referenced {
+                found = self.through_unique_table(found);
+            }
+            return self
+                .export_of(found)
+                .map_or(Target::Within(found), Target::Global);
         }
         if wanted.is_defined() {
             return Target::Within(source);
@@ -155,16 +191,37 @@ impl<'a> Resolver<'a> {
         Target::Global(self.import(source, &wanted, needed.unwrap_or(VERSYM_GLOBAL)))
     }
 
+    /// The first UNIQUE definition that glibc meets serves every later lookup that finds one.
+    fn through_unique_table(&mut self, found: PartSymbol) -> PartSymbol {
+        let file = self.parts[found.part];
+        let symbol = file.member.image.symbol(found.symbol);
+        if self.musl || !symbol.is_unique() {
+            return found;
+        }
+        *self.unique.entry(file.edits.name(&symbol)).or_insert(found)
+    }
+
+    /// The export that stands for a public definition, which may be an earlier part's namesake.
+    fn export_of(&self, found: PartSymbol) -> Option<GlobalId> {
+        let file = self.parts[found.part];
+        if file.edits.symbol(found.symbol).fate != Fate::Keep && self.shared.is_empty() {
+            return None;
+        }
+        let export = self
+            .exports
+            .get(&found)
+            .or_else(|| self.exports.get(&self.definition(found)?));
+        export.copied()
+    }
+
     /// The first definition among the parts that fits a symbol, under the names that `hide` gives them.
     fn definition(&self, source: PartSymbol) -> Option<PartSymbol> {
         let requester = self.parts[source.part];
         let wanted = requester.member.image.symbol(source.symbol);
         let name = requester.edits.name(&wanted);
         let key = Key::new(&name);
-        // The loader's table of UNIQUE symbols ignores versions.
-        let node = view(requester)
-            .node(requester.edits.versym(&wanted))
-            .filter(|_| !wanted.is_unique());
+
+        let node = view(requester).node(requester.edits.versym(&wanted));
         let wanted = Wanted {
             key: &key,
             node,

@@ -8,11 +8,13 @@ use elfisolate::fuzzing;
 static TARGET: LazyLock<fn(&[u8])> =
     LazyLock::new(|| match std::env::var("FUZZ_TARGET").as_deref() {
         Ok("elf") => fuzzing::elf,
+        Ok("unwind") => fuzzing::unwind,
+        Ok("fuse") => fuzzing::fuse,
         Ok("name") => fuzzing::name,
         Ok("script") => fuzzing::script,
         Ok("cache") => fuzzing::cache,
         Ok("glob") => fuzzing::glob,
-        _ => panic!("set FUZZ_TARGET to elf, name, script, cache or glob"),
+        _ => panic!("set FUZZ_TARGET to elf, unwind, fuse, name, script, cache or glob"),
     });
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| TARGET(bytes));

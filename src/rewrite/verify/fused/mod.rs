@@ -132,3 +132,6 @@ fn wants_executable_stack(image: &Image) -> bool {
         .segment(elf::PT_GNU_STACK)
         .is_none_or(|stack| stack.p_flags.contains(elf::PF_X))
 }
+
+#[cfg(test)]
+mod tests;

@@ -81,15 +81,6 @@ impl Error {
         Self::about(file, Explanation::new(cause, next))
     }
 
-    /// Sound files, but the edit would select nothing or break something.
-    pub(crate) fn refusal(
-        file: impl Into<Text>,
-        cause: impl Into<String>,
-        next: impl Into<String>,
-    ) -> Self {
-        Self::refused(file, Explanation::new(cause, next))
-    }
-
     pub(crate) fn usage(cause: impl Into<String>, next: impl Into<String>) -> Self {
         Self::of(Explanation::new(cause, next))
     }
@@ -115,17 +106,6 @@ impl Error {
             ),
             next,
         )
-    }
-
-    pub(crate) fn with_next(self, next: impl Into<String>) -> Self {
-        Self {
-            problem: Arc::new(Explanation::new(self.cause(), next)),
-            ..self
-        }
-    }
-
-    pub(crate) fn cause(&self) -> String {
-        self.explain().cause
     }
 
     /// The command line's exit status: 1 if nothing was selected or the plan was unsafe, and otherwise 2.

@@ -90,9 +90,15 @@ pub fn elf(bytes: &[u8]) {
         ..SearchOptions::default()
     })
     .unwrap();
-    let Ok(plan) = plan::plan(&request, &set, &loader, &CATALOGUE, &|_| {}) else {
+    let Ok(survey) = plan::Survey::new(&request, &set, &loader) else {
         return;
     };
+    let Ok(plan) = plan::gather(&request, &set, &survey, &CATALOGUE).and_then(plan::plan) else {
+        return;
+    };
+    if plan.refuse_uneditable(&request).is_err() {
+        return;
+    }
     let Ok(patch) = crate::rewrite::layout::lay_out(&image, &plan.files.raw[0].edits) else {
         return;
     };

@@ -37,6 +37,7 @@ mod package;
 mod paths;
 mod plan;
 mod progress;
+mod prove;
 mod remark;
 mod rewrite;
 mod script;

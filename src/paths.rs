@@ -62,6 +62,14 @@ pub fn relative(from: &Path, to: &Path) -> PathBuf {
     up.chain(to.components().skip(shared)).collect()
 }
 
+/// A relative path as an entry of a search path.
+pub fn from_origin(way: &Path) -> Vec<u8> {
+    if way.as_os_str().is_empty() {
+        return b"$ORIGIN".to_vec();
+    }
+    [b"$ORIGIN/", bytes_of(way)].concat()
+}
+
 /// A name with its last component replaced, and otherwise spelled as it was: a leading `./` stays.
 pub fn with_last(name: &[u8], last: &Path) -> Vec<u8> {
     let start = memchr::memrchr(b'/', name).map_or(0, |slash| slash + 1);

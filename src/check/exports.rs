@@ -6,7 +6,7 @@ use super::{Attribution, Checker, Confidence, Cure, Detail, Finding, Isolate, Se
 use crate::error::Result;
 use crate::origin;
 use crate::package::Inputs;
-use crate::select::{Choice, Select, Selector};
+use crate::select::{Choice, Extent, Select, Selector};
 
 /// A fault for each input that exports what `hide` would take of an origin. Besides one of the
 /// catalogue, that may be a namespace (`xla::`) or a C prefix (`hwloc_`).
@@ -25,7 +25,7 @@ pub fn forbidden_exports(checker: &Checker, inputs: &Inputs, origin: &str) -> Re
     let mut findings = Vec::new();
     for input in &inputs.files {
         let image = &input.image;
-        let choices = selector.choose(image, std::iter::empty(), false);
+        let choices = selector.choose(image, std::iter::empty(), Extent::AsAsked);
         let mut names = Vec::new();
         for symbol in image.exports() {
             if choices[symbol.index] == Choice::Yes && !origin::is_tagged(symbol.name) {

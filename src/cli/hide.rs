@@ -70,6 +70,9 @@ struct Extras {
     /// Give the input libraries this suffix, as set-soname does
     #[arg(long, value_name = "S", allow_hyphen_values = true)]
     soname_suffix: Option<String>,
+    /// Give that suffix only to the libraries that match
+    #[arg(long, value_name = "GLOB", requires = "soname_suffix")]
+    only: Vec<OsString>,
     /// Set the search path of every file, as set-runpath --set does
     #[arg(long, value_name = "PATHS")]
     runpath: Option<OsString>,
@@ -85,6 +88,7 @@ impl Extras {
             bind_self: self.bind_self,
             node: self.version_node,
             soname_suffix: self.soname_suffix,
+            only: bytes(self.only),
             ..base
         };
         let path = self.runpath.map(|list| Edit::SearchPath {

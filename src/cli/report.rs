@@ -3,7 +3,7 @@
 use indexmap::{IndexMap, IndexSet};
 
 use super::console::{BOLD, GREEN};
-use crate::command::{Digests, EditReport, Facts, FileReport};
+use crate::command::{Digests, EditReport, Facts, FileReport, ProofReport, SeparationReport};
 use crate::remark::Remark;
 use crate::text::{Text, count, list, list_some};
 
@@ -21,6 +21,10 @@ pub fn render(report: &EditReport) -> Vec<String> {
             lines.extend(changes(file).iter().map(|line| format!("  {line}")));
         }
     }
+    if let Some(proof) = &report.proof {
+        lines.extend(proof.separations.iter().map(separation));
+        lines.push(proven(proof));
+    }
     if !report.packages.is_empty() {
         lines.extend(packages(report));
     }
@@ -28,6 +32,44 @@ pub fn render(report: &EditReport) -> Vec<String> {
         lines.push(summary(report));
     }
     lines
+}
+
+fn separation(separation: &SeparationReport) -> String {
+    let what = match &separation.library {
+        Some(library) => format!("{} copies of {library}", separation.sides.len()),
+        None if separation.is_of_copies => {
+            format!("{} copies of a library", separation.sides.len())
+        }
+        None => "packages that are installed apart".to_owned(),
+    };
+    let sides: Vec<String> = separation
+        .sides
+        .iter()
+        .map(|files| format!("[{}]", list_some(files)))
+        .collect();
+    let names = count(separation.names, "name");
+    format!(
+        "{GREEN}separated{GREEN:#} {what}, with {names} in common: {}",
+        list_some(&sides)
+    )
+}
+
+fn proven(proof: &ProofReport) -> String {
+    let mut claim = format!(
+        "the same libraries and versions in {}",
+        count(proof.loads, "load")
+    );
+    if proof.names > 0 {
+        claim += &format!(
+            ", and the same bindings of {}",
+            count(proof.names, "shared name")
+        );
+    }
+    let exceptions = proof.separations.len() + proof.differences.len();
+    if exceptions > 0 {
+        claim += &format!(", with {} as reported", count(exceptions, "exception"));
+    }
+    format!("{GREEN}proved:{GREEN:#} {claim}")
 }
 
 /// What is said of several files is said once, of the first, and the others are listed under it.

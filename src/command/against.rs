@@ -12,10 +12,11 @@ use crate::origin::Catalogue;
 use crate::package::{Filter, Inputs};
 use crate::plan::{Edit, Request};
 use crate::progress::Progress;
+use crate::remark::Remark;
 use crate::select::Select;
 use crate::text::show;
 
-/// Also returns the opened rivals, whose files the loader may go on using.
+/// Reads all that the selectors name. Also returns the opened rivals, whose files the loader may go on using.
 pub(super) fn resolve(
     request: &Request,
     inputs: &Inputs,
@@ -33,6 +34,7 @@ pub(super) fn resolve(
             Edit::AddVersion { select, .. } => (select, None),
             _ => continue,
         };
+        select.read_files()?;
         if select.against.is_empty() {
             continue;
         }
@@ -60,7 +62,7 @@ fn add(selection: &Selection, select: &mut Select, catalogue: &Catalogue) {
     if !unknown.is_empty() {
         select
             .notes
-            .push(Note::UnknownNamesSelected(unknown).to_string());
+            .push(Remark::of(Note::UnknownNamesSelected(unknown)));
     }
 }
 

@@ -7,17 +7,16 @@ use std::sync::Arc;
 use foldhash::HashSet;
 use rayon::prelude::*;
 
+use crate::edit::FileId;
 use crate::elf::{self, Image, Inode, Mapped};
 use crate::error::{Error, Result};
 use crate::output::{self, OutputProblem};
 use crate::package::{self, InputFile, Inputs, Kind, Package};
 use crate::paths;
-use crate::plan::{Member, Set, Setting};
+use crate::plan::{Entrance, Member, Set, Setting, Tree};
 use crate::text::bytes_of;
 
 const DEFAULT_FOLDER: &str = "isolated";
-/// Archives of one set are taken to be unpacked together, here.
-const ARCHIVE_ROOT: &str = "/\0unpacked";
 
 #[derive(Debug, Clone, Default)]
 pub enum Destination {
@@ -116,16 +115,15 @@ impl Target {
     }
 
     /// Where a package's files will be loaded from.
-    fn home_of(&self, package: &Package) -> PathBuf {
+    pub fn home_of(&self, package: &Package) -> PathBuf {
         if package.is_archive() {
-            return ARCHIVE_ROOT.into();
+            return package.root.clone();
         }
         self.path_for(&package.path)
     }
 
     pub fn set(&self, inputs: &Inputs, with_bystanders: bool) -> Set {
         let mut set = Set::default();
-        set.islands.push(ARCHIVE_ROOT.into());
         for file in &inputs.files {
             set.members.push(member(inputs, file));
         }
@@ -141,10 +139,15 @@ impl Target {
             // A library's `$ORIGIN` is the folder of the link that it is opened by.
             if self.is_in_place() && !member.image.is_program() {
                 add_place(member, &paths::resolve_folder(typed));
+                let real = self.path_for(typed);
+                if paths::resolve(paths::folder(typed)) != paths::folder(&real) {
+                    add_entrance(&mut set, *file, &real, &real);
+                }
             }
         }
         for (path, file) in &inputs.brought_in {
             add_place(&mut set.members[*file], path);
+            add_entrance(&mut set, *file, path, path);
         }
         if self.is_in_place() && with_bystanders {
             set.bystanders.extend(neighbours(&set));
@@ -185,15 +188,38 @@ fn add_package(set: &mut Set, package: &Package, home: PathBuf) {
     for inner in package.islands() {
         set.islands.push(home.join(inner));
     }
-    if !package.is_archive() && package.is_shipped() {
+    if package.is_shipped() {
         set.islands.push(home.clone());
     }
     for entry in &package.entries {
         if let Some(file) = entry.file {
-            add_place(&mut set.members[file], &package.rebase(&entry.path, &home));
+            let planned = package.rebase(&entry.path, &home);
+            add_place(&mut set.members[file], &planned);
+            add_entrance(set, file, &entry.path, &planned);
         }
     }
-    set.trees.push((package.root.clone(), home));
+    for (file, link) in package.links_to_files() {
+        // A program's `$ORIGIN` is the folder of its real file.
+        if !set.members[file].image.is_program() {
+            add_entrance(set, file, link, &package.rebase(link, &home));
+        }
+    }
+    set.trees.push(Tree {
+        from: package.root.clone(),
+        to: home,
+        is_archive: package.is_archive(),
+    });
+}
+
+fn add_entrance(set: &mut Set, file: FileId, path: &Path, planned: &Path) {
+    if paths::folder(path) != paths::folder(&set.members[file].path) {
+        let planned_folder = paths::folder(planned).to_owned();
+        set.side_entrances.push(Entrance {
+            file,
+            path: path.to_owned(),
+            planned_folder,
+        });
+    }
 }
 
 fn add_place(member: &mut Member, path: &Path) {

@@ -10,6 +10,8 @@ use rayon::prelude::*;
 use super::destination::{Destination, Target};
 use super::make::{Made, Maker};
 use super::placing::Placing;
+use super::planning::Planning;
+use super::proof::ProofReport;
 use super::report::{EditReport, FileReport};
 use super::{Common, Part, against, digests, parts};
 use crate::edit::FileId;
@@ -19,9 +21,10 @@ use crate::fusion;
 use crate::loader::Loader;
 use crate::origin::Catalogue;
 use crate::output::{self, Output, Restored};
-use crate::package::{Finished, Inputs, Staging};
-use crate::plan::{self, Edit, FilePlan, Member, Plan, Request, Set, Setting};
+use crate::package::{Depth, Finished, Inputs, Staging};
+use crate::plan::{Draft, Edit, FilePlan, Member, Plan, Request, Set, Setting};
 use crate::progress::Progress;
+use crate::prove::Proven;
 use crate::remark::Remark;
 
 #[derive(Debug, Clone, Default)]
@@ -117,10 +120,10 @@ impl EditJob {
         if self.fuse.is_none() {
             start_copies(&set, target, maker);
         }
-        let plan = self.plan(inputs, &set, maker)?;
+        let Proven { plan, proof } = self.plan(inputs, &set, target, maker)?;
 
         // Names come before bytes, so that a dry run refuses what a real one would.
-        let placing = Placing::new(inputs, target, &plan, self.request.force)?;
+        let placing = Placing::new(inputs, target, &plan, self.request.force, Depth::Contents)?;
         let made = make_files(&plan, inputs, target, maker)?;
 
         let mut files = Vec::new();
@@ -128,6 +131,7 @@ impl EditJob {
             files.push(FileReport::new(file, &placing.outputs[id], made.get(&id)));
         }
         let mut report = EditReport::new(self, &plan, files, inputs, &placing, target);
+        report.proof = (!self.request.verbatim).then(|| ProofReport::new(&proof, &plan));
         if !target.is_in_place() && self.may_break_users() {
             report.warnings.extend(inputs.warn_of_users(&plan));
         }
@@ -151,19 +155,27 @@ impl EditJob {
         Ok(Staged { report, sources })
     }
 
-    fn plan(&self, inputs: &Inputs, set: &Set, maker: &Maker) -> Result<Plan> {
-        let catalogue = Catalogue::load(&self.common.origins)?;
-        let loader = Loader::new(&self.common.search)?.for_any_processor();
-        inputs.introduce_to(&loader);
+    fn plan(&self, inputs: &Inputs, set: &Set, target: &Target, maker: &Maker) -> Result<Proven> {
+        let catalogue = &Catalogue::load(&self.common.origins)?;
+        let loader = &Loader::new(&self.common.search)?.for_any_processor();
+        inputs.introduce_to(loader);
         let (request, _rivals) =
-            against::resolve(&self.request, inputs, &loader, &catalogue, maker.progress)?;
+            against::resolve(&self.request, inputs, loader, catalogue, maker.progress)?;
+        let planning = Planning {
+            inputs,
+            target,
+            whole: set,
+            loader,
+            catalogue,
+        };
         if let Some(options) = &self.fuse {
-            return fusion::plan(&request, options, set, &loader, &catalogue);
+            let hide = |request: &Request, set: &Set| planning.run(request, set, |_| {});
+            return fusion::plan(&request, options, set, loader, &hide);
         }
-        let on_copy = |member: &Member| maker.start_copy(member);
-        parts::plan(&self.parts, &request, set, |request, set| {
-            plan::plan(request, set, &loader, &catalogue, &on_copy)
-        })
+        let start_copies =
+            |draft: &Draft| draft.copies().for_each(|member| maker.start_copy(member));
+        let plan_one = |request: &Request, set: &Set| planning.run(request, set, start_copies);
+        parts::plan(&self.parts, &request, set, &plan_one)
     }
 }
 

@@ -12,6 +12,8 @@ mod make;
 mod make_fused;
 mod parts;
 mod placing;
+mod planning;
+mod proof;
 mod report;
 mod undo;
 
@@ -27,6 +29,7 @@ pub use inspect::{
     facts_of,
 };
 pub use parts::Part;
+pub use proof::{ProofReport, SeparationReport};
 pub use report::{Digests, EditReport, Facts, FileReport, SCHEMA};
 pub use undo::{UndoJob, UndoReport};
 

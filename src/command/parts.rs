@@ -11,7 +11,8 @@ use foldhash::HashMap;
 use crate::edit::FileId;
 use crate::error::Result;
 use crate::paths;
-use crate::plan::{Edit, FilePlan, Plan, Request, Set};
+use crate::plan::{Edit, Request, Set};
+use crate::prove::{PlanAndProve, Proven};
 
 #[derive(Debug, Clone)]
 pub struct Part {
@@ -25,12 +26,12 @@ pub(super) fn plan(
     parts: &[Part],
     request: &Request,
     set: &Set,
-    plan_one: impl Fn(&Request, &Set) -> Result<Plan>,
-) -> Result<Plan> {
-    if parts.is_empty() {
-        return plan_one(request, set);
-    }
+    plan_one: PlanAndProve,
+) -> Result<Proven> {
     let mut joined = plan_one(request, set)?;
+    if parts.is_empty() {
+        return Ok(joined);
+    }
     let mut by_label = HashMap::default();
     for (id, member) in set.members.iter_enumerated() {
         by_label.insert(paths::resolve(&member.label), id);
@@ -46,47 +47,9 @@ pub(super) fn plan(
             edits: part.edits.clone(),
             ..request.clone()
         };
-        join(&mut joined, plan_one(&request, &subset(set, &ids))?, &ids);
+        let Proven { plan, proof } = plan_one(&request, &set.subset(&ids))?;
+        joined.plan.absorb(plan);
+        joined.proof.add(proof);
     }
     Ok(joined)
-}
-
-fn subset(set: &Set, ids: &[FileId]) -> Set {
-    let mut subset = Set {
-        trees: set.trees.clone(),
-        islands: set.islands.clone(),
-        bystanders: set.bystanders.clone(),
-        ..Set::default()
-    };
-    for (id, member) in set.members.iter_enumerated() {
-        if ids.binary_search(&id).is_ok() {
-            subset.members.push(member.clone());
-        } else {
-            subset.bystanders.push(member.clone());
-        }
-    }
-    subset
-}
-
-/// `ids` are the places in `joined` of the part's members. Its private copies are added at the end.
-fn join(joined: &mut Plan, part: Plan, ids: &[FileId]) {
-    let first_copy = joined.files.len();
-    let place = |own: FileId| match ids.get(own.index()) {
-        Some(&id) => id,
-        None => FileId::new(first_copy + own.index() - ids.len()),
-    };
-    for (own, mut file) in part.files.into_iter_enumerated() {
-        file.beside = file.beside.map(place);
-        put(joined, place(own), file);
-    }
-    joined.tag = joined.tag.take().or(part.tag);
-    joined.notes.extend(part.notes);
-    joined.warnings.extend(part.warnings);
-}
-
-fn put(joined: &mut Plan, id: FileId, file: FilePlan) {
-    match joined.files.get_mut(id) {
-        Some(unedited) => *unedited = file,
-        None => _ = joined.files.push(file),
-    }
 }

@@ -13,7 +13,8 @@ use crate::elf::{Image, Inode, Key, Mapped};
 use crate::error::{Context, Error, Result};
 use crate::output;
 use crate::package::{
-    self, Arrangement, Entries, Finished, Inputs, Kind, PackageProblem, Revision, Staging, Times,
+    self, Arrangement, Depth, Entries, Finished, Inputs, Kind, PackageProblem, Revision, Staging,
+    Times,
 };
 use crate::paths;
 use crate::plan::{FilePlan, Plan, Setting};
@@ -24,17 +25,23 @@ pub(super) struct Placing {
     /// One for each package.
     pub arrangements: Vec<Arrangement>,
     /// For `--in-place`: the loose files, and the links that lead to them.
-    surroundings: Option<(Entries, Arrangement)>,
+    pub surroundings: Option<(Entries, Arrangement)>,
     /// Otherwise: each copy of a loose file.
-    copies: IndexMap<PathBuf, FileId>,
+    pub copies: IndexMap<PathBuf, FileId>,
     /// And a link to it, if members need or open it by another name than the one that it has.
-    links: IndexMap<PathBuf, FileId>,
+    pub links: IndexMap<PathBuf, FileId>,
     /// What to call each file's output.
     pub outputs: IndexVec<FileId, PathBuf>,
 }
 
 impl Placing {
-    pub fn new(inputs: &Inputs, target: &Target, plan: &Plan, force: bool) -> Result<Self> {
+    pub fn new(
+        inputs: &Inputs,
+        target: &Target,
+        plan: &Plan,
+        force: bool,
+        depth: Depth,
+    ) -> Result<Self> {
         let mut placing = Self {
             arrangements: Vec::new(),
             surroundings: None,
@@ -42,16 +49,16 @@ impl Placing {
             links: IndexMap::new(),
             outputs: index_vec![PathBuf::new(); plan.files.len()],
         };
-        placing.arrange_packages(inputs, target, plan, force)?;
+        placing.arrange_packages(inputs, target, plan, force, depth)?;
         if target.is_in_place() {
-            placing.arrange_surroundings(inputs, plan)?;
+            placing.arrange_surroundings(inputs, plan, depth)?;
         } else {
             placing.name_copies(inputs, target, plan)?;
             placing.add_links(plan)?;
             placing.refuse_namesakes(inputs, target)?;
         }
         for (file, path) in plan.files.iter().zip(&placing.outputs) {
-            if file.beside.is_some() {
+            if file.beside.is_some() && depth == Depth::Contents {
                 placing.refuse_shared_copy(file, path)?;
             }
         }
@@ -70,6 +77,7 @@ impl Placing {
         target: &Target,
         plan: &Plan,
         force: bool,
+        depth: Depth,
     ) -> Result<()> {
         for package in &inputs.packages {
             let home = target.path_for(&package.path);
@@ -77,8 +85,14 @@ impl Placing {
                 package.check_name(&home)?;
             }
             let entries = &package.entries;
-            let arrangement =
-                package::arrange(entries, Some(package), plan, &inputs.distributions, force)?;
+            let arrangement = package::arrange(
+                entries,
+                Some(package),
+                plan,
+                &inputs.distributions,
+                force,
+                depth,
+            )?;
             for (file, path) in arrangement.files(entries) {
                 self.outputs[file] = package.rebase(&path, &home);
             }
@@ -87,9 +101,10 @@ impl Placing {
         Ok(())
     }
 
-    fn arrange_surroundings(&mut self, inputs: &Inputs, plan: &Plan) -> Result<()> {
+    fn arrange_surroundings(&mut self, inputs: &Inputs, plan: &Plan, depth: Depth) -> Result<()> {
         let entries = package::surroundings(inputs, plan);
-        let arrangement = package::arrange(&entries, None, plan, &inputs.distributions, false)?;
+        let arrangement =
+            package::arrange(&entries, None, plan, &inputs.distributions, false, depth)?;
         for (file, path) in arrangement.files(&entries) {
             self.outputs[file] = path;
         }

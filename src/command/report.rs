@@ -8,6 +8,7 @@ use super::EditJob;
 use super::destination::Target;
 use super::make::Made;
 use super::placing::Placing;
+use super::proof::ProofReport;
 use crate::edit::{Bind, Fate};
 use crate::elf::Linkage;
 use crate::package::{Gain, Inputs};
@@ -24,7 +25,11 @@ pub struct EditReport {
     schema: u32,
     command: &'static str,
     pub dry_run: bool,
+    /// The first of `tags`.
     pub tag: Option<String>,
+    pub tags: Vec<String>,
+    /// The patchelf front has none.
+    pub proof: Option<ProofReport>,
     pub files: Vec<FileReport>,
     pub packages: Vec<PackageReport>,
     pub passed_through: Vec<Passed>,
@@ -121,12 +126,12 @@ impl FileReport {
             private: file.private,
             hidden: edits.count(|edit| edit.fate == Fate::Hide),
             renamed: edits.count(|edit| matches!(edit.fate, Fate::Rename(_))),
-            versioned: edits.count(|edit| edit.versym.is_some() && !edit.defer),
+            versioned: edits.count(|edit| edit.versym.is_some()),
             bound: edits.count(|edit| edit.bind != Bind::None),
             linked_in: Vec::new(),
             before: Facts::new(&member.image.linkage, size),
             after: Facts::new(&edits.linkage, made.map_or(size, |made| made.len)),
-            reasons: file.reasons.clone(),
+            reasons: file.reasons.iter().map(Remark::to_string).collect(),
             cross_check: cross_check.map(CrossCheck::to_string),
             sha256: None,
             is_loose: file.member.setting == Setting::Loose,
@@ -163,9 +168,9 @@ impl EditReport {
                 sha256: None,
             });
         }
-        let mut notes: Vec<Remark> = plan.notes.iter().cloned().map(Remark::of).collect();
+        let mut notes: Vec<Remark> = plan.notes.clone();
         let mut warnings = inputs.warnings.clone();
-        warnings.extend(plan.warnings.iter().cloned().map(Remark::of));
+        warnings.extend(plan.warnings.iter().cloned());
         for arrangement in placing.all_arrangements() {
             notes.extend(arrangement.notes.iter().cloned());
             warnings.extend(arrangement.warnings.iter().cloned());
@@ -182,7 +187,9 @@ impl EditReport {
             schema: SCHEMA,
             command: job.command,
             dry_run: job.dry_run,
-            tag: plan.tag.clone(),
+            tag: plan.tags.first().cloned(),
+            tags: plan.tags.clone(),
+            proof: None,
             files,
             packages,
             passed_through: passed.chain(excluded).collect(),

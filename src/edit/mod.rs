@@ -51,8 +51,6 @@ pub struct SymbolEdit {
     pub fate: Fate,
     /// UNIQUE becomes WEAK.
     pub weaken: bool,
-    /// The definition becomes an import of a dependency's.
-    pub defer: bool,
     pub versym: Option<u16>,
     pub bind: Bind,
 }
@@ -67,7 +65,7 @@ pub enum Fate {
 }
 
 /// Which of the file's own references to an export are to skip the lookup.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub enum Bind {
     #[default]
     None,
@@ -120,6 +118,12 @@ impl Edits {
             .any(|edit| *edit != SymbolEdit::default())
     }
 
+    pub fn renames(&self) -> bool {
+        self.symbols
+            .iter()
+            .any(|edit| matches!(edit.fate, Fate::Rename(_)))
+    }
+
     /// Whether symbols come, go or change their names, so that the hash tables change.
     pub fn reorders(&self) -> bool {
         self.symbols
@@ -155,22 +159,10 @@ impl Edits {
     /// A symbol as it will be if it stays global, but for its name.
     #[inline]
     pub fn outcome<'a>(&self, symbol: &Symbol<'a>) -> Symbol<'a> {
-        let (edit, mut after) = (
-            self.symbol(symbol.index),
-            Symbol {
-                versym: self.versym(symbol),
-                ..symbol.clone()
-            },
-        );
-        if edit.weaken {
+        let mut after = symbol.clone();
+        after.versym = self.versym(symbol);
+        if self.symbol(symbol.index).weaken {
             after.entry.st_info = elf::STB_WEAK | symbol.kind();
-        }
-        if edit.defer {
-            (
-                after.entry.st_shndx,
-                after.entry.st_value,
-                after.entry.st_size,
-            ) = (elf::SHN_UNDEF, 0, 0);
         }
         after
     }

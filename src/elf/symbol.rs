@@ -90,6 +90,10 @@ impl Symbol<'_> {
         self.is_data() && !self.name.starts_with(b"_ZT")
     }
 
+    pub fn is_protected(&self) -> bool {
+        self.entry.st_other.visibility() == elf::STV_PROTECTED
+    }
+
     pub fn is_unique(&self) -> bool {
         self.bind() == elf::STB_GNU_UNIQUE
     }

@@ -8,8 +8,8 @@ use object::elf;
 use super::parts::{Parts, answers_to, position};
 use crate::edit::PartId;
 use crate::elf::{Linkage, NeededVersion, VERSYM_HIDDEN, VersionNeed};
-use crate::plan::{FilePlan, Plan, Set};
-use crate::text::{bytes_of, path_of};
+use crate::plan::{FilePlan, Plan, Set, Tree};
+use crate::text::path_of;
 use crate::{loader, paths};
 
 pub(super) fn merge(parts: &Parts, plan: &Plan, set: &Set) -> Linkage {
@@ -116,7 +116,7 @@ fn search_entries(parts: &Parts, needed: &[Vec<u8>], plan: &Plan, set: &Set) -> 
 /// Whether an output folder will have a library of that name.
 fn holds(folder: &Path, name: &[u8], plan: &Plan, set: &Set) -> bool {
     let mut today = folder.to_owned();
-    for (from, to) in &set.trees {
+    for Tree { from, to, .. } in &set.trees {
         if let Ok(inner) = folder.strip_prefix(to) {
             today = from.join(inner);
         }
@@ -140,9 +140,5 @@ fn rebased(path: &[u8], part: &FilePlan, user: &FilePlan) -> Vec<u8> {
 }
 
 pub(super) fn from_origin(file: &FilePlan, target: &Path) -> Vec<u8> {
-    let way = paths::relative(home(file), target);
-    if way.as_os_str().is_empty() {
-        return b"$ORIGIN".to_vec();
-    }
-    [b"$ORIGIN/", bytes_of(&way)].concat()
+    paths::from_origin(&paths::relative(home(file), target))
 }

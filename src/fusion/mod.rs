@@ -25,9 +25,9 @@ use oxc_index::IndexVec;
 use crate::edit::{Fate, FileId, Fusion, Part, PartId};
 use crate::elf::{Image, Symbol};
 use crate::error::{Error, Result};
-use crate::loader::{Binary, Loader, Members, Process};
-use crate::origin::Catalogue;
+use crate::loader::{Loader, Process};
 use crate::plan::{self, FilePlan, Plan, Request, Set};
+use crate::prove::{PlanAndProve, Proven};
 use crate::remark::Remark;
 use crate::text::Text;
 use parts::Parts;
@@ -81,10 +81,9 @@ pub enum Warning {
 struct Planner<'a> {
     request: &'a Request,
     set: &'a Set,
-    loader: &'a Loader,
-    /// The same, but every member answers to its name.
+    hide: PlanAndProve<'a>,
+    /// Every member answers to its name.
     among_members: &'a Loader,
-    catalogue: &'a Catalogue,
     warnings: Vec<Remark>,
 }
 
@@ -94,27 +93,23 @@ pub fn plan(
     options: &Options,
     set: &Set,
     loader: &Loader,
-    catalogue: &Catalogue,
-) -> Result<Plan> {
-    let mut members = Members::default();
-    for member in &set.members {
-        members.add(
-            member.path.clone(),
-            Binary::as_it_is(&member.image),
-            member.distribution,
-        );
-    }
-    let among_members = &loader.with_members(members);
+    hide: PlanAndProve,
+) -> Result<Proven> {
+    let request = &Request {
+        allows_two_copies: true,
+        ..request.clone()
+    };
+    let among_members = &set.loader(loader);
     let mut planner = Planner {
         request,
         set,
-        loader,
+        hide,
         among_members,
-        catalogue,
         warnings: Vec::new(),
     };
     let takers::Hidden {
         plan: hidden,
+        proof,
         members,
     } = planner.hide_for_takers(options)?;
 
@@ -138,13 +133,16 @@ pub fn plan(
         files[*member] = planner.fuse(parts, &hidden, &shared)?;
     }
 
-    let mut plan = Plan { files, ..hidden };
+    let mut plan = Plan::unchanged(set);
+    plan.files = files;
+    plan.tags = hidden.tags;
+    plan.notes = hidden.notes;
+    plan.warnings = hidden.warnings;
     if !plan.files.iter().any(shows_tag) {
-        plan.tag = None;
+        plan.tags.clear();
     }
-    plan.warnings
-        .extend(planner.warnings.iter().map(Remark::to_string));
-    Ok(plan)
+    plan.warnings.extend(planner.warnings);
+    Ok(Proven { plan, proof })
 }
 
 /// The tagged names of the files that are no part of any fusion. A plugin that is edited in the
@@ -217,8 +215,8 @@ impl<'a> Planner<'a> {
         Ok(fused)
     }
 
-    fn hide(&self, request: &Request, set: &Set) -> Result<Plan> {
-        plan::plan(request, set, self.loader, self.catalogue, &|_| {})
+    fn hide(&self, request: &Request, set: &Set) -> Result<Proven> {
+        (self.hide)(request, set)
     }
 
     /// An archive's libLLVM is read from a temporary file, whose path means nothing to the user.

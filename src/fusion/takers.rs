@@ -1,18 +1,18 @@
 //! Which members take the private copies in, and what `hide` would do for those alone.
 
-use oxc_index::IndexVec;
-
 use super::{Options, Planner, Refusal, Warning, parts};
 use crate::edit::FileId;
 use crate::error::{Error, Result};
 use crate::name::Glob;
-use crate::plan::{Edit, Member, Plan, Request, Set, Setting};
+use crate::plan::{Edit, Member, Plan, Request, Setting};
+use crate::prove::{Proof, Proven};
 use crate::remark::Remark;
 use crate::text::{bytes_of, file_name, show};
 
 /// `hide`'s plan for some of the members. Its private copies all come after those.
 pub(super) struct Hidden {
     pub plan: Plan,
+    pub proof: Proof,
     /// Each one's place in the whole set.
     pub members: Vec<FileId>,
 }
@@ -30,7 +30,10 @@ impl Planner<'_> {
             .all(|member| member.setting == Setting::Loose);
         // In a folder, what `hide` has against editing clang is no reason not to fuse comgr.
         let force = self.request.force || !is_loose;
-        let survey = self.hide(
+        let Proven {
+            plan: survey,
+            proof,
+        } = self.hide(
             &Request {
                 force,
                 ..self.request.clone()
@@ -41,6 +44,7 @@ impl Planner<'_> {
             self.refuse_split_state(&survey)?;
             return Ok(Hidden {
                 plan: survey,
+                proof,
                 members: all,
             });
         }
@@ -145,22 +149,12 @@ impl Planner<'_> {
     }
 
     fn hide_only(&mut self, request: &Request, members: Vec<FileId>) -> Result<Hidden> {
-        let mut set = Set {
-            members: IndexVec::new(),
-            ..self.set.clone()
-        };
-        for (id, member) in self.set.members.iter_enumerated() {
-            if members.binary_search(&id).is_ok() {
-                set.members.push(member.clone());
-            } else {
-                set.bystanders.push(member.clone());
-            }
-        }
+        let set = self.set.subset(&members);
         let outcome = self.hide(request, &set);
         // Even a plan that is refused shows which libraries are private.
         let forced;
         let plan = match &outcome {
-            Ok(plan) => plan,
+            Ok(proven) => &proven.plan,
             Err(_) => {
                 forced = self.hide(
                     &Request {
@@ -169,7 +163,7 @@ impl Planner<'_> {
                     },
                     &set,
                 )?;
-                &forced
+                &forced.plan
             }
         };
         // `--into 'lib*'` matches libLLVM too, which is to be linked in, and takes nothing.
@@ -180,8 +174,10 @@ impl Planner<'_> {
             return self.hide_only(request, takers);
         }
         self.refuse_split_state(plan)?;
+        let Proven { plan, proof } = outcome?;
         Ok(Hidden {
-            plan: outcome?,
+            plan,
+            proof,
             members,
         })
     }

@@ -209,10 +209,7 @@ impl Process<'_> {
 
         // A protected symbol is the requester's own, unless the program has made its PLT entry the
         // address.
-        if !self.musl
-            && symbol.is_defined()
-            && symbol.entry.st_other.visibility() == elf::STV_PROTECTED
-        {
+        if !self.musl && symbol.is_defined() && symbol.is_protected() {
             let callee = self.first_that_fits(
                 &Wanted {
                     usage: Use::Call,

@@ -3,8 +3,6 @@
 //! This is a model of the dynamic loader, glibc's and musl's. Nothing is executed, so it serves for
 //! a foreign machine too. docs/loader.md lists its rules, and what it leaves out.
 
-#![allow(dead_code, unused_imports)]
-
 mod admit;
 mod cache;
 mod disk;
@@ -27,6 +25,6 @@ pub use lookup::{Binding, Definition, Wanted, When};
 pub use members::Members;
 pub use planned::PlannedTree;
 pub use process::{Dependency, Load, Mode, ObjectId, Process};
-pub use search::{Found, Loader, Problem, Rejected, SearchOptions, Via};
+pub use search::{Found, Loader, Problem, SearchOptions, Via};
 pub use tokens::{expand, live_entries, mentions_origin};
 pub use view::{Binary, Edited, View};

@@ -15,6 +15,8 @@ use crate::paths::MAX_LINKS;
 pub struct PlannedTree {
     /// Folders that are copied whole.
     copies: Vec<FolderCopy>,
+    /// Where archives were unpacked. They are taken to be installed into one folder.
+    archives: Vec<PathBuf>,
     nodes: HashMap<PathBuf, Node>,
     /// The folders on the way to each new path, which writing will create.
     folders: HashSet<PathBuf>,
@@ -43,6 +45,10 @@ impl PlannedTree {
             from: from.to_owned(),
             to: to.to_owned(),
         });
+    }
+
+    pub fn add_archive(&mut self, root: &Path) {
+        self.archives.push(root.to_owned());
     }
 
     pub fn put_file(&mut self, path: PathBuf, binary: Binary) {
@@ -83,6 +89,21 @@ impl PlannedTree {
 
     /// What will lie at an absolute path. An absolute link leads on from `root`.
     pub(super) fn content(&self, disk: &Disk, path: &Path, root: &Path) -> Content {
+        match self.walk(path, root).1 {
+            Node::Folder => Content::Folder,
+            Node::Binary(binary) => Content::Binary(binary),
+            Node::Like(source) => disk.content(&source),
+            Node::Absent | Node::Link(_) => Content::Absent,
+        }
+    }
+
+    /// The path with no link, of a folder that will be there.
+    pub(super) fn real_folder(&self, path: &Path, root: &Path) -> Option<PathBuf> {
+        let (real, node) = self.walk(path, root);
+        matches!(node, Node::Folder).then_some(real)
+    }
+
+    fn walk(&self, path: &Path, root: &Path) -> (PathBuf, Node) {
         let mut pending: Vec<OsString> = path.iter().rev().map(OsString::from).collect();
         let mut here = PathBuf::from("/");
         let mut links = 0;
@@ -104,15 +125,34 @@ impl PlannedTree {
                     }
                     pending.extend(target.iter().rev().map(OsString::from));
                 }
-                Node::Binary(binary) if pending.is_empty() => return Content::Binary(binary),
-                Node::Like(source) if pending.is_empty() => return disk.content(&source),
-                _ => return Content::Absent,
+                node if pending.is_empty() => return (here, node),
+                _ => return (here, Node::Absent),
             }
         }
-        Content::Folder
+        (here, Node::Folder)
     }
 
+    /// What one archive lacks, another one that is installed with it may have.
     fn node(&self, path: &Path) -> Node {
+        let own = self.own_node(path);
+        if matches!(own, Node::Absent)
+            && let Some(inner) = self
+                .archives
+                .iter()
+                .find_map(|root| path.strip_prefix(root).ok())
+        {
+            let mut others = self
+                .archives
+                .iter()
+                .map(|root| self.own_node(&root.join(inner)));
+            return others
+                .find(|node| !matches!(node, Node::Absent))
+                .unwrap_or(own);
+        }
+        own
+    }
+
+    fn own_node(&self, path: &Path) -> Node {
         if let Some(node) = self.nodes.get(path) {
             return node.clone();
         }

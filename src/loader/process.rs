@@ -140,6 +140,11 @@ impl<'a> Process<'a> {
         Ok(process)
     }
 
+    /// The object that a file is, if it is loaded with no edits.
+    pub fn object_of(&self, image: &Image) -> Option<ObjectId> {
+        self.by_identity.get(&(image.file.inode(), None)).copied()
+    }
+
     pub fn image(&self, id: ObjectId) -> &Image {
         &self.objects[id].image
     }
@@ -304,12 +309,12 @@ impl<'a> Process<'a> {
             .or(outcome)
     }
 
-    /// The position of the first entry of an object's own search path that has a file of this name.
-    pub fn first_entry_with(&self, owner: ObjectId, name: &[u8]) -> Option<usize> {
+    /// The first entry of an object's own search path that has a file of this name.
+    pub fn first_entry_with(&self, owner: ObjectId, name: &[u8]) -> Option<&[u8]> {
         let search = self.search_for(name)?;
         let object = &self.objects[owner];
         let mut entries = live_entries(object.view().linkage(), self.musl);
-        entries.position(|entry| search.in_entry(owner, object, entry).is_some())
+        entries.find(|entry| search.in_entry(owner, object, entry).is_some())
     }
 
     fn resolve(&mut self, requester: ObjectId, name: &[u8]) -> Result<Dependency> {

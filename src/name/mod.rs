@@ -10,7 +10,7 @@ mod rust;
 pub use demangle::{demangle, demangle_as_ld, readable};
 pub use glob::Glob;
 pub use mentions::{first_own_type, mentions};
-pub use owner::{Family, Qualified, family, is_emitted_on_use, owner};
+pub use owner::{Qualified, family, is_emitted_on_use, owner};
 
 /// Splits `3foo...` into `foo` and the rest.
 fn source_name(mangled: &[u8]) -> Option<(&[u8], &[u8])> {

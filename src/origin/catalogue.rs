@@ -33,6 +33,10 @@ pub struct Origin {
     pub guests: Vec<String>,
     /// Functions that enter their caller in a table of the process, and abort on a duplicate.
     pub registries: Vec<String>,
+    /// Names that it finds in itself with `dlsym`, and that must therefore stay exported.
+    pub looked_up: Vec<Glob>,
+    /// The functions by which a user comes to those lookups.
+    pub looked_up_for: Vec<Glob>,
 }
 
 #[derive(Default, Deserialize)]
@@ -278,6 +282,8 @@ impl Origin {
         self.landmarks.extend(new.landmarks);
         self.guests.extend(new.guests);
         self.registries.extend(new.registries);
+        self.looked_up.extend(new.looked_up);
+        self.looked_up_for.extend(new.looked_up_for);
     }
 
     /// Forgives stray spaces and `::`, and refuses a mark that would match everything.

@@ -21,9 +21,6 @@ use oxc_index::IndexVec;
 
 use crate::elf::{Image, SymbolId};
 
-/// A file that defines this many of a library's functions holds a copy of it. One that defines fewer may override them.
-pub const WHOLE_COPY: usize = 16;
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Evidence {

@@ -23,7 +23,7 @@ mod users;
 pub use content::sha256_of;
 pub use distribution::{Distribution, Distributions, sites_above};
 pub use inputs::{Filter, InputFile, Inputs, Passed};
-pub use naming::{Arrangement, arrange};
+pub use naming::{Arrangement, Depth, arrange};
 pub use problem::{Gain, Opening, PackageNote, PackageProblem, PackageWarning};
 pub use revision::{Revision, Times};
 pub use surroundings::{neighbours, surroundings};
@@ -179,6 +179,18 @@ impl Package {
             Ok(inner) => to.iter().chain(inner).collect(),
             Err(_) => path.to_owned(),
         }
+    }
+
+    /// The symbolic links that lead to an input file.
+    pub fn links_to_files(&self) -> Vec<(FileId, &Path)> {
+        let links = links::Links::new(&self.entries, Some(&self.root));
+        let entries = self
+            .entries
+            .iter_enumerated()
+            .filter(|(_, entry)| matches!(entry.kind, Kind::Link(_)));
+        entries
+            .filter_map(|(id, entry)| Some((links.file_behind(id)?, &*entry.path)))
+            .collect()
     }
 
     pub fn label(&self, path: &Path) -> PathBuf {

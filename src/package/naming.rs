@@ -94,12 +94,22 @@ impl Tree<'_> {
     }
 }
 
+/// How much of an arrangement is wanted.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Depth {
+    /// All that the loader sees, for the proof.
+    Names,
+    /// Also the text files that follow, which takes reading them all.
+    Contents,
+}
+
 pub fn arrange(
     entries: &Entries,
     package: Option<&Package>,
     plan: &Plan,
     distributions: &Distributions,
     force: bool,
+    depth: Depth,
 ) -> Result<Arrangement> {
     let tree = Tree {
         entries,
@@ -129,9 +139,11 @@ pub fn arrange(
             PackageProblem::NameTaken,
         ));
     }
-    texts::follow(&tree, &mut arrangement)?;
-    prefixes::carry(&tree, &mut arrangement)?;
-    gains::note(&tree, &mut arrangement);
+    if depth == Depth::Contents {
+        texts::follow(&tree, &mut arrangement)?;
+        prefixes::carry(&tree, &mut arrangement)?;
+        gains::note(&tree, &mut arrangement);
+    }
     Ok(arrangement)
 }
 

@@ -1,344 +1,265 @@
-//! A plan in the making: the files so far, and how each of them loads today.
+//! A plan in the making, and the questions that every step asks of today's loads.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
-use foldhash::HashMap;
-use rayon::prelude::*;
+use oxc_index::IndexVec;
 
-use super::{FilePlan, Member, Plan, Request, Set, Setting};
+use super::remarks::{Forcible, Note, Problem};
+use super::{FilePlan, Home, Place, Plan, Request, Set, Survey, Uses};
 use crate::edit::{Edits, FileId};
-use crate::elf::{Image, Key, SymbolId, Use};
+use crate::elf::{Image, Key, Symbol, Use};
 use crate::error::{Error, Result};
-use crate::loader::{Definition, Loader, ObjectId, Process};
+use crate::loader::{Definition, Dependency, ObjectId, Process};
 use crate::origin::Catalogue;
-use crate::text::{Text, show};
+use crate::remark::{Remark, Subject};
+use crate::text::{Text, count, show};
 
-pub(super) struct Draft<'a> {
-    pub request: &'a Request,
-    pub set: &'a Set,
-    pub loader: &'a Loader,
-    pub catalogue: &'a Catalogue,
-    pub files: Vec<FilePlan>,
-    /// One for each file. None in a verbatim request, which looks at no dependency.
-    pub views: Vec<View<'a>>,
-    pub tag: Option<String>,
-    pub notes: Vec<String>,
-    pub warnings: Vec<String>,
-    by_image: HashMap<usize, usize>,
+pub struct Draft<'a> {
+    pub(super) request: &'a Request,
+    pub(super) set: &'a Set,
+    pub(super) survey: &'a Survey<'a>,
+    pub(super) catalogue: &'a Catalogue,
+    pub(super) plan: Plan,
+    facts: IndexVec<FileId, Facts<'a>>,
 }
 
-/// A file as the loader meets it before the edit.
-pub(super) struct View<'a> {
-    pub process: Arc<Process<'a>>,
-    pub id: ObjectId,
-    /// The file and all that it needs.
-    pub scope: Vec<ObjectId>,
-    imports: OnceLock<Vec<Import>>,
+/// What is known of a file as it is. Most of it is worked out on demand.
+struct Facts<'a> {
+    image: &'a Image,
+    scope: OnceLock<Vec<ObjectId>>,
+    uses: OnceLock<Uses>,
+    copied_addresses: OnceLock<Vec<u64>>,
 }
 
-/// An undefined symbol, or a program's copy of a variable.
-#[derive(Clone, Copy)]
-pub(super) struct Import {
-    pub symbol: SymbolId,
-    pub provider: Option<Definition>,
-}
-
-impl<'a> View<'a> {
-    pub fn new(process: Arc<Process<'a>>, id: ObjectId) -> Self {
-        Self {
-            scope: process.closure(id),
-            process,
-            id,
-            imports: OnceLock::new(),
-        }
-    }
-
-    pub fn image(&self, id: ObjectId) -> &Image {
-        self.process.image(id)
-    }
-
-    /// In the order of their symbols.
-    pub fn imports(&self) -> &[Import] {
-        self.imports.get_or_init(|| {
-            let image = self.image(self.id);
-            let copies = image.copied_addresses();
-            let import = |index| {
-                let bare = image.unnamed_symbol(index);
-                let is_copy = bare.is_defined()
-                    && bare.is_data()
-                    && copies.binary_search(&bare.entry.st_value).is_ok();
-                let symbol = (is_copy || !bare.is_defined()).then(|| image.symbol(index))?;
-                let usage = if is_copy { Use::Copy } else { Use::Call };
-                let provider = || {
-                    self.process.lookup(
-                        self.id,
-                        &symbol,
-                        &Key::new(symbol.name),
-                        usage,
-                        &self.scope,
-                    )
-                };
-                (!symbol.is_local() && !symbol.name.is_empty()).then(|| Import {
-                    symbol: index,
-                    provider: provider(),
-                })
-            };
-            image.symbol_ids().filter_map(import).collect()
-        })
-    }
-
-    pub fn import(&self, symbol: SymbolId) -> Option<Import> {
-        self.imports()
-            .binary_search_by_key(&symbol, |import| import.symbol)
-            .ok()
-            .map(|at| self.imports()[at])
-    }
-
-    pub fn missing(&self) -> impl Iterator<Item = &[u8]> {
-        self.process
-            .missing()
-            .filter(|(id, _)| self.scope.contains(id))
-            .map(|(_, name)| name)
-    }
+/// Who answers an import, among the file's own dependencies.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Provider {
+    Member(Place),
+    Outside(ObjectId),
+    /// A plugin's import, which its host will provide; or a weak one.
+    Nobody,
 }
 
 impl<'a> Draft<'a> {
-    pub fn new(
+    pub(super) fn new(
         request: &'a Request,
         set: &'a Set,
-        loader: &'a Loader,
+        survey: &'a Survey<'a>,
         catalogue: &'a Catalogue,
-    ) -> Result<Self> {
-        let members = if request.verbatim {
-            &[][..]
-        } else {
-            &set.members.raw
-        };
-        let view = |member: &Member| {
-            Ok(View::new(
-                Arc::new(Process::of(loader, &member.path, &member.image)?),
-                ObjectId::FIRST,
-            ))
-        };
-        let mut views: Vec<View> = members.par_iter().map(view).collect::<Result<_>>()?;
-        // A library with no path of its own may rely on the RPATH of the member that loads it.
-        for file in 0..views.len() {
-            if views[file].missing().next().is_some() {
-                let inside = |other: &View<'a>| {
-                    let id = other
-                        .scope
-                        .iter()
-                        .find(|&&id| std::ptr::eq(other.image(id), &*members[file].image))?;
-                    Some(View::new(Arc::clone(&other.process), *id))
-                        .filter(|view| view.missing().next().is_none())
-                };
-                if let Some(better) = views.iter().find_map(inside) {
-                    views[file] = better;
-                }
-            }
-        }
+    ) -> Self {
         let mut draft = Self {
             request,
             set,
-            loader,
+            survey,
             catalogue,
-            files: Vec::new(),
-            views,
-            tag: None,
-            notes: Vec::new(),
-            warnings: Vec::new(),
-            by_image: HashMap::default(),
+            plan: Plan::unchanged(set),
+            facts: IndexVec::new(),
         };
-        set.members
-            .iter()
-            .for_each(|member| draft.push(member.clone(), None));
-        Ok(draft)
+        for (file, member) in set.members.iter_enumerated() {
+            draft.plan.files[file].home = survey.homes[file];
+            draft.begin(file, &member.image);
+        }
+        draft
     }
 
-    fn push(&mut self, member: Member, beside: Option<usize>) {
-        self.by_image
-            .insert(Arc::as_ptr(&member.image) as usize, self.files.len());
-        let mut edits = Edits::none(&member.image);
-        edits.page_size = self.request.page_size;
-        self.files.push(FilePlan {
-            member,
-            edits,
-            private: false,
-            needed_as: Vec::new(),
-            opened_as: Vec::new(),
-            beside: beside.map(FileId::new),
-            keeps_name: self.request.verbatim,
-            reasons: Vec::new(),
+    /// The private copies from outside.
+    pub fn copies(&self) -> impl Iterator<Item = &super::Member> {
+        let copies = self.plan.files.iter().filter(|file| file.beside.is_some());
+        copies.map(|file| &file.member)
+    }
+
+    pub(super) fn push(&mut self, plan: FilePlan, image: &'a Image) -> FileId {
+        let file = self.plan.files.push(plan);
+        self.begin(file, image);
+        file
+    }
+
+    fn begin(&mut self, file: FileId, image: &'a Image) {
+        let plan = &mut self.plan.files[file];
+        plan.edits.page_size = self.request.page_size;
+        plan.keeps_name = self.request.verbatim;
+        self.facts.push(Facts {
+            image,
+            scope: OnceLock::new(),
+            uses: OnceLock::new(),
+            copied_addresses: OnceLock::new(),
         });
     }
 
-    /// The copy that lands beside `user` already, if it has the bytes of this dependency. It then stands for that too.
-    pub fn share_copy(&mut self, user: usize, id: ObjectId) -> Option<usize> {
-        let (image, folder) = (
-            self.views[user].image(id),
-            &self.files[user].member.folders[0],
-        );
-        let is_same = |file: &FilePlan| {
-            file.beside.is_some()
-                && file.member.folders[0] == *folder
-                && file.member.image.name() == image.name()
-                && file.member.image.file.same_bytes(&image.file)
-        };
-        let file = self.files.iter().position(is_same)?;
-        self.by_image
-            .insert(std::ptr::from_ref(image) as usize, file);
-        Some(file)
+    pub(super) fn ids(&self) -> impl Iterator<Item = FileId> + Clone + use<> {
+        (0..self.facts.len()).map(FileId::new)
     }
 
-    /// Brings a dependency of `user` into the set, to land beside it.
-    pub fn bring_in(&mut self, user: usize, id: ObjectId) -> Result<usize> {
-        let process = Arc::clone(&self.views[user].process);
-        let (object, beside) = (
-            &process.objects[id],
-            self.files[user].beside.map_or(user, FileId::index),
-        );
-        object
-            .image
-            .validate_symbols()
-            .map_err(|why| why.about(&object.path))?;
-        let Member {
-            folders, setting, ..
-        } = &self.files[beside].member;
-        let (image, path, folders) = (
-            Arc::clone(&object.image),
-            object.path.clone(),
-            folders[..1].to_vec(),
-        );
-        self.push(
-            Member {
-                image,
-                label: path.clone(),
-                path,
-                folders,
-                setting: *setting,
-                distribution: None,
-                is_brought_in: false,
-            },
-            Some(beside),
-        );
-        self.views.push(View::new(process, id));
-        Ok(self.files.len() - 1)
+    /// The files that the request is about. The others only follow them.
+    pub(super) fn targets(&self) -> Vec<FileId> {
+        self.ids()
+            .filter(|&file| !self.file(file).member.is_brought_in)
+            .collect()
     }
 
-    pub fn image(&self, file: usize) -> &Image {
-        &self.files[file].member.image
+    pub(super) fn file(&self, file: FileId) -> &FilePlan {
+        &self.plan.files[file]
     }
 
-    pub fn images(&self) -> impl Iterator<Item = &Image> + Clone {
-        self.files.iter().map(|file| &*file.member.image)
+    pub(super) fn edits(&mut self, file: FileId) -> &mut Edits {
+        &mut self.plan.files[file].edits
     }
 
-    pub fn label(&self, file: usize) -> Text {
-        show(&self.files[file].member.label)
+    pub(super) fn image(&self, file: FileId) -> &'a Image {
+        self.facts[file].image
     }
 
-    pub fn file_of(&self, image: &Image) -> Option<usize> {
-        self.by_image
-            .get(&(std::ptr::from_ref(image) as usize))
-            .copied()
+    pub(super) fn images(&self) -> IndexVec<FileId, &'a Image> {
+        self.facts.iter().map(|facts| facts.image).collect()
     }
 
-    /// The member that an object of `file`'s view is.
-    pub fn file_at(&self, file: usize, id: ObjectId) -> Option<usize> {
-        self.file_of(self.views[file].image(id))
+    pub(super) fn symbol(&self, place: Place) -> Symbol<'a> {
+        self.image(place.file).symbol(place.symbol)
     }
 
-    /// Whether `provider` is in the scope of `user`.
-    pub fn needs(&self, user: usize, provider: usize) -> bool {
-        self.views[user]
-            .scope
-            .iter()
-            .any(|&id| self.file_at(user, id) == Some(provider))
+    pub(super) fn label(&self, file: FileId) -> Text {
+        show(&self.file(file).member.label)
     }
 
-    /// For each file, whether another one needs it.
-    pub fn needed_files(&self) -> Vec<bool> {
-        let mut needed = vec![false; self.files.len()];
-        for (user, view) in self.views.iter().enumerate() {
-            let providers = view
-                .scope
-                .iter()
-                .filter_map(|&id| self.file_at(user, id))
-                .filter(|&file| file != user);
-            providers.for_each(|file| needed[file] = true);
+    pub(super) fn home(&self, file: FileId) -> Home {
+        let home = self.file(file).home;
+        home.expect("a request that asks about dependencies has a survey")
+    }
+
+    pub(super) fn process(&self, file: FileId) -> &'a Process<'a> {
+        self.survey.process(self.home(file))
+    }
+
+    /// The file and all that it needs, as objects of `process(file)`.
+    pub(super) fn scope(&self, file: FileId) -> &[ObjectId] {
+        let closure = || self.process(file).closure(self.home(file).object);
+        self.facts[file].scope.get_or_init(closure)
+    }
+
+    pub(super) fn dependencies(&self, file: FileId) -> &'a [Dependency] {
+        &self.process(file).objects[self.home(file).object].dependencies
+    }
+
+    /// The file of the plan that an object of `process(user)` is.
+    pub(super) fn file_at(&self, user: FileId, object: ObjectId) -> Option<FileId> {
+        let image = self.process(user).image(object);
+        self.plan
+            .file_of(image, self.file(user).member.distribution)
+    }
+
+    /// The files of the plan that a file names itself.
+    pub(super) fn direct_needs(&self, user: FileId) -> impl Iterator<Item = FileId> {
+        let objects = self.process(user).needs(self.home(user).object);
+        objects.filter_map(move |object| self.file_at(user, object))
+    }
+
+    /// The other files of the plan in a file's scope, in its order.
+    pub(super) fn all_needs(&self, user: FileId) -> impl Iterator<Item = FileId> {
+        let objects = self.scope(user).iter();
+        let files = objects.filter_map(move |&object| self.file_at(user, object));
+        files.filter(move |&file| file != user)
+    }
+
+    /// The libraries of a file's scope that are not found.
+    pub(super) fn missing(&self, file: FileId) -> Vec<&'a [u8]> {
+        let missing = self.process(file).missing();
+        let in_scope = missing.filter(|(object, _)| self.scope(file).contains(object));
+        in_scope.map(|(_, name)| name).collect()
+    }
+
+    pub(super) fn uses(&self, file: FileId) -> &Uses {
+        self.facts[file]
+            .uses
+            .get_or_init(|| Uses::of(self.image(file)))
+    }
+
+    /// Whether it is undefined, or a program's copy of a library's variable.
+    pub(super) fn is_import(&self, place: Place) -> bool {
+        let facts = &self.facts[place.file];
+        let symbol = facts.image.unnamed_symbol(place.symbol);
+        if !symbol.is_defined() {
+            return true;
         }
-        needed
+        let copies = facts
+            .copied_addresses
+            .get_or_init(|| facts.image.copied_addresses());
+        symbol.is_data() && copies.binary_search(&symbol.entry.st_value).is_ok()
     }
 
-    /// The member that provides an import, and the index of its definition.
-    pub fn provider(&self, file: usize, import: &Import) -> Option<(usize, SymbolId)> {
-        import
-            .provider
-            .and_then(|found| Some((self.file_at(file, found.object)?, found.symbol)))
+    pub(super) fn imports(&self, file: FileId) -> impl Iterator<Item = Place> {
+        let image = self.image(file);
+        let linkable = image
+            .unnamed_symbols()
+            .filter(|symbol| image.is_linkable(symbol));
+        let places = linkable.map(move |symbol| Place::of(file, &symbol));
+        places.filter(|&place| self.is_import(place))
+    }
+
+    /// What would answer an import in its file's own scope, if it had this name.
+    pub(super) fn definition(&self, import: Place, name: &[u8]) -> Option<Definition> {
+        let file = import.file;
+        let symbol = self.symbol(import);
+        let usage = if symbol.is_defined() {
+            Use::Copy
+        } else {
+            Use::Call
+        };
+        let requester = self.home(file).object;
+        let process = self.process(file);
+        process.lookup(requester, &symbol, &Key::new(name), usage, self.scope(file))
+    }
+
+    pub(super) fn provider(&self, import: Place) -> Provider {
+        let Some(found) = self.definition(import, self.symbol(import).name) else {
+            return Provider::Nobody;
+        };
+        match self.file_at(import.file, found.object) {
+            Some(file) => Provider::Member(Place {
+                file,
+                symbol: found.symbol,
+            }),
+            None => Provider::Outside(found.object),
+        }
     }
 
     /// Refuses an unsafe plan, unless it is forced.
-    pub fn refuse(&mut self, file: Text, cause: String, next: String) -> Result<()> {
+    pub(super) fn refuse(&mut self, file: FileId, problem: Problem) -> Result<()> {
+        let label = self.label(file);
         if !self.request.force {
-            return Err(Error::refusal(
-                &file,
-                cause,
-                format!("{next}; --force goes on regardless"),
-            ));
+            return Err(Error::refused(&label, Forcible(problem)));
         }
-        self.warnings.push(format!("{file}: {cause}"));
+        self.plan
+            .warnings
+            .push(Remark::about(&label, Forcible(problem)));
         Ok(())
     }
 
-    pub fn warn(&mut self, file: usize, text: impl AsRef<str>) {
-        let warning = format!("{}: {}", self.label(file), text.as_ref());
-        if !self.warnings.contains(&warning) {
-            self.warnings.push(warning);
-        }
+    pub(super) fn warn(&mut self, file: FileId, warning: impl Subject) {
+        let remark = Remark::about(&self.label(file), warning);
+        self.plan.warnings.push(remark);
+    }
+
+    pub(super) fn give_reason(&mut self, file: FileId, reason: impl Subject) {
+        self.plan.files[file].reasons.push(Remark::of(reason));
     }
 
     /// Refuses a request that selects nothing, unless a plain copy will do.
-    pub fn nothing_selected(&mut self, cause: String, next: String) -> Result<()> {
-        let next = match self.set.members.len() {
-            0 => "check the path, --include and --exclude".into(),
-            _ => next,
-        };
+    pub(super) fn nothing_selected(&mut self, why: Problem) -> Result<()> {
         let subject = match &self.set.members.raw[..] {
             [only] => show(&only.label),
-            all => show(&crate::text::count(all.len(), "ELF file")),
+            all => show(&count(all.len(), "ELF file")),
         };
-        if !self.request.allow_empty {
-            return Err(Error::refusal(
-                &subject,
-                cause,
-                format!("{next}; --allow-empty makes a plain copy"),
-            ));
+        if self.request.allow_empty {
+            self.plan
+                .notes
+                .push(Remark::about(&subject, Note::NothingSelected(why)));
+            return Ok(());
         }
-        self.notes.push(format!("{subject}: {cause}"));
-        Ok(())
-    }
-
-    pub fn finish(self) -> Result<Plan> {
-        // What cannot be edited may stay in a tree, but one who names such a file should hear of it.
-        let checked = |file: &&FilePlan| {
-            file.member.setting == Setting::Loose && !self.request.verbatim || !file.is_unchanged()
+        let problem = Problem::Empty {
+            why: Box::new(why),
+            has_members: !self.set.members.is_empty(),
+            warnings: self.plan.warnings.clone(),
         };
-        for FilePlan { member, .. } in self.files.iter().filter(checked) {
-            member
-                .image
-                .validate_for_editing()
-                .map_err(|why| match member.setting {
-                    Setting::Loose => why.about(&member.label),
-                    _ => why
-                        .about(&member.label)
-                        .with_next("relink it, or pass it through with --exclude"),
-                })?;
-        }
-        Ok(Plan {
-            files: self.files.into(),
-            tag: self.tag,
-            notes: self.notes,
-            warnings: self.warnings,
-        })
+        Err(Error::refused(&subject, problem))
     }
 }

@@ -1,99 +1,81 @@
-//! A request and a set of files become edits for each file, or a refusal. No offsets appear here.
+//! Which edits carry out the request?
+//!
+//! A request and a set of files become edits for each file, or a refusal. No offset appears here,
+//! and no file is opened: all that is known of the loader comes from a `Survey`. `prove/` then
+//! judges the result, and trusts none of the reasoning.
 
-mod bind;
+mod constants;
+mod distributions;
 mod draft;
-mod follow;
 mod isolate;
-mod lookups;
-mod needed;
-mod opened;
-mod reach;
+mod join;
+mod linkage;
+mod namesakes;
+mod remarks;
 mod request;
-mod script;
-mod search_path;
-mod share;
-mod soname;
-mod strand;
-mod tag;
+mod set;
+mod survey;
 mod twins;
 mod versions;
 
 pub use crate::edit::DistributionId;
+pub use draft::Draft;
+pub use linkage::{Departure, Position, Route, Way};
+pub use namesakes::{Namesakes, Place, Uses};
+pub use remarks::{BadWord, Forcible, Note, Problem, Reason, Source, Warning, WordKind};
 pub use request::{Edit, Isolation, NeededChange, PathChange, PathKind, Request, SonameChange};
+pub use set::{Entrance, Member, Set, Setting, Tree};
+pub use survey::{Home, Load, LoadId, Survey};
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use oxc_index::IndexVec;
 
-use crate::edit::{Edits, Fate, FileId};
-use crate::elf::{Image, SymbolId};
-use crate::error::Result;
-use crate::loader::{Binary, Loader, Members};
+use crate::edit::{Edits, FileId};
+use crate::elf::{Image, Inode};
+use crate::error::{Error, Result};
+use crate::loader::{Binary, Edited};
 use crate::origin::Catalogue;
-use draft::Draft;
+use crate::remark::Remark;
+use crate::text::Text;
 
-/// The files that are edited together, and where they will be.
+/// The dry run.
 #[derive(Clone, Default)]
-pub struct Set {
-    pub members: IndexVec<FileId, Member>,
-    /// Folders that move whole: from where, and to where.
-    pub trees: Vec<(PathBuf, PathBuf)>,
-    /// Destinations that are installed apart from what is around them, so that no relative path leads in or out.
-    pub islands: Vec<PathBuf>,
-    /// Files that stay as they are among the edited ones, and so must not depend on what changes.
-    pub bystanders: Vec<Member>,
-}
-
-#[derive(Clone)]
-pub struct Member {
-    pub image: Arc<Image>,
-    /// Where it is read. Its folder is `$ORIGIN`.
-    pub path: PathBuf,
-    /// What to call it in messages.
-    pub label: PathBuf,
-    /// The folders that will hold it: several if it has hard links.
-    pub folders: Vec<PathBuf>,
-    pub setting: Setting,
-    #[allow(dead_code)]
-    pub distribution: Option<DistributionId>,
-    /// It was not named, but uses a file that was. It follows that file's edits, and gets no others.
-    #[allow(dead_code)]
-    pub is_brought_in: bool,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Setting {
-    /// Named on the command line, or brought in for a file that was.
-    Loose,
-    Folder,
-    /// No path can lead out of an archive: nobody knows where it will be unpacked.
-    Archive,
-}
-
-/// The dry run. `files` starts with the set's members, in their order; private copies from outside follow.
 pub struct Plan {
+    /// The set's members, in their order, and then the private copies from outside.
     pub files: IndexVec<FileId, FilePlan>,
-    pub tag: Option<String>,
-    pub notes: Vec<String>,
-    pub warnings: Vec<String>,
+    /// Every tag that is in use. Each distribution has one, and each further copy of a library.
+    pub tags: Vec<String>,
+    pub separations: Vec<Separation>,
+    pub notes: Vec<Remark>,
+    pub warnings: Vec<Remark>,
+    members: HashMap<Inode, FileId>,
+    /// By its original, and by the distribution that it serves.
+    copies: HashMap<(Inode, Option<DistributionId>), FileId>,
 }
 
 #[derive(Clone)]
 pub struct FilePlan {
     pub member: Member,
     pub edits: Edits,
+    /// Its SONAME takes the tag, so that nothing outside the set gets it.
     pub private: bool,
     /// For a copy from outside: the member beside which it lands.
     pub beside: Option<FileId>,
+    /// An earlier file that the loader takes for the same library. No process has both.
+    pub twin_of: Option<FileId>,
+    /// `None` if the request looks at no dependency.
+    pub home: Option<Home>,
     /// The names by which other members needed it.
     pub needed_as: Vec<Vec<u8>>,
     /// The names that it loses, and by which members may open it with `dlopen`.
     pub opened_as: Vec<OpenedAs>,
     /// Whether its file name stays, even under a new SONAME.
-    keeps_name: bool,
+    pub keeps_name: bool,
     /// Why it is edited, where the request alone does not say.
-    pub reasons: Vec<String>,
+    pub reasons: Vec<Remark>,
 }
 
 /// hiprtc does not need comgr, but calls `dlopen("libamd_comgr.so.2")`.
@@ -105,6 +87,77 @@ pub struct OpenedAs {
     pub holder: PathBuf,
 }
 
+/// Names that members have in common, and that are to stop binding between them.
+#[derive(Clone)]
+pub struct Separation {
+    pub cause: Cause,
+    /// Each side goes on sharing within itself.
+    pub sides: Vec<Vec<Place>>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Cause {
+    /// The files hold separate copies of this library, or of one that has no name.
+    Copies(Option<Text>),
+    Distributions,
+}
+
+impl Plan {
+    /// The file that stands for a loaded object, in a load of that distribution.
+    pub fn file_of(&self, image: &Image, distribution: Option<DistributionId>) -> Option<FileId> {
+        let inode = image.file.inode();
+        let copy = || self.copies.get(&(inode, distribution));
+        self.members.get(&inode).or_else(copy).copied()
+    }
+
+    /// The first of a file's twins, which may be itself.
+    pub fn library(&self, file: FileId) -> FileId {
+        self.files[file].twin_of.unwrap_or(file)
+    }
+
+    pub fn images(&self) -> IndexVec<FileId, &Image> {
+        self.files.iter().map(|file| &*file.member.image).collect()
+    }
+
+    /// Each file with its edits, as the loader's model reads it.
+    pub fn binaries(&self) -> IndexVec<FileId, Binary> {
+        let files = self.files.iter_enumerated();
+        let binaries = files.map(|(file, plan)| Binary {
+            image: Arc::clone(&plan.member.image),
+            edited: Some(Arc::new(Edited {
+                file,
+                edits: plan.edits.clone(),
+            })),
+        });
+        binaries.collect()
+    }
+
+    pub fn changes_nothing(&self) -> bool {
+        self.files.iter().all(FilePlan::is_unchanged)
+    }
+
+    /// What cannot be edited may stay in a tree, but whoever names such a file should hear of it.
+    pub fn refuse_uneditable(&self, request: &Request) -> Result<()> {
+        for file in &self.files {
+            let member = &file.member;
+            let is_named = member.setting == Setting::Loose;
+            if file.is_unchanged() && (!is_named || request.verbatim) {
+                continue;
+            }
+            match member.image.validate_for_editing() {
+                Ok(()) => {}
+                Err(why) if is_named => return Err(why.about(&member.label)),
+                Err(why) => {
+                    let cause = why.about(&member.label).explain().cause;
+                    let problem = Problem::UneditableMember { cause };
+                    return Err(Error::about(&member.label, problem));
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
 impl FilePlan {
     pub fn unchanged(member: Member) -> Self {
         Self {
@@ -112,6 +165,8 @@ impl FilePlan {
             member,
             private: false,
             beside: None,
+            twin_of: None,
+            home: None,
             needed_as: Vec::new(),
             opened_as: Vec::new(),
             keeps_name: false,
@@ -123,13 +178,6 @@ impl FilePlan {
         self.edits.is_empty(&self.member.image)
     }
 
-    /// A UNIQUE symbol that is renamed also becomes WEAK, which restores the ordinary rules of scope.
-    fn set_fate(&mut self, symbol: SymbolId, fate: Fate) {
-        let is_unique = self.member.image.unnamed_symbol(symbol).is_unique();
-        let edit = self.edits.symbol_mut(symbol);
-        (edit.fate, edit.weaken) = (fate, is_unique && matches!(fate, Fate::Rename(_)));
-    }
-
     /// The name that its file must take, if that changes.
     pub fn new_name(&self) -> Option<&[u8]> {
         self.new_soname().filter(|_| !self.keeps_name)
@@ -137,46 +185,57 @@ impl FilePlan {
 
     /// The new SONAME, if it changes.
     pub fn new_soname(&self) -> Option<&[u8]> {
-        self.edits
-            .linkage
-            .soname
+        let soname = &self.edits.linkage.soname;
+        soname
             .as_deref()
-            .filter(|&name| Some(name) != self.member.image.linkage.soname.as_deref())
+            .filter(|_| *soname != self.member.image.linkage.soname)
     }
 }
 
-/// `on_copy` hears of each private copy as soon as it is known, so that copying can overlap the rest.
-pub fn plan(
-    request: &Request,
-    set: &Set,
-    loader: &Loader,
-    catalogue: &Catalogue,
-    on_copy: &dyn Fn(&Member),
-) -> Result<Plan> {
-    let mut members = Members::default();
-    for member in &set.members {
-        members.add(member.path.clone(), Binary::as_it_is(&member.image), None);
-    }
-    let loader = loader.with_members(members);
-    let mut draft = Draft::new(request, set, &loader, catalogue)?;
+/// The first step of planning: which files will there be? Copying them can start at once.
+pub fn gather<'a>(
+    request: &'a Request,
+    set: &'a Set,
+    survey: &'a Survey<'a>,
+    catalogue: &'a Catalogue,
+) -> Result<Draft<'a>> {
+    let mut draft = Draft::new(request, set, survey, catalogue);
     for edit in &request.edits {
-        match edit {
-            Edit::Hide(options) => isolate::hide(&mut draft, options, on_copy)?,
-            Edit::Rename(options) => isolate::rename(&mut draft, options)?,
-            Edit::AddVersion { node, select } => versions::add_version(&mut draft, node, select)?,
-            Edit::Script(script) => script::apply(&mut draft, script)?,
-            Edit::Soname { change, only } => soname::set(&mut draft, change, only)?,
-            Edit::SearchPath { change, kind } => search_path::set(&mut draft, change, *kind),
-            Edit::Needed(change) => needed::set(&mut draft, change),
+        if let Edit::Hide(options) = edit
+            && !options.no_follow
+        {
+            isolate::gather_private(&mut draft, &options.select)?;
         }
     }
-    needed::settle_version_needs(&mut draft)?;
-    if !request.verbatim {
-        soname::carry(&mut draft);
-        reach::keep_dependencies(&mut draft)?;
-        needed::warn_of_lost_symbols(&mut draft);
-        opened::note(&mut draft);
-        strand::check(&mut draft)?;
+    Ok(draft)
+}
+
+/// The second step: what becomes of each file?
+pub fn plan(mut draft: Draft) -> Result<Plan> {
+    let request = draft.request;
+    for edit in &request.edits {
+        match edit {
+            Edit::Hide(options) => isolate::run(&mut draft, options, isolate::Verb::Hide)?,
+            Edit::Rename(options) => isolate::run(&mut draft, options, isolate::Verb::Rename)?,
+            Edit::AddVersion { node, select } => versions::add_version(&mut draft, node, select)?,
+            Edit::Script(script) => versions::apply_script(&mut draft, script)?,
+            Edit::Soname { change, only } => linkage::set_sonames(&mut draft, change, only)?,
+            Edit::SearchPath { change, kind } => {
+                linkage::set_search_path(&mut draft, change, *kind)
+            }
+            Edit::Needed(change) => linkage::set_needed(&mut draft, change),
+        }
     }
-    draft.finish()
+    // A version need names its library, so it must follow whatever became of that.
+    if request.sets_needed() {
+        linkage::settle_version_needs(&mut draft);
+    }
+    // patchelf gives no thought to a file's users, so neither does our stand-in.
+    if !request.verbatim {
+        linkage::carry_sonames(&mut draft);
+        linkage::note_opened_names(&mut draft);
+        versions::mark_relr(&mut draft)?;
+        isolate::keep_loaded(&mut draft);
+    }
+    Ok(draft.plan)
 }

@@ -1,5 +1,6 @@
 //! What the user asked for.
 
+use super::remarks::{BadWord, Problem, WordKind};
 use crate::error::{Error, Result};
 use crate::script::Script;
 use crate::select::Select;
@@ -13,6 +14,8 @@ pub struct Request {
     pub allow_empty: bool,
     /// As patchelf does: exactly these edits, on each file alone, with no thought for its users or its name.
     pub verbatim: bool,
+    /// A library outside the set may go on using the original of a private copy, in one program.
+    pub allows_two_copies: bool,
     /// The least alignment of an added segment.
     pub page_size: u64,
 }
@@ -44,6 +47,8 @@ pub struct Isolation {
     pub bind_self: bool,
     pub node: Option<String>,
     pub soname_suffix: Option<String>,
+    /// Globs for the libraries that take that suffix.
+    pub only: Vec<Vec<u8>>,
     pub no_follow: bool,
     pub keep_names: bool,
 }
@@ -64,7 +69,7 @@ pub enum PathChange {
     Keep,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum PathKind {
     Rpath,
     Runpath,
@@ -80,65 +85,52 @@ pub enum NeededChange {
 }
 
 impl Request {
+    pub fn isolates(&self) -> bool {
+        self.edits
+            .iter()
+            .any(|edit| matches!(edit, Edit::Hide(_) | Edit::Rename(_)))
+    }
+
+    pub fn sets_needed(&self) -> bool {
+        self.edits
+            .iter()
+            .any(|edit| matches!(edit, Edit::Needed(_)))
+    }
+
+    pub fn sets_search_path(&self) -> bool {
+        self.edits
+            .iter()
+            .any(|edit| matches!(edit, Edit::SearchPath { .. }))
+    }
+
     /// Refuses names that would make a file that tools or loaders cannot use.
     pub fn validate(&self) -> Result<()> {
-        let node = |name: &String| {
-            word(
-                "version node",
-                name,
-                "._-",
-                "linkers and rpm could not name it",
-            )?;
-            let digit = name.starts_with(|c: char| c.is_ascii_digit() || c == '-');
-            unusable(
-                digit,
-                "version node",
-                name.as_bytes(),
-                "no version script can name it",
-                "start it with a letter",
-            )
-        };
-        let suffix = |text: &String| word("suffix", text, "._-+", "it becomes part of a file name");
         for edit in &self.edits {
             match edit {
-                Edit::Hide(options) | Edit::Rename(options) => {
-                    options.tag.iter().try_for_each(|tag| {
-                        word("tag", tag, "_", "renamed symbols would not demangle")
-                    })?;
-                    options.node.iter().try_for_each(node)?;
-                    options.soname_suffix.iter().try_for_each(suffix)?;
-                }
-                Edit::AddVersion { node: name, .. } => node(name)?,
+                Edit::Hide(options) | Edit::Rename(options) => options.validate()?,
+                Edit::AddVersion { node, .. } => check_node(node)?,
                 Edit::Soname {
-                    change: SonameChange::Suffix(text),
+                    change: SonameChange::Suffix(suffix),
                     ..
-                } => suffix(text)?,
+                } => check_suffix(suffix)?,
                 Edit::Soname {
                     change: SonameChange::Name(name),
                     ..
-                } if !self.verbatim => {
-                    filled("SONAME", name)?;
-                    let is_path = name.contains(&b'/') || name == b"." || name == b"..";
-                    unusable(
-                        is_path,
-                        "SONAME",
-                        name,
-                        "it is also the file's name",
-                        "give a name with no folder",
-                    )?;
-                }
+                } if !self.verbatim => check_soname(name)?,
                 Edit::SearchPath {
                     change: PathChange::Add(entry) | PathChange::Remove(entry),
                     ..
                 } if !self.verbatim => {
-                    filled("folder", entry)?;
+                    check_filled(WordKind::Folder, entry)?;
                 }
                 Edit::Needed(NeededChange::Append(name) | NeededChange::Prepend(name)) => {
-                    filled("library name", name)?
+                    check_filled(WordKind::Library, name)?;
                 }
-                Edit::Needed(NeededChange::Replace(pairs)) => pairs
-                    .iter()
-                    .try_for_each(|pair| filled("library name", &pair.1))?,
+                Edit::Needed(NeededChange::Replace(pairs)) => {
+                    for (_, new) in pairs {
+                        check_filled(WordKind::Library, new)?;
+                    }
+                }
                 _ => {}
             }
         }
@@ -146,44 +138,64 @@ impl Request {
     }
 }
 
-fn unusable(fails: bool, what: &str, text: &[u8], why: &str, next: &str) -> Result<()> {
-    if fails {
-        Err(Error::usage(
-            format!("the {what} '{}' is unusable: {why}", show(text)),
-            next,
-        ))
-    } else {
-        Ok(())
+impl Isolation {
+    fn validate(&self) -> Result<()> {
+        if let Some(tag) = &self.tag {
+            check_word(WordKind::Tag, tag, "_")?;
+        }
+        if let Some(node) = &self.node {
+            check_node(node)?;
+        }
+        self.soname_suffix.as_deref().map_or(Ok(()), check_suffix)
     }
 }
 
-fn filled(what: &str, text: &[u8]) -> Result<()> {
-    unusable(
-        text.trim_ascii().is_empty(),
-        what,
-        text,
-        "it is empty",
-        "check that your shell variable is set",
-    )
+fn unusable(kind: WordKind, word: &[u8], why: BadWord) -> Result<()> {
+    Err(Error::of(Problem::Unusable {
+        kind,
+        word: show(word),
+        why,
+    }))
 }
 
-fn word(what: &str, text: &str, extra: &str, why: &str) -> Result<()> {
-    filled(what, text.as_bytes())?;
-    let odd = !text
+fn check_filled(kind: WordKind, word: &[u8]) -> Result<()> {
+    if word.trim_ascii().is_empty() {
+        return unusable(kind, word, BadWord::Empty);
+    }
+    Ok(())
+}
+
+fn check_word(kind: WordKind, word: &str, allowed: &'static str) -> Result<()> {
+    const MOST: usize = 128;
+    check_filled(kind, word.as_bytes())?;
+    if !word
         .chars()
-        .all(|c| c.is_ascii_alphanumeric() || extra.contains(c));
-    unusable(
-        odd,
-        what,
-        text.as_bytes(),
-        why,
-        &format!("use only letters, digits and {extra}"),
-    )?;
-    unusable(
-        text.len() > 128,
-        what,
-        text.as_bytes(),
-        "it is too long",
-        "use at most 128 characters",
-    )
+        .all(|c| c.is_ascii_alphanumeric() || allowed.contains(c))
+    {
+        return unusable(kind, word.as_bytes(), BadWord::OddCharacter { allowed });
+    }
+    if word.len() > MOST {
+        return unusable(kind, word.as_bytes(), BadWord::TooLong { most: MOST });
+    }
+    Ok(())
+}
+
+fn check_node(node: &str) -> Result<()> {
+    check_word(WordKind::Node, node, "._-")?;
+    if node.starts_with(|c: char| c.is_ascii_digit() || c == '-') {
+        return unusable(WordKind::Node, node.as_bytes(), BadWord::StartsLikeNumber);
+    }
+    Ok(())
+}
+
+fn check_suffix(suffix: &str) -> Result<()> {
+    check_word(WordKind::Suffix, suffix, "._-+")
+}
+
+fn check_soname(name: &[u8]) -> Result<()> {
+    check_filled(WordKind::Soname, name)?;
+    if name.contains(&b'/') || name == b"." || name == b".." {
+        return unusable(WordKind::Soname, name, BadWord::IsPath);
+    }
+    Ok(())
 }

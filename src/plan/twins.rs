@@ -1,81 +1,69 @@
-//! Members that are one library to the loader. Which of them a process gets is not known until it runs, so each must
-//! come out with the same names: copies in two folders, and builds for several processors under glibc-hwcaps.
+//! Twins: members that are one library to the loader.
+//!
+//! Two folders each have a libdep.so, or one has builds for several processors under glibc-hwcaps.
+//! A process gets one of them, and which is not known until it runs. So they never meet, and all
+//! must come out with the same names.
 
 use foldhash::HashMap;
 
 use super::draft::Draft;
-use crate::elf::Key;
+use crate::edit::FileId;
 
-/// For each file, the first of its twins, which may be itself. Different builds that become private are no twins,
-/// since they get different SONAMEs.
-pub(super) fn firsts(draft: &Draft) -> Vec<usize> {
-    let mut namesakes: HashMap<_, Vec<usize>> = HashMap::default();
-    let (variants, needed) = (variants(draft), draft.needed_files());
-    let mut firsts: Vec<usize> = (0..draft.files.len()).collect();
-    // A file that nothing needs is opened by its path, whatever has its SONAME.
-    let is_found_by_name = |file: usize| needed[file] && variants.iter().all(|pair| pair.0 != file);
-    for (file, image) in draft
-        .images()
-        .enumerate()
-        .filter(|(file, _)| is_found_by_name(*file))
-    {
-        let (Some(soname), private) = (&image.linkage.soname, draft.files[file].private) else {
-            continue;
-        };
-        let earlier = namesakes
-            .entry((image.machine.name, soname, private))
-            .or_default();
-        match earlier
-            .iter()
-            .find(|&&other| !private || image.is_same_build(draft.image(other)))
+/// A build under glibc-hwcaps, and the plain one beside that folder.
+struct Variant {
+    file: FileId,
+    baseline: FileId,
+}
+
+/// Sets each file's `twin_of`. A variant is private if its baseline is.
+pub(super) fn find(draft: &mut Draft) {
+    let mut namesakes: HashMap<_, Vec<FileId>> = HashMap::default();
+    for file in draft.ids() {
+        let image = draft.image(file);
+        let private = draft.file(file).private;
+        // A file that nothing needs is opened by its path, whatever else has its SONAME.
+        let mut twin = None;
+        if let Some(soname) = &image.linkage.soname
+            && draft.survey.is_needed(image)
         {
-            Some(&first) => firsts[file] = first,
-            None => earlier.push(file),
+            let earlier = namesakes
+                .entry((image.machine.name, soname, private))
+                .or_default();
+            twin = earlier
+                .iter()
+                .copied()
+                .find(|&other| !private || will_share_a_soname(draft, file, other));
+            earlier.extend(twin.is_none().then_some(file));
+        }
+        draft.plan.files[file].twin_of = twin;
+    }
+    for Variant { file, baseline } in variants(draft) {
+        draft.plan.files[file].twin_of = Some(draft.plan.library(baseline));
+        draft.plan.files[file].private = draft.file(baseline).private;
+    }
+}
+
+/// Private libraries get different SONAMEs, unless they are one build in one distribution.
+fn will_share_a_soname(draft: &Draft, one: FileId, other: FileId) -> bool {
+    draft.file(one).member.distribution == draft.file(other).member.distribution
+        && draft.image(one).is_same_build(draft.image(other))
+}
+
+fn variants(draft: &Draft) -> Vec<Variant> {
+    let mut by_place = HashMap::default();
+    for (file, member) in draft.set.members.iter_enumerated() {
+        by_place
+            .entry((member.path.parent(), member.image.name()))
+            .or_insert(file);
+    }
+    let mut variants = Vec::new();
+    for (file, member) in draft.set.members.iter_enumerated() {
+        if let Some(folder) = member.path.ancestors().nth(2)
+            && folder.ends_with("glibc-hwcaps")
+            && let Some(&baseline) = by_place.get(&(folder.parent(), member.image.name()))
+        {
+            variants.push(Variant { file, baseline });
         }
     }
     variants
-        .into_iter()
-        .for_each(|(variant, baseline)| firsts[variant] = firsts[baseline]);
-    firsts
-}
-
-/// Each build under glibc-hwcaps, with the baseline beside that folder.
-fn variants(draft: &Draft) -> Vec<(usize, usize)> {
-    let baseline = |file: usize| {
-        let folder = draft.files[file]
-            .member
-            .path
-            .ancestors()
-            .nth(2)
-            .filter(|folder| folder.ends_with("glibc-hwcaps"))?;
-        let is_baseline = |&other: &usize| {
-            draft.files[other].member.path.parent() == folder.parent()
-                && draft.image(other).name() == draft.image(file).name()
-        };
-        Some((file, (0..draft.files.len()).find(is_baseline)?))
-    };
-    (0..draft.files.len()).filter_map(baseline).collect()
-}
-
-pub(super) fn share_privacy(draft: &mut Draft) {
-    for (variant, baseline) in variants(draft) {
-        draft.files[variant].private = draft.files[baseline].private;
-    }
-}
-
-pub(super) fn share_fates(draft: &mut Draft) {
-    for (variant, baseline) in variants(draft) {
-        let (image, model) = (
-            draft.files[variant].member.image.clone(),
-            draft.files[baseline].member.image.clone(),
-        );
-        for symbol in image.exports() {
-            let Some(twin) = model.find(&Key::new(symbol.name), |twin| model.is_export(twin))
-            else {
-                continue;
-            };
-            let fate = draft.files[baseline].edits.symbol(twin.index).fate;
-            draft.files[variant].set_fate(symbol.index, fate);
-        }
-    }
 }

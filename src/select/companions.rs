@@ -1,11 +1,15 @@
-//! Symbols that must meet one fate. A variable without its guard is never constructed, or is constructed twice.
+//! Symbols that must meet one fate. A variable without its guard is never constructed, or is
+//! constructed twice. One without its alias is two variables, once a program has copied either.
+
+use std::hash::Hash;
 
 use foldhash::HashMap;
+use object::elf;
 use oxc_index::IndexVec;
 
 use super::Choice;
 use crate::elf::{Image, Key, Symbol, SymbolId};
-use crate::name::{Family, family, scalar_of_clone};
+use crate::name::{family, scalar_of_clone};
 
 /// Gives each family one choice. Keeping any of it keeps all; otherwise selecting any of it selects all.
 pub(super) fn unite(
@@ -13,43 +17,29 @@ pub(super) fn unite(
     choices: &mut IndexVec<SymbolId, Choice>,
     is_kept: impl Fn(&Symbol) -> bool,
 ) {
-    let has_family = |symbol: &Symbol| {
-        !symbol.is_function()
-            || symbol.name.starts_with(b"_ZTH")
-            || symbol.name.starts_with(b"_ZTW")
+    let linkable = image
+        .symbols_by_name()
+        .filter(|symbol| image.is_linkable(symbol));
+    let members: Vec<Symbol> = linkable.filter(may_have_family).collect();
+    let by_name = || members.iter().map(|symbol| (family(symbol.name), symbol));
+    let relro = image.relro().unwrap_or_default();
+    let variables = members
+        .iter()
+        .filter(|symbol| is_writable_variable(image, symbol));
+    let variables: Vec<&Symbol> = variables
+        .filter(|symbol| symbol.kind() == elf::STT_TLS || !relro.contains(&symbol.entry.st_value))
+        .collect();
+    let by_address = || {
+        variables.iter().map(|&symbol| {
+            (
+                (symbol.kind() == elf::STT_TLS, symbol.entry.st_value),
+                symbol,
+            )
+        })
     };
-    let members = || {
-        image
-            .symbols_by_name()
-            .filter(|symbol| has_family(symbol) && image.is_linkable(symbol))
-    };
-    let mut families: HashMap<Family, Choice> = HashMap::default();
-    let mut unselected = Vec::new();
-    for symbol in members() {
-        match choices[symbol.index] {
-            Choice::No => unselected.push(symbol),
-            own => {
-                _ = families
-                    .entry(family(symbol.name))
-                    .and_modify(|choice| *choice = own.min(*choice))
-                    .or_insert(own)
-            }
-        }
-    }
-    for symbol in unselected {
-        if let Some(choice) = families
-            .get_mut(&family(symbol.name))
-            .filter(|_| is_kept(&symbol))
-        {
-            *choice = Choice::Spared;
-        }
-    }
-    for symbol in members() {
-        choices[symbol.index] = families
-            .get(&family(symbol.name))
-            .copied()
-            .unwrap_or(Choice::No);
-    }
+    // An alias may have a guard of its own.
+    agree(by_name(), choices, &is_kept);
+    while agree(by_address(), choices, &is_kept) && agree(by_name(), choices, &is_kept) {}
     follow_scalars(image, choices);
 }
 
@@ -60,7 +50,55 @@ fn follow_scalars(image: &Image, choices: &mut IndexVec<SymbolId, Choice>) {
             && image.is_linkable(&clone)
             && let Some(scalar) = image.find(&Key::new(name), Symbol::is_defined)
         {
-            choices[clone.index] = choices[scalar.index];
+            choices[clone.index] = choices[clone.index].joined(choices[scalar.index]);
         }
     }
+}
+
+fn may_have_family(symbol: &Symbol) -> bool {
+    !symbol.is_function() || symbol.name.starts_with(b"_ZTH") || symbol.name.starts_with(b"_ZTW")
+}
+
+/// Linkers merge constants that are merely equal, so only a variable's address makes an alias.
+fn is_writable_variable(image: &Image, symbol: &Symbol) -> bool {
+    let address = symbol.entry.st_value;
+    let mut writable = image
+        .loads()
+        .filter(|load| load.p_flags.contains(elf::PF_W));
+    symbol.is_defined()
+        && symbol.is_variable()
+        && symbol.entry.st_size > 0
+        && (symbol.kind() == elf::STT_TLS
+            || writable.any(|load| (load.p_vaddr..load.p_vaddr + load.p_memsz).contains(&address)))
+}
+
+/// Gives the symbols of each key one choice. Returns whether any changed.
+fn agree<'s, K: Hash + Eq>(
+    members: impl Iterator<Item = (K, &'s Symbol<'s>)> + Clone,
+    choices: &mut IndexVec<SymbolId, Choice>,
+    is_kept: impl Fn(&Symbol) -> bool,
+) -> bool {
+    let mut agreed: HashMap<K, Choice> = HashMap::default();
+    for (key, symbol) in members.clone() {
+        let own = choices[symbol.index];
+        if own != Choice::No {
+            let choice = agreed.entry(key).or_default();
+            *choice = choice.joined(own);
+        }
+    }
+    for (key, symbol) in members.clone() {
+        if choices[symbol.index] == Choice::No
+            && let Some(choice) = agreed.get_mut(&key)
+            && is_kept(symbol)
+        {
+            *choice = Choice::Spared;
+        }
+    }
+    let mut has_changed = false;
+    for (key, symbol) in members {
+        if let Some(&choice) = agreed.get(&key) {
+            has_changed |= std::mem::replace(&mut choices[symbol.index], choice) != choice;
+        }
+    }
+    has_changed
 }

@@ -2,8 +2,10 @@
 
 mod companions;
 mod patterns;
+mod remarks;
 mod request;
 
+pub use remarks::{Note, Nothing, OriginCount, Problem, Warning};
 pub use request::Select;
 
 use std::collections::BTreeMap;
@@ -11,11 +13,12 @@ use std::collections::BTreeMap;
 use foldhash::HashSet;
 use oxc_index::IndexVec;
 
-use crate::elf::{self, Image, Key, Symbol, SymbolId};
+use crate::elf::{Image, Key, Symbol, SymbolId};
 use crate::error::{Error, Result};
 use crate::name;
-use crate::origin::{self, Catalogue, Evidence, Marks, Origin, OriginId};
-use crate::text::{count, list, quote};
+use crate::origin::{self, Catalogue, Class, Evidence, Marks, Origin, OriginId};
+use crate::remark::Remark;
+use crate::text::{quote, show};
 use patterns::{Match, Name, Patterns};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -24,7 +27,29 @@ pub enum Choice {
     No,
     /// The selectors name it, and `--keep` spares it.
     Spared,
+    /// The selectors name it, but it stays public: a file that cannot change shares it.
+    Held,
     Yes,
+}
+
+impl Choice {
+    /// The choice for two symbols that must stay together: keeping either keeps both.
+    fn joined(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::No, choice) | (choice, Self::No) => choice,
+            _ => self.min(other),
+        }
+    }
+}
+
+/// How much of a file is selected.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Extent {
+    /// What the selectors name, `--all` aside: the file only follows one that was asked for.
+    Named,
+    AsAsked,
+    /// Every export: it is a private library.
+    Whole,
 }
 
 /// A `--prefix` that is not a whole origin.
@@ -42,10 +67,9 @@ impl Prefix {
         } else if !text.starts_with("_Z") {
             typed.prefixes.push(text.into());
         }
-        let next = "give a scope such as foo::detail:: or a C prefix such as ZSTD_, or use --match";
         typed
             .tidy()
-            .map_err(|cause| Error::usage(format!("--prefix is unusable: {cause}"), next))?;
+            .map_err(|why| Error::of(Problem::UnusablePrefix(why)))?;
         let mut marks = Marks::new(None);
         marks.add(catalogue.spare_id(), &typed);
         Ok(Self {
@@ -71,61 +95,65 @@ pub struct Selector<'a> {
     prefixes: Vec<Prefix>,
     matches: Patterns,
     /// From `--like` and `--against`.
-    names: HashSet<Vec<u8>>,
+    names: HashSet<&'a [u8]>,
     all: bool,
     keep: Patterns,
-    pub notes: Vec<String>,
+    pub notes: Vec<Remark>,
+}
+
+/// What is known of one file while its symbols are judged.
+struct Subject<'i> {
+    image: &'i Image,
+    extent: Extent,
+    /// Empty unless a selected origin may have unmarked symbols here.
+    classes: IndexVec<SymbolId, Option<Class>>,
+    copied_addresses: Vec<u64>,
+    /// The C and C++ runtime libraries that it needs.
+    runtimes: Vec<&'i Image>,
+    /// It has a C++ runtime linked in, which is not selected.
+    keeps_runtime: bool,
 }
 
 impl<'a> Selector<'a> {
-    pub fn new(select: &Select, catalogue: &'a Catalogue) -> Result<Self> {
-        let mut origins = select
-            .origins
-            .iter()
-            .map(|name| catalogue.require(name))
-            .collect::<Result<Vec<_>>>()?;
-        let (mut prefixes, mut notes) = (Vec::new(), select.notes.clone());
+    /// The files that `select` names have been read: see `Select::read_files`.
+    pub fn new(select: &'a Select, catalogue: &'a Catalogue) -> Result<Self> {
+        let mut selector = Self {
+            catalogue,
+            origins: Vec::new(),
+            marks: Marks::new(None),
+            prefixes: Vec::new(),
+            matches: Patterns::new("--match", &select.globs),
+            names: select.names.iter().map(Vec::as_slice).collect(),
+            all: select.all,
+            keep: Patterns::new("--keep", &select.keep),
+            notes: select.notes.clone(),
+        };
+        for name in &select.origins {
+            selector.origins.push(catalogue.require(name)?);
+        }
         for prefix in &select.prefixes {
             let whole = prefix
                 .strip_suffix("::")
                 .and_then(|scope| catalogue.with_root_namespace(scope));
-            if let Some(origin) = whole.filter(|_| !select.exact) {
-                let name = catalogue.name(origin);
-                notes.push(format!(
-                    "--prefix {prefix} means the whole origin {name}; --exact takes the scope alone"
-                ));
-                origins.push(origin);
-            } else {
-                prefixes.push(Prefix::new(prefix, catalogue)?);
+            match whole.filter(|_| !select.exact) {
+                Some(origin) => {
+                    selector.origins.push(origin);
+                    let origin = catalogue.name(origin).to_owned();
+                    selector.notes.push(Remark::of(Note::WholeOrigin {
+                        prefix: prefix.clone(),
+                        origin,
+                    }));
+                }
+                None => selector.prefixes.push(Prefix::new(prefix, catalogue)?),
             }
         }
-        let mut marks = Marks::new(None);
-        origins
-            .iter()
-            .for_each(|&id| marks.add(id, catalogue.get(id)));
-
-        let (matches, mut keep) = (
-            Patterns::new("--match", &select.globs),
-            Patterns::new("--keep", &select.keep),
-        );
-        for path in &select.keep_files {
-            keep.add_file("--keep-file", path)?;
+        for &origin in &selector.origins {
+            selector.marks.add(origin, catalogue.get(origin));
         }
-        let mut names: HashSet<_> = select.names.iter().cloned().collect();
-        for path in &select.like {
-            names.extend(elf::defined_names(path)?);
+        for (path, lines) in select.keep_files.iter().zip(&select.keep_lists) {
+            selector.keep.add_file("--keep-file", path, lines);
         }
-        Ok(Self {
-            catalogue,
-            origins,
-            marks,
-            prefixes,
-            matches,
-            names,
-            all: select.all,
-            keep,
-            notes,
-        })
+        Ok(selector)
     }
 
     /// Whether a selector other than `--all` and `--match` names it: it then belongs to something bundled.
@@ -147,181 +175,181 @@ impl<'a> Selector<'a> {
             && self.keep.find(&name).is_none()
     }
 
-    /// The choice for each symbol, by index. `scope` is what it needs that stays public; `whole` takes every export.
+    /// The choice for each symbol, by index. `scope` is what the file needs that stays public.
     pub fn choose<'i>(
         &self,
-        image: &Image,
+        image: &'i Image,
         scope: impl Iterator<Item = &'i Image>,
-        whole: bool,
+        extent: Extent,
     ) -> IndexVec<SymbolId, Choice> {
-        // Names are matched below, so only placement calls for the whole catalogue.
-        let may_place = !whole
-            && self
-                .origins
-                .iter()
-                .any(|&id| origin::may_have_body(self.catalogue.get(id), image));
-        let classes = if may_place {
-            origin::classify(self.catalogue, image)
-        } else {
-            IndexVec::new()
-        };
-        let is_placed = |symbol: &Symbol| {
-            let class = classes.get(symbol.index).copied().flatten();
-            class.is_some_and(|class| {
-                class.evidence == Evidence::Placement && self.origins.contains(&class.origin)
-            })
-        };
-        let copies = image.copied_addresses();
-        let is_own_export = |symbol: &Symbol| {
-            symbol.is_defined() && copies.binary_search(&symbol.entry.st_value).is_err()
-        };
-        let is_left_alone = self.left_alone(image, scope, whole);
-
-        let mut choices = image.judge_symbols(|symbol| {
-            if !image.is_linkable(&symbol) {
-                return Choice::No;
-            }
-            let name = Name::new(symbol.name);
-            let matched = self.matches.find(&name);
-            let is_wanted = (whole || self.all) && is_own_export(&symbol)
-                || matched.is_some()
-                || is_placed(&symbol)
-                || self.is_marked(&symbol);
-            // `--like` lists exact names, but an import of one is not what the archive defined.
-            let is_exact =
-                || matched == Some(Match::Exact) || symbol.is_defined() && self.is_listed(&symbol);
-            if !is_wanted || !is_exact() && is_left_alone(&symbol) {
-                Choice::No
-            } else if self.keep.find(&name).is_some() {
-                Choice::Spared
-            } else {
-                Choice::Yes
-            }
-        });
-        if choices.contains(&Choice::Spared) || !whole && choices.contains(&Choice::Yes) {
-            companions::unite(image, &mut choices, |symbol| {
-                self.keep.find(&Name::new(symbol.name)).is_some()
-            });
+        let subject = self.subject(image, scope, extent);
+        let mut choices = image.judge_symbols(|symbol| self.judge(&subject, &symbol));
+        // Where every export is selected, so is every companion.
+        if choices.contains(&Choice::Spared)
+            || extent != Extent::Whole && choices.contains(&Choice::Yes)
+        {
+            self.unite_companions(image, &mut choices);
         }
         choices
     }
 
-    /// The test for a symbol of `image` that only its exact name can select.
-    fn left_alone<'i>(
+    /// Gives a variable, its guard and its aliases one choice.
+    pub fn unite_companions(&self, image: &Image, choices: &mut IndexVec<SymbolId, Choice>) {
+        companions::unite(image, choices, |symbol| {
+            self.keep.find(&Name::new(symbol.name)).is_some()
+        });
+    }
+
+    fn subject<'i>(
         &self,
-        image: &Image,
+        image: &'i Image,
         scope: impl Iterator<Item = &'i Image>,
-        whole: bool,
-    ) -> impl Fn(&Symbol) -> bool {
+        extent: Extent,
+    ) -> Subject<'i> {
         let catalogue = self.catalogue;
-        let runtimes: Vec<_> = scope
-            .filter(|other| catalogue.is_runtime_library(other))
-            .collect();
+        // Names are matched one by one, so only placement calls for the whole catalogue.
+        let may_place = extent != Extent::Whole
+            && self
+                .origins
+                .iter()
+                .any(|&id| origin::may_have_body(catalogue.get(id), image));
         let wants_runtime = self
             .origins
             .iter()
             .any(|&id| catalogue.is_runtime_origin(id));
-        let keeps_runtime =
-            !wants_runtime && !catalogue.is_runtime_library(image) && holds_static_runtime(image);
-        move |symbol| {
-            // Nobody looks into a private copy by name, and another LLVM would bind to its `__jit_debug_descriptor`.
-            if catalogue.is_left_alone(symbol.name)
-                && !(whole && catalogue.is_entry_point(symbol.name))
-            {
-                return true;
-            } else if name::owner(symbol.name)
-                .scope()
-                .is_some_and(|scope| scope != b"std" && !scope.starts_with(b"__"))
-            {
-                return false;
-            }
-            let key = Key::new(symbol.name);
-            runtimes.iter().any(|runtime| runtime.defines(&key))
-                || keeps_runtime && catalogue.is_plain_runtime(symbol)
+        Subject {
+            image,
+            extent,
+            classes: if may_place {
+                origin::classify(catalogue, image)
+            } else {
+                IndexVec::new()
+            },
+            copied_addresses: image.copied_addresses(),
+            runtimes: scope
+                .filter(|other| catalogue.is_runtime_library(other))
+                .collect(),
+            keeps_runtime: !wants_runtime
+                && !catalogue.is_runtime_library(image)
+                && origin::holds_static_runtime(image),
         }
     }
 
-    /// Once all of `images` are chosen from: a sentence for each argument that had no effect on them.
-    pub fn idle_arguments<'i>(
-        &self,
-        images: impl Iterator<Item = &'i Image> + Clone,
-    ) -> Vec<String> {
-        let is_idle = |prefix: &&Prefix| {
-            !images
-                .clone()
-                .any(|image| image.symbols_by_name().any(|symbol| prefix.takes(&symbol)))
-        };
-        let prefixes = self
-            .prefixes
-            .iter()
-            .filter(is_idle)
-            .map(|prefix| format!("--prefix {}", quote(&prefix.text)));
-        let selectors = prefixes.chain(self.matches.unmatched().map(str::to_owned));
-        let keeps = self
-            .keep
-            .unmatched()
-            .map(|argument| format!("{argument} spares nothing that is selected"));
-        selectors
-            .map(|argument| format!("{argument} matches no symbol"))
-            .chain(keeps)
-            .collect()
+    fn judge(&self, subject: &Subject, symbol: &Symbol) -> Choice {
+        if !subject.image.is_linkable(symbol) {
+            return Choice::No;
+        }
+        let name = Name::new(symbol.name);
+        let matched = self.matches.find(&name);
+        let takes_all =
+            subject.extent == Extent::Whole || subject.extent == Extent::AsAsked && self.all;
+        let is_wanted = takes_all && subject.owns(symbol)
+            || matched.is_some()
+            || self.is_placed(subject, symbol)
+            || self.is_marked(symbol);
+        if !is_wanted {
+            return Choice::No;
+        }
+        // `--like` lists exact names, but an import of one is not what the archive defined.
+        let is_exact =
+            matched == Some(Match::Exact) || symbol.is_defined() && self.is_listed(symbol);
+        if !is_exact && self.is_left_alone(subject, symbol) {
+            Choice::No
+        } else if self.keep.find(&name).is_some() {
+            Choice::Spared
+        } else {
+            Choice::Yes
+        }
     }
 
-    /// What to say when nothing is selected: the cause, and the next step.
-    pub fn explain_nothing<'i>(&self, images: impl Iterator<Item = &'i Image>) -> (String, String) {
-        let mut counts: BTreeMap<OriginId, (usize, usize)> = BTreeMap::new();
+    fn is_placed(&self, subject: &Subject, symbol: &Symbol) -> bool {
+        let class = subject.classes.get(symbol.index).copied().flatten();
+        class.is_some_and(|class| {
+            class.evidence == Evidence::Placement && self.origins.contains(&class.origin)
+        })
+    }
+
+    /// Whether only its exact name can select it.
+    fn is_left_alone(&self, subject: &Subject, symbol: &Symbol) -> bool {
+        let catalogue = self.catalogue;
+        // Nobody looks into a private copy by name, and another LLVM would bind to its
+        // `__jit_debug_descriptor`.
+        if catalogue.is_left_alone(symbol.name)
+            && !(subject.extent == Extent::Whole && catalogue.is_entry_point(symbol.name))
+        {
+            return true;
+        }
+        let scope = name::owner(symbol.name).scope();
+        if scope.is_some_and(|scope| scope != b"std" && !scope.starts_with(b"__")) {
+            return false;
+        }
+        let key = Key::new(symbol.name);
+        subject.runtimes.iter().any(|runtime| runtime.defines(&key))
+            || subject.keeps_runtime && catalogue.is_plain_runtime(symbol)
+    }
+
+    /// Once all of `images` are chosen from: a warning for each argument that had no effect on them.
+    pub fn idle_arguments(&self, images: &[&Image]) -> Vec<Remark> {
+        let mut warnings = Vec::new();
+        for prefix in &self.prefixes {
+            let mut symbols = images.iter().flat_map(|image| image.symbols_by_name());
+            if !symbols.any(|symbol| prefix.takes(&symbol)) {
+                warnings.push(Warning::MatchesNothing(format!(
+                    "--prefix {}",
+                    quote(&prefix.text)
+                )));
+            }
+        }
+        warnings.extend(self.matches.unmatched().map(Warning::MatchesNothing));
+        warnings.extend(self.keep.unmatched().map(Warning::SparesNothing));
+        warnings.into_iter().map(Remark::of).collect()
+    }
+
+    /// What there was to select, when nothing is.
+    pub fn explain_nothing(&self, images: &[&Image]) -> Nothing {
+        let mut counts: BTreeMap<OriginId, OriginCount> = BTreeMap::new();
         for image in images {
             for (index, class) in origin::classify(self.catalogue, image).into_iter_enumerated() {
                 let Some(class) = class else { continue };
-                let (exports, imports) = counts.entry(class.origin).or_default();
-                *if image.unnamed_symbol(index).is_defined() {
-                    exports
+                let count = counts.entry(class.origin).or_insert_with(|| OriginCount {
+                    origin: self.catalogue.name(class.origin).to_owned(),
+                    exports: 0,
+                    imports: 0,
+                });
+                if image.unnamed_symbol(index).is_defined() {
+                    count.exports += 1;
                 } else {
-                    imports
-                } += 1;
+                    count.imports += 1;
+                }
             }
         }
-        let describe = |(&id, &(exports, imports)): (&OriginId, &(usize, usize))| {
-            format!(
-                "{} ({}, {})",
-                self.catalogue.name(id),
-                count(exports, "export"),
-                count(imports, "import")
-            )
-        };
-        let has = if counts.is_empty() {
-            "no symbol has a known origin".to_owned()
-        } else {
-            format!(
-                "the origins present are {}",
-                list(counts.iter().map(describe))
-            )
-        };
-        let keep = if self.keep.is_empty() {
-            ""
-        } else {
-            " that --keep does not spare"
-        };
-        let next =
-            "select with --origin NAME, or see every symbol with `elfisolate inspect --list`"
-                .to_owned();
-        (format!("nothing is selected{keep}; {has}"), next)
+        let mut exports = images.iter().flat_map(|image| image.exports());
+        Nothing {
+            origins: counts.into_values().collect(),
+            has_keep: !self.keep.is_empty(),
+            left_alone: exports
+                .find(|symbol| self.is_matched_runtime(symbol))
+                .map(|symbol| show(symbol.name)),
+        }
+    }
+
+    fn is_matched_runtime(&self, symbol: &Symbol) -> bool {
+        let name = Name::new(symbol.name);
+        let is_matched = self.matches.find(&name).is_some()
+            || self.prefixes.iter().any(|prefix| prefix.takes(symbol));
+        let is_runtime =
+            self.catalogue.is_left_alone(symbol.name) || self.catalogue.is_plain_runtime(symbol);
+        is_matched && is_runtime && self.keep.find(&name).is_none()
     }
 }
 
-/// Whether a C++ runtime is linked in statically. Half of one hidden, and half bound to the system's, crashes.
-fn holds_static_runtime(image: &Image) -> bool {
-    [
-        &b"_ZNSt6locale7classicEv"[..],
-        b"_ZNSt3__16locale7classicEv",
-        b"_ZTVSt9exception",
-    ]
-    .iter()
-    .any(|name| {
-        image
-            .find(&Key::new(name), |symbol| {
-                symbol.is_defined() && !image.is_program()
-            })
-            .is_some()
-    })
+impl Subject<'_> {
+    /// A program's copy of `stdout` is defined in it, but is libc's.
+    fn owns(&self, symbol: &Symbol) -> bool {
+        symbol.is_defined()
+            && self
+                .copied_addresses
+                .binary_search(&symbol.entry.st_value)
+                .is_err()
+    }
 }

@@ -6,9 +6,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use foldhash::HashMap;
 
-use crate::error::Result;
 use crate::name::{self, Glob};
-use crate::text::{self, quote};
+use crate::text::quote;
 
 /// A name that is demangled at most once, and only if a pattern calls for it.
 pub(super) struct Name<'a> {
@@ -62,13 +61,12 @@ impl Patterns {
         all
     }
 
-    pub fn add_file(&mut self, flag: &str, path: &Path) -> Result<()> {
-        let content = text::read_typed(path)?;
+    pub fn add_file(&mut self, flag: &str, path: &Path, content: &[u8]) {
+        let lines = content.split(|&byte| byte == b'\n');
         self.add(
             format!("{flag} {}", quote(path)),
-            content.split(|&byte| byte == b'\n').filter_map(pattern_on),
+            lines.filter_map(pattern_on),
         );
-        Ok(())
     }
 
     fn add<'p>(&mut self, text: String, patterns: impl IntoIterator<Item = &'p [u8]>) {
@@ -128,12 +126,12 @@ impl Patterns {
     }
 
     /// The arguments that `find` has not matched so far.
-    pub fn unmatched(&self) -> impl Iterator<Item = &str> {
+    pub fn unmatched(&self) -> impl Iterator<Item = String> {
         let unmatched = self
             .arguments
             .iter()
             .filter(|argument| !argument.has_matched.load(Ordering::Relaxed));
-        unmatched.map(|argument| argument.text.as_str())
+        unmatched.map(|argument| argument.text.clone())
     }
 }
 

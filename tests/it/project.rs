@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use crate::support::ROOT;
 
 /// Data flows one way: each of these may use only those before it.
-const LAYERS: [&str; 23] = [
+const LAYERS: [&str; 24] = [
     "limits", "error", "text", "remark", "paths", "progress", "elf", "name", "script", "origin",
-    "edit", "loader", "select", "plan", "fusion", "rewrite", "output", "package", "check",
+    "edit", "loader", "select", "plan", "prove", "fusion", "rewrite", "output", "package", "check",
     "command", "api", "cli", "fuzzing",
 ];
 

@@ -5,7 +5,6 @@ use crate::limits;
 use crate::loader::Problem;
 
 /// The next step for a library that the search does not find.
-#[allow(dead_code)]
 pub(super) const SAY_WHERE: &str = "say where it is with --library-path DIR or --sysroot DIR";
 
 impl error::Problem for Problem {

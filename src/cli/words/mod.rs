@@ -15,3 +15,6 @@ mod fix;
 mod inspect;
 mod loader;
 mod origin;
+mod plan;
+mod prove;
+mod select;

@@ -22,7 +22,7 @@ use crate::package::{InputFile, Inputs};
 use crate::plan::{Edit, Isolation, Request};
 use crate::progress::Progress;
 use crate::remark::Remark;
-use crate::select::{Choice, Select, Selector};
+use crate::select::{Choice, Extent, Select, Selector};
 use crate::text::show;
 use census::Census;
 use report::VersionNeed;
@@ -93,7 +93,8 @@ impl InspectJob {
         );
         let process = process?;
         let census = Census::take(catalogue, &process, classes);
-        let choices = selector.map(|selector| selector.choose(image, census.scope(), false));
+        let choices =
+            selector.map(|selector| selector.choose(image, census.scope(), Extent::AsAsked));
         let is_chosen = |symbol: &Symbol| {
             choices
                 .as_ref()
@@ -181,8 +182,8 @@ fn notes(inputs: &Inputs, selector: Option<&Selector>) -> Vec<Remark> {
     let mut notes = Vec::new();
     if let Some(selector) = selector {
         let images = inputs.files.iter().map(|file| &*file.image);
-        notes.extend(selector.notes.iter().cloned().map(Remark::of));
-        notes.extend(selector.idle_arguments(images).into_iter().map(Remark::of));
+        notes.extend(selector.notes.iter().cloned());
+        notes.extend(selector.idle_arguments(&images.collect::<Vec<_>>()));
     }
     for (file, what) in &inputs.passed {
         notes.push(Remark::about(

@@ -206,19 +206,31 @@ impl Loader {
         }
     }
 
-    /// The folder that an entry of a search path names, on this machine.
-    pub fn folder_of(&self, entry: &[u8], origin: &Path) -> PathBuf {
-        let folder = super::expand(entry, origin);
-        if entry.starts_with(b"/") {
-            self.rooted(&folder)
-        } else {
-            folder
+    /// A folder's path with no link in it, today or as planned.
+    pub fn real_folder(&self, folder: &Path) -> PathBuf {
+        let folder = std::path::absolute(folder).unwrap_or_default();
+        let root = self
+            .sysroot
+            .as_deref()
+            .filter(|root| folder.starts_with(root));
+        let real = match (&self.planned, root) {
+            (Some(tree), _) => tree.real_folder(&folder, root.unwrap_or(Path::new("/"))),
+            (None, Some(root)) => paths::resolve_within(root, &self.unrooted(&folder)),
+            (None, None) => None,
+        };
+        real.unwrap_or_else(|| paths::resolve(&folder))
+    }
+
+    /// The file at a path, with its edits if it has any.
+    pub fn binary_at(&self, path: &Path) -> Option<Binary> {
+        match self.content(path) {
+            Content::Binary(binary) => Some(binary),
+            _ => None,
         }
     }
 
-    /// Where a folder of today will be.
-    pub fn moved(&self, folder: &Path) -> PathBuf {
-        let folder = paths::resolve(folder);
+    /// Where a folder of today will be. Its path has no link in it.
+    pub fn moved(&self, folder: PathBuf) -> PathBuf {
         self.planned
             .as_ref()
             .map_or(folder.clone(), |tree| tree.moved(&folder))

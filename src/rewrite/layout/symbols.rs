@@ -70,7 +70,7 @@ impl Order {
             let entry = Entry::kept(source);
             if image.unnamed_symbol(source).bind() == elf::STB_LOCAL {
                 entries.push(entry);
-            } else if was_hashed.contains(&source.raw()) && !edits.symbol(source).defer {
+            } else if was_hashed.contains(&source.raw()) {
                 hashed.push((Key::gnu_hash(&edits.name(&image.symbol(source))), entry));
             } else {
                 unhashed.push(entry);

@@ -74,14 +74,10 @@ fn damage_to_any_table_is_caught() {
         },
         Loader::new(&SearchOptions::default()).unwrap(),
     );
-    let plan = plan::plan(
-        &request,
-        &set,
-        &loader,
-        &Catalogue::load(&[]).unwrap(),
-        &|_| {},
-    )
-    .unwrap();
+    let catalogue = Catalogue::load(&[]).unwrap();
+    let survey = plan::Survey::new(&request, &set, &loader).unwrap();
+    let draft = plan::gather(&request, &set, &survey, &catalogue).unwrap();
+    let plan = plan::plan(draft).unwrap();
     let mut edits = plan.files[FileId::new(0)].edits.clone();
     edits.stays_loaded = true;
     let edits = &edits;

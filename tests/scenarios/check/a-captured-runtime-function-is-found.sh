@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # A library exports its own build of one member of a libstdc++ class, as decord does.
 source "$(dirname "$0")/../prelude.sh"
-source "$(dirname "$0")/_cures.sh"
+source "$ROOT/tests/scenarios/check/_cures.sh"
 
 opener
 cxxlib libold.so -xc++ - -Wl,--no-as-needed <<< '#include <cstring>

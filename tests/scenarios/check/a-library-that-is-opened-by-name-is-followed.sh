@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # libhiprtc needs no LLVM, but opens comgr, which does.
 source "$(dirname "$0")/../prelude.sh"
-source "$(dirname "$0")/_cures.sh"
+source "$ROOT/tests/scenarios/check/_cures.sh"
 
 opener
 static_user host 2

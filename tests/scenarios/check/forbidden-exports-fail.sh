@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # A gate for CI, which needs no second library to clash with.
 source "$(dirname "$0")/../prelude.sh"
-source "$(dirname "$0")/_cures.sh"
+source "$ROOT/tests/scenarios/check/_cures.sh"
 
 opener
 static_user a 1

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Its templates have the same names under both ABIs of std::string, and other layouts.
 source "$(dirname "$0")/../prelude.sh"
-source "$(dirname "$0")/_cures.sh"
+source "$ROOT/tests/scenarios/check/_cures.sh"
 
 opener
 for abi in 0 1; do

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # The smaller package is edited, both orders then work, and `undo` gives every byte back.
 source "$(dirname "$0")/../prelude.sh"
-source "$(dirname "$0")/_site.sh"
+source "$ROOT/tests/scenarios/fix/_site.sh"
 
 echo 'char ballast[1 << 20] = {1};' > ballast.cpp
 llvm_package flow 1 GLOBAL ballast.cpp

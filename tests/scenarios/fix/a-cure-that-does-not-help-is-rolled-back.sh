@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # The clash is real, but the command fails for a reason of its own.
 source "$(dirname "$0")/../prelude.sh"
-source "$(dirname "$0")/_site.sh"
+source "$ROOT/tests/scenarios/fix/_site.sh"
 
 llvm_package a 1 GLOBAL
 llvm_package b 2 LOCAL

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Whichever rename a kill comes before, in `fix` or in `undo`, `undo` gives the installed bytes back.
 source "$(dirname "$0")/../prelude.sh"
-source "$(dirname "$0")/_site.sh"
+source "$ROOT/tests/scenarios/fix/_site.sh"
 need strace
 
 opener

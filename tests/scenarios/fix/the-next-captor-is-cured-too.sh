@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # The smallest of four packages captures the others. Curing it alone would leave them to clash.
 source "$(dirname "$0")/../prelude.sh"
-source "$(dirname "$0")/_site.sh"
+source "$ROOT/tests/scenarios/fix/_site.sh"
 
 echo 'char ballast[1 << 16] = {1};' > ballast.cpp
 llvm_package a 1 GLOBAL

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Nothing is restored over a newer file, from a damaged original, or outside the folder.
 source "$(dirname "$0")/../prelude.sh"
-source "$(dirname "$0")/_site.sh"
+source "$ROOT/tests/scenarios/fix/_site.sh"
 
 llvm_package a 1 GLOBAL
 llvm_package b 2 LOCAL

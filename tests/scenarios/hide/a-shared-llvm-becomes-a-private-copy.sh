@@ -21,7 +21,9 @@ exports isolated/libLLVM-own.so.1 > names
 exits 0 c++filt < names
 says 'llvm::version() [clone .own]'
 same 0 "$(grep llvm names | count -v '[.]own@')"
-same 0 "$(readelf -W --dyn-syms isolated/* | count 'UNIQUE.*llvm')"
+# A renamed UNIQUE symbol stays one: its name is private already.
+same 0 "$(readelf -W --dyn-syms isolated/* | grep 'UNIQUE.*llvm' | count -v '[.]own')"
+differ 0 "$(readelf -W --dyn-syms isolated/* | count 'UNIQUE.*llvm')"
 
 rm -r a
 lint b/libb.so isolated/liba.so

@@ -10,7 +10,7 @@ shared_user x top -Wl,--no-as-needed x/libdep.so
 refuses 1 elfisolate hide --origin llvm x/libtop.so
 says libdep.so 'two of it'
 refuses 1 elfisolate hide --origin llvm --in-place x/libdep.so
-says libtop.so stranded
+says libtop.so 'two of it'
 
 elfisolate hide --origin llvm --in-place x/libtop.so x/libdep.so
 rm x/libLLVM.so.1
@@ -20,4 +20,4 @@ prints '1 2' ./opener local=x/libtop.so top_contexts dep_contexts
 kinds y/libdep.so 1
 gcc "$T/kinds/program.c" y/libdep.so -o y/program
 refuses 1 elfisolate hide --prefix dep_ --in-place y/libdep.so
-says y/program stranded
+says y/program 'would no longer load'

@@ -10,7 +10,7 @@ gcc "$T/kinds/program.c" libk.so -Wl,-rpath,"$ORIGIN" -o user
 kinds libother.so 2
 
 refuses 1 elfisolate set-soname --suffix x --in-place libk.so
-says user stranded
+says user 'would no longer load'
 refuses 2 elfisolate set-soname --name libz.so libk.so libother.so
 says --only
 

@@ -5,7 +5,7 @@ source "$ROOT/tests/scenarios/packages/_fixtures.sh"
 
 install_prefix
 refuses 1 elfisolate hide --origin llvm --exclude 'liba*' p
-says liba stranded
+says liba 'would no longer load'
 
 elfisolate hide --origin llvm --include share p
 cmp {isolated/,}p/lib/liba.so

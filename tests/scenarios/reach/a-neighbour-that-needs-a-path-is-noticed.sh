@@ -7,4 +7,4 @@ taker libu.so 'f()' libl.so
 giver libl.so f 1
 
 refuses 1 elfisolate set-soname --suffix x --in-place libl.so
-says libu.so stranded
+says libu.so 'would no longer load'

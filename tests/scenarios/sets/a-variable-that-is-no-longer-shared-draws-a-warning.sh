@@ -10,6 +10,6 @@ cxxlib libu.so -xc++ - -xnone libcore.so -Wl,-rpath,"$ORIGIN" \
 exits 0 elfisolate hide --prefix foo:: libu.so
 says 'no longer shares foo::n()::v with libcore.so'
 exits 0 elfisolate rename --prefix foo:: libu.so libcore.so
-says 'as WEAK, foo::n()::v may differ'
+lacks 'foo::n()'
 exits 0 elfisolate hide --prefix foo:: libu.so libcore.so
 lacks 'foo::n()'

@@ -1,0 +1,249 @@
+//! What planning has to say.
+
+use std::fmt;
+
+use super::loader::SAY_WHERE;
+use crate::error::{self, Explanation, Problem as _};
+use crate::plan::{BadWord, Departure, Forcible, Note, Problem, Reason, Source, Warning, WordKind};
+use crate::remark::Remark;
+use crate::text::{Text, count, list, list_some, quote, quote_path, show};
+
+impl<P: error::Problem> error::Problem for Forcible<P> {
+    fn explain(&self) -> Explanation {
+        let Explanation { cause, next } = self.0.explain();
+        Explanation::new(cause, format!("{next}; --force goes on regardless"))
+    }
+}
+
+impl<P: error::Problem> fmt::Display for Forcible<P> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.explain().cause)
+    }
+}
+
+impl error::Problem for Problem {
+    fn explain(&self) -> Explanation {
+        match self {
+            Self::Unusable { kind, word, why } => unusable(*kind, word, *why),
+            Self::Empty {
+                why,
+                has_members,
+                warnings,
+            } => empty(why, *has_members, warnings),
+            Self::NoSymbol(nothing) => nothing.explain(),
+            Self::NoExportForNode { node, why } => {
+                let Explanation { cause, next } = why.explain();
+                Explanation::new(format!("no export can go under {node}: {cause}"), next)
+            }
+            Self::NoExportForScript => Explanation::new(
+                "the script matches no export",
+                "compare it with `elfisolate inspect --list`",
+            ),
+            Self::NoLibrary(names) => Explanation::new(
+                format!(
+                    "no shared library is selected for a new SONAME among {}",
+                    list_some(names)
+                ),
+                "name a library, or widen --only",
+            ),
+            Self::OneNameForMany { files, name } => Explanation::new(
+                format!("{} cannot all be named {name}", list_some(files)),
+                "choose one with --only GLOB",
+            ),
+            Self::PrivateNotFound(name) => {
+                Explanation::new(format!("its dependency {name} was not found"), SAY_WHERE)
+            }
+            Self::PrivateCLibrary(name) => Explanation::new(
+                format!("cannot have a private {name}: a process has one C library"),
+                "narrow the glob of --private",
+            ),
+            Self::ImportsFromOutside {
+                number,
+                example,
+                source,
+            } => imports_from_outside(*number, example, source),
+            Self::TooManyVersions => Explanation::new(
+                "would have more than ELF's 32,767 versions",
+                "use fewer nodes",
+            ),
+            Self::UneditableMember { cause } => {
+                Explanation::new(cause, "relink it, or pass it through with --exclude")
+            }
+        }
+    }
+}
+
+fn unusable(kind: WordKind, word: &Text, why: BadWord) -> Explanation {
+    let (what, harm) = match kind {
+        WordKind::Tag => ("tag", "renamed symbols would not demangle"),
+        WordKind::Node => ("version node", "linkers and rpm could not name it"),
+        WordKind::Suffix => ("suffix", "it becomes part of a file name"),
+        WordKind::Soname => ("SONAME", "it is also the file's name"),
+        WordKind::Folder => ("folder", "no loader could search it"),
+        WordKind::Library => ("library name", "no loader could find it"),
+    };
+    let (cause, next) = match why {
+        BadWord::Empty => (
+            "it is empty",
+            "check that your shell variable is set".to_owned(),
+        ),
+        BadWord::TooLong { most } => ("it is too long", format!("use at most {most} characters")),
+        BadWord::OddCharacter { allowed } => {
+            (harm, format!("use only letters, digits and {allowed}"))
+        }
+        BadWord::StartsLikeNumber => (
+            "no version script can name it",
+            "start it with a letter".to_owned(),
+        ),
+        BadWord::IsPath => (harm, "give a name with no folder".to_owned()),
+    };
+    Explanation::new(format!("the {what} '{word}' is unusable: {cause}"), next)
+}
+
+fn empty(why: &Problem, has_members: bool, warnings: &[Remark]) -> Explanation {
+    let Explanation {
+        mut cause,
+        mut next,
+    } = why.explain();
+    for warning in warnings {
+        cause += &format!("\n  {warning}");
+    }
+    if !has_members {
+        next = "check the path, --include and --exclude".into();
+    }
+    Explanation::new(cause, format!("{next}; --allow-empty makes a plain copy"))
+}
+
+fn imports_from_outside(number: usize, example: &Text, source: &Source) -> Explanation {
+    let what = format!(
+        "imports {} such as {example}",
+        count(number, "selected symbol")
+    );
+    match source {
+        Source::Outside(path) => Explanation::new(
+            format!("{what} from {}, which is outside the set", show(path)),
+            format!(
+                "name {} as an input too, or spare them with --keep",
+                quote_path(path)
+            ),
+        ),
+        Source::Missing(libraries) => Explanation::new(
+            format!(
+                "{what}, and its dependency {} was not found",
+                list(libraries)
+            ),
+            SAY_WHERE,
+        ),
+        Source::Nobody => Explanation::new(
+            format!("{what}, which none of its dependencies defines"),
+            "name the file that provides them as an input too, or spare them with --keep",
+        ),
+    }
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&match self {
+            Self::StillCrosses(problem) => format!("{}; they can still bind across", problem.explain().cause),
+            Self::StaysPublic(names) => format!(
+                "{} will stay public, since another file has the same and the override would end: {}",
+                count(names.len(), "selected name"),
+                list_some(names)
+            ),
+            Self::SeveralHosts(name) => format!(
+                "it imports {name}, which several libraries define, and will work with the first of those inputs \
+                 alone; `set-needed --add LIB` says which is its own"
+            ),
+            Self::NoExportLeft => "no export is left; spare its API with --keep, or name its users as inputs too".into(),
+            Self::CommonSoname(soname) => format!("{}; --soname-suffix prevents that", common_soname(soname)),
+            Self::OwnVariable(name) => format!("it now uses its own {name}: a program outside the set that copies it will not share it"),
+            Self::LooksUp(names) => looks_up(names),
+            Self::IdlePrivate(glob) => format!("--private {} matches no library that an input needs", quote(glob)),
+            Self::IdleOnly(glob) => format!("--only {} matches no library", quote(glob)),
+            Self::NobodyNeeds(name) => format!("no input needs {name}, so nothing changes for it"),
+            Self::RelativeEntry(entry) => format!("the entry '{entry}' is relative to the working folder; put '$ORIGIN' in single quotes"),
+            Self::Departs { library, departure: Departure::OutOfTree } => {
+                format!("it finds {library} outside the tree, and will lose it if the tree moves")
+            }
+            Self::Departs { library, departure: Departure::ToOtherArchive } => {
+                format!("it finds {library} in another archive, which must be installed with it")
+            }
+            Self::NodeIsNoCure => "a version node does not stop an unversioned copy (such as an LLVM built without nodes) from \
+                capturing these symbols, and musl ignores nodes; `elfisolate hide` is the full cure"
+                .into(),
+            Self::NodeIsTaken(names) => format!(
+                "{} will not move, since the node holds an older version already: {}",
+                count(names.len(), "symbol"),
+                list_some(names)
+            ),
+            Self::LeavesNodes(nodes) => format!(
+                "symbols leave {}: users outside the set that need the old node will no longer load",
+                list(nodes)
+            ),
+            Self::StaysUnique(name) => format!(
+                "{name} stays STB_GNU_UNIQUE, since other inputs share it, and the loader ignores the node of such a \
+                 symbol; `elfisolate hide` isolates it"
+            ),
+            Self::ScriptLeavesUnique(number) => format!(
+                "as after a relink, {} will ignore their nodes; `add-version` makes them WEAK",
+                count(*number, "STB_GNU_UNIQUE symbol")
+            ),
+            Self::AbsentCxxNames(names) => format!(
+                "the script has {} that no export has, such as `{}`; compare with `nm -DC`",
+                count(names.len(), "C++ name"),
+                names[0]
+            ),
+        })
+    }
+}
+
+fn common_soname(soname: &Text) -> String {
+    format!("another {soname} in the process would take its place, and lack the renamed symbols")
+}
+
+fn looks_up(names: &[Text]) -> String {
+    const SHOWN: usize = 3;
+    let flags: Vec<String> = names
+        .iter()
+        .take(SHOWN)
+        .map(|name| format!("--keep {}", quote(name)))
+        .collect();
+    format!(
+        "it imports dlsym, and has {} as text that dlsym will no longer find: {}; if it looks them up, add {}{}",
+        count(names.len(), "selected name"),
+        list_some(names),
+        flags.join(" "),
+        if names.len() > SHOWN {
+            " and so on"
+        } else {
+            ""
+        }
+    )
+}
+
+impl fmt::Display for Note {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NothingSelected(why) => f.write_str(&why.explain().cause),
+            Self::ScriptPassesOver => {
+                f.write_str("the script names none of its exports, so they stay as they are")
+            }
+        }
+    }
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Named { user } => {
+                write!(f, "private copy: {user} needs it, and it is to be private")
+            }
+            Self::Provides { user, origin } => {
+                write!(f, "private copy: {user} takes {origin} from it")
+            }
+            Self::Uses { library } => write!(f, "private copy: it uses {library}"),
+            Self::CommonSoname(soname) => write!(f, "private copy: {}", common_soname(soname)),
+            Self::Finds(library) => write!(f, "its search path gains an entry to find {library}"),
+        }
+    }
+}

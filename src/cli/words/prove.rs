@@ -1,0 +1,214 @@
+//! What the proof has to say.
+
+use std::fmt;
+
+use crate::error::{self, Explanation, Problem as _};
+use crate::name::readable;
+use crate::prove::{Change, Difference, Fault, Gone, Loss, Party, Sharing, Weight};
+use crate::text::{Text, count, list, list_some, quote};
+
+const BREAKS: &str = "it would no longer load";
+
+impl error::Problem for Difference {
+    fn explain(&self) -> Explanation {
+        let names: Vec<Text> = self
+            .names
+            .iter()
+            .take(20)
+            .map(|name| readable(name))
+            .collect();
+        let examples = match self.names.len() {
+            0..=3 => list(&names),
+            number => format!("{} and {} more", list(&names[..2]), number - 2),
+        };
+        match &self.change {
+            Change::LosesLibrary { library, why } => loses_library(library, why),
+            Change::OtherLibrary { library, now } => Explanation::new(
+                format!(
+                    "its search path now also leads to another {library} than it had, {now}, and takes that one"
+                ),
+                "give it the path that it needs with `set-runpath`",
+            ),
+            Change::MissingLibrary { library } => Explanation::new(
+                format!("its new dependency {library} is not found"),
+                "`set-runpath --add DIR` gives it a path",
+            ),
+            Change::NeedsOriginal {
+                library,
+                is_renamed: true,
+            } => Explanation::new(
+                format!(
+                    "{BREAKS} with the edited files: it needs {library}, which gets another name"
+                ),
+                take_in(self.party, &self.file),
+            ),
+            Change::NeedsOriginal {
+                library,
+                is_renamed: false,
+            } => Explanation::new(
+                format!("{BREAKS} with the edited files: its path leads to the original {library}"),
+                take_in(self.party, &self.file),
+            ),
+            Change::TwoCopies { library } => Explanation::new(
+                format!(
+                    "it also uses {library}, of which the inputs get a private copy: one program would get two of it"
+                ),
+                take_in(self.party, &self.file),
+            ),
+            Change::Fault(fault) => Explanation::new(
+                format!("{BREAKS}: {fault}"),
+                take_in(self.party, &self.file),
+            ),
+            Change::LosesImports { provider, gone } => self.loses_imports(provider, *gone, &names),
+            Change::Rebinds { from, to } if from == to => Explanation::new(
+                format!("it would get another version of {examples} from {from}"),
+                "keep the library among its dependencies",
+            ),
+            Change::Rebinds { from, to } => Explanation::new(
+                format!("it would get {examples} from {to}, and no longer from {from}"),
+                "keep the order of its dependencies, if that is not meant",
+            ),
+            Change::Splits {
+                other,
+                party,
+                sharing,
+            } => splits(&examples, other, *party, *sharing),
+            Change::StillCrosses { other } => Explanation::new(
+                format!("{examples} would still bind between it and {other}"),
+                "to isolate them from each other, run `hide` on each one separately",
+            ),
+        }
+    }
+}
+
+impl Difference {
+    fn loses_imports(&self, provider: &Text, gone: Gone, names: &[Text]) -> Explanation {
+        let number = count(self.names.len(), "symbol");
+        let what = match gone {
+            Gone::Local => format!(
+                "it imports {number} that the edit makes local in {provider}: {}",
+                list(names)
+            ),
+            Gone::Renamed => format!(
+                "it imports {number} that the edit renames in {provider}: {}",
+                list_some(names)
+            ),
+            Gone::OtherVersion => format!(
+                "it imports {number} to which {provider} gives another version: {}",
+                list_some(names)
+            ),
+            Gone::Library => {
+                let library = provider
+                    .0
+                    .rsplit(|&byte| byte == b'/')
+                    .next()
+                    .unwrap_or_default();
+                format!(
+                    "it loses {}, and with it {number} that it imports: {}",
+                    Text::from(library),
+                    list_some(names)
+                )
+            }
+        };
+        let next = match (self.party, gone) {
+            (_, Gone::Library) => {
+                "give it a library that defines them with `set-needed --add`".to_owned()
+            }
+            (Party::Member, _) => {
+                "spare them: under global: in a script, or with --keep".to_owned()
+            }
+            (party, _) => take_in(party, &self.file),
+        };
+        Explanation::new(format!("{BREAKS}: {what}"), next)
+    }
+}
+
+fn loses_library(library: &Text, why: &Loss) -> Explanation {
+    let cause = format!("as written, it no longer finds {library} through its search path");
+    match why {
+        Loss::NotCorrected(Some(entry)) => Explanation::new(
+            cause,
+            format!("the entry {} would lead to it", quote(entry)),
+        ),
+        Loss::NotCorrected(None) => Explanation::new(
+            cause,
+            "install the outputs where the inputs were, or use --in-place",
+        ),
+        Loss::NoRelativePath {
+            is_private_copy: true,
+        } => Explanation::new(
+            format!("no relative path can lead from it to its private copy {library}"),
+            "isolate it in a run of its own, which gives it a copy",
+        ),
+        Loss::NoRelativePath {
+            is_private_copy: false,
+        } => Explanation::new(
+            format!("{cause}, and no relative path can lead there"),
+            "give the path at which it will be installed, with --runpath or `set-runpath`",
+        ),
+        Loss::SetId => Explanation::new(
+            format!(
+                "{BREAKS}: it is set-ID or has file capabilities, so the loader would ignore the $ORIGIN that leads to {library}"
+            ),
+            "give the absolute path at which the library will be installed, with --runpath or `set-runpath`",
+        ),
+    }
+}
+
+fn splits(examples: &str, other: &Text, party: Party, sharing: Sharing) -> Explanation {
+    let cause = match sharing {
+        Sharing::State => format!("it no longer shares {examples} with {other}"),
+        Sharing::Override => format!(
+            "it no longer shares {examples} with {other}, so the override of one by the other ends"
+        ),
+        Sharing::Code => {
+            format!("it and {other} now each use their own {examples}, which is inline code")
+        }
+    };
+    let next = match party {
+        _ if sharing == Sharing::Code => {
+            "that matters only if the two were built from different headers".to_owned()
+        }
+        Party::Member => "if they must stay one, leave those names out of the edit".to_owned(),
+        _ => format!("if they must stay one, {}", take_in(party, other)),
+    };
+    Explanation::new(cause, next)
+}
+
+/// How to have a file follow the edit.
+fn take_in(party: Party, file: &Text) -> String {
+    match party {
+        Party::Member => "compare its needs with the library's, in `elfisolate inspect`".into(),
+        Party::Excluded => "let --include and --exclude take it in".into(),
+        Party::Neighbour => format!(
+            "name {} as an input too, or write copies with -o",
+            quote(file)
+        ),
+        Party::Dependency => format!("name {} as an input too", quote(file)),
+    }
+}
+
+impl fmt::Display for Difference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Explanation { cause, next } = self.explain();
+        match self.weight {
+            Weight::Warning => write!(f, "{cause}; {next}"),
+            Weight::Note | Weight::Refusal => f.write_str(&cause),
+        }
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::MissingVersion { node, library } => {
+                write!(f, "it needs version {node}, which {library} lacks")
+            }
+            Self::VersionsOfUnloaded { library } => write!(
+                f,
+                "it needs versions of {library}, which nothing loads by that name"
+            ),
+            Self::Refused => f.write_str("the loader would refuse it"),
+        }
+    }
+}

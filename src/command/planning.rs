@@ -1,0 +1,184 @@
+//! From a request to a proven plan: survey, plan, correct, prove.
+
+use std::path::{Path, PathBuf};
+
+use foldhash::HashSet;
+use oxc_index::{IndexVec, index_vec};
+
+use super::destination::Target;
+use super::placing::Placing;
+use crate::edit::FileId;
+use crate::error::Result;
+use crate::loader::{Binary, Loader, Members, PlannedTree};
+use crate::origin::Catalogue;
+use crate::package::{Arrangement, Depth, Entries, Inputs, Kind};
+use crate::paths;
+use crate::plan::{self, Draft, Plan, Request, Set, Survey};
+use crate::prove::{Claim, Proof, Proven, Trial};
+use crate::text::{file_name, path_of};
+
+pub(super) struct Planning<'a> {
+    pub inputs: &'a Inputs,
+    pub target: &'a Target,
+    /// All the inputs. A request may be for a subset.
+    pub whole: &'a Set,
+    pub loader: &'a Loader,
+    pub catalogue: &'a Catalogue,
+}
+
+impl Planning<'_> {
+    /// `gathered` sees the draft once its files are known, so that copying can overlap the rest.
+    pub fn run(&self, request: &Request, set: &Set, gathered: impl Fn(&Draft)) -> Result<Proven> {
+        // Every file that planning needs is opened here.
+        let loader = set.loader(self.loader);
+        let survey = Survey::new(request, set, &loader)?;
+
+        let draft = plan::gather(request, set, &survey, self.catalogue)?;
+        gathered(&draft);
+        let mut plan = plan::plan(draft)?;
+
+        // The patchelf front does what it is told, and no more.
+        let mut proof = Proof::default();
+        if !request.verbatim {
+            proof = self.correct_and_prove(request, set, &survey, &mut plan)?;
+            proof.judge(request, &mut plan)?;
+        }
+        plan.refuse_uneditable(request)?;
+        Ok(Proven { plan, proof })
+    }
+
+    /// A library that is found again may show that its own dependency is not, so this goes on until
+    /// no new correction comes.
+    fn correct_and_prove(
+        &self,
+        request: &Request,
+        set: &Set,
+        survey: &Survey,
+        plan: &mut Plan,
+    ) -> Result<Proof> {
+        let mut tried = HashSet::default();
+        loop {
+            let binaries = plan.binaries();
+            let planned = self.as_planned(request, set, plan, &binaries)?;
+            let catalogue = self.catalogue;
+            let trial = Trial::new(Claim {
+                request,
+                set,
+                survey,
+                catalogue,
+                plan,
+                planned: &planned,
+                binaries: &binaries,
+            })?;
+            let routes = trial.new_routes(&mut tried);
+            if routes.is_empty() {
+                return Ok(trial.finish());
+            }
+            for route in &routes {
+                plan.follow(route);
+            }
+        }
+    }
+
+    /// A loader that sees the files as they will be written.
+    fn as_planned(
+        &self,
+        request: &Request,
+        set: &Set,
+        plan: &Plan,
+        binaries: &IndexVec<FileId, Binary>,
+    ) -> Result<Loader> {
+        let mut whole = Plan::unchanged(self.whole);
+        let ids = whole.absorb(plan.clone());
+        let mut contents: IndexVec<FileId, Option<&Binary>> = index_vec![None; whole.files.len()];
+        for (binary, &id) in binaries.iter().zip(&ids) {
+            contents[id] = Some(binary);
+        }
+        let content = |id: FileId| {
+            contents[id]
+                .cloned()
+                .unwrap_or_else(|| Binary::as_it_is(&whole.files[id].member.image))
+        };
+        let placing = Placing::new(
+            self.inputs,
+            self.target,
+            &whole,
+            request.force,
+            Depth::Names,
+        )?;
+        let tree = self.tree(&placing, &content);
+
+        let mut members = Members::default();
+        for (file, binary) in plan.files.iter().zip(binaries) {
+            let member = &file.member;
+            let name = file.new_name().unwrap_or(file_name(&member.path));
+            let path = member.folders[0].join(path_of(name));
+            match file.beside {
+                Some(_) => members.add_copy(path, binary.clone()),
+                None => members.add(path, binary.clone(), member.distribution),
+            }
+        }
+        for member in set.excluded() {
+            members.add(
+                tree.moved(&member.path),
+                Binary::as_it_is(&member.image),
+                member.distribution,
+            );
+        }
+        Ok(self.loader.as_planned(tree, members))
+    }
+
+    fn tree(&self, placing: &Placing, content: &dyn Fn(FileId) -> Binary) -> PlannedTree {
+        let mut tree = PlannedTree::default();
+        for (package, arrangement) in self.inputs.packages.iter().zip(&placing.arrangements) {
+            let home = self.target.home_of(package);
+            if package.is_archive() {
+                tree.add_archive(&home);
+            } else if home != package.root {
+                tree.copy_folder(&package.root, &home);
+            }
+            overlay(&mut tree, &package.entries, arrangement, content, |path| {
+                package.rebase(path, &home)
+            });
+        }
+        if let Some((entries, arrangement)) = &placing.surroundings {
+            overlay(&mut tree, entries, arrangement, content, Path::to_owned);
+        }
+        for (path, &file) in &placing.copies {
+            tree.put_file(path.clone(), content(file));
+        }
+        for (link, &file) in &placing.links {
+            tree.put_link(
+                link.clone(),
+                path_of(file_name(&placing.outputs[file])).to_owned(),
+            );
+        }
+        tree
+    }
+}
+
+/// Lays what changes in a package over its copy. `moved` gives the place of a path of today.
+fn overlay(
+    tree: &mut PlannedTree,
+    entries: &Entries,
+    arrangement: &Arrangement,
+    content: &dyn Fn(FileId) -> Binary,
+    moved: impl Fn(&Path) -> PathBuf,
+) {
+    for (file, path) in arrangement.files(entries) {
+        tree.put_file(moved(&path), content(file));
+    }
+    for (id, entry) in entries.iter_enumerated() {
+        if let Kind::Link(target) = &entry.kind {
+            let target = arrangement.targets.get(&id).unwrap_or(target);
+            tree.put_link(moved(&arrangement.path(entries, id)), target.clone());
+        }
+    }
+    for link in &arrangement.links {
+        let folder = paths::folder(&entries[link.beside].path);
+        tree.put_link(moved(&folder.join(&link.name)), link.target.clone());
+    }
+    for &id in arrangement.names.keys() {
+        tree.remove(moved(&entries[id].path));
+    }
+}

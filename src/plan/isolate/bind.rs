@@ -1,0 +1,149 @@
+//! Exports that a library is to reach without a lookup, as `-Bsymbolic` would have it, but on musl too.
+
+use foldhash::HashMap;
+
+use super::Choices;
+use super::classes::Classes;
+use crate::edit::{Bind, Fate, FileId};
+use crate::elf::Symbol;
+use crate::name::readable;
+use crate::plan::Place;
+use crate::plan::draft::Draft;
+use crate::plan::remarks::Warning;
+use crate::select::{Choice, Selector};
+
+/// How the other members have a name that a library exports.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Company {
+    None,
+    /// A program's PLT entry or copy is its address for everyone.
+    Pinned,
+    /// Another member defines it, and one of the two overrides the other.
+    Defined,
+}
+
+/// What `--keep` spares of a bundled library must not be captured, or half of it would call another
+/// copy. But a program of the set that overrides `on_error` goes on doing so.
+pub(super) fn spared(draft: &mut Draft, selector: &Selector, classes: &Classes, choices: &Choices) {
+    let company = company_within_classes(draft, classes);
+    for file in draft.ids() {
+        let mut variable = None;
+        for place in choices.with(file, Choice::Spared) {
+            let symbol = draft.symbol(place);
+            if !can_bind(draft, place) || !is_bundled(draft, selector, place) {
+                continue;
+            }
+            match company.get(&place).unwrap_or(&Company::None) {
+                Company::None => {
+                    set(draft, place, Bind::All);
+                    variable = variable.or(symbol.is_variable().then_some(symbol.name));
+                }
+                Company::Pinned if symbol.is_function() => set(draft, place, Bind::Calls),
+                _ => {}
+            }
+        }
+        if let Some(name) = variable {
+            draft.warn(file, Warning::OwnVariable(readable(name)));
+        }
+    }
+}
+
+fn is_bundled(draft: &Draft, selector: &Selector, place: Place) -> bool {
+    let symbol = draft.symbol(place);
+    let class = draft.catalogue.marks().classify(&symbol);
+    draft.file(place.file).private
+        || selector.is_marked(&symbol)
+        || class.is_some_and(|class| !draft.catalogue.is_runtime_origin(class.origin))
+}
+
+/// A static LLVM's `__jit_debug_descriptor` stays exported for gdb, and must not be another LLVM's.
+pub(super) fn entry_points(draft: &mut Draft, classes: &Classes) {
+    let catalogue = draft.catalogue;
+    let mut files: Vec<FileId> = draft.ids().collect();
+    files.retain(|&file| draft.file(file).edits.reorders());
+    bind_each(draft, classes, &files, |symbol| {
+        catalogue.is_entry_point(symbol.name)
+    });
+}
+
+/// `--bind-self`.
+pub(super) fn functions(draft: &mut Draft, classes: &Classes) {
+    let catalogue = draft.catalogue;
+    let mut files = draft.targets();
+    files.retain(|&file| !catalogue.is_runtime_library(draft.image(file)));
+    bind_each(draft, classes, &files, |symbol| {
+        symbol.is_function() && !catalogue.is_left_alone(symbol.name)
+    });
+}
+
+/// A function that another member has too is bound for calls alone, so that it keeps one address.
+fn bind_each(
+    draft: &mut Draft,
+    classes: &Classes,
+    files: &[FileId],
+    is_wanted: impl Fn(&Symbol) -> bool,
+) {
+    let mut company_of_name: HashMap<usize, Company> = HashMap::default();
+    for &file in files {
+        for symbol in draft.image(file).symbol_ids() {
+            let place = Place { file, symbol };
+            if !can_bind(draft, place) || !is_wanted(&draft.symbol(place)) {
+                continue;
+            }
+            let company = classes.position(place).map_or(Company::None, |position| {
+                let places = classes.namesakes.lists[position].iter().copied();
+                *company_of_name
+                    .entry(position)
+                    .or_insert_with(|| company_among(draft, places))
+            });
+            let symbol = draft.symbol(place);
+            let is_shared_data =
+                company == Company::Pinned || company == Company::Defined && symbol.is_vague();
+            if symbol.is_function() && company != Company::None {
+                set(draft, place, Bind::Calls);
+            } else if !is_shared_data {
+                set(draft, place, Bind::All);
+            }
+        }
+    }
+}
+
+/// Whether it is an export of a library that refers to it.
+fn can_bind(draft: &Draft, place: Place) -> bool {
+    let image = draft.image(place.file);
+    draft.file(place.file).edits.symbol(place.symbol).fate != Fate::Hide
+        && draft.uses(place.file).has_any(place.symbol)
+        && image.is_export(&image.unnamed_symbol(place.symbol))
+        && !image.is_program()
+}
+
+fn set(draft: &mut Draft, place: Place, bind: Bind) {
+    draft.edits(place.file).symbol_mut(place.symbol).bind = bind;
+}
+
+fn company_within_classes(draft: &Draft, classes: &Classes) -> HashMap<Place, Company> {
+    let mut companies = HashMap::default();
+    for division in classes.divisions.iter().flatten() {
+        for class in division.classes.values() {
+            let company = company_among(draft, class.places());
+            if company != Company::None {
+                companies.extend(class.definitions.iter().map(|&place| (place, company)));
+            }
+        }
+    }
+    companies
+}
+
+fn company_among(draft: &Draft, places: impl Iterator<Item = Place>) -> Company {
+    let mut company = Company::None;
+    let mut first_library = None;
+    for place in places {
+        let library = draft.plan.library(place.file);
+        if !draft.is_import(place) && *first_library.get_or_insert(library) != library {
+            company = Company::Defined;
+        } else if draft.image(place.file).is_program() && draft.symbol(place).is_findable() {
+            company = company.max(Company::Pinned);
+        }
+    }
+    company
+}

@@ -1,0 +1,166 @@
+//! `hide` and `rename`: from a selection to each symbol's fate.
+//!
+//! The loader gives all the files that have a name one definition of it. So those files form a
+//! *class*, and a class changes as one: it is renamed with a tag, or hidden if it is a single
+//! library's own. A name has several classes only where the files hold separate copies of a
+//! library (`copies`), or belong to distributions that never work together.
+
+mod bind;
+mod classes;
+mod copies;
+mod fates;
+mod imports;
+mod lookups;
+mod node;
+mod private;
+mod spread;
+mod tag;
+
+pub(super) use fates::keep_loaded;
+pub(super) use private::gather as gather_private;
+
+use oxc_index::IndexVec;
+use rayon::prelude::*;
+
+use super::draft::Draft;
+use super::remarks::{Problem, Warning};
+use super::{Isolation, Namesakes, Place, SonameChange, linkage, twins};
+use crate::edit::{Fate, FileId};
+use crate::elf::SymbolId;
+use crate::error::Result;
+use crate::select::{Choice, Extent, Selector};
+use classes::Classes;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Verb {
+    Hide,
+    Rename,
+}
+
+/// What the selectors say of each symbol of each file.
+pub(super) struct Choices(pub IndexVec<FileId, IndexVec<SymbolId, Choice>>);
+
+impl Choices {
+    pub fn new(draft: &Draft, selector: &Selector) -> Self {
+        let files: Vec<FileId> = draft.ids().collect();
+        let choices = files
+            .into_par_iter()
+            .map(|file| choose(draft, selector, file));
+        Self(IndexVec::from_vec(choices.collect()))
+    }
+
+    pub fn of(&self, place: Place) -> Choice {
+        self.0[place.file][place.symbol]
+    }
+
+    fn set(&mut self, place: Place, choice: Choice) {
+        self.0[place.file][place.symbol] = choice;
+    }
+
+    /// The places of one file that have this choice.
+    pub fn with(&self, file: FileId, wanted: Choice) -> impl Iterator<Item = Place> {
+        let choices = self.0[file].iter_enumerated();
+        let matching = choices.filter(move |&(_, &choice)| choice == wanted);
+        matching.map(move |(symbol, _)| Place { file, symbol })
+    }
+}
+
+fn choose(draft: &Draft, selector: &Selector, file: FileId) -> IndexVec<SymbolId, Choice> {
+    let plan = draft.file(file);
+    let extent = if plan.private {
+        Extent::Whole
+    } else if plan.member.is_brought_in {
+        Extent::Named
+    } else {
+        Extent::AsAsked
+    };
+    let process = draft.process(file);
+    let is_public = |&&object: &&_| {
+        draft
+            .file_at(file, object)
+            .is_none_or(|other| !draft.file(other).private)
+    };
+    let public = draft.scope(file).iter().filter(is_public);
+    selector.choose(
+        draft.image(file),
+        public.map(|&object| process.image(object)),
+        extent,
+    )
+}
+
+pub(super) fn run(draft: &mut Draft, options: &Isolation, verb: Verb) -> Result<()> {
+    let selector = Selector::new(&options.select, draft.catalogue)?;
+    draft.plan.notes.extend(selector.notes.iter().cloned());
+
+    // The selectors are tried on each file alone.
+    twins::find(draft);
+    let mut choices = Choices::new(draft, &selector);
+    lookups::spare_own_lookups(draft, &mut choices);
+    tag::pass_over_tagged(draft, options, verb, &mut choices);
+
+    // A new SONAME parts twins, so it is settled before anyone asks who shares what.
+    let namesakes = Namesakes::of(&draft.images());
+    if options.soname_suffix.is_none() {
+        let may_privatise = verb == Verb::Hide && !options.no_follow;
+        private::guard_common_sonames(draft, &namesakes, &choices, may_privatise);
+    }
+
+    // Then the choices are made to agree within each class, and each class gets its fate.
+    let mut classes = Classes::new(draft, &namesakes, &choices);
+    spread::settle(draft, &selector, &mut classes, &mut choices);
+    let mut sides = fates::assign(draft, &classes, &choices, verb);
+    imports::settle_outside(draft, options, &classes, &choices, &mut sides)?;
+    refuse_if_idle(draft, options, &selector)?;
+    let suffixes = tag::apply(draft, options, &sides);
+    draft.plan.separations = classes.separations(draft);
+
+    // What stays exported is kept from capture where that splits nothing.
+    bind::spared(draft, &selector, &classes, &choices);
+    bind::entry_points(draft, &classes);
+    if options.bind_self {
+        bind::functions(draft, &classes);
+    }
+
+    if let Some(suffix) = &options.soname_suffix {
+        linkage::set_sonames(draft, &SonameChange::Suffix(suffix.clone()), &options.only)?;
+    }
+    linkage::name_private(draft, &suffixes);
+    if let Some(node) = &options.node {
+        node::put_under(draft, node, &namesakes, &choices, verb)?;
+    }
+    for file in draft.ids() {
+        draft.edits(file).keep_names = options.keep_names;
+        warn_if_emptied(draft, file);
+    }
+    lookups::warn(draft);
+    Ok(())
+}
+
+fn refuse_if_idle(draft: &mut Draft, options: &Isolation, selector: &Selector) -> Result<()> {
+    let images = draft.images();
+    let binds_only = options.bind_self && !options.select.has_selector();
+    let mut files = draft.plan.files.iter();
+    if binds_only || files.any(|file| file.private || file.edits.touches_symbols()) {
+        draft
+            .plan
+            .warnings
+            .extend(selector.idle_arguments(&images.raw));
+        return Ok(());
+    }
+    draft.nothing_selected(Problem::NoSymbol(selector.explain_nothing(&images.raw)))
+}
+
+fn warn_if_emptied(draft: &mut Draft, file: FileId) {
+    let image = draft.image(file);
+    let plan = draft.file(file);
+    if plan.private || image.is_program() || !plan.edits.reorders() {
+        return;
+    }
+    let mut fates = image
+        .exports()
+        .map(|symbol| plan.edits.symbol(symbol.index).fate)
+        .peekable();
+    if fates.peek().is_some() && fates.all(|fate| fate == Fate::Hide) {
+        draft.warn(file, Warning::NoExportLeft);
+    }
+}

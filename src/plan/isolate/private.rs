@@ -1,0 +1,365 @@
+//! Which libraries become private: comgr gets a libLLVM of its own, under a SONAME with the tag.
+
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+
+use super::Choices;
+use crate::edit::FileId;
+use crate::elf::{Image, Inode};
+use crate::error::{Error, Result};
+use crate::loader::ObjectId;
+use crate::name::Glob;
+use crate::origin::OriginId;
+use crate::plan::distributions::{Distributions, Owner};
+use crate::plan::draft::{Draft, Provider};
+use crate::plan::remarks::{Problem, Reason, Warning};
+use crate::plan::{FilePlan, Home, Member, Namesakes, Place, Setting, twins};
+use crate::select::{Choice, Select, Selector};
+use crate::text::{file_name, show};
+
+struct Gathering<'g, 'a> {
+    draft: &'g mut Draft<'a>,
+    selector: Selector<'g>,
+    globs: Vec<Glob>,
+    distributions: Distributions,
+    /// The origin of each library that has been looked at, if it is an origin's own.
+    origins: HashMap<Inode, Option<OriginId>>,
+}
+
+/// Marks or brings in every private library.
+pub(in crate::plan) fn gather(draft: &mut Draft, select: &Select) -> Result<()> {
+    let mut gathering = Gathering {
+        selector: Selector::new(select, draft.catalogue)?,
+        globs: select.private.iter().map(|text| Glob::new(text)).collect(),
+        distributions: Distributions::new(draft),
+        origins: HashMap::default(),
+        draft,
+    };
+    gathering.take_named()?;
+    // A private libclang-cpp takes llvm from libLLVM in its turn, so the list grows as it is read.
+    let mut next = FileId::new(0);
+    while next < gathering.draft.plan.files.len() {
+        gathering.take_providers(next)?;
+        next += 1;
+        if next == gathering.draft.plan.files.len() {
+            gathering.take_other_users()?;
+        }
+    }
+    for (glob, text) in gathering.globs.iter().zip(&select.private) {
+        let mut private = gathering
+            .draft
+            .plan
+            .files
+            .iter()
+            .filter(|file| file.private);
+        if !private.any(|file| is_named(glob, &file.member.image, &file.member.path)) {
+            let warning = crate::remark::Remark::of(Warning::IdlePrivate(show(text)));
+            gathering.draft.plan.warnings.push(warning);
+        }
+    }
+    Ok(())
+}
+
+fn is_named(glob: &Glob, image: &Image, path: &std::path::Path) -> bool {
+    glob.matches(image.name()) || glob.matches(file_name(path))
+}
+
+impl Gathering<'_, '_> {
+    /// What `--private` names, in any load.
+    fn take_named(&mut self) -> Result<()> {
+        if self.globs.is_empty() {
+            return Ok(());
+        }
+        for file in self.draft.ids() {
+            let mut missing = self.draft.missing(file).into_iter();
+            if let Some(name) =
+                missing.find(|name| self.globs.iter().any(|glob| glob.matches(name)))
+            {
+                self.draft
+                    .refuse(file, Problem::PrivateNotFound(show(name)))?;
+            }
+        }
+        for (load_id, load) in self.draft.survey.loads.iter_enumerated() {
+            for (object, loaded) in load.process.objects.iter_enumerated().skip(1) {
+                if self
+                    .globs
+                    .iter()
+                    .any(|glob| is_named(glob, &loaded.image, &loaded.path))
+                {
+                    let user = show(self.draft.image(load.root).name());
+                    let library = Home {
+                        load: load_id,
+                        object,
+                    };
+                    self.make_private(load.root, library, Reason::Named { user })?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn origin_of(&mut self, image: &Image) -> Option<OriginId> {
+        let catalogue = self.draft.catalogue;
+        *self.origins.entry(image.file.inode()).or_insert_with(|| {
+            let origin = catalogue.origin_of_library(image);
+            origin.filter(|_| !catalogue.is_runtime_library(image))
+        })
+    }
+
+    fn is_selected_whole(&mut self, image: &Image) -> bool {
+        let origin = self.origin_of(image);
+        origin.is_some_and(|origin| self.selector.origins.contains(&origin))
+    }
+
+    /// The origins' own libraries from which a file takes what is selected.
+    fn take_providers(&mut self, file: FileId) -> Result<()> {
+        let process = self.draft.process(file);
+        let home = self.draft.home(file);
+        let mut providers: Vec<ObjectId> = process.needs(home.object).collect();
+        providers.retain(|&object| self.is_selected_whole(process.image(object)));
+        providers.extend(self.providers_of_selected_imports(file));
+        providers.sort_unstable();
+        providers.dedup();
+        for object in providers {
+            if let Some(origin) = self
+                .origin_of(process.image(object))
+                .filter(|_| object != home.object)
+            {
+                let reason = Reason::Provides {
+                    user: show(self.draft.image(file).name()),
+                    origin: self.draft.catalogue.name(origin).to_owned(),
+                };
+                self.make_private(file, Home { object, ..home }, reason)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn providers_of_selected_imports(&self, file: FileId) -> HashSet<ObjectId> {
+        let draft = &*self.draft;
+        let mut providers = HashSet::default();
+        for import in draft.imports(file) {
+            if self.selector.takes_import(&draft.symbol(import)) {
+                providers.extend(
+                    draft
+                        .definition(import, draft.symbol(import).name)
+                        .map(|found| found.object),
+                );
+            }
+        }
+        providers
+    }
+
+    /// libclang-cpp needs libLLVM too. If it stayed outside, one program would get two LLVMs.
+    fn take_other_users(&mut self) -> Result<()> {
+        for (load_id, load) in self.draft.survey.loads.iter_enumerated() {
+            let process = &load.process;
+            let distribution = self.draft.file(load.root).member.distribution;
+            for (object, loaded) in process.objects.iter_enumerated() {
+                if self
+                    .draft
+                    .plan
+                    .file_of(&loaded.image, distribution)
+                    .is_some()
+                    || !self.is_selected_whole(&loaded.image)
+                {
+                    continue;
+                }
+                let plan = &self.draft.plan;
+                let mut needs = process
+                    .needs(object)
+                    .filter_map(|needed| plan.file_of(process.image(needed), distribution));
+                if let Some(private) = needs.find(|&file| plan.files[file].private) {
+                    let library = show(self.draft.image(private).name());
+                    self.make_private(
+                        load.root,
+                        Home {
+                            load: load_id,
+                            object,
+                        },
+                        Reason::Uses { library },
+                    )?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn make_private(&mut self, user: FileId, library: Home, reason: Reason) -> Result<()> {
+        let image = self.draft.survey.process(library).image(library.object);
+        if self.draft.catalogue.is_c_library(image) {
+            let problem = Problem::PrivateCLibrary(show(image.name()));
+            return Err(Error::refused(&self.draft.label(user), problem));
+        }
+        let distribution = self.draft.file(user).member.distribution;
+        let file = match self.draft.plan.file_of(image, distribution) {
+            Some(file) => file,
+            None => self.bring_in(user, library)?,
+        };
+        if !std::mem::replace(&mut self.draft.plan.files[file].private, true) {
+            self.draft.give_reason(file, reason);
+        }
+        Ok(())
+    }
+
+    /// Makes a library from outside a file of the plan, for the user's distribution and for all that
+    /// work with that.
+    fn bring_in(&mut self, user: FileId, library: Home) -> Result<FileId> {
+        let survey = self.draft.survey;
+        let object = &survey.process(library).objects[library.object];
+        let beside = self.host_of_copy(user, library);
+        let host = &self.draft.file(beside).member;
+        let mut copies = self
+            .draft
+            .plan
+            .files
+            .iter_enumerated()
+            .skip(self.draft.set.members.len());
+        let same = copies.find(|(_, copy)| {
+            copy.member.folders[0] == host.folders[0]
+                && copy.member.distribution == host.distribution
+                && copy.member.image.name() == object.image.name()
+                && copy.member.image.file.same_bytes(&object.image.file)
+        });
+        let file = match same {
+            Some((file, _)) => file,
+            None => {
+                let symbols = object.image.validate_symbols();
+                symbols.map_err(|why| why.about(&object.path))?;
+                let mut copy = FilePlan::unchanged(Member {
+                    image: Arc::clone(&object.image),
+                    path: object.path.clone(),
+                    label: object.path.clone(),
+                    folders: host.folders[..1].to_vec(),
+                    setting: host.setting,
+                    distribution: host.distribution,
+                    is_brought_in: false,
+                });
+                copy.beside = Some(beside);
+                copy.home = Some(library);
+                self.draft.push(copy, &object.image)
+            }
+        };
+        for owner in self.owners_that_share(user, &object.image) {
+            self.draft
+                .plan
+                .copies
+                .insert((object.image.file.inode(), owner), file);
+        }
+        Ok(file)
+    }
+
+    /// The member beside which a copy lands. If torchvision and the torch that it needs both use the
+    /// library, it must be torch's, or torch would come to depend on torchvision.
+    fn host_of_copy(&self, user: FileId, library: Home) -> FileId {
+        let draft = &*self.draft;
+        let mut host = draft.file(user).beside.unwrap_or(user);
+        let process = draft.survey.process(library);
+        for (object, loaded) in process.objects.iter_enumerated() {
+            if let Some(&member) = draft.plan.members.get(&loaded.image.file.inode())
+                && draft.file(member).member.distribution != draft.file(host).member.distribution
+                && draft.all_needs(host).any(|needed| needed == member)
+                && process.closure(object).contains(&library.object)
+            {
+                host = member;
+            }
+        }
+        host
+    }
+
+    fn owners_that_share(&mut self, user: FileId, library: &Image) -> Vec<Owner> {
+        let draft = &*self.draft;
+        let sightings = draft.survey.sightings(library).iter();
+        let users = sightings.map(|home| draft.survey.loads[home.load].root);
+        let leaders = self.distributions.leaders(draft, users.chain([user]));
+        let own = leaders[&draft.file(user).member.distribution];
+        let sharing = leaders.iter().filter(|&(_, &leader)| leader == own);
+        sharing.map(|(&owner, _)| owner).collect()
+    }
+}
+
+/// A member that keeps a SONAME such as libz.so.1 gives way to any other file of that name in the
+/// process, which lacks the renamed symbols. In a package it is a bundled copy, and may take the tag.
+pub(super) fn guard_common_sonames(
+    draft: &mut Draft,
+    namesakes: &Namesakes,
+    choices: &Choices,
+    may_privatise: bool,
+) {
+    let mut common: Vec<FileId> = providers_of_selected(draft, namesakes, choices);
+    let in_several = libraries_of_several_distributions(draft);
+    common.retain(|&file| {
+        let has_namesake =
+            in_several.contains(&draft.plan.library(file)) || has_common_soname(draft, file);
+        !draft.file(file).private && has_namesake
+    });
+    for file in common {
+        let image = draft.image(file);
+        let soname = show(image.name());
+        let is_bundled = draft.file(file).member.setting != Setting::Loose;
+        if may_privatise && is_bundled && !draft.catalogue.is_c_library(image) {
+            draft.plan.files[file].private = true;
+            draft.give_reason(file, Reason::CommonSoname(soname));
+        } else {
+            draft.warn(file, Warning::CommonSoname(soname));
+        }
+    }
+    twins::find(draft);
+}
+
+/// The members from which another one imports a selected name.
+fn providers_of_selected(draft: &Draft, namesakes: &Namesakes, choices: &Choices) -> Vec<FileId> {
+    let mut providers = HashSet::default();
+    for places in &namesakes.lists {
+        let is_news = |place: &Place| {
+            choices.of(*place) == Choice::Yes
+                && !draft.file(place.file).private
+                && !providers.contains(&place.file)
+                && !draft.is_import(*place)
+        };
+        if !places.iter().any(is_news) {
+            continue;
+        }
+        for &place in places.iter().filter(|&&place| draft.is_import(place)) {
+            if let Provider::Member(definition) = draft.provider(place)
+                && choices.of(definition) == Choice::Yes
+            {
+                providers.insert(definition.file);
+            }
+        }
+    }
+    draft
+        .ids()
+        .filter(|file| providers.contains(file))
+        .collect()
+}
+
+fn libraries_of_several_distributions(draft: &Draft) -> HashSet<FileId> {
+    let mut libraries = HashSet::default();
+    for file in &draft.plan.files {
+        if let Some(first) = file.twin_of
+            && draft.file(first).member.distribution != file.member.distribution
+        {
+            libraries.insert(first);
+        }
+    }
+    libraries
+}
+
+fn has_common_soname(draft: &Draft, file: FileId) -> bool {
+    let image = draft.image(file);
+    let Some(soname) = &image.linkage.soname else {
+        return false;
+    };
+    if draft.catalogue.is_stable_library(image)
+        || draft.catalogue.origin_of_library(image).is_some()
+    {
+        return true;
+    }
+    let system = draft
+        .survey
+        .loader
+        .system(soname, image.machine, draft.process(file).musl);
+    system.is_some_and(|found| found.image.file.inode() != image.file.inode())
+}

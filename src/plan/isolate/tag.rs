@@ -1,0 +1,143 @@
+//! Tags: the suffixes of renamed symbols and of private libraries.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use indexmap::IndexSet;
+use sha2::{Digest, Sha256};
+
+use super::classes::Side;
+use super::fates::Sides;
+use super::{Choices, Verb};
+use crate::edit::{Fate, Tags};
+use crate::elf::Table;
+use crate::origin::has_vague_linkage;
+use crate::plan::distributions::Owner;
+use crate::plan::draft::Draft;
+use crate::plan::{FilePlan, Isolation, Place};
+use crate::select::Choice;
+
+const LETTERS: usize = 8;
+
+/// `rename --tag rocm` on a folder with a libLLVM that has the tag already must not add it twice.
+pub(super) fn pass_over_tagged(
+    draft: &Draft,
+    options: &Isolation,
+    verb: Verb,
+    choices: &mut Choices,
+) {
+    let Some(tag) = options.tag.as_ref().filter(|_| verb == Verb::Rename) else {
+        return;
+    };
+    let suffix = format!(".{tag}");
+    for file in draft.ids() {
+        let mut tagged: Vec<Place> = choices.with(file, Choice::Yes).collect();
+        tagged.retain(|&place| draft.symbol(place).name.ends_with(suffix.as_bytes()));
+        for place in tagged {
+            choices.set(place, Choice::No);
+        }
+    }
+}
+
+/// Spells each side's tag: its distribution's word, and a number if that is taken. Returns each
+/// distribution's word, for the SONAMEs of its private libraries.
+pub(super) fn apply(
+    draft: &mut Draft,
+    options: &Isolation,
+    sides: &Sides,
+) -> BTreeMap<Owner, String> {
+    let mut files: BTreeMap<Owner, Vec<&FilePlan>> = BTreeMap::new();
+    files.extend(sides.0.iter().map(|side| (side.owner, Vec::new())));
+    for file in draft
+        .plan
+        .files
+        .iter()
+        .filter(|file| file.private || file.edits.renames())
+    {
+        files
+            .entry(file.member.distribution)
+            .or_default()
+            .push(file);
+    }
+    let word = |files: &[&FilePlan]| options.tag.clone().unwrap_or_else(|| default_tag(files));
+    let words: BTreeMap<Owner, String> = files
+        .iter()
+        .map(|(&owner, files)| (owner, word(files)))
+        .collect();
+
+    let mut in_order: Vec<Side> = sides.0.iter().copied().collect();
+    in_order.sort_unstable();
+    let mut uses: HashMap<&str, usize> = HashMap::default();
+    let mut spellings = HashMap::default();
+    let mut all = IndexSet::new();
+    for side in in_order {
+        let word = &words[&side.owner];
+        let earlier = uses.entry(word).or_default();
+        let spelling = if *earlier == 0 {
+            word.clone()
+        } else {
+            format!("{word}.{earlier}")
+        };
+        *earlier += 1;
+        all.insert(spelling.clone());
+        spellings.insert(side, spelling);
+    }
+    all.extend(words.values().cloned());
+
+    let tags: Arc<Tags> = Arc::new(sides.0.iter().map(|side| spellings[side].clone()).collect());
+    for file in &mut draft.plan.files {
+        file.edits.tags = Arc::clone(&tags);
+    }
+    draft.plan.tags = all.into_iter().collect();
+    words
+}
+
+/// A hash of who shares which names. Two packagers who isolate one libLLVM keep different names of
+/// it, so their copies must not answer to one SONAME. It is made of letters, which every demangler
+/// takes as a suffix.
+fn default_tag(files: &[&FilePlan]) -> String {
+    let mut identities: Vec<_> = files.iter().map(|file| identity(file)).collect();
+    identities.sort_unstable();
+    let digest = identities
+        .iter()
+        .fold(Sha256::new(), Digest::chain_update)
+        .finalize();
+    digest[..LETTERS]
+        .iter()
+        .map(|byte| char::from(b'a' + byte % 26))
+        .collect()
+}
+
+/// Which build a file is, and which names it keeps.
+fn identity(file: &FilePlan) -> [u8; 32] {
+    let image = &file.member.image;
+    let mut hash = Sha256::new();
+    hash.update((image.bytes().len() as u64).to_le_bytes());
+    match image.build_id() {
+        Some(id) => hash.update(id),
+        // Reading a whole file is slow, and only a provider's code decides what the tagged names mean.
+        None if is_provider(file) => hash.update(image.file.checksum().to_le_bytes()),
+        None => {
+            hash.update(image.table_bytes(Table::Symbols));
+            hash.update(image.table_bytes(Table::Strings));
+        }
+    }
+    for index in image.symbol_ids() {
+        let fate = file.edits.symbol(index).fate;
+        if fate != Fate::Hide {
+            hash.update([0, u8::from(fate == Fate::Keep)]);
+            hash.update(image.symbol(index).name);
+        }
+    }
+    hash.finalize().into()
+}
+
+fn is_provider(file: &FilePlan) -> bool {
+    let image = &file.member.image;
+    let renamed = image
+        .symbol_ids()
+        .filter(|&index| matches!(file.edits.symbol(index).fate, Fate::Rename(_)));
+    let mut symbols = renamed.map(|index| image.symbol(index));
+    file.private || symbols.any(|symbol| symbol.is_defined() && !has_vague_linkage(&symbol))
+}

@@ -1,0 +1,82 @@
+//! The edits that were asked for of RPATH and RUNPATH.
+
+use crate::elf::Linkage;
+use crate::name::Glob;
+use crate::plan::draft::Draft;
+use crate::plan::remarks::Warning;
+use crate::plan::{PathChange, PathKind};
+use crate::remark::Remark;
+use crate::text::show;
+
+pub(in crate::plan) fn set(draft: &mut Draft, change: &PathChange, kind: Option<PathKind>) {
+    let verbatim = draft.request.verbatim;
+    for file in draft.targets() {
+        let linkage = &mut draft.edits(file).linkage;
+        let list = changed_list(linkage, change, verbatim);
+        // patchelf leaves an empty entry in place, and so do we with one that was empty.
+        let keeps_empty = !matches!(change, PathChange::Clear)
+            && linkage
+                .search_path()
+                .is_some_and(|old| verbatim || old.is_empty());
+        let list = (keeps_empty || !list.is_empty()).then_some(list);
+        let kind = kind.or(kind_of(linkage)).unwrap_or(PathKind::Runpath);
+        write(linkage, list, kind);
+    }
+    if let PathChange::Set(list) | PathChange::Add(list) = change
+        && !list.is_empty()
+        && let Some(entry) = list
+            .split(|&byte| byte == b':')
+            .find(|entry| is_relative(entry))
+    {
+        draft
+            .plan
+            .warnings
+            .push(Remark::of(Warning::RelativeEntry(show(entry))));
+    }
+}
+
+fn is_relative(entry: &[u8]) -> bool {
+    !entry.starts_with(b"/") && !entry.starts_with(b"$")
+}
+
+fn changed_list(linkage: &Linkage, change: &PathChange, verbatim: bool) -> Vec<u8> {
+    let mut entries: Vec<&[u8]> = linkage.search_entries().collect();
+    match change {
+        PathChange::Set(list) => entries = vec![list],
+        PathChange::Add(list) if verbatim => entries.push(list),
+        PathChange::Add(list) => {
+            for entry in list.split(|&byte| byte == b':') {
+                if !entry.is_empty() && !entries.contains(&entry) {
+                    entries.push(entry);
+                }
+            }
+        }
+        PathChange::Remove(pattern) => {
+            let glob = Glob::new(pattern);
+            entries.retain(|entry| !glob.matches(entry));
+        }
+        PathChange::Clear => entries.clear(),
+        PathChange::Keep => {}
+    }
+    entries.join(&b':')
+}
+
+pub(super) fn kind_of(linkage: &Linkage) -> Option<PathKind> {
+    match (&linkage.runpath, &linkage.rpath) {
+        (Some(_), _) => Some(PathKind::Runpath),
+        (None, Some(_)) => Some(PathKind::Rpath),
+        (None, None) => None,
+    }
+}
+
+/// A file that has both kinds keeps both, unless the one in force changes.
+pub(super) fn write(linkage: &mut Linkage, list: Option<Vec<u8>>, kind: PathKind) {
+    let keeps_kind = kind_of(linkage).is_none_or(|old| old == kind);
+    if keeps_kind && linkage.search_path() == list.as_deref() {
+        return;
+    }
+    (linkage.rpath, linkage.runpath) = match kind {
+        PathKind::Rpath => (list, None),
+        PathKind::Runpath => (None, list),
+    };
+}

@@ -1,0 +1,216 @@
+//! SONAMEs, and everything that repeats them.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+use indexmap::IndexSet;
+use object::elf;
+
+use super::needed;
+use crate::edit::FileId;
+use crate::error::{Error, Result};
+use crate::name::Glob;
+use crate::plan::distributions::Owner;
+use crate::plan::draft::Draft;
+use crate::plan::remarks::{Problem, Warning};
+use crate::plan::{FilePlan, Setting, SonameChange};
+use crate::remark::Remark;
+use crate::text::{bytes_of, file_name, path_of, show};
+
+/// A library's name without any folder, cut before `.so`.
+struct Parts<'a> {
+    stem: &'a [u8],
+    extension: &'a [u8],
+}
+
+impl<'a> Parts<'a> {
+    fn of(file: &'a FilePlan) -> Self {
+        let soname = file.edits.linkage.soname.as_deref();
+        let name = file_name(soname.map_or(&file.member.path, path_of));
+        let mut candidates = memchr::memmem::find_iter(name, b".so");
+        let at = candidates.find(|&at| matches!(name.get(at + 3), None | Some(b'.')));
+        let (stem, extension) = name.split_at(at.unwrap_or(name.len()));
+        Self { stem, extension }
+    }
+
+    fn with(&self, suffix: &str) -> Vec<u8> {
+        [self.stem, suffix.as_bytes(), self.extension].concat()
+    }
+}
+
+/// `libfoo.so.1` with `x` is `libfoo-x.so.1`. A name that has the suffix already stays.
+fn add_suffix(file: &mut FilePlan, suffix: &str) {
+    let parts = Parts::of(file);
+    let suffix = format!("-{}", suffix.strip_prefix('-').unwrap_or(suffix));
+    let name = parts.with(if parts.stem.ends_with(suffix.as_bytes()) {
+        ""
+    } else {
+        &suffix
+    });
+    rename(file, name);
+}
+
+/// Gives each private library a SONAME that neither its original nor another build has: by its
+/// distribution's tag, unless it has a new one already, and then by a number.
+pub(in crate::plan) fn name_private(draft: &mut Draft, tags: &BTreeMap<Owner, String>) {
+    let mut builds: HashMap<_, IndexSet<FileId>> = HashMap::default();
+    for id in draft.ids() {
+        let library = draft.plan.library(id);
+        let file = &mut draft.plan.files[id];
+        if !file.private {
+            continue;
+        }
+        let mut suffix = String::new();
+        if file.new_soname().is_none() {
+            suffix = format!("-{}", tags[&file.member.distribution]);
+        }
+        let parts = Parts::of(file);
+        let namesakes = builds.entry((file.member.image.machine.name, parts.with(&suffix)));
+        let (earlier, _) = namesakes.or_default().insert_full(library);
+        if earlier > 0 {
+            suffix += &format!("-{}", earlier + 1);
+        }
+        let name = parts.with(&suffix);
+        rename(file, name);
+    }
+}
+
+fn rename(file: &mut FilePlan, name: Vec<u8>) {
+    let linkage = &mut file.edits.linkage;
+    if linkage.soname.as_ref() == Some(&name) {
+        return;
+    }
+    // RPM's Provides reads the base version.
+    for base in linkage.definitions.iter_mut().filter(|node| node.is_base()) {
+        base.name.clone_from(&name);
+    }
+    linkage.soname = Some(name);
+}
+
+pub(in crate::plan) fn set(
+    draft: &mut Draft,
+    change: &SonameChange,
+    only: &[Vec<u8>],
+) -> Result<()> {
+    let globs: Vec<Glob> = only.iter().map(|pattern| Glob::new(pattern)).collect();
+    let mut chosen = draft.targets();
+    chosen.retain(|&file| is_chosen(draft, file, &globs));
+    if chosen.is_empty() && !draft.request.verbatim {
+        let names = draft
+            .images()
+            .iter()
+            .map(|image| show(image.name()))
+            .collect();
+        return draft.nothing_selected(Problem::NoLibrary(names));
+    }
+    for (glob, pattern) in globs.iter().zip(only) {
+        if !chosen.iter().any(|&file| is_named(draft.file(file), glob)) {
+            draft
+                .plan
+                .warnings
+                .push(Remark::of(Warning::IdleOnly(show(pattern))));
+        }
+    }
+    if let SonameChange::Name(name) = change
+        && chosen.len() > 1
+        && !draft.request.verbatim
+    {
+        let files = chosen.iter().map(|&file| draft.label(file)).collect();
+        return Err(Error::of(Problem::OneNameForMany {
+            files,
+            name: show(name),
+        }));
+    }
+    for file in chosen {
+        let file = &mut draft.plan.files[file];
+        match change {
+            SonameChange::Name(name) => rename(file, name.clone()),
+            SonameChange::Suffix(suffix) => add_suffix(file, suffix),
+        }
+    }
+    Ok(())
+}
+
+fn is_chosen(draft: &Draft, id: FileId, only: &[Glob]) -> bool {
+    let file = draft.file(id);
+    let image = draft.image(id);
+    if draft.request.verbatim {
+        return image.header.e_type == elf::ET_DYN;
+    }
+    if image.is_program() || file.beside.is_some() {
+        return false;
+    }
+    if !only.is_empty() {
+        return only.iter().any(|glob| is_named(file, glob));
+    }
+    file.member.setting == Setting::Loose || is_linked_by_name(draft, id)
+}
+
+fn is_named(file: &FilePlan, glob: &Glob) -> bool {
+    let member = &file.member;
+    let names = [
+        member.image.name(),
+        file_name(&member.path),
+        bytes_of(&member.label),
+    ];
+    names.iter().any(|name| glob.matches(name))
+}
+
+/// In a tree, a plugin or a Python module is opened by its file name, and the runtime is not ours to
+/// rename.
+fn is_linked_by_name(draft: &Draft, file: FileId) -> bool {
+    let image = draft.image(file);
+    let is_library = image.linkage.soname.is_some()
+        && file_name(path_of(image.name())).starts_with(b"lib")
+        && !image
+            .exports()
+            .any(|symbol| symbol.name.starts_with(b"PyInit_"));
+    !draft.catalogue.is_runtime_library(image) && (is_library || draft.survey.is_needed(image))
+}
+
+/// Makes every member's DT_NEEDED, filtees and version needs follow the new names.
+pub(in crate::plan) fn carry(draft: &mut Draft) {
+    for user in draft.ids() {
+        let mut renames = Vec::new();
+        for dependency in draft.dependencies(user) {
+            let Some(provider) = dependency
+                .object
+                .and_then(|object| draft.file_at(user, object))
+            else {
+                continue;
+            };
+            let provider = &mut draft.plan.files[provider];
+            renames.extend(
+                provider
+                    .new_soname()
+                    .map(|new| (dependency.name.clone(), new.to_vec())),
+            );
+            if !dependency.name.contains(&b'/') && !provider.needed_as.contains(&dependency.name) {
+                provider.needed_as.push(dependency.name.clone());
+            }
+        }
+        renames.extend(renames_of_indirect_needs(draft, user));
+        needed::replace(&mut draft.edits(user).linkage, &renames);
+    }
+}
+
+/// A version need may name a library that only a dependency loads.
+fn renames_of_indirect_needs(draft: &Draft, user: FileId) -> Vec<(Vec<u8>, Vec<u8>)> {
+    let linkage = &draft.image(user).linkage;
+    let mut renames = Vec::new();
+    for need in linkage
+        .needs
+        .iter()
+        .filter(|need| !linkage.needed.contains(&need.file))
+    {
+        if let Some(object) = draft
+            .process(user)
+            .named(draft.home(user).object, &need.file)
+            && let Some(provider) = draft.file_at(user, object)
+            && let Some(new) = draft.file(provider).new_soname()
+        {
+            renames.push((need.file.clone(), new.to_vec()));
+        }
+    }
+    renames
+}

@@ -1,0 +1,114 @@
+//! The files that are edited together, and where they will be.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use oxc_index::IndexVec;
+
+use crate::edit::{DistributionId, FileId};
+use crate::elf::Image;
+use crate::loader::{Binary, Loader, Members};
+
+#[derive(Clone, Default)]
+pub struct Set {
+    pub members: IndexVec<FileId, Member>,
+    /// The further paths by which members can be opened: hard and symbolic links in other folders.
+    pub side_entrances: Vec<Entrance>,
+    pub trees: Vec<Tree>,
+    /// Folders that are installed apart from what is around them, so that no relative path leads
+    /// in or out: an archive, or the scripts of a wheel.
+    pub islands: Vec<PathBuf>,
+    /// Files that stay as they are among the edited ones, and so must not depend on what changes.
+    pub bystanders: Vec<Member>,
+}
+
+/// A folder that moves whole. An archive's is where it was unpacked, and does not move.
+#[derive(Clone)]
+pub struct Tree {
+    pub from: PathBuf,
+    pub to: PathBuf,
+    pub is_archive: bool,
+}
+
+#[derive(Clone)]
+pub struct Member {
+    pub image: Arc<Image>,
+    /// Where it is read. Its folder is `$ORIGIN`.
+    pub path: PathBuf,
+    /// What to call it in messages.
+    pub label: PathBuf,
+    /// The folders that will hold it: several if it has hard links.
+    pub folders: Vec<PathBuf>,
+    pub setting: Setting,
+    pub distribution: Option<DistributionId>,
+    /// It was not named, but uses a file that was. It follows that file's edits, and gets no others.
+    pub is_brought_in: bool,
+}
+
+/// A path by which a member is opened. It matters as a library's `$ORIGIN` is the link's folder.
+#[derive(Clone)]
+pub struct Entrance {
+    pub file: FileId,
+    pub path: PathBuf,
+    /// Its `$ORIGIN` once the plan is written.
+    pub planned_folder: PathBuf,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Setting {
+    /// Named on the command line.
+    Loose,
+    Folder,
+    /// No path can lead out of an archive: nobody knows where it will be unpacked.
+    Archive,
+}
+
+impl Set {
+    /// A loader to which the members answer by their names, as do the files that a package keeps
+    /// out of the edit.
+    pub fn loader(&self, base: &Loader) -> Loader {
+        let mut members = Members::default();
+        for member in self.members.iter().chain(self.excluded()) {
+            let binary = Binary::as_it_is(&member.image);
+            members.add(member.path.clone(), binary, member.distribution);
+        }
+        base.with_members(members)
+    }
+
+    pub fn excluded(&self) -> impl Iterator<Item = &Member> {
+        let bystanders = self.bystanders.iter();
+        bystanders.filter(|member| member.setting != Setting::Loose)
+    }
+
+    /// The path at which a member was found.
+    pub fn main_entrance(&self, file: FileId) -> Entrance {
+        let member = &self.members[file];
+        // Of a link that was typed and its file, the link's folder comes last.
+        let is_typed = member.setting == Setting::Loose;
+        let folder = if is_typed {
+            member.folders.len() - 1
+        } else {
+            0
+        };
+        Entrance {
+            file,
+            path: member.path.clone(),
+            planned_folder: member.folders[folder].clone(),
+        }
+    }
+
+    /// The tree that will hold a folder.
+    pub fn tree_of(&self, planned_folder: &Path) -> Option<&Tree> {
+        self.trees
+            .iter()
+            .find(|tree| planned_folder.starts_with(&tree.to))
+    }
+
+    /// The innermost island that will hold a folder.
+    pub fn island_of(&self, planned_folder: &Path) -> Option<&PathBuf> {
+        let islands = self.islands.iter();
+        islands
+            .filter(|island| planned_folder.starts_with(island))
+            .max()
+    }
+}

@@ -1,0 +1,92 @@
+//! `apply-script`: what a relink with the version script would have exported.
+
+use super::{carry, tables};
+use crate::edit::{Fate, FileId};
+use crate::elf::{Image, SymbolId};
+use crate::error::Result;
+use crate::plan::draft::Draft;
+use crate::plan::remarks::{Note, Problem, Warning};
+use crate::plan::{Setting, twins};
+use crate::remark::Remark;
+use crate::script::{Fit, Script, Verdict};
+use crate::text::show;
+
+pub(in crate::plan) fn apply(draft: &mut Draft, script: &Script) -> Result<()> {
+    twins::find(draft);
+    let mut libraries = draft.targets();
+    libraries.retain(|&file| !draft.image(file).is_program());
+    let verdicts: Vec<_> = libraries
+        .iter()
+        .map(|&file| script.verdicts(draft.image(file)))
+        .collect();
+    if verdicts.iter().all(Vec::is_empty) {
+        return draft.nothing_selected(Problem::NoExportForScript);
+    }
+    // A script is written for one library. Its `local: *` must not empty the users that came along.
+    let names_any = verdicts.iter().any(|verdicts| names_an_export(verdicts));
+    for (&file, verdicts) in libraries.iter().zip(&verdicts) {
+        let is_runtime = draft.catalogue.is_runtime_library(draft.image(file));
+        if names_an_export(verdicts) || !names_any && !is_runtime {
+            apply_to(draft, file, script, verdicts)?;
+        } else if draft.file(file).member.setting == Setting::Loose {
+            let note = Remark::about(&draft.label(file), Note::ScriptPassesOver);
+            draft.plan.notes.push(note);
+        }
+    }
+    let exports = draft.images().into_iter().flat_map(Image::exports);
+    let absent = script.absent_cxx_names(exports.map(|symbol| symbol.name));
+    if !absent.is_empty() {
+        let warning = Warning::AbsentCxxNames(absent.into_iter().map(show).collect());
+        draft.plan.warnings.push(Remark::of(warning));
+    }
+    let nodes: Vec<&[u8]> = script
+        .nodes
+        .iter()
+        .filter_map(|node| node.name.as_deref())
+        .collect();
+    carry(draft, &nodes)
+}
+
+fn names_an_export(verdicts: &[(SymbolId, Verdict)]) -> bool {
+    verdicts.iter().any(|(_, verdict)| verdict.fit != Fit::Star)
+}
+
+fn apply_to(
+    draft: &mut Draft,
+    file: FileId,
+    script: &Script,
+    verdicts: &[(SymbolId, Verdict)],
+) -> Result<()> {
+    let mut indices = Vec::new();
+    for node in &script.nodes {
+        let index = node
+            .name
+            .as_ref()
+            .map(|name| tables::define(draft, file, name))
+            .transpose()?;
+        let definitions = &mut draft.edits(file).linkage.definitions;
+        if let Some(definition) = definitions
+            .iter_mut()
+            .find(|definition| Some(definition.index) == index)
+        {
+            // ld records the parents last to first.
+            definition.parents = node.parents.iter().rev().cloned().collect();
+        }
+        indices.push(index);
+    }
+    let image = draft.image(file);
+    let mut unique = 0;
+    for &(index, verdict) in verdicts {
+        let symbol = image.unnamed_symbol(index);
+        let edit = draft.edits(file).symbol_mut(index);
+        match verdict.node {
+            Some(node) => edit.versym = indices[node].filter(|&versym| versym != symbol.versym),
+            None => edit.fate = Fate::Hide,
+        }
+        unique += usize::from(edit.versym.is_some() && symbol.is_unique());
+    }
+    if unique > 0 {
+        draft.warn(file, Warning::ScriptLeavesUnique(unique));
+    }
+    Ok(())
+}

@@ -1,0 +1,189 @@
+//! Once definitions have new nodes: their users' needs, and the nodes that are left empty.
+
+use foldhash::{HashMap, HashSet};
+
+use super::tables;
+use crate::edit::{Fate, FileId};
+use crate::elf::{Key, Symbol, VERSYM_GLOBAL, VERSYM_HIDDEN, Version};
+use crate::error::Result;
+use crate::name::readable;
+use crate::plan::Place;
+use crate::plan::draft::{Draft, Provider};
+use crate::plan::remarks::Warning;
+use crate::text::show;
+
+/// Gives each import the need that matches its provider's new node, then drops the nodes that were
+/// emptied. Those in `wanted` stay regardless.
+pub(in crate::plan) fn carry(draft: &mut Draft, wanted: &[&[u8]]) -> Result<()> {
+    for file in draft.ids() {
+        keep_out_of_taken_nodes(draft, file);
+    }
+    let moved = moved_names(draft);
+    for file in draft.ids() {
+        keep_overrides(draft, file, &moved);
+        let mut imports: Vec<Place> = draft.imports(file).collect();
+        imports.retain(|&import| moved.contains_key(draft.symbol(import).name));
+        for import in imports {
+            follow_provider(draft, import)?;
+        }
+    }
+    let mut dropped = HashMap::default();
+    for file in draft.ids() {
+        dropped.insert(file, drop_emptied_nodes(draft, file, wanted));
+    }
+    for user in draft.ids() {
+        for dependency in draft.dependencies(user) {
+            if let Some(provider) = dependency
+                .object
+                .and_then(|object| draft.file_at(user, object))
+                && !dropped[&provider].is_empty()
+            {
+                let nodes = &dropped[&provider];
+                tables::drop_needs(draft, user, |library, node| {
+                    library == dependency.name && nodes.contains(&node)
+                });
+            }
+        }
+    }
+    Ok(())
+}
+
+/// For each name that gets another node in some file, whether it had none there.
+fn moved_names<'a>(draft: &Draft<'a>) -> HashMap<&'a [u8], bool> {
+    let mut moved = HashMap::default();
+    for file in draft.ids() {
+        let image = draft.image(file);
+        let edits = &draft.file(file).edits;
+        for index in image
+            .symbol_ids()
+            .filter(|&index| edits.symbol(index).versym.is_some())
+        {
+            let symbol = image.symbol(index);
+            *moved.entry(symbol.name).or_default() |= image.version(symbol.versym).node().is_none();
+        }
+    }
+    moved
+}
+
+fn follow_provider(draft: &mut Draft, import: Place) -> Result<()> {
+    let Provider::Member(definition) = draft.provider(import) else {
+        return Ok(());
+    };
+    let edits = &draft.file(definition.file).edits;
+    let Some(versym) = edits.symbol(definition.symbol).versym else {
+        return Ok(());
+    };
+    let node = edits.linkage.nodes().find(|node| node.index == versym);
+    let node = node.map(|node| node.name.clone());
+    // A need can name only a direct dependency. With none, the import takes the default version.
+    let mut dependencies = draft.dependencies(import.file).iter();
+    let direct = dependencies.find(|dependency| {
+        dependency
+            .object
+            .and_then(|object| draft.file_at(import.file, object))
+            == Some(definition.file)
+    });
+    let index = match (direct, node) {
+        (Some(dependency), Some(node)) => {
+            tables::need(draft, import.file, &dependency.name, &node)?
+        }
+        _ => VERSYM_GLOBAL,
+    };
+    let old = draft.symbol(import).versym;
+    draft.edits(import.file).symbol_mut(import.symbol).versym = (index != old).then_some(index);
+    Ok(())
+}
+
+/// A node has one definition of a name. With `f@V1` there, `f@@V2` cannot move to V1: its users would
+/// get the older one.
+fn keep_out_of_taken_nodes(draft: &mut Draft, file: FileId) {
+    let image = draft.image(file);
+    let edits = draft.edits(file);
+    let mut blocked = Vec::new();
+    for older in image.unnamed_symbols().filter(Symbol::is_compat) {
+        if edits.symbol(older.index).fate == Fate::Hide {
+            continue;
+        }
+        let node = Some(older.versym & !VERSYM_HIDDEN);
+        let key = Key::new(image.symbol(older.index).name);
+        let newcomer = image.find(&key, |symbol| {
+            symbol.is_defined() && edits.symbol(symbol.index).versym == node
+        });
+        if let Some(newcomer) = newcomer {
+            edits.symbol_mut(newcomer.index).versym = None;
+            blocked.push(readable(newcomer.name));
+        }
+    }
+    if !blocked.is_empty() {
+        draft.warn(file, Warning::NodeIsTaken(blocked));
+    }
+}
+
+/// A program's definition under a node of its own overrides one with no version. Once that has a
+/// node too, only a definition with none does.
+fn keep_overrides(draft: &mut Draft, file: FileId, moved: &HashMap<&[u8], bool>) {
+    let image = draft.image(file);
+    if !image.is_program() || image.linkage.definitions.is_empty() {
+        return;
+    }
+    for symbol in image.exports() {
+        if matches!(image.version(symbol.versym), Version::Defined(_))
+            && moved.get(symbol.name) == Some(&true)
+        {
+            draft.edits(file).symbol_mut(symbol.index).versym = Some(VERSYM_GLOBAL);
+        }
+    }
+}
+
+/// An emptied node would let an old user start, and then die at its first lazy call. Without it, the
+/// user fails at once and says why. Returns the names of the nodes that go.
+fn drop_emptied_nodes<'a>(draft: &mut Draft<'a>, file: FileId, wanted: &[&[u8]]) -> Vec<&'a [u8]> {
+    let image = draft.image(file);
+    let edits = draft.edits(file);
+    let mut left = HashSet::default();
+    let mut used = HashSet::default();
+    for symbol in image
+        .unnamed_symbols()
+        .filter(|symbol| image.is_export(symbol))
+    {
+        let edit = edits.symbol(symbol.index);
+        if edit.versym.is_some() {
+            left.insert(symbol.versym & !VERSYM_HIDDEN);
+        }
+        if edit.fate != Fate::Hide {
+            used.insert(edits.versym(&symbol) & !VERSYM_HIDDEN);
+        }
+    }
+    let old: Vec<_> = image
+        .linkage
+        .nodes()
+        .filter(|node| left.contains(&node.index))
+        .collect();
+    if old.is_empty() {
+        return Vec::new();
+    }
+    let emptied = old.iter().filter(|node| !used.contains(&node.index));
+    let dropped: Vec<&[u8]> = emptied
+        .map(|node| &node.name[..])
+        .filter(|name| !wanted.contains(name))
+        .collect();
+    let definitions = &mut edits.linkage.definitions;
+    definitions.retain(|node| node.is_base() || !dropped.contains(&&node.name[..]));
+    for node in definitions {
+        node.parents
+            .retain(|parent| !dropped.contains(&&parent[..]));
+    }
+    for marker in image
+        .unnamed_symbols()
+        .filter(|symbol| image.is_version_marker(symbol))
+    {
+        if dropped.contains(&image.symbol(marker.index).name) {
+            edits.symbol_mut(marker.index).fate = Fate::Hide;
+        }
+    }
+    draft.warn(
+        file,
+        Warning::LeavesNodes(old.iter().map(|node| show(&node.name)).collect()),
+    );
+    dropped
+}

@@ -1,0 +1,202 @@
+//! Every file that has a part in the proof, and the changed names that several of them have.
+
+use std::sync::OnceLock;
+
+use foldhash::{HashMap, HashSet};
+use oxc_index::IndexVec;
+
+use super::Claim;
+use super::differences::{Gone, Sharing};
+use super::libraries::Comparison;
+use crate::edit::{Fate, FileId, SymbolEdit};
+use crate::elf::{Image, Inode, Symbol, Use};
+use crate::loader::{ObjectId, View};
+use crate::name;
+use crate::origin::has_vague_linkage;
+use crate::plan::{Member, Namesakes, Place, Uses};
+use crate::text::{file_name, path_of};
+
+pub(super) struct Cast<'c, 'a> {
+    pub claim: Claim<'a>,
+    pub loads: &'c [Comparison<'a>],
+    /// The files of the plan, and after them the others that any load has.
+    images: IndexVec<FileId, &'c Image>,
+    outsiders: HashMap<Inode, FileId>,
+    uses: IndexVec<FileId, OnceLock<Uses>>,
+    /// The places of each name that is edited in at least one of them.
+    pub changed_names: Vec<Vec<Place>>,
+    /// The side of each place that is separated from another.
+    sides: HashMap<Place, usize>,
+}
+
+impl<'c, 'a> Cast<'c, 'a> {
+    pub fn new(claim: Claim<'a>, loads: &'c [Comparison<'a>]) -> Self {
+        let mut images = claim.plan.images();
+        let mut outsiders = HashMap::default();
+        for load in loads {
+            for (object, loaded) in load.before().objects.iter_enumerated() {
+                if load.counterparts[object].is_none_or(|after| load.file(after).is_none()) {
+                    outsiders
+                        .entry(loaded.image.file.inode())
+                        .or_insert_with(|| images.push(&loaded.image));
+                }
+            }
+        }
+        let mut sides = HashMap::default();
+        for separation in &claim.plan.separations {
+            for (side, places) in separation.sides.iter().enumerate() {
+                sides.extend(places.iter().map(|&place| (place, side)));
+            }
+        }
+        let mut cast = Self {
+            claim,
+            loads,
+            uses: images.iter().map(|_| OnceLock::new()).collect(),
+            images,
+            outsiders,
+            changed_names: Vec::new(),
+            sides,
+        };
+        if claim
+            .plan
+            .files
+            .iter()
+            .any(|file| file.edits.touches_symbols())
+        {
+            let mut names = Namesakes::of(&cast.images).lists;
+            names.retain(|places| {
+                places
+                    .iter()
+                    .any(|&place| cast.edit(place) != SymbolEdit::default())
+            });
+            cast.changed_names = names;
+        }
+        cast
+    }
+
+    pub fn is_member(&self, file: FileId) -> bool {
+        file < self.claim.plan.files.len()
+    }
+
+    /// The file that an object of today is.
+    pub fn file_at(&self, load: &Comparison, object: ObjectId) -> Option<FileId> {
+        let member = load.counterparts[object].and_then(|after| load.file(after));
+        member.or_else(|| {
+            self.outsiders
+                .get(&load.before().image(object).file.inode())
+                .copied()
+        })
+    }
+
+    pub fn image(&self, file: FileId) -> &'c Image {
+        self.images[file]
+    }
+
+    pub fn symbol(&self, place: Place) -> Symbol<'c> {
+        self.image(place.file).symbol(place.symbol)
+    }
+
+    pub fn edit(&self, place: Place) -> SymbolEdit {
+        let file = self.claim.plan.files.get(place.file);
+        file.map(|file| file.edits.symbol(place.symbol))
+            .unwrap_or_default()
+    }
+
+    pub fn before(&self, file: FileId) -> View<'c> {
+        View {
+            image: self.image(file),
+            edits: None,
+        }
+    }
+
+    pub fn after(&self, file: FileId) -> View<'c> {
+        View {
+            image: self.image(file),
+            edits: self.claim.plan.files.get(file).map(|file| &file.edits),
+        }
+    }
+
+    pub fn uses(&self, file: FileId) -> &Uses {
+        self.uses[file].get_or_init(|| Uses::of(self.image(file)))
+    }
+
+    pub fn gone(&self, definition: Place) -> Gone {
+        let edit = self.edit(definition);
+        match edit.fate {
+            Fate::Hide => Gone::Local,
+            Fate::Rename(_) => Gone::Renamed,
+            Fate::Keep if edit.versym.is_some() => Gone::OtherVersion,
+            Fate::Keep => Gone::Library,
+        }
+    }
+
+    /// 0 for all the places of a name that is not separated.
+    pub fn side(&self, place: Place) -> usize {
+        self.sides.get(&place).copied().unwrap_or(0)
+    }
+
+    /// What two files lose when a reference of one no longer gets the other's definition. `None` if
+    /// nothing that a program could tell: any `std::vector<int>::push_back` will do.
+    pub fn sharing(&self, reference: Place, usage: Use, definition: Place) -> Option<Sharing> {
+        let ours = self.symbol(reference);
+        let theirs = self.symbol(definition);
+        let is_std = self.claim.catalogue.is_plain_runtime(&theirs)
+            && name::first_own_type(theirs.name).is_none();
+        if is_std || !theirs.is_function() && !theirs.is_data() {
+            return None;
+        }
+        if theirs.is_variable() {
+            return Some(Sharing::State);
+        }
+        if theirs.is_data() {
+            // libstdc++ tells types by their names, and libc++ by their addresses.
+            let mut needed = self.image(reference.file).linkage.needed.iter();
+            let by_address = needed.any(|name| name.starts_with(b"libc++"));
+            return Some(if by_address {
+                Sharing::State
+            } else {
+                Sharing::Code
+            });
+        }
+        let is_inline =
+            ours.name.starts_with(b"_Z") && has_vague_linkage(&ours) && has_vague_linkage(&theirs);
+        Some(match usage {
+            _ if !is_inline => Sharing::Override,
+            Use::Address => Sharing::State,
+            _ => Sharing::Code,
+        })
+    }
+}
+
+/// The bystanders that need a changed member, or import a name that one loses. This spares a folder
+/// of thousands the search for everyone's dependencies.
+pub(super) fn bystanders_at_risk<'a>(claim: Claim<'a>) -> Vec<&'a Member> {
+    if claim.set.bystanders.is_empty() {
+        return Vec::new();
+    }
+    let mut libraries = HashSet::default();
+    let mut symbols = HashSet::default();
+    for file in claim
+        .plan
+        .files
+        .iter()
+        .filter(|file| file.beside.is_none() && !file.is_unchanged())
+    {
+        let image = &file.member.image;
+        libraries.extend([image.name(), file_name(&file.member.path)]);
+        let edited = image
+            .exports()
+            .filter(|symbol| file.edits.symbol(symbol.index) != SymbolEdit::default());
+        symbols.extend(edited.map(|symbol| symbol.name));
+    }
+    let is_at_risk = |member: &&Member| {
+        let mut needed = member.image.linkage.libraries();
+        needed.any(|name| libraries.contains(file_name(path_of(name))))
+            || !symbols.is_empty()
+                && member
+                    .image
+                    .imports()
+                    .any(|symbol| symbols.contains(symbol.name))
+    };
+    claim.set.bystanders.iter().filter(is_at_risk).collect()
+}

@@ -1,0 +1,175 @@
+//! How a load or a binding would differ. `cli/words/prove.rs` puts it into words.
+
+use indexmap::{IndexMap, IndexSet};
+
+use crate::text::Text;
+
+#[derive(Debug, Clone)]
+pub struct Difference {
+    pub file: Text,
+    pub party: Party,
+    pub weight: Weight,
+    pub change: Change,
+    /// The symbols that it is about, as they are mangled.
+    pub names: IndexSet<Vec<u8>>,
+}
+
+/// What a file is to the set, which decides how the user can take it in.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Party {
+    Member,
+    /// A file of a package that `--include` or `--exclude` leaves out.
+    Excluded,
+    /// A file beside one that is edited in place.
+    Neighbour,
+    /// A library that a member needs.
+    Dependency,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Weight {
+    Note,
+    Warning,
+    Refusal,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Change {
+    /// The search would no longer lead to a library.
+    LosesLibrary {
+        library: Text,
+        why: Loss,
+    },
+    /// It would lead to another file.
+    OtherLibrary {
+        library: Text,
+        now: Text,
+    },
+    /// A library that `set-needed` adds is not found.
+    MissingLibrary {
+        library: Text,
+    },
+    /// The file is not edited, and would go on asking for a member that changes.
+    NeedsOriginal {
+        library: Text,
+        is_renamed: bool,
+    },
+    /// The file is not edited, and would go on using the original of a private library.
+    TwoCopies {
+        library: Text,
+    },
+    Fault(Fault),
+    /// Imports that `provider` answers would have no definition.
+    LosesImports {
+        provider: Text,
+        gone: Gone,
+    },
+    /// Imports would get another definition, or another version of it.
+    Rebinds {
+        from: Text,
+        to: Text,
+    },
+    /// Names that were one between the two files would be two.
+    Splits {
+        other: Text,
+        party: Party,
+        sharing: Sharing,
+    },
+    /// Names that the plan separates would still bind between the two files.
+    StillCrosses {
+        other: Text,
+    },
+}
+
+/// Why a lost library was not corrected.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Loss {
+    /// The user set the path, or asked for a plain copy. This entry would have served.
+    NotCorrected(Option<Text>),
+    /// No relative path leads there, as from one archive to a loose file.
+    NoRelativePath { is_private_copy: bool },
+    /// The program is set-ID, so its `$ORIGIN` is ignored.
+    SetId,
+}
+
+/// What has become of a definition that an import no longer gets.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Gone {
+    Local,
+    Renamed,
+    OtherVersion,
+    /// Its file is no longer loaded.
+    Library,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Fault {
+    MissingVersion {
+        node: Text,
+        library: Text,
+    },
+    VersionsOfUnloaded {
+        library: Text,
+    },
+    /// Any other reason for which the loader would refuse it.
+    Refused,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Sharing {
+    /// A variable, or the identity of a type or of an inline function.
+    State,
+    /// One file's function took the place of the other's.
+    Override,
+    /// Inline code, of which any copy will do.
+    Code,
+}
+
+/// One difference for each file and change, with all its names.
+#[derive(Default)]
+pub(super) struct Differences(IndexMap<(Text, Change), Difference>);
+
+impl Differences {
+    pub fn extend(&mut self, differences: impl IntoIterator<Item = Difference>) {
+        for new in differences {
+            let key = (new.file.clone(), new.change.clone());
+            // What a.so no longer shares with b.so need not be said of b.so too.
+            let mirrored = match &new.change {
+                Change::Splits {
+                    other,
+                    party: Party::Member,
+                    sharing,
+                } if new.party == Party::Member => {
+                    let change = Change::Splits {
+                        other: new.file.clone(),
+                        party: Party::Member,
+                        sharing: *sharing,
+                    };
+                    self.0.get_index_of(&(other.clone(), change))
+                }
+                _ => None,
+            };
+            match mirrored.or(self.0.get_index_of(&key)) {
+                Some(position) => {
+                    let known = &mut self.0[position];
+                    known.weight = known.weight.max(new.weight);
+                    known.names.extend(new.names);
+                }
+                None => _ = self.0.insert(key, new),
+            }
+        }
+    }
+
+    /// The weightiest come first. Within one, a guard variable comes after what it guards.
+    pub fn into_list(self) -> Vec<Difference> {
+        let mut list: Vec<Difference> = self.0.into_values().collect();
+        list.sort_by_key(|difference| std::cmp::Reverse(difference.weight));
+        for difference in &mut list {
+            difference
+                .names
+                .sort_by_key(|name| name.starts_with(b"_ZG") || name.starts_with(b"_ZT"));
+        }
+        list
+    }
+}

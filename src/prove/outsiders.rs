@@ -1,0 +1,336 @@
+//! Within each real load: the bindings between members and the files outside the set, and each
+//! member's imports.
+
+use foldhash::HashMap;
+use rayon::prelude::*;
+
+use super::cast::Cast;
+use super::differences::{Change, Difference, Party, Sharing, Weight};
+use super::libraries::{Comparison, Pair, shown};
+use crate::edit::{Fate, FileId};
+use crate::elf::{SymbolId, Use};
+use crate::loader::{Definition, ObjectId};
+use crate::plan::{Home, LoadId, Place};
+use crate::text::Text;
+
+/// A symbol whose binding may change, and the position of its name in `Cast::changed_names`.
+#[derive(Clone, Copy)]
+struct Watch {
+    symbol: SymbolId,
+    name: usize,
+}
+
+/// By file.
+#[derive(Default)]
+struct Watches {
+    /// Changed names that a file outside the set has too: they count in every load.
+    border: HashMap<FileId, Vec<Watch>>,
+    /// Members' other imports: once is enough, as `members` has held them against every member.
+    imports: HashMap<FileId, Vec<Watch>>,
+}
+
+/// One load, under comparison.
+struct Bindings<'b, 'c, 'a> {
+    cast: &'b Cast<'c, 'a>,
+    load: &'b Comparison<'a>,
+    differences: Vec<Difference>,
+}
+
+pub(super) fn compare(cast: &Cast) -> Vec<Difference> {
+    let mut watches = Watches::default();
+    for (name, places) in cast.changed_names.iter().enumerate() {
+        let is_border = places.iter().any(|place| !cast.is_member(place.file));
+        for &place in places {
+            let is_import = !cast.symbol(place).is_defined() || cast.image(place.file).is_program();
+            let watch = Watch {
+                symbol: place.symbol,
+                name,
+            };
+            if is_border {
+                watches.border.entry(place.file).or_default().push(watch);
+            } else if is_import {
+                watches.imports.entry(place.file).or_default().push(watch);
+            }
+        }
+    }
+    let loads = cast.loads.par_iter().enumerate();
+    let differences = loads.flat_map_iter(|(position, load)| {
+        let mut bindings = Bindings {
+            cast,
+            load,
+            differences: Vec::new(),
+        };
+        bindings.compare_load(LoadId::new(position), &watches);
+        bindings.differences
+    });
+    differences.collect()
+}
+
+impl Bindings<'_, '_, '_> {
+    fn compare_load(&mut self, id: LoadId, watches: &Watches) {
+        let cast = self.cast;
+        let load = self.load;
+        // With a library gone, any number of symbols follow, and say no more than that does.
+        if load.differences.iter().any(|difference| {
+            matches!(
+                difference.change,
+                Change::LosesLibrary { .. } | Change::NeedsOriginal { .. }
+            )
+        }) {
+            return;
+        }
+        let has_same_files = load.has_same_order()
+            && load.differences.is_empty()
+            && !cast.claim.request.sets_needed();
+        for (before, &after) in load.counterparts.iter_enumerated() {
+            let (Some(after), Some(file)) = (after, cast.file_at(load, before)) else {
+                continue;
+            };
+            let pair = Pair { before, after };
+            for &watch in watches.border.get(&file).into_iter().flatten() {
+                self.compare_symbol(pair, file, watch.symbol);
+                self.compare_unique(pair, file, watch);
+                self.compare_plugin_import(pair, file, watch);
+            }
+            let home = cast.claim.plan.files.get(file).and_then(|file| file.home);
+            if home
+                == Some(Home {
+                    load: id,
+                    object: before,
+                })
+            {
+                for watch in watches.imports.get(&file).into_iter().flatten() {
+                    self.compare_symbol(pair, file, watch.symbol);
+                }
+            }
+            // Other files, or another order, can change any binding.
+            if !has_same_files
+                && load.bystander.is_none()
+                && !cast.claim.catalogue.is_runtime_library(cast.image(file))
+            {
+                for symbol in cast.image(file).symbol_ids() {
+                    self.compare_symbol(pair, file, symbol);
+                }
+            }
+        }
+    }
+
+    fn compare_symbol(&mut self, pair: Pair, file: FileId, symbol: SymbolId) {
+        let before = self.load.before();
+        let after = &self.load.after;
+        if self.cast.image(file).unnamed_symbol(symbol).is_local() {
+            return;
+        }
+        for usage in self.cast.uses(file).list(symbol) {
+            let Some(old) = before.bind(pair.before, symbol, usage, &before.loads[0].list) else {
+                continue;
+            };
+            let new = after.bind(pair.after, symbol, usage, &after.loads[0].list);
+            let is_same = new.is_some_and(|new| {
+                new.symbol == old.symbol
+                    && std::ptr::eq(after.image(new.object), before.image(old.object))
+            });
+            if !is_same && self.concerns_the_root(pair, old, new) {
+                self.record(pair, Place { file, symbol }, usage, old, new);
+            }
+        }
+    }
+
+    /// In a bystander's load, the other outsiders are the strangers from whom the set is to be isolated.
+    fn concerns_the_root(&self, pair: Pair, old: Definition, new: Option<Definition>) -> bool {
+        self.load.bystander.is_none()
+            || pair.before == ObjectId::FIRST
+            || old.object == ObjectId::FIRST
+            || new.is_none()
+    }
+
+    fn record(
+        &mut self,
+        pair: Pair,
+        reference: Place,
+        usage: Use,
+        old: Definition,
+        new: Option<Definition>,
+    ) {
+        let cast = self.cast;
+        let Some(file) = cast.file_at(self.load, old.object) else {
+            return;
+        };
+        let definition = Place {
+            file,
+            symbol: old.symbol,
+        };
+        let provider = self.label(old.object);
+        let Some(new) = new else {
+            return self.push(
+                pair,
+                reference,
+                self.load.weight_of_breakage(),
+                Change::LosesImports {
+                    provider,
+                    gone: cast.gone(definition),
+                },
+            );
+        };
+        let is_among_members = cast.is_member(reference.file) && cast.is_member(definition.file);
+        if is_among_members && cast.side(reference) != cast.side(definition) {
+            return;
+        }
+        let is_edited = [reference, definition].iter().any(|&place| {
+            let edit = cast.edit(place);
+            edit.fate != Fate::Keep || edit.binds_locally(usage)
+        });
+        if !is_edited {
+            // A library that was swapped, or that `set-needed` brings in, is there to be bound to.
+            let is_same_file = std::ptr::eq(
+                self.load.after.image(new.object),
+                self.load.before().image(old.object),
+            );
+            let is_still_there = self.load.counterparts[old.object].is_some_and(|after| {
+                std::ptr::eq(
+                    self.load.after.image(after),
+                    self.load.before().image(old.object),
+                )
+            });
+            if is_same_file
+                || is_still_there && cast.sharing(reference, usage, definition).is_some()
+            {
+                let change = Change::Rebinds {
+                    from: provider,
+                    to: self.load.label(new.object),
+                };
+                self.push(pair, reference, Weight::Warning, change);
+            }
+            return;
+        }
+        // It bound to itself, and now gets a member's: they share more than before, not less.
+        if old.object == pair.before {
+            return;
+        }
+        if let Some(sharing) = cast.sharing(reference, usage, definition) {
+            self.push_split(pair.before, old.object, reference, sharing);
+        }
+    }
+
+    /// Two UNIQUE symbols are one even where each lookup finds its own, as under `-Bsymbolic`.
+    fn compare_unique(&mut self, pair: Pair, file: FileId, watch: Watch) {
+        let cast = self.cast;
+        let place = Place {
+            file,
+            symbol: watch.symbol,
+        };
+        let edit = cast.edit(place);
+        let leaves = edit.fate != Fate::Keep || edit.weaken || edit.binds_locally(Use::Address);
+        if !leaves
+            || !self.load.before().is_unique(Definition {
+                object: pair.before,
+                symbol: watch.symbol,
+            })
+            || !cast.uses(file).has_any(watch.symbol)
+        {
+            return;
+        }
+        let before = self.load.before();
+        for &other in &cast.changed_names[watch.name] {
+            if !cast.is_member(other.file)
+                && cast.symbol(other).is_unique()
+                && let Some(object) = before.object_of(cast.image(other.file))
+                && (self.load.bystander.is_none() || object == ObjectId::FIRST)
+                && let Some(sharing) = cast.sharing(place, Use::Address, other)
+            {
+                self.push_split(pair.before, object, place, sharing);
+            }
+        }
+    }
+
+    /// A plugin that is not edited takes a name from whoever loads it, and that may be a member.
+    fn compare_plugin_import(&mut self, pair: Pair, file: FileId, watch: Watch) {
+        let cast = self.cast;
+        let before = self.load.before();
+        let import = Place {
+            file,
+            symbol: watch.symbol,
+        };
+        if cast.is_member(file)
+            || cast.symbol(import).is_defined()
+            || cast.claim.catalogue.is_runtime_library(cast.image(file))
+            || before.missing().next().is_some()
+            || before
+                .bind(pair.before, watch.symbol, Use::Call, &before.loads[0].list)
+                .is_some()
+        {
+            return;
+        }
+        let plan = cast.claim.plan;
+        let is_lost = |place: &&Place| {
+            cast.edit(**place).fate != Fate::Keep
+                && cast.symbol(**place).is_defined()
+                && plan.files[place.file].beside.is_none()
+        };
+        if let Some(host) = cast.changed_names[watch.name].iter().find(is_lost) {
+            let provider = crate::text::show(&plan.files[host.file].member.label);
+            self.push(
+                pair,
+                import,
+                Weight::Refusal,
+                Change::LosesImports {
+                    provider,
+                    gone: cast.gone(*host),
+                },
+            );
+        }
+    }
+
+    /// It is said of the member, since that is what changes.
+    fn push_split(&mut self, one: ObjectId, other: ObjectId, place: Place, sharing: Sharing) {
+        let is_member = |object| self.party(object) == Party::Member;
+        let (member, other) = if is_member(one) {
+            (one, other)
+        } else {
+            (other, one)
+        };
+        let Some(after) = self.load.counterparts[member] else {
+            return;
+        };
+        let weight = if sharing == Sharing::Code {
+            Weight::Note
+        } else {
+            Weight::Warning
+        };
+        let change = Change::Splits {
+            other: self.label(other),
+            party: self.party(other),
+            sharing,
+        };
+        self.push(
+            Pair {
+                before: member,
+                after,
+            },
+            place,
+            weight,
+            change,
+        );
+    }
+
+    fn push(&mut self, pair: Pair, place: Place, weight: Weight, change: Change) {
+        let mut difference = self.load.difference(pair.after, weight, change);
+        difference
+            .names
+            .insert(self.cast.symbol(place).name.to_vec());
+        self.differences.push(difference);
+    }
+
+    fn label(&self, before: ObjectId) -> Text {
+        let after = self.load.counterparts[before]
+            .filter(|&after| self.load.party(after) != Party::Dependency);
+        match after {
+            Some(after) => self.load.label(after),
+            None => shown(&self.load.before().objects[before].path),
+        }
+    }
+
+    fn party(&self, before: ObjectId) -> Party {
+        self.load.counterparts[before].map_or(Party::Dependency, |after| self.load.party(after))
+    }
+}

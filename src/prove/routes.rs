@@ -1,0 +1,226 @@
+//! The way back to a library that a planned file would lose.
+
+use std::path::{Path, PathBuf};
+
+use super::differences::Loss;
+use super::libraries::{Comparison, Need};
+use crate::edit::FileId;
+use crate::loader::{ObjectId, Via, mentions_origin};
+use crate::paths;
+use crate::plan::{Departure, PathKind, Position, Route, Setting, Way};
+use crate::text::{bytes_of, file_name, path_of};
+
+pub(super) fn had_a_path(need: Need) -> bool {
+    let via = need.before.found.as_ref().map(|found| &found.via);
+    matches!(via, Some(Via::SearchPath { .. } | Via::Path))
+}
+
+/// Whether the copy of a tree would still take an unedited file from the original tree, as through
+/// an absolute RUNPATH.
+pub(super) fn is_left_behind(load: &Comparison, need: Need) -> bool {
+    let Some(found) = need
+        .after
+        .found
+        .as_ref()
+        .filter(|found| found.edited.is_none())
+    else {
+        return false;
+    };
+    if !matches!(found.via, Via::SearchPath { .. }) || load.claim.set.trees.is_empty() {
+        return false;
+    }
+    let planned = load.claim.planned;
+    let folder = planned.real_folder(paths::folder(&found.path));
+    load.claim.set.tree_of(&folder).is_none() && planned.moved(folder.clone()) != folder
+}
+
+pub(super) fn find(load: &Comparison, need: Need) -> Result<Route, Loss> {
+    let unreachable = Loss::NoRelativePath {
+        is_private_copy: need
+            .successor
+            .is_some_and(|file| load.claim.plan.files[file].beside.is_some()),
+    };
+    // No entry should lead from a package to this machine's /usr/lib.
+    let via = need.before.found.as_ref().map(|found| &found.via);
+    if need.successor.is_none() && via == Some(&Via::System) {
+        return Err(Loss::NotCorrected(None));
+    }
+    let object = owner(load, need);
+    let owner = load.file(object).ok_or(Loss::NotCorrected(None))?;
+    let library = need.after.name.clone();
+    // A library with no SONAME leaves its path in its users, and that leads to the original.
+    if library.contains(&b'/') && !mentions_origin(&library) {
+        let name = need
+            .successor
+            .map(|file| file_name(&load.claim.plan.files[file].member.path));
+        let way = Way::Name(name.ok_or(unreachable)?.to_vec());
+        return Ok(Route {
+            owner,
+            library,
+            way,
+        });
+    }
+    if load.after.is_secure && load.after.image(object).is_program() {
+        return Err(Loss::SetId);
+    }
+    let from = load
+        .claim
+        .planned
+        .real_folder(&load.after.objects[object].origin);
+    let folder = folder_of_target(load, need);
+    let entry = entry_between(load, &from, &folder).ok_or(unreachable)?;
+    // `$ORIGIN` may stand in DT_NEEDED itself, as in python-build-standalone's libpython3.so.
+    let way = if library.contains(&b'/') {
+        Way::Name([&entry[..], b"/", file_name(path_of(&library))].concat())
+    } else {
+        Way::Entry {
+            entry,
+            position: position(load, need, object),
+            kind: if relies_on_its_loader(load, owner) {
+                PathKind::Rpath
+            } else {
+                PathKind::Runpath
+            },
+            musl: load.after.musl,
+            departure: departure(load, owner, &from, &folder),
+        }
+    };
+    Ok(Route {
+        owner,
+        library,
+        way,
+    })
+}
+
+/// The object whose path is to change: the one whose entry served until now, or else the requester.
+/// A private copy is its user's own affair, whoever loads that.
+fn owner(load: &Comparison, need: Need) -> ObjectId {
+    let is_private = need
+        .successor
+        .is_some_and(|file| load.claim.plan.files[file].private);
+    if !is_private
+        && let Some(Via::SearchPath { owner, .. }) =
+            need.before.found.as_ref().map(|found| &found.via)
+        && let Some(owner) = inherited_from(load, need, *owner)
+        && load.file(owner).is_some()
+    {
+        return owner;
+    }
+    need.requester.after
+}
+
+/// The planned object that is as far up the chain of loaders as `owner` is today.
+fn inherited_from(load: &Comparison, need: Need, owner: ObjectId) -> Option<ObjectId> {
+    let steps = load
+        .before()
+        .chain(need.requester.before)
+        .position(|object| object == owner)?;
+    load.after.chain(need.requester.after).nth(steps)
+}
+
+/// Where the library was found, if it will still be there or moves with that folder. Otherwise where
+/// the plan puts it.
+fn folder_of_target(load: &Comparison, need: Need) -> PathBuf {
+    let claim = load.claim;
+    let path = need
+        .before
+        .found
+        .as_ref()
+        .map_or(&load.before().objects[need.target].path, |found| {
+            &found.path
+        });
+    let folder = claim
+        .planned
+        .moved(claim.survey.loader.real_folder(paths::folder(path)));
+    let Some(file) = need.successor else {
+        return folder;
+    };
+    let there = claim
+        .planned
+        .binary_at(&folder.join(path_of(file_name(path_of(&need.after.name)))));
+    if there
+        .and_then(|binary| binary.edited)
+        .is_some_and(|edited| edited.file == file)
+    {
+        return folder;
+    }
+    claim.plan.files[file].member.folders[0].clone()
+}
+
+fn entry_between(load: &Comparison, from: &Path, to: &Path) -> Option<Vec<u8>> {
+    let set = load.claim.set;
+    let mut to = to.to_owned();
+    // Archives are taken to be installed into one folder.
+    if let Some(ours) = set.tree_of(from).filter(|tree| tree.is_archive)
+        && let Some(theirs) = set.tree_of(&to).filter(|tree| tree.is_archive)
+    {
+        to = ours
+            .to
+            .iter()
+            .chain(to.strip_prefix(&theirs.to).ok()?)
+            .collect();
+    }
+    let way = paths::relative(from, &to);
+    let can_be_spelled = !bytes_of(&way).iter().any(|byte| b":$".contains(byte));
+    (can_be_spelled && set.island_of(from) == set.island_of(&to)).then(|| paths::from_origin(&way))
+}
+
+/// An entry goes as late as it can. But where the file will run, any entry may lead to a namesake of
+/// a member that has no tag.
+fn position(load: &Comparison, need: Need, owner: ObjectId) -> Position {
+    if need
+        .successor
+        .is_some_and(|file| !load.claim.plan.files[file].private)
+    {
+        return Position::First;
+    }
+    let shadowing = load.after.first_entry_with(owner, &need.after.name);
+    shadowing.map_or(Position::Last, |entry| Position::Before(entry.to_vec()))
+}
+
+fn departure(load: &Comparison, owner: FileId, from: &Path, to: &Path) -> Option<Departure> {
+    let set = load.claim.set;
+    match (
+        load.claim.plan.files[owner].member.setting,
+        set.tree_of(from),
+        set.tree_of(to),
+    ) {
+        (Setting::Folder, Some(_), None) => Some(Departure::OutOfTree),
+        (Setting::Archive, Some(ours), Some(theirs)) if ours.to != theirs.to => {
+            Some(Departure::ToOtherArchive)
+        }
+        _ => None,
+    }
+}
+
+/// Whether a file may find a dependency only through the RPATH of whoever loads it, which a RUNPATH
+/// would cut off.
+fn relies_on_its_loader(load: &Comparison, file: FileId) -> bool {
+    let claim = load.claim;
+    let image = &claim.plan.files[file].member.image;
+    claim.survey.sightings(image).iter().any(|&home| {
+        let process = claim.survey.process(home);
+        process.objects[home.object]
+            .dependencies
+            .iter()
+            .any(|dependency| {
+                let Some(found) = &dependency.found else {
+                    return dependency.object.is_none()
+                        && !claim.catalogue.names_runtime_library(&dependency.name);
+                };
+                match found.via {
+                    Via::SearchPath { owner, .. } => owner != home.object,
+                    Via::LibraryPath => {
+                        let distribution = claim.plan.files[file].member.distribution;
+                        let system = claim.survey.loader.system(
+                            &dependency.name,
+                            image.machine,
+                            process.musl,
+                        );
+                        claim.plan.file_of(&found.image, distribution).is_none() && system.is_none()
+                    }
+                    _ => false,
+                }
+            })
+    })
+}

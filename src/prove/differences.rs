@@ -126,6 +126,16 @@ pub enum Sharing {
     Code,
 }
 
+impl Sharing {
+    pub(super) fn weight(self) -> Weight {
+        if self == Self::Code {
+            Weight::Note
+        } else {
+            Weight::Warning
+        }
+    }
+}
+
 /// One difference for each file and change, with all its names.
 #[derive(Default)]
 pub(super) struct Differences(IndexMap<(Text, Change), Difference>);

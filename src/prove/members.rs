@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use smallvec::SmallVec;
 
 use super::cast::Cast;
-use super::differences::{Change, Difference, Party, Sharing, Weight};
+use super::differences::{Change, Difference, Party, Weight};
 use crate::edit::{Bind, Fate, FileId};
 use crate::elf::{Key, Use};
 use crate::loader::{View, Wanted};
@@ -192,33 +192,27 @@ fn compare_pair(
     if will_fit {
         return None;
     }
-    let may_meet = cast
-        .claim
-        .survey
-        .may_meet(cast.image(reference.file), cast.image(other.file));
     if !ours.is_defined() {
         if !has_provider(cast, reference) {
             return plugin_import(cast, reference, usage, other, examples);
         }
-        // `outsiders` sees to an import in its own load.
+        // `outsiders` sees to an import in its own load. One that has its library is not meant for
+        // a member that no load puts beside it.
+        let may_meet = cast
+            .claim
+            .survey
+            .may_meet(cast.image(reference.file), cast.image(other.file));
         if !may_meet || is_own_provider(cast, reference, other.file) {
             return None;
         }
     }
     let sharing = cast.sharing(reference, usage, other)?;
-    let weight = match sharing {
-        Sharing::State if may_meet || was_unique || crate::origin::has_vague_linkage(&ours) => {
-            Weight::Warning
-        }
-        Sharing::Override if may_meet => Weight::Warning,
-        _ => Weight::Note,
-    };
     let change = Change::Splits {
         other: label(cast, other.file),
         party: Party::Member,
         sharing,
     };
-    Some(difference(cast, reference, weight, change))
+    Some(difference(cast, reference, sharing.weight(), change))
 }
 
 /// A plugin's import has no provider until something loads it, and needs only one host that fits.

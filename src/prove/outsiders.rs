@@ -292,11 +292,6 @@ impl Bindings<'_, '_, '_> {
         let Some(after) = self.load.counterparts[member] else {
             return;
         };
-        let weight = if sharing == Sharing::Code {
-            Weight::Note
-        } else {
-            Weight::Warning
-        };
         let change = Change::Splits {
             other: self.label(other),
             party: self.party(other),
@@ -308,7 +303,7 @@ impl Bindings<'_, '_, '_> {
                 after,
             },
             place,
-            weight,
+            sharing.weight(),
             change,
         );
     }

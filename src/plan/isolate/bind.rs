@@ -99,6 +99,9 @@ fn bind_each(
             let symbol = draft.symbol(place);
             let is_shared_data =
                 company == Company::Pinned || company == Company::Defined && symbol.is_vague();
+            if company != Company::None && is_tls_initialiser(&symbol) {
+                continue;
+            }
             if symbol.is_function() && company != Company::None {
                 set(draft, place, Bind::Calls);
             } else if !is_shared_data {
@@ -106,6 +109,11 @@ fn bind_each(
             }
         }
     }
+}
+
+/// It must be the one that belongs to the shared variable, or that is constructed twice.
+fn is_tls_initialiser(symbol: &Symbol) -> bool {
+    symbol.name.starts_with(b"_ZTH") || symbol.name.starts_with(b"_ZTW")
 }
 
 /// Whether it is an export of a library that refers to it.

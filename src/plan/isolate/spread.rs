@@ -14,7 +14,7 @@ use super::classes::{Class, Classes, Division};
 use crate::edit::FileId;
 use crate::elf::{Key, Symbol, Use};
 use crate::name::{self, readable};
-use crate::origin::{Overlap, Relation, has_vague_linkage, is_strong_function};
+use crate::origin::{Overlap, Relation, is_strong_function};
 use crate::plan::Place;
 use crate::plan::draft::{Draft, Provider};
 use crate::plan::remarks::Warning;
@@ -33,7 +33,7 @@ struct Spreading<'s, 'a> {
 /// What an unselected definition does about a selected one of its class.
 enum Answer {
     GoAlong,
-    /// It does not matter, or the two never meet.
+    /// Each may have its own.
     Part,
     Hold,
     HoldAndWarn,
@@ -135,22 +135,12 @@ impl Spreading<'_, '_> {
         let is_twin = selected
             .iter()
             .any(|place| draft.plan.library(place.file) == draft.plan.library(other.file));
-        let is_cxx = symbol.name.starts_with(b"_Z");
-        let is_inline =
-            is_cxx && (has_vague_linkage(&symbol) || symbol.is_data()) || symbol.is_vague();
+        // Link-time optimisation leaves inline code strong, so a C++ name counts as inline. A strong
+        // C name is the file's own API.
+        let is_inline = symbol.is_vague() || symbol.name.starts_with(b"_Z");
         let may_change = !draft.catalogue.is_left_alone(symbol.name)
             && !draft.catalogue.is_runtime_library(image);
         if is_twin || is_inline && may_change {
-            return Answer::GoAlong;
-        }
-        if !selected
-            .iter()
-            .any(|place| draft.survey.may_meet(image, draft.image(place.file)))
-        {
-            return Answer::Part;
-        }
-        // Link-time optimisation leaves inline functions strong. A C name is the file's own API.
-        if is_cxx && may_change {
             Answer::GoAlong
         } else {
             Answer::HoldAndWarn

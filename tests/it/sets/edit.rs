@@ -17,7 +17,8 @@ pub struct Edit {
 
 const ALL_OF_DEP: [&str; 4] = [
     "--prefix dep:: --prefix dep_",
-    "--all --keep 'api_*'",
+    // `--all` takes no import, and nothing may define this one.
+    "--all --match dep_optional --keep 'api_*'",
     "--like ../../foreign/libforeign.so --keep 'api_*'",
     "--match '*3dep*' --match 'dep_*'",
 ];

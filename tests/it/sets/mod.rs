@@ -107,7 +107,6 @@ fn try_set(sandbox: &Sandbox, tool: &Path, number: u32, tally: &mut Tally) {
 }
 
 #[test]
-#[ignore = "the planner does not keep every binding yet"]
 fn an_edit_to_a_whole_set_changes_nothing_that_its_program_prints() {
     let mut sandbox = Sandbox::new();
     if !sandbox.has("g++ clang++ ld.gold ld.lld ld.mold /usr/include/c++/v1/typeinfo") {

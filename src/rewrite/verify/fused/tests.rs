@@ -13,7 +13,8 @@ use crate::fusion;
 use crate::loader::{Loader, SearchOptions};
 use crate::origin::Catalogue;
 use crate::output::Assembly;
-use crate::plan::{Edit, Isolation, Member, Request, Set, Setting};
+use crate::plan::{self, Edit, Isolation, Member, Request, Set, Setting};
+use crate::prove::{Proof, Proven};
 use crate::rewrite::fuse::Layout;
 use crate::rewrite::verify::CrossCheck;
 
@@ -45,14 +46,17 @@ fn plan(folder: &Path) -> Edits {
     };
     let loader = Loader::new(&SearchOptions::default()).unwrap();
     let catalogue = Catalogue::load(&[]).unwrap();
-    let plan = fusion::plan(
-        &request,
-        &fusion::Options::default(),
-        &set,
-        &loader,
-        &catalogue,
-    );
-    plan.unwrap().files[FileId::new(0)].edits.clone()
+    let hide = |request: &Request, set: &Set| {
+        let loader = set.loader(&loader);
+        let survey = plan::Survey::new(request, set, &loader)?;
+        let plan = plan::plan(plan::gather(request, set, &survey, &catalogue)?)?;
+        Ok(Proven {
+            plan,
+            proof: Proof::default(),
+        })
+    };
+    let fused = fusion::plan(&request, &fusion::Options::default(), &set, &loader, &hide);
+    fused.unwrap().plan.files[FileId::new(0)].edits.clone()
 }
 
 #[test]

@@ -1,0 +1,13 @@
+#!/usr/bin/env bash
+# In a sysroot, an absolute RUNPATH moves with the tree.
+source "$(dirname "$0")/../prelude.sh"
+source "$ROOT/tests/scenarios/proof/_fixtures.sh"
+
+shared_llvm root/lib 1
+shared_user root/lib a
+giver root/opt/lib/libdep.so f 1
+taker root/lib/libother.so 'f()' root/opt/lib/libdep.so -Wl,-rpath,/opt/lib
+
+exits 0 elfisolate hide --origin llvm --sysroot root root -o out --json
+json_is '[.files[] | select(.changed) | .input]' '["root/lib/libLLVM.so.1","root/lib/liba.so"]'
+cmp root/lib/libother.so out/lib/libother.so

@@ -1,0 +1,15 @@
+#!/usr/bin/env bash
+# libu.so finds libother.so through its program's RPATH. A RUNPATH for its private copy would give it another one.
+source "$(dirname "$0")/../prelude.sh"
+source "$ROOT/tests/scenarios/proof/_fixtures.sh"
+
+giver system/libdep.so f 10
+giver system/libother.so g 1
+giver vendor/libother.so g 2
+taker t/lib/libu.so 'f() + g()' system/lib{dep,other}.so
+shows t/bin/main 'api()' t/lib/libu.so -Wl,-rpath-link,system,--disable-new-dtags,-rpath,"$ORIGIN/../lib:$PWD/vendor"
+export LD_LIBRARY_PATH=$PWD/system
+lazy_and_eager 12 t/bin/main
+
+elfisolate hide --private 'libdep*' t
+lazy_and_eager 12 isolated/t/bin/main

@@ -23,12 +23,13 @@ fi
 
 PATH=$PATH:$(scripts/fetch tools)/env/bin
 # Downloads overlap the build. A test whose download fails says so itself.
-scripts/fetch comgr pocl llvm19 host conda-comgr amd-llvm glibc-2.17 glibc-2.28 highs numpy musl-cxx ppc64 loongarch64 > /dev/null 2>&1 &
+scripts/fetch comgr pocl llvm19 host conda-comgr amd-llvm glibc-2.17 glibc-2.28 highs numpy musl-cxx \
+    ppc64 loongarch64 new-loaders wheel-tools > /dev/null 2>&1 &
 
 cargo fmt --check
 rustfmt --check --edition 2024 tests/fuzz/parsers.rs testdata/wheel/maturin/src/lib.rs
 cargo clippy --locked --all-targets -- -D warnings
-shellcheck .ci/run scripts/{demo.sh,fetch,fuzz,package-trials,test.sh,test-install.sh} testdata/docs/files.sh
+shellcheck .ci/run scripts/{demo.sh,fetch,fuzz,package-trials,test.sh,test-install.sh,wheel} testdata/docs/files.sh testdata/patchelf/*.sh
 find tests/scenarios -name "*.sh" -print0 | xargs -0 -P 2 -n 50 shellcheck
 ruff check --no-cache --isolated --select E4,E7,E9,F,B,I,UP scripts/{bench,fuse-chains,sweep,sweep-fuse} testdata
 for script in scripts/{bench,fuse-chains,sweep,sweep-fuse}; do mypy --strict --cache-dir target/mypy "$script"; done

@@ -62,7 +62,12 @@ pub(super) fn demangle(name: &[u8]) -> Option<String> {
     let parsed = rustc_demangle::try_demangle(std::str::from_utf8(name).ok()?).ok()?;
     let mut text = Capped(String::new());
     write!(text, "{parsed:#}").ok()?;
-    Some(text.0)
+    // The crate checks what a reference leads to only as it writes, and then puts its complaint in the text.
+    let complaints = ["{invalid syntax}", "{recursion limit reached}"];
+    let is_sound = !complaints
+        .iter()
+        .any(|complaint| text.0.contains(complaint));
+    is_sound.then_some(text.0)
 }
 
 /// A method of an `impl` belongs to its type. If that is the language's, as in `<u32 as app::Trait>::f`, it belongs to

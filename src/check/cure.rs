@@ -13,6 +13,7 @@ use super::relatives::Relatives;
 use super::replay::Replay;
 use super::sides::Side;
 use super::{Checker, File, Finding, Selection};
+use crate::edit::Attributes;
 use crate::elf::Image;
 use crate::loader::{ObjectId, live_entries};
 use crate::plan::{Edit, Isolation, PathChange, PathKind};
@@ -23,6 +24,10 @@ pub enum Cure {
     LookBeside {
         file: Arc<File>,
         list: Vec<u8>,
+    },
+    /// Makes a library stop asking for an executable stack.
+    ClearStack {
+        file: Arc<File>,
     },
 }
 
@@ -49,7 +54,7 @@ impl Cure {
     pub fn files(&self) -> &[Arc<File>] {
         match self {
             Self::Isolate(isolate) => &isolate.files,
-            Self::LookBeside { file, .. } => std::slice::from_ref(file),
+            Self::LookBeside { file, .. } | Self::ClearStack { file } => std::slice::from_ref(file),
         }
     }
 
@@ -60,14 +65,14 @@ impl Cure {
     pub fn rivals(&self) -> &[Arc<File>] {
         match self {
             Self::Isolate(isolate) => &isolate.rivals,
-            Self::LookBeside { .. } => &[],
+            Self::LookBeside { .. } | Self::ClearStack { .. } => &[],
         }
     }
 
     pub fn library_path(&self) -> Option<&PathBuf> {
         match self {
             Self::Isolate(isolate) => isolate.library_path.as_ref(),
-            Self::LookBeside { .. } => None,
+            Self::LookBeside { .. } | Self::ClearStack { .. } => None,
         }
     }
 
@@ -78,6 +83,10 @@ impl Cure {
                 change: PathChange::Set(list.clone()),
                 kind: Some(PathKind::Rpath),
             },
+            Self::ClearStack { .. } => Edit::Attributes(Attributes {
+                has_executable_stack: Some(false),
+                ..Attributes::default()
+            }),
         }
     }
 }

@@ -43,10 +43,7 @@ pub(super) fn find(replay: &Replay) -> Vec<Finding> {
         }
         faults.retain(|fault| !matches!(fault, LoadFault::MissingVersion { .. }));
         for fault in faults {
-            failures.push((
-                id,
-                replay.finding(Detail::Refused(fault), Confidence::Certain, id),
-            ));
+            failures.push((id, refused(replay, id, fault)));
         }
     }
     for (number, ((id, origin), symbols)) in unresolved_imports(replay, lacking).iter().enumerate()
@@ -85,6 +82,18 @@ fn missing_library(replay: &Replay, id: ObjectId, name: &[u8]) -> Finding {
     let beside = object.origin.join(path_of(name));
     if !name.contains(&b'/') && checker.loader.open(&beside, object.image.machine).is_some() {
         finding.cures.push(cure::look_beside(replay, id));
+    }
+    finding
+}
+
+fn refused(replay: &Replay, id: ObjectId, fault: LoadFault) -> Finding {
+    let is_about_stack = fault == LoadFault::ExecutableStack;
+    let mut finding = replay.finding(Detail::Refused(fault), Confidence::Certain, id);
+    if is_about_stack {
+        let file = Arc::clone(replay.file(id));
+        finding
+            .cures
+            .push(Arc::new(cure::Cure::ClearStack { file }));
     }
     finding
 }

@@ -19,6 +19,7 @@ mod run;
 mod set_needed;
 mod set_runpath;
 mod set_soname;
+mod set_stack;
 mod signals;
 mod undo;
 mod words;
@@ -72,6 +73,7 @@ enum Command {
     SetSoname(set_soname::SetSoname),
     SetRunpath(set_runpath::SetRunpath),
     SetNeeded(set_needed::SetNeeded),
+    SetStack(set_stack::SetStack),
     Diff(diff::Diff),
     Patchelf(patchelf::Patchelf),
     Manual(generate::Manual),
@@ -132,6 +134,7 @@ fn run(command: Command, matches: &clap::ArgMatches, console: &Console) -> Resul
         Command::SetSoname(set_soname) => set_soname.job(),
         Command::SetRunpath(set_runpath) => set_runpath.job(),
         Command::SetNeeded(set_needed) => set_needed.job(),
+        Command::SetStack(set_stack) => set_stack.job(),
     };
     let report = job?.run(console)?;
     console.report_done(&report, report::render);

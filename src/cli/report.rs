@@ -213,8 +213,22 @@ pub fn linkage_changes(before: &Facts, after: &Facts) -> Vec<String> {
         list_change("needs", &before.needed, &after.needed),
         change("search path", &search_path(before), &search_path(after)),
         list_change("version nodes", &before.version_nodes, &after.version_nodes),
+        change(
+            "interpreter",
+            &list(&before.interpreter),
+            &list(&after.interpreter),
+        ),
+        change("stack", stack(before), stack(after)),
     ];
     changes.into_iter().flatten().collect()
+}
+
+fn stack(facts: &Facts) -> &'static str {
+    match facts.executable_stack {
+        Some(true) => "executable",
+        Some(false) => "not executable",
+        None => "not stated",
+    }
 }
 
 /// What stays in a list is left out.

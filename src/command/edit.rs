@@ -111,7 +111,12 @@ impl EditJob {
         let of_parts = self.parts.iter().flat_map(|part| &part.edits);
         let mut edits = self.request.edits.iter().chain(of_parts);
         !self.request.verbatim
-            && edits.any(|edit| !matches!(edit, Edit::SearchPath { .. } | Edit::Needed(_)))
+            && edits.any(|edit| {
+                !matches!(
+                    edit,
+                    Edit::SearchPath { .. } | Edit::Needed(_) | Edit::Attributes(_)
+                )
+            })
     }
 
     fn stage(&self, inputs: &Inputs, target: &Target, maker: &Maker) -> Result<Staged> {

@@ -7,6 +7,7 @@ mod diff;
 mod digests;
 mod edit;
 mod fix;
+mod front;
 mod inspect;
 mod make;
 mod make_fused;
@@ -24,9 +25,9 @@ pub use diff::{
 };
 pub use edit::EditJob;
 pub use fix::{Cured, Dismissal, FixJob, FixPlan, FixProblem, RunFixJob, RunFixReport};
+pub use front::{FrontFile, FrontJob, FrontProblem, MapFlaw, SearchPathEdit, read_name_map};
 pub use inspect::{
     Hazard, InspectJob, InspectNote, InspectReport, Inspection, OriginRow, Suggestion, SymbolRow,
-    facts_of,
 };
 pub use parts::Part;
 pub use proof::{ProofReport, SeparationReport};

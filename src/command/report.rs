@@ -9,8 +9,8 @@ use super::destination::Target;
 use super::make::Made;
 use super::placing::Placing;
 use super::proof::ProofReport;
-use crate::edit::{Bind, Fate};
-use crate::elf::Linkage;
+use crate::edit::{Bind, Edits, Fate};
+use crate::elf::Image;
 use crate::package::{Gain, Inputs};
 use crate::paths;
 use crate::plan::{FilePlan, Plan, Setting};
@@ -73,6 +73,9 @@ pub struct Facts {
     pub rpath: Option<Text>,
     pub runpath: Option<Text>,
     pub version_nodes: Vec<Text>,
+    pub interpreter: Option<Text>,
+    /// `None` if it does not say.
+    pub executable_stack: Option<bool>,
 }
 
 #[derive(Debug, Serialize)]
@@ -102,7 +105,16 @@ pub struct Passed {
 }
 
 impl Facts {
-    pub(super) fn new(linkage: &Linkage, size: u64) -> Self {
+    pub(super) fn of(image: &Image) -> Self {
+        Self::after(image, &Edits::none(image), image.bytes().len() as u64)
+    }
+
+    fn after(image: &Image, edits: &Edits, size: u64) -> Self {
+        let Edits {
+            linkage,
+            attributes,
+            ..
+        } = edits;
         Self {
             size,
             soname: linkage.soname.as_ref().map(show),
@@ -110,6 +122,14 @@ impl Facts {
             rpath: linkage.rpath.as_ref().map(show),
             runpath: linkage.runpath.as_ref().map(show),
             version_nodes: linkage.nodes().map(|node| show(&node.name)).collect(),
+            interpreter: attributes
+                .interpreter
+                .as_deref()
+                .or(image.interpreter())
+                .map(show),
+            executable_stack: attributes
+                .has_executable_stack
+                .or(image.has_executable_stack()),
         }
     }
 }
@@ -129,8 +149,8 @@ impl FileReport {
             versioned: edits.count(|edit| edit.versym.is_some()),
             bound: edits.count(|edit| edit.bind != Bind::None),
             linked_in: Vec::new(),
-            before: Facts::new(&member.image.linkage, size),
-            after: Facts::new(&edits.linkage, made.map_or(size, |made| made.len)),
+            before: Facts::of(&member.image),
+            after: Facts::after(&member.image, edits, made.map_or(size, |made| made.len)),
             reasons: file.reasons.iter().map(Remark::to_string).collect(),
             cross_check: cross_check.map(CrossCheck::to_string),
             sha256: None,

@@ -1,14 +1,17 @@
 //! What is to become of one file. Layout carries it out, and verification holds the result against it.
 
+mod attributes;
 mod fusion;
 
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use object::elf;
 use oxc_index::IndexVec;
 
 use crate::elf::{Image, Linkage, Symbol, SymbolId, Use};
+pub use attributes::Attributes;
 pub use fusion::{Fusion, Global, GlobalId, Part, PartId, PartSymbol, Target};
 
 oxc_index::define_index_type! {
@@ -36,6 +39,11 @@ pub struct Edits {
     /// As it will be. Version indices are the input's, and new versions take free ones.
     pub linkage: Linkage,
     pub tags: Arc<Tags>,
+    /// Names that replace the old ones whole. Only the patchelf front gives these.
+    pub new_names: HashMap<SymbolId, Vec<u8>>,
+    pub attributes: Attributes,
+    /// What a table leaves behind is not cleared.
+    pub keeps_old_tables: bool,
     /// Hidden symbols all stay, as named locals.
     pub keep_names: bool,
     /// The least alignment of an added segment.
@@ -88,6 +96,9 @@ impl Edits {
             symbols: IndexVec::new(),
             linkage: image.linkage.clone(),
             tags: Arc::default(),
+            new_names: HashMap::default(),
+            attributes: Attributes::default(),
+            keeps_old_tables: false,
             keep_names: false,
             page_size: 0,
             stays_loaded: false,
@@ -113,9 +124,11 @@ impl Edits {
     }
 
     pub fn touches_symbols(&self) -> bool {
-        self.symbols
-            .iter()
-            .any(|edit| *edit != SymbolEdit::default())
+        !self.new_names.is_empty()
+            || self
+                .symbols
+                .iter()
+                .any(|edit| *edit != SymbolEdit::default())
     }
 
     pub fn renames(&self) -> bool {
@@ -126,9 +139,11 @@ impl Edits {
 
     /// Whether symbols come, go or change their names, so that the hash tables change.
     pub fn reorders(&self) -> bool {
-        self.symbols
-            .iter()
-            .any(|edit| edit.fate != Fate::Keep || edit.bind != Bind::None)
+        !self.new_names.is_empty()
+            || self
+                .symbols
+                .iter()
+                .any(|edit| edit.fate != Fate::Keep || edit.bind != Bind::None)
     }
 
     pub fn is_empty(&self, image: &Image) -> bool {
@@ -136,12 +151,28 @@ impl Edits {
         self.linkage == image.linkage
             && !self.touches_symbols()
             && !gains_nodelete
+            && self.attributes == Attributes::default()
             && self.fusion.is_none()
+    }
+
+    /// The value that DT_FLAGS_1 will have, if there will be one.
+    pub fn flags_1(&self, image: &Image) -> Option<u64> {
+        let mut flags = image.tag(elf::DT_FLAGS_1);
+        if self.stays_loaded {
+            *flags.get_or_insert(0) |= elf::DF_1_NODELETE.0;
+        }
+        if self.attributes.skips_default_folders {
+            *flags.get_or_insert(0) |= elf::DF_1_NODEFLIB.0;
+        }
+        flags
     }
 
     /// The name that a symbol will have, if it stays global.
     #[inline]
     pub fn name<'a>(&self, symbol: &Symbol<'a>) -> Cow<'a, [u8]> {
+        if let Some(name) = self.new_names.get(&symbol.index) {
+            return name.clone().into();
+        }
         match self.tag_of(symbol.index) {
             Some(tag) => [symbol.name, b".", tag.as_bytes()].concat().into(),
             None => symbol.name.into(),

@@ -427,12 +427,24 @@ impl Image {
         Ok(())
     }
 
-    pub fn interpreter(&self) -> Option<&[u8]> {
-        let segment = self
-            .segments
+    /// The offsets of PT_INTERP's content.
+    pub fn interpreter_range(&self) -> Option<Range<u64>> {
+        let mut segments = self.segments.iter();
+        segments
+            .find(|segment| segment.p_type == elf::PT_INTERP)
+            .map(Self::segment_range)
+    }
+
+    /// The index of .interp.
+    pub fn interpreter_section(&self) -> Option<usize> {
+        let range = self.interpreter_range()?;
+        self.sections
             .iter()
-            .find(|segment| segment.p_type == elf::PT_INTERP)?;
-        super::symbol::string_at(self.slice(Self::segment_range(segment)), 0)
+            .position(|section| Self::section_range(section) == range)
+    }
+
+    pub fn interpreter(&self) -> Option<&[u8]> {
+        super::symbol::string_at(self.slice(self.interpreter_range()?), 0)
     }
 
     fn has_flag_1(&self, flag: elf::DynamicFlags1) -> bool {
@@ -465,6 +477,15 @@ impl Image {
     /// Whether DF_1_NODELETE keeps `dlclose` from unmapping it.
     pub fn stays_loaded(&self) -> bool {
         self.has_flag_1(elf::DF_1_NODELETE)
+    }
+
+    /// `None` if it has no PT_GNU_STACK.
+    pub fn has_executable_stack(&self) -> Option<bool> {
+        let stack = self
+            .segments
+            .iter()
+            .rfind(|segment| segment.p_type == elf::PT_GNU_STACK)?;
+        Some(stack.p_flags.contains(elf::PF_X))
     }
 
     pub fn skips_default_folders(&self) -> bool {

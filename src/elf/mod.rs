@@ -5,6 +5,7 @@
 mod action;
 mod build;
 mod hash;
+mod headers;
 mod image;
 mod linkage;
 mod machine;
@@ -22,6 +23,7 @@ mod validate;
 
 pub use action::{Action, Actions};
 pub use hash::Key;
+pub use headers::Headers;
 pub use image::Image;
 pub use linkage::{
     LINKAGE_TAGS, Linkage, NeededVersion, OTHER_STRING_TAGS, VERSYM_GLOBAL, VERSYM_HIDDEN, Version,

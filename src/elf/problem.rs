@@ -90,6 +90,8 @@ pub enum Feature {
     UnlistedSection(Text),
     UnwindEncoding,
     NoRoom,
+    /// PT_INTERP is not loaded, or shares its bytes with something else.
+    PinnedInterpreter,
     AddressesOverflow,
     NamesOverflow,
     NoSectionNames,

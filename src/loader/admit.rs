@@ -6,6 +6,7 @@
 
 use object::elf;
 
+use super::system::System;
 use crate::elf::{Image, Machine};
 
 /// The smallest page of any machine. Segments must at least agree with that.
@@ -25,13 +26,9 @@ pub enum Rejection {
     MisalignedSegment,
 }
 
-/// Why a file is no library for `machine`. `image` is what parsing it gave.
-pub(super) fn rejection(
-    bytes: &[u8],
-    image: Option<&Image>,
-    machine: &Machine,
-    musl: bool,
-) -> Option<Rejection> {
+/// Why a file is no library to this loader. `image` is what parsing it gave.
+pub(super) fn rejection(bytes: &[u8], image: Option<&Image>, system: &System) -> Option<Rejection> {
+    let System { machine, musl, .. } = *system;
     let header_size = if machine.is_64 { 64 } else { 52 };
     if bytes.len() < header_size || !bytes.starts_with(&elf::ELFMAG) {
         return Some(Rejection::NotElf);
@@ -45,7 +42,8 @@ pub(super) fn rejection(
     let Some(image) = image.filter(|image| image.machine == machine) else {
         return Some(Rejection::NoLibrary);
     };
-    if !musl && (image.header.e_type == elf::ET_EXEC || has_flag_1(image, elf::DF_1_PIE)) {
+    let is_refused_pie = system.traits.refuses_pie_as_library && has_flag_1(image, elf::DF_1_PIE);
+    if is_refused_pie || !musl && image.header.e_type == elf::ET_EXEC {
         return Some(Rejection::Program);
     }
     if image

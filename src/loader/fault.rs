@@ -3,9 +3,10 @@
 use object::elf;
 
 use super::admit::{self, Rejection};
+use super::lookup::When;
 use super::process::{ObjectId, Process};
 use super::view::View;
-use crate::elf::{Image, VersionNeed};
+use crate::elf::{Image, Use, VersionNeed};
 
 /// glibc's mark for a loader that applies DT_RELR. An older one would skip those relocations.
 pub const RELR_VERSION: &[u8] = b"GLIBC_ABI_DT_RELR";
@@ -65,9 +66,10 @@ impl Process<'_> {
             return Vec::new();
         };
         let linkage = self.view(provider).linkage();
-        // A library with needs and no nodes draws a warning alone. One with no version table at all
-        // trips an assertion.
-        if linkage.definitions.is_empty() && !linkage.needs.is_empty() {
+        // A library with no nodes draws a warning alone, unless it has no version table at all.
+        if linkage.definitions.is_empty()
+            && !(linkage.needs.is_empty() && self.trips_assertion(id, need, provider))
+        {
             return Vec::new();
         }
         let required = need
@@ -88,10 +90,33 @@ impl Process<'_> {
             .collect()
     }
 
+    /// Whether a reference under one of these versions binds to `provider`, and the loader aborts at that.
+    fn trips_assertion(&self, id: ObjectId, need: &VersionNeed, provider: ObjectId) -> bool {
+        let asserts = self
+            .system
+            .as_ref()
+            .is_some_and(|system| system.traits.asserts_on_unversioned_provider);
+        if !asserts {
+            return false;
+        }
+        let view = self.view(id);
+        let scope = self.scope(id, When::AtLoad);
+        for symbol in view.image.symbol_ids() {
+            let versym = view.symbol(symbol).versym;
+            if need.versions.iter().any(|version| version.index == versym)
+                && let Some(found) = self.bind(id, symbol, Use::Copy, &scope)
+                && found.object == provider
+            {
+                return true;
+            }
+        }
+        false
+    }
+
     fn dlopen_fault(&self, id: ObjectId) -> Option<LoadFault> {
         let image = self.image(id);
         let system = self.system.as_ref()?;
-        if let Some(why) = admit::rejection(image.bytes(), Some(image), system.machine, self.musl) {
+        if let Some(why) = admit::rejection(image.bytes(), Some(image), system) {
             return Some(LoadFault::Rejected(why));
         }
         if self.musl {
@@ -102,8 +127,8 @@ impl Process<'_> {
         }
         let mut at_start = self.loads[0].list.iter();
         let is_refused = system.refuses_executable_stack()
-            && wants_executable_stack(image)
-            && !at_start.any(|&other| wants_executable_stack(self.image(other)));
+            && wants_executable_stack(self.view(id))
+            && !at_start.any(|&other| wants_executable_stack(self.view(other)));
         is_refused.then_some(LoadFault::ExecutableStack)
     }
 }
@@ -122,15 +147,17 @@ pub fn lacks_relr_version(view: View) -> bool {
 }
 
 /// With no PT_GNU_STACK, the older machines take the stack to be executable.
-fn wants_executable_stack(image: &Image) -> bool {
-    match image
-        .segments
-        .iter()
-        .find(|segment| segment.p_type == elf::PT_GNU_STACK)
-    {
-        Some(stack) => stack.p_flags.contains(elf::PF_X),
-        None => matches!(image.machine.name, "x86_64" | "i686" | "armv7" | "s390x"),
-    }
+fn wants_executable_stack(view: View) -> bool {
+    let planned = view
+        .edits
+        .and_then(|edits| edits.attributes.has_executable_stack);
+    let is_older = matches!(
+        view.image.machine.name,
+        "x86_64" | "i686" | "armv7" | "s390x"
+    );
+    planned
+        .or(view.image.has_executable_stack())
+        .unwrap_or(is_older)
 }
 
 fn has_initial_exec_tls(image: &Image) -> bool {

@@ -14,7 +14,6 @@ use crate::text::{bytes_of, file_name, path_of};
 
 /// The minor number of glibc 2.x from which each rule holds.
 const HAS_HASWELL: u32 = 26;
-const HAS_HWCAPS_LEVELS: u32 = 33;
 const HAS_NO_OLD_SUBFOLDERS: u32 = 37;
 const REFUSES_EXECUTABLE_STACK: u32 = 41;
 /// Taken for a loader that does not state its release, as none before 2.27 does.
@@ -31,6 +30,29 @@ pub(super) struct System {
     /// What `$LIB` stands for.
     pub lib: Vec<u8>,
     release: u32,
+    pub traits: Traits,
+}
+
+/// Rules that the release does not tell, since distributions backport them: Red Hat's 2.28 has the
+/// glibc-hwcaps folders of 2.33. Each leaves a string in the loader.
+#[derive(Default)]
+pub(super) struct Traits {
+    has_hwcaps_levels: bool,
+    pub refuses_pie_as_library: bool,
+    /// It aborts when a versioned reference binds to the named library, and that has no versions.
+    pub asserts_on_unversioned_provider: bool,
+}
+
+impl Traits {
+    fn of_glibc(loader: Option<&[u8]>) -> Self {
+        let has =
+            |text: &str| loader.is_none_or(|bytes| memmem::find(bytes, text.as_bytes()).is_some());
+        Self {
+            has_hwcaps_levels: has("glibc-hwcaps"),
+            refuses_pie_as_library: has("load position-independent executable"),
+            asserts_on_unversioned_provider: has("_dl_name_match_p (version->filename"),
+        }
+    }
 }
 
 pub(super) fn is_for_musl(image: &Image) -> bool {
@@ -97,6 +119,7 @@ impl System {
             default_folders: folders.map(|folder| path_of(folder).to_owned()).collect(),
             lib: Vec::new(),
             release: 0,
+            traits: Traits::default(),
         }
     }
 
@@ -122,6 +145,7 @@ impl System {
             interpreter: interpreter.to_owned(),
             lib: bytes_of(&lib).to_vec(),
             default_folders,
+            traits: Traits::of_glibc(loader),
             release: loader.map_or(USUAL_RELEASE, |bytes| {
                 stated_release(bytes).unwrap_or(OLDEST_RELEASE)
             }),
@@ -153,7 +177,7 @@ impl System {
     }
 
     pub fn hwcaps_levels(&self, processor: &Processor) -> Vec<&'static str> {
-        if self.release >= HAS_HWCAPS_LEVELS {
+        if self.traits.has_hwcaps_levels {
             processor.levels(self.machine)
         } else {
             Vec::new()

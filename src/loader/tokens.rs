@@ -9,10 +9,21 @@ use crate::text::{bytes_of, path_of};
 /// but `$ORIGIN`, and passes over an empty entry, which to glibc is the working folder.
 pub fn live_entries(linkage: &Linkage, musl: bool) -> impl Iterator<Item = &[u8]> {
     let list = linkage.search_path().unwrap_or_default();
-    let is_dropped = musl && substitute(list, "ORIGIN", b"").contains(&b'$');
+    let is_dropped = musl && substitute(&as_musl_reads(list), "ORIGIN", b"").contains(&b'$');
     linkage
         .search_entries()
         .filter(move |entry| !(is_dropped || musl && entry.is_empty()))
+}
+
+/// To musl a token needs no end: `$ORIGIN_libs` is `${ORIGIN}_libs`.
+pub(super) fn as_musl_reads(mut entry: &[u8]) -> Vec<u8> {
+    let mut braced = Vec::new();
+    while let Some(start) = memchr::memmem::find(entry, b"$ORIGIN") {
+        braced.extend_from_slice(&entry[..start]);
+        braced.extend_from_slice(b"${ORIGIN}");
+        entry = &entry[start + b"$ORIGIN".len()..];
+    }
+    [&braced, entry].concat()
 }
 
 /// An entry with `$ORIGIN` filled in. The empty entry is the working folder.

@@ -77,6 +77,7 @@ impl<'a> Draft<'a> {
     fn begin(&mut self, file: FileId, image: &'a Image) {
         let plan = &mut self.plan.files[file];
         plan.edits.page_size = self.request.page_size;
+        plan.edits.keeps_old_tables = self.request.keeps_old_tables;
         plan.keeps_name = self.request.verbatim;
         self.facts.push(Facts {
             image,

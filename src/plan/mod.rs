@@ -4,6 +4,7 @@
 //! and no file is opened: all that is known of the loader comes from a `Survey`. `prove/` then
 //! judges the result, and trusts none of the reasoning.
 
+mod attributes;
 mod constants;
 mod distributions;
 mod draft;
@@ -19,6 +20,7 @@ mod twins;
 mod versions;
 
 pub use crate::edit::DistributionId;
+pub use attributes::SymbolChanges;
 pub use draft::Draft;
 pub use linkage::{Departure, Position, Route, Way};
 pub use namesakes::{Namesakes, Place, Uses};
@@ -223,6 +225,8 @@ pub fn plan(mut draft: Draft) -> Result<Plan> {
             Edit::SearchPath { change, kind } => {
                 linkage::set_search_path(&mut draft, change, *kind)
             }
+            Edit::Attributes(wanted) => attributes::set(&mut draft, wanted),
+            Edit::Symbols(changes) => attributes::change_symbols(&mut draft, changes),
             Edit::Needed(change) => linkage::set_needed(&mut draft, change),
         }
     }

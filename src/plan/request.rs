@@ -1,6 +1,8 @@
 //! What the user asked for.
 
+use super::SymbolChanges;
 use super::remarks::{BadWord, Problem, WordKind};
+use crate::edit::Attributes;
 use crate::error::{Error, Result};
 use crate::script::Script;
 use crate::select::Select;
@@ -18,6 +20,8 @@ pub struct Request {
     pub allows_two_copies: bool,
     /// The least alignment of an added segment.
     pub page_size: u64,
+    /// What a table leaves behind is not cleared.
+    pub keeps_old_tables: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -38,6 +42,8 @@ pub enum Edit {
         kind: Option<PathKind>,
     },
     Needed(NeededChange),
+    Attributes(Attributes),
+    Symbols(SymbolChanges),
 }
 
 #[derive(Debug, Clone, Default)]

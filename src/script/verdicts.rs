@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::patterns::{Fit, Name};
 use super::{Node, Script};
-use crate::elf::{Image, Symbol, SymbolId};
+use crate::elf::{Image, Key, Symbol, SymbolId};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Verdict {
@@ -52,21 +52,34 @@ impl Script {
         match node {
             Some(node) if symbol.is_compat() => self.nodes[node].hides(symbol.name),
             None if symbol.is_compat() => None,
-            Some(node) => self.verdict_on_default(symbol.name, node),
+            Some(node) => self.verdict_on_default(image, symbol.name, node),
             // ld would fail for want of the node, so the script is meant to replace the old one.
             None => self.verdict(symbol.name),
         }
     }
 
     /// The default version of a name that has older ones may still come from the script, if that names it exactly.
-    fn verdict_on_default(&self, name: &[u8], own: usize) -> Option<Verdict> {
-        match self.verdict(name) {
-            Some(verdict) if verdict.fit == Fit::Exact && verdict.node >= Some(own) => {
-                Some(verdict)
-            }
-            Some(verdict) if verdict.node == Some(own) => Some(verdict),
-            _ => self.nodes[own].hides(name),
+    fn verdict_on_default(&self, image: &Image, name: &[u8], own: usize) -> Option<Verdict> {
+        let verdict = self.verdict(name)?;
+        if verdict.fit == Fit::Exact && verdict.node >= Some(own) {
+            return Some(verdict);
         }
+        if let Some(hidden) = self.nodes[own].hides(name) {
+            return Some(hidden);
+        }
+        // The plan leaves a name out of a node that has an older version of it, and says so.
+        let named = verdict
+            .node
+            .and_then(|node| self.nodes[node].name.as_deref());
+        let is_older_there =
+            |other: &Symbol| other.is_compat() && image.version(other.versym).node() == named;
+        if image.find(&Key::new(name), is_older_there).is_some() {
+            return Some(verdict);
+        }
+        Some(Verdict {
+            node: Some(own),
+            ..verdict
+        })
     }
 
     /// ld's precedence: the first exact name wins. Failing that, a glob beats a lone `*`, then global beats local,

@@ -3,8 +3,10 @@
 
 mod bindings;
 mod inputs;
+mod patchelf;
 mod project;
 mod scripts;
+mod search;
 mod sequences;
 mod sets;
 mod support;

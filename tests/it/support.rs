@@ -2,8 +2,9 @@
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 
+use fastrand::Rng;
 use proptest::test_runner::{Config, RngSeed};
 use tempfile::TempDir;
 
@@ -23,6 +24,27 @@ pub fn seeded(cases: u32) -> Config {
 
 pub fn number_in(variable: &str) -> Option<u32> {
     Some(std::env::var(variable).ok()?.parse().expect(variable))
+}
+
+pub fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
+    choices[rng.usize(..choices.len())]
+}
+
+pub fn chance(rng: &mut Rng, percent: u8) -> bool {
+    rng.u8(..100) < percent
+}
+
+/// Runs the lines in a new folder, and leaves them there as `run.sh`.
+pub fn run_in(folder: &Path, lines: &str) -> Output {
+    std::fs::create_dir(folder).unwrap();
+    std::fs::write(folder.join("run.sh"), format!("set -e\n{lines}\n")).unwrap();
+    let mut shell = Command::new("sh");
+    shell.arg("run.sh").current_dir(folder);
+    shell.env_remove("LD_LIBRARY_PATH").output().unwrap()
+}
+
+pub fn text(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).into_owned()
 }
 
 /// A test that fails leaves this folder behind, and says where it is.
@@ -96,6 +118,13 @@ impl Sandbox {
                 .env("ELFISOLATE", BINARY)
                 .env("TMPDIR", self.folder.path()),
         )
+    }
+
+    /// The folder that `scripts/fetch` gives.
+    pub fn fetch(&self, what: &str) -> PathBuf {
+        let outcome = self.shell(&format!("fetch FOLDER {what}; echo \"$FOLDER\""));
+        assert!(outcome.status == 0, "{}", outcome.err);
+        outcome.out.trim().into()
     }
 
     /// As `shell`, for lines that must succeed.

@@ -8,7 +8,7 @@ pub(super) enum Event<'a> {
     /// `file=libm.so.6 [0];  needed by python [0]`
     Needed { name: &'a [u8], by: &'a [u8] },
     /// `file=m.so [0];  dynamically loaded by python [0]`
-    Requested,
+    Requested(&'a [u8]),
     /// `file=m.so [0];  generating link map`
     Mapped,
     /// `file=m.so [0];  destroying link map`
@@ -67,7 +67,7 @@ fn file_event(rest: &[u8]) -> Option<Event<'_>> {
     match action {
         b"generating link map" => Some(Event::Mapped),
         b"destroying link map" => Some(Event::Unmapped(name)),
-        _ if action.starts_with(b"dynamically loaded by ") => Some(Event::Requested),
+        _ if action.starts_with(b"dynamically loaded by ") => Some(Event::Requested(name)),
         _ => None,
     }
 }

@@ -97,6 +97,8 @@ enum Phase {
 struct Reader {
     now: Snapshot,
     phase: Phase,
+    /// What the latest dlopen was given.
+    requested: Vec<u8>,
     /// Whether the latest load is in no snapshot yet.
     has_news: bool,
     /// The latest failure, until it is known whether the process got over it.
@@ -148,7 +150,10 @@ impl Reader {
                 self.end(snapshots);
                 self.need(name, by);
             }
-            Event::Requested => self.phase = Phase::Searching,
+            Event::Requested(name) => {
+                self.requested = name.to_vec();
+                self.phase = Phase::Searching;
+            }
             Event::MadeGlobal(path) => self.promote(path),
             Event::Unmapped(path) => self.unload(path, snapshots),
             _ => {}
@@ -184,6 +189,13 @@ impl Reader {
 
     /// Records the dlopen that was under way, if any was.
     fn settle(&mut self, snapshots: &mut IndexSet<Snapshot>) {
+        // A file that is refused as it is mapped, for its executable stack say, is listed nowhere.
+        if let Phase::Loading(files, mode) = &self.phase
+            && files.is_empty()
+            && self.requested.contains(&b'/')
+        {
+            self.phase = Phase::Failing(vec![self.requested.clone()], *mode);
+        }
         match std::mem::replace(&mut self.phase, Phase::Running) {
             Phase::Loading(files, mode) => {
                 self.keep_failure(LastCall::Tolerated, snapshots);

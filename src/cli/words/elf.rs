@@ -160,6 +160,7 @@ impl fmt::Display for Feature {
             Self::NoRoom => f.write_str(
                 "its tables must grow, and there is no room: code or data follows the program headers, and the last segment cannot be made longer",
             ),
+            Self::PinnedInterpreter => f.write_str("the path of its interpreter is not loaded, or overlaps something else"),
             Self::AddressesOverflow => {
                 f.write_str("its tables would not fit in 32 bits of addresses")
             }

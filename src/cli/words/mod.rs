@@ -4,6 +4,7 @@
 //! that a user reads can be reviewed in one place.
 
 mod elf;
+mod front;
 mod fusion;
 mod output;
 mod package;

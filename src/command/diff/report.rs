@@ -78,7 +78,7 @@ impl Side {
         Ok(Self {
             file: show(&item.name),
             sha256: sha256_of(&image.file.path)?,
-            facts: Facts::new(&image.linkage, image.bytes().len() as u64),
+            facts: Facts::of(image),
             needed_versions,
         })
     }

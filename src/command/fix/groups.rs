@@ -17,7 +17,7 @@ pub(super) struct Group {
 }
 
 impl Group {
-    /// A search path is one file's own, so it is set only where the group has no other.
+    /// A search path or a stack is one file's own, so it is set only where the group has no other.
     pub fn edits(&self) -> Vec<Edit> {
         let mut union: Option<Isolate> = None;
         let mut edits = Vec::new();
@@ -30,8 +30,8 @@ impl Group {
                         union.verb = Verb::Hide;
                     }
                 }
-                (Cure::LookBeside { .. }, _) if self.files.len() == 1 => edits = vec![cure.edit()],
-                (Cure::LookBeside { .. }, _) => {}
+                _ if self.files.len() == 1 => edits.push(cure.edit()),
+                _ => {}
             }
         }
         edits.extend(union.as_ref().map(Isolate::edit));

@@ -124,7 +124,7 @@ impl Attempt {
             files: cure.files().iter().map(|file| file.path.clone()).collect(),
             selection: match cure {
                 Cure::Isolate(isolate) => Some(isolate.selection.clone()),
-                Cure::LookBeside { .. } => None,
+                Cure::LookBeside { .. } | Cure::ClearStack { .. } => None,
             },
         }
     }
@@ -287,7 +287,7 @@ impl Search<'_> {
             .map(|rival| rival.path.clone())
             .collect();
         whole.retain(|file| seen.insert(file.path.clone()));
-        if whole.len() == cure.files().len() || matches!(cure, Cure::LookBeside { .. }) {
+        if whole.len() == cure.files().len() || !matches!(cure, Cure::Isolate(_)) {
             return Err(error);
         }
         self.edit(cure, &whole).or(Err(error))

@@ -14,8 +14,8 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::{Common, Facts, SCHEMA, against};
-use crate::elf::{Image, Mapped, Symbol};
-use crate::error::{Context, Result};
+use crate::elf::{Image, Symbol};
+use crate::error::Result;
 use crate::loader::{Loader, Process};
 use crate::origin::{self, Catalogue, OriginId};
 use crate::package::{InputFile, Inputs};
@@ -109,7 +109,7 @@ impl InspectJob {
             } else {
                 "library"
             },
-            facts: Facts::new(&image.linkage, image.bytes().len() as u64),
+            facts: Facts::of(image),
             version_needs: version_needs(image),
             origins: census.rows(),
             inferred: census.inferred_rows(),
@@ -192,11 +192,4 @@ fn notes(inputs: &Inputs, selector: Option<&Selector>) -> Vec<Remark> {
         ));
     }
     notes
-}
-
-/// The names and paths of one file, with no look at its symbols or dependencies.
-pub fn facts_of(path: &Path) -> Result<Facts> {
-    let image =
-        Image::parse(Mapped::open(path).at(path, "open it")?).map_err(|why| why.about(path))?;
-    Ok(Facts::new(&image.linkage, image.bytes().len() as u64))
 }

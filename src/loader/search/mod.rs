@@ -402,11 +402,9 @@ impl Loader {
         let why = match &content {
             Content::Absent => return None,
             Content::Folder => Some(Rejection::NotElf),
-            Content::Other(file) => {
-                admit::rejection(file.bytes(), None, system.machine, system.musl)
-            }
+            Content::Other(file) => admit::rejection(file.bytes(), None, system),
             Content::Binary(Binary { image, .. }) => {
-                admit::rejection(image.bytes(), Some(image), system.machine, system.musl)
+                admit::rejection(image.bytes(), Some(image), system)
             }
         };
         match (content, why) {

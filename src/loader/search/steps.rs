@@ -185,7 +185,11 @@ impl Search<'_> {
 
     /// An entry of a search path, or a name with a slash, as a path on this machine.
     fn expanded(&self, entry: &[u8], origin: &Path) -> PathBuf {
-        let entry = self.with_system_tokens(entry);
+        let entry = if self.system.musl {
+            tokens::as_musl_reads(entry)
+        } else {
+            self.with_system_tokens(entry)
+        };
         if entry.starts_with(b"/") {
             self.loader.rooted(&expand(&entry, origin))
         } else {

@@ -45,9 +45,11 @@ impl Dynamic {
         if let Some(count) = image.tag(elf::DT_RELACOUNT).filter(|_| made_relative > 0) {
             dynamic.set(elf::DT_RELACOUNT, vec![count + made_relative]);
         }
-        if edits.stays_loaded && !image.stays_loaded() {
-            let flags = image.tag(elf::DT_FLAGS_1).unwrap_or(0) | elf::DF_1_NODELETE.0;
-            dynamic.set(elf::DT_FLAGS_1, vec![flags]);
+        if edits.flags_1(image) != image.tag(elf::DT_FLAGS_1) {
+            dynamic.set(elf::DT_FLAGS_1, Vec::from_iter(edits.flags_1(image)));
+        }
+        if edits.attributes.has_debug_entry {
+            dynamic.set(elf::DT_DEBUG, vec![0]);
         }
         dynamic
     }

@@ -9,8 +9,8 @@ use super::Patch;
 use super::movable::Part;
 use super::pinned::names_section;
 use super::room::{NewSegment, Room, shift_of};
-use crate::edit::Edits;
-use crate::elf::{Feature, Image, Table, Unreadable};
+use crate::edit::{Attributes, Edits};
+use crate::elf::{Feature, Headers, Image, Table, Unreadable};
 
 /// e_ident's padding and e_version are not ours to reset: AppImages keep a magic number there.
 const UNTOUCHED: usize = 24;
@@ -30,10 +30,7 @@ pub(super) fn rewrite(
     patch: &mut Patch,
 ) -> Result<(), Unreadable> {
     let encoder = image.encoder;
-    let segments = match &room.segment {
-        Some(added) => segments(image, room, added),
-        None => image.segments.clone(),
-    };
+    let segments = segments(image, &edits.attributes, room);
     let mut sections = Sections::new(image, edits, first_global, room)?;
     let mut layout = FileHeaderLayout {
         segment_num: segments.len() as u32,
@@ -55,6 +52,9 @@ pub(super) fn rewrite(
         );
     }
 
+    if let Some(abi) = edits.attributes.os_abi {
+        patch.write(image, Headers::OS_ABI_AT, vec![abi]);
+    }
     let mut bytes = Vec::new();
     encoder
         .file_header(&mut bytes, &image.header, &layout)
@@ -78,14 +78,42 @@ pub(super) fn rewrite(
     Ok(())
 }
 
-fn segments(image: &Image, room: &Room, added: &NewSegment) -> Vec<ProgramHeader> {
+fn segments(image: &Image, attributes: &Attributes, room: &Room) -> Vec<ProgramHeader> {
     let mut segments = image.segments.clone();
+    if attributes.adds_stack_header(image) {
+        segments.push(ProgramHeader {
+            p_type: elf::PT_GNU_STACK,
+            p_flags: elf::PF_R | elf::PF_W,
+            p_offset: 0,
+            p_vaddr: 0,
+            p_paddr: 0,
+            p_filesz: 0,
+            p_memsz: 0,
+            p_align: 16,
+        });
+    }
+    for segment in &mut segments {
+        match segment.p_type {
+            elf::PT_GNU_STACK => segment.p_flags = attributes.stack_flags(segment.p_flags),
+            elf::PT_DYNAMIC | elf::PT_NOTE | elf::PT_GNU_PROPERTY | elf::PT_INTERP => {
+                follow_block(segment, room)
+            }
+            _ => {}
+        }
+    }
+    if let Some(added) = &room.segment {
+        insert_segment(image, &mut segments, added);
+    }
+    segments
+}
+
+fn insert_segment(image: &Image, segments: &mut Vec<ProgramHeader>, added: &NewSegment) {
     for &index in &added.replaces {
         segments.remove(index);
     }
     let size = (segments.len() as u64 + 1) * image.encoder.program_header_size();
     let headers = image.header_layout.e_phoff..image.header_layout.e_phoff + size;
-    for segment in &mut segments {
+    for segment in segments.iter_mut() {
         match segment.p_type {
             elf::PT_PHDR if segment.p_filesz > 0 => {
                 segment.p_filesz = size;
@@ -94,9 +122,6 @@ fn segments(image: &Image, room: &Room, added: &NewSegment) -> Vec<ProgramHeader
             elf::PT_LOAD if Image::segment_range(segment).contains(&headers.start) => {
                 segment.p_filesz = segment.p_filesz.max(headers.end - segment.p_offset);
                 segment.p_memsz = segment.p_memsz.max(segment.p_filesz);
-            }
-            elf::PT_DYNAMIC | elf::PT_NOTE | elf::PT_GNU_PROPERTY | elf::PT_INTERP => {
-                follow_block(segment, room, added)
             }
             _ => {}
         }
@@ -109,10 +134,9 @@ fn segments(image: &Image, room: &Room, added: &NewSegment) -> Vec<ProgramHeader
         None => added.replaces.first().copied().unwrap_or(0),
     };
     segments.insert(position, added.header.clone());
-    segments
 }
 
-fn follow_block(segment: &mut ProgramHeader, room: &Room, added: &NewSegment) {
+fn follow_block(segment: &mut ProgramHeader, room: &Room) {
     let range = Image::segment_range(segment);
     let Some(block) = room.blocks.iter().find(|block| block.covers(&range)) else {
         return;
@@ -127,7 +151,11 @@ fn follow_block(segment: &mut ProgramHeader, room: &Room, added: &NewSegment) {
     segment.p_offset = new.offset + within;
     segment.p_vaddr = new.address + within;
     segment.p_paddr = segment.p_vaddr;
-    if segment.p_type == elf::PT_DYNAMIC {
+    if let Some(added) = room
+        .segment
+        .as_ref()
+        .filter(|_| segment.p_type == elf::PT_DYNAMIC)
+    {
         segment.p_flags = added.header.p_flags;
     }
     if old.size != new.size {
@@ -151,6 +179,11 @@ impl Sections {
             let section = &mut sections.headers[moved.index];
             section.sh_addr = section.sh_addr.wrapping_add(moved.by_address);
             section.sh_offset = section.sh_offset.wrapping_add(moved.by_offset);
+        }
+        if let Some(path) = &edits.attributes.interpreter
+            && let Some(index) = image.interpreter_section()
+        {
+            sections.headers[index].sh_size = path.len() as u64 + 1;
         }
         let Some(symbols) = image.section_of(Table::Symbols) else {
             return Ok(sections);

@@ -46,14 +46,14 @@ impl Patch {
         ranges
     }
 
-    /// Clears what a table leaves. Code may hold the address of .dynamic, so its old copy stays.
+    /// Clears what a block leaves.
     fn vacate(&mut self, block: &Block) {
         let mut vacated = block.old_range();
         if !block.has_moved() {
             vacated.start += block.new.map_or(0, |new| new.size);
         }
         vacated.end = vacated.end.min(self.keep);
-        if block.is_plain_table() && !vacated.is_empty() {
+        if !vacated.is_empty() {
             self.zeros.push(vacated);
         }
     }
@@ -103,13 +103,27 @@ pub fn lay_out(image: &Image, edits: &Edits) -> Result<Patch, Unreadable> {
             .iter()
             .map(|(table, bytes)| (*table, bytes.len() as u64)),
     );
-    let room = room::arrange(image, movable::blocks(image, &sizes), edits.page_size)?;
+    let mut blocks = movable::blocks(image, &sizes);
+    let interpreter = edits
+        .attributes
+        .interpreter
+        .as_ref()
+        .map(|path| [path, &b"\0"[..]].concat());
+    if let Some(path) = &interpreter {
+        movable::resize_interpreter(&mut blocks, path.len() as u64)?;
+    }
+    let room = room::arrange(image, blocks, edits)?;
     contents.push((Table::Dynamic, dynamic.encode(image, &room)?));
     contents.push((Table::Symbols, order.encode(image, edits, &names, &room)));
 
     patch.keep = room.keep;
     for block in &room.blocks {
-        patch.vacate(block);
+        // Code may hold the address of .dynamic, so its old copy stays.
+        let is_cleared =
+            block.is_plain_table() || block.part == Part::Interpreter && interpreter.is_some();
+        if is_cleared && !edits.keeps_old_tables {
+            patch.vacate(block);
+        }
     }
     for (table, bytes) in contents {
         patch.write(image, room.place_of(table).offset, bytes);
@@ -118,7 +132,14 @@ pub fn lay_out(image: &Image, edits: &Edits) -> Result<Patch, Unreadable> {
         if let (Part::Notes | Part::Interpreter, Some(old), Some(new)) =
             (block.part, block.old, block.new)
         {
-            patch.write(image, new.offset, image.read(old).to_vec());
+            let changed = interpreter
+                .as_deref()
+                .filter(|_| block.part == Part::Interpreter);
+            patch.write(
+                image,
+                new.offset,
+                changed.unwrap_or(image.read(old)).to_vec(),
+            );
         }
     }
     relocations::rewrite(image, edits, &order, &mut patch);

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use object::{Endian, elf};
 
-use crate::elf::{Extent, Image, Table, overlap};
+use crate::elf::{Extent, Feature, Image, Table, overlap};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Part {
@@ -82,6 +82,15 @@ pub(super) fn blocks(image: &Image, sizes: &[(Table, u64)]) -> Vec<Block> {
     }
     blocks.sort_by_key(|block| block.part);
     blocks
+}
+
+pub(super) fn resize_interpreter(blocks: &mut [Block], size: u64) -> Result<(), Feature> {
+    let block = blocks
+        .iter_mut()
+        .find(|block| block.part == Part::Interpreter);
+    let new = block.and_then(|block| block.new.as_mut());
+    new.ok_or(Feature::PinnedInterpreter)?.size = size;
+    Ok(())
 }
 
 /// The loaded notes and the interpreter's path, as the program and section headers have them.

@@ -22,6 +22,7 @@ use object::write::elf::ProgramHeader;
 
 use super::movable::{Block, Part};
 use super::pinned::{self, names_section};
+use crate::edit::Edits;
 use crate::elf::{Extent, Feature, Image, Table, Unreadable, overlap};
 
 /// No more bss than this is written out as zeros.
@@ -52,39 +53,36 @@ pub(super) struct MovedSection {
 pub(super) fn arrange(
     image: &Image,
     mut blocks: Vec<Block>,
-    page_size: u64,
+    edits: &Edits,
 ) -> Result<Room, Unreadable> {
-    if !blocks.iter().any(Block::has_outgrown) {
+    let adds_stack_header = edits.attributes.adds_stack_header(image);
+    if !adds_stack_header && !blocks.iter().any(Block::has_outgrown) {
         return Ok(Room {
             blocks,
             keep: image.bytes().len() as u64,
             segment: None,
         });
     }
-    let earlier = earlier_segments(image, &blocks);
-    let spare = image
-        .segments
+    let mut replaces = earlier_segments(image, &blocks);
+    let mut vacated: Vec<_> = replaces
         .iter()
-        .position(|segment| segment.p_type == elf::PT_NULL);
-    let room = if !earlier.is_empty() {
-        let vacated = earlier
-            .iter()
-            .map(|&index| Image::segment_range(&image.segments[index]));
-        let vacated: Vec<_> = vacated.collect();
-        let keep = end_of_what_stays(image, &vacated);
-        add_segment(image, blocks, &vacated, keep, earlier, page_size)
-    } else if let Some(spare) = spare {
-        add_segment(
-            image,
-            blocks,
-            &[],
-            end_of_what_stays(image, &[]),
-            vec![spare],
-            page_size,
-        )
-    } else if let Some(taken) = grow_headers(image, &mut blocks) {
-        let keep = end_of_what_stays(image, &[]).max(taken.end);
-        add_segment(image, blocks, &[taken], keep, Vec::new(), page_size)
+        .map(|&index| Image::segment_range(&image.segments[index]))
+        .collect();
+    let keep = end_of_what_stays(image, &vacated);
+
+    let wanted = 1 + usize::from(adds_stack_header);
+    let spares =
+        (0..image.segments.len()).filter(|&index| image.segments[index].p_type == elf::PT_NULL);
+    replaces.extend(spares.take(wanted.saturating_sub(replaces.len())));
+    replaces.sort_by_key(|&index| std::cmp::Reverse(index));
+    let room = if replaces.len() >= wanted {
+        add_segment(image, blocks, &vacated, keep, replaces, edits.page_size)
+    } else if let Some(taken) = grow_headers(image, &mut blocks, wanted - replaces.len()) {
+        let keep = keep.max(taken.end);
+        vacated.push(taken);
+        add_segment(image, blocks, &vacated, keep, replaces, edits.page_size)
+    } else if adds_stack_header {
+        return Err(Feature::NoRoom.into());
     } else {
         lengthen_last_segment(image, blocks).ok_or(Feature::NoRoom)?
     };
@@ -100,11 +98,11 @@ pub(super) fn arrange(
     Ok(room)
 }
 
-/// Slides the notes and the interpreter's path out of the way of one more program header. Returns
-/// the bytes that the header and they now take, unless something there cannot move.
-fn grow_headers(image: &Image, blocks: &mut Vec<Block>) -> Option<Range<u64>> {
+/// Slides the notes and the interpreter's path out of the way of more program headers. Returns
+/// the bytes that those and they now take, unless something there cannot move.
+fn grow_headers(image: &Image, blocks: &mut Vec<Block>, count: usize) -> Option<Range<u64>> {
     let headers = image.program_headers_range();
-    let mut taken = headers.end..headers.end + image.encoder.program_header_size();
+    let mut taken = headers.end..headers.end + count as u64 * image.encoder.program_header_size();
     let holder = image
         .loads()
         .find(|load| Image::segment_range(load).contains(&headers.start))?;

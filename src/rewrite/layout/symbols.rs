@@ -108,7 +108,7 @@ impl Order {
         let stays = if entry.made_local {
             edits.keep_names && fate == Fate::Hide
         } else {
-            fate == Fate::Keep
+            fate == Fate::Keep && !edits.new_names.contains_key(&entry.source)
         };
         stays.then(|| image.unnamed_symbol(entry.source).entry.st_name)
     }

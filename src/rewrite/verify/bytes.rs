@@ -18,7 +18,10 @@ const STEP: u64 = 4 << 20;
 
 pub(super) fn check(input: &Image, output: &Image, touched: &[Range<u64>]) -> Result<(), Fault> {
     let checked = checked_for_meaning(input, output);
-    let vacated = old_tables(input);
+    let mut vacated = old_tables(input);
+    if input.interpreter() != output.interpreter() {
+        vacated.extend(input.interpreter_range());
+    }
     let symtab = symtab_range(input);
     for range in without(touched.to_vec(), &checked) {
         for rest in without(vec![range.clone()], &vacated) {

@@ -4,10 +4,11 @@ use object::elf;
 use object::write::elf::SectionHeader;
 
 use super::{Fault, ensure};
+use crate::edit::Attributes;
 use crate::elf::{Image, Table};
 use crate::text::show;
 
-pub(super) fn check(input: &Image, output: &Image) -> Result<(), Fault> {
+pub(super) fn check(input: &Image, attributes: &Attributes, output: &Image) -> Result<(), Fault> {
     ensure(
         output.sections.len() >= input.sections.len(),
         Fault::SectionCount,
@@ -24,6 +25,10 @@ pub(super) fn check(input: &Image, output: &Image) -> Result<(), Fault> {
             is_same_kind(old, new) || new.sh_type == elf::SHT_NULL
         } else if index == input.header_layout.shstrtab_index as usize {
             is_same_kind(old, new) && content(output, new).starts_with(content(input, old))
+        } else if attributes.interpreter.is_some() && input.interpreter_section() == Some(index) {
+            is_same_kind(old, new)
+                && output.interpreter_section() == Some(index)
+                && output.is_loaded_at(new.sh_addr, Image::section_range(new))
         } else {
             is_same_kind(old, new) && has_followed(input, old, output, new)
         };

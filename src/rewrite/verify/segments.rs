@@ -4,16 +4,24 @@ use object::elf;
 use object::write::elf::ProgramHeader;
 
 use super::{Fault, ensure};
+use crate::edit::Attributes;
 use crate::elf::{Image, Table, overlap};
 
-pub(super) fn check(input: &Image, output: &Image) -> Result<(), Fault> {
+pub(super) fn check(input: &Image, attributes: &Attributes, output: &Image) -> Result<(), Fault> {
     check_loads(input, output)?;
     let old = others(input);
-    let new = others(output);
+    let mut new = others(output);
+    if attributes.adds_stack_header(input) {
+        let flags = attributes.stack_flags(elf::PF_R | elf::PF_W);
+        let is_right = new.pop().is_some_and(|last| {
+            last.p_type == elf::PT_GNU_STACK && last.p_flags == flags && last.p_memsz == 0
+        });
+        ensure(is_right, Fault::Segment(elf::PT_GNU_STACK))?;
+    }
     ensure(old.len() == new.len(), Fault::SegmentCount)?;
     for (before, after) in old.into_iter().zip(new) {
         ensure(
-            has_followed(input, before, output, after),
+            has_followed(input, attributes, before, output, after),
             Fault::Segment(after.p_type),
         )?;
     }
@@ -116,7 +124,13 @@ fn is_well_placed(added: &ProgramHeader, others: &[&ProgramHeader], output: &Ima
     added.p_align == page && added.p_flags == flags && added.p_filesz == added.p_memsz
 }
 
-fn has_followed(input: &Image, old: &ProgramHeader, output: &Image, new: &ProgramHeader) -> bool {
+fn has_followed(
+    input: &Image,
+    attributes: &Attributes,
+    old: &ProgramHeader,
+    output: &Image,
+    new: &ProgramHeader,
+) -> bool {
     if old.p_type != new.p_type || old.p_align != new.p_align {
         return false;
     }
@@ -125,6 +139,21 @@ fn has_followed(input: &Image, old: &ProgramHeader, output: &Image, new: &Progra
         elf::PT_DYNAMIC => new.p_filesz == new.p_memsz || is_same(old, new),
         elf::PT_PHDR if input.segments.len() == output.segments.len() && is_same(old, new) => true,
         elf::PT_PHDR => range == output.program_headers_range() && old.p_vaddr == new.p_vaddr,
+        elf::PT_GNU_STACK => {
+            let p_flags = attributes.stack_flags(old.p_flags);
+            is_same(
+                &ProgramHeader {
+                    p_flags,
+                    ..old.clone()
+                },
+                new,
+            )
+        }
+        elf::PT_INTERP if attributes.interpreter.is_some() => {
+            output.slice(range.clone()).strip_suffix(b"\0") == attributes.interpreter.as_deref()
+                && new.p_filesz == new.p_memsz
+                && output.is_loaded_at(new.p_vaddr, range)
+        }
         elf::PT_NOTE | elf::PT_GNU_PROPERTY | elf::PT_INTERP => {
             let is_aligned = (old.p_vaddr ^ new.p_vaddr) & (new.p_align.clamp(1, 8) - 1) == 0;
             let is_placed = is_aligned && output.is_loaded_at(new.p_vaddr, range.clone());

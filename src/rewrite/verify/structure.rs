@@ -5,7 +5,7 @@ use object::elf::{self, DynamicTag};
 
 use super::{Fault, ensure, sections, segments};
 use crate::edit::Edits;
-use crate::elf::{Image, LINKAGE_TAGS, Linkage, OTHER_STRING_TAGS, Table, VERSYM_HIDDEN};
+use crate::elf::{Headers, Image, LINKAGE_TAGS, Linkage, OTHER_STRING_TAGS, Table, VERSYM_HIDDEN};
 
 /// The entries that other checks read for their meaning.
 const COUNTS: [DynamicTag; 5] = [
@@ -23,12 +23,16 @@ enum Value<'a> {
 }
 
 pub(super) fn check(input: &Image, edits: &Edits, output: &Image) -> Result<(), Fault> {
-    let is_same_header = input.slice(0..24) == output.slice(0..24)
+    let mut identity = input.slice(0..24).to_vec();
+    if let Some(abi) = edits.attributes.os_abi {
+        identity[Headers::OS_ABI_AT as usize] = abi;
+    }
+    let is_same_header = identity == output.slice(0..24)
         && input.header.e_entry == output.header.e_entry
         && input.header.e_flags == output.header.e_flags;
     ensure(is_same_header, Fault::Header)?;
-    segments::check(input, output)?;
-    sections::check(input, output)?;
+    segments::check(input, &edits.attributes, output)?;
+    sections::check(input, &edits.attributes, output)?;
     check_dynamic(input, edits, output)?;
     ensure(
         without_indices(&edits.linkage) == without_indices(&output.linkage),
@@ -55,15 +59,15 @@ pub(super) fn without_indices(linkage: &Linkage) -> Linkage {
 }
 
 fn check_dynamic(input: &Image, edits: &Edits, output: &Image) -> Result<(), Fault> {
-    ensure(
-        fixed_entries(input) == fixed_entries(output),
-        Fault::DynamicEntry,
-    )?;
-    let mut flags = input.tag(elf::DT_FLAGS_1);
-    if edits.stays_loaded {
-        flags = Some(flags.unwrap_or(0) | elf::DF_1_NODELETE.0);
+    let mut expected = fixed_entries(input);
+    if edits.attributes.has_debug_entry {
+        expected.push((elf::DT_DEBUG, Value::Number(0)));
     }
-    ensure(output.tag(elf::DT_FLAGS_1) == flags, Fault::Flags)?;
+    ensure(expected == fixed_entries(output), Fault::DynamicEntry)?;
+    ensure(
+        output.tag(elf::DT_FLAGS_1) == edits.flags_1(input),
+        Fault::Flags,
+    )?;
     ensure(
         input.hash_kinds().eq(output.hash_kinds()),
         Fault::HashTables,

@@ -207,3 +207,56 @@ fn damage_to_any_table_is_caught() {
     let stray = Mapped::open(&stray.path).unwrap();
     assert!(verify(&input, edits, stray, &patch.touched()).is_err());
 }
+
+#[test]
+fn each_attribute_must_be_as_planned() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("opener");
+    let source = concat!(env!("CARGO_MANIFEST_DIR"), "/testdata/opener.c");
+    let mut compiler = std::process::Command::new("cc");
+    assert!(
+        compiler
+            .arg(source)
+            .arg("-o")
+            .arg(&path)
+            .status()
+            .unwrap()
+            .success()
+    );
+    let input = Image::parse(Mapped::open(&path).unwrap()).unwrap();
+
+    let changes: [fn(&mut Edits); 6] = [
+        |edits| edits.attributes.interpreter = Some(b"/short".into()),
+        |edits| edits.attributes.interpreter = Some(b"/long".repeat(20)),
+        |edits| edits.attributes.os_abi = Some(9),
+        |edits| edits.attributes.has_executable_stack = Some(true),
+        |edits| edits.attributes.skips_default_folders = true,
+        |edits| {
+            _ = edits
+                .new_names
+                .insert(crate::elf::SymbolId::new(1), b"other".into())
+        },
+    ];
+    let plans = changes.map(|change| {
+        let mut edits = Edits::none(&input);
+        change(&mut edits);
+        edits
+    });
+    for (written, edits) in plans.iter().enumerate() {
+        let replica = Replica::copy(&path, folder.path().join(written.to_string())).unwrap();
+        replica
+            .apply(&crate::rewrite::layout::lay_out(&input, edits).unwrap())
+            .unwrap();
+        let output = Mapped::open(&replica.path).unwrap();
+        assert!(verify_whole(&input, edits, input.file.clone()).is_err());
+        assert!(verify_whole(&input, &Edits::none(&input), output.clone()).is_err());
+        for (planned, plan) in plans.iter().enumerate() {
+            let verdict = verify_whole(&input, plan, output.clone());
+            assert_eq!(
+                verdict.is_ok(),
+                planned == written,
+                "{planned} {written}: {verdict:?}"
+            );
+        }
+    }
+}

@@ -2,8 +2,8 @@
 
 use fastrand::Rng;
 
-use super::model::{Set, chance, pick};
-use crate::support::ROOT;
+use super::model::Set;
+use crate::support::{ROOT, chance, pick};
 
 #[derive(Debug)]
 pub struct Edit {

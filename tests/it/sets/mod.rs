@@ -21,11 +21,11 @@ use std::path::{Path, PathBuf};
 use fastrand::Rng;
 use rayon::prelude::*;
 
-use crate::support::{BINARY, Sandbox, number_in};
+use crate::support::{BINARY, Sandbox, number_in, run_in};
 use build::Recipe;
 use edit::Edit;
 use model::Set;
-use trial::{BuiltSet, Verdict, run_in};
+use trial::{BuiltSet, Verdict};
 
 const EDITS_IN_CI: u32 = 150;
 const EDITS_OF_A_SET: usize = 16;

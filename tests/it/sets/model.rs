@@ -2,6 +2,8 @@
 
 use fastrand::Rng;
 
+use crate::support::{chance, pick};
+
 /// A source file in testdata/sets.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Feature {
@@ -85,14 +87,6 @@ pub struct Member {
 #[derive(Debug)]
 pub struct Set {
     pub members: Vec<Member>,
-}
-
-pub fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
-    choices[rng.usize(..choices.len())]
-}
-
-pub fn chance(rng: &mut Rng, percent: u8) -> bool {
-    rng.u8(..100) < percent
 }
 
 impl Member {

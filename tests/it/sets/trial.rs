@@ -1,11 +1,12 @@
 //! Builds a set, makes edits to it, and judges each by what the program prints.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
+use std::process::Command;
 
 use super::build::Recipe;
 use super::edit::Edit;
 use super::model::Set;
+use crate::support::{run_in, text};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Verdict {
@@ -33,19 +34,6 @@ pub struct BuiltSet {
 
 /// The values of LD_BIND_NOW.
 const BINDINGS: [&str; 2] = ["", "1"];
-
-/// Runs the lines in a new folder, and leaves them there as `run.sh`.
-pub fn run_in(folder: &Path, lines: &str) -> Output {
-    std::fs::create_dir(folder).unwrap();
-    std::fs::write(folder.join("run.sh"), format!("set -e\n{lines}\n")).unwrap();
-    let mut shell = Command::new("sh");
-    shell.arg("run.sh").current_dir(folder);
-    shell.env_remove("LD_LIBRARY_PATH").output().unwrap()
-}
-
-fn text(bytes: &[u8]) -> String {
-    String::from_utf8_lossy(bytes).into_owned()
-}
 
 impl BuiltSet {
     /// Not every mixture is sound: gold, for one, rejects some of what the other linkers write.

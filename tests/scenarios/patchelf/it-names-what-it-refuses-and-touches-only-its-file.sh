@@ -7,8 +7,8 @@ gcc "$T/kinds/program.c" libk.so -o user
 ln libk.so link
 cp user before
 
-refuses 1 elfisolate patchelf --shrink-rpath libk.so
-says '--shrink-rpath is not supported'
+refuses 1 elfisolate patchelf --build-resolution-cache libk.so
+says '--build-resolution-cache is not supported'
 refuses 1 elfisolate patchelf --set-rpath /x .
 says 'not a regular file'
 prints "patchelf 0.19.0+$(elfisolate --version | tr ' ' .)" elfisolate patchelf --version

@@ -38,15 +38,12 @@ impl Typing<'_> {
         }
         match cure {
             Cure::Isolate(isolate) => self.isolating(isolate, &flags),
-            Cure::LookBeside { file, list } => {
-                let only = inner_path(file).map(|path| format!(" --include {}", quote_path(&path)));
-                format!(
-                    "elfisolate set-runpath --set {} --rpath --in-place{}{flags} {}",
-                    quote(list),
-                    only.unwrap_or_default(),
-                    argument(file)
-                )
-            }
+            Cure::LookBeside { file, list } => in_place(
+                &format!("set-runpath --set {} --rpath", quote(list)),
+                file,
+                &flags,
+            ),
+            Cure::ClearStack { file } => in_place("set-stack --no-exec", file, &flags),
         }
     }
 
@@ -60,6 +57,7 @@ impl Typing<'_> {
                 )
             }
             Cure::LookBeside { .. } => "that edits the file itself".into(),
+            Cure::ClearStack { .. } => "that edits the file itself; code that takes the address of a nested function must be rebuilt instead".into(),
             Cure::Isolate(isolate) if isolate.may_take_api => {
                 format!("{USE_COPIES}; these names stop being exported, so --keep any that is API")
             }
@@ -202,6 +200,9 @@ fn own_top(file: &Arc<File>, cure: &Isolate) -> Option<PathBuf> {
 pub fn describe_cure(cure: &Cure) -> String {
     let parties: IndexSet<_> = cure.files().iter().map(|file| party_name(file)).collect();
     let parties = some(parties.iter().map(ToString::to_string).collect(), "file");
+    if matches!(cure, Cure::ClearStack { .. }) {
+        return format!("make {parties} stop asking for an executable stack");
+    }
     let Cure::Isolate(Isolate {
         verb, selection, ..
     }) = cure
@@ -258,5 +259,15 @@ fn some(items: Vec<String>, noun: &str) -> String {
         "{}, {} more {noun}s",
         list(&items[..MOST]),
         items.len() - MOST
+    )
+}
+
+/// A command that edits one file where it is, which may be within a package.
+fn in_place(command: &str, file: &File, flags: &str) -> String {
+    let only = inner_path(file).map(|path| format!(" --include {}", quote_path(&path)));
+    let only = only.unwrap_or_default();
+    format!(
+        "elfisolate {command} --in-place{only}{flags} {}",
+        argument(file)
     )
 }

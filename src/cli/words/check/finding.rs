@@ -277,7 +277,7 @@ fn refused(file: &File, fault: &LoadFault) -> Wording {
             unopenable,
             "it asks for an executable stack, which dlopen no longer grants from glibc 2.41",
             format!(
-                "elfisolate patchelf --clear-execstack {}",
+                "elfisolate set-stack --no-exec --in-place {}",
                 quote_path(&file.label)
             ),
         ),

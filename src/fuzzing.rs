@@ -16,6 +16,8 @@ use crate::rewrite::verify::verify;
 use crate::script::Script;
 use crate::select::Select;
 
+pub use crate::package::fuzzing::{manifest, tar};
+
 static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| Catalogue::load(&[]).unwrap());
 
 /// The bytes as a file in memory, which lives as long as the descriptor.

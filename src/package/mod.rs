@@ -7,6 +7,8 @@
 mod content;
 mod distribution;
 mod format;
+#[cfg(fuzzing)]
+pub mod fuzzing;
 mod gains;
 mod inputs;
 mod links;

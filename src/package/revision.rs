@@ -19,7 +19,7 @@ use crate::text::{file_name, show};
 
 #[derive(Default, Clone)]
 pub struct Revision {
-    changes: BTreeMap<PathBuf, Change>,
+    pub(super) changes: BTreeMap<PathBuf, Change>,
     /// Copies of files that do not change, which spare a copy of the tree from making them again.
     copies: HashMap<PathBuf, Arc<Content>>,
     /// From old to new, for the libraries that the package had already.

@@ -14,7 +14,9 @@ static TARGET: LazyLock<fn(&[u8])> =
         Ok("script") => fuzzing::script,
         Ok("cache") => fuzzing::cache,
         Ok("glob") => fuzzing::glob,
-        _ => panic!("set FUZZ_TARGET to elf, unwind, fuse, name, script, cache or glob"),
+        Ok("manifest") => fuzzing::manifest,
+        Ok("tar") => fuzzing::tar,
+        _ => panic!("set FUZZ_TARGET to one of the targets of scripts/fuzz"),
     });
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| TARGET(bytes));

@@ -15,6 +15,8 @@ mod unpack;
 mod zip;
 
 pub(super) use folder::open as open_folder;
+#[cfg(fuzzing)]
+pub use tar::fuzz as fuzz_tar;
 pub(super) use unpack::Unpacking;
 
 use std::fs::File;

@@ -278,3 +278,22 @@ impl<R: Read> Walk<'_, '_, R> {
         Ok(Some(kind))
     }
 }
+
+/// Each member that can be read is written again, and must then read back with its name and link.
+#[cfg(fuzzing)]
+pub fn fuzz(bytes: &[u8]) {
+    const LIMIT: u64 = 1 << 20;
+    let mut reader = Reader::new(bytes, LIMIT);
+    while let Ok(Some(head)) = reader.next_member() {
+        _ = io::copy(&mut (&mut reader).take(LIMIT), &mut io::sink());
+        // No member is unpacked whose name holds a NUL.
+        if head.name.contains(&0) || head.link.contains(&0) {
+            continue;
+        }
+        let mut written = Vec::new();
+        Member::replacing(&head).write(&mut written).unwrap();
+        let again = Reader::new(&written[..], u64::MAX).next_member();
+        let again = again.unwrap().unwrap();
+        assert_eq!((again.name, again.link), (head.name, head.link));
+    }
+}

@@ -157,7 +157,7 @@ impl Inputs {
         let mut candidates: Vec<EntryId> = package.entries.indices().collect();
         candidates.retain(|&id| package.entries[id].kind == Kind::Elf);
         let images: Vec<_> = (candidates.par_iter())
-            .map(|&id| Mapped::open(&package.entries[id].path).map(read))
+            .map(|&id| Mapped::open(&package.entries[id].path).map(read_and_release))
             .collect();
         let mut copies = Copies::default();
         for (id, image) in candidates.into_iter().zip(images) {
@@ -225,10 +225,17 @@ impl Inputs {
     }
 }
 
-pub(super) fn read(file: Arc<Mapped>) -> Result<Arc<Image>, Unreadable> {
+fn read(file: Arc<Mapped>) -> Result<Arc<Image>, Unreadable> {
     let image = Image::parse(file)?;
     image.validate_symbols()?;
     Ok(Arc::new(image))
+}
+
+/// Of a package's many files, most are never looked at again.
+pub(super) fn read_and_release(file: Arc<Mapped>) -> Result<Arc<Image>, Unreadable> {
+    let image = read(Arc::clone(&file));
+    file.release();
+    image
 }
 
 impl InputFile {

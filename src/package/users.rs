@@ -135,8 +135,7 @@ fn open(path: &Path) -> Option<InputFile> {
     if !path.symlink_metadata().ok()?.is_file() || !elf::is_elf(path).ok()? {
         return None;
     }
-    let image = inputs::read(Mapped::open(path).ok()?).ok()?;
-    image.file.release();
+    let image = inputs::read_and_release(Mapped::open(path).ok()?).ok()?;
     if image.relocates_itself() {
         return None;
     }

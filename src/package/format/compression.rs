@@ -2,7 +2,7 @@
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 
-use super::deflate::Deflater;
+use super::deflate::{Deflater, Framing, Splicer};
 use crate::package::content::BUFFER;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -18,6 +18,32 @@ pub(in crate::package) enum Compression {
 const ZSTD_WINDOW_LOG: u32 = 31;
 /// An xz thread holds about 150 MB.
 const MOST_THREADS: usize = 8;
+
+/// Makes a new stream out of an old one, front to back. Lengths are those of plain bytes.
+pub(super) trait Recoder {
+    /// Passes on the next `len` bytes, or as many as there are. Returns how many.
+    fn copy(&mut self, len: u64) -> io::Result<u64>;
+
+    /// Puts `content`, of any length, in the place of the next `len` bytes.
+    fn replace(&mut self, len: u64, content: &mut dyn Read) -> io::Result<()>;
+}
+
+/// Decompresses all, and compresses all.
+struct Whole<'a, R> {
+    old: R,
+    new: &'a mut dyn Write,
+}
+
+impl<R: Read> Recoder for Whole<'_, R> {
+    fn copy(&mut self, len: u64) -> io::Result<u64> {
+        io::copy(&mut (&mut self.old).take(len), self.new)
+    }
+
+    fn replace(&mut self, len: u64, content: &mut dyn Read) -> io::Result<()> {
+        io::copy(&mut (&mut self.old).take(len), &mut io::sink())?;
+        io::copy(content, self.new).map(drop)
+    }
+}
 
 impl Compression {
     pub(super) fn of(bytes: &[u8]) -> Self {
@@ -38,8 +64,26 @@ impl Compression {
         BufReader::with_capacity(BUFFER, streams)
     }
 
+    /// Writes `source` to `out` as `edit` changes it, compressed with `to`.
+    pub(super) fn recode(
+        self,
+        source: impl Read,
+        to: Self,
+        out: &mut dyn Write,
+        edit: impl FnOnce(&mut dyn Recoder) -> io::Result<()>,
+    ) -> io::Result<()> {
+        if (self, to) == (Self::Gzip, Self::Gzip) {
+            let source = BufReader::with_capacity(BUFFER, source);
+            return gzip(out, |new| {
+                edit(&mut Splicer::new(source, Framing::Gzip, new))
+            });
+        }
+        let old = self.decode(source);
+        to.encode(out, |new| edit(&mut Whole { old, new }))
+    }
+
     /// Compresses what `fill` writes. The bytes are the same at any number of threads.
-    pub(super) fn encode(
+    fn encode(
         self,
         out: &mut dyn Write,
         fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
@@ -47,15 +91,7 @@ impl Compression {
         let threads = rayon::current_num_threads().min(MOST_THREADS) as u32;
         match self {
             Self::None => fill(out),
-            Self::Gzip => {
-                // Deflate, with no name and no time, from an unknown system.
-                out.write_all(&[0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff])?;
-                let mut deflater = Deflater::new(&mut *out);
-                fill(&mut deflater)?;
-                let totals = deflater.finish()?;
-                out.write_all(&totals.crc32.to_le_bytes())?;
-                out.write_all(&(totals.size as u32).to_le_bytes())
-            }
+            Self::Gzip => gzip(out, |deflater| fill(deflater)),
             Self::Zstd => {
                 let mut encoder = zstd::Encoder::new(out, 9)?;
                 encoder.include_checksum(true)?;
@@ -81,6 +117,19 @@ impl Compression {
             }
         }
     }
+}
+
+fn gzip(
+    out: &mut dyn Write,
+    fill: impl FnOnce(&mut Deflater<&mut dyn Write>) -> io::Result<()>,
+) -> io::Result<()> {
+    // Deflate, with no name and no time, from an unknown system.
+    out.write_all(&[0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff])?;
+    let mut deflater = Deflater::new(&mut *out as &mut dyn Write);
+    fill(&mut deflater)?;
+    let totals = deflater.finish()?;
+    out.write_all(&totals.crc32.to_le_bytes())?;
+    out.write_all(&(totals.size as u32).to_le_bytes())
 }
 
 /// Reads one stream after another, as `cat a.gz b.gz` joins them, and skips the zeros with which bsdtar pads them.
@@ -154,7 +203,7 @@ impl<R: BufRead> Read for Streams<R> {
 }
 
 /// Returns whether anything follows them.
-fn skip_zeros(source: &mut impl BufRead) -> io::Result<bool> {
+pub(super) fn skip_zeros(source: &mut impl BufRead) -> io::Result<bool> {
     loop {
         let bytes = source.fill_buf()?;
         let zeros = bytes.iter().take_while(|&&byte| byte == 0).count();

@@ -15,7 +15,7 @@ use foldhash::HashMap;
 use tar::EntryType;
 
 use super::Writing;
-use super::compression::Compression;
+use super::compression::{Compression, Recoder};
 use super::unpack::{self, Failure, Unpacked, Unpacker};
 use crate::limits;
 use crate::package::content::Content;
@@ -39,8 +39,8 @@ pub(super) struct Tar {
 struct Editable {
     entry: EntryId,
     head: Head,
-    /// Its headers and content, in the uncompressed stream.
-    range: Range<u64>,
+    /// What follows its headers in the uncompressed stream, with the padding.
+    content: Range<u64>,
 }
 
 struct Walk<'a, 'b, R> {
@@ -93,33 +93,33 @@ impl Tar {
         compression: Compression,
         out: &mut dyn Write,
     ) -> io::Result<()> {
-        let mut source = self.compression.decode(source);
-        compression.encode(out, |out| {
-            let mut position = 0;
-            for member in &self.editable {
-                let Some(change) = member.change(job) else {
-                    continue;
-                };
-                let Range { start, end } = member.range;
-                copy_exactly(&mut source, start - position, out)?;
-                position = end;
-                if change.alters_member() || member.first_name(job).is_some() {
-                    copy_exactly(&mut source, end - start, &mut io::sink())?;
-                    member.write(job, &change, out)?;
-                } else {
-                    copy_exactly(&mut source, end - start, out)?;
-                }
-                for added in &change.added {
-                    write_added(added, &member.head, out)?;
-                }
+        self.compression
+            .recode(source, compression, out, |stream| self.edit(job, stream))
+    }
+
+    fn edit(&self, job: &Writing, stream: &mut dyn Recoder) -> io::Result<()> {
+        let mut position = 0;
+        for member in &self.editable {
+            let Some(change) = member.change(job) else {
+                continue;
+            };
+            if change.alters_member() || member.first_name(job).is_some() {
+                copy_exactly(stream, member.head.start - position)?;
+                member.write(job, &change, stream)?;
+            } else {
+                copy_exactly(stream, member.content.end - position)?;
             }
-            io::copy(&mut source, out).map(drop)
-        })
+            position = member.content.end;
+            for added in &change.added {
+                write_added(added, &member.head, stream)?;
+            }
+        }
+        stream.copy(u64::MAX).map(drop)
     }
 }
 
-fn copy_exactly(source: &mut impl Read, len: u64, out: &mut dyn Write) -> io::Result<()> {
-    if io::copy(&mut source.take(len), out)? < len {
+fn copy_exactly(stream: &mut dyn Recoder, len: u64) -> io::Result<()> {
+    if stream.copy(len)? < len {
         return Err(io::ErrorKind::UnexpectedEof.into());
     }
     Ok(())
@@ -141,9 +141,10 @@ impl Editable {
         job.revision.of(&entries[first].path)?.name.as_deref()
     }
 
-    fn write(&self, job: &Writing, change: &Change, out: &mut dyn Write) -> io::Result<()> {
+    fn write(&self, job: &Writing, change: &Change, stream: &mut dyn Recoder) -> io::Result<()> {
+        let Range { start, end } = self.content;
         if change.is_removed {
-            return Ok(());
+            return stream.replace(end - self.head.start, &mut io::empty());
         }
         let entry = &job.package.entries[self.entry];
         let original = Content::original(&entry.path);
@@ -156,11 +157,14 @@ impl Editable {
         } else if matches!(entry.kind, Kind::Elf | Kind::File) {
             member.content = Some(change.content.as_ref().unwrap_or(&original));
         }
-        member.write(out)
+        // Content is put over content, so that what is the same in both lines up.
+        let mut content = member.padded_content()?;
+        stream.replace(start - self.head.start, &mut &member.headers()?[..])?;
+        stream.replace(end - start, &mut content)
     }
 }
 
-fn write_added(added: &Added, neighbour: &Head, out: &mut dyn Write) -> io::Result<()> {
+fn write_added(added: &Added, neighbour: &Head, stream: &mut dyn Recoder) -> io::Result<()> {
     let mut member;
     match &added.kind {
         AddedKind::Copy { mode, .. } => {
@@ -173,7 +177,8 @@ fn write_added(added: &Added, neighbour: &Head, out: &mut dyn Write) -> io::Resu
         }
     }
     member.name = with_last(&neighbour.name, &added.name);
-    member.write(out)
+    let content = member.padded_content()?;
+    stream.replace(0, &mut member.headers()?.as_slice().chain(content))
 }
 
 impl<R: Read> Walk<'_, '_, R> {
@@ -204,6 +209,7 @@ impl<R: Read> Walk<'_, '_, R> {
             EntryType::Symlink => self.place(&head.name)?,
             _ => self.place_of_file(&head.name, &head)?,
         };
+        let content = self.reader.position()..self.reader.end_of_member();
         let path = self.unpacker.root.join(&place);
         let editable = match head.header.entry_type() {
             EntryType::Symlink => {
@@ -224,8 +230,11 @@ impl<R: Read> Walk<'_, '_, R> {
         };
         self.unpacker.entries.push(Entry::new(path, kind));
         if editable.is_some() {
-            let range = head.start..self.reader.end_of_member();
-            self.tar.editable.push(Editable { entry, head, range });
+            self.tar.editable.push(Editable {
+                entry,
+                head,
+                content,
+            });
             self.places.insert(place, entry);
         }
         Ok(())
@@ -290,8 +299,7 @@ pub fn fuzz(bytes: &[u8]) {
         if head.name.contains(&0) || head.link.contains(&0) {
             continue;
         }
-        let mut written = Vec::new();
-        Member::replacing(&head).write(&mut written).unwrap();
+        let written = Member::replacing(&head).headers().unwrap();
         let again = Reader::new(&written[..], u64::MAX).next_member();
         let again = again.unwrap().unwrap();
         assert_eq!((again.name, again.link), (head.name, head.link));

@@ -1,6 +1,6 @@
 //! Writing one member of a tar stream, in the dialect of the header that it had.
 
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 
 use tar::{EntryType, Header};
 
@@ -56,7 +56,20 @@ impl<'a> Member<'a> {
         member
     }
 
-    pub fn write(mut self, out: &mut dyn Write) -> io::Result<()> {
+    fn size(&self) -> io::Result<u64> {
+        self.content.map_or(Ok(0), Content::size)
+    }
+
+    pub fn padded_content(&self) -> io::Result<Box<dyn Read + 'a>> {
+        let Some(content) = self.content else {
+            return Ok(Box::new(io::empty()));
+        };
+        Ok(Box::new(content.open()?.chain(padding(self.size()?))))
+    }
+
+    pub fn headers(mut self) -> io::Result<Vec<u8>> {
+        let mut headers = Vec::new();
+        let out = &mut headers;
         let name = std::mem::take(&mut self.name);
         let link = std::mem::take(&mut self.link);
         if !self.set_name(&name) {
@@ -69,14 +82,10 @@ impl<'a> Member<'a> {
             let records: Vec<u8> = self.pax.iter().flat_map(encode).collect();
             write_extension(Header::new_ustar(), EntryType::XHeader, &records, out)?;
         }
-        let size = self.content.map_or(Ok(0), Content::size)?;
-        self.header.set_size(size);
+        self.header.set_size(self.size()?);
         self.header.set_cksum();
-        out.write_all(self.header.as_bytes())?;
-        if let Some(content) = self.content {
-            io::copy(&mut content.open()?, out)?;
-        }
-        pad(size, out)
+        headers.extend(self.header.as_bytes());
+        Ok(headers)
     }
 
     /// Returns whether it fits. `Header::set_path` would drop a leading `./`.
@@ -157,10 +166,9 @@ fn write_extension(
     header.set_cksum();
     out.write_all(header.as_bytes())?;
     out.write_all(bytes)?;
-    pad(bytes.len() as u64, out)
+    out.write_all(padding(bytes.len() as u64))
 }
 
-fn pad(size: u64, out: &mut dyn Write) -> io::Result<()> {
-    let zeros = [0; BLOCK as usize];
-    out.write_all(&zeros[..(size.next_multiple_of(BLOCK) - size) as usize])
+fn padding(size: u64) -> &'static [u8] {
+    &[0; BLOCK as usize][..(size.next_multiple_of(BLOCK) - size) as usize]
 }

@@ -4,14 +4,15 @@
 //! member, whose headers carry the mode and the time.
 
 use std::fs::File;
-use std::io::{self, BufReader, BufWriter, Seek, Write};
+use std::io::{self, BufReader, BufWriter, Read, Seek, Write};
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use zip::{DateTime, ZipArchive, ZipWriter};
 
 use crate::package::content::{BUFFER, Content};
-use crate::package::format::deflate::{Deflater, Totals};
+use crate::package::format::compression::Recoder;
+use crate::package::format::deflate::{Deflater, Framing, Splicer, Totals};
 use crate::package::format::unpack::Reported;
 use crate::progress::Progress;
 
@@ -39,12 +40,24 @@ pub(super) struct Attributes {
 }
 
 impl Deflated {
-    pub fn new(content: &Content, path: &Path, progress: &dyn Progress) -> io::Result<Self> {
+    /// `old` is the deflate stream that it replaces, if there is one.
+    pub fn new(
+        content: &Content,
+        old: Option<impl Read>,
+        path: &Path,
+        progress: &dyn Progress,
+    ) -> io::Result<Self> {
         let mut out = BufWriter::with_capacity(BUFFER, File::create_new(path)?);
         out.write_all(&LOCAL_HEADER)?;
         let mut deflater = Deflater::new(&mut out);
-        let source = Reported(content.open()?, progress);
-        io::copy(&mut BufReader::with_capacity(BUFFER, source), &mut deflater)?;
+        let mut source = Reported(content.open()?, progress);
+        match old {
+            Some(old) => {
+                let old = BufReader::with_capacity(BUFFER, old);
+                Splicer::new(old, Framing::Bare, &mut deflater).replace(u64::MAX, &mut source)?;
+            }
+            None => _ = io::copy(&mut BufReader::with_capacity(BUFFER, source), &mut deflater)?,
+        }
         let totals = deflater.finish()?;
         out.flush()?;
         let path = path.to_owned();

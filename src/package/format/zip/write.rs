@@ -12,6 +12,7 @@ use zip::{CompressionMethod, System, ZipWriter};
 
 use super::deflated::{Attributes, Deflated};
 use super::{Archive, Zip};
+use crate::package::EntryId;
 use crate::package::content::{BUFFER, Content};
 use crate::package::format::Writing;
 use crate::package::revision::{Added, AddedKind, Change};
@@ -23,40 +24,54 @@ const REGULAR_FILE: u32 = 0o100_000;
 /// The finished files, compressed, by their paths. The three copies of a library in a wheel share one.
 pub(super) type Prepared = OnceLock<BTreeMap<Box<Path>, Deflated>>;
 
+/// A finished file that is to be compressed.
+struct Task<'a> {
+    content: &'a Content,
+    /// The member that it replaces. A private copy has none.
+    old: Option<EntryId>,
+}
+
 pub(super) fn prepare(zip: &Zip, job: &Writing) -> io::Result<()> {
-    let mut contents: BTreeMap<&Path, &Content> = BTreeMap::new();
+    let mut tasks: BTreeMap<&Path, Task> = BTreeMap::new();
     for (id, entry) in job.package.entries.iter_enumerated() {
-        let Some(change) = job.revision.of(&entry.path) else {
-            continue;
-        };
-        if zip.archive.0.by_index_data(id.index())?.compression() == CompressionMethod::Stored {
-            continue;
-        }
-        for content in new_files(change) {
-            contents.extend(content.path().map(|path| (path, content)));
+        if let Some(change) = job.revision.of(&entry.path)
+            && zip.archive.0.by_index_data(id.index())?.compression() == CompressionMethod::Deflated
+        {
+            for task in tasks_of(change, id) {
+                tasks.extend(task.content.path().map(|path| (path, task)));
+            }
         }
     }
     let progress = job.staging.progress;
-    let sizes = contents.values().map(|content| content.size());
+    let sizes = tasks.values().map(|task| task.content.size());
     progress.begin("packing", sizes.sum::<io::Result<u64>>()?);
-    let contents: Vec<_> = contents.into_iter().collect();
-    let deflated = contents.into_par_iter().map(|(path, content)| {
-        let deflated = Deflated::new(content, &path.with_extension("zip"), progress)?;
+    let deflated = Vec::from_iter(tasks).into_par_iter().map(|(path, task)| {
+        let Archive(mut source) = zip.archive.clone();
+        let old = task
+            .old
+            .map(|id| source.by_index_raw(id.index()))
+            .transpose()?;
+        let deflated = Deflated::new(task.content, old, &path.with_extension("zip"), progress)?;
         Ok((path.into(), deflated))
     });
     _ = zip.prepared.set(deflated.collect::<io::Result<_>>()?);
     Ok(())
 }
 
-fn new_files(change: &Change) -> Vec<&Content> {
-    let mut contents = Vec::new();
-    contents.extend(change.content.as_deref().filter(|_| !change.is_link));
-    for added in &change.added {
-        if matches!(added.kind, AddedKind::Copy { .. }) {
-            contents.push(&*added.content);
+fn tasks_of(change: &Change, id: EntryId) -> Vec<Task<'_>> {
+    let mut tasks = Vec::new();
+    if let Some(content) = change.content.as_deref().filter(|_| !change.is_link) {
+        tasks.push(Task {
+            content,
+            old: Some(id),
+        });
+    }
+    for Added { content, kind, .. } in &change.added {
+        if matches!(kind, AddedKind::Copy { .. }) {
+            tasks.push(Task { content, old: None });
         }
     }
-    contents
+    tasks
 }
 
 pub(super) fn write(zip: &Zip, job: &Writing, file: File) -> io::Result<()> {

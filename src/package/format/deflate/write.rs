@@ -9,24 +9,29 @@ use std::thread::JoinHandle;
 
 use flate2::{Compress, FlushCompress, Status};
 
+use super::WINDOW;
+
 const PIECE: usize = 1 << 20;
-/// How far back deflate can refer.
-const WINDOW: usize = 32 << 10;
 /// Each piece in flight holds about 2 MB.
 const MOST_THREADS: usize = 16;
 
-pub(super) struct Deflater<W> {
+pub(in crate::package::format) struct Deflater<W> {
     out: W,
     /// The dictionary, and then the piece that is being filled.
     buffer: Vec<u8>,
     dictionary: usize,
-    in_flight: VecDeque<JoinHandle<io::Result<Vec<u8>>>>,
+    in_flight: VecDeque<Piece>,
     checksum: crc32fast::Hasher,
     totals: Totals,
 }
 
+enum Piece {
+    Compressing(JoinHandle<io::Result<Vec<u8>>>),
+    Ready(Vec<u8>),
+}
+
 #[derive(Default, Clone, Copy)]
-pub(super) struct Totals {
+pub(in crate::package::format) struct Totals {
     pub crc32: u32,
     pub size: u64,
     pub compressed: u64,
@@ -52,16 +57,44 @@ impl<W: Write> Deflater<W> {
         Ok(self.totals)
     }
 
+    /// Whether these are the latest plain bytes. It knows of no more than the window.
+    pub(super) fn ends_with(&self, plain: &[u8]) -> bool {
+        self.buffer.ends_with(plain)
+    }
+
+    /// Writes `plain` as the blocks `compressed`, which must mean that here, and end on a whole byte.
+    pub(super) fn write_compressed(&mut self, plain: &[u8], compressed: &[u8]) -> io::Result<()> {
+        if self.buffer.len() > self.dictionary {
+            self.start_piece()?;
+        }
+        self.make_room()?;
+        self.in_flight.push_back(Piece::Ready(compressed.to_vec()));
+        self.count(plain);
+        self.buffer.extend(window_of(plain));
+        self.buffer = window_of(&self.buffer).to_vec();
+        self.dictionary = self.buffer.len();
+        Ok(())
+    }
+
+    fn count(&mut self, plain: &[u8]) {
+        self.checksum.update(plain);
+        self.totals.size += plain.len() as u64;
+    }
+
+    /// It leaves one more piece in flight than there are cores, so that none idles while the oldest is awaited.
+    fn make_room(&mut self) -> io::Result<()> {
+        self.wait_until(rayon::current_num_threads().min(MOST_THREADS))
+    }
+
     fn start_piece(&mut self) -> io::Result<()> {
-        // One more than there are cores, so that none idles while the oldest piece is awaited.
-        self.wait_until(rayon::current_num_threads().min(MOST_THREADS))?;
+        self.make_room()?;
         let mut next = Vec::with_capacity(WINDOW + PIECE);
-        next.extend(&self.buffer[self.buffer.len() - WINDOW..]);
+        next.extend(window_of(&self.buffer));
+        let dictionary = std::mem::replace(&mut self.dictionary, next.len());
         let piece = std::mem::replace(&mut self.buffer, next);
-        let dictionary = std::mem::replace(&mut self.dictionary, WINDOW);
         let thread = std::thread::Builder::new()
             .spawn(move || compress(&piece, dictionary, FlushCompress::Sync))?;
-        self.in_flight.push_back(thread);
+        self.in_flight.push_back(Piece::Compressing(thread));
         Ok(())
     }
 
@@ -70,7 +103,12 @@ impl<W: Write> Deflater<W> {
         while self.in_flight.len() > left
             && let Some(oldest) = self.in_flight.pop_front()
         {
-            let piece = oldest.join().unwrap_or(Err(io::ErrorKind::Other.into()))?;
+            let piece = match oldest {
+                Piece::Compressing(thread) => {
+                    thread.join().unwrap_or(Err(io::ErrorKind::Other.into()))?
+                }
+                Piece::Ready(piece) => piece,
+            };
             self.emit(&piece)?;
         }
         Ok(())
@@ -90,8 +128,7 @@ impl<W: Write> Write for Deflater<W> {
         let room = self.dictionary + PIECE - self.buffer.len();
         let taken = &bytes[..bytes.len().min(room)];
         self.buffer.extend(taken);
-        self.checksum.update(taken);
-        self.totals.size += taken.len() as u64;
+        self.count(taken);
         Ok(taken.len())
     }
 
@@ -99,6 +136,10 @@ impl<W: Write> Write for Deflater<W> {
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
     }
+}
+
+fn window_of(plain: &[u8]) -> &[u8] {
+    &plain[plain.len().saturating_sub(WINDOW)..]
 }
 
 fn compress(buffer: &[u8], dictionary: usize, flush: FlushCompress) -> io::Result<Vec<u8>> {

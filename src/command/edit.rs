@@ -174,8 +174,7 @@ impl EditJob {
             catalogue,
         };
         if let Some(options) = &self.fuse {
-            let hide = |request: &Request, set: &Set| planning.run(request, set, |_| {});
-            return fusion::plan(&request, options, set, loader, &hide);
+            return fusion::plan(&request, options, set, loader, &planning);
         }
         let start_copies =
             |draft: &Draft| draft.copies().for_each(|member| maker.start_copy(member));

@@ -9,6 +9,7 @@ use super::destination::Target;
 use super::placing::Placing;
 use crate::edit::FileId;
 use crate::error::Result;
+use crate::fusion;
 use crate::loader::{Binary, Loader, Members, PlannedTree};
 use crate::origin::Catalogue;
 use crate::package::{Arrangement, Depth, Entries, Inputs, Kind};
@@ -154,6 +155,22 @@ impl Planning<'_> {
             );
         }
         tree
+    }
+}
+
+impl fusion::Planning for Planning<'_> {
+    fn run(&self, request: &Request, set: &Set) -> Result<Proven> {
+        Planning::run(self, request, set, |_| {})
+    }
+
+    fn as_planned(
+        &self,
+        request: &Request,
+        set: &Set,
+        plan: &Plan,
+        binaries: &IndexVec<FileId, Binary>,
+    ) -> Result<Loader> {
+        Planning::as_planned(self, request, set, plan, binaries)
     }
 }
 

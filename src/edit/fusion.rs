@@ -68,6 +68,12 @@ pub struct Global {
     pub versym: u16,
 }
 
+impl Global {
+    pub fn is_defined(&self) -> bool {
+        self.entry.st_shndx != object::elf::SHN_UNDEF
+    }
+}
+
 impl Fusion {
     #[inline]
     pub fn target(&self, source: PartSymbol, usage: Use) -> Target {

@@ -12,6 +12,7 @@ mod limits;
 mod linkage;
 mod names;
 mod parts;
+mod proof;
 mod state;
 mod takers;
 
@@ -25,9 +26,9 @@ use oxc_index::IndexVec;
 use crate::edit::{Fate, FileId, Fusion, Part, PartId};
 use crate::elf::{Image, Symbol};
 use crate::error::{Error, Result};
-use crate::loader::{Loader, Process};
+use crate::loader::{Binary, Loader, Process};
 use crate::plan::{self, FilePlan, Plan, Request, Set};
-use crate::prove::{PlanAndProve, Proven};
+use crate::prove::Proven;
 use crate::remark::Remark;
 use crate::text::Text;
 use parts::Parts;
@@ -55,6 +56,9 @@ pub enum Refusal {
         library: Text,
         users: Vec<Text>,
     },
+    /// The one search path of the fused file would lead to another file, or to none.
+    LosesLibrary(Text),
+    LosesSymbol(Vec<u8>),
     /// The file and `other` call one another, and both use `library`.
     SharedState {
         other: Text,
@@ -72,16 +76,33 @@ pub enum Warning {
         library: Text,
         root: Text,
     },
+    /// Names that get another definition than after `hide`.
+    Rebound(Vec<Vec<u8>>),
     /// Functions that no dependency defines.
     BoundAtLoad(Vec<Vec<u8>>),
     /// The file has selected symbols, but takes no library in.
     LeftAsItIs,
 }
 
+/// What `fuse` asks of the command, which knows where files will be written.
+pub trait Planning {
+    /// `hide`'s plan for a set, corrected and proven.
+    fn run(&self, request: &Request, set: &Set) -> Result<Proven>;
+
+    /// A loader that sees a plan's files as they will be written.
+    fn as_planned(
+        &self,
+        request: &Request,
+        set: &Set,
+        plan: &Plan,
+        binaries: &IndexVec<FileId, Binary>,
+    ) -> Result<Loader>;
+}
+
 struct Planner<'a> {
     request: &'a Request,
     set: &'a Set,
-    hide: PlanAndProve<'a>,
+    planning: &'a dyn Planning,
     /// Every member answers to its name.
     among_members: &'a Loader,
     warnings: Vec<Remark>,
@@ -93,7 +114,7 @@ pub fn plan(
     options: &Options,
     set: &Set,
     loader: &Loader,
-    hide: PlanAndProve,
+    planning: &dyn Planning,
 ) -> Result<Proven> {
     let request = &Request {
         allows_two_copies: true,
@@ -103,41 +124,28 @@ pub fn plan(
     let mut planner = Planner {
         request,
         set,
-        hide,
+        planning,
         among_members,
         warnings: Vec::new(),
     };
-    let takers::Hidden {
+    let Proven {
         plan: hidden,
         proof,
-        members,
     } = planner.hide_for_takers(options)?;
-
-    let mut files: IndexVec<FileId, FilePlan> = set
-        .members
-        .iter()
-        .cloned()
-        .map(FilePlan::unchanged)
-        .collect();
-    let mut fusions = Vec::new();
-    for (file, &member) in hidden.files.iter().zip(&members) {
-        let parts = parts::of(file, &hidden);
-        if parts.len() > 1 {
-            fusions.push((member, parts));
-        } else {
-            files[member] = file.clone();
-        }
+    let fusions = parts::of_all(&hidden);
+    if fusions.is_empty() {
+        return Ok(Proven {
+            plan: hidden,
+            proof,
+        });
     }
+
+    let mut plan = without_copies(&hidden, set);
     let shared = names_of_others(&hidden, &fusions);
-    for (member, parts) in &fusions {
-        files[*member] = planner.fuse(parts, &hidden, &shared)?;
+    for (user, parts) in &fusions {
+        plan.files[*user] = planner.fuse(parts, &hidden, &shared)?;
     }
-
-    let mut plan = Plan::unchanged(set);
-    plan.files = files;
-    plan.tags = hidden.tags;
-    plan.notes = hidden.notes;
-    plan.warnings = hidden.warnings;
+    planner.prove(&hidden, &plan)?;
     if !plan.files.iter().any(shows_tag) {
         plan.tags.clear();
     }
@@ -145,15 +153,36 @@ pub fn plan(
     Ok(Proven { plan, proof })
 }
 
+/// A separation goes on naming the members that it parts.
+fn without_copies(hidden: &Plan, set: &Set) -> Plan {
+    let mut plan = Plan::unchanged(set);
+    plan.files = hidden
+        .files
+        .iter()
+        .take(set.members.len())
+        .cloned()
+        .collect();
+    plan.tags.clone_from(&hidden.tags);
+    plan.notes.clone_from(&hidden.notes);
+    plan.warnings.clone_from(&hidden.warnings);
+    for mut separation in hidden.separations.iter().cloned() {
+        for side in &mut separation.sides {
+            side.retain(|place| place.file < set.members.len());
+        }
+        separation.sides.retain(|side| !side.is_empty());
+        if separation.sides.len() > 1 {
+            plan.separations.push(separation);
+        }
+    }
+    plan
+}
+
 /// The tagged names of the files that are no part of any fusion. A plugin that is edited in the
 /// same run goes on taking them from the fused file.
 fn names_of_others(hidden: &Plan, fusions: &[(FileId, Parts)]) -> HashSet<Vec<u8>> {
     let mut names = HashSet::default();
-    for file in hidden.files.iter().filter(|file| !file.private) {
-        if fusions
-            .iter()
-            .any(|(_, parts)| std::ptr::eq(parts[PartId::USER], file))
-        {
+    for (id, file) in hidden.files.iter_enumerated() {
+        if file.private || fusions.iter().any(|(user, _)| *user == id) {
             continue;
         }
         let image = &file.member.image;
@@ -181,7 +210,7 @@ impl<'a> Planner<'a> {
         }
         let process = self.process_of(&user.member)?;
         let linkage = linkage::merge(parts, hidden, self.set);
-        let names = names::resolve(parts, &linkage, shared, process.musl);
+        let names = names::resolve(parts, &linkage, shared, &process);
         let mut fusion = Fusion {
             parts: IndexVec::new(),
             globals: names.globals,
@@ -213,10 +242,6 @@ impl<'a> Planner<'a> {
             .any(|part| is_never_unloaded(&part.member.image));
         fused.edits.fusion = Some(Arc::new(fusion));
         Ok(fused)
-    }
-
-    fn hide(&self, request: &Request, set: &Set) -> Result<Proven> {
-        (self.hide)(request, set)
     }
 
     /// An archive's libLLVM is read from a temporary file, whose path means nothing to the user.

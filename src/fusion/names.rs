@@ -13,8 +13,10 @@ use oxc_index::{IndexVec, index_vec};
 
 use super::parts::{self, Parts};
 use crate::edit::{Fate, Global, GlobalId, PartId, PartSymbol, Target};
-use crate::elf::{Key, Linkage, Symbol, SymbolId, Use, VERSYM_GLOBAL, VERSYM_HIDDEN, Version};
-use crate::loader::{View, Wanted};
+use crate::elf::{
+    Image, Key, Linkage, Symbol, SymbolId, Use, VERSYM_GLOBAL, VERSYM_HIDDEN, Version,
+};
+use crate::loader::{Process, View, Wanted};
 use crate::plan::FilePlan;
 
 /// Older linkers export these from every library. A part's would say nothing true of the file.
@@ -40,6 +42,10 @@ struct Resolver<'a> {
     /// The tagged names that a file other than the parts has too.
     shared: &'a HashSet<Vec<u8>>,
     musl: bool,
+    /// What the user loads today, in the order of lookup.
+    scope: Vec<&'a Image>,
+    /// The parts' definitions that an earlier dependency's hides today.
+    shadowed: HashSet<PartSymbol>,
     /// The index of each version that the fused file needs of another.
     needed: HashMap<Version<'a>, u16>,
     globals: IndexVec<GlobalId, Global>,
@@ -52,12 +58,19 @@ pub(super) fn resolve(
     parts: &Parts,
     linkage: &Linkage,
     shared: &HashSet<Vec<u8>>,
-    musl: bool,
+    today: &Process,
 ) -> Names {
+    let musl = today.musl;
     let mut resolver = Resolver {
         parts,
         shared,
         musl,
+        scope: today.loads[0]
+            .list
+            .iter()
+            .map(|&object| today.image(object))
+            .collect(),
+        shadowed: HashSet::default(),
         needed: HashMap::default(),
         globals: IndexVec::new(),
         exports: HashMap::default(),
@@ -97,20 +110,18 @@ impl<'a> Resolver<'a> {
                     continue;
                 }
                 let name = file.edits.name(&symbol);
-                let versym = if part == PartId::USER {
-                    symbol.versym
-                } else if symbol.is_compat()
-                    || !image.is_export(&symbol)
-                    || taken.contains(&name)
-                    || LINKERS_MARKS.contains(&symbol.name)
-                {
-                    continue;
-                } else {
-                    VERSYM_GLOBAL
-                };
                 let source = PartSymbol {
                     part,
                     symbol: index,
+                };
+                let is_users = part == PartId::USER;
+                if !is_users && (taken.contains(&name) || !self.stays_public(source, &symbol)) {
+                    continue;
+                }
+                let versym = if is_users {
+                    symbol.versym
+                } else {
+                    VERSYM_GLOBAL
                 };
                 let global = self.globals.push(Global {
                     name: name.to_vec(),
@@ -122,6 +133,40 @@ impl<'a> Resolver<'a> {
                 taken.insert(name);
             }
         }
+    }
+
+    /// Whether the fused file is to export a public definition of a linked-in part.
+    fn stays_public(&mut self, source: PartSymbol, symbol: &Symbol) -> bool {
+        let image = &*self.parts[source.part].member.image;
+        if symbol.is_compat() || !image.is_export(symbol) || LINKERS_MARKS.contains(&symbol.name) {
+            return false;
+        }
+        let key = Key::new(symbol.name);
+        let Some(rival) = self
+            .scope
+            .iter()
+            .position(|other| other.defines(&key) && !self.is_part(other))
+        else {
+            return true;
+        };
+        // Only its version keeps libbsd's `arc4random` from taking the place of libc's.
+        if image.version(symbol.versym).node().is_some() {
+            return symbol.is_vague();
+        }
+        // The user needs libc and then the part, so libc's `strlcpy` wins, and must go on winning.
+        let is_shadowed = !self.scope[..rival]
+            .iter()
+            .any(|other| is_same_file(other, image));
+        if is_shadowed {
+            self.shadowed.insert(source);
+        }
+        !is_shadowed
+    }
+
+    fn is_part(&self, image: &Image) -> bool {
+        self.parts
+            .iter()
+            .any(|part| is_same_file(&part.member.image, image))
     }
 
     /// Whether its name is tagged, and no other file has it.
@@ -174,6 +219,9 @@ impl<'a> Resolver<'a> {
             self.definition(source)
         };
         // `memcpy@GLIBC_2.14` stays that lookup, even where a part has a `memcpy`.
+        if found.is_some_and(|found| self.shadowed.contains(&found)) && !is_own {
+            return Target::Global(self.import(source, &wanted, needed.unwrap_or(VERSYM_GLOBAL)));
+        }
         if let Some(mut found) = found.filter(|_| is_private || needed.is_none()) {
             if is_referenced {
                 found = self.through_unique_table(found);
@@ -240,11 +288,20 @@ impl<'a> Resolver<'a> {
     fn import(&mut self, source: PartSymbol, wanted: &Symbol<'a>, versym: u16) -> GlobalId {
         let name = self.parts[source.part].edits.name(wanted);
         let mut entry = wanted.entry.clone();
+        if wanted.is_defined() {
+            let kind = if wanted.is_function() {
+                elf::STT_FUNC
+            } else {
+                wanted.kind()
+            };
+            entry.st_info = elf::STB_GLOBAL | kind;
+            entry.st_shndx = elf::SHN_UNDEF;
+        }
         entry.st_value = 0;
         entry.st_size = 0;
         let key = (name, versym);
         if let Some(&global) = self.imports.get(&key) {
-            if !wanted.is_vague() {
+            if entry.st_info.st_bind() != elf::STB_WEAK {
                 self.globals[global].entry = entry;
             }
             return global;
@@ -259,6 +316,10 @@ impl<'a> Resolver<'a> {
         self.imports.insert(key, global);
         global
     }
+}
+
+fn is_same_file(one: &Image, other: &Image) -> bool {
+    one.file.inode() == other.file.inode()
 }
 
 fn view(file: &FilePlan) -> View<'_> {

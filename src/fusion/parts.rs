@@ -3,7 +3,7 @@
 use oxc_index::{IndexVec, index_vec};
 
 use super::linkage::home;
-use crate::edit::PartId;
+use crate::edit::{FileId, PartId};
 use crate::plan::{FilePlan, Plan};
 use crate::text::{file_name, path_of};
 
@@ -24,6 +24,22 @@ pub(super) fn of<'a>(user: &'a FilePlan, plan: &'a Plan) -> Parts<'a> {
         }
     }
     parts
+}
+
+/// The parts of each library that needs a private copy, and is none.
+pub(super) fn of_all(plan: &Plan) -> Vec<(FileId, Parts<'_>)> {
+    let mut all = Vec::new();
+    for (id, user) in plan
+        .files
+        .iter_enumerated()
+        .filter(|(_, file)| !file.private && !file.is_unchanged())
+    {
+        let parts = of(user, plan);
+        if parts.len() > 1 {
+            all.push((id, parts));
+        }
+    }
+    all
 }
 
 /// A package may hold the same library in two folders. The one beside the user is meant.

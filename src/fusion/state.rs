@@ -10,7 +10,7 @@ use foldhash::HashSet;
 use super::parts::{self, Parts};
 use super::{Planner, Refusal, Warning};
 use crate::edit::PartId;
-use crate::elf::{Image, Inode, Key};
+use crate::elf::{Inode, Key};
 use crate::error::Result;
 use crate::loader::{ObjectId, Process};
 use crate::plan::Plan;
@@ -19,16 +19,14 @@ use crate::text::{Text, show};
 
 impl Planner<'_> {
     pub(super) fn refuse_split_state(&mut self, hidden: &Plan) -> Result<()> {
-        let users = hidden.files.iter().filter(|file| !file.private);
-        let mut fusions: Vec<Parts> = users.map(|user| parts::of(user, hidden)).collect();
-        fusions.retain(|parts| parts.len() > 1);
+        let fusions = parts::of_all(hidden);
         if fusions.is_empty() {
             return Ok(());
         }
         let mut judged = HashSet::default();
         for root in &self.set.members {
             let process = self.process_of(root)?;
-            for fusion in &fusions {
+            for (_, fusion) in &fusions {
                 self.judge(fusion, &process, &mut judged)?;
             }
         }
@@ -42,12 +40,12 @@ impl Planner<'_> {
         process: &Process,
         judged: &mut HashSet<[Inode; 2]>,
     ) -> Result<()> {
-        let Some(user) = object_of(process, &fusion[PartId::USER].member.image) else {
+        let Some(user) = process.object_of(&fusion[PartId::USER].member.image) else {
             return Ok(());
         };
         let parts: Vec<ObjectId> = fusion
             .iter()
-            .filter_map(|part| object_of(process, &part.member.image))
+            .filter_map(|part| process.object_of(&part.member.image))
             .collect();
         for other in process
             .objects
@@ -89,12 +87,6 @@ impl Planner<'_> {
         let object = &process.objects[id];
         show(self.label_of(&object.image).unwrap_or(&object.path))
     }
-}
-
-fn object_of(process: &Process, image: &Image) -> Option<ObjectId> {
-    process
-        .objects
-        .position(|object| object.image.file.inode() == image.file.inode())
 }
 
 /// Whether `caller` imports anything that `callee` defines.

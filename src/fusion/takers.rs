@@ -5,20 +5,13 @@ use crate::edit::FileId;
 use crate::error::{Error, Result};
 use crate::name::Glob;
 use crate::plan::{Edit, Member, Plan, Request, Setting};
-use crate::prove::{Proof, Proven};
+use crate::prove::Proven;
 use crate::remark::Remark;
 use crate::text::{bytes_of, file_name, show};
 
-/// `hide`'s plan for some of the members. Its private copies all come after those.
-pub(super) struct Hidden {
-    pub plan: Plan,
-    pub proof: Proof,
-    /// Each one's place in the whole set.
-    pub members: Vec<FileId>,
-}
-
 impl Planner<'_> {
-    pub(super) fn hide_for_takers(&mut self, options: &Options) -> Result<Hidden> {
+    /// A plan for the whole set, in which only the takers change. Its private copies follow the members.
+    pub(super) fn hide_for_takers(&mut self, options: &Options) -> Result<Proven> {
         if !options.into.is_empty() {
             return self.hide_only(self.request, self.named(&options.into)?);
         }
@@ -30,30 +23,27 @@ impl Planner<'_> {
             .all(|member| member.setting == Setting::Loose);
         // In a folder, what `hide` has against editing clang is no reason not to fuse comgr.
         let force = self.request.force || !is_loose;
-        let Proven {
-            plan: survey,
-            proof,
-        } = self.hide(
+        let proven = self.planning.run(
             &Request {
                 force,
                 ..self.request.clone()
             },
             self.set,
         )?;
+        let survey = &proven.plan;
         if is_loose && all.iter().all(|&member| !survey.files[member].private) {
-            self.refuse_split_state(&survey)?;
-            return Ok(Hidden {
-                plan: survey,
-                proof,
-                members: all,
-            });
+            self.refuse_split_state(survey)?;
+            return Ok(proven);
         }
-        let users = self.users(&survey);
+        let users: Vec<FileId> = parts::of_all(survey)
+            .iter()
+            .map(|(user, _)| *user)
+            .collect();
         if users.is_empty() {
             return self.hide_only(self.request, all);
         }
         let mut members = Vec::new();
-        let sole_user = self.sole_user(&users, &survey)?;
+        let sole_user = self.sole_user(&users, survey)?;
         for member in all {
             let file = &survey.files[member];
             if file.private {
@@ -66,7 +56,7 @@ impl Planner<'_> {
                     .push(Remark::about(&file.member.label, Warning::LeftAsItIs));
             }
         }
-        let request = self.with_private_members(&members, &survey);
+        let request = self.with_private_members(&members, survey);
         self.hide_only(&request, members)
     }
 
@@ -88,16 +78,6 @@ impl Planner<'_> {
         named.sort_unstable();
         named.dedup();
         Ok(named)
-    }
-
-    /// The members that need a private copy, and are none.
-    fn users(&self, survey: &Plan) -> Vec<FileId> {
-        let mut users: Vec<FileId> = self.set.members.indices().collect();
-        users.retain(|&member| {
-            let file = &survey.files[member];
-            !file.private && parts::of(file, survey).len() > 1
-        });
-        users
     }
 
     /// The one library among the users in folders and archives. Their programs keep the shared
@@ -148,15 +128,15 @@ impl Planner<'_> {
         request
     }
 
-    fn hide_only(&mut self, request: &Request, members: Vec<FileId>) -> Result<Hidden> {
+    fn hide_only(&mut self, request: &Request, members: Vec<FileId>) -> Result<Proven> {
         let set = self.set.subset(&members);
-        let outcome = self.hide(request, &set);
+        let outcome = self.planning.run(request, &set);
         // Even a plan that is refused shows which libraries are private.
         let forced;
         let plan = match &outcome {
             Ok(proven) => &proven.plan,
             Err(_) => {
-                forced = self.hide(
+                forced = self.planning.run(
                     &Request {
                         force: true,
                         ..request.clone()
@@ -175,11 +155,9 @@ impl Planner<'_> {
         }
         self.refuse_split_state(plan)?;
         let Proven { plan, proof } = outcome?;
-        Ok(Hidden {
-            plan,
-            proof,
-            members,
-        })
+        let mut whole = Plan::unchanged(self.set);
+        whole.absorb(plan);
+        Ok(Proven { plan: whole, proof })
     }
 }
 

@@ -53,6 +53,16 @@ impl Problem for Refusal {
                     quote(&users[0])
                 ),
             ),
+            Self::LosesLibrary(library) => Explanation::new(
+                format!(
+                    "once fused it would no longer load {library}: its parts' search paths do not work as one"
+                ),
+                USE_HIDE,
+            ),
+            Self::LosesSymbol(name) => Explanation::new(
+                format!("once fused, nothing would define {}", readable(name)),
+                USE_HIDE,
+            ),
             Self::SharedState { other, library } => Explanation::new(
                 format!(
                     "it and {other} both use {library}, and one calls the other: each would get its own copy of \
@@ -73,6 +83,12 @@ impl fmt::Display for Warning {
                 f,
                 "it no longer shares {library} with {other}, so {root}, which loads both, must pass no object of \
                  {library} from one to the other"
+            ),
+            Self::Rebound(names) => write!(
+                f,
+                "its dependencies are searched in another order now, which gives another definition to {}, such as {}; `elfisolate hide` keeps the order",
+                count(names.len(), "name"),
+                readable(&names[0])
             ),
             Self::BoundAtLoad(names) => write!(
                 f,

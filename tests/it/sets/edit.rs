@@ -88,6 +88,15 @@ impl Edit {
         edit
     }
 
+    pub fn fusing(rng: &mut Rng, set: &Set, library: usize) -> Self {
+        let command = format!("elfisolate fuse --private lib{library}.so");
+        Self {
+            lines: with_inputs(rng, set, &command, None),
+            binds_self: false,
+            isolates_dep: false,
+        }
+    }
+
     fn isolation(&mut self, rng: &mut Rng, verb: &str) -> String {
         let selection = selection(rng);
         self.isolates_dep = ALL_OF_DEP.contains(&selection);

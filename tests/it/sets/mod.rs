@@ -31,10 +31,17 @@ const EDITS_IN_CI: u32 = 150;
 const EDITS_OF_A_SET: usize = 16;
 
 #[derive(Default)]
-struct Tally {
-    verdicts: BTreeMap<Verdict, u32>,
+struct Totals {
+    edits: Tally,
+    /// `fuse` edits only the file that takes a library in, so it may end what that shared with the others. It must say so.
+    fusions: Tally,
     sets: u32,
     unsound_sets: u32,
+}
+
+#[derive(Default)]
+struct Tally {
+    verdicts: BTreeMap<Verdict, u32>,
 }
 
 impl Tally {
@@ -42,29 +49,46 @@ impl Tally {
         self.verdicts.get(&verdict).copied().unwrap_or(0)
     }
 
-    fn edits(&self) -> u32 {
+    fn total(&self) -> u32 {
         self.verdicts.values().sum()
     }
 
-    fn print(&self) {
+    fn print(&self, what: &str) {
         println!(
-            "{} edits to {} sets: {} kept, {} changed with a warning, {} changed in silence, {} still cross, \
-             {} refused, {} uneditable. {} more sets did not link or run unedited.",
-            self.edits(),
-            self.sets,
+            "{} {what}: {} kept, {} changed with a warning, {} changed in silence, {} still cross, {} refused, {} uneditable",
+            self.total(),
             self.of(Verdict::Kept),
             self.of(Verdict::ChangedWithWarning),
             self.of(Verdict::ChangedInSilence),
             self.of(Verdict::StillCrosses),
             self.of(Verdict::Refused),
             self.of(Verdict::Uneditable),
-            self.unsound_sets,
         );
+    }
+
+    /// Edit `n` is made in the folder `STEM-n`.
+    fn add(&mut self, built: &BuiltSet, tool: &Path, edits: &[Edit], stem: &Path) {
+        let place = |index: usize| PathBuf::from(format!("{}-{index}", stem.display()));
+        let judgements: Vec<_> = (0..edits.len())
+            .into_par_iter()
+            .map(|index| built.judge(tool, &edits[index], &place(index)))
+            .collect();
+        for (index, judgement) in judgements.into_iter().enumerate() {
+            if let Some(judgement) = judgement {
+                *self.verdicts.entry(judgement.verdict).or_default() += 1;
+                if judgement.verdict != Verdict::Kept {
+                    println!("{:?}: {}", judgement.verdict, place(index).display());
+                    println!("{}\n{}", edits[index].lines, judgement.evidence);
+                    continue;
+                }
+            }
+            fs::remove_dir_all(place(index)).unwrap();
+        }
     }
 }
 
 /// A set and its edits follow from the seed and its number alone.
-fn try_set(sandbox: &Sandbox, tool: &Path, number: u32, tally: &mut Tally) {
+fn try_set(sandbox: &Sandbox, tool: &Path, number: u32, totals: &mut Totals) {
     let seed = number_in("ELFISOLATE_SEED").unwrap_or(1);
     let mut rng = Rng::with_seed(u64::from(seed) << 32 | u64::from(number));
     let set = Set::generate(&mut rng);
@@ -76,34 +100,23 @@ fn try_set(sandbox: &Sandbox, tool: &Path, number: u32, tally: &mut Tally) {
                 "set {number} is unsound: {}",
                 why.lines().last().unwrap_or_default()
             );
-            tally.unsound_sets += 1;
+            totals.unsound_sets += 1;
             return;
         }
     };
-    tally.sets += 1;
+    totals.sets += 1;
 
-    let mut edits = Vec::new();
-    for index in 0..EDITS_OF_A_SET {
-        edits.push((
-            Edit::generate(&mut rng, &set),
-            folder.join(format!("edit{index}")),
-        ));
-    }
-    let judgements: Vec<_> = edits
-        .par_iter()
-        .map(|(edit, place)| built.judge(tool, edit, place))
+    let edits: Vec<Edit> = (0..EDITS_OF_A_SET)
+        .map(|_| Edit::generate(&mut rng, &set))
         .collect();
-    for ((edit, place), judgement) in edits.iter().zip(judgements) {
-        if let Some(judgement) = judgement {
-            *tally.verdicts.entry(judgement.verdict).or_default() += 1;
-            if judgement.verdict != Verdict::Kept {
-                println!("{:?}: {}", judgement.verdict, place.display());
-                println!("{}\n{}", edit.lines, judgement.evidence);
-                continue;
-            }
-        }
-        fs::remove_dir_all(place).unwrap();
-    }
+    totals.edits.add(&built, tool, &edits, &folder.join("edit"));
+    let libraries = set.fusible_libraries().into_iter();
+    let fusions: Vec<Edit> = libraries
+        .map(|library| Edit::fusing(&mut rng, &set, library))
+        .collect();
+    totals
+        .fusions
+        .add(&built, tool, &fusions, &folder.join("fusion"));
 }
 
 #[test]
@@ -121,21 +134,39 @@ fn an_edit_to_a_whole_set_changes_nothing_that_its_program_prints() {
     );
     assert!(foreign.status.success(), "{foreign:?}");
 
-    let mut tally = Tally::default();
+    let mut totals = Totals::default();
     if let Some(number) = number_in("ELFISOLATE_SET") {
-        try_set(&sandbox, &tool, number, &mut tally);
+        try_set(&sandbox, &tool, number, &mut totals);
     } else {
         let wanted = number_in("ELFISOLATE_EDITS").unwrap_or(EDITS_IN_CI);
         // The bound ends the run of a tool that edits nothing.
         for number in 0..wanted {
-            if tally.edits() < wanted {
-                try_set(&sandbox, &tool, number, &mut tally);
+            if totals.edits.total() < wanted {
+                try_set(&sandbox, &tool, number, &mut totals);
             }
         }
-        assert!(tally.edits() >= wanted, "too few edits changed a file");
+        assert!(
+            totals.edits.total() >= wanted,
+            "too few edits changed a file"
+        );
     }
-    tally.print();
-    if tally.of(Verdict::Kept) < tally.edits() && number_in("ELFISOLATE_EDITS").is_some() {
+    let Totals {
+        edits,
+        fusions,
+        sets,
+        unsound_sets,
+    } = totals;
+    println!("{sets} sets; {unsound_sets} more did not link or run unedited");
+    edits.print("edits");
+    fusions.print("fusions");
+    let is_by_hand = number_in("ELFISOLATE_EDITS")
+        .or(number_in("ELFISOLATE_SET"))
+        .is_some();
+    if is_by_hand
+        && [&edits, &fusions]
+            .iter()
+            .any(|tally| tally.of(Verdict::Kept) < tally.total())
+    {
         sandbox.keep();
     }
     for verdict in [
@@ -143,10 +174,10 @@ fn an_edit_to_a_whole_set_changes_nothing_that_its_program_prints() {
         Verdict::StillCrosses,
         Verdict::Uneditable,
     ] {
-        assert_eq!(tally.of(verdict), 0, "{verdict:?}");
+        assert_eq!(edits.of(verdict) + fusions.of(verdict), 0, "{verdict:?}");
     }
     assert!(
-        tally.of(Verdict::Kept) * 100 >= tally.edits() * 95,
+        edits.of(Verdict::Kept) * 100 >= edits.total() * 95,
         "under 95% were kept"
     );
 }

@@ -211,6 +211,19 @@ impl Set {
         libraries.map(|library| library.id).collect()
     }
 
+    /// Those that have one user, which is not the program.
+    pub fn fusible_libraries(&self) -> Vec<usize> {
+        let mut libraries = self.libraries();
+        libraries.retain(|library| {
+            let users = self
+                .members
+                .iter()
+                .filter(|member| member.needs.contains(library));
+            users.count() == 1 && !self.members[0].needs.contains(library)
+        });
+        libraries
+    }
+
     /// The program's arguments.
     pub fn steps(&self) -> Vec<String> {
         let mut steps = Vec::new();

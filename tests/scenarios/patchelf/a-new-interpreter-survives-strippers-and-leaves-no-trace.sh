@@ -11,6 +11,8 @@ for linker in bfd gold lld mold; do
         program input $'#include <stdio.h>\nint main(void) { puts("ran"); }' \
             -fuse-ld=$linker $kind -Wl,--dynamic-linker=/nowhere/stale-loader.so
         fails ./input
+        exits 1 elfisolate check input
+        says 'patchelf --set-interpreter LOADER input'
         cp input edited
         for interpreter in ld.so "$long" ./ld.so "$long"; do
             elfisolate patchelf --set-interpreter "$interpreter" edited

@@ -210,6 +210,16 @@ fn mixed_build(finding: &Finding, name: &[u8], why: Misdirection) -> Wording {
 }
 
 fn missing_library(user: &File, name: &[u8]) -> Wording {
+    if user.image.interpreter() == Some(name) {
+        return Wording::new(
+            format!("{} needs {}, which is not found", name_of(user), show(name)),
+            "that is its loader, which the kernel takes from this path alone",
+            format!(
+                "install it, give --sysroot DIR, or name another with `elfisolate patchelf --set-interpreter LOADER {}`",
+                quote_path(&user.label)
+            ),
+        );
+    }
     let path = match user.image.linkage.search_path() {
         Some(path) => format!("its search path is {}", show(path)),
         None => "it has no search path".into(),

@@ -6,7 +6,7 @@ source "$ROOT/tests/scenarios/proof/_fixtures.sh"
 opener
 clib libdep.so 'int f(void) { return 1; } int g(void) { return f(); }'
 clib libmid.so 'int f(void); int mid(void) { return f(); }' libdep.so -Wl,-rpath,"$ORIGIN"
-clib libtop.so 'int mid(void); int f(void) { return 2; } int api(void) { return mid(); }' libmid.so -Wl,-rpath,"$ORIGIN"
+clib libtop.so 'int mid(void); int spare; int f(void) { return 2; } int api(void) { return mid(); }' libmid.so -Wl,-rpath,"$ORIGIN"
 lazy_and_eager 2 ./opener local=./libtop.so api
 
 # A member's binding is kept.

@@ -3,7 +3,6 @@
 use object::elf;
 
 use super::admit::{self, Rejection};
-use super::lookup::When;
 use super::process::{ObjectId, Process};
 use super::view::View;
 use crate::elf::{Image, Use, VersionNeed};
@@ -100,11 +99,10 @@ impl Process<'_> {
             return false;
         }
         let view = self.view(id);
-        let scope = self.scope(id, When::AtLoad);
         for symbol in view.image.symbol_ids() {
             let versym = view.symbol(symbol).versym;
             if need.versions.iter().any(|version| version.index == versym)
-                && let Some(found) = self.bind(id, symbol, Use::Copy, &scope)
+                && let Some(found) = self.bind(id, symbol, Use::Copy)
                 && found.object == provider
             {
                 return true;

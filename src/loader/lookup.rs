@@ -19,10 +19,6 @@ use super::process::{Mode, ObjectId, Process};
 use super::view::View;
 use crate::elf::{Key, Reference, Symbol, SymbolId, Use};
 
-/// So many objects of the global scope are asked one by one, as the loader asks them. The rest are
-/// indexed, or each of 5,000 plugins would ask all those before it.
-const UNINDEXED: usize = 64;
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Definition {
     pub object: ObjectId,
@@ -54,15 +50,13 @@ pub struct Wanted<'a> {
     pub musl: bool,
 }
 
-/// By the hash of a name, the positions in the global scope of the objects that may have it.
-pub(super) struct GlobalIndex(HashMap<u32, SmallVec<[usize; 1]>>);
-
 impl Process<'_> {
     /// Where `id` looks.
     pub fn scope(&self, id: ObjectId, when: When) -> Vec<ObjectId> {
         let global = self.global[..self.global_len(id, when)].iter().copied();
         let mut seen = HashSet::default();
-        self.in_scope_order(id, global)
+        let list = self.loads[self.objects[id].load].list.iter().copied();
+        self.in_scope_order(id, global, list)
             .filter(|&id| seen.insert(id))
             .collect()
     }
@@ -74,19 +68,18 @@ impl Process<'_> {
         }
     }
 
-    fn in_scope_order(
+    /// `own` stands for the list of the load that brought `id` in.
+    fn in_scope_order<I: Iterator<Item = ObjectId> + Clone>(
         &self,
         id: ObjectId,
-        global: impl Iterator<Item = ObjectId> + Clone,
-    ) -> impl Iterator<Item = ObjectId> + Clone {
-        let list = self.loads[self.objects[id].load].list.as_slice();
-        let before = if self.is_deep(id) { list } else { &[] };
-        let after = if self.is_deep(id) { &[] } else { list };
-        before
-            .iter()
-            .copied()
-            .chain(global)
-            .chain(after.iter().copied())
+        global: I,
+        own: I,
+    ) -> std::iter::Chain<I, I> {
+        if self.is_deep(id) {
+            own.chain(global)
+        } else {
+            global.chain(own)
+        }
     }
 
     fn is_deep(&self, id: ObjectId) -> bool {
@@ -115,54 +108,24 @@ impl Process<'_> {
         usage: Use,
         when: When,
     ) -> Option<Definition> {
-        let global = &self.global[..self.global_len(requester, when)];
-        let indexed = if global.len() > UNINDEXED {
-            self.global_positions(key)
-        } else {
-            &[]
-        };
-        let first = global.iter().take(UNINDEXED).copied();
-        let rest = indexed
-            .iter()
-            .map_while(|&position| global.get(position).copied());
+        let load = &self.loads[self.objects[requester].load];
+        let global =
+            self.global_index
+                .candidates(self, &self.global, self.global_len(requester, when), key);
+        let own = load
+            .index
+            .candidates(self, &load.list, load.list.len(), key);
         self.lookup_among(
             requester,
             symbol,
             key,
             usage,
-            self.in_scope_order(requester, first.chain(rest)),
+            self.in_scope_order(requester, global, own),
         )
     }
 
-    fn global_positions(&self, key: &Key) -> &[usize] {
-        let index = self.global_index.get_or_init(|| {
-            let mut index = GlobalIndex(HashMap::default());
-            for (position, &id) in self.global.iter().enumerate().skip(UNINDEXED) {
-                let view = self.view(id);
-                for symbol in view.image.unnamed_symbols().filter(Symbol::is_findable) {
-                    index
-                        .0
-                        .entry(Key::gnu_hash(&view.name(symbol.index)))
-                        .or_default()
-                        .push(position);
-                }
-            }
-            index
-        });
-        index
-            .0
-            .get(&Key::gnu_hash(key.name))
-            .map_or(&[], SmallVec::as_slice)
-    }
-
-    /// The definition that a reference gets from a list of objects, with any edits of either side.
-    pub fn bind(
-        &self,
-        requester: ObjectId,
-        symbol: SymbolId,
-        usage: Use,
-        scope: &[ObjectId],
-    ) -> Option<Definition> {
+    /// The definition that a reference gets as its file is loaded, with any edits of either side.
+    pub fn bind(&self, requester: ObjectId, symbol: SymbolId, usage: Use) -> Option<Definition> {
         let view = self.view(requester);
         if view
             .edits
@@ -173,12 +136,13 @@ impl Process<'_> {
                 symbol,
             });
         }
-        self.lookup(
+        let name = view.name(symbol);
+        self.lookup_in_scope(
             requester,
             &view.symbol(symbol),
-            &Key::new(&view.name(symbol)),
+            &Key::new(&name),
             usage,
-            scope,
+            When::AtLoad,
         )
     }
 

@@ -7,6 +7,7 @@ mod admit;
 mod cache;
 mod disk;
 mod fault;
+mod index;
 mod lookup;
 mod members;
 mod planned;

@@ -2,7 +2,7 @@
 
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use indexmap::IndexSet;
@@ -10,7 +10,7 @@ use object::elf;
 use oxc_index::IndexVec;
 
 use super::disk::Content;
-use super::lookup::GlobalIndex;
+use super::index::ScopeIndex;
 use super::members::Asker;
 use super::search::{Found, Loader, Problem, Rejected, Search, Via};
 use super::system::{System, is_part_of_musl};
@@ -83,6 +83,7 @@ pub struct Load {
     pub list: Vec<ObjectId>,
     /// How much of the global scope there was when it was relocated.
     pub(super) global_len: usize,
+    pub(super) index: ScopeIndex,
 }
 
 pub struct Process<'a> {
@@ -102,7 +103,7 @@ pub struct Process<'a> {
     pub(super) by_request: HashMap<Vec<u8>, ObjectId>,
     by_soname: HashMap<Vec<u8>, ObjectId>,
     by_identity: HashMap<Identity, ObjectId>,
-    pub(super) global_index: OnceLock<GlobalIndex>,
+    pub(super) global_index: ScopeIndex,
 }
 
 impl<'a> Process<'a> {
@@ -121,7 +122,7 @@ impl<'a> Process<'a> {
             by_request: HashMap::default(),
             by_soname: HashMap::default(),
             by_identity: HashMap::default(),
-            global_index: OnceLock::new(),
+            global_index: ScopeIndex::default(),
         }
     }
 
@@ -267,7 +268,7 @@ impl<'a> Process<'a> {
     }
 
     /// `id`, the object that loaded it, and so on.
-    pub fn chain(&self, id: ObjectId) -> impl Iterator<Item = ObjectId> {
+    pub fn chain(&self, id: ObjectId) -> impl Iterator<Item = ObjectId> + Clone {
         std::iter::successors(Some(id), |&id| self.objects[id].loaded_by)
     }
 
@@ -290,11 +291,8 @@ impl<'a> Process<'a> {
         requester: ObjectId,
         name: &[u8],
     ) -> Option<Result<Found, Rejected>> {
-        let chain: Vec<_> = self
-            .chain(requester)
-            .map(|id| (id, &self.objects[id]))
-            .collect();
-        let outcome = self.search_for(name)?.run(&chain);
+        let chain = self.chain(requester).map(|id| (id, &self.objects[id]));
+        let outcome = self.search_for(name)?.run(chain);
         let object = &self.objects[requester];
         let asker = Asker {
             inode: object.image.file.inode(),
@@ -396,13 +394,14 @@ impl<'a> Process<'a> {
                     self.global.push(id);
                 }
             }
-            self.global_index.take();
+            self.global_index = ScopeIndex::default();
         }
         self.loads.push(Load {
             root,
             mode,
             list,
             global_len,
+            index: ScopeIndex::default(),
         });
         Ok(root)
     }

@@ -5,11 +5,11 @@ use std::sync::OnceLock;
 use oxc_index::IndexVec;
 
 use super::remarks::{Forcible, Note, Problem};
-use super::{FilePlan, Home, Place, Plan, Request, Set, Survey, Uses};
+use super::{FilePlan, Home, Member, Place, Plan, Request, Set, Survey, Uses};
 use crate::edit::{Edits, FileId};
 use crate::elf::{Image, Key, Symbol, Use};
 use crate::error::{Error, Result};
-use crate::loader::{Definition, Dependency, ObjectId, Process};
+use crate::loader::{Definition, Dependency, ObjectId, Process, When};
 use crate::origin::Catalogue;
 use crate::remark::{Remark, Subject};
 use crate::text::{Text, count, show};
@@ -63,7 +63,7 @@ impl<'a> Draft<'a> {
     }
 
     /// The private copies from outside.
-    pub fn copies(&self) -> impl Iterator<Item = &super::Member> {
+    pub fn copies(&self) -> impl Iterator<Item = &Member> {
         let copies = self.plan.files.iter().filter(|file| file.beside.is_some());
         copies.map(|file| &file.member)
     }
@@ -207,7 +207,14 @@ impl<'a> Draft<'a> {
         };
         let requester = self.home(file).object;
         let process = self.process(file);
-        process.lookup(requester, &symbol, &Key::new(name), usage, self.scope(file))
+        let key = Key::new(name);
+        if requester == ObjectId::FIRST {
+            return process.lookup_in_scope(requester, &symbol, &key, usage, When::AtLoad);
+        }
+        // Its direct needs come first in its scope, and mostly spare working out the rest.
+        let direct: Vec<ObjectId> = process.needs(requester).collect();
+        let found = process.lookup(requester, &symbol, &key, usage, &direct);
+        found.or_else(|| process.lookup(requester, &symbol, &key, usage, self.scope(file)))
     }
 
     pub(super) fn provider(&self, import: Place) -> Provider {

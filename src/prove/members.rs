@@ -13,10 +13,10 @@ use smallvec::SmallVec;
 use super::cast::Cast;
 use super::differences::{Change, Difference, Party, Weight};
 use crate::edit::{Bind, Fate, FileId};
-use crate::elf::{Key, Use};
+use crate::elf::{Image, Key, Use};
 use crate::loader::{View, Wanted};
 use crate::plan::Place;
-use crate::text::show;
+use crate::text::{Text, show};
 
 /// All that decides what a place fits, and what fits it.
 #[derive(PartialEq, Eq, Hash)]
@@ -254,15 +254,10 @@ fn plugin_import(
 }
 
 /// The file that answers an import in its own load.
-fn own_provider<'c>(cast: &Cast<'c, '_>, import: Place) -> Option<&'c crate::elf::Image> {
+fn own_provider<'c>(cast: &Cast<'c, '_>, import: Place) -> Option<&'c Image> {
     let home = cast.claim.plan.files[import.file].home?;
     let process = cast.loads[home.load.index()].before();
-    let found = process.bind(
-        home.object,
-        import.symbol,
-        Use::Call,
-        &process.loads[0].list,
-    )?;
+    let found = process.bind(home.object, import.symbol, Use::Call)?;
     Some(process.image(found.object))
 }
 
@@ -274,7 +269,7 @@ fn is_own_provider(cast: &Cast, import: Place, file: FileId) -> bool {
     own_provider(cast, import).is_some_and(|image| std::ptr::eq(image, cast.image(file)))
 }
 
-fn label(cast: &Cast, file: FileId) -> crate::text::Text {
+fn label(cast: &Cast, file: FileId) -> Text {
     show(&cast.claim.plan.files[file].member.label)
 }
 

@@ -11,7 +11,7 @@ use crate::edit::{Fate, FileId};
 use crate::elf::{SymbolId, Use};
 use crate::loader::{Definition, ObjectId};
 use crate::plan::{Home, LoadId, Place};
-use crate::text::Text;
+use crate::text::{Text, show};
 
 /// A symbol whose binding may change, and the position of its name in `Cast::changed_names`.
 #[derive(Clone, Copy)]
@@ -122,10 +122,10 @@ impl Bindings<'_, '_, '_> {
             return;
         }
         for usage in self.cast.uses(file).list(symbol) {
-            let Some(old) = before.bind(pair.before, symbol, usage, &before.loads[0].list) else {
+            let Some(old) = before.bind(pair.before, symbol, usage) else {
                 continue;
             };
-            let new = after.bind(pair.after, symbol, usage, &after.loads[0].list);
+            let new = after.bind(pair.after, symbol, usage);
             let is_same = new.is_some_and(|new| {
                 new.symbol == old.symbol
                     && std::ptr::eq(after.image(new.object), before.image(old.object))
@@ -255,9 +255,7 @@ impl Bindings<'_, '_, '_> {
             || cast.symbol(import).is_defined()
             || cast.claim.catalogue.is_runtime_library(cast.image(file))
             || before.missing().next().is_some()
-            || before
-                .bind(pair.before, watch.symbol, Use::Call, &before.loads[0].list)
-                .is_some()
+            || before.bind(pair.before, watch.symbol, Use::Call).is_some()
         {
             return;
         }
@@ -268,7 +266,7 @@ impl Bindings<'_, '_, '_> {
                 && plan.files[place.file].beside.is_none()
         };
         if let Some(host) = cast.changed_names[watch.name].iter().find(is_lost) {
-            let provider = crate::text::show(&plan.files[host.file].member.label);
+            let provider = show(&plan.files[host.file].member.label);
             self.push(
                 pair,
                 import,

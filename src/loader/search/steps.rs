@@ -23,23 +23,20 @@ pub(in crate::loader) struct Search<'a> {
 }
 
 impl Search<'_> {
-    /// Searches on behalf of `chain[0]`, which was loaded by `chain[1]`, and so on.
-    pub fn run(&self, chain: &[(ObjectId, &Object)]) -> Step {
-        let &(id, requester) = chain.first()?;
-        let &(_, first_loaded) = chain.last()?;
+    /// Searches on behalf of the first of `chain`, which was loaded by the second, and so on.
+    pub fn run<'o>(&self, chain: impl Iterator<Item = (ObjectId, &'o Object)> + Clone) -> Step {
+        let (id, requester) = chain.clone().next()?;
         if self.name.contains(&b'/') {
             return self.by_path(requester);
         }
+        let in_library_path = || self.in_library_path(chain.clone());
         let early = if self.system.musl {
-            self.in_library_path(first_loaded)
-                .or_else(|| self.along_all(chain.iter()))
+            in_library_path().or_else(|| self.along_all(chain.clone()))
         } else if has_runpath(requester) {
-            self.in_library_path(first_loaded)
-                .or_else(|| self.along(id, requester))
+            in_library_path().or_else(|| self.along(id, requester))
         } else {
-            let with_rpath = chain.iter().filter(|(_, object)| !has_runpath(object));
-            self.along_all(with_rpath)
-                .or_else(|| self.in_library_path(first_loaded))
+            let with_rpath = chain.clone().filter(|(_, object)| !has_runpath(object));
+            self.along_all(with_rpath).or_else(in_library_path)
         };
         early.or_else(|| self.in_system(requester.image.skips_default_folders()))
     }
@@ -54,8 +51,8 @@ impl Search<'_> {
         self.try_file(path, &Via::Path)
     }
 
-    fn along_all<'o>(&self, mut chain: impl Iterator<Item = &'o (ObjectId, &'o Object)>) -> Step {
-        chain.find_map(|&(id, object)| self.along(id, object))
+    fn along_all<'o>(&self, mut chain: impl Iterator<Item = (ObjectId, &'o Object)>) -> Step {
+        chain.find_map(|(id, object)| self.along(id, object))
     }
 
     fn along(&self, owner: ObjectId, object: &Object) -> Step {
@@ -96,10 +93,12 @@ impl Search<'_> {
         tokens::starts_at_origin(entry) && (!is_program || self.system.is_trusted(&on_target))
     }
 
-    fn in_library_path(&self, first_loaded: &Object) -> Step {
-        if self.is_secure {
+    /// `$ORIGIN` there is the program's, which ends the chain.
+    fn in_library_path<'o>(&self, chain: impl Iterator<Item = (ObjectId, &'o Object)>) -> Step {
+        if self.is_secure || self.loader.library_path.is_empty() {
             return None;
         }
+        let (_, first_loaded) = chain.last()?;
         for entry in self.loader.library_path.iter().map(|entry| bytes_of(entry)) {
             let folder = match entry {
                 [] if self.system.musl => continue,

@@ -19,15 +19,17 @@ mod tag;
 pub(super) use fates::keep_loaded;
 pub(super) use private::gather as gather_private;
 
+use foldhash::HashMap;
 use oxc_index::IndexVec;
 use rayon::prelude::*;
 
 use super::draft::Draft;
 use super::remarks::{Problem, Warning};
-use super::{Isolation, Namesakes, Place, SonameChange, linkage, twins};
+use super::{Isolation, LoadId, Namesakes, Place, SonameChange, linkage, twins};
 use crate::edit::{Fate, FileId};
-use crate::elf::SymbolId;
+use crate::elf::{Inode, SymbolId};
 use crate::error::Result;
+use crate::loader::ObjectId;
 use crate::select::{Choice, Extent, Selector};
 use classes::Classes;
 
@@ -42,10 +44,11 @@ pub(super) struct Choices(pub IndexVec<FileId, IndexVec<SymbolId, Choice>>);
 
 impl Choices {
     pub fn new(draft: &Draft, selector: &Selector) -> Self {
+        let runtimes = runtimes(draft);
         let files: Vec<FileId> = draft.ids().collect();
         let choices = files
             .into_par_iter()
-            .map(|file| choose(draft, selector, file));
+            .map(|file| choose(draft, selector, &runtimes, file));
         Self(IndexVec::from_vec(choices.collect()))
     }
 
@@ -65,7 +68,12 @@ impl Choices {
     }
 }
 
-fn choose(draft: &Draft, selector: &Selector, file: FileId) -> IndexVec<SymbolId, Choice> {
+fn choose(
+    draft: &Draft,
+    selector: &Selector,
+    runtimes: &IndexVec<LoadId, Vec<ObjectId>>,
+    file: FileId,
+) -> IndexVec<SymbolId, Choice> {
     let plan = draft.file(file);
     let extent = if plan.private {
         Extent::Whole
@@ -75,17 +83,34 @@ fn choose(draft: &Draft, selector: &Selector, file: FileId) -> IndexVec<SymbolId
         Extent::AsAsked
     };
     let process = draft.process(file);
-    let is_public = |&&object: &&_| {
+    let is_public = |&&object: &&ObjectId| {
         draft
             .file_at(file, object)
             .is_none_or(|other| !draft.file(other).private)
     };
-    let public = draft.scope(file).iter().filter(is_public);
+    let public = runtimes[draft.home(file).load].iter().filter(is_public);
     selector.choose(
         draft.image(file),
         public.map(|&object| process.image(object)),
         extent,
     )
+}
+
+/// The C and C++ runtime libraries of each load.
+fn runtimes(draft: &Draft) -> IndexVec<LoadId, Vec<ObjectId>> {
+    let mut known: HashMap<Inode, bool> = HashMap::default();
+    let mut runtimes = IndexVec::new();
+    for load in &draft.survey.loads {
+        let mut objects: Vec<ObjectId> = load.process.objects.indices().collect();
+        objects.retain(|&object| {
+            let image = load.process.image(object);
+            *known
+                .entry(image.file.inode())
+                .or_insert_with(|| draft.catalogue.is_runtime_library(image))
+        });
+        runtimes.push(objects);
+    }
+    runtimes
 }
 
 pub(super) fn run(draft: &mut Draft, options: &Isolation, verb: Verb) -> Result<()> {

@@ -1,5 +1,6 @@
 //! Which libraries become private: comgr gets a libLLVM of its own, under a SONAME with the tag.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
@@ -15,6 +16,7 @@ use crate::plan::distributions::{Distributions, Owner};
 use crate::plan::draft::{Draft, Provider};
 use crate::plan::remarks::{Problem, Reason, Warning};
 use crate::plan::{FilePlan, Home, Member, Namesakes, Place, Setting, twins};
+use crate::remark::Remark;
 use crate::select::{Choice, Select, Selector};
 use crate::text::{file_name, show};
 
@@ -54,14 +56,14 @@ pub(in crate::plan) fn gather(draft: &mut Draft, select: &Select) -> Result<()> 
             .iter()
             .filter(|file| file.private);
         if !private.any(|file| is_named(glob, &file.member.image, &file.member.path)) {
-            let warning = crate::remark::Remark::of(Warning::IdlePrivate(show(text)));
+            let warning = Remark::of(Warning::IdlePrivate(show(text)));
             gathering.draft.plan.warnings.push(warning);
         }
     }
     Ok(())
 }
 
-fn is_named(glob: &Glob, image: &Image, path: &std::path::Path) -> bool {
+fn is_named(glob: &Glob, image: &Image, path: &Path) -> bool {
     glob.matches(image.name()) || glob.matches(file_name(path))
 }
 
@@ -72,12 +74,13 @@ impl Gathering<'_, '_> {
             return Ok(());
         }
         for file in self.draft.ids() {
-            let mut missing = self.draft.missing(file).into_iter();
-            if let Some(name) =
-                missing.find(|name| self.globs.iter().any(|glob| glob.matches(name)))
-            {
-                self.draft
-                    .refuse(file, Problem::PrivateNotFound(show(name)))?;
+            for needed in self.draft.dependencies(file) {
+                if needed.object.is_none()
+                    && self.globs.iter().any(|glob| glob.matches(&needed.name))
+                {
+                    self.draft
+                        .refuse(file, Problem::PrivateNotFound(show(&needed.name)))?;
+                }
             }
         }
         for (load_id, load) in self.draft.survey.loads.iter_enumerated() {

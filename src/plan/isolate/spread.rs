@@ -12,7 +12,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::Choices;
 use super::classes::{Class, Classes, Division};
 use crate::edit::FileId;
-use crate::elf::{Key, Symbol, Use};
+use crate::elf::{Image, Inode, Key, Symbol, Use};
 use crate::name::{self, readable};
 use crate::origin::{Overlap, Relation, is_strong_function};
 use crate::plan::Place;
@@ -27,7 +27,7 @@ struct Spreading<'s, 'a> {
     /// Definitions that are held for the sake of an override.
     overrides: IndexMap<FileId, IndexSet<Place>>,
     /// By a member and the outside library whose functions it has.
-    common_functions: HashMap<(FileId, crate::elf::Inode), usize>,
+    common_functions: HashMap<(FileId, Inode), usize>,
 }
 
 /// What an unselected definition does about a selected one of its class.
@@ -184,7 +184,7 @@ impl Spreading<'_, '_> {
     }
 
     /// A static zlib that captures the calls meant for libz.so is what `hide` is there to end.
-    fn has_own_copy(&mut self, definition: Place, outsider: &crate::elf::Image) -> bool {
+    fn has_own_copy(&mut self, definition: Place, outsider: &Image) -> bool {
         let draft = self.draft;
         let known = self
             .common_functions
@@ -226,7 +226,7 @@ fn providers_in_any_load(draft: &Draft, import: Place) -> IndexSet<Place> {
     let distribution = draft.file(import.file).member.distribution;
     for &home in draft.survey.sightings(draft.image(import.file)) {
         let process = draft.survey.process(home);
-        if let Some(found) = process.bind(home.object, import.symbol, usage, &process.loads[0].list)
+        if let Some(found) = process.bind(home.object, import.symbol, usage)
             && let Some(file) = draft
                 .plan
                 .file_of(process.image(found.object), distribution)

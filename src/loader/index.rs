@@ -1,0 +1,54 @@
+//! Finding a name in a long scope.
+//!
+//! The loader asks each object in turn, and so do we in a scope of the usual length. But each of
+//! 5,000 plugins would ask all those before it, so the far end of a long scope is indexed.
+
+use std::sync::OnceLock;
+
+use foldhash::HashMap;
+use smallvec::SmallVec;
+
+use super::process::{ObjectId, Process};
+use crate::elf::{Key, Symbol};
+
+const UNINDEXED: usize = 128;
+
+/// By the hash of a name, the positions in one scope of the objects that may have it.
+#[derive(Default)]
+pub(super) struct ScopeIndex(OnceLock<HashMap<u32, SmallVec<[usize; 1]>>>);
+
+impl ScopeIndex {
+    /// Those of the first `len` objects of `scope` that may have a name, in their order.
+    pub fn candidates<'s>(
+        &'s self,
+        process: &Process,
+        scope: &'s [ObjectId],
+        len: usize,
+        key: &Key,
+    ) -> impl Iterator<Item = ObjectId> + Clone + use<'s> {
+        let mut positions: &[usize] = &[];
+        if len > UNINDEXED {
+            let index = self.0.get_or_init(|| positions_by_hash(process, scope));
+            positions = index
+                .get(&Key::gnu_hash(key.name))
+                .map_or(&[], SmallVec::as_slice);
+        }
+        let visible = &scope[..len];
+        let far = positions
+            .iter()
+            .map_while(|&position| visible.get(position));
+        visible.iter().take(UNINDEXED).chain(far).copied()
+    }
+}
+
+fn positions_by_hash(process: &Process, scope: &[ObjectId]) -> HashMap<u32, SmallVec<[usize; 1]>> {
+    let mut index: HashMap<u32, SmallVec<[usize; 1]>> = HashMap::default();
+    for (position, &id) in scope.iter().enumerate().skip(UNINDEXED) {
+        let view = process.view(id);
+        for symbol in view.image.unnamed_symbols().filter(Symbol::is_findable) {
+            let hash = Key::gnu_hash(&view.name(symbol.index));
+            index.entry(hash).or_default().push(position);
+        }
+    }
+    index
+}

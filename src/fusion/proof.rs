@@ -274,12 +274,7 @@ impl<'a> Load<'a> {
         findings: &mut Findings,
     ) {
         let apart = self.apart;
-        let Some(old) = apart.bind(
-            requester,
-            reference.symbol,
-            reference.usage,
-            &apart.loads[0].list,
-        ) else {
+        let Some(old) = apart.bind(requester, reference.symbol, reference.usage) else {
             return;
         };
         let old = Provider {

@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::os::unix::fs::FileExt;
 use std::path::{Component, Path, PathBuf};
+use std::sync::mpsc;
 
 use foldhash::HashMap;
 
@@ -17,6 +18,8 @@ use crate::package::{Entries, Form, Package, manifest};
 use crate::paths::{self, MAX_LINKS};
 use crate::progress::Progress;
 use crate::text::{path_of, show};
+
+const PIECES_IN_FLIGHT: usize = 8;
 
 /// Which members of an archive reach the disk.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -191,7 +194,7 @@ pub(super) fn unpack(
         return Ok(Unpacked::Left(start));
     };
     fs::create_dir_all(paths::folder(path))?;
-    write_sparsely(start.chain(member), &File::create_new(path)?)?;
+    write_member(start.chain(member), &File::create_new(path)?)?;
     Ok(unpacked)
 }
 
@@ -204,20 +207,42 @@ pub(super) fn names_in(unpacked: &Unpacked, rest: impl Read, path: &Path) -> io:
     }
 }
 
-/// Runs of zeros are what a bomb is made of, and need no disk.
-fn write_sparsely(mut member: impl Read, file: &File) -> io::Result<()> {
-    let mut buffer = Vec::with_capacity(BUFFER);
-    let mut offset = 0;
-    loop {
-        buffer.clear();
-        if (&mut member).take(BUFFER as u64).read_to_end(&mut buffer)? == 0 {
-            return file.set_len(offset);
-        }
-        if buffer.iter().any(|&byte| byte != 0) {
-            file.write_all_at(&buffer, offset)?;
-        }
-        offset += buffer.len() as u64;
+/// Writing takes half as long as decompressing, so all but a small member is written on a thread of its own.
+fn write_member(mut member: impl Read, file: &File) -> io::Result<()> {
+    let first = next_piece(&mut member)?;
+    if first.len() < BUFFER {
+        return write_sparsely([first], file);
     }
+    std::thread::scope(|scope| {
+        let (sender, receiver) = mpsc::sync_channel(PIECES_IN_FLIGHT);
+        let writer =
+            std::thread::Builder::new().spawn_scoped(scope, || write_sparsely(receiver, file))?;
+        let mut piece = first;
+        // Sending fails once the writer has, and that has the error.
+        while !piece.is_empty() && sender.send(piece).is_ok() {
+            piece = next_piece(&mut member)?;
+        }
+        drop(sender);
+        writer.join().unwrap_or(Err(io::ErrorKind::Other.into()))
+    })
+}
+
+fn next_piece(member: &mut impl Read) -> io::Result<Vec<u8>> {
+    let mut piece = Vec::with_capacity(BUFFER);
+    member.take(BUFFER as u64).read_to_end(&mut piece)?;
+    Ok(piece)
+}
+
+/// Runs of zeros are what a bomb is made of, and need no disk.
+fn write_sparsely(pieces: impl IntoIterator<Item = Vec<u8>>, file: &File) -> io::Result<()> {
+    let mut offset = 0;
+    for piece in pieces {
+        if piece.iter().any(|&byte| byte != 0) {
+            file.write_all_at(&piece, offset)?;
+        }
+        offset += piece.len() as u64;
+    }
+    file.set_len(offset)
 }
 
 /// Tells the progress bar of what is read through it.

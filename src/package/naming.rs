@@ -227,7 +227,9 @@ impl Arrangement {
         }
         for beside in bearers {
             let mut links = self.links.iter();
-            if links.any(|link| link.beside == beside && link.name == name) {
+            if links
+                .any(|link| entries[link.beside].path == entries[beside].path && link.name == name)
+            {
                 continue;
             }
             let label = tree.label(&entries[beside].path);
@@ -309,7 +311,12 @@ impl Arrangement {
     fn collision(&self, entries: &Entries) -> Option<PathBuf> {
         let mut taken = HashSet::default();
         let mut new = Vec::new();
+        let mut seen = HashSet::default();
         for (id, entry) in entries.iter_enumerated() {
+            // `tar cf x.tar lib/libfoo.so lib` stores the library twice.
+            if !seen.insert(&entry.path) {
+                continue;
+            }
             if self.names.contains_key(&id) {
                 new.push(self.path(entries, id));
             } else {

@@ -14,6 +14,9 @@ pub enum PackageProblem {
     Rpm,
     /// Of this part of a `.deb`.
     UnknownCompression(Text),
+    /// This member of a zip file is neither stored nor deflated.
+    NotDeflated(Text),
+    NotATarball,
     NoRecord,
     DuplicateMember,
     /// This member would land outside.

@@ -237,6 +237,7 @@ pub fn plan(mut draft: Draft) -> Result<Plan> {
     // patchelf gives no thought to a file's users, so neither does our stand-in.
     if !request.verbatim {
         linkage::carry_sonames(&mut draft);
+        linkage::drop_local_entries(&mut draft);
         linkage::note_opened_names(&mut draft);
         versions::mark_relr(&mut draft)?;
         isolate::keep_loaded(&mut draft);

@@ -133,4 +133,6 @@ pub enum Reason {
     CommonSoname(Text),
     /// Its search path gains an entry for this library.
     Finds(Text),
+    /// It is a copy in a package, and these entries of its search path lead to the build machine.
+    LosesLocalEntries(Text),
 }

@@ -47,13 +47,22 @@ impl Problem for PackageProblem {
                 format!("its part {part} has a compression that is not supported"),
                 "unpack it with `dpkg-deb --raw-extract`, and name the folder",
             ),
+            Self::NotDeflated(member) => Explanation::new(
+                format!("its member {member} has a compression other than deflate"),
+                "unpack it and name the folder, or pack it with zip's default method",
+            ),
+            Self::NotATarball => Explanation::new(
+                "is no tarball: its content does not start with a tar header",
+                "if it is one compressed file, decompress it first",
+            ),
             Self::NoRecord => Explanation::new(
                 "is a zip file with no .dist-info/RECORD, and so no wheel",
                 "build it again; if it is meant as a plain zip file, end its name in .zip",
             ),
-            Self::DuplicateMember => {
-                Explanation::new("holds two members of one name", "pack it again")
-            }
+            Self::DuplicateMember => Explanation::new(
+                "holds two members of one name",
+                "unpack it, and name the folder or pack that",
+            ),
             Self::Escapes(member) => Explanation::new(
                 format!("its member {member} would escape the archive"),
                 "do not unpack it; build it again",

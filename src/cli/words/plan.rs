@@ -243,6 +243,10 @@ impl fmt::Display for Reason {
             }
             Self::Uses { library } => write!(f, "private copy: it uses {library}"),
             Self::CommonSoname(soname) => write!(f, "private copy: {}", common_soname(soname)),
+            Self::LosesLocalEntries(list) => write!(
+                f,
+                "its search path loses {list}, which exists only on this machine"
+            ),
             Self::Finds(library) => write!(f, "its search path gains an entry to find {library}"),
         }
     }

@@ -3,10 +3,10 @@
 use crate::elf::Linkage;
 use crate::name::Glob;
 use crate::plan::draft::Draft;
-use crate::plan::remarks::Warning;
+use crate::plan::remarks::{Reason, Warning};
 use crate::plan::{PathChange, PathKind};
 use crate::remark::Remark;
-use crate::text::show;
+use crate::text::{path_of, show};
 
 pub(in crate::plan) fn set(draft: &mut Draft, change: &PathChange, kind: Option<PathKind>) {
     let verbatim = draft.request.verbatim;
@@ -33,6 +33,41 @@ pub(in crate::plan) fn set(draft: &mut Draft, change: &PathChange, kind: Option<
             .warnings
             .push(Remark::of(Warning::RelativeEntry(show(entry))));
     }
+}
+
+/// A private copy with the RUNPATH `/home/ci/build/lib` must not take that into a package. An entry
+/// stays if it can exist where the package is installed, or if the copy's user ships with it too.
+pub(in crate::plan) fn drop_local_entries(draft: &mut Draft) {
+    for id in draft.plan.files.indices() {
+        let file = &draft.plan.files[id];
+        let Some(user) = file.beside else { continue };
+        if draft.set.island_of(&file.member.folders[0]).is_none() {
+            continue;
+        }
+        let users: Vec<&[u8]> = draft.plan.files[user]
+            .edits
+            .linkage
+            .search_entries()
+            .collect();
+        let entries = file.edits.linkage.search_entries();
+        let (dropped, kept): (Vec<&[u8]>, Vec<&[u8]>) =
+            entries.partition(|entry| is_local(entry) && !users.contains(entry));
+        if dropped.is_empty() {
+            continue;
+        }
+        let reason = Reason::LosesLocalEntries(show(&dropped.join(&b':')));
+        let list = (!kept.is_empty()).then(|| kept.join(&b':'));
+        let file = &mut draft.plan.files[id];
+        let kind = kind_of(&file.edits.linkage).unwrap_or(PathKind::Runpath);
+        write(&mut file.edits.linkage, list, kind);
+        file.reasons.push(Remark::of(reason));
+    }
+}
+
+fn is_local(entry: &[u8]) -> bool {
+    let path = path_of(entry);
+    let mut installed = ["/usr", "/opt", "/lib", "/lib32", "/lib64"].iter();
+    path.is_absolute() && !installed.any(|folder| path.starts_with(folder))
 }
 
 fn is_relative(entry: &[u8]) -> bool {

@@ -78,6 +78,9 @@ impl Tar {
         if walk.reader.is_at_limit() {
             return Err(Failure::Problem(PackageProblem::ExpandsTooFar));
         }
+        if outcome.is_err() && walk.reader.is_no_tar() {
+            return Err(Failure::Problem(PackageProblem::NotATarball));
+        }
         outcome.map(|()| walk.tar)
     }
 

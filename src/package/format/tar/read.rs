@@ -41,6 +41,7 @@ pub(super) struct Reader<R> {
     runs: VecDeque<Range<u64>>,
     offset: u64,
     size: u64,
+    is_no_tar: bool,
 }
 
 #[derive(Default)]
@@ -74,6 +75,7 @@ impl<R: Read> Reader<R> {
             runs: VecDeque::new(),
             offset: 0,
             size: 0,
+            is_no_tar: false,
         }
     }
 
@@ -83,6 +85,11 @@ impl<R: Read> Reader<R> {
 
     pub fn is_at_limit(&self) -> bool {
         self.source.limit() == 0
+    }
+
+    /// Whether its very first block is no header.
+    pub fn is_no_tar(&self) -> bool {
+        self.is_no_tar
     }
 
     pub fn end_of_member(&self) -> u64 {
@@ -107,6 +114,7 @@ impl<R: Read> Reader<R> {
             }
             let Some(header) = checked_header(&block) else {
                 if !is_past_end {
+                    self.is_no_tar = position == 0;
                     return Err(malformed("a header is cut off, or has a wrong checksum"));
                 }
                 // No reader looks at what follows the end. A compressed stream's checksum comes after it.

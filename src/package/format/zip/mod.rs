@@ -1,7 +1,7 @@
 //! Wheels and plain zip files. A member that does not change is copied still compressed.
 
 mod archive;
-mod deflated;
+mod member;
 mod write;
 
 pub(super) use archive::Archive;
@@ -10,6 +10,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use rayon::prelude::*;
+use zip::CompressionMethod;
 
 use super::unpack::{self, Failure, Reported, Unpacked, Unpacker};
 use super::{Extension, Format, Writing};
@@ -19,7 +20,7 @@ use crate::package::problem::PackageProblem;
 use crate::package::texts::{self, Mentions, Names};
 use crate::package::{Entry, EntryId, Form, Kind, Package, manifest};
 use crate::remark::Remark;
-use crate::text::path_of;
+use crate::text::{path_of, show};
 
 /// Linux takes no longer target for a link.
 const LINK_BYTES: u64 = 4096;
@@ -77,6 +78,13 @@ fn list(
     let mut expanded = 0u64;
     for index in 0..zip.len() {
         let member = zip.by_index_data(index)?;
+        if !matches!(
+            member.compression(),
+            CompressionMethod::Stored | CompressionMethod::Deflated
+        ) {
+            let problem = PackageProblem::NotDeflated(show(member.name_raw()));
+            return Err(Failure::Problem(problem));
+        }
         stored = stored.saturating_add(member.compressed_size());
         expanded = expanded.saturating_add(member.size());
         let name = member.name()?.into_owned();

@@ -2,27 +2,28 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Read, Write};
 use std::path::Path;
 use std::sync::OnceLock;
 
 use rayon::prelude::*;
-use zip::write::SimpleFileOptions;
-use zip::{CompressionMethod, System, ZipWriter};
+use zip::{CompressionMethod, ZipWriter};
 
-use super::deflated::{Attributes, Deflated};
+use super::member::{Attributes, Body};
 use super::{Archive, Zip};
-use crate::package::EntryId;
 use crate::package::content::{BUFFER, Content};
 use crate::package::format::Writing;
+use crate::package::format::unpack::Reported;
 use crate::package::revision::{Added, AddedKind, Change};
+use crate::package::{Entry, EntryId, Kind};
 use crate::paths::with_last;
 use crate::text::bytes_of;
 
 const REGULAR_FILE: u32 = 0o100_000;
+const LINK: u32 = 0o120_777;
 
 /// The finished files, compressed, by their paths. The three copies of a library in a wheel share one.
-pub(super) type Prepared = OnceLock<BTreeMap<Box<Path>, Deflated>>;
+pub(super) type Prepared = OnceLock<BTreeMap<Box<Path>, Body>>;
 
 /// A finished file that is to be compressed.
 struct Task<'a> {
@@ -47,12 +48,14 @@ pub(super) fn prepare(zip: &Zip, job: &Writing) -> io::Result<()> {
     progress.begin("packing", sizes.sum::<io::Result<u64>>()?);
     let deflated = Vec::from_iter(tasks).into_par_iter().map(|(path, task)| {
         let Archive(mut source) = zip.archive.clone();
-        let old = task
-            .old
-            .map(|id| source.by_index_raw(id.index()))
-            .transpose()?;
-        let deflated = Deflated::new(task.content, old, &path.with_extension("zip"), progress)?;
-        Ok((path.into(), deflated))
+        let old = task.old.map(|id| source.by_index_raw(id.index()));
+        let mut old = old.transpose()?;
+        let old = old.as_mut().map(|old| old as &mut dyn Read);
+        let content = Reported(task.content.open()?, progress);
+        Ok((
+            path.into(),
+            Body::deflated(content, old, &job.package.root)?,
+        ))
     });
     _ = zip.prepared.set(deflated.collect::<io::Result<_>>()?);
     Ok(())
@@ -79,6 +82,7 @@ pub(super) fn write(zip: &Zip, job: &Writing, file: File) -> io::Result<()> {
     let mut writer = Writer {
         zip: ZipWriter::new(BufWriter::with_capacity(BUFFER, file)),
         prepared: &zip.prepared,
+        scratch: &job.package.root,
     };
     writer.zip.set_raw_comment(source.comment().into())?;
     for (id, entry) in job.package.entries.iter_enumerated() {
@@ -87,78 +91,73 @@ pub(super) fn write(zip: &Zip, job: &Writing, file: File) -> io::Result<()> {
             writer.zip.raw_copy_file(member)?;
             continue;
         };
-        let old_name = member.name()?.into_owned();
-        let name = utf8(change.rename(old_name.as_bytes()))?;
-        let model = Model {
-            options: member.options(),
-            method: member.compression(),
-            attributes: Attributes {
-                system: member.system().into(),
-                external: member.external_attributes(),
-                time: member.last_modified().unwrap_or_default(),
-            },
-        };
-        if let Some(target) = &change.target {
-            writer.add_link(&name, target, &model)?;
-        } else if let Some(content) = change.content.as_ref().filter(|_| !change.is_link) {
-            writer.add_file(&name, content, &model)?;
+        let name = member.name_raw().to_vec();
+        let attributes = Attributes::of(&member);
+        if !change.alters_member() {
+            writer.zip.raw_copy_file(member)?;
         } else if !change.is_removed {
-            writer.zip.raw_copy_file_rename(member, name)?;
+            writer.add_changed(&change.rename(&name), entry, change, &attributes)?;
         }
         for added in &change.added {
-            let name = utf8(with_last(old_name.as_bytes(), &added.name))?;
-            writer.add_new(&name, added, model)?;
+            writer.add_new(&with_last(&name, &added.name), added, &attributes)?;
         }
     }
     writer.zip.finish()?.flush()
 }
 
-fn utf8(name: Vec<u8>) -> io::Result<String> {
-    String::from_utf8(name).map_err(io::Error::other)
-}
-
-/// What a written member takes from the one that it replaces or follows.
-#[derive(Clone, Copy)]
-struct Model {
-    options: SimpleFileOptions,
-    method: CompressionMethod,
-    attributes: Attributes,
-}
-
 struct Writer<'a> {
     zip: ZipWriter<BufWriter<File>>,
     prepared: &'a Prepared,
+    scratch: &'a Path,
 }
 
 impl Writer<'_> {
-    fn add_file(&mut self, name: &str, content: &Content, model: &Model) -> io::Result<()> {
-        let prepared = self.prepared.get().zip(content.path());
-        if let Some(deflated) = prepared.and_then(|(prepared, path)| prepared.get(path))
-            && model.method != CompressionMethod::Stored
-        {
-            return deflated.copy_into(&mut self.zip, name, model.attributes);
+    fn add_changed(
+        &mut self,
+        name: &[u8],
+        entry: &Entry,
+        change: &Change,
+        attributes: &Attributes,
+    ) -> io::Result<()> {
+        if let Kind::Link(target) = &entry.kind {
+            return self.add_link(name, change.target.as_ref().unwrap_or(target), attributes);
         }
-        let is_large = content.size()? >= u32::MAX.into();
-        (self.zip).start_file(name, model.options.large_file(is_large))?;
-        io::copy(&mut content.open()?, &mut self.zip).map(drop)
+        let original = Content::original(&entry.path);
+        self.add_file(
+            name,
+            change.content.as_ref().unwrap_or(&original),
+            attributes,
+        )
     }
 
-    fn add_link(&mut self, name: &str, target: &Path, model: &Model) -> io::Result<()> {
-        let options = SimpleFileOptions::default().last_modified_time(model.attributes.time);
-        let target = utf8(bytes_of(target).to_vec())?;
-        Ok(self.zip.add_symlink(name, target, options)?)
-    }
-
-    fn add_new(&mut self, name: &str, added: &Added, mut model: Model) -> io::Result<()> {
+    /// A new member has the owner and time of its neighbour, but its own mode.
+    fn add_new(&mut self, name: &[u8], added: &Added, neighbour: &Attributes) -> io::Result<()> {
         match &added.kind {
-            AddedKind::Link { target } => self.add_link(name, target, &model),
-            AddedKind::Copy { mode, .. } => {
-                let external = (REGULAR_FILE | mode) << 16;
-                model.attributes.system = System::Unix.into();
-                model.attributes.external = external;
-                model.options = (model.options.system(System::Unix)).external_attributes(external);
-                self.add_file(name, &added.content, &model)
-            }
+            AddedKind::Link { target } => self.add_link(name, target, &neighbour.with_mode(LINK)),
+            AddedKind::Copy { mode, .. } => self.add_file(
+                name,
+                &added.content,
+                &neighbour.with_mode(REGULAR_FILE | mode),
+            ),
         }
+    }
+
+    fn add_file(
+        &mut self,
+        name: &[u8],
+        content: &Content,
+        attributes: &Attributes,
+    ) -> io::Result<()> {
+        let prepared = self.prepared.get().zip(content.path());
+        let body = match prepared.and_then(|(prepared, path)| prepared.get(path)) {
+            _ if attributes.is_stored => &Body::stored(content.open()?, self.scratch)?,
+            Some(body) => body,
+            None => &Body::deflated(content.open()?, None, self.scratch)?,
+        };
+        body.copy_into(&mut self.zip, name, attributes)
+    }
+
+    fn add_link(&mut self, name: &[u8], target: &Path, attributes: &Attributes) -> io::Result<()> {
+        Body::stored(bytes_of(target), self.scratch)?.copy_into(&mut self.zip, name, attributes)
     }
 }

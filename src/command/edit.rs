@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::destination::{Destination, Target};
 use super::make::{Made, Maker};
 use super::placing::Placing;
-use super::planning::Planning;
+use super::planning::{ForFusion, Planning};
 use super::proof::ProofReport;
 use super::report::{EditReport, FileReport};
 use super::{Common, Part, against, digests, parts};
@@ -156,6 +156,10 @@ impl EditJob {
         if self.sha256 {
             digests::of_archives(&mut report, inputs, target, maker.output)?;
         }
+        let mut files = plan.files.iter();
+        report
+            .files
+            .retain(|_| files.next().is_some_and(|file| !file.is_linked_in));
         let sources = plan.files.iter().flat_map(sources_of).collect();
         Ok(Staged { report, sources })
     }
@@ -174,6 +178,15 @@ impl EditJob {
             catalogue,
         };
         if let Some(options) = &self.fuse {
+            let gathered = &|draft: &Draft| {
+                if let Some(parts) = fusion::sole_fusion(draft.plan()) {
+                    maker.start_fusing(parts, inputs);
+                }
+            };
+            let planning = ForFusion {
+                planning: &planning,
+                gathered,
+            };
             return fusion::plan(&request, options, set, loader, &planning);
         }
         let start_copies =
@@ -208,7 +221,9 @@ fn start_copies(set: &Set, target: &Target, maker: &Maker) {
 }
 
 fn is_written(file: &FilePlan, target: &Target) -> bool {
-    !file.is_unchanged() || file.beside.is_some() || is_copied(&file.member, target)
+    !file.is_unchanged()
+        || file.beside.is_some()
+        || is_copied(&file.member, target) && !file.is_linked_in
 }
 
 fn make_files(

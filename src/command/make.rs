@@ -7,11 +7,12 @@ use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::thread::Scope;
+use std::thread::{Scope, ScopedJoinHandle};
 
 use foldhash::HashMap;
 use parking_lot::Mutex;
 
+use super::make_fused::HeadStart;
 use crate::elf::{Inode, Mapped};
 use crate::error::{Context, Error, Result};
 use crate::output::{self, Output, Replica};
@@ -39,12 +40,13 @@ pub(super) struct Made {
 }
 
 pub(super) struct Maker<'scope, 'env> {
-    scope: &'scope Scope<'scope, 'env>,
+    pub scope: &'scope Scope<'scope, 'env>,
     /// `None` in a dry run.
     pub output: Option<&'env Output>,
     stop: &'env AtomicBool,
     pub progress: &'env dyn Progress,
     started: Mutex<HashMap<Inode, Arc<Replica>>>,
+    pub head_start: Mutex<Option<ScopedJoinHandle<'scope, Option<HeadStart>>>>,
 }
 
 impl<'scope, 'env> Maker<'scope, 'env> {
@@ -61,6 +63,7 @@ impl<'scope, 'env> Maker<'scope, 'env> {
             stop,
             progress,
             started: Mutex::default(),
+            head_start: Mutex::default(),
         }
     }
 

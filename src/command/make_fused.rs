@@ -1,18 +1,68 @@
-//! Making one fused file. The parts are copied while their tables are made.
+//! Making one fused file. The parts are copied while the plan and their tables are made.
 
 use std::io;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use oxc_index::IndexVec;
 
 use super::make::{Made, Maker, WRITING, spare_path};
-use crate::edit::Fusion;
-use crate::elf::Mapped;
+use crate::edit::{Fusion, PartId};
+use crate::elf::{Image, Mapped};
 use crate::error::{Error, Result};
 use crate::output::{self, Assembly};
 use crate::package::Inputs;
-use crate::plan::{FilePlan, Setting};
-use crate::rewrite::fuse::Layout;
-use crate::rewrite::verify::verify_fused;
+use crate::plan::{FilePlan, Member, Setting};
+use crate::rewrite::Transfer;
+use crate::rewrite::fuse::{self, Input, Layout};
+use crate::rewrite::verify::{Writing, verify_fused};
+
+/// The parts' segments, copied before there was a plan.
+pub(super) struct HeadStart {
+    images: Vec<Arc<Image>>,
+    transfers: Vec<Transfer>,
+    assembly: Assembly,
+}
+
+impl HeadStart {
+    fn copy(parts: &IndexVec<PartId, Member>, path: PathBuf) -> Option<Self> {
+        let inputs = parts.iter().map(|part| Input {
+            image: &part.image,
+            label: &part.label,
+        });
+        let transfers = fuse::likely_transfers(&inputs.collect::<IndexVec<PartId, _>>())?;
+        let images: Vec<_> = parts.iter().map(|part| Arc::clone(&part.image)).collect();
+        let assembly = Assembly::create(images.iter(), path).ok()?;
+        assembly.copy(&transfers).ok()?;
+        Some(Self {
+            images,
+            transfers,
+            assembly,
+        })
+    }
+
+    fn fits(&self, fusion: &Fusion, layout: &Layout) -> bool {
+        let wanted = fusion.parts.iter().map(|part| part.image.file.inode());
+        self.transfers == layout.transfers
+            && wanted.eq(self.images.iter().map(|image| image.file.inode()))
+    }
+}
 
 impl Maker<'_, '_> {
+    /// Only a head start: if it fails, `make_fused` meets the same error and reports it.
+    pub(super) fn start_fusing(&self, parts: IndexVec<PartId, Member>, inputs: &Inputs) {
+        let mut started = self.head_start.lock();
+        if started.is_none()
+            && let Some(output) = self.output
+            && let Ok(path) = spare_path(&parts[PartId::USER], inputs, output)
+        {
+            let thread = std::thread::Builder::new();
+            *started = thread
+                .spawn_scoped(self.scope, move || HeadStart::copy(&parts, path))
+                .ok();
+        }
+    }
+
     pub(super) fn make_fused(
         &self,
         file: &FilePlan,
@@ -21,43 +71,45 @@ impl Maker<'_, '_> {
     ) -> Result<Made> {
         let member = &file.member;
         let layout = Layout::new(fusion, &file.edits)?;
+        let contents = layout.contents()?;
+        let mut made = Made {
+            len: contents.len,
+            path: None,
+            cross_check: None,
+        };
         let Some(output) = self.output else {
-            return Ok(Made {
-                len: layout.contents()?.len,
-                path: None,
-                cross_check: None,
-            });
+            return Ok(made);
         };
         let failed = |error: io::Error| Error::io(&member.label, WRITING, &error);
-        let assembly =
-            Assembly::create(fusion, spare_path(member, inputs, output)?).map_err(failed)?;
-        let size = fusion
-            .parts
-            .iter()
-            .map(|part| part.image.bytes().len() as u64)
-            .sum();
-        self.progress.begin("fusing", size);
-        let (copied, contents) =
-            rayon::join(|| assembly.copy(&layout.transfers), || layout.contents());
-        let contents = contents?;
-        let len = contents.len;
-        copied
-            .and_then(|()| assembly.finish(contents))
-            .map_err(failed)?;
-        self.progress.advance(size);
+        self.progress.begin("fusing", made.len);
+        let started = self.head_start.lock().take();
+        let assembly = match started.and_then(|thread| thread.join().ok()?) {
+            Some(started) if started.fits(fusion, &layout) => started.assembly,
+            _ => {
+                let images = fusion.parts.iter().map(|part| &part.image);
+                let assembly = Assembly::create(images, spare_path(member, inputs, output)?)
+                    .map_err(failed)?;
+                assembly.copy(&layout.transfers).map_err(failed)?;
+                assembly
+            }
+        };
+        let writing = Writing {
+            places: &layout.places,
+            copied: &layout.transfers,
+            touched: &contents.touched(),
+        };
+        assembly.finish(contents).map_err(failed)?;
+        self.progress.advance(made.len);
 
         let written = Mapped::open(&assembly.path).map_err(failed)?;
-        let verdict = verify_fused(fusion, &file.edits, &layout.places, written);
-        let cross_check = verdict.map_err(|fault| Error::about(&member.label, fault))?;
+        let verdict = verify_fused(fusion, &file.edits, &writing, written);
+        made.cross_check = Some(verdict.map_err(|fault| Error::about(&member.label, fault))?);
         if member.setting != Setting::Archive {
             let source = &member.image.file;
             output::copy_metadata(&assembly.file, &source.path, &source.metadata, false)
                 .map_err(failed)?;
         }
-        Ok(Made {
-            len,
-            path: Some(assembly.path),
-            cross_check: Some(cross_check),
-        })
+        made.path = Some(assembly.path);
+        Ok(made)
     }
 }

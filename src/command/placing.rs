@@ -115,6 +115,9 @@ impl Placing {
     fn name_copies(&mut self, inputs: &Inputs, target: &Target, plan: &Plan) -> Result<()> {
         let mut copies = Vec::new();
         for (typed, id) in &inputs.loose {
+            if plan.files[*id].is_linked_in {
+                continue;
+            }
             let path = match (target, plan.files[*id].new_name()) {
                 (Target::Folder(folder), Some(name)) => folder.join(path_of(name)),
                 _ => target.path_for(typed),

@@ -158,9 +158,15 @@ impl Planning<'_> {
     }
 }
 
-impl fusion::Planning for Planning<'_> {
+/// Planning for `fuse`. `gathered` is as for `Planning::run`.
+pub(super) struct ForFusion<'a> {
+    pub planning: &'a Planning<'a>,
+    pub gathered: &'a dyn Fn(&Draft),
+}
+
+impl fusion::Planning for ForFusion<'_> {
     fn run(&self, request: &Request, set: &Set) -> Result<Proven> {
-        Planning::run(self, request, set, |_| {})
+        self.planning.run(request, set, self.gathered)
     }
 
     fn as_planned(
@@ -170,7 +176,7 @@ impl fusion::Planning for Planning<'_> {
         plan: &Plan,
         binaries: &IndexVec<FileId, Binary>,
     ) -> Result<Loader> {
-        Planning::as_planned(self, request, set, plan, binaries)
+        self.planning.as_planned(request, set, plan, binaries)
     }
 }
 

@@ -12,7 +12,7 @@ use super::hash::HashTables;
 use super::problem::{Damage, Limit, OtherElf, Region, past_limit};
 use super::reloc::{Reference, RelocationTable};
 use super::{
-    Extent, Linkage, Machine, Mapped, Parsed, SymbolId, Table, Unreadable, malformed, sniff,
+    Extent, Linkage, Machine, Mapped, Parsed, SymbolId, Table, Unreadable, Unwind, malformed, sniff,
 };
 use crate::limits;
 
@@ -33,6 +33,7 @@ pub struct Image {
     pub(super) tables: [Option<Extent>; Table::ALL.len()],
     pub(super) hashes: HashTables,
     pub(super) name_order: OnceLock<Vec<SymbolId>>,
+    pub(super) unwind: OnceLock<Parsed<Option<Arc<Unwind>>>>,
     pub(super) references: OnceLock<Vec<Reference>>,
     pub(super) versions: OnceLock<Vec<Option<(usize, usize)>>>,
 }
@@ -173,6 +174,7 @@ impl Image {
             tables: Default::default(),
             hashes: HashTables::default(),
             name_order: OnceLock::new(),
+            unwind: OnceLock::new(),
             references: OnceLock::new(),
             versions: OnceLock::new(),
             file: Arc::clone(&file),

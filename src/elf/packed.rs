@@ -1,5 +1,5 @@
-//! DT_RELR: relative relocations as a bitmap, with each addend in the word that it applies to.
-//! Only little-endian 64-bit files are read here.
+//! The relocations of a little-endian 64-bit file, which is all that `fuse` takes. DT_RELR has the
+//! relative ones as a bitmap, with each addend in the word that it applies to.
 
 use object::elf::{self, RelocationType};
 use object::write::elf::Rel;
@@ -39,6 +39,22 @@ impl Image {
             next = start.wrapping_add(8 * words);
         }
         Ok(relocations)
+    }
+
+    /// A table with addends. It is read a few times faster than by `decode_relocations`, which is
+    /// for any width and byte order.
+    #[inline]
+    pub fn rela_entries(&self, table: Extent) -> impl Iterator<Item = Rel> {
+        let words = self.read(table).as_chunks::<8>().0;
+        words.as_chunks::<3>().0.iter().map(|entry| {
+            let [r_offset, info, addend] = entry.map(u64::from_le_bytes);
+            Rel {
+                r_offset,
+                r_sym: (info >> 32) as u32,
+                r_type: RelocationType(info as u32),
+                r_addend: addend as i64,
+            }
+        })
     }
 
     /// The word that the file has at an address, before any relocation.

@@ -9,6 +9,7 @@
 //! Only little-endian 64-bit files are read here.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use object::elf;
@@ -59,7 +60,13 @@ struct Encodings {
 }
 
 impl Image {
-    pub fn unwind(&self) -> Parsed<Option<Unwind>> {
+    pub fn unwind(&self) -> Parsed<Option<Arc<Unwind>>> {
+        self.unwind
+            .get_or_init(|| Ok(self.read_unwind()?.map(Arc::new)))
+            .clone()
+    }
+
+    fn read_unwind(&self) -> Parsed<Option<Unwind>> {
         let mut segments = self.segments.iter();
         let Some(segment) = segments.find(|s| s.p_type == elf::PT_GNU_EH_FRAME && s.p_filesz > 0)
         else {
@@ -74,7 +81,9 @@ impl Image {
         let start = (header.address + 4).wrapping_add_signed(reader.signed(4)?);
         let mut index = Vec::new();
         if encodings == INDEX_HEADER {
-            for _ in 0..reader.word()? {
+            let count = reader.word()?;
+            index.reserve((count as usize).min(reader.rest().len() / 8));
+            for _ in 0..count {
                 index.push(IndexEntry {
                     function: header.address.wrapping_add_signed(reader.signed(4)?),
                     record: header.address.wrapping_add_signed(reader.signed(4)?),

@@ -85,6 +85,9 @@ fn obstacle(image: &Image, part: PartId) -> Option<Refusal> {
     if image.is_program() {
         return Some(Refusal::Program);
     }
+    if image.relocations.iter().any(|table| !table.is_rela) {
+        return Some(Refusal::DynamicEntry(elf::DT_REL));
+    }
     let flags = image.tag(elf::DT_FLAGS).unwrap_or(0);
     if image.tag(elf::DT_TEXTREL).is_some() || flags & elf::DF_TEXTREL.0 != 0 {
         return Some(Refusal::TextRelocations);

@@ -80,8 +80,8 @@ pub enum Warning {
     Rebound(Vec<Vec<u8>>),
     /// Functions that no dependency defines.
     BoundAtLoad(Vec<Vec<u8>>),
-    /// The file has selected symbols, but takes no library in.
-    LeftAsItIs,
+    /// The file is left as it is, and has a variable that `fused` now keeps to itself.
+    KeepsItsOwn { variable: Vec<u8>, fused: Text },
 }
 
 /// What `fuse` asks of the command, which knows where files will be written.
@@ -144,6 +144,14 @@ pub fn plan(
     let shared = names_of_others(&hidden, &fusions);
     for (user, parts) in &fusions {
         plan.files[*user] = planner.fuse(parts, &hidden, &shared)?;
+        planner.warn_of_shared_variables(parts, &hidden);
+    }
+    for (id, file) in plan.files.iter_mut_enumerated() {
+        let mut parts = fusions.iter().flat_map(|(_, parts)| &parts.raw[1..]);
+        if parts.any(|part| std::ptr::eq(*part, &hidden.files[id])) {
+            *file = FilePlan::unchanged(file.member.clone());
+            file.is_linked_in = true;
+        }
     }
     planner.prove(&hidden, &plan)?;
     if !plan.files.iter().any(shows_tag) {
@@ -151,6 +159,14 @@ pub fn plan(
     }
     plan.warnings.extend(planner.warnings);
     Ok(Proven { plan, proof })
+}
+
+/// The parts, if just one library needs private copies. It is known as soon as they are gathered.
+pub fn sole_fusion(plan: &Plan) -> Option<IndexVec<PartId, plan::Member>> {
+    let [(_, parts)] = &parts::of_all(plan)[..] else {
+        return None;
+    };
+    Some(parts.iter().map(|part| part.member.clone()).collect())
 }
 
 /// A separation goes on naming the members that it parts.
@@ -220,10 +236,7 @@ impl<'a> Planner<'a> {
         for (file, targets) in parts.iter().zip(names.targets) {
             fusion.parts.push(Part {
                 image: Arc::clone(&file.member.image),
-                label: self
-                    .label_of(&file.member.image)
-                    .unwrap_or(&file.member.label)
-                    .clone(),
+                label: file.member.label.clone(),
                 edits: file.edits.clone(),
                 targets,
             });

@@ -29,10 +29,13 @@ pub(super) fn of<'a>(user: &'a FilePlan, plan: &'a Plan) -> Parts<'a> {
 /// The parts of each library that needs a private copy, and is none.
 pub(super) fn of_all(plan: &Plan) -> Vec<(FileId, Parts<'_>)> {
     let mut all = Vec::new();
+    if !plan.files.iter().any(|file| file.private) {
+        return all;
+    }
     for (id, user) in plan
         .files
         .iter_enumerated()
-        .filter(|(_, file)| !file.private && !file.is_unchanged())
+        .filter(|(_, file)| !file.private)
     {
         let parts = of(user, plan);
         if parts.len() > 1 {

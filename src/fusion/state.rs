@@ -9,11 +9,11 @@ use foldhash::HashSet;
 
 use super::parts::{self, Parts};
 use super::{Planner, Refusal, Warning};
-use crate::edit::PartId;
-use crate::elf::{Inode, Key};
+use crate::edit::{Fate, PartId};
+use crate::elf::{Inode, Key, Symbol};
 use crate::error::Result;
 use crate::loader::{ObjectId, Process};
-use crate::plan::Plan;
+use crate::plan::{FilePlan, Plan};
 use crate::remark::Remark;
 use crate::text::{Text, show};
 
@@ -83,10 +83,44 @@ impl Planner<'_> {
         Ok(())
     }
 
+    /// A program that is left as it is may open the fused file, and shared a header's inline
+    /// variable with a part then. A file that needs the part itself goes on sharing with that.
+    pub(super) fn warn_of_shared_variables(&mut self, parts: &Parts, hidden: &Plan) {
+        let is_of_a_part =
+            |name: &Vec<u8>| parts.iter().any(|part| part.member.image.name() == name);
+        for file in hidden.files.iter().filter(|file| file.is_unchanged()) {
+            let image = &file.member.image;
+            if image.linkage.needed.iter().any(is_of_a_part)
+                || parts
+                    .iter()
+                    .any(|part| part.member.image.file.inode() == image.file.inode())
+            {
+                continue;
+            }
+            let mut variables = image.exports().filter(|symbol| symbol.is_data());
+            if let Some(variable) =
+                variables.find(|symbol| parts.iter().any(|part| loses(part, symbol.name)))
+            {
+                let warning = Warning::KeepsItsOwn {
+                    variable: variable.name.to_vec(),
+                    fused: show(&parts[PartId::USER].member.label),
+                };
+                self.warnings
+                    .push(Remark::about(&file.member.label, warning));
+            }
+        }
+    }
+
     fn label(&self, process: &Process, id: ObjectId) -> Text {
         let object = &process.objects[id];
         show(self.label_of(&object.image).unwrap_or(&object.path))
     }
+}
+
+fn loses(part: &FilePlan, name: &[u8]) -> bool {
+    let is_lost =
+        |symbol: &Symbol| symbol.is_defined() && part.edits.symbol(symbol.index).fate != Fate::Keep;
+    part.member.image.find(&Key::new(name), is_lost).is_some()
 }
 
 /// Whether `caller` imports anything that `callee` defines.

@@ -1,12 +1,12 @@
 //! Which members take the private copies in, and what `hide` would do for those alone.
 
-use super::{Options, Planner, Refusal, Warning, parts};
+use super::{Options, Planner, Refusal, parts};
 use crate::edit::FileId;
 use crate::error::{Error, Result};
 use crate::name::Glob;
-use crate::plan::{Edit, Member, Plan, Request, Setting};
+use crate::paths;
+use crate::plan::{Edit, FilePlan, Member, Plan, Request, Setting};
 use crate::prove::Proven;
-use crate::remark::Remark;
 use crate::text::{bytes_of, file_name, show};
 
 impl Planner<'_> {
@@ -31,7 +31,16 @@ impl Planner<'_> {
             self.set,
         )?;
         let survey = &proven.plan;
-        if is_loose && all.iter().all(|&member| !survey.files[member].private) {
+        // With --in-place, a libLLVM that was named must stay for its other users.
+        let is_replaced = |file: &FilePlan| {
+            file.private
+                && file.beside.is_none()
+                && file
+                    .member
+                    .folders
+                    .contains(&paths::resolve(paths::folder(&file.member.path)))
+        };
+        if is_loose && !survey.files.iter().any(is_replaced) {
             self.refuse_split_state(survey)?;
             return Ok(proven);
         }
@@ -51,9 +60,6 @@ impl Planner<'_> {
             }
             if file.member.setting == Setting::Loose || Some(member) == sole_user {
                 members.push(member);
-            } else if file.edits.touches_symbols() && !users.contains(&member) {
-                self.warnings
-                    .push(Remark::about(&file.member.label, Warning::LeftAsItIs));
             }
         }
         let request = self.with_private_members(&members, survey);

@@ -4,13 +4,16 @@ use std::fs::File;
 use std::io;
 use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use oxc_index::IndexVec;
 use rustix::fs::FallocateFlags;
 
 use super::copy::copy_range;
-use crate::edit::{Fusion, PartId};
-use crate::rewrite::fuse::{Contents, Transfer};
+use crate::edit::PartId;
+use crate::elf::Image;
+use crate::rewrite::Transfer;
+use crate::rewrite::fuse::Contents;
 
 /// A fused file that has no final name yet.
 pub struct Assembly {
@@ -20,10 +23,13 @@ pub struct Assembly {
 }
 
 impl Assembly {
-    pub fn create(fusion: &Fusion, path: PathBuf) -> io::Result<Self> {
+    pub fn create<'a>(
+        parts: impl Iterator<Item = &'a Arc<Image>>,
+        path: PathBuf,
+    ) -> io::Result<Self> {
         let mut sources = IndexVec::new();
-        for part in &fusion.parts {
-            sources.push(File::open(&part.image.file.path)?);
+        for part in parts {
+            sources.push(File::open(&part.file.path)?);
         }
         let file = File::options()
             .read(true)

@@ -62,6 +62,10 @@ impl<'a> Draft<'a> {
         draft
     }
 
+    pub fn plan(&self) -> &Plan {
+        &self.plan
+    }
+
     /// The private copies from outside.
     pub fn copies(&self) -> impl Iterator<Item = &Member> {
         let copies = self.plan.files.iter().filter(|file| file.beside.is_some());

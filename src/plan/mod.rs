@@ -64,6 +64,8 @@ pub struct FilePlan {
     pub edits: Edits,
     /// Its SONAME takes the tag, so that nothing outside the set gets it.
     pub private: bool,
+    /// It was named as an input, and `fuse` made it part of its users. It has no output.
+    pub is_linked_in: bool,
     /// For a copy from outside: the member beside which it lands.
     pub beside: Option<FileId>,
     /// An earlier file that the loader takes for the same library. No process has both.
@@ -166,6 +168,7 @@ impl FilePlan {
             edits: Edits::none(&member.image),
             member,
             private: false,
+            is_linked_in: false,
             beside: None,
             twin_of: None,
             home: None,

@@ -8,6 +8,8 @@ pub mod layout;
 pub mod verify;
 mod versions;
 
+use std::ops::Range;
+
 use oxc_index::IndexVec;
 
 use crate::edit::PartId;
@@ -27,4 +29,19 @@ pub struct Places {
 pub struct Guard {
     pub code: u64,
     pub table: u64,
+}
+
+/// Bytes of a part that go into the fused file as they are.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Transfer {
+    pub part: PartId,
+    pub from: Range<u64>,
+    pub to: u64,
+}
+
+impl Transfer {
+    /// Its offsets in the fused file.
+    pub fn target(&self) -> Range<u64> {
+        self.to..self.to + (self.from.end - self.from.start)
+    }
 }

@@ -79,7 +79,11 @@ impl fmt::Display for Warning {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Forced(refusal) => f.write_str(&refusal.explain().cause),
-            Self::TwoCopies { other, library, root } => write!(
+            Self::TwoCopies {
+                other,
+                library,
+                root,
+            } => write!(
                 f,
                 "it no longer shares {library} with {other}, so {root}, which loads both, must pass no object of \
                  {library} from one to the other"
@@ -97,9 +101,11 @@ impl fmt::Display for Warning {
                 count(names.len(), "function"),
                 readable(&names[0])
             ),
-            Self::LeftAsItIs => {
-                f.write_str("it has selected symbols, and is left as it is; to hide them, name it with --into too")
-            }
+            Self::KeepsItsOwn { variable, fused } => write!(
+                f,
+                "it is left as it is, and no longer shares {} with {fused}; if they must stay one, use `elfisolate hide`",
+                readable(variable)
+            ),
         }
     }
 }

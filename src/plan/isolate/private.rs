@@ -230,10 +230,14 @@ impl Gathering<'_, '_> {
             None => {
                 let symbols = object.image.validate_symbols();
                 symbols.map_err(|why| why.about(&object.path))?;
+                // An archive's library is read from a temporary file, whose path means nothing.
+                let mut bystanders = self.draft.set.bystanders.iter();
+                let original =
+                    bystanders.find(|other| other.image.file.inode() == object.image.file.inode());
                 let mut copy = FilePlan::unchanged(Member {
                     image: Arc::clone(&object.image),
                     path: object.path.clone(),
-                    label: object.path.clone(),
+                    label: original.map_or(&object.path, |other| &other.label).clone(),
                     folders: host.folders[..1].to_vec(),
                     setting: host.setting,
                     distribution: host.distribution,

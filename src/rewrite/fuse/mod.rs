@@ -15,6 +15,7 @@
 
 mod data;
 mod dynamic;
+mod frame;
 mod guard;
 mod headers;
 mod notes;
@@ -32,11 +33,13 @@ use object::elf::{self, RelocationType};
 use object::write::elf::ProgramHeader;
 use oxc_index::IndexVec;
 
-use super::{Guard, Places};
+use super::{Guard, Places, Transfer};
 use crate::edit::{Edits, Fusion, Part, PartId};
 use crate::elf::{Extent, Table};
 use crate::error::{Error, Result};
 use data::Data;
+use frame::Frame;
+pub use frame::{Input, likely_transfers};
 use outline::Outline;
 use sections::Sections;
 use space::Space;
@@ -61,26 +64,23 @@ fn refuse(part: &Part, obstacle: Obstacle) -> Error {
     Error::refused(&part.label, obstacle)
 }
 
-/// Bytes of a part that go into the fused file as they are.
-pub struct Transfer {
-    pub part: PartId,
-    pub from: Range<u64>,
-    pub to: u64,
-}
-
-impl Transfer {
-    /// Its offsets in the fused file.
-    pub fn target(&self) -> Range<u64> {
-        self.to..self.to + (self.from.end - self.from.start)
-    }
-}
-
 /// What the fused file holds besides the parts' segments. Apply the fields in their order.
 #[derive(Default)]
 pub struct Contents {
     pub len: u64,
     pub transfers: Vec<Transfer>,
     pub writes: Vec<(u64, Vec<u8>)>,
+}
+
+impl Contents {
+    /// Every range of the file that is written after the parts are copied.
+    pub fn touched(&self) -> Vec<Range<u64>> {
+        let mut ranges: Vec<_> = self.transfers.iter().map(Transfer::target).collect();
+        for (offset, bytes) in &self.writes {
+            ranges.push(*offset..offset + bytes.len() as u64);
+        }
+        ranges
+    }
 }
 
 /// Where everything but the last segment lies.
@@ -106,31 +106,34 @@ struct Head {
 
 impl<'a> Layout<'a> {
     pub fn new(fusion: &'a Fusion, edits: &'a Edits) -> Result<Self> {
-        let page = space::page_size(fusion);
-        let mut outlines = IndexVec::new();
-        for part in &fusion.parts {
-            outlines.push(Outline::of(part, page)?);
-        }
+        let inputs = fusion.parts.iter().map(|part| Input {
+            image: &part.image,
+            label: &part.label,
+        });
+        let inputs: IndexVec<PartId, Input> = inputs.collect();
+        let mut frame = Frame::new(&inputs, fusion.actions)?;
         let symbols = Symbols::new(fusion, &edits.linkage);
-        let alignment = outlines.iter().map(|outline| outline.alignment).max();
-        let mut space = Space::new(alignment.unwrap_or(page));
+        let space = &mut frame.space;
 
         // `ldconfig` before 2.31 finds the SONAME only if .dynstr lies in the first segment.
-        space.take(headers::room(fusion, &outlines), 8);
+        space.take(headers::room(fusion, &frame.outlines), 8);
         let property = notes::property(fusion);
         let head = Head {
             property: property.map(|note| space.take(note.len() as u64, 8)),
             build_id: space.take(notes::BUILD_ID_SIZE, 4),
-            tables: symbols.place(&mut space),
+            tables: symbols.place(space),
         };
 
-        let mut places = Places::default();
-        let mut transfers = Vec::new();
-        for (id, outline) in outlines.iter_mut_enumerated() {
-            let shift = outline.place(&mut space);
-            transfers.extend(outline.transfers(id, &fusion.parts[id].image));
-            places.shifts.push(shift);
-        }
+        let placed = frame.place_parts(&inputs);
+        let Frame {
+            outlines,
+            mut space,
+            page,
+        } = frame;
+        let mut places = Places {
+            shifts: placed.shifts,
+            ..Places::default()
+        };
 
         space.begin(elf::PF_R | elf::PF_X, 16);
         let code = space.take(guard::size(fusion), 16);
@@ -148,7 +151,7 @@ impl<'a> Layout<'a> {
             data,
             space,
             places,
-            transfers,
+            transfers: placed.transfers,
         })
     }
 

@@ -5,15 +5,17 @@
 //! by address: LLVM's profiling runtime finds its build ID through `__ehdr_start`.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use object::elf::{self, ProgramFlags};
 use object::write::elf::{ProgramHeader, SectionHeader};
 
 use super::space::Space;
-use super::{Obstacle, Transfer, refuse};
-use crate::edit::{Part, PartId};
+use super::{Input, Obstacle};
+use crate::edit::PartId;
 use crate::elf::{Image, Table, Unwind, overlap, without};
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::rewrite::Transfer;
 
 /// A cut costs a mapping at each load, and must leave the two pieces on pages of their own.
 const LEAST_CUT: u64 = 192 << 10;
@@ -27,7 +29,7 @@ pub(super) struct Outline {
     pub pieces: Vec<Piece>,
     /// The old tables.
     pub dead: Vec<Range<u64>>,
-    pub unwind: Option<Unwind>,
+    pub unwind: Option<Arc<Unwind>>,
     /// The sections of notes that say nothing of the file as a whole, and so stay notes.
     pub notes: Vec<usize>,
     /// Its shift must be a multiple of this.
@@ -46,16 +48,16 @@ pub(super) struct Piece {
 }
 
 impl Outline {
-    pub fn of(part: &Part, page: u64) -> Result<Self> {
-        let image = &*part.image;
+    pub fn of(part: Input, page: u64) -> Result<Self> {
+        let image = part.image;
         if image
             .loads()
             .any(|load| load.p_vaddr + load.p_memsz > LARGEST_PART)
         {
-            return Err(refuse(part, Obstacle::TooLarge));
+            return Err(Error::refused(part.label, Obstacle::TooLarge));
         }
-        let unwind = image.unwind().map_err(|why| why.about(&part.label))?;
-        let packed = image.packed_table().map_err(|why| why.about(&part.label))?;
+        let unwind = image.unwind().map_err(|why| why.about(part.label))?;
+        let packed = image.packed_table().map_err(|why| why.about(part.label))?;
 
         let mut tables: Vec<_> = image.relocations.iter().map(|table| table.extent).collect();
         tables.extend(packed);

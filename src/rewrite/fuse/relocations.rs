@@ -15,7 +15,7 @@ use object::write::elf::Rel;
 
 use super::{Layout, Obstacle, data, refuse};
 use crate::edit::{GlobalId, Part, PartId, PartSymbol, Target};
-use crate::elf::{Action, SymbolId, Use};
+use crate::elf::{Action, RelocationTable, SymbolId, Use, without};
 use crate::error::Result;
 
 pub(super) struct Relocations {
@@ -103,9 +103,7 @@ impl Table<'_> {
         }
         // The PLT's table is listed first, and applied last.
         for table in image.relocations.iter().rev() {
-            for relocation in image.decode_relocations(table.extent, table.is_rela) {
-                self.add_relocation(&mut source, &relocation)?;
-            }
+            self.add_table(&mut source, table)?;
         }
         for relocation in implied_tls_offsets(layout, part)? {
             self.add_relocation(&mut source, &relocation)?;
@@ -126,7 +124,44 @@ impl Table<'_> {
         Ok(())
     }
 
-    #[inline]
+    /// Nine in ten are RELATIVE, in plain data, and need only the shift.
+    fn add_table(&mut self, source: &mut Source, table: &RelocationTable) -> Result<()> {
+        let layout = self.layout;
+        let shift = layout.places.shifts[source.id];
+        let relative = layout.fusion.actions.r_type(Action::Relative);
+        let arrays = [&layout.data.initialisers, &layout.data.finalisers]
+            .map(|calls| calls.parts[source.id].array.clone());
+        let plain = without(
+            without(source.writable.clone(), &arrays),
+            std::slice::from_ref(&source.template),
+        );
+        let mut current = 0..0;
+        for relocation in source.part.image.rela_entries(table.extent) {
+            let at = relocation.r_offset;
+            if !current.contains(&at) {
+                current = plain
+                    .iter()
+                    .find(|range| range.contains(&at))
+                    .cloned()
+                    .unwrap_or_default();
+            }
+            if relocation.r_type == relative && current.contains(&at) {
+                let words = [
+                    at + shift,
+                    relative.0.into(),
+                    shift.wrapping_add_signed(relocation.r_addend),
+                ];
+                self.done
+                    .bytes
+                    .extend_from_slice(words.map(u64::to_le_bytes).as_flattened());
+                self.done.relative += 1;
+            } else {
+                self.add_relocation(source, &relocation)?;
+            }
+        }
+        Ok(())
+    }
+
     fn add_relocation(&mut self, source: &mut Source, relocation: &Rel) -> Result<()> {
         let layout = self.layout;
         let at = relocation.r_offset;

@@ -3,22 +3,10 @@
 use object::elf::{self, ProgramFlags};
 use object::write::elf::ProgramHeader;
 
-use crate::edit::Fusion;
 use crate::elf::Extent;
 
 const SMALLEST_PAGE: u64 = 4096;
 const LARGEST_PADDING: u64 = 1 << 20;
-
-/// The largest page under which all parts load. Old x86-64 libraries ask for 2 MB, to no purpose.
-pub(super) fn page_size(fusion: &Fusion) -> u64 {
-    let mut page = fusion.actions.largest_page;
-    for part in &fusion.parts {
-        for load in part.image.loads() {
-            page = page.min(load.p_align);
-        }
-    }
-    page.max(SMALLEST_PAGE)
-}
 
 #[derive(Clone)]
 pub(super) struct Space {
@@ -27,6 +15,8 @@ pub(super) struct Space {
     alignment: u64,
     /// No later segment starts below this address.
     reserved: u64,
+    /// Nor below this offset.
+    skipped: u64,
 }
 
 impl Space {
@@ -37,6 +27,7 @@ impl Space {
             loads: vec![first],
             alignment,
             reserved: 0,
+            skipped: 0,
         }
     }
 
@@ -47,9 +38,15 @@ impl Space {
 
     /// The length of the file so far.
     pub fn end(&self) -> u64 {
-        self.loads
-            .last()
-            .map_or(0, |load| load.p_offset + load.p_filesz)
+        let last = self.loads.last();
+        last.map_or(0, |load| load.p_offset + load.p_filesz)
+            .max(self.skipped)
+    }
+
+    /// Leaves the offsets and the addresses below this unused.
+    pub fn skip_to(&mut self, place: u64) {
+        self.skipped = place;
+        self.reserve_up_to(place);
     }
 
     /// The first aligned address above everything.

@@ -18,7 +18,7 @@ use crate::edit::Edits;
 use crate::elf::{Image, Mapped};
 pub use fault::Fault;
 use fault::ensure;
-pub use fused::verify_fused;
+pub use fused::{Writing, verify_fused};
 pub use second::CrossCheck;
 
 /// Outside of `touched`, the output must be the kernel's copy of the input. A caller that has all of

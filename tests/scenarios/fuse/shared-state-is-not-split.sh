@@ -27,3 +27,9 @@ program tree/app 'void count(void); int side(void); int main(void) { count(); re
     tree/libback.so tree/libside.so -Wl,-rpath,"$ORIGIN"
 exits 0 elfisolate fuse --private 'libcore*' --into 'libside*' tree -o apart
 says 'no longer shares libcore.so' libback.so tree/app
+
+# A program that has the variable too, and only opens the library.
+rm tree/libside.so
+program tree/app 'int core_count; int main(void) { return core_count; }' -rdynamic
+exits 0 elfisolate fuse --private 'libcore*' --into 'libback*' tree -o opened
+says 'tree/app: it is left as it is, and no longer shares core_count'

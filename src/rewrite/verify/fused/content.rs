@@ -1,4 +1,8 @@
 //! Each part's code and data are there, byte for byte, with the rights that they had.
+//!
+//! Reading libLLVM's 100 MB of code twice more would take as long as copying it. So, as after any
+//! other edit, the kernel is trusted with a long copy. The output's own headers must lead to just
+//! the bytes that it was asked for, and both ends and whatever was written over them are compared.
 
 use std::ops::Range;
 
@@ -7,23 +11,30 @@ use object::write::elf::ProgramHeader;
 use rayon::prelude::*;
 
 use super::relocations::Constant;
-use super::{Fault, Fused, ensure};
+use super::{Fault, Fused, Writing, ensure};
 use crate::edit::PartId;
-use crate::elf::{Image, Table, without};
+use crate::elf::{Image, Table, common, overlap, without};
 use crate::rewrite::verify::bytes::{compare, is_zero};
 
 /// Tables are this close to one another at most, if only alignment keeps them apart.
 const PADDING: u64 = 16;
+/// A shorter stretch is compared whole.
+const LONG: u64 = 4 << 20;
+const END: u64 = 4096;
 
 /// Bytes that the output must have from a part.
-struct Stretch<'a> {
-    image: &'a Image,
+struct Stretch {
+    part: PartId,
     source: u64,
     offsets: Range<u64>,
 }
 
 impl Fused<'_> {
-    pub(super) fn check_content(&self, constants: &[Constant]) -> Result<(), Fault> {
+    pub(super) fn check_content(
+        &self,
+        constants: &[Constant],
+        writing: &Writing,
+    ) -> Result<(), Fault> {
         let mut changed = Vec::new();
         for &Constant { address, word } in constants {
             // A word in bss is zero.
@@ -42,26 +53,67 @@ impl Fused<'_> {
                     if !is_padding(&part.image, &live) {
                         let address = live.start + self.places.shifts[id];
                         self.check_rights(address..address + (live.end - live.start), load)?;
-                        self.locate(&part.image, live, address, &changed, &mut stretches)?;
+                        self.locate(id, live, address, &changed, &mut stretches)?;
                     }
                 }
             }
         }
         self.check_tls(&changed, &mut stretches)?;
-        stretches.into_par_iter().try_for_each(|stretch| {
-            compare(stretch.image, stretch.source, self.output, stretch.offsets)
-        })
+        stretches
+            .par_iter()
+            .try_for_each(|stretch| self.compare(stretch, writing))
+    }
+
+    fn compare(&self, stretch: &Stretch, writing: &Writing) -> Result<(), Fault> {
+        let Stretch {
+            part,
+            source,
+            ref offsets,
+        } = *stretch;
+        let mut copies = writing
+            .copied
+            .iter()
+            .filter(|copy| overlap(&copy.target(), offsets));
+        let is_kernels = copies.next().is_some_and(|copy| {
+            copy.part == part
+                && common(&copy.target(), offsets) == *offsets
+                && copy.from.start + (offsets.start - copy.to) == source
+        });
+        let mut ranges = vec![offsets.clone()];
+        if offsets.end - offsets.start >= LONG && is_kernels && copies.next().is_none() {
+            ranges = vec![
+                offsets.start..offsets.start + END,
+                offsets.end - END..offsets.end,
+            ];
+            ranges.extend(
+                writing
+                    .touched
+                    .iter()
+                    .filter(|range| overlap(range, offsets))
+                    .map(|range| common(range, offsets)),
+            );
+        }
+        for range in ranges {
+            compare(
+                &self.fusion.parts[part].image,
+                source + (range.start - offsets.start),
+                self.output,
+                range,
+            )?;
+        }
+        Ok(())
     }
 
     /// Notes that the output is to have a part's `old` addresses at `new`, but for the changed words.
-    fn locate<'i>(
+    fn locate(
         &self,
-        image: &'i Image,
+        part: PartId,
         old: Range<u64>,
         new: u64,
         changed: &[Range<u64>],
-        stretches: &mut Vec<Stretch<'i>>,
+        stretches: &mut Vec<Stretch>,
     ) -> Result<(), Fault> {
+        let image = &self.fusion.parts[part].image;
         for range in without(vec![new..new + (old.end - old.start)], changed) {
             let size = range.end - range.start;
             let source = image.mapped(old.start + (range.start - new), size);
@@ -70,7 +122,7 @@ impl Fused<'_> {
                 return Err(Fault::NotLoaded(range.start));
             };
             stretches.push(Stretch {
-                image,
+                part,
                 source: source.offset,
                 offsets: written.range(),
             });
@@ -104,11 +156,7 @@ impl Fused<'_> {
     }
 
     /// The blocks lie apart, each as aligned as it was, and start with what they started with.
-    fn check_tls<'s>(
-        &'s self,
-        changed: &[Range<u64>],
-        stretches: &mut Vec<Stretch<'s>>,
-    ) -> Result<(), Fault> {
+    fn check_tls(&self, changed: &[Range<u64>], stretches: &mut Vec<Stretch>) -> Result<(), Fault> {
         let fault = Fault::Segment(elf::PT_TLS);
         let mut blocks: Vec<Range<u64>> = Vec::new();
         for (id, part) in self.fusion.parts.iter_enumerated() {
@@ -122,13 +170,11 @@ impl Fused<'_> {
                 && new.p_align >= alignment
                 && (new.p_vaddr + block.start) % alignment == old.p_vaddr % alignment
                 && (old.p_filesz == 0 || block.start + old.p_filesz <= new.p_filesz)
-                && !blocks
-                    .iter()
-                    .any(|other| crate::elf::overlap(other, &block));
+                && !blocks.iter().any(|other| overlap(other, &block));
             ensure(is_sound, fault.clone())?;
             if old.p_filesz > 0 {
                 self.locate(
-                    &part.image,
+                    id,
                     old.p_vaddr..old.p_vaddr + old.p_filesz,
                     new.p_vaddr + block.start,
                     changed,

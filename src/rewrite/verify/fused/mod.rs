@@ -8,6 +8,7 @@ mod relocations;
 mod symbols;
 mod unwind;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use object::elf;
@@ -16,7 +17,16 @@ use super::structure::without_indices;
 use super::{CrossCheck, Fault, ensure, second};
 use crate::edit::{Edits, Fusion};
 use crate::elf::{Image, Mapped, Scope};
-use crate::rewrite::Places;
+use crate::rewrite::{Places, Transfer};
+
+/// What the writer says that it did.
+pub struct Writing<'a> {
+    pub places: &'a Places,
+    /// What the kernel was asked to copy.
+    pub copied: &'a [Transfer],
+    /// The ranges of the file that were written after that.
+    pub touched: &'a [Range<u64>],
+}
 
 struct Fused<'a> {
     fusion: &'a Fusion,
@@ -28,7 +38,7 @@ struct Fused<'a> {
 pub fn verify_fused(
     fusion: &Fusion,
     edits: &Edits,
-    places: &Places,
+    writing: &Writing,
     output: Arc<Mapped>,
 ) -> Result<CrossCheck, Fault> {
     let output = &Image::parse(output)?;
@@ -37,7 +47,7 @@ pub fn verify_fused(
     let fused = Fused {
         fusion,
         edits,
-        places,
+        places: writing.places,
         output,
     };
     fused.check_headers()?;
@@ -49,7 +59,7 @@ pub fn verify_fused(
         || fused.check_unwind(),
     );
     unwind?;
-    fused.check_content(&constants?)?;
+    fused.check_content(&constants?, writing)?;
     Ok(cross_check)
 }
 

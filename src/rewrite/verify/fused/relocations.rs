@@ -8,7 +8,7 @@ use std::hash::BuildHasher;
 use std::ops::Range;
 
 use foldhash::HashSet;
-use foldhash::quality::FixedState;
+use foldhash::fast::FixedState;
 use object::elf::{self, DynamicTag};
 use object::write::elf::Rel;
 use oxc_index::IndexVec;
@@ -21,7 +21,7 @@ const INITIALISERS: [DynamicTag; 3] = [elf::DT_INIT, elf::DT_INIT_ARRAY, elf::DT
 const FINALISERS: [DynamicTag; 3] = [elf::DT_FINI, elf::DT_FINI_ARRAY, elf::DT_FINI_ARRAYSZ];
 
 /// A relocation of the fused file.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Effect {
     address: u64,
     action: Action,
@@ -53,12 +53,11 @@ impl Fused<'_> {
         &self,
         indices: &IndexVec<GlobalId, SymbolId>,
     ) -> Result<Vec<Constant>, Fault> {
-        let hasher = FixedState::default();
         let mut balance = 0u64;
         let constants = self.expected(indices, |effect| {
-            balance = balance.wrapping_add(hasher.hash_one(effect))
+            balance = balance.wrapping_add(effect.digest())
         })?;
-        self.written(|effect| balance = balance.wrapping_sub(hasher.hash_one(effect)))?;
+        self.written(|effect| balance = balance.wrapping_sub(effect.digest()))?;
         if balance == 0 {
             return Ok(constants);
         }
@@ -91,7 +90,7 @@ impl Fused<'_> {
             Fault::RelocationTable,
         )?;
         let mut has_resolved = false;
-        for (position, relocation) in output.decode_relocations(table.extent, true).enumerate() {
+        for (position, relocation) in output.rela_entries(table.extent).enumerate() {
             let address = relocation.r_offset;
             let Some(action) = self.fusion.actions.of(relocation.r_type) else {
                 return Err(Fault::Relocation(address));
@@ -164,6 +163,7 @@ fn array(image: &Image, [_, start, size]: [DynamicTag; 3]) -> Range<u64> {
 }
 
 impl<F: FnMut(Effect)> Expectation<'_, F> {
+    #[inline]
     fn address(&mut self, address: u64, addend: u64) {
         (self.visit)(Effect {
             address,
@@ -202,13 +202,26 @@ impl<F: FnMut(Effect)> Expectation<'_, F> {
                 .map_or(0..0, |tls| tls.p_vaddr..tls.p_vaddr + tls.p_filesz),
             to: output.tls().map_or(0, |tls| tls.p_vaddr + places.tls[part]),
         };
-        for relocation in image.packed_relocations(fusion.actions.r_type(Action::Relative))? {
+        let shift = places.shifts[part];
+        let relative = fusion.actions.r_type(Action::Relative);
+        for relocation in image.packed_relocations(relative)? {
             self.relocation(part, &relocation, &template, calls)?;
         }
         let mut offsets_to_imply = HashSet::default();
         let mut offsets_stated = HashSet::default();
         for table in &image.relocations {
-            for relocation in image.decode_relocations(table.extent, table.is_rela) {
+            for relocation in image.rela_entries(table.extent) {
+                let is_moved = template.from.contains(&relocation.r_offset)
+                    || calls
+                        .iter()
+                        .any(|array| array.from.contains(&relocation.r_offset));
+                if relocation.r_type == relative && !is_moved {
+                    self.address(
+                        relocation.r_offset.wrapping_add(shift),
+                        shift.wrapping_add_signed(relocation.r_addend),
+                    );
+                    continue;
+                }
                 match self.relocation(part, &relocation, &template, calls)? {
                     Some(Action::TlsModule)
                         if !image.unnamed_symbol(SymbolId::of(&relocation)).is_import() =>
@@ -223,7 +236,7 @@ impl<F: FnMut(Effect)> Expectation<'_, F> {
         // The linker wrote these offsets into the GOT. They count from the start of the part's block.
         for &word in offsets_to_imply.difference(&offsets_stated) {
             (self.visit)(Effect {
-                address: word + places.shifts[part],
+                address: word + shift,
                 action: Action::TlsOffset,
                 symbol: 0,
                 addend: image.word_at(word)?.wrapping_add(places.tls[part]),
@@ -313,6 +326,15 @@ impl<F: FnMut(Effect)> Expectation<'_, F> {
             }
         }
         (self.visit)(effect);
+    }
+}
+
+impl Effect {
+    #[inline]
+    fn digest(self) -> u64 {
+        let words = FixedState::default()
+            .hash_one(u128::from(self.address) << 64 | u128::from(self.addend));
+        words.wrapping_mul(u64::from(self.symbol) << 8 | (self.action as u64) << 1 | 1)
     }
 }
 

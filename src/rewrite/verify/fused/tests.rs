@@ -7,7 +7,7 @@ use std::sync::Arc;
 use object::elf;
 use oxc_index::IndexVec;
 
-use super::verify_fused;
+use super::{Writing, verify_fused};
 use crate::edit::{Edits, FileId};
 use crate::elf::{Image, Mapped, Table};
 use crate::error::Result;
@@ -99,11 +99,19 @@ fn damage_to_any_piece_is_caught() {
     let edits = plan(folder);
     let fusion = edits.fusion.as_deref().unwrap();
     let layout = Layout::new(fusion, &edits).unwrap();
-    let assembly = Assembly::create(fusion, folder.join("sound")).unwrap();
+    let assembly = Assembly::create(
+        fusion.parts.iter().map(|part| &part.image),
+        folder.join("sound"),
+    )
+    .unwrap();
     assembly.copy(&layout.transfers).unwrap();
     assembly.finish(layout.contents().unwrap()).unwrap();
-    let verify =
-        |path: &Path| verify_fused(fusion, &edits, &layout.places, Mapped::open(path).unwrap());
+    let writing = Writing {
+        places: &layout.places,
+        copied: &layout.transfers,
+        touched: &[],
+    };
+    let verify = |path: &Path| verify_fused(fusion, &edits, &writing, Mapped::open(path).unwrap());
     assert_eq!(verify(&assembly.path), Ok(CrossCheck::Passed));
 
     let sound = Image::parse(Mapped::open(&assembly.path).unwrap()).unwrap();

@@ -140,6 +140,8 @@ pub enum When {
     OpenedLater(Arc<File>, Mode),
     /// A loaded file holds this one's name, and may open it.
     OpenedByName(Arc<File>),
+    /// The traced imports come in the opposite order.
+    Reversed,
 }
 
 #[derive(Clone)]

@@ -134,18 +134,37 @@ impl LoadOrder {
         orders
     }
 
-    /// `import b, a` for `import a, b`: the distributions swap places, and each keeps its own order.
+    /// `import b, a` for `import a, b`: the distributions swap places, and each keeps its own
+    /// order. What belongs to none, such as Python's own `_ssl`, then stays ahead of them all.
     pub fn reversed(&self, files: &Files) -> Option<Self> {
-        let mut groups: IndexMap<PathBuf, Vec<Open>> = IndexMap::new();
+        let mut opens = Vec::new();
         for open in &self.opens {
             let file = files.get(&open.root.path, &open.root.image);
-            groups.entry(file.unit()).or_default().push(Open {
-                basis: Basis::Reversed,
-                ..open.clone()
-            });
+            let basis = Basis::Reversed;
+            opens.push((
+                file,
+                Open {
+                    basis,
+                    ..open.clone()
+                },
+            ));
         }
-        (groups.len() > 1 && self.last_call != LastCall::Tolerated).then(|| Self {
-            opens: groups.into_values().rev().flatten().collect(),
+        let has_packages = opens.iter().any(|(file, _)| file.distribution.is_some());
+        let mut ahead = Vec::new();
+        let mut groups: IndexMap<PathBuf, Vec<Open>> = IndexMap::new();
+        for (file, open) in opens {
+            if has_packages && file.distribution.is_none() {
+                ahead.push(open);
+            } else {
+                groups.entry(file.unit()).or_default().push(open);
+            }
+        }
+        if groups.len() < 2 || self.last_call == LastCall::Tolerated {
+            return None;
+        }
+        ahead.extend(groups.into_values().rev().flatten());
+        Some(Self {
+            opens: ahead,
             last_call: LastCall::Succeeded,
             ..self.clone()
         })

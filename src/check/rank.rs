@@ -8,14 +8,13 @@ use indexmap::IndexMap;
 use indexmap::map::Entry;
 
 use super::trace::Ending;
-use super::{Confidence, Detail, Finding, Severity};
+use super::{Confidence, Detail, Finding, Kind, Severity};
 
 /// `ending` is that of the traced command, if there was one.
 pub(super) fn rank(found: Vec<Finding>, ending: Option<Ending>) -> Vec<Finding> {
     let has_failed = ending.is_some_and(|ending| !ending.is_success());
     let mut findings = merge(found);
-    // In the opposite order a plugin comes before its host, which no real import would allow.
-    findings.retain(|finding| !finding.is_reversed || !finding.is_load_failure());
+    findings.retain(|finding| !finding.is_reversed || matters_in_reverse(finding));
     findings.sort_by_key(|finding| {
         (
             finding.confidence != Confidence::Certain && finding.is_load_failure(),
@@ -41,6 +40,16 @@ pub(super) fn rank(found: Vec<Finding>, ending: Option<Ending>) -> Vec<Finding> 
     findings
 }
 
+/// In the opposite order a plugin comes before its host, which no real import would allow. And a
+/// package meets the system's libraries in any order, with no other import to blame.
+fn matters_in_reverse(finding: &Finding) -> bool {
+    let mut files = finding.other.iter().chain([&finding.library]);
+    let is_loose = files.all(|file| file.distribution.is_none());
+    !finding.is_load_failure()
+        && finding.confidence <= Confidence::Likely
+        && (is_loose || finding.is_between_distributions() || finding.kind() == Kind::SameSoname)
+}
+
 fn merge(found: Vec<Finding>) -> Vec<Finding> {
     let mut merged = IndexMap::new();
     for mut finding in found {
@@ -56,10 +65,10 @@ fn merge(found: Vec<Finding>) -> Vec<Finding> {
         }
         if finding.is_reversed == known.is_reversed && finding.confidence == known.confidence {
             known.when.extend(finding.when);
+            known.data = known.data.max(finding.data);
         }
         known.symbols.extend(finding.symbols);
         known.sides.extend(finding.sides);
-        known.data = known.data.max(finding.data);
     }
     merged.into_values().collect()
 }

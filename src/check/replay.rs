@@ -278,6 +278,9 @@ impl<'a> Replay<'a> {
 
     /// The supposition that a clash rests on.
     fn when(&self, loser: ObjectId, winner: ObjectId) -> Option<When> {
+        if self.order.is_reversed() {
+            return Some(When::Reversed);
+        }
         let later = self.load_number(loser).max(self.load_number(winner));
         if self.basis(later) == Basis::Named {
             let root = self.process.loads[later].root;

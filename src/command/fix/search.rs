@@ -228,11 +228,10 @@ impl Search<'_> {
             .applied
             .iter()
             .map(|applied| applied.cured.finding.parties());
+        let is_same_clash = cured.any(|parties| parties.is_some() && parties == finding.parties());
         match finding.confidence {
-            Confidence::Certain => true,
-            Confidence::Likely => {
-                cured.any(|parties| parties.is_some() && parties == finding.parties())
-            }
+            Confidence::Certain => !finding.is_reversed || is_same_clash || self.applied.is_empty(),
+            Confidence::Likely => is_same_clash,
             _ => false,
         }
     }

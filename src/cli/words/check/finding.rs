@@ -343,6 +343,7 @@ impl fmt::Display for When {
         let (file, order, mode) = match self {
             Self::OpenedFirst(file, mode) => (file, "first", mode),
             Self::OpenedLater(file, mode) => (file, "later", mode),
+            Self::Reversed => return f.write_str("they are loaded in the opposite order"),
             Self::OpenedByName(file) => {
                 return write!(
                     f,

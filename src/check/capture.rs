@@ -219,14 +219,6 @@ impl Case<'_> {
     fn limit(&self) -> Confidence {
         let Group { loser, winner, .. } = self.group;
         let replay = self.replay;
-        let catalogue = replay.checker.catalogue;
-        if self
-            .images()
-            .iter()
-            .all(|image| catalogue.is_stable_library(image))
-        {
-            return Confidence::Harmless;
-        }
         if let Some(limit) = self.limit_for_stable_abi() {
             return limit;
         }
@@ -248,13 +240,16 @@ impl Case<'_> {
         if self.group.subject == Subject::OwnTemplates {
             return Confidence::Possible;
         }
-        let is_own_affair = replay
-            .file(loser)
-            .is_in_distribution_of(replay.file(winner));
-        if is_own_affair && replay.file(loser).is_installed() || self.rests_on_unlikely_scope() {
-            return Confidence::Likely;
+        let is_own_affair = replay.file(loser).is_installed()
+            && replay
+                .file(loser)
+                .is_in_distribution_of(replay.file(winner));
+        match [is_own_affair, self.rests_on_unlikely_scope()] {
+            // Qt knows better than to open two of its plugins with RTLD_GLOBAL.
+            [true, true] => Confidence::Remote,
+            [true, false] | [false, true] => Confidence::Likely,
+            [false, false] => Confidence::Certain,
         }
-        Confidence::Certain
     }
 
     /// OpenCV's wheel has a libXau beside the system's, and lxml's module has a zlib linked in. Such
@@ -265,10 +260,10 @@ impl Case<'_> {
         let [lost, won] = self.images();
         let is_stable =
             [lost, won].map(|image| replay.checker.catalogue.is_build_of_stable_library(image));
-        if is_stable == [true; 2] {
+        if files.iter().all(|file| file.distribution.is_none()) {
+            (is_stable == [true; 2]).then_some(Confidence::Harmless)
+        } else if is_stable == [true; 2] {
             Some(Confidence::Remote)
-        } else if files.iter().all(|file| file.distribution.is_none()) {
-            None
         } else if is_stable.contains(&true) && !self.has_constructed_data() {
             Some(if replay.order.is_traced() {
                 Confidence::Likely

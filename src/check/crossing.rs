@@ -57,7 +57,7 @@ pub(super) fn find<'a>(replay: &'a Replay) -> Vec<Crossing<'a>> {
     let finder = Finder {
         replay,
         copies: copies(replay),
-        late_definers: late_definers(replay),
+        late_definers: LateDefiners::of(replay),
     };
     let bindings = replay.bindings.iter();
     bindings
@@ -68,8 +68,7 @@ pub(super) fn find<'a>(replay: &'a Replay) -> Vec<Crossing<'a>> {
 struct Finder<'a> {
     replay: &'a Replay<'a>,
     copies: Copies<'a>,
-    /// By the hash of a name, the global objects that may yet answer a lazy call of it.
-    late_definers: HashMap<u32, Vec<ObjectId>>,
+    late_definers: LateDefiners,
 }
 
 /// The program's COPY relocations.
@@ -84,20 +83,23 @@ impl<'a> Finder<'a> {
         let replay = self.replay;
         let requester = binding.requester;
         let eager = binding.provider?;
-        let late = self.late_definers.get(&binding.reference.gnu_hash);
-        let late = late.filter(|_| may_bind_late(replay, binding));
-        if eager.object == requester && late.is_none() || replay.is_program(requester) {
+        let may_be_late = may_bind_late(replay, binding);
+        if eager.object == requester && !may_be_late || replay.is_program(requester) {
             return None;
         }
         let (wanted, key) = replay.image(requester).referent(binding.reference);
         let usage = binding.reference.usage;
         let process = &replay.process;
-        let alone = process.lookup(requester, &wanted, &key, usage, replay.closure(requester))?;
-        let mut actual = eager;
-        if let Some(definers) = late.filter(|_| eager == alone) {
-            let found = process.lookup(requester, &wanted, &key, usage, definers);
-            actual = found.unwrap_or(eager);
+        let mut late = None;
+        if may_be_late {
+            let definers = self.late_definers.of_name(binding.reference.gnu_hash);
+            late = process.lookup(requester, &wanted, &key, usage, definers);
         }
+        if eager.object == requester && late.is_none() {
+            return None;
+        }
+        let alone = process.lookup(requester, &wanted, &key, usage, replay.closure(requester))?;
+        let mut actual = late.filter(|_| eager == alone).unwrap_or(eager);
         // A program's copy stands for the variable of the library that it was copied from.
         if replay.is_program(actual.object) {
             actual = self
@@ -194,36 +196,47 @@ fn may_bind_late(replay: &Replay, binding: &Binding) -> bool {
         && !replay.image(binding.requester).binds_now()
 }
 
-/// An index spares each lazy call a walk along the global scope, which may hold thousands.
-fn late_definers(replay: &Replay) -> HashMap<u32, Vec<ObjectId>> {
-    let mut definers: HashMap<u32, Vec<ObjectId>> = HashMap::default();
-    let Some(last) = replay
-        .process
-        .global
-        .last()
-        .and_then(|&id| replay.global_load(id))
-    else {
-        return definers;
-    };
-    let mut first = last;
-    let mut wanted = HashSet::default();
-    for binding in &replay.bindings {
-        let load = replay.load_number(binding.requester);
-        if load < last && may_bind_late(replay, binding) {
+/// The objects that became global after start-up, and so may yet answer a lazy call.
+enum LateDefiners {
+    Few(Vec<ObjectId>),
+    /// By the hash of a name. It spares each call a walk along thousands of objects.
+    Indexed(HashMap<u32, Vec<ObjectId>>),
+}
+
+impl LateDefiners {
+    /// Asking a file's hash table costs far less than reading all its names.
+    const FEW: usize = 64;
+
+    fn of(replay: &Replay) -> Self {
+        let mut late = replay.process.global.clone();
+        late.retain(|&id| replay.global_load(id) > Some(0));
+        if late.len() <= Self::FEW {
+            return Self::Few(late);
+        }
+        let mut wanted = HashSet::default();
+        for binding in replay
+            .bindings
+            .iter()
+            .filter(|binding| may_bind_late(replay, binding))
+        {
             wanted.insert(binding.reference.gnu_hash);
-            first = first.min(load);
         }
-    }
-    for &id in &replay.process.global {
-        if replay.global_load(id) <= Some(first) {
-            continue;
-        }
-        for symbol in replay.image(id).exports() {
-            let hash = Key::gnu_hash(symbol.name);
-            if wanted.contains(&hash) {
-                definers.entry(hash).or_default().push(id);
+        let mut definers: HashMap<u32, Vec<ObjectId>> = HashMap::default();
+        for id in late {
+            for symbol in replay.image(id).exports() {
+                let hash = Key::gnu_hash(symbol.name);
+                if wanted.contains(&hash) {
+                    definers.entry(hash).or_default().push(id);
+                }
             }
         }
+        Self::Indexed(definers)
     }
-    definers
+
+    fn of_name(&self, gnu_hash: u32) -> &[ObjectId] {
+        match self {
+            Self::Few(all) => all,
+            Self::Indexed(by_hash) => by_hash.get(&gnu_hash).map_or(&[], Vec::as_slice),
+        }
+    }
 }

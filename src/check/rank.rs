@@ -17,6 +17,7 @@ pub(super) fn rank(found: Vec<Finding>, ending: Option<Ending>) -> Vec<Finding> 
     findings.retain(|finding| !finding.is_reversed || matters_in_reverse(finding));
     findings.sort_by_key(|finding| {
         (
+            finding.confidence == Confidence::Harmless,
             finding.confidence != Confidence::Certain && finding.is_load_failure(),
             finding.is_reversed,
             finding.confidence,

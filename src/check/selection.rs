@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use foldhash::HashMap;
 
 use super::{Checker, Detail, Finding};
-use crate::elf::{Image, Key};
+use crate::elf::{Image, Key, Symbol};
 use crate::origin::{self, Inferred, RUNTIME_ORIGIN, is_strong_function};
 use crate::select::Select;
 
@@ -74,17 +74,15 @@ impl Selection {
             return;
         }
         for image in ours {
-            for symbol in image.symbols().filter(|symbol| image.is_linkable(symbol)) {
+            let is_tallied = image.judge_symbols(|symbol| {
+                let inferred = origin::infer(symbol.name).filter(|_| image.is_linkable(&symbol));
+                inferred.is_some_and(|inferred| tallies.contains_key(&inferred))
+            });
+            for index in is_tallied.indices().filter(|&index| is_tallied[index]) {
+                let symbol = image.symbol(index);
                 let inferred = origin::infer(symbol.name);
-                let Some(tally) = inferred.and_then(|inferred| tallies.get_mut(&inferred)) else {
-                    continue;
-                };
-                let key = Key::new(symbol.name);
-                if symbol.is_defined() {
-                    tally.defined += 1;
-                    tally.common += usize::from(theirs.iter().any(|rival| rival.defines(&key)));
-                } else if !ours.iter().any(|own| own.defines(&key)) {
-                    tally.is_imported = true;
+                if let Some(tally) = inferred.and_then(|inferred| tallies.get_mut(&inferred)) {
+                    tally.add(&symbol, ours, theirs);
                 }
             }
         }
@@ -125,6 +123,16 @@ struct Tally {
 }
 
 impl Tally {
+    fn add(&mut self, symbol: &Symbol, ours: &[&Image], theirs: &[&Image]) {
+        let key = Key::new(symbol.name);
+        if symbol.is_defined() {
+            self.defined += 1;
+            self.common += usize::from(theirs.iter().any(|rival| rival.defines(&key)));
+        } else if !self.is_imported {
+            self.is_imported = !ours.iter().any(|own| own.defines(&key));
+        }
+    }
+
     fn is_bundled(&self) -> bool {
         !self.is_imported && 2 * self.common > self.defined
     }

@@ -63,10 +63,13 @@ impl Rerun {
         checker.ending = Some(ending);
         let mut orders = located.orders;
         let load_orders = orders.len();
-        let reversed = orders
-            .iter()
-            .filter_map(|order| order.reversed(&checker.files));
-        orders.extend(Vec::from_iter(reversed));
+        // A command that fails has an order to explain already.
+        if ending.is_success() {
+            let reversed = orders
+                .iter()
+                .filter_map(|order| order.reversed(&checker.files));
+            orders.extend(Vec::from_iter(reversed));
+        }
         Ok(Observation {
             ending,
             findings: checker.findings(&orders)?,

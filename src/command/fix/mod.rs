@@ -12,10 +12,10 @@ use foldhash::{HashMap, HashSet};
 
 use super::check::Typed;
 use super::{Destination, EditJob, EditReport};
-use crate::check::{Checker, Cure, File, Files, Finding, LoadOrder, Problem, Severity};
+use crate::check::{Checker, Cure, File, Files, Finding, LoadOrder, Problem, Severity, When};
 use crate::elf::Inode;
 use crate::error::{Error, Result};
-use crate::loader::Loader;
+use crate::loader::{Loader, Mode};
 use crate::origin::Catalogue;
 use crate::package::Inputs;
 use crate::progress::Progress;
@@ -158,6 +158,9 @@ impl<'a> Chooser<'a> {
                 if !known.insert(finding.identity()) || round > 0 && finding.parties().is_none() {
                     continue;
                 }
+                if is_mere_supposition(&finding) {
+                    continue;
+                }
                 let Some(cure) = self.choose(&finding, round > 0) else {
                     self.incurable
                         .extend((finding.severity == Severity::Fault).then_some(finding));
@@ -207,4 +210,18 @@ impl<'a> Chooser<'a> {
             !is_barred && !self.excluded.contains(&file.image.file.inode())
         })
     }
+}
+
+/// A warning that holds only if an installed package opened a library in a way that few do. To cure
+/// all those would edit most of an environment that works.
+fn is_mere_supposition(finding: &Finding) -> bool {
+    let mut files = finding.other.iter().chain([&finding.library]);
+    finding.severity != Severity::Fault
+        && finding.when.iter().any(|when| {
+            matches!(
+                when,
+                When::OpenedFirst(_, Mode::Global) | When::OpenedLater(_, Mode::Global)
+            )
+        })
+        && files.any(|file| file.is_installed())
 }

@@ -7,7 +7,8 @@ use indexmap::IndexSet;
 use super::replay::Replay;
 use super::{Attribution, Confidence, Detail, Finding, Misdirection, cure, sides, unresolved};
 use crate::elf::{Image, Key, Use};
-use crate::loader::{Dependency, Found, ObjectId, Process, Via};
+use crate::loader::{Dependency, Found, ObjectId, Process, Via, expand};
+use crate::paths;
 use crate::text::path_of;
 
 pub(super) fn find(replay: &Replay) -> Vec<Finding> {
@@ -15,6 +16,7 @@ pub(super) fn find(replay: &Replay) -> Vec<Finding> {
     for (requester, object) in replay.process.objects.iter_enumerated() {
         for dependency in &object.dependencies {
             let finding = same_soname(replay, requester, dependency);
+            let finding = finding.or_else(|| overridden(replay, requester, dependency));
             findings.extend(finding.or_else(|| mixed(replay, requester, dependency)));
         }
     }
@@ -37,8 +39,7 @@ fn same_soname(replay: &Replay, requester: ObjectId, dependency: &Dependency) ->
         return None;
     }
     let lacking = lacking(replay, requester, &own.image);
-    let versions = unresolved::missing_versions(&replay.process.faults_of(requester));
-    let lacks_something = !lacking.is_empty() || versions.contains_key(&winner);
+    let lacks_something = !lacking.is_empty() || lacks_version(replay, requester, winner);
     if catalogue.is_stable_library(&own.image) && !lacks_something {
         return None;
     }
@@ -111,10 +112,9 @@ fn mixed(replay: &Replay, requester: ObjectId, dependency: &Dependency) -> Optio
     {
         return None;
     }
-    let via = dependency.found.as_ref().map(|found| &found.via);
     let why = if replay.process.objects[taken].loaded_by != Some(requester) {
         Misdirection::AlreadyLoaded
-    } else if matches!(via, Some(Via::LibraryPath | Via::Input)) {
+    } else if is_from_library_path(dependency) {
         Misdirection::LibraryPath
     } else {
         Misdirection::SearchPath
@@ -127,10 +127,51 @@ fn mixed(replay: &Replay, requester: ObjectId, dependency: &Dependency) -> Optio
     if why == Misdirection::AlreadyLoaded {
         let own = checker.files.get(&path, &beside);
         let mut side = sides::of_user(replay, requester, &own, taken);
-        side.library_path = Some(crate::paths::for_display(&object.origin));
+        side.library_path = Some(paths::for_display(&object.origin));
         finding.sides.push(side);
     } else {
         finding.cures.push(cure::look_beside(replay, requester));
     }
     Some(finding)
+}
+
+/// In a trace, a file that answers to its name was found by a path that only the command knows.
+fn is_from_library_path(dependency: &Dependency) -> bool {
+    let via = dependency.found.as_ref().map(|found| &found.via);
+    matches!(via, Some(Via::LibraryPath | Via::Input))
+}
+
+/// LD_LIBRARY_PATH comes before the requester's RUNPATH, and leads to a file that lacks something.
+/// So a CUDA toolkit's older libnvJitLink takes the place of the one that came with PyTorch.
+fn overridden(replay: &Replay, requester: ObjectId, dependency: &Dependency) -> Option<Finding> {
+    let process = &replay.process;
+    let taken = dependency
+        .object
+        .filter(|_| is_from_library_path(dependency))?;
+    let object = &process.objects[requester];
+    if process.musl || process.objects[taken].loaded_by != Some(requester) {
+        return None;
+    }
+    let entry = process.first_entry_with(requester, &dependency.name)?;
+    let path = expand(entry, &object.origin).join(path_of(&dependency.name));
+    let own = replay.checker.loader.open(&path, object.image.machine)?;
+    let lacking = lacking(replay, requester, &own);
+    if own.is_same_build(replay.image(taken))
+        || lacking.is_empty() && !lacks_version(replay, requester, taken)
+    {
+        return None;
+    }
+    let detail = Detail::MixedBuild {
+        name: dependency.name.clone(),
+        why: Misdirection::Overridden,
+    };
+    Some(Finding {
+        symbols: lacking,
+        cures: vec![cure::look_along_own_path(replay, requester)],
+        ..replay.clash(detail, Confidence::Certain, requester, taken)
+    })
+}
+
+fn lacks_version(replay: &Replay, requester: ObjectId, provider: ObjectId) -> bool {
+    unresolved::missing_versions(&replay.process.faults_of(requester)).contains_key(&provider)
 }

@@ -20,7 +20,7 @@ use crate::plan::{Edit, Isolation, PathChange, PathKind};
 
 pub enum Cure {
     Isolate(Isolate),
-    /// Gives a file this RPATH, which starts with its own folder.
+    /// Gives a file this RPATH, which leads to the libraries that it came with.
     LookBeside {
         file: Arc<File>,
         list: Vec<u8>,
@@ -115,6 +115,15 @@ pub(super) fn look_beside(replay: &Replay, requester: ObjectId) -> Arc<Cure> {
     Arc::new(Cure::LookBeside {
         file: Arc::clone(replay.file(requester)),
         list: Vec::from_iter(entries).join(&b':'),
+    })
+}
+
+/// Makes an RPATH of the requester's RUNPATH, which LD_LIBRARY_PATH then no longer overrides.
+pub(super) fn look_along_own_path(replay: &Replay, requester: ObjectId) -> Arc<Cure> {
+    let path = replay.image(requester).linkage.search_path();
+    Arc::new(Cure::LookBeside {
+        file: Arc::clone(replay.file(requester)),
+        list: path.unwrap_or_default().to_vec(),
     })
 }
 

@@ -116,6 +116,8 @@ pub enum Misdirection {
     AlreadyLoaded,
     LibraryPath,
     SearchPath,
+    /// LD_LIBRARY_PATH overrides its RUNPATH, with a file that lacks something.
+    Overridden,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -167,6 +169,8 @@ pub struct Finding {
     pub cures: Vec<Arc<Cure>>,
     /// The load at which it first shows. A crash has most likely to do with the last.
     pub(super) latest_load: usize,
+    /// The files whose opening brought its two in, if that was two openings.
+    pub(super) roots: Option<[PathBuf; 2]>,
     /// Where it could be cured.
     pub(super) sides: Vec<Side>,
 }
@@ -197,6 +201,7 @@ impl Finding {
             is_reversed: false,
             cures: Vec::new(),
             latest_load: 0,
+            roots: None,
             sides: Vec::new(),
         }
     }

@@ -23,6 +23,7 @@ pub(super) fn rank(found: Vec<Finding>, ending: Option<Ending>) -> Vec<Finding> 
             finding.confidence,
             !finding.is_between_distributions(),
             Reverse(if has_failed { finding.latest_load } else { 0 }),
+            finding.is_load_failure(),
             finding.data == 0,
             finding.kind(),
             Reverse(finding.symbols.len()),
@@ -90,6 +91,8 @@ enum Topic {
     Clash([PathBuf; 2]),
     /// One file captures this origin, from whomever.
     Captor(PathBuf, Option<String>),
+    /// comgr and its libLLVM both clash with triton, and that is one clash.
+    Roots([PathBuf; 2], String),
     /// One file is the wrong one for its users.
     Provider(PathBuf),
     Importer(PathBuf),
@@ -120,12 +123,15 @@ fn topics(finding: &Finding) -> Vec<Topic> {
             topics.push(Topic::Importer(finding.library.unit()));
             topics.extend(other.map(Topic::Provider));
         }
+        Detail::MixedBuild { .. } => {
+            topics.push(Topic::Importer(finding.library.path.clone()));
+            topics.extend(other.map(Topic::Provider));
+        }
         Detail::SameSoname { user, .. } => {
             topics.push(Topic::Importer(user.path.clone()));
             topics.extend(other.map(Topic::Provider));
         }
         Detail::MissingVersion { .. }
-        | Detail::MixedBuild { .. }
         | Detail::PythonVersion { .. }
         | Detail::SecondRuntime(_) => topics.extend(other.map(Topic::Provider)),
         Detail::SharedRegistry(registry) => topics.push(Topic::Provider(registry.path.clone())),
@@ -138,6 +144,9 @@ fn topics(finding: &Finding) -> Vec<Topic> {
                 .origin
                 .as_ref()
                 .map(|origin| origin.name().to_owned());
+            if let (Some(roots), Some(origin)) = (&finding.roots, &origin) {
+                topics.push(Topic::Roots(roots.clone(), origin.clone()));
+            }
             topics.extend(other.map(|other| Topic::Captor(other, origin)));
         }
     }

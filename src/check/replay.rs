@@ -261,6 +261,8 @@ impl<'a> Replay<'a> {
         winner: ObjectId,
     ) -> Finding {
         let loads = [loser, winner].map(|id| self.load_number(id));
+        let mut roots = [loser, winner].map(|id| self.file(self.load(id).root).path.clone());
+        roots.sort_unstable();
         // Two libraries that are merely named may be alternatives, such as a loader's backends.
         let may_not_meet = loads.iter().all(|&load| self.basis(load) == Basis::Named);
         let limit = if may_not_meet || self.order.last_call == LastCall::Tolerated {
@@ -272,6 +274,7 @@ impl<'a> Replay<'a> {
             other: Some(Arc::clone(self.file(winner))),
             when: self.when(loser, winner).into_iter().collect(),
             latest_load: loads[0].max(loads[1]),
+            roots: (loads[0] != loads[1]).then_some(roots),
             ..self.finding(detail, confidence.at_most(limit), loser)
         }
     }

@@ -25,13 +25,13 @@ fn is_legacy(name: &[u8]) -> bool {
     }
     // A suffix, such as `.llvm.123` or a tag, may follow. Looking at the end first keeps C++ names cheap.
     let tail = &name[name.len().saturating_sub(64)..];
-    let mut ends = memchr::memmem::find_iter(tail, b"17h").map(|start| &tail[start + 3..]);
-    ends.any(is_hash_and_end)
+    let mut ends = memchr::memchr_iter(b'.', tail).chain([tail.len()]);
+    ends.any(|end| ends_in_hash(&tail[..end]))
 }
 
 /// As for binutils, a hash has at least five different digits.
-fn is_hash_and_end(text: &[u8]) -> bool {
-    let Some((hash, [b'E'] | [b'E', b'.', ..])) = text.split_at_checked(16) else {
+fn ends_in_hash(text: &[u8]) -> bool {
+    let Some([b'1', b'7', b'h', hash @ .., b'E']) = text.last_chunk::<20>() else {
         return false;
     };
     let mut digits = 0u16;

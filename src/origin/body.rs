@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
+use rayon::slice::ParallelSliceMut;
+
 use crate::elf::Symbol;
 
 /// The addresses of the anchors, by section.
@@ -35,7 +37,7 @@ impl Body {
     /// Once all anchors are added.
     pub fn sort(&mut self) {
         for addresses in self.0.values_mut() {
-            addresses.sort_unstable();
+            addresses.par_sort_unstable();
         }
     }
 

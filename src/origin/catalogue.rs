@@ -161,7 +161,7 @@ impl Catalogue {
     }
 
     pub fn is_runtime_origin(&self, id: OriginId) -> bool {
-        self.name(id) == RUNTIME_ORIGIN
+        self.marks.runtime == Some(id)
     }
 
     /// Whether it is `std::` code over no other origin's types.

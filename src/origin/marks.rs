@@ -17,7 +17,7 @@ impl Mark {
         match self {
             Self::Namespace(scope) => {
                 let parts = name.parts().get(..scope.len())?;
-                (parts == scope.as_slice()).then_some(scope.len())
+                (root.len() == scope[0].len() && parts == scope.as_slice()).then_some(scope.len())
             }
             Self::Prefix { start, except } => {
                 let mut others = except.iter().map(String::as_bytes);
@@ -41,7 +41,7 @@ struct Bucket {
 pub struct Marks {
     by_initial: Vec<Bucket>,
     /// Owning `std::vector<llvm::Foo>` says less about it than its argument does.
-    runtime: Option<OriginId>,
+    pub(super) runtime: Option<OriginId>,
 }
 
 impl Marks {

@@ -81,12 +81,12 @@ pub(super) fn place(catalogue: &Catalogue, image: &Image, classes: &mut Classes)
 fn bodies(catalogue: &Catalogue, image: &Image, classes: &Classes) -> BTreeMap<OriginId, Body> {
     let mut bodies: BTreeMap<OriginId, Body> = BTreeMap::new();
     for (index, class) in classes.iter_enumerated() {
-        let symbol = image.unnamed_symbol(index);
         if let Some(class) = class
             && class.evidence == Evidence::Owner
+            && !catalogue.is_runtime_origin(class.origin)
+            && let symbol = image.unnamed_symbol(index)
             && symbol.is_defined()
             && !symbol.is_vague()
-            && !catalogue.is_runtime_origin(class.origin)
         {
             bodies.entry(class.origin).or_default().add(&symbol);
         }

@@ -207,7 +207,7 @@ pub fn describe_cure(cure: &Cure) -> String {
         verb, selection, ..
     }) = cure
     else {
-        return format!("make {parties} look in its own folder first");
+        return format!("make {parties} look for its own libraries first");
     };
     let mut selected: Vec<String> = selection
         .origins

@@ -195,8 +195,12 @@ fn mixed_build(finding: &Finding, name: &[u8], why: Misdirection) -> Wording {
         .other
         .as_ref()
         .map(|other| show(paths::folder(&other.label)));
+    let place = match why {
+        Misdirection::Overridden => "on its own search path",
+        _ => "beside it",
+    };
     let summary = format!(
-        "{} gets {} from {}, though another lies beside it",
+        "{} gets {} from {}, though another lies {place}",
         name_of(&finding.library),
         show(name),
         folder.unwrap_or_default()
@@ -204,6 +208,9 @@ fn mixed_build(finding: &Finding, name: &[u8], why: Misdirection) -> Wording {
     let why = match why {
         Misdirection::AlreadyLoaded => "a file of that name was loaded already",
         Misdirection::LibraryPath => "LD_LIBRARY_PATH is searched before a RUNPATH",
+        Misdirection::Overridden => {
+            "LD_LIBRARY_PATH is searched before a RUNPATH, and that file lacks what it needs"
+        }
         Misdirection::SearchPath => "its search path does not lead to its own folder first",
     };
     Wording::new(summary, why, "")

@@ -131,9 +131,9 @@ fn topics(finding: &Finding) -> Vec<Topic> {
             topics.push(Topic::Importer(user.path.clone()));
             topics.extend(other.map(Topic::Provider));
         }
-        Detail::MissingVersion { .. }
-        | Detail::PythonVersion { .. }
-        | Detail::SecondRuntime(_) => topics.extend(other.map(Topic::Provider)),
+        Detail::MissingVersion { .. } | Detail::PythonVersion { .. } | Detail::SecondRuntime(_) => {
+            topics.extend(other.map(Topic::Provider))
+        }
         Detail::SharedRegistry(registry) => topics.push(Topic::Provider(registry.path.clone())),
         Detail::RuntimeCaptured(_) if finding.confidence >= Confidence::Possible => {
             topics.extend(other.map(|other| Topic::Captor(other, None)));

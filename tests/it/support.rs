@@ -76,7 +76,7 @@ impl Sandbox {
         // The harness would swallow an eprintln.
         let test = std::thread::current();
         let test = test.name().unwrap_or_default();
-        writeln!(std::io::stderr(), "SKIPPED {test}: {}", outcome.err).unwrap();
+        _ = writeln!(std::io::stderr(), "SKIPPED {test}: {}", outcome.err);
         false
     }
 

@@ -5,7 +5,7 @@ need eu-elflint
 fetch NEW new-loaders
 
 glibc=$NEW/usr/lib/x86_64-linux-gnu
-opener -Wl,-I,"$glibc/ld-linux-x86-64.so.2",-rpath,"$glibc"
+opener -Wl,-I,"$glibc/ld-linux-x86-64.so.2" -Wl,-rpath,"$glibc"
 giver libasks.so f 1 -Wl,-z,execstack
 gcc -c -fPIC -xc - -o f.o <<< 'int f(void) { return 1; }'
 objcopy --remove-section .note.GNU-stack f.o

@@ -28,7 +28,10 @@ is_cured() {
     [ "$("${RUN[@]}" ./opener global=./librival.so local=./libown.so probe)" -lt 0 ]
 
     exits 0 elfisolate hide --prefix "$1" libown.so
-    same "$(size libown.so)" "$(size isolated/libown.so)"
+    # Nothing grows, unless NODELETE takes the place of a UNIQUE symbol: lld leaves no spare entry for it.
+    if [[ "$*" != *lld* || $(readelf -d isolated/libown.so) != *NODELETE* ]]; then
+        same "$(size libown.so)" "$(size isolated/libown.so)"
+    fi
     exits 0 exports isolated/libown.so
     lacks dep
     lint libown.so isolated/libown.so
@@ -89,6 +92,21 @@ takes_every_command() {
     programs_run_after set-soname --suffix other
     programs_run_after set-runpath --add /nowhere/in/particular --rpath
     programs_run_after set-needed --add "$LIBM"
+    programs_run_after set-stack --exec
+    take_a_longer_interpreter
+}
+
+take_a_longer_interpreter() {
+    local name old
+    for name in pie fixed; do
+        old=$(elfisolate patchelf --print-interpreter $name)
+        elfisolate patchelf --set-interpreter "${old%/*}/./././././././././${old##*/}" --set-execstack \
+            --output out/$name $name
+        exits 0 readelf -Wl out/$name
+        says "/./${old##*/}]" RWE
+        prints 'execstack: X' elfisolate patchelf --print-execstack out/$name
+    done
+    programs_run
 }
 
 # is_supported TRIPLET QEMU   The whole trial, for a machine with GNU ld alone.

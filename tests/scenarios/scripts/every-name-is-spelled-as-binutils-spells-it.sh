@@ -9,7 +9,8 @@ agrees() {
     json '.files[0].symbols[] | [.name, .demangled // .name] | join("\t")' > ours
     cut -f1 ours | c++filt --no-verbose | paste ours - | awk -F'\t' '$1 != $3' > compared
     [ "$(wc -l < compared)" -ge "$2" ] || fail "$1 has few mangled names"
-    prints '' awk -F'\t' '$2 != $3 && ++wrong < 10' compared
+    awk -F'\t' '$2 != $3' compared > wrong
+    prints '' head wrong
 }
 
 for compiler in g++ clang++; do

@@ -132,6 +132,26 @@ impl Spreading<'_, '_> {
             };
         }
         let image = draft.image(other.file);
+        // libbsd keeps `MD5Data@LIBBSD_0.0` for old programs, and it never met libmd's
+        // `MD5Data@LIBMD_0.0`.
+        if let Some(node) = image
+            .version(symbol.versym)
+            .node()
+            .filter(|_| symbol.is_function())
+        {
+            let node_of = |place: &Place| {
+                draft
+                    .image(place.file)
+                    .version(draft.symbol(*place).versym)
+                    .node()
+            };
+            if selected
+                .iter()
+                .all(|place| node_of(place).is_some_and(|theirs| theirs != node))
+            {
+                return Answer::Part;
+            }
+        }
         let is_twin = selected
             .iter()
             .any(|place| draft.plan.library(place.file) == draft.plan.library(other.file));

@@ -312,7 +312,16 @@ impl Case<'_> {
         let Group { loser, winner, .. } = self.group;
         let strong = self.strong();
         let functions = strong.filter(|crossing| is_strong_function(&crossing.won));
-        let functions = functions.count();
+        let (cxx, c): (Vec<&Crossing>, Vec<&Crossing>) =
+            functions.partition(|crossing| crossing.won.name.starts_with(b"_Z"));
+        let catalogue = self.replay.checker.catalogue;
+        let is_doubtful = |image: &&Image| origin::may_have_strong_inline_code(catalogue, image);
+        let mut functions = c.len() + cxx.len();
+        if origin::count_evidence(c.len(), cxx.len()) < functions
+            && self.images().iter().all(is_doubtful)
+        {
+            functions = c.len();
+        }
         if functions == 0 {
             return false;
         }

@@ -10,7 +10,9 @@ mod problem;
 mod traits;
 
 pub use catalogue::{Catalogue, Origin, OriginId, RUNTIME_ORIGIN};
-pub use copies::{Overlap, Relation, is_strong_function};
+pub use copies::{
+    Overlap, Relation, count_evidence, is_strong_function, may_have_strong_inline_code,
+};
 pub use infer::{Inferred, home_scope, infer, infer_common};
 pub use marks::Marks;
 pub use placement::may_have_body;

@@ -12,7 +12,7 @@ use indexmap::IndexSet;
 use oxc_index::{IndexVec, index_vec};
 use rayon::prelude::*;
 
-use super::{Entrance, Request, Set};
+use super::{Entrance, Member, Request, Set};
 use crate::edit::FileId;
 use crate::elf::{Image, Inode};
 use crate::error::Result;
@@ -29,6 +29,7 @@ oxc_index::define_index_type! {
 pub struct Survey<'a> {
     pub loader: &'a Loader,
     pub loads: IndexVec<LoadId, Load<'a>>,
+    pub has_program_with_rpath: bool,
     pub(super) homes: IndexVec<FileId, Option<Home>>,
     /// For each file that is loaded at all, where it is, in the order of the loads.
     sightings: HashMap<Inode, Vec<Home>>,
@@ -54,6 +55,7 @@ impl<'a> Survey<'a> {
         let mut survey = Self {
             loader,
             loads: IndexVec::new(),
+            has_program_with_rpath: set.members.iter().any(is_program_with_rpath),
             homes: index_vec![None; set.members.len()],
             sightings: HashMap::default(),
         };
@@ -173,6 +175,11 @@ impl<'a> Survey<'a> {
                 .is_ok()
         })
     }
+}
+
+fn is_program_with_rpath(member: &Member) -> bool {
+    let linkage = &member.image.linkage;
+    member.image.is_program() && linkage.rpath.is_some() && linkage.runpath.is_none()
 }
 
 fn names_that_are_needed(set: &Set) -> HashSet<&[u8]> {

@@ -251,11 +251,7 @@ impl<'a> Comparison<'a> {
             return false;
         }
         let target = &self.claim.plan.files[target];
-        let had_a_path = need
-            .before
-            .found
-            .as_ref()
-            .is_some_and(|found| matches!(found.via, Via::SearchPath { .. } | Via::Path));
+        let had_a_path = routes::had_a_path(need);
         let Some(requester) = self.file(need.requester.after) else {
             return had_a_path && via == Some(&Via::Input) && !target.is_unchanged();
         };
@@ -267,9 +263,21 @@ impl<'a> Comparison<'a> {
         if is_foreign && !had_a_path {
             return false;
         }
-        let has_changed = target.new_soname().is_some()
-            || self.claim.request.isolates() && !target.is_unchanged();
-        target.private || via == Some(&Via::Input) && (had_a_path || has_changed)
+        if target.private || via != Some(&Via::Input) {
+            return target.private;
+        }
+        // The original would not do for a user whose imports are renamed. Any other member that
+        // was found by its name alone loses nothing.
+        let has_new_imports =
+            self.claim.plan.files[requester].edits.renames() && target.edits.renames();
+        let was_found = need
+            .before
+            .found
+            .as_ref()
+            .is_some_and(|found| found.via != Via::Input);
+        let has_new_name =
+            target.new_soname().is_some() && (was_found || self.claim.request.isolates());
+        had_a_path || has_new_imports || has_new_name
     }
 
     fn judge(&self, need: Need, findings: &mut Findings) {

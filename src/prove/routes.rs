@@ -198,6 +198,11 @@ fn departure(load: &Comparison, owner: FileId, from: &Path, to: &Path) -> Option
 fn relies_on_its_loader(load: &Comparison, file: FileId) -> bool {
     let claim = load.claim;
     let image = &claim.plan.files[file].member.image;
+    // A program's RPATH also serves the plugins that it opens, which no load shows.
+    let is_plugin = !image.is_program() && !claim.survey.is_needed(image);
+    if is_plugin && claim.survey.has_program_with_rpath {
+        return true;
+    }
     claim.survey.sightings(image).iter().any(|&home| {
         let process = claim.survey.process(home);
         process.objects[home.object]
@@ -219,7 +224,8 @@ fn relies_on_its_loader(load: &Comparison, file: FileId) -> bool {
                         );
                         claim.plan.file_of(&found.image, distribution).is_none() && system.is_none()
                     }
-                    _ => false,
+                    Via::Input => true,
+                    Via::Path | Via::System => false,
                 }
             })
     })

@@ -287,25 +287,66 @@ fn duplicates<'a>(
     choices: &Choices,
 ) -> HashMap<Library<'a>, Duplicates> {
     let mut duplicates: HashMap<Library, Duplicates> = HashMap::default();
+    let mut doubtful: HashMap<(Library, FileId), Vec<usize>> = HashMap::default();
+    let mut is_optimised: HashMap<FileId, bool> = HashMap::default();
     for (position, places) in namesakes.lists.iter().enumerate() {
         if places.iter().all(|&place| choices.of(place) == Choice::No) {
             continue;
         }
-        let strong = places
-            .iter()
-            .filter(|&&place| is_strong_function(&draft.symbol(place)));
-        let mut files: Vec<FileId> = strong.map(|place| draft.plan.library(place.file)).collect();
-        files.sort_unstable();
-        files.dedup();
-        if files.len() > 1 {
-            let library = Library::of(draft.catalogue, &draft.symbol(places[0]));
-            let duplicates = duplicates.entry(library).or_default();
-            for file in files {
-                duplicates.entry(file).or_default().push(position);
-            }
+        let files = strong_definers(draft, places);
+        if files.len() < 2 {
+            continue;
+        }
+        let symbol = draft.symbol(places[0]);
+        let library = Library::of(draft.catalogue, &symbol);
+        let may_be_inline = symbol.name.starts_with(b"_Z")
+            && files.iter().all(|&file| {
+                let known = is_optimised.entry(file);
+                *known.or_insert_with(|| {
+                    origin::may_have_strong_inline_code(draft.catalogue, draft.image(file))
+                })
+            });
+        for file in files {
+            let list = if may_be_inline {
+                doubtful.entry((library, file)).or_default()
+            } else {
+                duplicates
+                    .entry(library)
+                    .or_default()
+                    .entry(file)
+                    .or_default()
+            };
+            list.push(position);
+        }
+    }
+    for ((library, file), positions) in doubtful {
+        if origin::count_evidence(0, positions.len()) > 0 {
+            duplicates
+                .entry(library)
+                .or_default()
+                .entry(file)
+                .or_default()
+                .extend(positions);
         }
     }
     duplicates
+}
+
+/// The libraries that define a name as a strong function. None if it is WEAK in any, for then it is
+/// inline code, or a hook.
+fn strong_definers(draft: &Draft, places: &[Place]) -> Vec<FileId> {
+    let mut files = Vec::new();
+    for &place in places {
+        let symbol = draft.symbol(place);
+        if is_strong_function(&symbol) {
+            files.push(draft.plan.library(place.file));
+        } else if symbol.is_defined() {
+            return Vec::new();
+        }
+    }
+    files.sort_unstable();
+    files.dedup();
+    files
 }
 
 /// Drops the files that only override a few functions, or have a few names in common by chance.

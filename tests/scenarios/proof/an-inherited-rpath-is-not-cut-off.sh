@@ -13,3 +13,9 @@ lazy_and_eager 12 t/bin/main
 
 elfisolate hide --private 'libdep*' t
 lazy_and_eager 12 isolated/t/bin/main
+
+# The same for a plugin, which no file of the set needs.
+opener -Wl,--disable-new-dtags,-rpath,"$PWD/vendor"
+mv opener t/bin/main
+elfisolate hide --private 'libdep*' t -o with-plugin
+lazy_and_eager 12 with-plugin/bin/main local=with-plugin/lib/libu.so api

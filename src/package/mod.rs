@@ -38,7 +38,7 @@ use foldhash::HashMap;
 use oxc_index::IndexVec;
 
 use crate::edit::FileId;
-use crate::error::{Context, Error, Result};
+use crate::error::{Error, Result};
 use crate::output::Output;
 use crate::paths;
 use crate::plan::Setting;
@@ -227,7 +227,7 @@ impl Package {
             || self.format.prepare(&job),
             || revision.with_manifests(staging.distributions, Some(self)),
         );
-        prepared.at(&paths::for_display(destination), "write it")?;
+        prepared?;
         let (revision, mut warnings) = completed?;
         warnings.extend(self.format.write(&Writing {
             revision: &revision,

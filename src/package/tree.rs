@@ -37,10 +37,11 @@ pub fn write_in_place(revision: &Revision, staging: &Staging) -> Result<Vec<Rema
         }
     }
     stage(&items, &revision, staging, &Path::to_owned)?;
+    stage_additions(&revision, staging, &Path::to_owned)?;
     Ok(warnings)
 }
 
-/// Stages the items, and all that the revision adds. `place` says where a path of the input is in the output.
+/// `place` says where a path of the input is in the output.
 pub(super) fn stage(
     items: &[Item],
     revision: &Revision,
@@ -77,6 +78,16 @@ pub(super) fn stage(
         fs::hard_link(first, output.claim(&destination)?)
             .at(&paths::for_display(&destination), "link it")?;
     }
+    Ok(())
+}
+
+/// Stages the private copies and the links that the revision adds.
+pub(super) fn stage_additions(
+    revision: &Revision,
+    staging: &Staging,
+    place: &dyn Fn(&Path) -> PathBuf,
+) -> Result<()> {
+    let output = staging.output;
     for (neighbour, change) in revision.changes() {
         for added in &change.added {
             let destination = place(&neighbour.with_file_name(&added.name));

@@ -14,7 +14,7 @@ use crate::error::{Context, Result};
 use crate::output;
 use crate::package::texts::{self, Mentions};
 use crate::package::tree::{self, Item};
-use crate::package::{Entries, Entry, EntryId, Form, Kind, Package};
+use crate::package::{Entries, Entry, EntryId, Form, Kind, Package, manifest};
 use crate::paths;
 use crate::remark::Remark;
 
@@ -87,30 +87,50 @@ impl Format for Folder {
         Ok(texts::mentions_on_disk(&package.entries))
     }
 
-    fn write(&self, job: &Writing) -> Result<Vec<Remark>> {
-        let Writing {
-            package, revision, ..
-        } = job;
+    /// All but the manifests is copied while the edited files are hashed for those.
+    fn prepare(&self, job: &Writing) -> Result<()> {
         let output = job.staging.output;
-        let mut items = Vec::new();
-        for entry in &package.entries {
+        for entry in &job.package.entries {
             if entry.kind == Kind::Folder {
-                let folder = package.rebase(&entry.path, job.destination);
+                let folder = job.package.rebase(&entry.path, job.destination);
                 fs::create_dir_all(output.claim(&folder)?).at(&folder, "create it")?;
                 let metadata = entry.path.metadata().at(&entry.path, "read it")?;
                 output.finish_folder(&folder, &entry.path, metadata);
-                continue;
             }
-            items.push(Item {
-                path: &entry.path,
-                hard_link_to: match entry.kind {
-                    Kind::HardLink(first) => Some(&package.entries[first].path),
-                    _ => None,
-                },
-            });
         }
-        let place = |path: &Path| package.rebase(path, job.destination);
-        tree::stage(&items, revision, job.staging, &place)?;
+        let mut items = items(job.package);
+        items.retain(|item| !comes_last(item));
+        tree::stage(&items, job.revision, job.staging, &place(job))
+    }
+
+    fn write(&self, job: &Writing) -> Result<Vec<Remark>> {
+        let mut items = items(job.package);
+        items.retain(comes_last);
+        tree::stage(&items, job.revision, job.staging, &place(job))?;
+        tree::stage_additions(job.revision, job.staging, &place(job))?;
         Ok(Vec::new())
     }
+}
+
+fn items(package: &Package) -> Vec<Item<'_>> {
+    let mut items = Vec::new();
+    for entry in &package.entries {
+        let hard_link_to = match entry.kind {
+            Kind::Folder => continue,
+            Kind::HardLink(first) => Some(&*package.entries[first].path),
+            _ => None,
+        };
+        let path = &entry.path;
+        items.push(Item { path, hard_link_to });
+    }
+    items
+}
+
+/// A hard link may be to a manifest.
+fn comes_last(item: &Item) -> bool {
+    item.hard_link_to.is_some() || manifest::is_manifest(item.path)
+}
+
+fn place(job: &Writing) -> impl Fn(&Path) -> PathBuf + Sync {
+    |path| job.package.rebase(path, job.destination)
 }

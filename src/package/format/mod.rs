@@ -45,7 +45,7 @@ pub(super) trait Format: Send + Sync {
     fn mentions(&self, package: &Package) -> io::Result<Mentions>;
 
     /// Slow work that needs no manifest, and so can go on while those are computed.
-    fn prepare(&self, _job: &Writing) -> io::Result<()> {
+    fn prepare(&self, _job: &Writing) -> Result<()> {
         Ok(())
     }
 

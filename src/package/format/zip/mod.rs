@@ -14,11 +14,12 @@ use zip::CompressionMethod;
 
 use super::unpack::{self, Failure, Reported, Unpacked, Unpacker};
 use super::{Extension, Format, Writing};
-use crate::error::Result;
+use crate::error::{Context, Result};
 use crate::limits;
 use crate::package::problem::PackageProblem;
 use crate::package::texts::{self, Mentions, Names};
 use crate::package::{Entry, EntryId, Form, Kind, Package, manifest};
+use crate::paths;
 use crate::remark::Remark;
 use crate::text::{path_of, show};
 
@@ -183,8 +184,8 @@ impl Format for Zip {
             .collect()
     }
 
-    fn prepare(&self, job: &Writing) -> io::Result<()> {
-        write::prepare(self, job)
+    fn prepare(&self, job: &Writing) -> Result<()> {
+        write::prepare(self, job).at(&paths::for_display(job.destination), "write it")
     }
 
     fn write(&self, job: &Writing) -> Result<Vec<Remark>> {

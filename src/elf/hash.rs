@@ -83,7 +83,10 @@ impl Image {
     fn read_gnu_shape(&self, address: u64) -> Option<(GnuShape, u64)> {
         let bytes = self.read(self.rest_of_segment(address)?);
         let word = |index| self.word(bytes, index, 4).map(|word| word as u32);
-        let (buckets, base, bloom_words, bloom_shift) = (word(0)?, word(1)?, word(2)?, word(3)?);
+        let buckets = word(0)?;
+        let base = word(1)?;
+        let bloom_words = word(2)?;
+        let bloom_shift = word(3)?;
         let mut shape = GnuShape {
             buckets,
             base,
@@ -201,8 +204,10 @@ impl Image {
                 .take(limits::HASH_CHAIN)
                 .find_map(visit);
         }
-        let (shape, bytes) = (self.hashes.gnu.as_ref()?, self.table_bytes(Table::GnuHash));
-        let (width, log) = if self.machine.is_64 { (8, 6) } else { (4, 5) };
+        let shape = self.hashes.gnu.as_ref()?;
+        let bytes = self.table_bytes(Table::GnuHash);
+        let width = self.encoder.address_size() as usize;
+        let log = (8 * width).ilog2();
         let bloom = self.word(
             bytes.get(16..)?,
             ((key.gnu >> log) & (shape.bloom_words - 1)).into(),
@@ -239,10 +244,8 @@ impl Image {
     }
 
     fn sysv_chain(&self, bucket: u64) -> impl Iterator<Item = u64> {
-        let (bytes, chains) = (
-            self.table_bytes(Table::SysvHash),
-            2 + self.hashes.sysv_buckets.unwrap_or(0),
-        );
+        let bytes = self.table_bytes(Table::SysvHash);
+        let chains = 2 + self.hashes.sysv_buckets.unwrap_or(0);
         let link = move |slot: u64| {
             self.word(bytes, slot, self.machine.hash_word)
                 .filter(|&index| index != 0)
@@ -269,7 +272,8 @@ impl Image {
         let Some(shape) = &self.hashes.gnu else {
             return Ok(());
         };
-        let (bytes, mut run) = (self.table_bytes(Table::GnuHash), 0);
+        let bytes = self.table_bytes(Table::GnuHash);
+        let mut run = 0;
         let chains = self.gnu_buckets_at(shape) + u64::from(shape.buckets);
         for stored in (chains..).map_while(|index| self.word(bytes, index, 4)) {
             run = if stored & 1 == 0 { run + 1 } else { 0 };

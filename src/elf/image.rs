@@ -4,17 +4,14 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use object::elf::{self, DynamicTag};
-use object::read::elf::{Dyn, FileHeader};
+
+use object::Endianness;
 use object::write::elf::{self as model, Encoder, FileHeaderLayout, ProgramHeader, SectionHeader};
-use object::{Endian, Endianness};
 
 use super::hash::HashTables;
-use super::problem::{Damage, Limit, OtherElf, Region, past_limit};
+use super::linkage::Position;
 use super::reloc::{Reference, RelocationTable};
-use super::{
-    Extent, Linkage, Machine, Mapped, Parsed, SymbolId, Table, Unreadable, Unwind, malformed, sniff,
-};
-use crate::limits;
+use super::{Damage, Extent, Linkage, Machine, Mapped, Parsed, SymbolId, Table, Unwind};
 
 pub struct Image {
     pub file: Arc<Mapped>,
@@ -35,165 +32,10 @@ pub struct Image {
     pub(super) name_order: OnceLock<Vec<SymbolId>>,
     pub(super) unwind: OnceLock<Parsed<Option<Arc<Unwind>>>>,
     pub(super) references: OnceLock<Vec<Reference>>,
-    pub(super) versions: OnceLock<Vec<Option<(usize, usize)>>>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Sections {
-    Read,
-    Ignore,
+    pub(super) versions: OnceLock<Vec<Position>>,
 }
 
 impl Image {
-    pub fn parse(file: Arc<Mapped>) -> Parsed<Self> {
-        Self::parse_with(file, Sections::Read)
-    }
-
-    /// No loader reads section headers, so a dependency whose headers `sstrip` cut off still loads.
-    pub fn parse_as_loaded(file: Arc<Mapped>) -> Parsed<Self> {
-        Self::parse(Arc::clone(&file)).or_else(|_| Self::parse_with(file, Sections::Ignore))
-    }
-
-    fn parse_with(file: Arc<Mapped>, sections: Sections) -> Parsed<Self> {
-        let mut image = match file.bytes() {
-            [0x7f, b'E', b'L', b'F', 2, ..] => {
-                Self::headers::<elf::FileHeader64<Endianness>>(file, sections)?
-            }
-            [0x7f, b'E', b'L', b'F', _, ..] => {
-                Self::headers::<elf::FileHeader32<Endianness>>(file, sections)?
-            }
-            other => return Err(sniff::not_elf(other)),
-        };
-        let strings = image.tag(elf::DT_STRSZ).unwrap_or(0);
-        image.locate(Table::Strings, strings)?;
-        if strings > 1 << 31 {
-            return Err(past_limit(Limit::AllNameBytes, 1 << 31));
-        }
-        image.relocations = image.find_relocations()?;
-        image.locate_symbols()?;
-        image.linkage = image.read_linkage()?;
-        Ok(image)
-    }
-
-    fn headers<Elf: FileHeader<Endian = Endianness>>(
-        file: Arc<Mapped>,
-        sections: Sections,
-    ) -> Parsed<Self> {
-        let data = file.bytes();
-        if data.len() < size_of::<Elf>() {
-            return Err(Unreadable::Truncated(Region::ElfHeader));
-        }
-
-        let broken = |error: object::Error| Unreadable::Malformed(Damage::Header(error));
-        let mut header_bytes = data[..size_of::<Elf>()].to_vec();
-        if sections == Sections::Ignore {
-            // e_shoff follows e_entry and e_phoff; e_shnum and e_shstrndx end the header.
-            let word = size_of::<Elf::Word>();
-            header_bytes[24 + 2 * word..24 + 3 * word].fill(0);
-            header_bytes[size_of::<Elf>() - 4..].fill(0);
-        }
-        let raw = Elf::parse(&header_bytes[..]).map_err(broken)?;
-
-        let endian = raw.endian().map_err(broken)?;
-        let header = model::FileHeader::from_raw(endian, raw);
-        let machine = machine_of(&header, raw.is_class_64(), endian)?;
-        let within = |offset: u64, size: u64, what| match offset.checked_add(size) {
-            Some(end) if size == 0 || end <= data.len() as u64 => Ok(()),
-            _ => Err(Unreadable::Truncated(what)),
-        };
-
-        let size = |count: u16, each: u16| u64::from(count) * u64::from(each);
-        within(
-            raw.e_phoff(endian).into(),
-            size(raw.e_phnum(endian), raw.e_phentsize(endian)),
-            Region::ProgramHeaders,
-        )?;
-        let segments = raw.program_headers(endian, data).map_err(broken)?;
-        if segments.len() > limits::HEADER_ENTRIES {
-            return Err(past_limit(Limit::ProgramHeaders, limits::HEADER_ENTRIES));
-        }
-        let segments: Vec<_> = segments
-            .iter()
-            .map(|raw| ProgramHeader::from_raw(endian, raw))
-            .collect();
-        let Some(table) = segments
-            .iter()
-            .find(|segment| segment.p_type == elf::PT_DYNAMIC)
-        else {
-            return Err(Unreadable::NotDynamic(OtherElf::StaticallyLinked));
-        };
-
-        let sections = raw.section_headers(endian, data);
-        let sections = sections.map(|all| {
-            all.iter()
-                .map(|raw| SectionHeader::from_raw(endian, raw))
-                .collect::<Vec<_>>()
-        });
-        let hollow = |s: &SectionHeader| s.sh_type == elf::SHT_NOBITS && s.sh_addr == table.p_vaddr;
-        let real = |s: &SectionHeader| s.sh_type == elf::SHT_DYNAMIC;
-        if table.p_filesz == 0
-            || sections
-                .as_ref()
-                .is_ok_and(|all| all.iter().any(hollow) && !all.iter().any(real))
-        {
-            return Err(Unreadable::NotDynamic(OtherElf::DebugFile));
-        }
-        for segment in &segments {
-            if segment.p_type != elf::PT_GNU_RELRO {
-                within(segment.p_offset, segment.p_filesz, Region::Segments)?;
-            }
-            if segment
-                .p_vaddr
-                .checked_add(segment.p_memsz.max(segment.p_filesz))
-                .is_none_or(|end| end > 1 << 62)
-            {
-                return malformed(Damage::SegmentOutsideAddressSpace);
-            }
-        }
-        within(
-            raw.e_shoff(endian).into(),
-            size(raw.e_shnum(endian), raw.e_shentsize(endian)),
-            Region::SectionHeaders,
-        )?;
-        let sections = sections.map_err(broken)?;
-        for section in sections.iter().filter(|section| occupies_file(section)) {
-            within(section.sh_offset, section.sh_size, Region::Sections)?;
-        }
-
-        let mut image = Self {
-            machine,
-            encoder: Encoder::new(endian, machine.is_64, machine.e_machine),
-            header,
-            header_layout: FileHeaderLayout::from_raw(endian, raw, data).map_err(broken)?,
-            segments: segments.clone(),
-            sections,
-            dynamic: Vec::new(),
-            linkage: Linkage::default(),
-            linkage_strings: Vec::new(),
-            relocations: Vec::new(),
-            tables: Default::default(),
-            hashes: HashTables::default(),
-            name_order: OnceLock::new(),
-            unwind: OnceLock::new(),
-            references: OnceLock::new(),
-            versions: OnceLock::new(),
-            file: Arc::clone(&file),
-        };
-        let extent = image.extent(table.p_vaddr, table.p_filesz, ".dynamic")?;
-        let entries = image.read(extent).chunks_exact(size_of::<Elf::Dyn>());
-        let entries = entries.filter_map(|bytes| object::from_bytes::<Elf::Dyn>(bytes).ok());
-        let entries = entries.map(|(entry, _)| (entry.d_tag(endian), entry.d_val(endian).into()));
-        image.dynamic = entries
-            .take_while(|entry| entry.0 != elf::DT_NULL)
-            .take(limits::HEADER_ENTRIES + 1)
-            .collect();
-        if image.dynamic.len() > limits::HEADER_ENTRIES {
-            return Err(past_limit(Limit::DynamicEntries, limits::HEADER_ENTRIES));
-        }
-        image.tables[Table::Dynamic as usize] = Some(extent);
-        Ok(image)
-    }
-
     pub fn bytes(&self) -> &[u8] {
         self.file.bytes()
     }
@@ -521,37 +363,6 @@ impl Image {
     }
 }
 
-fn occupies_file(section: &SectionHeader) -> bool {
+pub(super) fn occupies_file(section: &SectionHeader) -> bool {
     !matches!(section.sh_type, elf::SHT_NULL | elf::SHT_NOBITS) && section.sh_size > 0
-}
-
-fn machine_of(
-    header: &model::FileHeader,
-    is_64: bool,
-    endian: Endianness,
-) -> Parsed<&'static Machine> {
-    let other = match (header.e_machine, header.e_type) {
-        (elf::EM_AMDGPU | elf::EM_CUDA, _) => OtherElf::GpuCode,
-        (_, elf::ET_REL) => OtherElf::Object,
-        (_, elf::ET_CORE) => OtherElf::CoreDump,
-        (e_machine, elf::ET_DYN | elf::ET_EXEC) => {
-            return Machine::find(e_machine, is_64, endian.is_big_endian()).ok_or_else(|| {
-                let (bits, order) = (
-                    if is_64 { 64 } else { 32 },
-                    if endian.is_big_endian() {
-                        "big"
-                    } else {
-                        "little"
-                    },
-                );
-                let name = format!("{e_machine:?}");
-                Unreadable::Machine(format!(
-                    "{} ({bits}-bit, {order}-endian)",
-                    name.trim_start_matches("EM_")
-                ))
-            });
-        }
-        _ => OtherElf::Unknown,
-    };
-    Err(Unreadable::NotDynamic(other))
 }

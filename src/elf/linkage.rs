@@ -1,11 +1,8 @@
 //! How a file names itself, its dependencies and their versions.
 
 use object::elf::{self, DynamicTag, VersionFlags};
-use object::{Endianness, Pod};
 
-use super::problem::{Damage, Limit, past_limit};
-use super::{Image, Parsed, Table, malformed};
-use crate::limits;
+use super::Image;
 
 /// In .gnu.version, a symbol with no version.
 pub const VERSYM_GLOBAL: u16 = 1;
@@ -146,205 +143,52 @@ impl Linkage {
             .collect()
     }
 
-    /// For each index: (need, version), or (`usize::MAX`, definition).
-    fn positions(&self) -> Vec<Option<(usize, usize)>> {
-        let mut table = vec![None; 2];
+    fn positions(&self) -> Vec<Position> {
+        let mut table = vec![Position::None; 2];
         let mut enter = |index: u16, position| {
             let index = usize::from(index & !VERSYM_HIDDEN);
-            table.resize(table.len().max(index + 1), None);
-            table[index] = Some(position);
+            table.resize(table.len().max(index + 1), Position::None);
+            table[index] = position;
         };
-        for (n, need) in self.needs.iter().enumerate() {
-            need.versions
-                .iter()
-                .enumerate()
-                .for_each(|(v, version)| enter(version.index, (n, v)));
+        for (need, library) in self.needs.iter().enumerate() {
+            for (version, needed) in library.versions.iter().enumerate() {
+                enter(needed.index, Position::Needed { need, version });
+            }
         }
-        for (d, definition) in self
-            .definitions
-            .iter()
-            .enumerate()
-            .filter(|(_, definition)| !definition.is_base())
-        {
-            enter(definition.index, (usize::MAX, d));
+        for (position, node) in self.definitions.iter().enumerate() {
+            if !node.is_base() {
+                enter(node.index, Position::Defined(position));
+            }
         }
         table
     }
 
     #[inline]
-    fn version_at(&self, position: Option<(usize, usize)>) -> Version<'_> {
+    fn version_at(&self, position: Position) -> Version<'_> {
         match position {
-            None => Version::None,
-            Some((usize::MAX, d)) => Version::Defined(&self.definitions[d].name),
-            Some((n, v)) => Version::Needed {
-                file: &self.needs[n].file,
-                node: &self.needs[n].versions[v].name,
+            Position::None => Version::None,
+            Position::Defined(node) => Version::Defined(&self.definitions[node].name),
+            Position::Needed { need, version } => Version::Needed {
+                file: &self.needs[need].file,
+                node: &self.needs[need].versions[version].name,
             },
         }
     }
 }
 
-/// Walks the linked records of a version table, and keeps count of how far they reach.
-struct Records<'a> {
-    image: &'a Image,
-    bytes: &'a [u8],
-    end: usize,
-    /// Chains may share records, so their total is bounded apart from the table's size.
-    budget: usize,
-    strings: Vec<u32>,
-}
-
-impl<'a> Records<'a> {
-    fn of(image: &'a Image, table: Table) -> Option<Self> {
-        let rest = image.rest_of_segment(image.tag(table.tag()?)?);
-        Some(Self {
-            image,
-            bytes: rest.map_or(&[], |rest| image.read(rest)),
-            end: 0,
-            budget: limits::VERSION_BYTES,
-            strings: Vec::new(),
-        })
-    }
-
-    /// The records from `offset` on, each with its own offset. `next` gives the distance to the following one.
-    fn chain<T: Pod>(
-        &mut self,
-        mut offset: usize,
-        next: impl Fn(&T) -> u32,
-    ) -> Parsed<Vec<(usize, &'a T)>> {
-        let mut records = Vec::new();
-        loop {
-            let Some((record, _)) = self
-                .bytes
-                .get(offset..)
-                .and_then(|rest| object::from_bytes::<T>(rest).ok())
-            else {
-                return malformed(Damage::VersionsLeaveSegment);
-            };
-            self.spend(256)?;
-            self.end = self.end.max(offset + size_of::<T>());
-            records.push((offset, record));
-            match next(record) {
-                0 => return Ok(records),
-                step => offset = offset.saturating_add(step as usize),
-            }
-        }
-    }
-
-    fn spend(&mut self, bytes: usize) -> Parsed<()> {
-        let left = self.budget.checked_sub(bytes);
-        self.budget = left.ok_or(past_limit(Limit::VersionBytes, limits::VERSION_BYTES))?;
-        Ok(())
-    }
-
-    fn name(&mut self, offset: u32, hash: Option<u32>) -> Parsed<Vec<u8>> {
-        let name = self.image.owned_string(offset.into())?;
-        self.spend(name.len())?;
-        self.strings.push(offset);
-        if hash.is_some_and(|hash| hash != elf::hash(&name)) {
-            return malformed(Damage::VersionHash(crate::text::show(&name)));
-        }
-        Ok(name)
-    }
+/// Where a `Linkage` has the version that an index stands for.
+#[derive(Clone, Copy)]
+pub(super) enum Position {
+    None,
+    Defined(usize),
+    Needed { need: usize, version: usize },
 }
 
 impl Image {
     #[inline]
     pub fn version(&self, versym: u16) -> Version<'_> {
         let positions = self.versions.get_or_init(|| self.linkage.positions());
-        self.linkage.version_at(
-            positions
-                .get(usize::from(versym & !VERSYM_HIDDEN))
-                .copied()
-                .flatten(),
-        )
-    }
-
-    fn owned_string(&self, offset: u64) -> Parsed<Vec<u8>> {
-        self.string(offset).map_or_else(
-            || malformed(Damage::NameOutsideStrings),
-            |name| Ok(name.to_vec()),
-        )
-    }
-
-    pub(super) fn read_linkage(&mut self) -> Parsed<Linkage> {
-        let mut linkage = Linkage::default();
-        let (mut total, mut strings) = (0, Vec::new());
-        for &(tag, value) in self
-            .dynamic
-            .iter()
-            .filter(|(tag, _)| LINKAGE_TAGS.contains(tag) || OTHER_STRING_TAGS.contains(tag))
-        {
-            let string = self.owned_string(value)?;
-            total += string.len();
-            strings.push(value as u32);
-            if total > limits::NAME_BYTES {
-                return Err(past_limit(Limit::LibraryNameBytes, limits::NAME_BYTES));
-            }
-            match tag {
-                elf::DT_NEEDED => linkage.needed.push(string),
-                elf::DT_FILTER => linkage.filtees.push(string),
-                elf::DT_AUXILIARY => linkage.auxiliaries.push(string),
-                elf::DT_SONAME => linkage.soname = Some(string),
-                elf::DT_RPATH => linkage.rpath = Some(string),
-                elf::DT_RUNPATH => linkage.runpath = Some(string),
-                _ => {}
-            }
-        }
-        if linkage.search_entries().count() > limits::HEADER_ENTRIES {
-            return Err(past_limit(Limit::SearchEntries, limits::HEADER_ENTRIES));
-        }
-        let endian = self.encoder.endian();
-        if let Some(mut records) = Records::of(self, Table::Verdef) {
-            for (offset, def) in
-                records.chain(0, |def: &elf::Verdef<Endianness>| def.vd_next.get(endian))?
-            {
-                let (first, flags) = (
-                    offset + def.vd_aux.get(endian) as usize,
-                    def.vd_flags.get(endian),
-                );
-                let names = records.chain(first, |aux: &elf::Verdaux<Endianness>| {
-                    aux.vda_next.get(endian)
-                })?;
-                // The loader never reads the base's hash.
-                let hash = (!flags.contains(elf::VER_FLG_BASE)).then(|| def.vd_hash.get(endian));
-                let name = records.name(names[0].1.vda_name.get(endian), hash)?;
-                let parents = names.iter().take(def.vd_cnt.get(endian).into()).skip(1);
-                let parents = parents
-                    .map(|aux| records.name(aux.1.vda_name.get(endian), None))
-                    .collect::<Parsed<_>>()?;
-                linkage.definitions.push(VersionDef {
-                    index: def.vd_ndx.get(endian).0,
-                    flags,
-                    name,
-                    parents,
-                });
-            }
-            strings.append(&mut records.strings);
-            self.locate(Table::Verdef, records.end as u64)?;
-        }
-        if let Some(mut records) = Records::of(self, Table::Verneed) {
-            for (offset, need) in records.chain(0, |need: &elf::Verneed<Endianness>| {
-                need.vn_next.get(endian)
-            })? {
-                let (first, mut versions) = (offset + need.vn_aux.get(endian) as usize, Vec::new());
-                for (_, aux) in records.chain(first, |aux: &elf::Vernaux<Endianness>| {
-                    aux.vna_next.get(endian)
-                })? {
-                    let name =
-                        records.name(aux.vna_name.get(endian), Some(aux.vna_hash.get(endian)))?;
-                    let (index, flags) = (aux.vna_other.get(endian).0, aux.vna_flags.get(endian));
-                    versions.push(NeededVersion { index, flags, name });
-                }
-                linkage.needs.push(VersionNeed {
-                    file: records.name(need.vn_file.get(endian), None)?,
-                    versions,
-                });
-            }
-            strings.append(&mut records.strings);
-            self.locate(Table::Verneed, records.end as u64)?;
-        }
-        self.linkage_strings = strings;
-        Ok(linkage)
+        let position = positions.get(usize::from(versym & !VERSYM_HIDDEN));
+        position.map_or(Version::None, |&position| self.linkage.version_at(position))
     }
 }

@@ -11,7 +11,8 @@ use crate::error::{Context, Result};
 
 pub fn defined_names(path: &Path) -> Result<Vec<Vec<u8>>> {
     let file = Mapped::open(path).at(path, "open it")?;
-    let (bytes, mut names) = (file.bytes(), Vec::new());
+    let bytes = file.bytes();
+    let mut names = Vec::new();
     let outcome = if bytes.starts_with(b"!<") {
         archive_names(bytes, &mut names)
     } else if object_names(bytes, &mut names).unwrap_or(false) {

@@ -78,15 +78,12 @@ impl Image {
 
     /// The part of a table that may name symbols.
     pub fn symbolic_part(&self, table: &RelocationTable) -> Extent {
-        let (
-            Extent {
-                offset,
-                address,
-                size,
-            },
-            skip,
-        ) = (table.extent, table.relative as u64);
-        let skip = skip * self.encoder.rel_size(table.is_rela);
+        let Extent {
+            offset,
+            address,
+            size,
+        } = table.extent;
+        let skip = table.relative as u64 * self.encoder.rel_size(table.is_rela);
         Extent {
             offset: offset + skip,
             address: address + skip,
@@ -95,7 +92,8 @@ impl Image {
     }
 
     pub fn decode_relocations(&self, extent: Extent, is_rela: bool) -> impl Iterator<Item = Rel> {
-        let (endian, is_64) = (self.encoder.endian(), self.machine.is_64);
+        let endian = self.encoder.endian();
+        let is_64 = self.machine.is_64;
         self.read(extent)
             .chunks_exact(self.encoder.rel_size(is_rela) as usize)
             .filter_map(move |bytes| {
@@ -142,21 +140,28 @@ impl Image {
     pub fn references(&self) -> &[Reference] {
         self.references.get_or_init(|| {
             let mut seen = oxc_index::index_vec![0u8; self.symbol_count()];
-            let lookup = |relocation: Rel| {
-                let (index, usage) = (SymbolId::of(&relocation), self.usage(relocation.r_type));
-                let seen = seen
-                    .get_mut(index)
-                    .filter(|seen| **seen & 1 << usage as u8 == 0 && relocation.r_type.0 != 0)?;
-                *seen |= 1 << usage as u8;
+            let mut references = Vec::new();
+            for relocation in self.symbolic_relocations() {
+                let index = SymbolId::of(&relocation);
+                let usage = self.usage(relocation.r_type);
+                let bit = 1 << usage as u8;
+                if relocation.r_type.0 == 0
+                    || seen.get(index).is_none_or(|usages| usages & bit != 0)
+                {
+                    continue;
+                }
+                seen[index] |= bit;
                 let symbol = self.symbol(index);
-                (!symbol.is_local()).then(|| Reference {
-                    symbol: index,
-                    usage,
-                    gnu_hash: Key::gnu_hash(symbol.name),
-                    name_len: symbol.name.len() as u32,
-                })
-            };
-            self.symbolic_relocations().filter_map(lookup).collect()
+                if !symbol.is_local() {
+                    references.push(Reference {
+                        symbol: index,
+                        usage,
+                        gnu_hash: Key::gnu_hash(symbol.name),
+                        name_len: symbol.name.len() as u32,
+                    });
+                }
+            }
+            references
         })
     }
 

@@ -156,10 +156,8 @@ impl Image {
             .segments
             .iter()
             .filter(|segment| segment.p_type == elf::PT_DYNAMIC);
-        let (first, table) = (
-            dynamics.next(),
-            self.table(Table::Dynamic).unwrap_or_default(),
-        );
+        let first = dynamics.next();
+        let table = self.table(Table::Dynamic).unwrap_or_default();
         if dynamics.next().is_some() || first.is_none_or(|segment| segment.p_offset != table.offset)
         {
             return malformed(Damage::MisplacedDynamic);

@@ -1,19 +1,42 @@
 //! The one error type: a file, a cause and a next step.
 
 use std::panic::RefUnwindSafe;
+use std::path::Path;
 use std::sync::Arc;
 use std::{fmt, io};
 
-use crate::text::Text;
+use crate::text::{Text, path_of};
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why nothing was written.
-#[derive(Debug, Clone, thiserror::Error)]
+#[derive(Debug, Clone)]
 pub struct Error {
-    refusal: bool,
+    kind: ErrorKind,
     file: Option<Text>,
     problem: Arc<dyn Problem>,
+}
+
+/// The sorts of [`Error`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The files are sound, but the edit would select nothing or break something.
+    Refused,
+    /// The request makes no sense, whatever the files.
+    BadRequest,
+    /// A file is damaged, or is not of a kind that can be handled.
+    BadFile,
+    /// The system would not read or write a file.
+    Io(io::ErrorKind),
+}
+
+#[derive(Debug)]
+pub(crate) struct IoProblem {
+    /// Such as "open it".
+    pub action: String,
+    pub kind: io::ErrorKind,
+    pub message: String,
 }
 
 /// What went wrong. Each layer has an enum of its own, and `cli/words` puts that into words.
@@ -36,16 +59,11 @@ impl Explanation {
     }
 }
 
-impl Problem for Explanation {
-    fn explain(&self) -> Explanation {
-        self.clone()
-    }
-}
-
 impl Error {
     /// A file that cannot be read, written or understood.
     pub(crate) fn about(file: impl Into<Text>, problem: impl Problem) -> Self {
         Self {
+            kind: ErrorKind::BadFile,
             file: Some(file.into()),
             ..Self::of(problem)
         }
@@ -54,7 +72,7 @@ impl Error {
     /// Sound files, but the edit would select nothing or break something.
     pub(crate) fn refused(file: impl Into<Text>, problem: impl Problem) -> Self {
         Self {
-            refusal: true,
+            kind: ErrorKind::Refused,
             ..Self::about(file, problem)
         }
     }
@@ -62,7 +80,7 @@ impl Error {
     /// A problem with the request, and with no file.
     pub(crate) fn of(problem: impl Problem) -> Self {
         Self {
-            refusal: false,
+            kind: ErrorKind::BadRequest,
             file: None,
             problem: Arc::new(problem),
         }
@@ -72,47 +90,49 @@ impl Error {
         self.problem.explain()
     }
 
-    /// A file that cannot be read, written or understood.
-    pub(crate) fn input(
-        file: impl Into<Text>,
-        cause: impl Into<String>,
-        next: impl Into<String>,
-    ) -> Self {
-        Self::about(file, Explanation::new(cause, next))
-    }
-
-    pub(crate) fn usage(cause: impl Into<String>, next: impl Into<String>) -> Self {
-        Self::of(Explanation::new(cause, next))
-    }
-
     pub(crate) fn io(file: impl Into<Text>, action: &str, error: &io::Error) -> Self {
-        use io::ErrorKind::*;
-        let next = match error.kind() {
-            NotFound | NotADirectory => "check the path",
-            PermissionDenied | ReadOnlyFilesystem => {
-                "check the permissions, or write elsewhere with -o"
-            }
-            StorageFull | QuotaExceeded | FileTooLarge => {
-                "free some space, or write elsewhere with -o"
-            }
-            InvalidData | InvalidInput | UnexpectedEof => "fetch or build the file again",
-            _ => "mend that, and run the command again",
+        let problem = IoProblem {
+            action: action.to_owned(),
+            kind: error.kind(),
+            message: error.to_string(),
         };
-        Self::input(
-            file,
-            format!(
-                "cannot {action}: {}",
-                Text::from(error.to_string().as_str())
-            ),
-            next,
-        )
+        Self {
+            kind: ErrorKind::Io(error.kind()),
+            ..Self::about(file, problem)
+        }
+    }
+
+    /// What sort of thing went wrong.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// The file at fault, if there is one. Where several inputs are, it says how many.
+    pub fn file(&self) -> Option<&Path> {
+        self.file.as_ref().map(|file| path_of(&file.0))
+    }
+
+    /// What is wrong, in a sentence.
+    pub fn cause(&self) -> String {
+        self.explain().cause
+    }
+
+    /// What to do about it, in the command line's terms.
+    pub fn next_step(&self) -> String {
+        self.explain().next
     }
 
     /// The command line's exit status: 1 if nothing was selected or the plan was unsafe, and otherwise 2.
     pub fn exit_status(&self) -> u8 {
-        if self.refusal { 1 } else { 2 }
+        if self.kind == ErrorKind::Refused {
+            1
+        } else {
+            2
+        }
     }
 }
+
+impl std::error::Error for Error {}
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

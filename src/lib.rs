@@ -1,7 +1,17 @@
 //! Isolates the symbols of finished ELF libraries, so that two LLVMs, or two builds of anything, can share a process.
 //!
-//! This is the library behind the `elfisolate` command, for build scripts and packaging tools. It offers the main
-//! job, [`Hide`]; the command has the rest. It prints nothing, runs nothing, and writes nothing unless all goes well.
+//! This is the library behind the `elfisolate` command, for build scripts and packaging tools. It prints nothing, runs
+//! nothing, and writes nothing unless all goes well. Turn off the default `cli` feature to leave out the command line's
+//! dependencies.
+//!
+//! | to | use |
+//! |---|---|
+//! | see whose symbols a file has | [`Inspect`] |
+//! | find a clash | [`Check`] |
+//! | hide, fuse, rename, or edit versions, names and paths | [`Edit`], or [`Hide`] for short |
+//!
+//! Bad input gives an [`Error`], never a panic. Inputs are mapped into memory, so one that another process cuts short
+//! during a job raises SIGBUS: the command catches that, but a library may not take over its host's signals.
 //!
 //! ```
 //! # let folder = tempfile::tempdir()?;
@@ -20,9 +30,18 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+// Without the command line, nothing calls `fix`, `diff` or the patchelf front.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+
 mod api;
 mod check;
+#[cfg(feature = "cli")]
 mod cli;
+/// Errors and warnings need their words all the same.
+#[cfg(not(feature = "cli"))]
+mod cli {
+    pub(crate) mod words;
+}
 mod command;
 mod edit;
 mod elf;
@@ -44,10 +63,15 @@ mod script;
 mod select;
 mod text;
 
-pub use api::{Hide, Report};
+pub use api::{
+    Check, CheckReport, Edit, EditedFile, Files, Finding, FindingKind, Hide, Inspect,
+    InspectReport, InspectedFile, Isolation, Linkage, NeededEdit, OriginCount, PathEdit, Report,
+    Scope, Selection, Severity, SymbolInfo,
+};
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use cli::main;
-pub use error::Error;
+pub use error::{Error, ErrorKind};
 
 #[cfg(fuzzing)]
 #[doc(hidden)]

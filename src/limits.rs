@@ -23,3 +23,5 @@ pub const EXPANSION_RATIO: u64 = 200;
 pub const EXPANSION_FLOOR: u64 = 1 << 30;
 /// Members of one archive.
 pub const ARCHIVE_MEMBERS: usize = 1 << 20;
+/// Of each thread. The demangler recurses deeply on names with many templates.
+pub const STACK_BYTES: usize = 8 << 20;

@@ -135,6 +135,12 @@ pub fn list_some<T: fmt::Display>(items: &[T]) -> String {
     format!("{} and {} more", list(&items[..SHOWN]), items.len() - SHOWN)
 }
 
+#[derive(Debug)]
+pub enum TextProblem {
+    TooLarge,
+    NotText,
+}
+
 /// Reads a file that a person typed: a BOM is dropped, UTF-16 is decoded, and every line ends in LF.
 pub fn read_typed(path: &Path) -> Result<Vec<u8>> {
     let mut raw = Vec::new();
@@ -143,11 +149,7 @@ pub fn read_typed(path: &Path) -> Result<Vec<u8>> {
         .read_to_end(&mut raw)
         .at(path, "read it")?;
     if raw.len() as u64 > limits::TEXT_BYTES {
-        return Err(Error::input(
-            path,
-            "is past the limit of 256 MiB for a text file",
-            "check the path",
-        ));
+        return Err(Error::about(path, TextProblem::TooLarge));
     }
     let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
         String::from_utf16_lossy(
@@ -165,11 +167,7 @@ pub fn read_typed(path: &Path) -> Result<Vec<u8>> {
         _ => raw,
     };
     if text.contains(&0) {
-        return Err(Error::input(
-            path,
-            "is not a text file",
-            "check the path, and save the file as UTF-8",
-        ));
+        return Err(Error::about(path, TextProblem::NotText));
     }
     let mut after_return = false;
     text.retain_mut(|byte| {

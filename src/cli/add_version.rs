@@ -2,8 +2,8 @@
 
 use clap::Args;
 
-use super::args::{EditArgs, SelectArgs, require_selector};
-use crate::command::EditJob;
+use super::args::{EditArgs, SelectArgs};
+use crate::command::{EditJob, require_selector};
 use crate::error::Result;
 use crate::plan::Edit;
 

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use crate::command::{Common, Destination, EditJob};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::loader::SearchOptions;
 use crate::name::Glob;
 use crate::package::Filter;
@@ -25,10 +25,8 @@ pub fn filter(include: Vec<OsString>, exclude: Vec<OsString>) -> Filter {
     }
 }
 
-/// A shell completes a folder's name with a slash.
 fn path_glob(pattern: &OsString) -> Glob {
-    let pattern = pattern.as_encoded_bytes();
-    Glob::new(pattern.strip_suffix(b"/").unwrap_or(pattern))
+    Glob::of_path(pattern.as_encoded_bytes())
 }
 
 #[derive(Args)]
@@ -77,15 +75,6 @@ impl From<SelectArgs> for Select {
             keep_files: args.keep_file,
             ..Self::default()
         }
-    }
-}
-
-pub fn require_selector(select: &Select) -> Result<()> {
-    let next = "add --origin NAME, --prefix P, --match GLOB, --like FILE, --against LIB or --all; `elfisolate inspect FILE` suggests one";
-    if select.has_selector() || !select.against.is_empty() {
-        Ok(())
-    } else {
-        Err(Error::usage("no symbols are selected", next))
     }
 }
 

@@ -8,9 +8,10 @@ use clap::{ArgGroup, ArgMatches, Args};
 
 use super::args::ReadArgs;
 use super::console::Console;
-use super::findings::{self, Worded};
+use super::findings;
 use super::run::RunArgs;
 use super::words::check::Typing;
+use super::words::check::Worded;
 use crate::command::{CheckJob, Rerun};
 use crate::error::{Context, Result};
 use crate::loader::Mode;

@@ -1,19 +1,12 @@
-//! `check`'s report. Its JSON has every finding, and is a promise: fields may be added, never
-//! changed. For people there is one finding for each cause, and the lesser causes get a line each.
+//! `check`'s report for people: one finding for each cause, and a line for each lesser cause.
 
 use indexmap::{IndexMap, IndexSet};
-use serde::Serialize;
 
 use super::console::{BOLD, GREEN, RED, YELLOW};
-use super::words::check::{Typing, Wording};
-use crate::check::trace::Ending;
-use crate::check::{Detail, Finding, Kind, Severity};
-use crate::command::{CheckReport, SCHEMA};
-use crate::name::readable;
-use crate::remark::Remark;
-use crate::text::{Text, count, list, show};
+use super::words::check::{EXAMPLES, Worded, WordedFinding};
+use crate::check::Severity;
+use crate::text::{Text, count, list};
 
-const EXAMPLES: usize = 3;
 /// Characters of a symbol's name that are shown.
 const WIDEST: usize = 160;
 /// Causes that are shown in full: of a command that ran, and of files.
@@ -22,128 +15,7 @@ const FULL_OF_FILES: usize = 8;
 /// Further causes that get a line.
 const BRIEF: usize = 6;
 
-#[derive(Serialize)]
-pub struct Worded<'a> {
-    schema: u32,
-    command: &'static str,
-    ok: bool,
-    faults: usize,
-    warnings: usize,
-    /// Load orders.
-    scenes: usize,
-    accepted: usize,
-    run: Option<Run>,
-    pub findings: Vec<WordedFinding>,
-    notes: &'a [Remark],
-    #[serde(skip_serializing_if = "Option::is_none")]
-    bindings: Option<&'a [[Text; 3]]>,
-}
-
-/// How a command ended.
-#[derive(Serialize)]
-pub struct Run {
-    status: Option<i32>,
-    signal: Option<i32>,
-    timed_out: bool,
-    #[serde(skip)]
-    ending: Ending,
-}
-
-#[derive(Serialize)]
-pub struct WordedFinding {
-    kind: Kind,
-    severity: Severity,
-    /// Findings with one number have one cause.
-    pub cause: usize,
-    origin: Option<String>,
-    /// The file that does not get what it was built for.
-    library: Text,
-    /// What it gets instead, or the name that is missing.
-    other: Option<Text>,
-    /// The distributions of `other` and `library`.
-    packages: IndexSet<Text>,
-    pub summary: String,
-    /// Symbols, and how many of them are variables.
-    count: usize,
-    data: usize,
-    examples: Vec<Text>,
-    why: String,
-    when: IndexSet<String>,
-    /// A command, as it can be pasted.
-    cure: Option<String>,
-    pub next: String,
-}
-
-impl<'a> Worded<'a> {
-    pub fn new(report: &'a CheckReport, typing: &Typing) -> Self {
-        let findings = report.findings.iter();
-        Self {
-            schema: SCHEMA,
-            command: "check",
-            ok: report.ok,
-            faults: report.count(Severity::Fault),
-            warnings: report.count(Severity::Warning),
-            scenes: report.load_orders,
-            accepted: report.accepted,
-            run: report.ending.map(Run::from),
-            findings: findings
-                .map(|finding| WordedFinding::new(finding, typing))
-                .collect(),
-            notes: &report.notes,
-            bindings: report.bindings.as_deref(),
-        }
-    }
-}
-
-impl From<Ending> for Run {
-    fn from(ending: Ending) -> Self {
-        let mut run = Self {
-            status: None,
-            signal: None,
-            timed_out: false,
-            ending,
-        };
-        match ending {
-            Ending::Exited(status) => run.status = Some(status),
-            Ending::Killed(signal) => run.signal = Some(signal),
-            Ending::TimedOut(_) => run.timed_out = true,
-        }
-        run
-    }
-}
-
 impl WordedFinding {
-    pub fn new(finding: &Finding, typing: &Typing) -> Self {
-        let Wording { summary, why, next } = Wording::of(finding);
-        let cure = finding.cures.first();
-        let files = finding.other.iter().chain([&finding.library]);
-        let packages = files.filter_map(|file| Some(file.distribution.as_ref()?.name.clone()));
-        let examples = finding.symbols.iter().take(EXAMPLES);
-        Self {
-            kind: finding.kind(),
-            severity: finding.severity,
-            cause: finding.cause,
-            origin: finding
-                .origin
-                .as_ref()
-                .map(|origin| origin.name().to_owned()),
-            library: show(&finding.library.label),
-            other: match &finding.detail {
-                Detail::MissingLibrary(name) | Detail::BadLibrary { name, .. } => Some(show(name)),
-                _ => finding.other.as_ref().map(|other| show(&other.label)),
-            },
-            packages: packages.collect(),
-            summary,
-            count: finding.symbols.len(),
-            data: finding.data,
-            examples: examples.map(|name| readable(name)).collect(),
-            why,
-            when: finding.when.iter().map(ToString::to_string).collect(),
-            cure: cure.map(|cure| typing.command_for(cure)),
-            next: cure.map_or(next, |cure| typing.next_after(cure)),
-        }
-    }
-
     /// Such as "triton and tensorflow: a.so captures 3 symbols of b.so".
     pub fn headline(&self) -> String {
         let packages = Vec::from_iter(self.packages.iter().map(Text::to_string));

@@ -6,8 +6,8 @@ use indexmap::IndexSet;
 use serde::Serialize;
 
 use super::console::{GREEN, RED};
-use super::findings::{Run, WordedFinding};
 use super::report::{self, merged};
+use super::words::check::{Run, WordedFinding};
 use super::words::check::{Typing, describe_cure};
 use crate::command::{Cured, EditReport, FixPlan, RunFixReport, SCHEMA};
 use crate::output::undo;

@@ -5,8 +5,8 @@ use std::os::unix::ffi::OsStringExt;
 
 use clap::Args;
 
-use super::args::{EditArgs, SelectArgs, bytes, require_selector};
-use crate::command::EditJob;
+use super::args::{EditArgs, SelectArgs, bytes};
+use crate::command::{EditJob, require_selector};
 use crate::error::Result;
 use crate::plan::{Edit, Isolation, PathChange};
 use crate::select::Select;

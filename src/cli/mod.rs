@@ -22,7 +22,7 @@ mod set_soname;
 mod set_stack;
 mod signals;
 mod undo;
-mod words;
+pub(crate) mod words;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -30,7 +30,9 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
+use crate::command::UsageProblem;
 use crate::error::{Error, Result};
+use crate::limits;
 use console::Console;
 
 /// Isolates the symbols of finished ELF libraries, so that two LLVMs (or msgpacks, or CKs) can share one process
@@ -84,9 +86,8 @@ enum Command {
 pub fn main() -> ExitCode {
     let arguments: Vec<OsString> = std::env::args_os().collect();
     signals::watch();
-    // The demangler recurses deeply on template-heavy names.
     _ = rayon::ThreadPoolBuilder::new()
-        .stack_size(8 << 20)
+        .stack_size(limits::STACK_BYTES)
         .build_global();
     // The front has patchelf's own exit statuses, for usage errors too.
     if arguments
@@ -106,7 +107,7 @@ pub fn main() -> ExitCode {
                 .next()
                 .unwrap_or_default()
                 .trim_start_matches("error: ");
-            return Console::new(true).fail(&Error::usage(cause, "see --help"));
+            return Console::new(true).fail(&Error::of(UsageProblem::BadArguments(cause.into())));
         }
         Err(error) => error.exit(),
     };

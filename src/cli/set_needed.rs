@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use clap::{ArgGroup, Args};
 
 use super::args::{EditArgs, bytes};
-use crate::command::EditJob;
+use crate::command::{EditJob, UsageProblem};
 use crate::error::{Error, Result};
 use crate::plan::{Edit, NeededChange};
 use crate::text::show;
@@ -36,10 +36,7 @@ impl SetNeeded {
     pub fn job(self) -> Result<EditJob> {
         let pair = |text: &Vec<u8>| match memchr::memchr(b'=', text) {
             Some(at @ 1..) => Ok((text[..at].to_vec(), text[at + 1..].to_vec())),
-            _ => Err(Error::usage(
-                format!("--replace '{}' is not OLD=NEW", show(text)),
-                "write --replace libold.so=libnew.so",
-            )),
+            _ => Err(Error::of(UsageProblem::NotAPair(show(text)))),
         };
         let replaced = NeededChange::Replace(
             bytes(self.replace)

@@ -17,6 +17,7 @@ mod planning;
 mod proof;
 mod report;
 mod undo;
+mod usage;
 
 pub use check::{CheckJob, CheckReport, Rerun};
 pub use destination::Destination;
@@ -33,6 +34,7 @@ pub use parts::Part;
 pub use proof::{ProofReport, SeparationReport};
 pub use report::{Digests, EditReport, Facts, FileReport, SCHEMA};
 pub use undo::{UndoJob, UndoReport};
+pub use usage::{UsageProblem, require_selector};
 
 use std::path::PathBuf;
 

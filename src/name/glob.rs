@@ -36,6 +36,11 @@ impl Token {
 pub struct Glob(Vec<Token>);
 
 impl Glob {
+    /// For `--include` and `--exclude`. A shell completes a folder's name with a slash.
+    pub fn of_path(pattern: &[u8]) -> Self {
+        Self::new(pattern.strip_suffix(b"/").unwrap_or(pattern))
+    }
+
     /// Only `*` and `?` are special.
     pub fn new(pattern: &[u8]) -> Self {
         Self(pattern.iter().map(|&byte| Self::token(byte)).collect())

@@ -8,7 +8,7 @@ use crate::support::ROOT;
 const LAYERS: [&str; 24] = [
     "limits", "error", "text", "remark", "paths", "progress", "elf", "name", "script", "origin",
     "edit", "loader", "select", "plan", "prove", "fusion", "rewrite", "output", "package", "check",
-    "command", "api", "cli", "fuzzing",
+    "command", "cli", "api", "fuzzing",
 ];
 
 fn sources(path: &Path) -> Vec<PathBuf> {
@@ -30,7 +30,9 @@ fn the_layers_hold() {
     assert_eq!(
         declared
             .lines()
-            .filter(|line| line.contains("mod "))
+            .filter(
+                |line| line.trim_start_matches("pub ").starts_with("mod ") && line.ends_with(';')
+            )
             .count(),
         LAYERS.len(),
         "a layer is not listed"

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use clap::Parser;
 
-use super::os_abi;
+use crate::cli::words::os_abi;
 use crate::command::{FrontJob, FrontProblem, SearchPathEdit, read_name_map};
 use crate::edit::Attributes;
 use crate::error::{Context, Error, Result};

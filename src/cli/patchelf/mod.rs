@@ -1,7 +1,6 @@
 //! The command line of the patchelf front, with the output and the exit statuses of patchelf 0.19.
 
 mod flags;
-pub(super) mod os_abi;
 
 pub use flags::Patchelf;
 
@@ -12,6 +11,7 @@ use clap::error::{ContextKind, ErrorKind};
 use clap::{CommandFactory, Parser};
 
 use super::console::Console;
+use super::words::os_abi;
 use crate::command::{FrontFile, FrontJob, FrontProblem};
 use crate::error::{Error, Result};
 use crate::text::show;

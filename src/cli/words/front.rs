@@ -1,7 +1,7 @@
 //! The errors of the patchelf front. Callers match some of patchelf's by their words, as Nuitka does "cannot find
 //! section '.dynamic'", so those words stay.
 
-use crate::cli::patchelf::os_abi;
+use super::os_abi;
 use crate::command::{FrontProblem, MapFlaw};
 use crate::elf::{OtherElf, Unreadable};
 use crate::error::{Explanation, Problem};

@@ -16,6 +16,8 @@ mod fix;
 mod inspect;
 mod loader;
 mod origin;
+pub mod os_abi;
 mod plan;
 mod prove;
 mod select;
+mod usage;

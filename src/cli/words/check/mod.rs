@@ -2,9 +2,11 @@
 
 mod cure;
 mod finding;
+mod report;
 
 pub use cure::{Typing, describe_cure};
 pub use finding::Wording;
+pub use report::{EXAMPLES, Run, Worded, WordedFinding};
 
 use std::{fmt, io};
 
@@ -107,7 +109,7 @@ impl fmt::Display for Ending {
         match *self {
             Self::Exited(0) => f.write_str("succeeded"),
             Self::Exited(status) => write!(f, "exited with status {status}"),
-            Self::Killed(signal) => match signal_hook::low_level::signal_name(signal) {
+            Self::Killed(signal) => match signal_name(signal) {
                 Some(name) => write!(f, "was killed by {name}"),
                 None => write!(f, "was killed by signal {signal}"),
             },
@@ -120,6 +122,15 @@ impl fmt::Display for Ending {
             }
         }
     }
+}
+
+#[cfg(feature = "cli")]
+use signal_hook::low_level::signal_name;
+
+/// Only the command line runs commands.
+#[cfg(not(feature = "cli"))]
+fn signal_name(_: i32) -> Option<&'static str> {
+    None
 }
 
 /// As it can be pasted.

@@ -1,15 +1,16 @@
-//! The public Rust API. All of it is a promise, so it stays small.
+//! The short way to do the main job.
 
 use std::path::{Path, PathBuf};
 
-use crate::command::{Common, Destination, EditJob, EditReport};
+use super::{Report, on_own_threads};
+use crate::command::{Common, Destination, EditJob};
 use crate::error::Error;
 use crate::plan::{Edit, Isolation, Request};
 use crate::progress::Silent;
 
 /// Makes a selection of symbols private to a set of files, as `elfisolate hide` does.
 ///
-/// Each method stands for the flag of its name. Selectors add up, and may repeat.
+/// Each method stands for the flag of its name. Selectors add up, and may repeat. [`Edit::hide`](crate::Edit::hide) has all the flags.
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct Hide {
@@ -88,40 +89,10 @@ impl Hide {
             edits: vec![Edit::Hide(self.options.clone())],
             ..Request::default()
         };
-        EditJob {
+        let job = EditJob {
             request,
             ..self.job.clone()
-        }
-        .run(&Silent)
-        .map(Report::new)
-    }
-}
-
-/// What [`Hide::run`] did.
-#[derive(Debug)]
-pub struct Report {
-    edit: EditReport,
-    warnings: Vec<String>,
-}
-
-impl Report {
-    fn new(edit: EditReport) -> Self {
-        let warnings = edit.warnings.iter().map(ToString::to_string).collect();
-        Self { edit, warnings }
-    }
-
-    /// The number of symbols that were hidden, in all files.
-    pub fn hidden(&self) -> usize {
-        self.edit.files.iter().map(|file| file.hidden).sum()
-    }
-
-    /// What the user should know, a sentence each.
-    pub fn warnings(&self) -> &[String] {
-        &self.warnings
-    }
-
-    /// The whole report, as `--json` prints it.
-    pub fn to_json(&self) -> String {
-        serde_json::to_string_pretty(&self.edit).unwrap_or_default()
+        };
+        on_own_threads(|| job.run(&Silent)).map(Report::new)
     }
 }

@@ -24,14 +24,14 @@ pub(in crate::cli) fn all() -> impl Iterator<Item = &'static str> {
     NAMES.iter().map(|(_, names)| names[0])
 }
 
-pub(super) fn name(number: u8) -> String {
+pub fn name(number: u8) -> String {
     match NAMES.iter().find(|(known, _)| *known == number) {
         Some((_, names)) => names[0].into(),
         None => format!("0x{number:02X}"),
     }
 }
 
-pub(super) fn number(typed: &[u8]) -> Result<u8> {
+pub fn number(typed: &[u8]) -> Result<u8> {
     for (number, names) in NAMES {
         if names
             .iter()

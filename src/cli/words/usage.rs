@@ -1,0 +1,65 @@
+//! Bad requests, and files that the system will not give or take.
+
+use std::io::ErrorKind;
+
+use crate::command::UsageProblem;
+use crate::error::{self, Explanation, IoProblem};
+use crate::text::{TextProblem, show};
+
+impl error::Problem for UsageProblem {
+    fn explain(&self) -> Explanation {
+        match self {
+            Self::NoInput => Explanation::new(
+                "no input is given",
+                "name a library, a program, a folder or a package",
+            ),
+            Self::NoSelector => Explanation::new(
+                "no symbols are selected",
+                "add --origin NAME, --prefix P, --match GLOB, --like FILE, --against LIB or --all; \
+                 `elfisolate inspect FILE` suggests one",
+            ),
+            Self::NotAPair(text) => Explanation::new(
+                format!("--replace '{text}' is not OLD=NEW"),
+                "write --replace libold.so=libnew.so",
+            ),
+            Self::BadArguments(cause) => Explanation::new(cause, "see --help"),
+        }
+    }
+}
+
+impl error::Problem for IoProblem {
+    fn explain(&self) -> Explanation {
+        let next = match self.kind {
+            ErrorKind::NotFound | ErrorKind::NotADirectory => "check the path",
+            ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem => {
+                "check the permissions, or write elsewhere with -o"
+            }
+            ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::FileTooLarge => {
+                "free some space, or write elsewhere with -o"
+            }
+            ErrorKind::InvalidData | ErrorKind::InvalidInput | ErrorKind::UnexpectedEof => {
+                "fetch or build the file again"
+            }
+            _ => "fix that, and run the command again",
+        };
+        Explanation::new(
+            format!("cannot {}: {}", self.action, show(self.message.as_str())),
+            next,
+        )
+    }
+}
+
+impl error::Problem for TextProblem {
+    fn explain(&self) -> Explanation {
+        match self {
+            Self::TooLarge => Explanation::new(
+                "is past the limit of 256 MiB for a text file",
+                "check the path",
+            ),
+            Self::NotText => Explanation::new(
+                "is not a text file",
+                "check the path, and save the file as UTF-8",
+            ),
+        }
+    }
+}

@@ -356,12 +356,8 @@ impl Case<'_> {
     fn has_common_source(&self) -> bool {
         let Group { loser, winner, .. } = self.group;
         let replay = self.replay;
-        let mut shared = Vec::new();
-        for &id in replay.closure(loser) {
-            if !replay.is_runtime(id) && replay.needs(winner, id) {
-                shared.push(id);
-            }
-        }
+        let shared = replay.common_needs(loser, winner);
+        let shared: Vec<ObjectId> = shared.filter(|&id| !replay.is_runtime(id)).collect();
         let catalogue = replay.checker.catalogue;
         let mut origins = shared
             .iter()

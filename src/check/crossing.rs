@@ -4,6 +4,7 @@
 use foldhash::{HashMap, HashSet};
 
 use super::replay::Replay;
+use super::runtime;
 use crate::elf::{Key, Symbol, Use};
 use crate::loader::{Binding, Definition, Mode, ObjectId};
 use crate::origin::has_vague_linkage;
@@ -58,6 +59,7 @@ pub(super) fn find<'a>(replay: &'a Replay) -> Vec<Crossing<'a>> {
         replay,
         copies: copies(replay),
         late_definers: LateDefiners::of(replay),
+        has_static_runtime: !runtime::holders(replay).is_empty(),
     };
     let bindings = replay.bindings.iter();
     bindings
@@ -69,6 +71,7 @@ struct Finder<'a> {
     replay: &'a Replay<'a>,
     copies: Copies<'a>,
     late_definers: LateDefiners,
+    has_static_runtime: bool,
 }
 
 /// The program's COPY relocations.
@@ -95,10 +98,12 @@ impl<'a> Finder<'a> {
             let definers = self.late_definers.of_name(binding.reference.gnu_hash);
             late = process.lookup(requester, &wanted, &key, usage, definers);
         }
-        if eager.object == requester && late.is_none() {
+        // Only a second runtime could have served in the first one's place.
+        let is_plain = replay.is_runtime(eager.object) && !self.has_static_runtime;
+        if (eager.object == requester || is_plain) && late.is_none() {
             return None;
         }
-        let alone = process.lookup(requester, &wanted, &key, usage, replay.closure(requester))?;
+        let alone = replay.lookup_alone(requester, &wanted, &key, usage)?;
         let mut actual = late.filter(|_| eager == alone).unwrap_or(eager);
         // A program's copy stands for the variable of the library that it was copied from.
         if replay.is_program(actual.object) {

@@ -35,11 +35,20 @@ pub(super) fn rank(found: Vec<Finding>, ending: Option<Ending>) -> Vec<Finding> 
             Confidence::Harmless => Severity::Note,
             _ if finding.is_reversed => Severity::Warning,
             Confidence::Certain => Severity::Fault,
-            Confidence::Likely if has_failed && finding.cause == 0 => Severity::Fault,
+            Confidence::Likely if finding.cause == 0 && could_explain(finding, ending) => {
+                Severity::Fault
+            }
             Confidence::Likely | Confidence::Possible | Confidence::Remote => Severity::Warning,
         };
     }
     findings
+}
+
+/// A command that exits with an error has most often a fault of its own, such as a typing mistake.
+/// But half of a runtime's class makes the other half throw.
+fn could_explain(finding: &Finding, ending: Option<Ending>) -> bool {
+    let is_thrown = finding.kind() == Kind::RuntimeCaptured;
+    ending.is_some_and(|ending| ending.is_violent() || is_thrown && !ending.is_success())
 }
 
 /// In the opposite order a plugin comes before its host, which no real import would allow. And a

@@ -18,7 +18,7 @@ pub(super) fn find(replay: &Replay) -> Vec<Finding> {
         let first = users[0];
         for &later in users.iter().filter(|&&user| user != first) {
             // libclang-cpp and libMLIR in one program were tried together by its makers.
-            let confidence = if replay.are_linked(first, later) {
+            let confidence = if replay.are_linked(later, first) {
                 continue;
             } else if replay.load_together(first, later) {
                 Confidence::Remote

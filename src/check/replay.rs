@@ -9,9 +9,11 @@ use oxc_index::{IndexVec, index_vec};
 use super::runtime::{self, StringAbi};
 use super::trace::LastCall;
 use super::{Basis, Checker, Confidence, Detail, File, Finding, LoadOrder, When, named};
-use crate::elf::{Image, Key};
+use crate::elf::{Image, Key, Symbol, Use};
 use crate::error::Result;
-use crate::loader::{self, Binary, Binding, Load, Loader, Members, Mode, ObjectId, Process};
+use crate::loader::{
+    self, Binary, Binding, Definition, Load, Loader, Members, Mode, ObjectId, Process,
+};
 use crate::name;
 use crate::text::{Text, show};
 
@@ -21,6 +23,8 @@ pub(super) struct Replay<'a> {
     pub process: Process<'a>,
     pub bindings: Vec<Binding>,
     objects: IndexVec<ObjectId, Relations>,
+    runtimes: Vec<ObjectId>,
+    has_filters: bool,
 }
 
 #[derive(Clone, Default)]
@@ -32,7 +36,11 @@ struct Relations {
     loads: Vec<usize>,
     /// The first of those that put it in the global scope.
     global_load: Option<usize>,
+    /// It, and those that it names there.
+    nearest: Vec<ObjectId>,
     closure: OnceCell<Closure>,
+    /// It, and all that need it, directly or not.
+    dependents: OnceCell<HashSet<ObjectId>>,
     file: OnceCell<Arc<File>>,
     string_abi: OnceCell<Option<StringAbi>>,
     exported_scopes: OnceCell<HashSet<Vec<u8>>>,
@@ -91,8 +99,10 @@ impl<'a> Replay<'a> {
         let mut objects = index_vec![Relations::default(); process.objects.len()];
         for id in process.objects.indices() {
             objects[id].is_runtime = checker.catalogue.is_runtime_library(process.image(id));
+            objects[id].nearest.push(id);
             for needed in process.needs(id) {
                 objects[needed].users.push(id);
+                objects[id].nearest.push(needed);
             }
         }
         for (index, load) in process.loads.iter().enumerate() {
@@ -108,9 +118,15 @@ impl<'a> Replay<'a> {
             LastCall::Succeeded => process.bindings(),
             LastCall::Tolerated | LastCall::Failed => bindings_of_last_load(&process),
         };
+        let mut linkages = process.objects.iter().map(|object| &object.image.linkage);
         Self {
             checker,
             order,
+            runtimes: objects
+                .indices()
+                .filter(|&id| objects[id].is_runtime)
+                .collect(),
+            has_filters: linkages.any(|linkage| linkage.libraries().count() > linkage.needed.len()),
             process,
             bindings,
             objects,
@@ -190,13 +206,53 @@ impl<'a> Replay<'a> {
         &self.closure_of(id).list
     }
 
-    /// Whether `user` needs `library`, directly or not, or is it.
-    pub fn needs(&self, user: ObjectId, library: ObjectId) -> bool {
-        self.closure_of(user).set.contains(&library)
+    /// What a reference would get with its library alone. Most get it from a direct dependency,
+    /// which spares each of a chain of 5,000 libraries a list of all the others.
+    pub fn lookup_alone(
+        &self,
+        id: ObjectId,
+        symbol: &Symbol,
+        key: &Key,
+        usage: Use,
+    ) -> Option<Definition> {
+        let nearest = if self.has_filters {
+            &[][..]
+        } else {
+            &self.objects[id].nearest
+        };
+        let found = self.process.lookup(id, symbol, key, usage, nearest);
+        found.or_else(|| {
+            self.process
+                .lookup(id, symbol, key, usage, self.closure(id))
+        })
     }
 
-    pub fn are_linked(&self, a: ObjectId, b: ObjectId) -> bool {
-        self.needs(a, b) || self.needs(b, a)
+    /// Whether `user` needs `library`, directly or not, or is it. The answer is kept with the
+    /// library, so many users cost no more than one.
+    pub fn needs(&self, user: ObjectId, library: ObjectId) -> bool {
+        let dependents = self.objects[library].dependents.get_or_init(|| {
+            let mut all = HashSet::from_iter([library]);
+            let mut pending = vec![library];
+            while let Some(id) = pending.pop() {
+                pending.extend(self.users(id).iter().filter(|&&user| all.insert(user)));
+            }
+            all
+        });
+        dependents.contains(&user)
+    }
+
+    /// Whether either needs the other. Many objects may be asked about with one `hub`.
+    pub fn are_linked(&self, id: ObjectId, hub: ObjectId) -> bool {
+        self.closure_of(hub).set.contains(&id) || self.needs(id, hub)
+    }
+
+    /// The libraries that both need.
+    pub fn common_needs(&self, id: ObjectId, hub: ObjectId) -> impl Iterator<Item = ObjectId> {
+        let of_hub = &self.closure_of(hub).set;
+        self.closure(id)
+            .iter()
+            .copied()
+            .filter(|library| of_hub.contains(library))
     }
 
     /// The loads that hold both.
@@ -239,8 +295,8 @@ impl<'a> Replay<'a> {
     /// Whether a runtime library that `user` needs defines this name.
     pub fn runtime_defines(&self, user: ObjectId, name: &[u8]) -> bool {
         let key = Key::new(name);
-        let mut needed = self.closure(user).iter();
-        needed.any(|&id| self.is_runtime(id) && self.image(id).defines(&key))
+        let mut runtimes = self.runtimes.iter();
+        runtimes.any(|&id| self.image(id).defines(&key) && self.needs(user, id))
     }
 
     /// A finding about one object.

@@ -42,10 +42,7 @@ enum Group {
 }
 
 pub(super) fn find(replay: &Replay, crossings: &[Crossing]) -> Vec<Finding> {
-    let mut holders = HashSet::default();
-    for id in replay.ids().filter(|&id| !replay.is_runtime(id)) {
-        holders.extend(holds_static_runtime(replay.image(id)).then_some(id));
-    }
+    let holders = holders(replay);
     let mut groups: IndexMap<Group, Vec<&Crossing>> = IndexMap::new();
     for crossing in crossings {
         if let Some(group) = group_of(replay, crossing, &holders) {
@@ -70,6 +67,14 @@ pub(super) fn find(replay: &Replay, crossings: &[Crossing]) -> Vec<Finding> {
         findings.extend(finding);
     }
     findings
+}
+
+/// The libraries that have a C++ runtime linked in.
+pub(super) fn holders(replay: &Replay) -> HashSet<ObjectId> {
+    let libraries = replay.ids().filter(|&id| !replay.is_runtime(id));
+    libraries
+        .filter(|&id| holds_static_runtime(replay.image(id)))
+        .collect()
 }
 
 fn group_of(replay: &Replay, crossing: &Crossing, holders: &HashSet<ObjectId>) -> Option<Group> {
@@ -188,7 +193,7 @@ fn static_runtime(
 ) -> Option<Finding> {
     // Its users are meant to take the runtime from it, and inline code alone is as good as anyone's.
     let mut shared = crossings.iter();
-    if replay.are_linked(holder, other)
+    if replay.are_linked(other, holder)
         || !shared.any(|crossing| crossing.is_strong() || is_facet_id(&crossing.won))
     {
         return None;
@@ -281,7 +286,7 @@ fn second_files(replay: &Replay) -> Vec<Finding> {
             continue;
         }
         let first = *firsts.entry(family).or_insert(id);
-        if first == id || replay.are_linked(first, id) {
+        if first == id || replay.are_linked(id, first) {
             continue;
         }
         // A private copy parts two C++ runtimes. Two OpenMPs would still fight over the processors.

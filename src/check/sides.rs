@@ -198,10 +198,7 @@ fn imports(
         if !replay.image(library).defines(&key) || !is_concerned(replay, finding, &symbol) {
             return false;
         }
-        let scope = replay.closure(user);
-        let found = replay
-            .process
-            .lookup(user, &symbol, &key, reference.usage, scope);
+        let found = replay.lookup_alone(user, &symbol, &key, reference.usage);
         found.is_some_and(|found| found.object != rival)
     })
 }

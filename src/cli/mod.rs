@@ -43,6 +43,7 @@ use console::Console;
     max_term_width = 110,
     after_help = "\
 Example:
+  elfisolate fix --run -- python -c 'import a, b'      # two packages crash together: make them work
   elfisolate check libamd_comgr.so.3 libtriton.so      # find the clash
   elfisolate hide --prefix llvm:: libamd_comgr.so.3    # cure it: the copies go to ./isolated/
   elfisolate check isolated/libamd_comgr.so.3 libtriton.so

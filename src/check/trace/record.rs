@@ -40,6 +40,21 @@ impl Ending {
     pub fn is_success(self) -> bool {
         self == Self::Exited(0)
     }
+
+    /// Whether it did not end of its own accord. A shell passes its child's signal on as a status.
+    pub fn is_violent(self) -> bool {
+        const FATAL: [i32; 5] = [
+            libc::SIGILL,
+            libc::SIGABRT,
+            libc::SIGBUS,
+            libc::SIGFPE,
+            libc::SIGSEGV,
+        ];
+        match self {
+            Self::Exited(status) => FATAL.contains(&(status - 128)),
+            Self::Killed(_) | Self::TimedOut(_) => true,
+        }
+    }
 }
 
 impl UserCommand {

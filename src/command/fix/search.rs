@@ -166,9 +166,10 @@ impl Search<'_> {
     }
 
     fn may_go_on(&self) -> bool {
-        let most = match self.now.ending {
-            Ending::Exited(_) => MOST_MISSES,
-            Ending::Killed(_) | Ending::TimedOut(_) => MOST_MISSES_OF_CRASH,
+        let most = if self.now.ending.is_violent() {
+            MOST_MISSES_OF_CRASH
+        } else {
+            MOST_MISSES
         };
         self.misses < most && self.applied.len() < MOST_APPLIED
     }

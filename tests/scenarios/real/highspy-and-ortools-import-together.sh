@@ -34,3 +34,11 @@ install --no-deps isolated/*.whl
 prints 12.0 solve highspy $ortools
 prints 12.0 solve $ortools highspy
 elfisolate check isolated/*.whl "$HIGHS"/ortools-*.whl
+
+# The same for someone who has installed both, and knows only that the import fails.
+rm -r site/highspy*
+install --no-deps "$HIGHS"/highspy-1.15.1-*.whl
+PYTHONPATH=site exits 0 elfisolate fix --run -- python3 -c "import highspy, $ortools"
+says 'give highspy a private libhighs.so.1'
+prints 12.0 solve highspy $ortools
+prints 12.0 solve $ortools highspy

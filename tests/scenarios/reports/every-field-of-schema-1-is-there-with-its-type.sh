@@ -25,4 +25,8 @@ gcc -c -xc - -o tree/x.o <<< 'int x;'
 keeps_its_fields edit hide --origin llvm --version-node NODE tree
 keeps_its_fields inspect inspect --list --origin llvm tree/liba.so libb.so
 keeps_its_fields check check --bindings tree/liba.so libb.so
+keeps_its_fields fix fix --dry-run tree/liba.so libb.so
+opener
+keeps_its_fields cure fix --run -- ./opener global=tree/liba.so local=./libb.so
+keeps_its_fields undo undo .
 keeps_its_fields failure inspect absent.so

@@ -1,5 +1,5 @@
 //! References that bind elsewhere than they would with their library alone. Most are harmless:
-//! `capture.rs` and `runtime.rs` judge them.
+//! `capture/` and `runtime.rs` judge them.
 
 use foldhash::{HashMap, HashSet};
 

@@ -11,7 +11,7 @@ shape='def shape($path):
 
 # keeps_its_fields REPORT ARGUMENT...
 keeps_its_fields() {
-    run elfisolate "${@:2}" --json
+    run elfisolate "$2" --json "${@:3}"
     json_is .schema 1
     json "$shape shape(\"$1\")" | sort -u > fields
     grep "^$1" "$T/schema-1.txt" | sort > promised

@@ -10,7 +10,7 @@ use crate::progress::Silent;
 
 /// Makes a selection of symbols private to a set of files, as `elfisolate hide` does.
 ///
-/// Each method stands for the flag of its name. Selectors add up, and may repeat. [`Edit::hide`](crate::Edit::hide) has all the flags.
+/// Each method stands for the flag of its name. Selectors add up, and may repeat. [`Edit::hide`](super::Edit::hide) has all the flags.
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct Hide {

@@ -17,7 +17,8 @@ use crate::progress::Silent;
 /// let inspect = Inspect::new().select(Selection::new().origin("zstd")).list_symbols();
 /// let report = inspect.run(&Files::new(["libother.so"]))?;
 /// let file = &report.files()[0];
-/// assert_eq!(file.origins[0].origin.as_deref(), Some("zstd"));
+/// let zstd = file.origins.iter().find(|count| count.origin.as_deref() == Some("zstd"));
+/// assert_eq!(zstd.unwrap().exports, 1);
 /// assert_eq!(file.symbols[0].name, "ZSTD_versionNumber");
 #[doc = include_str!("example.md")]
 /// ```

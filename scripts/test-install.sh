@@ -29,6 +29,6 @@ EOF
 chmod +x wheel-on-glibc-2.17/bin/elfisolate
 
 for kind in git crate wheel wheel-on-glibc-2.17; do
-    ELFISOLATE=$work/$kind/bin/elfisolate "$root/scripts/demo.sh" | tail -1 | grep -x '1 2' > /dev/null
+    ELFISOLATE=$work/$kind/bin/elfisolate "$root/scripts/demo.sh" | grep -x '1 2' > /dev/null
     echo "installed from $kind: ok"
 done

@@ -63,7 +63,8 @@ fn check_lengthened(input: &Image, old: &ProgramHeader, output: &Image) -> Resul
         && is_zero(output.slice(zeros.clone()))
         && !tables.any(|table| overlap(&table.range(), &zeros));
     ensure(zeros.is_empty() || is_clear, Fault::Stray(zeros.start))?;
-    for lost in without(vec![end..content.end.max(end)], &movable_ranges(input)) {
+    let cut_off = end..content.end.max(end);
+    for lost in without(vec![cut_off], &movable_ranges(input)) {
         ensure(is_zero(input.slice(lost.clone())), Fault::Stray(lost.start))?;
     }
     Ok(())

@@ -22,7 +22,7 @@ chain() {
     program linked 'void top_report(void); int main(void) { top_report(); }' libtop.so -Wl,-rpath,"$ORIGIN" -pthread
 }
 
-fuse_chain() { exits 0 elfisolate fuse --private 'libmid*' --private 'libbase*' "$@" libtop.so; }
+fuse_chain() { exits 0 elfisolate fuse --private 'libmid*' --private 'libbase*' libtop.so; }
 
 # behaves_the_same FILE   Opened, closed and linked, it prints what the chain prints, with no other file of it in reach.
 behaves_the_same() {

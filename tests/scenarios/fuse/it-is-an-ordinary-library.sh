@@ -18,7 +18,8 @@ for tool in eu-strip llvm-strip objcopy "$TOOLS/env/bin/patchelf --set-rpath /a/
     'elfisolate set-runpath --in-place --add /a/path/that/needs/more/room' \
     'elfisolate hide --in-place --match top_data' 'elfisolate add-version --in-place --all --node TOP_1'; do
     cp $fused edited.so
-    exits 0 $tool edited.so
+    read -ra words <<< "$tool"
+    exits 0 "${words[@]}" edited.so
     [[ $tool = elfisolate* ]] || no_warnings
     behaves_the_same edited.so
     strip edited.so

@@ -17,7 +17,7 @@ prints 2 ./opener local=isolated/libuser.so api
 # libfar.so was two steps from the user, behind libnear.so, and is now one.
 fresh
 opener
-flags=(-Wl,--no-as-needed "-Wl,-rpath,$PWD")
+flags=("-Wl,--no-as-needed,-rpath,$PWD")
 giver libnear.so g 1
 giver libfar.so g 2
 giver libside.so side 0 "${flags[@]}" libnear.so

@@ -8,7 +8,8 @@ fetch CROSS ppc64
 # The toolchain is unpacked, not installed.
 export LD_LIBRARY_PATH=$CROSS/usr/lib/x86_64-linux-gnu
 triplet=powerpc64-linux-gnu
-CC="$CROSS/usr/bin/$triplet-gcc-12 --sysroot=$CROSS" STRIP=$CROSS/usr/bin/$triplet-strip
+export CC="$CROSS/usr/bin/$triplet-gcc-12 --sysroot=$CROSS" STRIP=$CROSS/usr/bin/$triplet-strip
+# shellcheck disable=SC2034
 RUN=(qemu-ppc64 -L "$CROSS/usr/$triplet" -E "LD_LIBRARY_PATH=$CROSS/usr/$triplet/lib")
 
 hides_c -Wl,--hash-style=both

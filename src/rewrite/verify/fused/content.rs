@@ -49,7 +49,8 @@ impl Fused<'_> {
             let tables = old_tables(&part.image)?;
             for load in part.image.loads().filter(|load| load.p_memsz > 0) {
                 self.check_zeros(id, load)?;
-                for live in without(vec![load.p_vaddr..load.p_vaddr + load.p_filesz], &tables) {
+                let content = load.p_vaddr..load.p_vaddr + load.p_filesz;
+                for live in without(vec![content], &tables) {
                     if !is_padding(&part.image, &live) {
                         let address = live.start + self.places.shifts[id];
                         self.check_rights(address..address + (live.end - live.start), load)?;
@@ -114,7 +115,8 @@ impl Fused<'_> {
         stretches: &mut Vec<Stretch>,
     ) -> Result<(), Fault> {
         let image = &self.fusion.parts[part].image;
-        for range in without(vec![new..new + (old.end - old.start)], changed) {
+        let whole = new..new + (old.end - old.start);
+        for range in without(vec![whole], changed) {
             let size = range.end - range.start;
             let source = image.mapped(old.start + (range.start - new), size);
             let (Some(source), Some(written)) = (source, self.output.mapped(range.start, size))

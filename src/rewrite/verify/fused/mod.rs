@@ -127,7 +127,7 @@ impl Fused<'_> {
             let is_ours = load.p_vaddr < first_part || load.p_vaddr > guard.p_vaddr;
             let end = load.p_vaddr + load.p_memsz;
             let is_protected =
-                relro.start <= load.p_vaddr && end <= relro.end && relro.end % 4096 == 0;
+                relro.start <= load.p_vaddr && end <= relro.end && relro.end.is_multiple_of(4096);
             let is_read_only =
                 load.p_flags == elf::PF_R || load.p_flags == elf::PF_R | elf::PF_W && is_protected;
             ensure(!is_ours || is_read_only, Fault::Load(index))?;

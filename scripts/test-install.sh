@@ -7,12 +7,13 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
 export CARGO_TARGET_DIR=$root/target
+install=(cargo install -q --debug --locked --config profile.dev.package.elfisolate.opt-level=0)
 
-cargo install -q --debug --locked --root git --git "file://$root" elfisolate
+"${install[@]}" --root git --git "file://$root" elfisolate
 
 cargo package -q --no-verify --allow-dirty --manifest-path "$root/Cargo.toml"
 tar xf "$(find "$CARGO_TARGET_DIR/package" -maxdepth 1 -name '*.crate' | sort -V | tail -1)"
-cargo install -q --debug --locked --root crate --path elfisolate-*/
+"${install[@]}" --root crate --path elfisolate-*/
 
 # zig compiles the dependencies again, which is quickest with no optimisation at all.
 CARGO_PROFILE_DEV_OPT_LEVEL=0 CARGO_PROFILE_DEV_DEBUG=0 "$root/scripts/wheel" --debug --out wheels

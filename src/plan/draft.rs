@@ -247,7 +247,7 @@ impl<'a> Draft<'a> {
     }
 
     pub(super) fn warn(&mut self, file: FileId, warning: impl Subject) {
-        let remark = Remark::about(&self.label(file), warning);
+        let remark = Remark::about(self.label(file), warning);
         self.plan.warnings.push(remark);
     }
 

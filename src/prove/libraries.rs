@@ -300,51 +300,34 @@ impl<'a> Comparison<'a> {
             return;
         }
         let route = routes::find(self, need);
+        if outcome == Outcome::Same {
+            return findings.routes.extend(route.ok());
+        }
+        if let Some(change) = self.needs_original(need, outcome, route.is_ok()) {
+            return findings
+                .differences
+                .push(self.difference(requester, Weight::Refusal, change));
+        }
         let library = show(&need.after.name);
-        let is_member = self.file(requester).is_some();
-        let (weight, change) = match (outcome, need.successor) {
-            (Outcome::Same, _) => return findings.routes.extend(route.ok()),
-            (Outcome::Other, _) => {
-                let now = need
-                    .after
-                    .object
-                    .map(|object| self.label(object))
-                    .unwrap_or_default();
-                (Weight::Warning, Change::OtherLibrary { library, now })
-            }
-            (_, Some(file))
-                if !is_member && route.is_err()
-                    || !is_member && self.claim.plan.files[file].new_soname().is_some() =>
-            {
-                let is_renamed = self.claim.plan.files[file].new_soname().is_some();
-                let change = Change::NeedsOriginal {
-                    library,
-                    is_renamed,
-                };
-                return findings.differences.push(self.difference(
+        let difference = match need.after.object.filter(|_| outcome == Outcome::Other) {
+            Some(other) => {
+                let now = self.label(other);
+                self.difference(
                     requester,
-                    Weight::Refusal,
-                    change,
-                ));
+                    Weight::Warning,
+                    Change::OtherLibrary { library, now },
+                )
             }
-            _ => {
-                let why = match &route {
-                    Ok(Route {
-                        way: Way::Entry { entry, .. },
-                        ..
-                    }) => Loss::NotCorrected(Some(show(entry))),
-                    Ok(_) => Loss::NotCorrected(None),
-                    Err(why) => why.clone(),
-                };
-                (
+            None => {
+                let why = why_lost(&route);
+                self.difference(
+                    requester,
                     self.weight_of_loss(need, outcome),
                     Change::LosesLibrary { library, why },
                 )
             }
         };
-        findings
-            .differences
-            .push(self.difference(requester, weight, change));
+        findings.differences.push(difference);
         // `set-soname` on loose files says where they will be, but need not know where they will run.
         if outcome != Outcome::NotBySearch
             || self.claim.request.isolates()
@@ -352,6 +335,22 @@ impl<'a> Comparison<'a> {
         {
             findings.routes.extend(route.ok());
         }
+    }
+
+    /// A file that is not edited cannot ask for a member's new name, and only its loader's RPATH can
+    /// lead it to a new place.
+    fn needs_original(&self, need: Need, outcome: Outcome, has_route: bool) -> Option<Change> {
+        if outcome == Outcome::Other || self.file(need.requester.after).is_some() {
+            return None;
+        }
+        let is_renamed = self.claim.plan.files[need.successor?]
+            .new_soname()
+            .is_some();
+        let library = show(&need.after.name);
+        (is_renamed || !has_route).then_some(Change::NeedsOriginal {
+            library,
+            is_renamed,
+        })
     }
 
     fn weight_of_loss(&self, need: Need, outcome: Outcome) -> Weight {
@@ -496,6 +495,15 @@ struct Findings {
     pairs: IndexSet<Pair, foldhash::fast::RandomState>,
     differences: Vec<Difference>,
     routes: Vec<Route>,
+}
+
+/// For a loss that is still there once all corrections are made.
+fn why_lost(route: &Result<Route, Loss>) -> Loss {
+    match route.as_ref().map(|route| &route.way) {
+        Ok(Way::Entry { entry, .. }) => Loss::NotCorrected(Some(show(entry))),
+        Ok(Way::Name(_)) => Loss::NotCorrected(None),
+        Err(why) => why.clone(),
+    }
 }
 
 pub(super) fn shown(path: &Path) -> Text {

@@ -193,7 +193,7 @@ impl Gathering<'_, '_> {
         let image = self.draft.survey.process(library).image(library.object);
         if self.draft.catalogue.is_c_library(image) {
             let problem = Problem::PrivateCLibrary(show(image.name()));
-            return Err(Error::refused(&self.draft.label(user), problem));
+            return Err(Error::refused(self.draft.label(user), problem));
         }
         let distribution = self.draft.file(user).member.distribution;
         let file = match self.draft.plan.file_of(image, distribution) {

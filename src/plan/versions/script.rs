@@ -29,7 +29,7 @@ pub(in crate::plan) fn apply(draft: &mut Draft, script: &Script) -> Result<()> {
         if names_an_export(verdicts) || !names_any && !is_runtime {
             apply_to(draft, file, script, verdicts)?;
         } else if draft.file(file).member.setting == Setting::Loose {
-            let note = Remark::about(&draft.label(file), Note::ScriptPassesOver);
+            let note = Remark::about(draft.label(file), Note::ScriptPassesOver);
             draft.plan.notes.push(note);
         }
     }

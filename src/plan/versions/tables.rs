@@ -73,7 +73,7 @@ fn free_index(draft: &Draft, file: FileId) -> Result<u16> {
     let highest = highest_index(&draft.file(file).edits.linkage)
         .max(highest_index(&draft.image(file).linkage));
     if highest + 1 >= VERSYM_HIDDEN {
-        return Err(Error::about(&draft.label(file), Problem::TooManyVersions));
+        return Err(Error::about(draft.label(file), Problem::TooManyVersions));
     }
     Ok(highest + 1)
 }

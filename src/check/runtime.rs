@@ -151,9 +151,10 @@ fn captured_functions(
         Confidence::Remote
     } else if splits_class(replay, victim, captor, &classes) {
         Confidence::Likely
-    } else if crossings.iter().any(|crossing| crossing.differs_in_size()) {
+    } else if !classes.is_empty() {
         Confidence::Possible
     } else {
+        // A function of no class, such as `std::__throw_bad_array_new_length`, has no layout to get wrong.
         Confidence::Remote
     };
     let confidence = confidence.at_most(limit(replay, victim, captor));

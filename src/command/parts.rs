@@ -6,13 +6,14 @@
 
 use std::path::PathBuf;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use crate::edit::FileId;
 use crate::error::Result;
 use crate::paths;
 use crate::plan::{Edit, Request, Set};
 use crate::prove::{PlanAndProve, Proven};
+use crate::text::{Text, show};
 
 #[derive(Debug, Clone)]
 pub struct Part {
@@ -36,6 +37,7 @@ pub(super) fn plan(
     for (id, member) in set.members.iter_enumerated() {
         by_label.insert(paths::resolve(&member.label), id);
     }
+    let mut members = Vec::new();
     for part in parts {
         let ids = part
             .files
@@ -43,6 +45,10 @@ pub(super) fn plan(
             .filter_map(|file| by_label.remove(&paths::resolve(file)));
         let mut ids: Vec<FileId> = ids.collect();
         ids.sort_unstable();
+        members.push(ids);
+    }
+    forget_unedited(&mut joined, set, &members.concat());
+    for (part, ids) in parts.iter().zip(members) {
         let request = Request {
             edits: part.edits.clone(),
             ..request.clone()
@@ -52,4 +58,20 @@ pub(super) fn plan(
         joined.proof.add(proof);
     }
     Ok(joined)
+}
+
+/// A plain copy of comgr would lose its libLLVM, but the part that replaces it brings a private one.
+fn forget_unedited(joined: &mut Proven, set: &Set, ids: &[FileId]) {
+    let labels: HashSet<Text> = ids.iter().map(|&id| show(&set.members[id].label)).collect();
+    let warnings = &mut joined.plan.warnings;
+    warnings.retain(|warning| {
+        warning
+            .file
+            .as_ref()
+            .is_none_or(|file| !labels.contains(file))
+    });
+    joined
+        .proof
+        .differences
+        .retain(|difference| !labels.contains(&difference.file));
 }

@@ -40,3 +40,11 @@ refuses 1 elfisolate fix tree -o broken
 says 'libgone.so, which is not found' --force
 exits 0 elfisolate fix tree -o broken --force
 says 'not cured'
+
+# A plain copy of the user would lose its LLVM, which is no concern once it has a private one.
+shared_llvm . 1
+shared_user . a
+static_user b 2
+exits 0 elfisolate fix liba.so libb.so -o loose/
+no_warnings
+lazy_and_eager '1 2' ./opener global=loose/libb.so local=loose/liba.so a_version b_version

@@ -9,8 +9,8 @@ use crate::plan::Edit;
 
 /// Put the selected exports under a version node
 ///
-/// Inputs that use them get the matching need, and UNIQUE symbols become WEAK. A node does not stop an unversioned
-/// copy from capturing them, and musl ignores it: hide is the full cure.
+/// Inputs that use them then require that version, and UNIQUE symbols become WEAK. An unversioned copy can still
+/// capture the symbols, and musl ignores versions, so use `hide` to isolate them completely.
 #[derive(Args)]
 #[command(
     after_help = "Example:\n  elfisolate add-version --node ROCM_LLVM_20.0 --origin llvm libLLVM.so.20.0git libamd_comgr.so.3"

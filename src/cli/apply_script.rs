@@ -13,7 +13,7 @@ use crate::text::read_typed;
 
 /// Apply a GNU ld version script, after the link
 ///
-/// It applies to the libraries whose exports it names, and the other inputs follow with their version needs.
+/// It applies to the libraries whose exports it names, and the other inputs then require the new versions.
 #[derive(Args)]
 #[command(after_help = "Example:\n  elfisolate apply-script exports.map libmylib.so")]
 pub struct ApplyScript {

@@ -30,33 +30,34 @@ fn path_glob(pattern: &OsString) -> Glob {
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "Selection (the union of these; each may repeat)")]
+#[command(next_help_heading = "Which symbols (these add up, and each may repeat)")]
 pub struct SelectArgs {
-    /// An origin of the catalogue, such as llvm, msgpack or ck. An unknown name lists them all
+    /// All symbols of a bundled project, such as llvm, protobuf or msgpack. `inspect` shows which a file has,
+    /// and an unknown name lists them all
     #[arg(long, value_name = "NAME")]
     origin: Vec<String>,
-    /// A C++ scope (foo::detail::) or a C prefix (ZSTD_). An origin's root namespace (llvm::) means the whole origin
+    /// A C++ scope (foo::detail::) or a C prefix (ZSTD_). A project's top namespace (llvm::) means the same as --origin
     #[arg(long, value_name = "P")]
     prefix: Vec<String>,
-    /// Take a root namespace in --prefix as that scope alone
+    /// With --prefix llvm:: and the like, take that namespace alone, and not the whole project
     #[arg(long)]
     exact: bool,
-    /// Raw or demangled names; only * and ? are special
+    /// Names that match, mangled or demangled; only * and ? are special
     #[arg(long = "match", value_name = "GLOB")]
     globs: Vec<OsString>,
-    /// Every name that a .a, .o or .so defines: --exclude-libs, after the link
+    /// Every name that a .a, .o or .so defines, much like ld's --exclude-libs
     #[arg(long, value_name = "FILE")]
     like: Vec<PathBuf>,
-    /// Whatever would bind across with LIB, widened to whole origins
+    /// Whatever clashes with LIB, and the rest of the projects that those symbols belong to
     #[arg(long, value_name = "LIB")]
     against: Vec<PathBuf>,
     /// Every export
     #[arg(long)]
     all: bool,
-    /// Spare these raw or demangled names
+    /// Leave out the names that match, mangled or demangled
     #[arg(long, value_name = "GLOB")]
     keep: Vec<OsString>,
-    /// Spare the names or globs in FILE, one a line; # starts a comment
+    /// Leave out the names or globs in FILE, one a line; # starts a comment
     #[arg(long, value_name = "FILE")]
     keep_file: Vec<PathBuf>,
 }
@@ -79,15 +80,15 @@ impl From<SelectArgs> for Select {
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "Reading")]
+#[command(next_help_heading = "Reading the inputs")]
 pub struct ReadArgs {
-    /// Search DIR for dependencies, as LD_LIBRARY_PATH would have it
+    /// Search DIR for dependencies, before LD_LIBRARY_PATH
     #[arg(long, value_name = "DIR")]
     library_path: Vec<PathBuf>,
     /// Find dependencies as if DIR were /, for a staged or foreign tree
     #[arg(long, value_name = "DIR")]
     sysroot: Option<PathBuf>,
-    /// Add the origins of this TOML file to the catalogue
+    /// Read more projects for --origin from this TOML file
     #[arg(long, value_name = "FILE")]
     origins: Vec<PathBuf>,
     /// In a folder or archive, take only the files whose path or name matches
@@ -124,22 +125,22 @@ impl ReadArgs {
 
 #[derive(Args)]
 pub struct EditArgs {
-    /// Libraries, programs, folders or packages (.whl, .conda, .deb, .zip, .tar.*). They are one set: an edit is carried to all that refer to it
+    /// Libraries, programs, folders or packages (.whl, .conda, .deb, .zip, .tar.*). They are edited together, so name a library's users along with it
     #[arg(value_name = "INPUT", required = true, help_heading = None)]
     inputs: Vec<PathBuf>,
-    /// Write here, not to ./isolated/. It is a folder if it is one, ends in /, or there are several inputs
+    /// Write here, not to ./isolated/. PATH is taken as a folder if it is one, if it ends in /, or if there are several inputs
     #[arg(short, long, value_name = "PATH", help_heading = "Output")]
     output: Option<PathBuf>,
     /// Replace the inputs
     #[arg(long, conflicts_with = "output", help_heading = "Output")]
     in_place: bool,
-    /// Print the plan, and write nothing
+    /// Print what would change, and write nothing
     #[arg(long, help_heading = "Output")]
     dry_run: bool,
     /// If nothing is selected, make a plain copy
     #[arg(long, help_heading = "Output")]
     allow_empty: bool,
-    /// Go on with a plan that was refused as unsafe
+    /// Make an edit that would be refused as unsafe
     #[arg(long, help_heading = "Output")]
     force: bool,
     /// Give each file's SHA-256 in the report, before and after

@@ -16,11 +16,11 @@ use crate::command::{CheckJob, Rerun};
 use crate::error::{Context, Result};
 use crate::loader::Mode;
 
-/// Find clashes between libraries, or prove that a cure is complete
+/// Find clashes between libraries, or confirm that none is left
 ///
-/// With a program: its start-up, then the libraries of --local, --global and --deepbind in the order given. With
-/// libraries: whether they could clash in any order or scope. With --run: exactly what a command loads; nothing else
-/// runs anything. Faults exit 1; warnings do so only with --strict.
+/// Given libraries or packages, it checks whether they could clash in any load order. Given a program, it checks its
+/// start-up, and then the libraries of --local, --global and --deepbind in the order given. With --run, it runs a
+/// command and checks what that loads; without, nothing is run. Faults exit 1, and warnings only with --strict.
 #[derive(Args)]
 #[command(group(ArgGroup::new("subject").required(true).multiple(true).args(["files", "local", "global", "deepbind"])))]
 #[command(after_help = "\
@@ -33,7 +33,7 @@ Examples:
     ["local", "global", "deepbind", "bindings", "forbid_exports", "sysroot", "include", "exclude"]
 )))]
 pub struct Check {
-    /// A program, libraries, folders, wheels or tarballs. With --run, the command and its arguments
+    /// A program, libraries, folders or packages. With --run, the command and its arguments
     #[arg(value_name = "FILE", value_parser = super::run::any_word())]
     files: Vec<PathBuf>,
     /// Then dlopen LIB with RTLD_LOCAL

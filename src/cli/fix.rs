@@ -22,12 +22,18 @@ use crate::output::Scratch;
 /// How long a pipe on standard input has to end. One that stays open is nobody's input.
 const INPUT_PATIENCE: Duration = Duration::from_secs(1);
 
-/// Apply all the cures that `check` suggests, or make a crashing command work
+/// Make a crashing command work (fix --run -- COMMAND), or cure the clashes between files
 ///
-/// With inputs, the cures are one plan, written as by any other edit. With --run, the command is traced, the smallest
-/// cure is applied in place, and the command is run again, several times if need be. A cure that does not help is
-/// rolled back, and no file of the system's is edited. `undo` restores what was replaced.
+/// With --run, it runs the command, finds the libraries that clash, edits the smallest package in place, and runs the
+/// command again. That may take several runs, so choose a command that is safe to repeat. An edit that does not help
+/// is rolled back, and system files are never edited. `elfisolate undo` restores the originals.
+///
+/// With files, it makes every edit that `check` suggests for them. The results go to ./isolated/, unless you give -o
+/// or --in-place.
 #[derive(Args)]
+#[command(override_usage = "\
+elfisolate fix [OPTIONS] --run -- <COMMAND>...
+       elfisolate fix [OPTIONS] <INPUT>...")]
 #[command(after_help = "\
 Examples:
   elfisolate fix --run -- python -c 'import tensorflow, triton'

@@ -12,7 +12,7 @@ use crate::fusion;
 
 #[derive(Args)]
 pub struct Fuse {
-    /// In a folder or archive, the libraries that take the others in. All else stays as it is [default: the sole user]
+    /// In a folder or archive, link into the libraries that match, and leave all other files as they are [default: the only library that uses the dependency]
     #[arg(long, value_name = "GLOB")]
     into: Vec<OsString>,
     #[command(flatten)]
@@ -21,7 +21,7 @@ pub struct Fuse {
 
 pub const EXAMPLES: &str = "\
 Examples:
-  elfisolate fuse --prefix llvm:: libamd_comgr.so.3
+  elfisolate fuse --origin llvm libamd_comgr.so.3
   elfisolate fuse --private 'libzstd*' libmylib.so
   elfisolate fuse --origin llvm --into 'libamd_comgr*' --in-place /opt/rocm";
 

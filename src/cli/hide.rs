@@ -11,25 +11,27 @@ use crate::error::Result;
 use crate::plan::{Edit, Isolation, PathChange};
 use crate::select::Select;
 
-/// Make the selected symbols private to the inputs
+/// Hide a bundled library's symbols, so that they cannot clash with another copy of it
 ///
-/// What the inputs define is hidden, and what they share among themselves is renamed with a tag. What they import
-/// from one of an origin's own libraries, such as libLLVM, gives them a private copy of that library.
+/// A selected symbol that only one input uses is hidden. One that several inputs share gets a suffix, the tag, in all
+/// of them. If they import it from a library such as libLLVM, they get a private copy of that library under a new
+/// name: ship it with them. The results go to ./isolated/, unless you give -o or --in-place.
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
-  elfisolate hide --prefix llvm:: libamd_comgr.so.3
+  elfisolate hide --origin llvm libamd_comgr.so.3
+  elfisolate hide --origin llvm dist/*.whl -o wheelhouse/
   elfisolate hide --all --keep 'mylib_*' libmylib.so
   elfisolate hide --private 'libhighs*' highspy-1.15.1-*.whl")]
 pub struct Hide {
     #[command(flatten)]
     select: SelectArgs,
-    /// A needed library, whole, as a private copy
+    /// All of a needed library whose name matches, such as 'libzstd*': the inputs get their own copy of it
     #[arg(long, value_name = "GLOB", conflicts_with = "no_follow")]
     private: Vec<OsString>,
     #[command(flatten)]
     extras: Extras,
-    /// Make no private copies: leave imports from outside the set as they are
+    /// Make no private copies: leave imports from other files than the inputs as they are
     #[arg(long)]
     no_follow: bool,
     /// Keep hidden symbols as named locals, for debuggers
@@ -39,9 +41,9 @@ pub struct Hide {
     edit: EditArgs,
 }
 
-/// Tag the selected names, and keep them exported
+/// Add a suffix to the selected symbols, and keep them exported
 ///
-/// Every input that imports them follows. The tag is a suffix that still demangles.
+/// Every input that imports them gets the new names too. The names still demangle.
 #[derive(Args)]
 #[command(
     after_help = "Example:\n  elfisolate rename --origin msgpack --tag v3 libcore.so libplugin.so"
@@ -58,19 +60,19 @@ pub struct Rename {
 #[derive(Args)]
 #[command(next_help_heading = "In the same pass")]
 struct Extras {
-    /// The suffix of renamed symbols and private libraries [default: a hash of who shares what]
+    /// The suffix of renamed symbols and private libraries [default: a hash of the files and their shared names]
     #[arg(long)]
     tag: Option<String>,
-    /// Keep each library's calls to its own exported functions inside it
+    /// Make each library call its own exported functions, like ld's -Bsymbolic-functions
     #[arg(long)]
     bind_self: bool,
-    /// Put the renamed symbols, and after hide the unversioned API too, under this version node
+    /// Put the renamed symbols under this version node. With hide and fuse, unversioned exports go there too
     #[arg(long, value_name = "NAME")]
     version_node: Option<String>,
-    /// Give the input libraries this suffix, as set-soname does
+    /// Add this suffix to the input libraries' SONAMEs, as set-soname does
     #[arg(long, value_name = "S", allow_hyphen_values = true)]
     soname_suffix: Option<String>,
-    /// Give that suffix only to the libraries that match
+    /// Add that suffix only to the libraries that match
     #[arg(long, value_name = "GLOB", requires = "soname_suffix")]
     only: Vec<OsString>,
     /// Set the search path of every file, as set-runpath --set does

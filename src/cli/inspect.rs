@@ -16,13 +16,13 @@ use crate::text::{Text, count, list, show};
 /// How many inferred origins of a file are shown. The JSON has all.
 const MOST_INFERRED: usize = 8;
 
-/// Show exports and imports by origin, the hazards, and the command to run next
+/// Show which projects a file bundles or imports, and suggest a command to isolate them
 #[derive(Args)]
 #[command(
     after_help = "Examples:\n  elfisolate inspect libamd_comgr.so.3\n  elfisolate inspect --list --origin llvm libxla.so"
 )]
 pub struct Inspect {
-    /// Libraries, programs, folders, wheels or tarballs
+    /// Libraries, programs, folders or packages
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
     /// List each symbol, or each selected one, with its origin and the evidence for that

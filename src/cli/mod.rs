@@ -35,20 +35,25 @@ use crate::error::{Error, Result};
 use crate::limits;
 use console::Console;
 
-/// Isolates the symbols of finished ELF libraries, so that two LLVMs (or msgpacks, or CKs) can share one process
+/// Isolates the symbols of finished ELF libraries, so that two copies of LLVM, or of any library, can share a process
 #[derive(Parser)]
 #[command(
     name = "elfisolate",
     version,
     max_term_width = 110,
     after_help = "\
-Example:
-  elfisolate fix --run -- python -c 'import a, b'      # two packages crash together: make them work
-  elfisolate check libamd_comgr.so.3 libtriton.so      # find the clash
-  elfisolate hide --prefix llvm:: libamd_comgr.so.3    # cure it: the copies go to ./isolated/
-  elfisolate check isolated/libamd_comgr.so.3 libtriton.so
+Examples:
 
-Exit status: 0 done; 1 a fault was found, nothing was selected, or the plan was unsafe; 2 bad usage, bad input or \
+If two packages crash together, give `fix` the command that fails. It edits the installed files:
+  elfisolate fix --run -- python -c 'import a, b'
+
+If you ship a library, a folder or a package, isolate it. Edited copies go to ./isolated/:
+  elfisolate inspect libmy.so                       # see what it bundles
+  elfisolate hide --origin llvm libmy.so            # hide its LLVM, or give it a private libLLVM
+  elfisolate fuse --origin llvm libmy.so            # or link libLLVM into it, to ship one file
+  elfisolate check isolated/libmy.so libother.so    # confirm that the two no longer clash
+
+Exit status: 0 done; 1 a fault was found, nothing was selected, or the edit was unsafe; 2 bad usage, bad input or \
 I/O. Unless it is 0, nothing was written."
 )]
 struct Cli {
@@ -58,18 +63,18 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    Inspect(inspect::Inspect),
-    Check(check::Check),
-    Fix(fix::Fix),
-    Undo(undo::Undo),
     Hide(hide::Hide),
-    /// Link a library's private dependencies into it: one file, with none of their symbols in sight
+    /// Link a dependency such as libLLVM into the library that uses it, and hide its symbols
     ///
-    /// What `hide` would make a private copy, such as libLLVM, becomes a hidden part of its user. The result has the
-    /// user's SONAME, exports and versions, and replaces it. With nothing to link in, this is `hide`. For x86_64 and
-    /// aarch64 libraries.
+    /// Where `hide` would write a private copy of a dependency, `fuse` links it in, so there is one file to ship. That
+    /// file has the input's SONAME, exports and versions, and can take its place. With nothing to link in, this is
+    /// `hide`. It takes x86_64 and aarch64 libraries.
     #[command(after_help = fuse::EXAMPLES)]
     Fuse(fuse::Fuse),
+    Fix(fix::Fix),
+    Undo(undo::Undo),
+    Check(check::Check),
+    Inspect(inspect::Inspect),
     Rename(hide::Rename),
     AddVersion(add_version::AddVersion),
     ApplyScript(apply_script::ApplyScript),

@@ -12,10 +12,10 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
 
 #[derive(Args)]
 pub struct RunArgs {
-    /// Run the command that follows --, and judge the libraries that it really loads
+    /// Run the command that follows --, and examine the libraries that it really loads
     #[arg(long, help_heading = "Running")]
     run: bool,
-    /// Take the command to hang after this long, and end it [default: 120]
+    /// End the command after this long, and count that as a hang [default: 120]
     #[arg(long, value_name = "SECONDS", requires = "run", value_parser = seconds, help_heading = "Running")]
     timeout: Option<Duration>,
 }

@@ -10,9 +10,9 @@ use crate::error::{Error, Result};
 use crate::plan::{Edit, NeededChange};
 use crate::text::show;
 
-/// Edit the list of needed libraries
+/// Edit the list of needed libraries (DT_NEEDED)
 ///
-/// Removals come first, then replacements, then additions. Version needs follow.
+/// Removals come first, then replacements, then additions. The required symbol versions are updated to match.
 #[derive(Args)]
 #[command(group(ArgGroup::new("change").required(true).multiple(true)))]
 #[command(

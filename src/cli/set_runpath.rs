@@ -10,9 +10,10 @@ use crate::command::EditJob;
 use crate::error::Result;
 use crate::plan::{Edit, PathChange, PathKind};
 
-/// Edit the search path
+/// Edit the library search path (RUNPATH or RPATH)
 ///
-/// An RPATH stays an RPATH unless you ask, and a new path is a RUNPATH. It warns when a dependency is lost.
+/// An RPATH stays an RPATH unless you ask, and a new path is a RUNPATH. You get a warning if a dependency
+/// would no longer be found.
 #[derive(Args)]
 #[command(group(ArgGroup::new("change").required(true).multiple(true)))]
 #[command(
@@ -28,7 +29,7 @@ pub struct SetRunpath {
     /// Remove the entries that match
     #[arg(long, value_name = "GLOB", group = "change")]
     remove: Vec<OsString>,
-    /// Remove it whole
+    /// Remove the whole search path
     #[arg(long, group = "change", conflicts_with_all = ["add", "remove"])]
     clear: bool,
     /// Write it as DT_RPATH, which dependencies inherit and which comes before LD_LIBRARY_PATH

@@ -12,7 +12,7 @@ use crate::plan::{Edit, SonameChange};
 
 /// Give libraries another SONAME
 ///
-/// The file's name, its base version, and every input's DT_NEEDED and version needs follow.
+/// The file's name, its base version, and every input's DT_NEEDED and version needs change with it.
 #[derive(Args)]
 #[command(group(ArgGroup::new("change").required(true)))]
 #[command(

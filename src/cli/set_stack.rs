@@ -8,7 +8,7 @@ use crate::edit::Attributes;
 use crate::error::Result;
 use crate::plan::Edit;
 
-/// Say whether the stack must be executable
+/// Clear or set a file's request for an executable stack
 ///
 /// From glibc 2.41, dlopen refuses a library that asks for an executable stack. Most that ask do so only because an
 /// assembly file lacked a note. One that takes the address of a nested function, in GNU C or Fortran, does need it.
@@ -16,10 +16,10 @@ use crate::plan::Edit;
 #[command(group(ArgGroup::new("rights").required(true)))]
 #[command(after_help = "Example:\n  elfisolate set-stack --no-exec --in-place libmylib.so")]
 pub struct SetStack {
-    /// It is not executable
+    /// Do not ask for an executable stack
     #[arg(long, group = "rights")]
     no_exec: bool,
-    /// It is executable
+    /// Ask for an executable stack
     #[arg(long, group = "rights")]
     exec: bool,
     #[command(flatten)]

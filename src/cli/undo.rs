@@ -17,7 +17,7 @@ use crate::error::Result;
 #[derive(Args)]
 #[command(after_help = "Example:\n  elfisolate undo .venv")]
 pub struct Undo {
-    /// The folder that `fix` named, or one that holds it
+    /// The folder in the last line of `fix`'s report, or any folder above it
     #[arg(value_name = "FOLDER", required = true)]
     folders: Vec<PathBuf>,
     /// Print what would be restored, and write nothing

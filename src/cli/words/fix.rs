@@ -27,7 +27,7 @@ impl fmt::Display for Dismissal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Systems(file) => {
-                write!(f, "not tried, since {} is the system's", show(&file.label))
+                write!(f, "not tried, since {} is a system file", show(&file.label))
             }
             Self::Refused(error) => {
                 let text = error.to_string();

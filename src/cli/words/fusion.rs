@@ -40,7 +40,7 @@ impl Problem for Refusal {
             ),
             Self::NoTaker(glob) => Explanation::new(
                 format!("{} matches no library among the inputs", quote(glob)),
-                "give the file name or SONAME of the library that is to take the others in",
+                "give the file name or SONAME of the library to link into",
             ),
             Self::SeveralUsers { library, users } => Explanation::new(
                 format!(
@@ -49,13 +49,13 @@ impl Problem for Refusal {
                     list(users.iter().take(8))
                 ),
                 format!(
-                    "say which of them take it in, as in --into {}",
+                    "choose which of them to link it into, as in --into {}",
                     quote(&users[0])
                 ),
             ),
             Self::LosesLibrary(library) => Explanation::new(
                 format!(
-                    "once fused it would no longer load {library}: its parts' search paths do not work as one"
+                    "once fused it would no longer load {library}: the linked libraries' search paths do not work as one list"
                 ),
                 USE_HIDE,
             ),
@@ -69,7 +69,7 @@ impl Problem for Refusal {
                      state that they pass between them"
                 ),
                 "use `elfisolate hide`, which gives them one private copy to share, or link the one into the other \
-                 with --private; if they share no state, --force goes on",
+                 with --private; if they share no state, add --force",
             ),
         }
     }
@@ -103,7 +103,7 @@ impl fmt::Display for Warning {
             ),
             Self::KeepsItsOwn { variable, fused } => write!(
                 f,
-                "it is left as it is, and no longer shares {} with {fused}; if they must stay one, use `elfisolate hide`",
+                "it is left as it is, and no longer shares {} with {fused}; if they must go on sharing it, use `elfisolate hide`",
                 readable(variable)
             ),
         }

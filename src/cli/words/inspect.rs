@@ -16,7 +16,7 @@ impl fmt::Display for Hazard {
             Self::Exports { origin } => write!(
                 f,
                 "it exports its own {origin}: that and another {origin} in the process can capture \
-                 each other"
+                 each other's symbols"
             ),
             Self::Unique(number) => write!(
                 f,

@@ -81,7 +81,7 @@ impl Problem for PackageProblem {
             ),
             Self::BadMember(why) => Explanation::new(
                 why.about("").explain().cause,
-                "fix it, or pass it through with --exclude",
+                "fix it, or leave it out with --exclude",
             ),
             Self::BadManifest(why) => Explanation::new(
                 format!("lists an edited file, and cannot be updated: {}", show(why)),

@@ -11,7 +11,7 @@ use crate::text::{Text, count, list, list_some, quote, quote_path, show};
 impl<P: error::Problem> error::Problem for Forcible<P> {
     fn explain(&self) -> Explanation {
         let Explanation { cause, next } = self.0.explain();
-        Explanation::new(cause, format!("{next}; --force goes on regardless"))
+        Explanation::new(cause, format!("{next}; --force makes the edit anyway"))
     }
 }
 
@@ -67,7 +67,7 @@ impl error::Problem for Problem {
                 "use fewer nodes",
             ),
             Self::UneditableMember { cause } => {
-                Explanation::new(cause, "relink it, or pass it through with --exclude")
+                Explanation::new(cause, "relink it, or leave it out with --exclude")
             }
         }
     }
@@ -146,13 +146,13 @@ impl fmt::Display for Warning {
         f.write_str(&match self {
             Self::StillCrosses(problem) => format!("{}; they can still bind across", problem.explain().cause),
             Self::StaysPublic(names) => format!(
-                "{} will stay public, since another file has the same and the override would end: {}",
+                "{} will stay public, since another file defines the same and one overrides the other: {}",
                 count(names.len(), "selected name"),
                 list_some(names)
             ),
             Self::SeveralHosts(name) => format!(
                 "it imports {name}, which several libraries define, and will work with the first of those inputs \
-                 alone; `set-needed --add LIB` says which is its own"
+                 alone; to choose another, use `set-needed --add LIB`"
             ),
             Self::NoExportLeft => "no export is left; spare its API with --keep, or name its users as inputs too".into(),
             Self::CommonSoname(soname) => format!("{}; --soname-suffix prevents that", common_soname(soname)),

@@ -66,7 +66,7 @@ impl error::Problem for Difference {
             ),
             Change::Rebinds { from, to } => Explanation::new(
                 format!("it would get {examples} from {to}, and no longer from {from}"),
-                "keep the order of its dependencies, if that is not meant",
+                "if you did not intend that, keep the order of its dependencies",
             ),
             Change::Splits {
                 other,
@@ -115,7 +115,7 @@ impl Difference {
                 "give it a library that defines them with `set-needed --add`".to_owned()
             }
             (Party::Member, _) => {
-                "spare them: under global: in a script, or with --keep".to_owned()
+                "keep them exported: list them under global: in a script, or use --keep".to_owned()
             }
             (party, _) => take_in(party, &self.file),
         };
@@ -138,7 +138,7 @@ fn loses_library(library: &Text, why: &Loss) -> Explanation {
             is_private_copy: true,
         } => Explanation::new(
             format!("no relative path can lead from it to its private copy {library}"),
-            "isolate it in a run of its own, which gives it a copy",
+            "isolate that file in a run of its own, so that it gets a separate copy",
         ),
         Loss::NoRelativePath {
             is_private_copy: false,
@@ -159,7 +159,7 @@ fn splits(examples: &str, other: &Text, party: Party, sharing: Sharing) -> Expla
     let cause = match sharing {
         Sharing::State => format!("it no longer shares {examples} with {other}"),
         Sharing::Override => format!(
-            "it no longer shares {examples} with {other}, so the override of one by the other ends"
+            "it no longer shares {examples} with {other}, so one no longer overrides the other"
         ),
         Sharing::Code => {
             format!("it and {other} now each use their own {examples}, which is inline code")
@@ -169,8 +169,8 @@ fn splits(examples: &str, other: &Text, party: Party, sharing: Sharing) -> Expla
         _ if sharing == Sharing::Code => {
             "that matters only if the two were built from different headers".to_owned()
         }
-        Party::Member => "if they must stay one, leave those names out of the edit".to_owned(),
-        _ => format!("if they must stay one, {}", take_in(party, other)),
+        Party::Member => "if they must go on sharing, leave those names out of the edit".to_owned(),
+        _ => format!("if they must go on sharing, {}", take_in(party, other)),
     };
     Explanation::new(cause, next)
 }
@@ -179,7 +179,7 @@ fn splits(examples: &str, other: &Text, party: Party, sharing: Sharing) -> Expla
 fn take_in(party: Party, file: &Text) -> String {
     match party {
         Party::Member => "compare its needs with the library's, in `elfisolate inspect`".into(),
-        Party::Excluded => "let --include and --exclude take it in".into(),
+        Party::Excluded => "change --include or --exclude so that it is edited too".into(),
         Party::Neighbour => format!(
             "name {} as an input too, or write copies with -o",
             quote(file)

@@ -15,7 +15,7 @@ impl error::Problem for UsageProblem {
             ),
             Self::NoSelector => Explanation::new(
                 "no symbols are selected",
-                "add --origin NAME, --prefix P, --match GLOB, --like FILE, --against LIB or --all; \
+                "add --origin NAME (such as --origin llvm), --prefix P, --match GLOB, --like FILE, --against LIB or --all; \
                  `elfisolate inspect FILE` suggests one",
             ),
             Self::NotAPair(text) => Explanation::new(

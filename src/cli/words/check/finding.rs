@@ -148,7 +148,7 @@ fn capture(finding: &Finding, route: Route) -> Wording {
         .as_ref()
         .map(|other| quote(other.image.name()));
     let next = format!(
-        "if that matters, give one user its own: elfisolate hide --private {} USER",
+        "if that matters, give one user its own copy: elfisolate hide --private {} USER",
         winner.unwrap_or_default()
     );
     Wording::new(summary, how(finding, route), next)

@@ -16,15 +16,20 @@ use crate::error::{self, Explanation};
 use crate::name::readable;
 use crate::text::{count, list, quote};
 
+const TYPE_COMMAND: &str =
+    "put the command after --, as you would type it: --run -- python -c 'import a, b'";
 const CHECK_FILES: &str =
     "name its files instead: elfisolate check PROGRAM --local LIB --global LIB";
 
 impl error::Problem for Problem {
     fn explain(&self) -> Explanation {
         match self {
+            Self::CannotRun(io::ErrorKind::NotFound) => {
+                Explanation::new("cannot run it: the program is not found", TYPE_COMMAND)
+            }
             Self::CannotRun(kind) => Explanation::new(
                 format!("cannot run it: {}", io::Error::from(*kind)),
-                "put the command after --, as you would type it: --run -- python -c 'import a, b'",
+                TYPE_COMMAND,
             ),
             Self::NoTrace => Explanation::new(
                 "it left no trace: it is linked statically, or not with glibc",

@@ -327,6 +327,15 @@ impl Edit {
         Self::new("set-stack", vec![plan::Edit::Attributes(attributes)])
     }
 
+    /// Gives programs another dynamic loader.
+    pub fn set_interpreter(loader: impl Into<OsString>) -> Self {
+        let attributes = Attributes {
+            interpreter: Some(bytes(loader)),
+            ..Attributes::default()
+        };
+        Self::new("set-interpreter", vec![plan::Edit::Attributes(attributes)])
+    }
+
     /// Writes here. It is a folder if it is one, ends in `/`, or there are several inputs.
     pub fn output(mut self, path: impl Into<PathBuf>) -> Self {
         self.0.destination = Destination::Path(path.into());

@@ -16,6 +16,7 @@ mod inspect;
 mod patchelf;
 mod report;
 mod run;
+mod set_interpreter;
 mod set_needed;
 mod set_runpath;
 mod set_soname;
@@ -82,6 +83,7 @@ enum Command {
     SetRunpath(set_runpath::SetRunpath),
     SetNeeded(set_needed::SetNeeded),
     SetStack(set_stack::SetStack),
+    SetInterpreter(set_interpreter::SetInterpreter),
     Diff(diff::Diff),
     Patchelf(patchelf::Patchelf),
     Manual(generate::Manual),
@@ -142,6 +144,7 @@ fn run(command: Command, matches: &clap::ArgMatches, console: &Console) -> Resul
         Command::SetRunpath(set_runpath) => set_runpath.job(),
         Command::SetNeeded(set_needed) => set_needed.job(),
         Command::SetStack(set_stack) => set_stack.job(),
+        Command::SetInterpreter(set_interpreter) => set_interpreter.job(),
     };
     let report = job?.run(console)?;
     console.report_done(&report, report::render);

@@ -239,7 +239,7 @@ impl<'a> Process<'a> {
             return Err(Error::about(path, Problem::TooManyLibraries));
         }
         if self.system.is_none() {
-            let system = self.loader.system_for(&binary.image);
+            let system = self.loader.system_for(binary.view());
             self.musl = system.musl;
             self.system = Some(system);
         }

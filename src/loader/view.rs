@@ -63,6 +63,13 @@ impl<'a> View<'a> {
             .map_or(&self.image.linkage, |edits| &edits.linkage)
     }
 
+    pub(super) fn interpreter(self) -> Option<&'a [u8]> {
+        let new = self
+            .edits
+            .and_then(|edits| edits.attributes.interpreter.as_deref());
+        new.or(self.image.interpreter())
+    }
+
     /// A symbol with its new binding and version. `name` has its new name.
     #[inline]
     pub fn symbol(self, index: SymbolId) -> Symbol<'a> {

@@ -103,10 +103,13 @@ impl Request {
             .any(|edit| matches!(edit, Edit::Needed(_)))
     }
 
+    /// Whether the user decides where libraries are looked for: by the path, or by another loader.
     pub fn sets_search_path(&self) -> bool {
-        self.edits
-            .iter()
-            .any(|edit| matches!(edit, Edit::SearchPath { .. }))
+        self.edits.iter().any(|edit| match edit {
+            Edit::SearchPath { .. } => true,
+            Edit::Attributes(attributes) => attributes.interpreter.is_some(),
+            _ => false,
+        })
     }
 
     /// Refuses names that would make a file that tools or loaders cannot use.

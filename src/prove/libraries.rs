@@ -187,7 +187,9 @@ impl<'a> Comparison<'a> {
                 new.get(position).copied()
             };
             if let Some(before) = dependency(self.before(), requester.before, position, name)
-                && let Some(target) = before.object
+                && let Some(target) = before
+                    .object
+                    .filter(|&target| Some(target) != self.replaced_loader())
                 && let Some(after) = new_name
                     .and_then(|name| dependency(&self.after, requester.after, position, name))
             {
@@ -202,6 +204,16 @@ impl<'a> Comparison<'a> {
             }
         }
         needs
+    }
+
+    /// Today's ld.so, if the program is given another.
+    fn replaced_loader(&self) -> Option<ObjectId> {
+        let edits = self.after.view(ObjectId::FIRST).edits?;
+        edits
+            .attributes
+            .interpreter
+            .as_ref()
+            .and(self.before().interpreter)
     }
 
     /// A file that is not edited knows nothing of private copies from outside.

@@ -20,7 +20,7 @@ use super::planned::PlannedTree;
 use super::process::ObjectId;
 use super::processor::Processor;
 use super::system::{self, System};
-use super::view::{Binary, Edited};
+use super::view::{Binary, Edited, View};
 use crate::elf::{Image, Inode, Machine};
 use crate::error::{Error, Result};
 use crate::paths;
@@ -266,9 +266,10 @@ impl Loader {
     }
 
     /// The rules of the loader that would load this file first.
-    pub(super) fn system_for(&self, image: &Image) -> Arc<System> {
+    pub(super) fn system_for(&self, view: View) -> Arc<System> {
+        let image = view.image;
         let musl = system::is_for_musl(image);
-        let named = image
+        let named = view
             .interpreter()
             .filter(|_| image.is_program())
             .map(path_of);

@@ -222,7 +222,7 @@ fn missing_library(user: &File, name: &[u8]) -> Wording {
             format!("{} needs {}, which is not found", name_of(user), show(name)),
             "that is its loader, which the kernel takes from this path alone",
             format!(
-                "install it, give --sysroot DIR, or name another with `elfisolate patchelf --set-interpreter LOADER {}`",
+                "install it, give --sysroot DIR, or name another with `elfisolate set-interpreter LOADER --in-place {}`",
                 quote_path(&user.label)
             ),
         );

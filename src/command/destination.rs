@@ -250,18 +250,19 @@ fn neighbours(set: &Set) -> Vec<Member> {
     }
     entries.retain(|entry| entry.kind == Kind::File);
     let known = set.members.iter().chain(&set.bystanders);
-    let known: HashSet<Inode> = known.map(|member| member.image.file.inode()).collect();
+    // By path, since another hard link to a member keeps its old bytes.
+    let known: HashSet<PathBuf> = known.map(|member| paths::resolve(&member.path)).collect();
     let entries = entries.par_iter();
     entries
         .filter_map(|entry| bystander(&entry.path, &known))
         .collect()
 }
 
-fn bystander(path: &Path, known: &HashSet<Inode>) -> Option<Member> {
-    let file = Mapped::open(path).ok()?;
-    if known.contains(&file.inode()) {
+fn bystander(path: &Path, known: &HashSet<PathBuf>) -> Option<Member> {
+    if known.contains(path) {
         return None;
     }
+    let file = Mapped::open(path).ok()?;
     let image = Image::parse(file).ok()?;
     image.file.release();
     let label = paths::for_display(path);

@@ -10,7 +10,7 @@ use super::placing::Placing;
 use crate::edit::FileId;
 use crate::error::Result;
 use crate::fusion;
-use crate::loader::{Binary, Loader, Members, PlannedTree};
+use crate::loader::{Binary, Loader, PlannedTree};
 use crate::origin::Catalogue;
 use crate::package::{Arrangement, Depth, Entries, Inputs, Kind};
 use crate::paths;
@@ -109,7 +109,7 @@ impl Planning<'_> {
         )?;
         let tree = self.tree(&placing, &content);
 
-        let mut members = Members::default();
+        let mut members = set.no_members();
         for (file, binary) in plan.files.iter().zip(binaries) {
             let member = &file.member;
             let name = file.new_name().unwrap_or(file_name(&member.path));

@@ -275,6 +275,16 @@ impl Image {
             .filter(Symbol::is_import)
     }
 
+    pub fn opens_libraries(&self) -> bool {
+        self.imports()
+            .any(|symbol| matches!(symbol.name, b"dlopen" | b"dlmopen"))
+    }
+
+    pub fn looks_up_symbols(&self) -> bool {
+        self.imports()
+            .any(|symbol| matches!(symbol.name, b"dlsym" | b"dlvsym"))
+    }
+
     pub fn exports(&self) -> impl Iterator<Item = Symbol<'_>> {
         self.symbols().filter(|symbol| self.is_export(symbol))
     }

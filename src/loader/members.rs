@@ -7,7 +7,7 @@
 
 use std::path::{Path, PathBuf};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::search::{Found, Via};
 use super::view::Binary;
@@ -20,6 +20,7 @@ use crate::text::file_name;
 pub struct Members {
     by_name: HashMap<Vec<u8>, Vec<Found>>,
     by_inode: HashMap<Inode, Standing>,
+    packaged: HashSet<Inode>,
 }
 
 #[derive(Clone, Copy)]
@@ -36,6 +37,11 @@ impl Members {
         };
         self.by_inode.insert(binary.image.file.inode(), standing);
         self.add_copy(path, binary);
+    }
+
+    /// Says that a member came with a folder or an archive, and was not named itself.
+    pub fn mark_packaged(&mut self, inode: Inode) {
+        self.packaged.insert(inode);
     }
 
     /// A private copy answers to its name too, but its original is no member.
@@ -79,7 +85,7 @@ impl Members {
         {
             let is_foreign =
                 self.distribution(member.image.file.inode()) != self.distribution(asker.inode);
-            if is_foreign && found.is_some() {
+            if found.is_some() && (is_foreign || !self.may_displace(member, asker)) {
                 continue;
             }
             let rank = (
@@ -93,6 +99,17 @@ impl Members {
             }
         }
         nearest.map(|(_, member)| member.clone()).or(found)
+    }
+
+    /// A package's lib/ will be installed where the loader looks. Its lib/stubs/ will not.
+    fn may_displace(&self, member: &Found, asker: &Asker) -> bool {
+        let folder = paths::folder(&member.path);
+        let is_library_folder = [&b"lib"[..], b"-linux-"]
+            .iter()
+            .any(|part| memchr::memmem::find(file_name(folder), part).is_some());
+        is_library_folder
+            || folder == asker.origin
+            || !self.packaged.contains(&member.image.file.inode())
     }
 
     fn distribution(&self, inode: Inode) -> Option<DistributionId> {

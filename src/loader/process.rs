@@ -197,7 +197,7 @@ impl<'a> Process<'a> {
         self.open_binary(path, Binary::as_it_is(image), mode)
     }
 
-    fn open_binary(&mut self, path: &Path, binary: Binary, mode: Mode) -> Result<ObjectId> {
+    pub fn open_binary(&mut self, path: &Path, binary: Binary, mode: Mode) -> Result<ObjectId> {
         let root = self.add(path, binary, self.program)?;
         self.load(
             root,

@@ -28,7 +28,3 @@ pub(super) fn of(image: &Image) -> Vec<&[u8]> {
     }
     ranges.into_iter().map(|range| image.slice(range)).collect()
 }
-
-pub(super) fn imports_any(image: &Image, names: &[&[u8]]) -> bool {
-    image.imports().any(|symbol| names.contains(&symbol.name))
-}

@@ -31,11 +31,11 @@ struct Facts<'a> {
     copied_addresses: OnceLock<Vec<u64>>,
 }
 
-/// Who answers an import, among the file's own dependencies.
+/// Who answers an import.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Provider {
     Member(Place),
-    Outside(ObjectId),
+    Outside(Home),
     /// A plugin's import, which its host will provide; or a weak one.
     Nobody,
 }
@@ -221,16 +221,40 @@ impl<'a> Draft<'a> {
         found.or_else(|| process.lookup(requester, &symbol, &key, usage, self.scope(file)))
     }
 
+    /// Where a file's own dependencies have no answer, a load that has more may: libreadline takes
+    /// `tgetent` from whichever library its program links.
     pub(super) fn provider(&self, import: Place) -> Provider {
-        let Some(found) = self.definition(import, self.symbol(import).name) else {
+        let symbol = self.symbol(import);
+        let home = self.home(import.file);
+        let own = self
+            .definition(import, symbol.name)
+            .map(|found| (home, found));
+        let mut others = self.survey.sightings(self.image(import.file)).iter();
+        let in_another_load = || {
+            others.find_map(|&other| {
+                let found =
+                    self.survey
+                        .process(other)
+                        .bind(other.object, import.symbol, Use::Call)?;
+                Some((other, found)).filter(|_| found.object != other.object)
+            })
+        };
+        let Some((seen, found)) = own.or_else(in_another_load) else {
             return Provider::Nobody;
         };
-        match self.file_at(import.file, found.object) {
+        let image = self.survey.process(seen).image(found.object);
+        match self
+            .plan
+            .file_of(image, self.file(import.file).member.distribution)
+        {
             Some(file) => Provider::Member(Place {
                 file,
                 symbol: found.symbol,
             }),
-            None => Provider::Outside(found.object),
+            None => Provider::Outside(Home {
+                object: found.object,
+                ..seen
+            }),
         }
     }
 

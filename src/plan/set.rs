@@ -67,12 +67,23 @@ impl Set {
     /// A loader to which the members answer by their names, as do the files that a package keeps
     /// out of the edit.
     pub fn loader(&self, base: &Loader) -> Loader {
-        let mut members = Members::default();
+        let mut members = self.no_members();
         for member in self.members.iter().chain(self.excluded()) {
             let binary = Binary::as_it_is(&member.image);
             members.add(member.path.clone(), binary, member.distribution);
         }
         base.with_members(members)
+    }
+
+    /// Ready for the members' places of today, or for their planned ones.
+    pub fn no_members(&self) -> Members {
+        let mut members = Members::default();
+        for member in self.members.iter().chain(self.excluded()) {
+            if member.setting != Setting::Loose {
+                members.mark_packaged(member.image.file.inode());
+            }
+        }
+        members
     }
 
     pub fn excluded(&self) -> impl Iterator<Item = &Member> {

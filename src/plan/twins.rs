@@ -4,10 +4,11 @@
 //! A process gets one of them, and which is not known until it runs. So they never meet, and all
 //! must come out with the same names.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::draft::Draft;
 use crate::edit::FileId;
+use crate::loader::Via;
 
 /// A build under glibc-hwcaps, and the plain one beside that folder.
 struct Variant {
@@ -18,13 +19,14 @@ struct Variant {
 /// Sets each file's `twin_of`. A variant is private if its baseline is.
 pub(super) fn find(draft: &mut Draft) {
     let mut namesakes: HashMap<_, Vec<FileId>> = HashMap::default();
+    let pathless = names_needed_with_no_path(draft);
     for file in draft.ids() {
         let image = draft.image(file);
         let private = draft.file(file).private;
         // A file that nothing needs is opened by its path, whatever else has its SONAME.
         let mut twin = None;
         if let Some(soname) = &image.linkage.soname
-            && draft.survey.is_needed(image)
+            && (draft.survey.is_needed(image) || pathless.contains(&soname[..]))
         {
             let earlier = namesakes
                 .entry((image.machine.name, soname, private))
@@ -41,6 +43,18 @@ pub(super) fn find(draft: &mut Draft) {
         draft.plan.files[file].twin_of = Some(draft.plan.library(baseline));
         draft.plan.files[file].private = draft.file(baseline).private;
     }
+}
+
+/// LD_LIBRARY_PATH may lead to any file of such a name, as it chooses between cpu/ and gpu/.
+fn names_needed_with_no_path<'a>(draft: &Draft<'a>) -> HashSet<&'a [u8]> {
+    let mut names = HashSet::default();
+    for dependency in draft.ids().flat_map(|file| draft.dependencies(file)) {
+        let via = dependency.found.as_ref().map(|found| &found.via);
+        if matches!(via, Some(Via::Input | Via::LibraryPath)) {
+            names.insert(&dependency.name[..]);
+        }
+    }
+    names
 }
 
 /// Private libraries get different SONAMEs, unless they are one build in one distribution.

@@ -1,6 +1,6 @@
 //! One load, before and after: does each name still lead to the same file, with the same versions?
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foldhash::HashSet;
@@ -8,10 +8,11 @@ use indexmap::IndexSet;
 use oxc_index::{IndexVec, index_vec};
 
 use super::differences::{Change, Difference, Fault, Loss, Party, Weight};
+use super::hosted::Hosting;
 use super::{Claim, routes};
 use crate::edit::{DistributionId, FileId};
 use crate::error::Result;
-use crate::loader::{Binary, Dependency, LoadFault, ObjectId, Process, Via};
+use crate::loader::{Binary, Dependency, LoadFault, Mode, ObjectId, Process, Via};
 use crate::paths;
 use crate::plan::{Load, Member, Route, Setting, Way};
 use crate::text::{Text, file_name, path_of, show};
@@ -52,6 +53,15 @@ pub(super) struct Need<'n> {
     pub successor: Option<FileId>,
 }
 
+impl Need<'_> {
+    fn pair(&self) -> Option<Pair> {
+        Some(Pair {
+            before: self.target,
+            after: self.after.object?,
+        })
+    }
+}
+
 /// What the planned search makes of a need.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Outcome {
@@ -67,25 +77,18 @@ enum Outcome {
 impl<'a> Comparison<'a> {
     pub fn of_member(claim: Claim<'a>, load: &'a Load<'a>) -> Result<Self> {
         let member = &claim.plan.files[load.root].member;
-        let binary = claim.binaries[load.root].clone();
-        let path = load.planned_folder.join(path_of(file_name(&member.path)));
-        let after = Process::of_binary(claim.planned, &path, binary)?;
         Ok(Self::new(
             claim,
             Before::Surveyed(&load.process),
-            after,
+            planned_process(claim, load)?,
             member,
             None,
         ))
     }
 
     pub fn of_bystander(claim: Claim<'a>, member: &'a Member) -> Result<Self> {
-        let today = claim.survey.loader;
-        let before = Process::of(today, &member.path, &member.image)?;
-        let folder = claim
-            .planned
-            .moved(today.real_folder(paths::folder(&member.path)));
-        let path = folder.join(path_of(file_name(&member.path)));
+        let before = Process::of(claim.survey.loader, &member.path, &member.image)?;
+        let path = planned_path_of_bystander(claim, member);
         let after = Process::of_binary(claim.planned, &path, Binary::as_it_is(&member.image))?;
         Ok(Self::new(
             claim,
@@ -94,6 +97,45 @@ impl<'a> Comparison<'a> {
             member,
             Some(member),
         ))
+    }
+
+    pub fn of_plugin(claim: Claim<'a>, hosting: Hosting<'a>) -> Result<Self> {
+        let Hosting {
+            host,
+            plugin,
+            binary,
+            own,
+        } = hosting;
+        let program = &host.process.objects[ObjectId::FIRST];
+        let mut before = Process::of(claim.survey.loader, &program.path, &program.image)?;
+        let mut after = planned_process(claim, host)?;
+        let today = own.map_or(&plugin.path, |own| {
+            &own.process.objects[ObjectId::FIRST].path
+        });
+        let planned = own.map_or_else(
+            || planned_path_of_bystander(claim, plugin),
+            |own| planned_path(claim, own),
+        );
+        before.open(today, &plugin.image, Mode::Local)?;
+        after.open_binary(&planned, binary, Mode::Local)?;
+        Ok(Self::new(
+            claim,
+            Before::Own(Box::new(before)),
+            after,
+            plugin,
+            None,
+        ))
+    }
+
+    /// Whether it is a plugin within a program.
+    pub fn is_hosted(&self) -> bool {
+        self.before().loads.len() > 1
+    }
+
+    /// Whether an object of today is here only as a plugin's program, or as one of that's libraries.
+    /// Those have a load of their own.
+    pub fn is_of_host(&self, before: ObjectId) -> bool {
+        self.is_hosted() && self.before().objects[before].load == 0
     }
 
     fn new(
@@ -137,21 +179,22 @@ impl<'a> Comparison<'a> {
 
     /// Whether every object has its counterpart, in the same order, and there is no other.
     pub fn has_same_order(&self) -> bool {
-        let before = self.before().loads[0]
-            .list
-            .iter()
-            .map(|&object| self.counterparts[object]);
-        before.eq(self.after.loads[0].list.iter().copied().map(Some))
+        let before = self.before().loads.iter().flat_map(|load| &load.list);
+        let after = self.after.loads.iter().flat_map(|load| &load.list);
+        before
+            .map(|&object| self.counterparts[object])
+            .eq(after.copied().map(Some))
     }
 
     /// Follows the dependencies of both processes in step.
     fn walk(&self) -> Findings {
         let mut findings = Findings::default();
-        let root = Pair {
-            before: ObjectId::FIRST,
-            after: ObjectId::FIRST,
-        };
-        findings.pairs.insert(root);
+        for (before, after) in self.before().loads.iter().zip(&self.after.loads) {
+            findings.pairs.insert(Pair {
+                before: before.root,
+                after: after.root,
+            });
+        }
         let preloads = self.before().preloads.iter().zip(&self.after.preloads);
         findings
             .pairs
@@ -159,11 +202,17 @@ impl<'a> Comparison<'a> {
         let mut next = 0;
         while let Some(&pair) = findings.pairs.get_index(next) {
             next += 1;
+            if self.is_of_host(pair.before) {
+                findings
+                    .pairs
+                    .extend(self.needs(pair).iter().filter_map(Need::pair));
+                continue;
+            }
             for need in self.needs(pair) {
                 self.judge(need, &mut findings);
             }
             self.compare_faults(pair, &mut findings);
-            if self.claim.request.sets_needed() {
+            if self.claim.request.sets_needed() && !self.is_hosted() {
                 self.find_added(pair, &mut findings);
             }
         }
@@ -187,9 +236,8 @@ impl<'a> Comparison<'a> {
                 new.get(position).copied()
             };
             if let Some(before) = dependency(self.before(), requester.before, position, name)
-                && let Some(target) = before
-                    .object
-                    .filter(|&target| Some(target) != self.replaced_loader())
+                && let Some(target) = before.object
+                && !self.is_replaced_loader(target)
                 && let Some(after) = new_name
                     .and_then(|name| dependency(&self.after, requester.after, position, name))
             {
@@ -206,14 +254,11 @@ impl<'a> Comparison<'a> {
         needs
     }
 
-    /// Today's ld.so, if the program is given another.
-    fn replaced_loader(&self) -> Option<ObjectId> {
-        let edits = self.after.view(ObjectId::FIRST).edits?;
-        edits
-            .attributes
-            .interpreter
-            .as_ref()
-            .and(self.before().interpreter)
+    /// Whether it is today's ld.so, and the program is given another.
+    fn is_replaced_loader(&self, before: ObjectId) -> bool {
+        let edits = self.after.view(ObjectId::FIRST).edits;
+        edits.is_some_and(|edits| edits.attributes.interpreter.is_some())
+            && self.before().image(before).relocates_itself()
     }
 
     /// A file that is not edited knows nothing of private copies from outside.
@@ -294,12 +339,9 @@ impl<'a> Comparison<'a> {
 
     fn judge(&self, need: Need, findings: &mut Findings) {
         let outcome = self.outcome(need);
-        if let Some(after) = need.after.object.filter(|_| outcome != Outcome::Original) {
-            findings.pairs.insert(Pair {
-                before: need.target,
-                after,
-            });
-        }
+        findings
+            .pairs
+            .extend(need.pair().filter(|_| outcome != Outcome::Original));
         let requester = need.requester.after;
         if let Some(library) = self.doubled_library(need) {
             return findings.differences.push(self.difference(
@@ -382,7 +424,10 @@ impl<'a> Comparison<'a> {
     /// a bystander only the root counts: a program may use both comgr and Mesa, which is the point.
     fn doubled_library(&self, need: Need) -> Option<Text> {
         let requester = need.requester.after;
-        if self.file(requester).is_some() || self.claim.request.allows_two_copies {
+        if self.file(requester).is_some()
+            || self.claim.request.allows_two_copies
+            || self.is_hosted()
+        {
             return None;
         }
         let plan = self.claim.plan;
@@ -407,7 +452,7 @@ impl<'a> Comparison<'a> {
 
     fn compare_faults(&self, pair: Pair, findings: &mut Findings) {
         let faults = self.after.faults_of(pair.after);
-        if faults.is_empty() {
+        if faults.is_empty() || self.is_hosted() {
             return;
         }
         let known: HashSet<_> = self
@@ -453,7 +498,16 @@ impl<'a> Comparison<'a> {
     fn find_added(&self, pair: Pair, findings: &mut Findings) {
         let old = &self.before().view(pair.before).linkage().needed;
         for dependency in &self.after.objects[pair.after].dependencies {
-            if dependency.object.is_none() && !old.contains(&dependency.name) {
+            // A member answers to its name, but only in the model.
+            let is_by_name_alone = dependency
+                .found
+                .as_ref()
+                .is_some_and(|found| found.via == Via::Input);
+            let is_first_to_ask = dependency
+                .object
+                .is_none_or(|object| self.after.objects[object].loaded_by == Some(pair.after));
+            let is_missing = dependency.object.is_none() || is_by_name_alone && is_first_to_ask;
+            if is_missing && !old.contains(&dependency.name) {
                 let change = Change::MissingLibrary {
                     library: show(&dependency.name),
                 };
@@ -468,7 +522,11 @@ impl<'a> Comparison<'a> {
         Difference {
             file: self.label(after),
             party: self.party(after),
-            weight,
+            weight: if self.is_hosted() {
+                weight.min(Weight::Warning)
+            } else {
+                weight
+            },
             change,
             names: IndexSet::new(),
         }
@@ -507,6 +565,27 @@ struct Findings {
     pairs: IndexSet<Pair, foldhash::fast::RandomState>,
     differences: Vec<Difference>,
     routes: Vec<Route>,
+}
+
+fn planned_path(claim: Claim, load: &Load) -> PathBuf {
+    let name = file_name(&claim.plan.files[load.root].member.path);
+    load.planned_folder.join(path_of(name))
+}
+
+fn planned_process<'a>(claim: Claim<'a>, load: &Load) -> Result<Process<'a>> {
+    Process::of_binary(
+        claim.planned,
+        &planned_path(claim, load),
+        claim.binaries[load.root].clone(),
+    )
+}
+
+fn planned_path_of_bystander(claim: Claim, member: &Member) -> PathBuf {
+    let folder = claim.survey.loader.real_folder(paths::folder(&member.path));
+    claim
+        .planned
+        .moved(folder)
+        .join(path_of(file_name(&member.path)))
 }
 
 /// For a loss that is still there once all corrections are made.

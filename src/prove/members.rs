@@ -261,6 +261,10 @@ fn own_provider<'c>(cast: &Cast<'c, '_>, import: Place) -> Option<&'c Image> {
     Some(process.image(found.object))
 }
 
+pub(super) fn lacks_provider(cast: &Cast, import: Place) -> bool {
+    !cast.symbol(import).is_defined() && !has_provider(cast, import)
+}
+
 fn has_provider(cast: &Cast, import: Place) -> bool {
     own_provider(cast, import).is_some()
 }

@@ -15,6 +15,7 @@
 
 mod cast;
 mod differences;
+mod hosted;
 mod libraries;
 mod members;
 mod outsiders;
@@ -53,7 +54,7 @@ pub struct Claim<'a> {
 /// A plan whose loads have been played, before and after.
 pub struct Trial<'a> {
     claim: Claim<'a>,
-    /// The survey's loads, in its order, and then those of bystanders.
+    /// The survey's loads, in its order, and then those of bystanders and of plugins in programs.
     loads: Vec<Comparison<'a>>,
 }
 
@@ -82,6 +83,9 @@ impl<'a> Trial<'a> {
             .collect::<Result<_>>()?;
         let of_bystanders = cast::bystanders_at_risk(claim).into_par_iter();
         let more = of_bystanders.map(|bystander| Comparison::of_bystander(claim, bystander));
+        loads.extend(more.collect::<Result<Vec<_>>>()?);
+        let hosted = hosted::pairs(claim).into_par_iter();
+        let more = hosted.map(|hosting| Comparison::of_plugin(claim, hosting));
         loads.extend(more.collect::<Result<Vec<_>>>()?);
         Ok(Self { claim, loads })
     }

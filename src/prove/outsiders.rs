@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use super::cast::Cast;
 use super::differences::{Change, Difference, Party, Sharing, Weight};
 use super::libraries::{Comparison, Pair, shown};
+use super::members;
 use crate::edit::{Fate, FileId};
 use crate::elf::{SymbolId, Use};
 use crate::loader::{Definition, ObjectId};
@@ -23,7 +24,8 @@ struct Watch {
 /// By file.
 #[derive(Default)]
 struct Watches {
-    /// Changed names that a file outside the set has too: they count in every load.
+    /// Changed names that a file outside the set has too, and imports that the file's own
+    /// dependencies do not answer: they count in every load.
     border: HashMap<FileId, Vec<Watch>>,
     /// Members' other imports: once is enough, as `members` has held them against every member.
     imports: HashMap<FileId, Vec<Watch>>,
@@ -46,7 +48,7 @@ pub(super) fn compare(cast: &Cast) -> Vec<Difference> {
                 symbol: place.symbol,
                 name,
             };
-            if is_border {
+            if is_border || is_import && members::lacks_provider(cast, place) {
                 watches.border.entry(place.file).or_default().push(watch);
             } else if is_import {
                 watches.imports.entry(place.file).or_default().push(watch);
@@ -86,6 +88,9 @@ impl Bindings<'_, '_, '_> {
             let (Some(after), Some(file)) = (after, cast.file_at(load, before)) else {
                 continue;
             };
+            if load.is_of_host(before) {
+                continue;
+            }
             let pair = Pair { before, after };
             for &watch in watches.border.get(&file).into_iter().flatten() {
                 self.compare_symbol(pair, file, watch.symbol);
@@ -172,6 +177,10 @@ impl Bindings<'_, '_, '_> {
                 },
             );
         };
+        // A program's other libraries are strangers to its plugin.
+        if self.load.is_of_host(old.object) && !cast.is_member(definition.file) {
+            return;
+        }
         let is_among_members = cast.is_member(reference.file) && cast.is_member(definition.file);
         if is_among_members && cast.side(reference) != cast.side(definition) {
             return;
@@ -236,6 +245,7 @@ impl Bindings<'_, '_, '_> {
                 && cast.symbol(other).is_unique()
                 && let Some(object) = before.object_of(cast.image(other.file))
                 && (self.load.bystander.is_none() || object == ObjectId::FIRST)
+                && !self.load.is_of_host(object)
                 && let Some(sharing) = cast.sharing(place, Use::Address, other)
             {
                 self.push_split(pair.before, object, place, sharing);
@@ -253,6 +263,7 @@ impl Bindings<'_, '_, '_> {
         };
         if cast.is_member(file)
             || cast.symbol(import).is_defined()
+            || cast.symbol(import).is_vague()
             || cast.claim.catalogue.is_runtime_library(cast.image(file))
             || before.missing().next().is_some()
             || before.bind(pair.before, watch.symbol, Use::Call).is_some()

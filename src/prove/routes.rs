@@ -46,6 +46,10 @@ pub(super) fn find(load: &Comparison, need: Need) -> Result<Route, Loss> {
         return Err(Loss::NotCorrected(None));
     }
     let object = owner(load, need);
+    // A plugin's own search path is settled in its own load.
+    if load.is_hosted() && load.after.objects[object].load > 0 {
+        return Err(Loss::NotCorrected(None));
+    }
     let owner = load.file(object).ok_or(Loss::NotCorrected(None))?;
     let library = need.after.name.clone();
     // A library with no SONAME leaves its path in its users, and that leads to the original.
@@ -198,9 +202,11 @@ fn departure(load: &Comparison, owner: FileId, from: &Path, to: &Path) -> Option
 fn relies_on_its_loader(load: &Comparison, file: FileId) -> bool {
     let claim = load.claim;
     let image = &claim.plan.files[file].member.image;
-    // A program's RPATH also serves the plugins that it opens, which no load shows.
+    // A program's RPATH also serves the plugins that it opens, and its libraries' calls of `dlopen`.
     let is_plugin = !image.is_program() && !claim.survey.is_needed(image);
-    if is_plugin && claim.survey.has_program_with_rpath {
+    if (is_plugin || image.opens_libraries() && !image.is_program())
+        && claim.survey.has_program_with_rpath
+    {
         return true;
     }
     claim.survey.sightings(image).iter().any(|&home| {

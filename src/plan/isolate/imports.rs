@@ -73,8 +73,8 @@ fn problem_with(draft: &Draft, file: FileId, imports: &[Place]) -> Option<Proble
     let provider = draft.provider(first);
     let missing = draft.missing(file);
     let source = match provider {
-        Provider::Outside(object) => {
-            Source::Outside(draft.process(file).objects[object].path.clone())
+        Provider::Outside(home) => {
+            Source::Outside(draft.survey.process(home).objects[home.object].path.clone())
         }
         _ if missing.is_empty() => Source::Nobody,
         _ => Source::Missing(missing.into_iter().map(show).collect()),

@@ -94,9 +94,7 @@ pub(super) fn warn(draft: &mut Draft) {
 fn may_look_up(draft: &Draft, image: &Image) -> bool {
     let size: usize = constants::of(image).iter().map(|bytes| bytes.len()).sum();
     let is_catalogued = size > MOST_READ && draft.catalogue.origin_of_library(image).is_some();
-    !is_catalogued
-        && !draft.catalogue.is_runtime_library(image)
-        && constants::imports_any(image, &[b"dlsym", b"dlvsym"])
+    !is_catalogued && !draft.catalogue.is_runtime_library(image) && image.looks_up_symbols()
 }
 
 #[derive(Default)]

@@ -90,12 +90,22 @@ impl Gathering<'_, '_> {
                     .iter()
                     .any(|glob| is_named(glob, &loaded.image, &loaded.path))
                 {
-                    let user = show(self.draft.image(load.root).name());
+                    let loaders = load
+                        .process
+                        .chain(object)
+                        .skip(1)
+                        .map(|loader| load.process.image(loader));
+                    let distribution = self.draft.file(load.root).member.distribution;
+                    let mut users =
+                        loaders.filter_map(|image| self.draft.plan.file_of(image, distribution));
+                    let nearest = users.next().unwrap_or(load.root);
+                    drop(users);
+                    let user = show(self.draft.image(nearest).name());
                     let library = Home {
                         load: load_id,
                         object,
                     };
-                    self.make_private(load.root, library, Reason::Named { user })?;
+                    self.make_private(nearest, library, Reason::Named { user })?;
                 }
             }
         }

@@ -188,7 +188,7 @@ impl Spreading<'_, '_> {
             if self.choices.of(import) == Choice::Yes || is_plain_std(draft, &symbol) {
                 continue;
             }
-            let outsider = draft.process(import.file).image(outsider);
+            let outsider = draft.survey.process(outsider).image(outsider.object);
             for definition in providers_in_any_load(draft, import) {
                 if self.choices.of(definition) == Choice::Yes
                     && !self.has_own_copy(definition, outsider)

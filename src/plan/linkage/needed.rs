@@ -15,7 +15,11 @@ pub(in crate::plan) fn set(draft: &mut Draft, change: &NeededChange) {
         NeededChange::Replace(pairs) => pairs.iter().map(|(old, _)| old).collect(),
         _ => Vec::new(),
     };
+    let below = needed_by_added(draft, change);
     for file in draft.targets() {
+        if below.contains(&file) {
+            continue;
+        }
         let own_name = draft.image(file).name();
         let linkage = &mut draft.edits(file).linkage;
         absent.retain(|name| !linkage.needed.contains(name));
@@ -33,6 +37,16 @@ pub(in crate::plan) fn set(draft: &mut Draft, change: &NeededChange) {
             .warnings
             .push(Remark::of(Warning::NobodyNeeds(show(name))));
     }
+}
+
+/// The members that an added member needs. Given it in turn, they would form a cycle, in which
+/// constructors run in the wrong order.
+fn needed_by_added(draft: &Draft, change: &NeededChange) -> Vec<FileId> {
+    let NeededChange::Append(name) = change else {
+        return Vec::new();
+    };
+    let added = draft.ids().filter(|&file| draft.image(file).name() == name);
+    added.flat_map(|file| draft.all_needs(file)).collect()
 }
 
 /// Renames dependencies, all at once, wherever they are named.

@@ -29,7 +29,7 @@ pub(in crate::plan) fn note(draft: &mut Draft) {
         return;
     }
     let mut holders: Vec<&Member> = set.members.iter().chain(set.excluded()).collect();
-    holders.retain(|member| constants::imports_any(&member.image, &[b"dlopen", b"dlmopen"]));
+    holders.retain(|member| member.image.opens_libraries());
     let held: Vec<_> = holders
         .par_iter()
         .map(|member| held_by(&member.image, &old_names))

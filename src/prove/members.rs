@@ -122,7 +122,7 @@ fn kind<'c>(cast: &Cast<'c, '_>, place: Place) -> Kind<'c> {
         is_hidden: edit.fate == Fate::Hide,
         bind: edit.bind,
         is_symbolic: image.is_symbolic(),
-        has_provider: !symbol.is_defined() && has_provider(cast, place),
+        has_provider: !symbol.is_defined() && has_provider_in_any_load(cast, place),
     }
 }
 
@@ -193,7 +193,7 @@ fn compare_pair(
         return None;
     }
     if !ours.is_defined() {
-        if !has_provider(cast, reference) {
+        if !has_provider_in_any_load(cast, reference) {
             return plugin_import(cast, reference, usage, other, examples);
         }
         // `outsiders` sees to an import in its own load. One that has its library is not meant for
@@ -207,12 +207,18 @@ fn compare_pair(
         }
     }
     let sharing = cast.sharing(reference, usage, other)?;
+    // A file's own copy of inline code may use its own copy of a variable, as under `-Bsymbolic`.
+    let weight = if cast.edit(reference).bind == Bind::None {
+        sharing.weight()
+    } else {
+        Weight::Warning
+    };
     let change = Change::Splits {
         other: label(cast, other.file),
         party: Party::Member,
         sharing,
     };
-    Some(difference(cast, reference, sharing.weight(), change))
+    Some(difference(cast, reference, weight, change))
 }
 
 /// A plugin's import has no provider until something loads it, and needs only one host that fits.
@@ -267,6 +273,17 @@ pub(super) fn lacks_provider(cast: &Cast, import: Place) -> bool {
 
 fn has_provider(cast: &Cast, import: Place) -> bool {
     own_provider(cast, import).is_some()
+}
+
+fn has_provider_in_any_load(cast: &Cast, import: Place) -> bool {
+    let survey = cast.claim.survey;
+    let mut sightings = survey.sightings(cast.image(import.file)).iter();
+    sightings.any(|&seen| {
+        survey
+            .process(seen)
+            .bind(seen.object, import.symbol, Use::Call)
+            .is_some()
+    })
 }
 
 fn is_own_provider(cast: &Cast, import: Place, file: FileId) -> bool {

@@ -80,7 +80,7 @@ pub(super) fn find(load: &Comparison, need: Need) -> Result<Route, Loss> {
         Way::Entry {
             entry,
             position: position(load, need, object),
-            kind: if relies_on_its_loader(load, owner) {
+            kind: if relies_on_its_loader(load, owner, &need.before.name) {
                 PathKind::Rpath
             } else {
                 PathKind::Runpath
@@ -198,14 +198,16 @@ fn departure(load: &Comparison, owner: FileId, from: &Path, to: &Path) -> Option
 }
 
 /// Whether a file may find a dependency only through the RPATH of whoever loads it, which a RUNPATH
-/// would cut off.
-fn relies_on_its_loader(load: &Comparison, file: FileId) -> bool {
+/// would cut off. `routed` is about to get an entry.
+fn relies_on_its_loader(load: &Comparison, file: FileId, routed: &[u8]) -> bool {
     let claim = load.claim;
     let image = &claim.plan.files[file].member.image;
+    if image.is_program() {
+        return false;
+    }
     // A program's RPATH also serves the plugins that it opens, and its libraries' calls of `dlopen`.
-    let is_plugin = !image.is_program() && !claim.survey.is_needed(image);
-    if (is_plugin || image.opens_libraries() && !image.is_program())
-        && claim.survey.has_program_with_rpath
+    if claim.survey.has_program_with_rpath
+        && (!claim.survey.is_needed(image) || image.opens_libraries())
     {
         return true;
     }
@@ -230,7 +232,7 @@ fn relies_on_its_loader(load: &Comparison, file: FileId) -> bool {
                         );
                         claim.plan.file_of(&found.image, distribution).is_none() && system.is_none()
                     }
-                    Via::Input => true,
+                    Via::Input => dependency.name != routed,
                     Via::Path | Via::System => false,
                 }
             })

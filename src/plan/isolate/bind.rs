@@ -7,6 +7,7 @@ use super::classes::Classes;
 use crate::edit::{Bind, Fate, FileId};
 use crate::elf::Symbol;
 use crate::name::readable;
+use crate::origin::has_vague_linkage;
 use crate::plan::Place;
 use crate::plan::draft::Draft;
 use crate::plan::remarks::Warning;
@@ -99,7 +100,10 @@ fn bind_each(
             let symbol = draft.symbol(place);
             let is_shared_data =
                 company == Company::Pinned || company == Company::Defined && symbol.is_vague();
-            if company != Company::None && is_tls_initialiser(&symbol) {
+            // No stranger can capture a renamed function, so members may go on sharing an inline one.
+            let is_private_inline =
+                has_vague_linkage(&symbol) && draft.file(file).edits.tag_of(place.symbol).is_some();
+            if company != Company::None && (is_private_inline || is_tls_initialiser(&symbol)) {
                 continue;
             }
             if symbol.is_function() && company != Company::None {

@@ -3,7 +3,8 @@
 use object::elf;
 
 use super::admit::{self, Rejection};
-use super::process::{ObjectId, Process};
+use super::object::ObjectId;
+use super::process::Process;
 use super::view::View;
 use crate::elf::{Image, Use, VersionNeed};
 

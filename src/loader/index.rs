@@ -8,7 +8,8 @@ use std::sync::OnceLock;
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
-use super::process::{ObjectId, Process};
+use super::object::ObjectId;
+use super::process::Process;
 use crate::elf::{Key, Symbol};
 
 const UNINDEXED: usize = 128;

@@ -15,7 +15,8 @@ use object::elf;
 use oxc_index::index_vec;
 use smallvec::SmallVec;
 
-use super::process::{Mode, ObjectId, Process};
+use super::object::{Mode, ObjectId};
+use super::process::Process;
 use super::view::View;
 use crate::elf::{Key, Reference, Symbol, SymbolId, Use};
 

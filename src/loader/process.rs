@@ -1,7 +1,7 @@
 //! The objects of one process, in load order.
 
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -12,79 +12,17 @@ use oxc_index::IndexVec;
 use super::disk::Content;
 use super::index::ScopeIndex;
 use super::members::Asker;
+use super::object::{Dependency, Load, Mode, Object, ObjectId};
 use super::search::{Found, Loader, Problem, Rejected, Search, Via};
 use super::system::{System, is_part_of_musl};
 use super::tokens::live_entries;
-use super::view::{Binary, Edited, Identity, View};
+use super::view::{Binary, Identity, View};
 use crate::elf::Image;
 use crate::error::{Error, Result};
 use crate::text::bytes_of;
 use crate::{limits, paths};
 
-oxc_index::define_index_type! {
-    /// A loaded file, by its place in the load order of one process.
-    pub struct ObjectId = u32;
-}
-
-impl ObjectId {
-    /// The program, or the library that was opened first.
-    pub const FIRST: Self = Self::from_raw_unchecked(0);
-}
-
 type ObjectSet = IndexSet<ObjectId, foldhash::fast::RandomState>;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Mode {
-    Local,
-    Global,
-    /// RTLD_LOCAL with RTLD_DEEPBIND.
-    Deep,
-}
-
-pub struct Object {
-    pub image: Arc<Image>,
-    pub edited: Option<Arc<Edited>>,
-    pub path: PathBuf,
-    /// `$ORIGIN`: for a library the folder of its path, unresolved; for a program, that of the
-    /// real file.
-    pub origin: PathBuf,
-    /// The object that first asked for it.
-    pub loaded_by: Option<ObjectId>,
-    /// The load that brought it in: an index into `Process::loads`.
-    pub load: usize,
-    pub dependencies: Vec<Dependency>,
-    /// DT_FILTER and DT_AUXILIARY libraries, which come before it in a scope.
-    filtees: Vec<ObjectId>,
-    is_global: bool,
-}
-
-impl Object {
-    #[inline]
-    pub fn view(&self) -> View<'_> {
-        View::of(&self.image, &self.edited)
-    }
-}
-
-/// A DT_NEEDED entry, and what became of it.
-pub struct Dependency {
-    pub name: Vec<u8>,
-    pub object: Option<ObjectId>,
-    /// What a search finds. It is another file than `object` when one of that name was loaded
-    /// already.
-    pub found: Option<Found>,
-    pub rejected: Option<Box<Rejected>>,
-}
-
-/// A program's start-up, or one call of dlopen.
-pub struct Load {
-    pub root: ObjectId,
-    pub mode: Mode,
-    /// The root and all that it needs, breadth first.
-    pub list: Vec<ObjectId>,
-    /// How much of the global scope there was when it was relocated.
-    pub(super) global_len: usize,
-    pub(super) index: ScopeIndex,
-}
 
 pub struct Process<'a> {
     loader: &'a Loader,

@@ -6,8 +6,8 @@ use foldhash::{HashMap, HashSet};
 use oxc_index::IndexVec;
 
 use super::Claim;
+use super::comparison::Comparison;
 use super::differences::{Gone, Sharing};
-use super::libraries::Comparison;
 use crate::edit::{Fate, FileId, SymbolEdit};
 use crate::elf::{Image, Inode, Symbol, Use};
 use crate::loader::{ObjectId, View};

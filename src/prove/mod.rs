@@ -11,9 +11,10 @@
 //! correction (`routes`). Symbols are compared in two ways. Among members, every reference is held
 //! against every definition of its name, which covers all load orders at once (`members`). With
 //! files outside the set only the real loads count, since parting from strangers is the point
-//! (`outsiders`).
+//! (`outsiders`). `hosted` adds the loads of plugins within their programs.
 
 mod cast;
+mod comparison;
 mod differences;
 mod hosted;
 mod libraries;
@@ -34,8 +35,8 @@ use crate::origin::Catalogue;
 use crate::plan::{Forcible, Plan, Request, Route, Set, Survey};
 use crate::remark::Remark;
 use cast::Cast;
+use comparison::Comparison;
 use differences::Differences;
-use libraries::Comparison;
 
 /// What is to be proven.
 #[derive(Clone, Copy)]

@@ -5,8 +5,8 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::cast::Cast;
+use super::comparison::{Comparison, Pair, shown};
 use super::differences::{Change, Difference, Party, Sharing, Weight};
-use super::libraries::{Comparison, Pair, shown};
 use super::members;
 use crate::edit::{Fate, FileId};
 use crate::elf::{SymbolId, Use};

@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use super::comparison::Comparison;
 use super::differences::Loss;
-use super::libraries::{Comparison, Need};
+use super::libraries::Need;
 use crate::edit::FileId;
 use crate::loader::{ObjectId, Via, mentions_origin};
 use crate::paths;

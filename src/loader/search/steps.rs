@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::{Found, Loader, Rejected, Via};
 use crate::loader::admit::Rejection;
 use crate::loader::disk::Content;
-use crate::loader::process::{Object, ObjectId};
+use crate::loader::object::{Object, ObjectId};
 use crate::loader::system::System;
 use crate::loader::tokens::{self, expand, live_entries, mentions_origin};
 use crate::paths;

@@ -1,0 +1,72 @@
+//! What a process is made of: objects, their dependencies, and the loads that brought them in.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::index::ScopeIndex;
+use super::search::{Found, Rejected};
+use super::view::{Edited, View};
+use crate::elf::Image;
+
+oxc_index::define_index_type! {
+    /// A loaded file, by its place in the load order of one process.
+    pub struct ObjectId = u32;
+}
+
+impl ObjectId {
+    /// The program, or the library that was opened first.
+    pub const FIRST: Self = Self::from_raw_unchecked(0);
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    Local,
+    Global,
+    /// RTLD_LOCAL with RTLD_DEEPBIND.
+    Deep,
+}
+
+pub struct Object {
+    pub image: Arc<Image>,
+    pub edited: Option<Arc<Edited>>,
+    pub path: PathBuf,
+    /// `$ORIGIN`: for a library the folder of its path, unresolved; for a program, that of the
+    /// real file.
+    pub origin: PathBuf,
+    /// The object that first asked for it.
+    pub loaded_by: Option<ObjectId>,
+    /// The load that brought it in: an index into `Process::loads`.
+    pub load: usize,
+    pub dependencies: Vec<Dependency>,
+    /// DT_FILTER and DT_AUXILIARY libraries, which come before it in a scope.
+    pub(super) filtees: Vec<ObjectId>,
+    pub(super) is_global: bool,
+}
+
+impl Object {
+    #[inline]
+    pub fn view(&self) -> View<'_> {
+        View::of(&self.image, &self.edited)
+    }
+}
+
+/// A DT_NEEDED entry, and what became of it.
+pub struct Dependency {
+    pub name: Vec<u8>,
+    pub object: Option<ObjectId>,
+    /// What a search finds. It is another file than `object` when one of that name was loaded
+    /// already.
+    pub found: Option<Found>,
+    pub rejected: Option<Box<Rejected>>,
+}
+
+/// A program's start-up, or one call of dlopen.
+pub struct Load {
+    pub root: ObjectId,
+    pub mode: Mode,
+    /// The root and all that it needs, breadth first.
+    pub list: Vec<ObjectId>,
+    /// How much of the global scope there was when it was relocated.
+    pub(super) global_len: usize,
+    pub(super) index: ScopeIndex,
+}

@@ -1,4 +1,4 @@
-//! What the targets in tests/fuzz call. It is compiled only under `cargo fuzz`.
+//! What the targets in tests/fuzz call. It is compiled only by scripts/fuzz.
 
 use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};

@@ -188,6 +188,7 @@ impl<'a> Comparison<'a> {
         }
         match self.bystander_at(after).map(|member| member.setting) {
             Some(Setting::Loose) => Party::Neighbour,
+            Some(_) if self.claim.request.allows_two_copies => Party::NotFused,
             Some(_) => Party::Excluded,
             None => Party::Dependency,
         }

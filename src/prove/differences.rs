@@ -20,6 +20,8 @@ pub enum Party {
     Member,
     /// A file of a package that `--include` or `--exclude` leaves out.
     Excluded,
+    /// A file of a package that `fuse` leaves as it is.
+    NotFused,
     /// A file beside one that is edited in place.
     Neighbour,
     /// A library that a member needs.

@@ -180,6 +180,7 @@ fn take_in(party: Party, file: &Text) -> String {
     match party {
         Party::Member => "compare its needs with the library's, in `elfisolate inspect`".into(),
         Party::Excluded => "change --include or --exclude so that it is edited too".into(),
+        Party::NotFused => "use `elfisolate hide`, which edits it too".into(),
         Party::Neighbour => format!(
             "name {} as an input too, or write copies with -o",
             quote(file)

@@ -12,7 +12,7 @@ for linker in bfd gold lld mold; do
             -fuse-ld=$linker $kind -Wl,--dynamic-linker=/nowhere/stale-loader.so
         fails ./input
         exits 1 elfisolate check input
-        says 'patchelf --set-interpreter LOADER input'
+        says 'elfisolate set-interpreter LOADER --in-place input'
         cp input edited
         for interpreter in ld.so "$long" ./ld.so "$long"; do
             elfisolate patchelf --set-interpreter "$interpreter" edited

@@ -1,5 +1,7 @@
 //! Demangling, spelled as GNU ld spells it, since users copy their patterns from its scripts and from `nm -C`.
 
+use std::cell::OnceCell;
+
 use super::{itanium, rust, scalar_of_clone};
 use crate::text::Text;
 
@@ -37,5 +39,34 @@ pub fn readable(name: &[u8]) -> Text {
     match demangle(name) {
         Some(text) => Text(text.into_bytes()),
         None => name.into(),
+    }
+}
+
+/// A name that is demangled at most once, and only if a pattern calls for it.
+pub struct Name<'a> {
+    pub raw: &'a [u8],
+    demangler: fn(&[u8]) -> Option<String>,
+    demangled: OnceCell<Option<String>>,
+}
+
+impl<'a> Name<'a> {
+    pub fn new(raw: &'a [u8]) -> Self {
+        Self {
+            raw,
+            demangler: demangle,
+            demangled: OnceCell::new(),
+        }
+    }
+
+    pub fn as_ld_reads(raw: &'a [u8]) -> Self {
+        Self {
+            demangler: demangle_as_ld,
+            ..Self::new(raw)
+        }
+    }
+
+    pub fn demangled(&self) -> Option<&[u8]> {
+        let text = self.demangled.get_or_init(|| (self.demangler)(self.raw));
+        text.as_deref().map(str::as_bytes)
     }
 }

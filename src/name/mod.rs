@@ -7,7 +7,7 @@ mod mentions;
 mod owner;
 mod rust;
 
-pub use demangle::{demangle, demangle_as_ld, readable};
+pub use demangle::{Name, demangle, demangle_as_ld, readable};
 pub use glob::Glob;
 pub use mentions::{first_own_type, mentions};
 pub use owner::{Qualified, family, is_emitted_on_use, owner};

@@ -1,10 +1,8 @@
 //! What stands under one `global:` or `local:`.
 
-use std::cell::OnceCell;
-
 use foldhash::HashMap;
 
-use crate::name::{self, Glob};
+use crate::name::{Glob, Name};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Language {
@@ -35,28 +33,6 @@ pub enum Fit {
     Exact,
 }
 
-/// A name that is demangled when a pattern first asks for that.
-pub(super) struct Name<'a> {
-    raw: &'a [u8],
-    demangled: OnceCell<Option<String>>,
-}
-
-impl<'a> Name<'a> {
-    pub fn new(raw: &'a [u8]) -> Self {
-        Self {
-            raw,
-            demangled: OnceCell::new(),
-        }
-    }
-
-    fn demangled(&self) -> &[u8] {
-        let text = self
-            .demangled
-            .get_or_init(|| name::demangle_as_ld(self.raw));
-        text.as_ref().map_or(self.raw, String::as_bytes)
-    }
-}
-
 impl Patterns {
     pub fn of(&mut self, language: Language) -> &mut PatternList {
         match language {
@@ -70,7 +46,7 @@ impl Patterns {
         if self.cxx.literals.is_empty() && self.cxx.globs.is_empty() {
             return raw;
         }
-        raw.max(self.cxx.fit(name.demangled()))
+        raw.max(self.cxx.fit(name.demangled().unwrap_or(name.raw)))
     }
 }
 

@@ -7,9 +7,10 @@
 use foldhash::HashSet;
 use rayon::prelude::*;
 
-use super::patterns::{Fit, Name};
+use super::patterns::Fit;
 use super::{Node, Script};
 use crate::elf::{Image, Key, Symbol, SymbolId};
+use crate::name::Name;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Verdict {
@@ -85,7 +86,7 @@ impl Script {
     /// ld's precedence: the first exact name wins. Failing that, a glob beats a lone `*`, then global beats local,
     /// then the last node beats the earlier ones.
     pub fn verdict(&self, name: &[u8]) -> Option<Verdict> {
-        let name = Name::new(name);
+        let name = Name::as_ld_reads(name);
         let mut best = None;
         for (index, node) in self.nodes.iter().enumerate() {
             for (patterns, node) in [(&node.global, Some(index)), (&node.local, None)] {
@@ -103,7 +104,7 @@ impl Script {
 impl Node {
     /// The verdict on a name that `.symver` has put in this node, if that changes anything.
     fn hides(&self, name: &[u8]) -> Option<Verdict> {
-        let name = Name::new(name);
+        let name = Name::as_ld_reads(name);
         let is_hidden = self.global.fit(&name).is_none() && self.local.fit(&name).is_some();
         is_hidden.then_some(Verdict {
             fit: Fit::Star,

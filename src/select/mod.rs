@@ -15,11 +15,11 @@ use oxc_index::IndexVec;
 
 use crate::elf::{Image, Key, Symbol, SymbolId};
 use crate::error::{Error, Result};
-use crate::name;
+use crate::name::{self, Name};
 use crate::origin::{self, Catalogue, Class, Evidence, Marks, Origin, OriginId};
 use crate::remark::Remark;
 use crate::text::{quote, show};
-use patterns::{Match, Name, Patterns};
+use patterns::{Match, Patterns};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Choice {

@@ -1,35 +1,12 @@
 //! Names and globs that a user typed, each tried on the raw name and on the demangled one.
 
-use std::cell::OnceCell;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use foldhash::HashMap;
 
-use crate::name::{self, Glob};
+use crate::name::{Glob, Name};
 use crate::text::quote;
-
-/// A name that is demangled at most once, and only if a pattern calls for it.
-pub(super) struct Name<'a> {
-    raw: &'a [u8],
-    demangled: OnceCell<Option<String>>,
-}
-
-impl<'a> Name<'a> {
-    pub fn new(raw: &'a [u8]) -> Self {
-        Self {
-            raw,
-            demangled: OnceCell::new(),
-        }
-    }
-
-    fn demangled(&self) -> Option<&[u8]> {
-        self.demangled
-            .get_or_init(|| name::demangle(self.raw))
-            .as_deref()
-            .map(str::as_bytes)
-    }
-}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Match {

@@ -33,6 +33,16 @@ pub fn resolve(path: &Path) -> PathBuf {
     normalize(&path)
 }
 
+/// Where a shell would look for a program.
+pub fn on_path(program: &Path) -> Vec<PathBuf> {
+    if bytes_of(program).contains(&b'/') {
+        return vec![program.to_owned()];
+    }
+    let list = std::env::var_os("PATH").unwrap_or_default();
+    let folders = std::env::split_paths(&list);
+    folders.map(|folder| folder.join(program)).collect()
+}
+
 /// Like `resolve`, but a link in the last component stays.
 pub fn resolve_folder(path: &Path) -> PathBuf {
     match path.file_name() {

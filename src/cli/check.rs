@@ -78,7 +78,7 @@ pub struct Check {
 impl Check {
     pub fn run(mut self, matches: &ArgMatches, console: &Console) -> Result<ExitCode> {
         let mut rerun = None;
-        if let Some(command) = self.running.take_command(&mut self.files) {
+        if let Some(command) = self.running.take_command(&mut self.files)? {
             // Standard output is the report's alone.
             let output = std::io::stderr().as_fd().try_clone_to_owned();
             let output = Some(output.at("standard error", "write to it")?);

@@ -52,7 +52,7 @@ pub struct Fix {
 impl Fix {
     pub fn run(self, console: &Console) -> Result<ExitCode> {
         let mut job = self.edit.job("fix", Vec::new())?;
-        match self.running.take_command(&mut job.common.inputs) {
+        match self.running.take_command(&mut job.common.inputs)? {
             Some(command) => fix_command(job, command, console),
             None => fix_inputs(job, console),
         }

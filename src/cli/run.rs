@@ -7,6 +7,9 @@ use clap::Args;
 use clap::builder::{OsStringValueParser, TypedValueParser};
 
 use crate::check::trace::UserCommand;
+use crate::command::UsageProblem;
+use crate::error::{Error, Result};
+use crate::paths;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
 
@@ -22,16 +25,32 @@ pub struct RunArgs {
 
 impl RunArgs {
     /// Under `--run`, the positional arguments are the command.
-    pub fn take_command(&self, words: &mut Vec<PathBuf>) -> Option<UserCommand> {
+    pub fn take_command(&self, words: &mut Vec<PathBuf>) -> Result<Option<UserCommand>> {
         if !self.run {
-            return None;
+            refuse_command(words)?;
+            return Ok(None);
         }
         let mut words = words.drain(..).map(PathBuf::into_os_string);
-        Some(UserCommand {
-            program: words.next()?,
+        Ok(words.next().map(|program| UserCommand {
+            program,
             arguments: words.collect(),
             timeout: self.timeout.unwrap_or(DEFAULT_TIMEOUT),
-        })
+        }))
+    }
+}
+
+/// `fix python job.py` lacks `--run`, and "check the path" would not tell the user so.
+fn refuse_command(words: &[PathBuf]) -> Result<()> {
+    let Some(first) = words.first().filter(|first| !first.exists()) else {
+        return Ok(());
+    };
+    let mut places = paths::on_path(first).into_iter();
+    match places.find(|place| place.is_file()) {
+        Some(program) => Err(Error::about(
+            first,
+            UsageProblem::CommandWithoutRun(program),
+        )),
+        None => Ok(()),
     }
 }
 

@@ -1,5 +1,7 @@
 //! Requests that make no sense, whoever makes them.
 
+use std::path::PathBuf;
+
 use crate::error::{Error, Result};
 use crate::select::Select;
 use crate::text::Text;
@@ -10,6 +12,8 @@ pub enum UsageProblem {
     NoSelector,
     /// The value of `--replace`.
     NotAPair(Text),
+    /// An input that is no file, but the name of this program on the PATH.
+    CommandWithoutRun(PathBuf),
     /// What the parser of the command line says.
     BadArguments(String),
 }

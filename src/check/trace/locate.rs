@@ -134,7 +134,7 @@ impl Finder<'_> {
     /// The first file of that name which needs what the process needed. A shell's `python` may be
     /// a wrapper script on PATH, which gives way to the real one.
     fn program(&mut self, snapshot: &Snapshot, folder: &Path) -> Option<Root> {
-        for path in on_path(path_of(&snapshot.program)) {
+        for path in paths::on_path(path_of(&snapshot.program)) {
             let path = folder.join(path);
             let Some(image) = self.open(&path) else {
                 continue;
@@ -178,18 +178,8 @@ impl Finder<'_> {
     }
 }
 
-/// Where a shell would look for a program.
-fn on_path(program: &Path) -> Vec<PathBuf> {
-    if bytes_of(program).contains(&b'/') {
-        return vec![program.to_owned()];
-    }
-    let list = std::env::var_os("PATH").unwrap_or_default();
-    let folders = std::env::split_paths(&list);
-    folders.map(|folder| folder.join(program)).collect()
-}
-
 fn why_untraced(command: &UserCommand) -> Problem {
-    let candidates = on_path(Path::new(&command.program));
+    let candidates = paths::on_path(Path::new(&command.program));
     let Some(file) = candidates.iter().find_map(|path| Mapped::open(path).ok()) else {
         return Problem::NoTrace;
     };

@@ -4,7 +4,7 @@ use std::io::ErrorKind;
 
 use crate::command::UsageProblem;
 use crate::error::{self, Explanation, IoProblem};
-use crate::text::{TextProblem, show};
+use crate::text::{TextProblem, quote, show};
 
 impl error::Problem for UsageProblem {
     fn explain(&self) -> Explanation {
@@ -21,6 +21,13 @@ impl error::Problem for UsageProblem {
             Self::NotAPair(text) => Explanation::new(
                 format!("--replace '{text}' is not OLD=NEW"),
                 "write --replace libold.so=libnew.so",
+            ),
+            Self::CommandWithoutRun(program) => Explanation::new(
+                "there is no such file here, but there is a command of that name",
+                format!(
+                    "to run it, put `--run --` before it; to read its file, give the path {}",
+                    quote(program)
+                ),
             ),
             Self::BadArguments(cause) => Explanation::new(cause, "see --help"),
         }

@@ -66,6 +66,8 @@ pub enum Change {
     LosesImports {
         provider: Text,
         gone: Gone,
+        /// The file would load all the same, with null in their place.
+        are_weak: bool,
     },
     /// Imports would get another definition, or another version of it.
     Rebinds {

@@ -255,6 +255,7 @@ fn plugin_import(
         Change::LosesImports {
             provider,
             gone: cast.gone(host),
+            are_weak: false,
         },
     ))
 }

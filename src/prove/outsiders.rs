@@ -174,6 +174,7 @@ impl Bindings<'_, '_, '_> {
                 Change::LosesImports {
                     provider,
                     gone: cast.gone(definition),
+                    are_weak: cast.symbol(reference).is_vague(),
                 },
             );
         };
@@ -285,6 +286,7 @@ impl Bindings<'_, '_, '_> {
                 Change::LosesImports {
                     provider,
                     gone: cast.gone(*host),
+                    are_weak: false,
                 },
             );
         }

@@ -25,9 +25,9 @@ impl error::Problem for Difference {
             Change::LosesLibrary { library, why } => loses_library(library, why),
             Change::OtherLibrary { library, now } => Explanation::new(
                 format!(
-                    "its search path now also leads to another {library} than it had, {now}, and takes that one"
+                    "as written, its search path also leads to another {library} than it had, {now}, and it takes that one"
                 ),
-                "give it the path that it needs with `set-runpath`",
+                "write the output elsewhere with -o, or run `set-runpath` on it",
             ),
             Change::MissingLibrary { library } => Explanation::new(
                 format!("its new dependency {library} is not found"),
@@ -59,7 +59,18 @@ impl error::Problem for Difference {
                 format!("{BREAKS}: {fault}"),
                 take_in(self.party, &self.file),
             ),
-            Change::LosesImports { provider, gone } => self.loses_imports(provider, *gone, &names),
+            Change::LosesImports {
+                provider,
+                gone,
+                are_weak,
+            } => {
+                let outcome = if *are_weak {
+                    "its weak imports would be null"
+                } else {
+                    BREAKS
+                };
+                self.loses_imports(outcome, provider, *gone, &names)
+            }
             Change::Rebinds { from, to } if from == to => Explanation::new(
                 format!("it would get another version of {examples} from {from}"),
                 "keep the library among its dependencies",
@@ -82,7 +93,13 @@ impl error::Problem for Difference {
 }
 
 impl Difference {
-    fn loses_imports(&self, provider: &Text, gone: Gone, names: &[Text]) -> Explanation {
+    fn loses_imports(
+        &self,
+        outcome: &str,
+        provider: &Text,
+        gone: Gone,
+        names: &[Text],
+    ) -> Explanation {
         let number = count(self.names.len(), "symbol");
         let what = match gone {
             Gone::Local => format!(
@@ -119,7 +136,7 @@ impl Difference {
             }
             (party, _) => take_in(party, &self.file),
         };
-        Explanation::new(format!("{BREAKS}: {what}"), next)
+        Explanation::new(format!("{outcome}: {what}"), next)
     }
 }
 

@@ -164,6 +164,8 @@ struct Cost {
     is_systems: bool,
     /// How many findings of the clash cannot be cured on this side.
     findings_left: usize,
+    /// Whether names must stay exported for ctypes, and so can still capture the other side's.
+    leaves_exports: bool,
     /// Whether it edits what hosts a package, such as Python itself, and not the package.
     edits_host: bool,
     distributions: usize,
@@ -210,6 +212,7 @@ impl Prescriber<'_> {
         if isolate.files.iter().all(|file| file.distribution.is_some()) {
             isolate.files = self.with_relatives(&isolate, &curable);
         }
+        let leaves_exports = (isolate.selection).spare_ctypes_names(self.checker, &isolate.files);
         let loader = self.checker.loader;
         let packaged = isolate
             .files
@@ -219,6 +222,7 @@ impl Prescriber<'_> {
         let cost = Cost {
             is_systems: isolate.files.iter().any(|file| file.is_systems(loader)),
             findings_left,
+            leaves_exports,
             edits_host: isolate.rivals.iter().any(|rival| rival.is_installed())
                 && isolate
                     .files

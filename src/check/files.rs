@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 
 use crate::elf::Image;
 use crate::loader::Loader;
-use crate::package::{Distribution, Distributions, Inputs};
+use crate::package::{Distribution, Distributions, Inputs, Package};
 use crate::paths;
 use crate::text::file_name;
 
@@ -176,6 +176,13 @@ impl<'a> Files<'a> {
             }
         }
         all
+    }
+
+    /// The archive that a file came out of.
+    pub(super) fn archive_of(&self, file: &File) -> Option<&'a Package> {
+        let (bundle, inputs) = self.holder(&file.path)?;
+        let mut packages = inputs.packages.iter();
+        packages.find(|package| package.is_archive() && package.root == bundle.root)
     }
 }
 

@@ -7,6 +7,7 @@ mod baseline;
 mod builds;
 mod capture;
 mod crossing;
+mod ctypes;
 mod cure;
 mod exports;
 mod files;

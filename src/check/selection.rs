@@ -5,10 +5,11 @@
 //! not the file's own API: the rival must define most of it too.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::{Checker, Detail, Finding};
+use super::{Checker, Detail, File, Finding, ctypes};
 use crate::elf::{Image, Key, Symbol};
 use crate::origin::{self, Inferred, RUNTIME_ORIGIN, is_strong_function};
 use crate::select::Select;
@@ -23,6 +24,8 @@ pub struct Selection {
     /// The names that neither of those takes.
     pub names: BTreeSet<Vec<u8>>,
     pub private: BTreeSet<Vec<u8>>,
+    /// What an origin or a prefix would take, but the package's Python code calls.
+    pub kept: BTreeSet<Vec<u8>>,
     pub binds_self: bool,
 }
 
@@ -94,11 +97,37 @@ impl Selection {
         self.prefixes = prefixes;
     }
 
+    /// Leaves exported what the files' packages call through ctypes, and binds it to its own file.
+    /// Returns whether there is any.
+    pub fn spare_ctypes_names(&mut self, checker: &Checker, files: &[Arc<File>]) -> bool {
+        let used = ctypes::names_in_use(checker, files, |image, symbol| {
+            self.takes(checker, image, symbol)
+        });
+        for name in &used {
+            if self.names.remove(name) {
+                self.binds_self = true;
+            } else {
+                self.kept.insert(name.clone());
+            }
+        }
+        !used.is_empty()
+    }
+
+    fn takes(&self, checker: &Checker, image: &Image, symbol: &Symbol) -> bool {
+        let has_prefix = |inferred: Inferred| self.prefixes.contains(&inferred.to_string());
+        let is_selected = |id| self.origins.contains(checker.catalogue.name(id));
+        self.names.contains(symbol.name)
+            || origin::infer(symbol.name).is_some_and(has_prefix)
+            || !self.origins.is_empty()
+                && checker.origin(image, symbol.index).is_some_and(is_selected)
+    }
+
     pub fn add(&mut self, other: &Self) {
         self.origins.extend(other.origins.iter().cloned());
         self.prefixes.extend(other.prefixes.iter().cloned());
         self.names.extend(other.names.iter().cloned());
         self.private.extend(other.private.iter().cloned());
+        self.kept.extend(other.kept.iter().cloned());
         self.binds_self |= other.binds_self;
     }
 
@@ -109,6 +138,7 @@ impl Selection {
         select.prefixes.extend(self.prefixes.iter().cloned());
         select.names.extend(self.names.iter().cloned());
         select.private.extend(self.private.iter().cloned());
+        select.keep.extend(self.kept.iter().cloned());
     }
 }
 

@@ -85,6 +85,9 @@ fn what_crosses(checker: &Checker, inputs: &Inputs, rivals: &Inputs) -> Result<S
 
     let findings: Vec<&Finding> = findings.iter().collect();
     let mut selection = Selection::of(checker, &findings, &images(inputs), &images(rivals));
+    let files = inputs.files.iter();
+    let files = files.map(|file| checker.files.get(&file.path, &file.image));
+    selection.spare_ctypes_names(checker, &Vec::from_iter(files));
     for finding in findings {
         if let Detail::SameSoname { .. } = finding.detail {
             selection

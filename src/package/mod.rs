@@ -141,6 +141,11 @@ impl Package {
         self.form() != Form::Folder
     }
 
+    /// The bytes of a member of a wheel or a zip file.
+    pub fn read_packed(&self, id: EntryId) -> Option<Vec<u8>> {
+        self.format.read_packed(id)
+    }
+
     /// Whether it will be installed somewhere else, so that no path may lead out of it to this machine's files.
     pub fn is_shipped(&self) -> bool {
         self.is_archive() || manifest::is_unpacked_package(&self.root)

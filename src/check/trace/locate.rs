@@ -19,7 +19,7 @@ use crate::error::{Error, Result};
 use crate::loader::{Loader, Mode};
 use crate::paths;
 use crate::remark::Remark;
-use crate::text::{bytes_of, path_of};
+use crate::text::path_of;
 
 /// How many folders below the working one are tried for a process that moved.
 const MOST_FOLDERS: usize = 2000;

@@ -263,6 +263,8 @@ impl Search<'_> {
         let why = match files.find(|file| file.is_systems(&self.loader)) {
             Some(file) => Dismissal::Systems(Arc::clone(file)),
             None => match self.edit_enough(cure) {
+                // A second `--bind-self` on one library has nothing left to do.
+                Ok(report) if report.files.iter().all(|file| !file.changed) => return Ok(None),
                 Ok(report) => return Ok(Some(report)),
                 Err(error) => Dismissal::Refused(error),
             },

@@ -26,7 +26,7 @@ use std::path::{Path, PathBuf};
 use super::problem::PackageProblem;
 use super::revision::Revision;
 use super::texts::Mentions;
-use super::{Form, Package, Staging};
+use super::{EntryId, Form, Package, Staging};
 use crate::error::{Context, Error, Result};
 use crate::output;
 use crate::paths;
@@ -43,6 +43,11 @@ pub(super) trait Format: Send + Sync {
 
     /// The names of libraries that its text files hold.
     fn mentions(&self, package: &Package) -> io::Result<Mentions>;
+
+    /// A member that was left in the archive, if the format can reach it without reading all before it.
+    fn read_packed(&self, _id: EntryId) -> Option<Vec<u8>> {
+        None
+    }
 
     /// Slow work that needs no manifest, and so can go on while those are computed.
     fn prepare(&self, _job: &Writing) -> Result<()> {

@@ -184,6 +184,14 @@ impl Format for Zip {
             .collect()
     }
 
+    fn read_packed(&self, id: EntryId) -> Option<Vec<u8>> {
+        let Archive(mut zip) = self.archive.clone();
+        let mut member = zip.by_index(id.index()).ok()?.take(limits::TEXT_BYTES);
+        let mut bytes = Vec::new();
+        member.read_to_end(&mut bytes).ok()?;
+        Some(bytes)
+    }
+
     fn prepare(&self, job: &Writing) -> Result<()> {
         write::prepare(self, job).at(&paths::for_display(job.destination), "write it")
     }

@@ -138,7 +138,7 @@ pub(super) fn of_user(replay: &Replay, requester: ObjectId, own: &File, taken: O
 fn of_bundled(replay: &Replay, id: ObjectId, rival: &Arc<File>) -> Option<Side> {
     let library = replay.file(id);
     let editor = if library.distribution.is_some() {
-        id
+        Some(id).filter(|_| has_user(replay, id))?
     } else if library.is_systems(replay.checker.loader) {
         return None;
     } else {
@@ -152,6 +152,22 @@ fn of_bundled(replay: &Replay, id: ObjectId, rival: &Arc<File>) -> Option<Side> 
         private: Some(library.image.name().to_vec()),
         library_path: None,
     })
+}
+
+/// Whether a file of its own distribution needs it. One that is only opened by its path has nobody
+/// to be private to.
+fn has_user(replay: &Replay, id: ObjectId) -> bool {
+    let library = replay.file(id);
+    let mut loaded = replay.users(id).iter();
+    if loaded.any(|&user| replay.file(user).is_in_distribution_of(library)) {
+        return true;
+    }
+    let checker = replay.checker;
+    let relatives = checker.files.distributed_with(library, checker.loader);
+    let mut needed = relatives
+        .iter()
+        .flat_map(|file| file.image.linkage.libraries());
+    needed.any(|name| name == library.image.name())
 }
 
 fn is_origin_library(replay: &Replay, id: ObjectId) -> bool {

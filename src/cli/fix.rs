@@ -13,8 +13,8 @@ use super::console::Console;
 use super::fixes::{Fixed, RunFixed};
 use super::run::{RunArgs, any_word};
 use super::words::check::{Typing, Wording};
-use crate::check::Finding;
 use crate::check::trace::UserCommand;
+use crate::check::{Cure, Finding};
 use crate::command::{EditJob, FixJob, FixProblem, Rerun, RunFixJob};
 use crate::error::{Context, Error, Result};
 use crate::output::Scratch;
@@ -84,7 +84,11 @@ fn incurable(fault: &Finding, typing: &Typing) -> Error {
         summary, mut next, ..
     } = Wording::of(fault);
     if let Some(cure) = fault.cures.first() {
-        next = format!("its cure edits other files: {}", typing.command_for(cure));
+        let obstacle = match **cure {
+            Cure::LookBeside { .. } => "edits the file where it is",
+            _ => "edits other files",
+        };
+        next = format!("its cure {obstacle}: {}", typing.command_for(cure));
     }
     Error::refused(
         &fault.library.label,

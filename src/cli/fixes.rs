@@ -181,7 +181,7 @@ impl<'a> RunFixed<'a> {
         }
         lines.push(match self.report.after {
             Some(ending) => row("after", format!("the command {ending}")),
-            None if self.cured.is_empty() => "no fault is found, and nothing is changed".into(),
+            None if self.cured.is_empty() => "no fault is found, and nothing is changed; if the result is wrong, make the command fail with an `assert`".into(),
             None => "nothing is changed; only a real run shows whether that is enough".into(),
         });
         lines.extend(undo_row(&self.undo));

@@ -10,9 +10,13 @@ use crate::text::{quote_path, show};
 impl Problem for FixProblem {
     fn explain(&self) -> Explanation {
         match self {
-            Self::NothingToCure => Explanation::new(
+            Self::NothingToCure { supposed: 0 } => Explanation::new(
                 "nothing is selected: `check` finds nothing here that an edit would cure",
                 "there is nothing to do; --allow-empty makes a plain copy",
+            ),
+            Self::NothingToCure { .. } => Explanation::new(
+                "nothing is selected: these packages clash only if one opens its library with RTLD_GLOBAL, which their files do not show",
+                "give the command that fails to `fix --run -- COMMAND`, or run the cure that `check` prints",
             ),
             Self::Incurable { summary, next } => Explanation::new(
                 format!("it has a fault that `fix` cannot cure: {summary}"),
@@ -47,7 +51,7 @@ impl Problem for UndoProblem {
                 "there is nothing to undo: `fix` has kept no originals in it",
                 match above {
                     Some(home) => format!("run: elfisolate undo {}", quote_path(home)),
-                    None => "give the folder that `fix` named in its last line".into(),
+                    None => "give the folder that `fix` named in its `undo` line".into(),
                 },
             ),
             Self::ChangedSince(layer) => Explanation::new(

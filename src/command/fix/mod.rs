@@ -25,12 +25,12 @@ const MOST_ROUNDS: usize = 8;
 
 #[derive(Debug)]
 pub enum FixProblem {
-    NothingToCure,
-    /// With the fault in words.
-    Incurable {
-        summary: String,
-        next: String,
+    NothingToCure {
+        /// How many warnings were passed over as mere suppositions.
+        supposed: usize,
     },
+    /// With the fault in words.
+    Incurable { summary: String, next: String },
 }
 
 /// The job's request has the flags, and no edits.
@@ -46,6 +46,7 @@ pub struct FixPlan {
     pub cured: Vec<Cured>,
     /// The faults that no edit of the inputs ends.
     pub incurable: Vec<Finding>,
+    supposed: usize,
     pub job: EditJob,
 }
 
@@ -86,11 +87,15 @@ impl FixJob {
         }
         job.keeps_originals = matches!(job.destination, Destination::InPlace);
         let Chooser {
-            cured, incurable, ..
+            cured,
+            incurable,
+            supposed,
+            ..
         } = chooser;
         Ok(FixPlan {
             cured,
             incurable,
+            supposed,
             job,
         })
     }
@@ -98,14 +103,15 @@ impl FixJob {
 
 impl FixPlan {
     pub fn apply(&self, progress: &dyn Progress) -> Result<EditReport> {
-        let mut job = self.job.clone();
+        let job = &self.job;
         if self.cured.is_empty() && !job.request.allow_empty {
             return Err(Error::refused(
                 &job.common.inputs[0],
-                FixProblem::NothingToCure,
+                FixProblem::NothingToCure {
+                    supposed: self.supposed,
+                },
             ));
         }
-        job.request.allow_empty = true;
         job.run(progress)
     }
 }
@@ -118,6 +124,7 @@ struct Chooser<'a> {
     is_in_place: bool,
     cured: Vec<Cured>,
     incurable: Vec<Finding>,
+    supposed: usize,
 }
 
 impl<'a> Chooser<'a> {
@@ -136,6 +143,7 @@ impl<'a> Chooser<'a> {
             is_in_place: matches!(destination, Destination::InPlace),
             cured: Vec::new(),
             incurable: Vec::new(),
+            supposed: 0,
         }
     }
 
@@ -159,6 +167,7 @@ impl<'a> Chooser<'a> {
                     continue;
                 }
                 if is_mere_supposition(&finding) {
+                    self.supposed += usize::from(!finding.cures.is_empty());
                     continue;
                 }
                 let Some(cure) = self.choose(&finding, round > 0) else {

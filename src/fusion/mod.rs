@@ -27,7 +27,7 @@ use crate::edit::{Fate, FileId, Fusion, Part, PartId};
 use crate::elf::{Image, Symbol};
 use crate::error::{Error, Result};
 use crate::loader::{Binary, Loader, Process};
-use crate::plan::{self, FilePlan, Plan, Request, Set};
+use crate::plan::{self, FilePlan, Plan, Request, Set, Setting};
 use crate::prove::Proven;
 use crate::remark::Remark;
 use crate::text::Text;
@@ -84,6 +84,14 @@ pub enum Warning {
     KeepsItsOwn { variable: Vec<u8>, fused: Text },
 }
 
+#[derive(Debug)]
+pub enum Note {
+    /// Members still take selected names from each other, as none is a private copy.
+    NothingLinkedIn,
+    /// The package's own file of a library that was linked in.
+    NoLongerNeeded,
+}
+
 /// What `fuse` asks of the command, which knows where files will be written.
 pub trait Planning {
     /// `hide`'s plan for a set, corrected and proven.
@@ -134,10 +142,11 @@ pub fn plan(
     } = planner.hide_for_takers(options)?;
     let fusions = parts::of_all(&hidden);
     if fusions.is_empty() {
-        return Ok(Proven {
-            plan: hidden,
-            proof,
-        });
+        let mut plan = hidden;
+        if plan.files.iter().any(imports_tagged_name) {
+            plan.notes.push(Remark::of(Note::NothingLinkedIn));
+        }
+        return Ok(Proven { plan, proof });
     }
 
     let mut plan = without_copies(&hidden, set);
@@ -157,6 +166,7 @@ pub fn plan(
     if !plan.files.iter().any(shows_tag) {
         plan.tags.clear();
     }
+    plan.notes.extend(unused_originals(&plan, &fusions));
     plan.warnings.extend(planner.warnings);
     Ok(Proven { plan, proof })
 }
@@ -167,6 +177,40 @@ pub fn sole_fusion(plan: &Plan) -> Option<IndexVec<PartId, plan::Member>> {
         return None;
     };
     Some(parts.iter().map(|part| part.member.clone()).collect())
+}
+
+fn imports_tagged_name(file: &FilePlan) -> bool {
+    let mut imports = file.member.image.imports();
+    imports.any(|symbol| !symbol.is_vague() && file.edits.tag_of(symbol.index).is_some())
+}
+
+/// A wheel would ship its libLLVM twice, unless its packager is told.
+fn unused_originals(plan: &Plan, fusions: &[(FileId, Parts)]) -> Vec<Remark> {
+    let mut linked_in = HashSet::default();
+    for (_, parts) in fusions {
+        linked_in.extend(
+            parts.raw[1..]
+                .iter()
+                .map(|part| part.member.image.file.inode()),
+        );
+    }
+    let mut originals = Vec::new();
+    let mut needed: HashSet<&[u8]> = HashSet::default();
+    for file in &plan.files {
+        if !linked_in.contains(&file.member.image.file.inode()) {
+            needed.extend(file.edits.linkage.libraries().map(Vec::as_slice));
+        } else if file.member.setting != Setting::Loose {
+            originals.push(&file.member);
+        }
+    }
+    if originals
+        .iter()
+        .any(|member| needed.contains(member.image.name()))
+    {
+        return Vec::new();
+    }
+    let note = |member: &plan::Member| Remark::about(&member.label, Note::NoLongerNeeded);
+    originals.into_iter().map(note).collect()
 }
 
 /// A separation goes on naming the members that it parts.

@@ -141,14 +141,12 @@ impl Planner<'_> {
         let forced;
         let plan = match &outcome {
             Ok(proven) => &proven.plan,
-            Err(_) => {
-                forced = self.planning.run(
-                    &Request {
-                        force: true,
-                        ..request.clone()
-                    },
-                    &set,
-                )?;
+            Err(refusal) => {
+                let request = Request {
+                    force: true,
+                    ..request.clone()
+                };
+                forced = self.planning.run(&request, &set).or(Err(refusal.clone()))?;
                 &forced.plan
             }
         };

@@ -53,7 +53,10 @@ pub struct Forcible<P>(pub P);
 /// Where a selected import comes from, if not from a member.
 #[derive(Debug)]
 pub enum Source {
-    Outside(PathBuf),
+    Outside {
+        label: PathBuf,
+        soname: Text,
+    },
     /// Perhaps from one of these libraries, which are not found.
     Missing(Vec<Text>),
     Nobody,

@@ -91,6 +91,14 @@ impl Set {
         bystanders.filter(|member| member.setting != Setting::Loose)
     }
 
+    /// What to call a file that is no member. An archive's library is read from a temporary file,
+    /// whose path means nothing.
+    pub fn label_of<'a>(&'a self, path: &'a Path, image: &Image) -> &'a Path {
+        let mut bystanders = self.bystanders.iter();
+        let known = bystanders.find(|other| other.image.file.inode() == image.file.inode());
+        known.map_or(path, |other| &other.label)
+    }
+
     /// The path at which a member was found.
     pub fn main_entrance(&self, file: FileId) -> Entrance {
         let member = &self.members[file];

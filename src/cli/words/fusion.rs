@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::error::{Explanation, Problem};
-use crate::fusion::{Refusal, Warning};
+use crate::fusion::{Note, Refusal, Warning};
 use crate::name::readable;
 use crate::rewrite::fuse::Obstacle;
 use crate::text::{count, list, quote, show};
@@ -107,6 +107,15 @@ impl fmt::Display for Warning {
                 readable(variable)
             ),
         }
+    }
+}
+
+impl fmt::Display for Note {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::NothingLinkedIn => "nothing is linked in; to link a library into its user, name it with --private NAME",
+            Self::NoLongerNeeded => "it stays in the package, but no file there needs it any more; you can remove it if nothing else does",
+        })
     }
 }
 

@@ -120,11 +120,12 @@ fn imports_from_outside(number: usize, example: &Text, source: &Source) -> Expla
         count(number, "selected symbol")
     );
     match source {
-        Source::Outside(path) => Explanation::new(
-            format!("{what} from {}, which is outside the set", show(path)),
+        Source::Outside { label, soname } => Explanation::new(
+            format!("{what} from {}, which is outside the set", show(label)),
             format!(
-                "name {} as an input too, or spare them with --keep",
-                quote_path(path)
+                "name {} as an input too, take a copy of it with --private {}, or spare them with --keep",
+                quote_path(label),
+                quote(soname)
             ),
         ),
         Source::Missing(libraries) => Explanation::new(
@@ -236,7 +237,7 @@ impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Named { user } => {
-                write!(f, "private copy: {user} needs it, and it is to be private")
+                write!(f, "private copy: {user} needs it, and --private names it")
             }
             Self::Provides { user, origin } => {
                 write!(f, "private copy: {user} takes {origin} from it")

@@ -74,7 +74,11 @@ fn problem_with(draft: &Draft, file: FileId, imports: &[Place]) -> Option<Proble
     let missing = draft.missing(file);
     let source = match provider {
         Provider::Outside(home) => {
-            Source::Outside(draft.survey.process(home).objects[home.object].path.clone())
+            let object = &draft.survey.process(home).objects[home.object];
+            Source::Outside {
+                label: draft.set.label_of(&object.path, &object.image).to_owned(),
+                soname: show(object.image.name()),
+            }
         }
         _ if missing.is_empty() => Source::Nobody,
         _ => Source::Missing(missing.into_iter().map(show).collect()),

@@ -12,6 +12,7 @@ use crate::error::{Error, Result};
 use crate::loader::ObjectId;
 use crate::name::Glob;
 use crate::origin::OriginId;
+use crate::paths;
 use crate::plan::distributions::{Distributions, Owner};
 use crate::plan::draft::{Draft, Provider};
 use crate::plan::remarks::{Problem, Reason, Warning};
@@ -240,14 +241,14 @@ impl Gathering<'_, '_> {
             None => {
                 let symbols = object.image.validate_symbols();
                 symbols.map_err(|why| why.about(&object.path))?;
-                // An archive's library is read from a temporary file, whose path means nothing.
-                let mut bystanders = self.draft.set.bystanders.iter();
-                let original =
-                    bystanders.find(|other| other.image.file.inode() == object.image.file.inode());
                 let mut copy = FilePlan::unchanged(Member {
                     image: Arc::clone(&object.image),
                     path: object.path.clone(),
-                    label: original.map_or(&object.path, |other| &other.label).clone(),
+                    label: self
+                        .draft
+                        .set
+                        .label_of(&object.path, &object.image)
+                        .to_owned(),
                     folders: host.folders[..1].to_vec(),
                     setting: host.setting,
                     distribution: host.distribution,
@@ -307,8 +308,9 @@ pub(super) fn guard_common_sonames(
     let mut common: Vec<FileId> = providers_of_selected(draft, namesakes, choices);
     let in_several = libraries_of_several_distributions(draft);
     common.retain(|&file| {
-        let has_namesake =
-            in_several.contains(&draft.plan.library(file)) || has_common_soname(draft, file);
+        let has_namesake = in_several.contains(&draft.plan.library(file))
+            || is_vendored(&draft.file(file).member)
+            || has_common_soname(draft, file);
         !draft.file(file).private && has_namesake
     });
     for file in common {
@@ -362,6 +364,12 @@ fn libraries_of_several_distributions(draft: &Draft) -> HashSet<FileId> {
         }
     }
     libraries
+}
+
+/// auditwheel copies a library to `NAME.libs/`, and names it by a hash of its bytes. So two wheels
+/// that were built in one container bring the same `libgfortran-040039e1.so.5`.
+fn is_vendored(member: &Member) -> bool {
+    member.distribution.is_some() && file_name(paths::folder(&member.path)).ends_with(b".libs")
 }
 
 fn has_common_soname(draft: &Draft, file: FileId) -> bool {

@@ -203,9 +203,11 @@ fn summary(report: &DiffReport) -> String {
         return format!("no difference in {}", count(report.unchanged, "file"));
     }
     let mut summary = format!("differences in {}", count(report.files.len(), "ELF file"));
-    if report.others.len() + report.unchanged > 0 {
-        let others = count(report.others.len(), "other file");
-        summary += &format!(" and {others}, and none in {} more", report.unchanged);
+    if !report.others.is_empty() {
+        summary += &format!(" and {}", count(report.others.len(), "other file"));
+    }
+    if report.unchanged > 0 {
+        summary += &format!(", and none in {} more", report.unchanged);
     }
     let compared: Vec<bool> = report.files.iter().filter_map(has_same_content).collect();
     match compared.iter().filter(|&&is_same| !is_same).count() {

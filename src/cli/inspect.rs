@@ -11,7 +11,7 @@ use super::console::{BOLD, Console, GREEN, YELLOW, table};
 use super::report::search_path;
 use crate::command::{InspectJob, InspectReport, Inspection, OriginRow, SymbolRow};
 use crate::error::Result;
-use crate::text::{Text, count, list, show};
+use crate::text::{Text, count, list, quote, show};
 
 /// How many inferred origins of a file are shown. The JSON has all.
 const MOST_INFERRED: usize = 8;
@@ -60,6 +60,12 @@ fn render(report: &InspectReport) -> Vec<String> {
              whether the two clash"
                 .into(),
         );
+        if let Some(row) = report.files.iter().flat_map(|file| &file.inferred).next() {
+            next.insert(format!(
+                "to isolate an inferred origin, give it to `hide` as in --prefix {}",
+                quote(&row.prefix)
+            ));
+        }
     }
     lines.extend(
         next.iter()
@@ -96,8 +102,8 @@ fn render_file(file: &Inspection) -> Vec<String> {
 
 fn fact_rows(file: &Inspection) -> Vec<Vec<String>> {
     let needs = file.version_needs.iter().map(|need| match &need.nodes[..] {
-        [only] => format!("{only} of {}", need.file),
-        nodes => format!("{} of {}", nodes.len(), need.file),
+        [only] => format!("{only} from {}", need.file),
+        nodes => format!("{} from {}", count(nodes.len(), "version"), need.file),
     });
     let mut rows = Vec::new();
     for (name, value) in [

@@ -29,7 +29,10 @@ impl error::Problem for Problem {
             }
             Self::NoSuchOrigin { name, known } => Explanation::new(
                 format!("there is no origin '{name}'"),
-                format!("name one of {}, or add it with --origins FILE", list(known)),
+                format!(
+                    "name one of {}, add it with --origins FILE, or use its namespace or C prefix, such as foo:: or foo_, which `hide` takes as --prefix",
+                    list(known)
+                ),
             ),
         }
     }

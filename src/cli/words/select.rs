@@ -40,7 +40,7 @@ impl error::Problem for Nothing {
         };
         Explanation::new(
             format!("nothing is selected{keep}; {present}"),
-            "select with --origin NAME, or see every symbol with `elfisolate inspect --list`",
+            "select with --origin NAME or --prefix NAMESPACE::, or see every symbol with `elfisolate inspect --list`",
         )
     }
 }

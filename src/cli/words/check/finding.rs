@@ -138,7 +138,8 @@ fn capture(finding: &Finding, route: Route) -> Wording {
     let library = name_of(&finding.library);
     let other = finding.other.as_deref().map(name_of).unwrap_or_default();
     let symbols = count(finding.symbols.len(), "symbol");
-    let mut summary = format!("{other} captures {symbols} of {library}");
+    let article = if other == library { "another " } else { "" };
+    let mut summary = format!("{article}{other} captures {symbols} of {library}");
     if finding.data > 0 {
         let variables = count(finding.data, "variable");
         summary += &format!("; {variables} would be constructed and destroyed twice, or shared");

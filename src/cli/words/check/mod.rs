@@ -24,9 +24,10 @@ const CHECK_FILES: &str =
 impl error::Problem for Problem {
     fn explain(&self) -> Explanation {
         match self {
-            Self::CannotRun(io::ErrorKind::NotFound) => {
-                Explanation::new("cannot run it: the program is not found", TYPE_COMMAND)
-            }
+            Self::CannotRun(io::ErrorKind::NotFound) => Explanation::new(
+                "cannot run it: the program is not found",
+                format!("check its name, and {TYPE_COMMAND}"),
+            ),
             Self::CannotRun(kind) => Explanation::new(
                 format!("cannot run it: {}", io::Error::from(*kind)),
                 TYPE_COMMAND,

@@ -71,17 +71,17 @@ impl Maker<'_, '_> {
     ) -> Result<Made> {
         let member = &file.member;
         let layout = Layout::new(fusion, &file.edits)?;
-        let contents = layout.contents()?;
-        let mut made = Made {
-            len: contents.len,
-            path: None,
-            cross_check: None,
-        };
         let Some(output) = self.output else {
-            return Ok(made);
+            return Ok(Made {
+                len: layout.contents(&|_, _| Ok(()))?.len,
+                path: None,
+                cross_check: None,
+            });
         };
         let failed = |error: io::Error| Error::io(&member.label, WRITING, &error);
-        self.progress.begin("fusing", made.len);
+        let parts = fusion.parts.iter();
+        let size = parts.map(|part| part.image.bytes().len() as u64).sum();
+        self.progress.begin("fusing", size);
         let started = self.head_start.lock().take();
         let assembly = match started.and_then(|thread| thread.join().ok()?) {
             Some(started) if started.fits(fusion, &layout) => started.assembly,
@@ -93,23 +93,28 @@ impl Maker<'_, '_> {
                 assembly
             }
         };
+        let sink = |offset: u64, bytes: &[u8]| assembly.write(offset, bytes).map_err(failed);
+        let contents = layout.contents(&sink)?;
+        let len = contents.len;
         let writing = Writing {
             places: &layout.places,
             copied: &layout.transfers,
-            touched: &contents.touched(),
+            touched: &assembly.finish(contents).map_err(failed)?,
         };
-        assembly.finish(contents).map_err(failed)?;
-        self.progress.advance(made.len);
+        self.progress.advance(size);
 
         let written = Mapped::open(&assembly.path).map_err(failed)?;
         let verdict = verify_fused(fusion, &file.edits, &writing, written);
-        made.cross_check = Some(verdict.map_err(|fault| Error::about(&member.label, fault))?);
+        let cross_check = verdict.map_err(|fault| Error::about(&member.label, fault))?;
         if member.setting != Setting::Archive {
             let source = &member.image.file;
             output::copy_metadata(&assembly.file, &source.path, &source.metadata, false)
                 .map_err(failed)?;
         }
-        made.path = Some(assembly.path);
-        Ok(made)
+        Ok(Made {
+            len,
+            path: Some(assembly.path),
+            cross_check: Some(cross_check),
+        })
     }
 }

@@ -2,11 +2,13 @@
 
 use std::fs::File;
 use std::io;
+use std::ops::Range;
 use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use oxc_index::IndexVec;
+use parking_lot::Mutex;
 use rustix::fs::FallocateFlags;
 
 use super::copy::copy_range;
@@ -20,6 +22,7 @@ pub struct Assembly {
     sources: IndexVec<PartId, File>,
     pub file: File,
     pub path: PathBuf,
+    touched: Mutex<Vec<Range<u64>>>,
 }
 
 impl Assembly {
@@ -41,6 +44,7 @@ impl Assembly {
             sources,
             file,
             path,
+            touched: Mutex::default(),
         })
     }
 
@@ -60,12 +64,21 @@ impl Assembly {
     }
 
     /// Call it once the parts are copied: a few of the writes change words of theirs.
-    pub fn finish(&self, contents: Contents) -> io::Result<()> {
+    pub fn write(&self, offset: u64, bytes: &[u8]) -> io::Result<()> {
+        let range = offset..offset + bytes.len() as u64;
+        self.touched.lock().push(range);
+        self.file.write_all_at(bytes, offset)
+    }
+
+    /// Returns the ranges that were written after the parts, for the verifier.
+    pub fn finish(&self, contents: Contents) -> io::Result<Vec<Range<u64>>> {
         self.file.set_len(contents.len)?;
         self.copy(&contents.transfers)?;
         for (offset, bytes) in contents.writes {
-            self.file.write_all_at(&bytes, offset)?;
+            self.write(offset, &bytes)?;
         }
-        Ok(())
+        let mut touched = self.touched.lock().clone();
+        touched.extend(contents.transfers.iter().map(Transfer::target));
+        Ok(touched)
     }
 }

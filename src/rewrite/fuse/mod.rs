@@ -23,11 +23,10 @@ mod outline;
 mod relocations;
 mod sections;
 mod space;
+mod stream;
 mod symbols;
 mod symtab;
 mod unwind;
-
-use std::ops::Range;
 
 use object::elf::{self, RelocationType};
 use object::write::elf::ProgramHeader;
@@ -43,6 +42,8 @@ pub use frame::{Input, likely_transfers};
 use outline::Outline;
 use sections::Sections;
 use space::Space;
+pub use stream::Sink;
+use stream::Stream;
 use symbols::Symbols;
 
 /// What in a part keeps it from being linked in.
@@ -64,23 +65,13 @@ fn refuse(part: &Part, obstacle: Obstacle) -> Error {
     Error::refused(&part.label, obstacle)
 }
 
-/// What the fused file holds besides the parts' segments. Apply the fields in their order.
+/// What the fused file holds besides the parts' segments and the large tables. Apply the fields in
+/// their order.
 #[derive(Default)]
 pub struct Contents {
     pub len: u64,
     pub transfers: Vec<Transfer>,
     pub writes: Vec<(u64, Vec<u8>)>,
-}
-
-impl Contents {
-    /// Every range of the file that is written after the parts are copied.
-    pub fn touched(&self) -> Vec<Range<u64>> {
-        let mut ranges: Vec<_> = self.transfers.iter().map(Transfer::target).collect();
-        for (offset, bytes) in &self.writes {
-            ranges.push(*offset..offset + bytes.len() as u64);
-        }
-        ranges
-    }
 }
 
 /// Where everything but the last segment lies.
@@ -155,16 +146,21 @@ impl<'a> Layout<'a> {
         })
     }
 
-    /// Makes the tables. Their sizes decide the rest of the file.
-    pub fn contents(&self) -> Result<Contents> {
+    /// Makes the tables. Those of the last segment go to `sink`, and their sizes decide the rest of
+    /// the file.
+    pub fn contents(&self, sink: Sink) -> Result<Contents> {
         let fusion = self.fusion;
         let mut space = self.space.clone();
         space.begin(elf::PF_R, 8);
         let unwind = unwind::Tables::place(&self.outlines, &mut space);
-        let (unwind_writes, relocations) =
-            rayon::join(|| unwind.encode(self), || relocations::translate(self));
+        let stream = Stream::new(sink, space.take(0, 8).offset);
+        let (encoded, relocations) = rayon::join(
+            || unwind.encode(self, sink),
+            || relocations::translate(self, stream),
+        );
         let relocations = relocations?;
-        let table = space.take(relocations.bytes.len() as u64, 8);
+        encoded?;
+        let table = space.take(relocations.size, 8);
 
         let mut sections = Sections::new(self, &unwind, table)?;
         let mut contents = Contents {
@@ -185,8 +181,6 @@ impl<'a> Layout<'a> {
         writes.push((self.guard().offset, guard::encode(fusion, &self.places)));
         writes.push((self.data.dynamic.offset, dynamic));
         writes.extend(self.data.tls_template(fusion, &self.places));
-        writes.extend(unwind_writes?);
-        writes.push((table.offset, relocations.bytes));
         // After the template, in which some may lie.
         writes.extend(relocations.constants);
 

@@ -13,13 +13,15 @@ use foldhash::HashSet;
 use object::elf;
 use object::write::elf::Rel;
 
+use super::stream::Stream;
 use super::{Layout, Obstacle, data, refuse};
 use crate::edit::{GlobalId, Part, PartId, PartSymbol, Target};
 use crate::elf::{Action, RelocationTable, SymbolId, Use, without};
 use crate::error::Result;
 
 pub(super) struct Relocations {
-    pub bytes: Vec<u8>,
+    /// The size of the table.
+    pub size: u64,
     /// How many at the start are RELATIVE.
     pub relative: u64,
     /// Words whose value is known now, with their offsets in the file.
@@ -37,7 +39,9 @@ enum Value {
 
 struct Table<'a> {
     layout: &'a Layout<'a>,
-    done: Relocations,
+    stream: Stream<'a>,
+    relative: u64,
+    constants: Vec<(u64, Vec<u8>)>,
     /// Those that are not RELATIVE.
     others: Vec<Rel>,
     /// Those that may call a resolver of this file.
@@ -54,18 +58,13 @@ struct Source<'a> {
     slots: HashSet<u64>,
 }
 
-pub(super) fn translate(layout: &Layout) -> Result<Relocations> {
+pub(super) fn translate<'a>(layout: &'a Layout, stream: Stream<'a>) -> Result<Relocations> {
     let fusion = layout.fusion;
-    let tables = fusion.parts.iter().flat_map(|part| &part.image.relocations);
-    let size: u64 = tables.map(|table| table.extent.size).sum();
-    let bytes = Vec::with_capacity((size + size / 8) as usize);
     let mut table = Table {
         layout,
-        done: Relocations {
-            bytes,
-            relative: 0,
-            constants: Vec::new(),
-        },
+        stream,
+        relative: 0,
+        constants: Vec::new(),
         others: Vec::new(),
         indirect: Vec::new(),
     };
@@ -77,7 +76,7 @@ pub(super) fn translate(layout: &Layout) -> Result<Relocations> {
     for &id in &fusion.start_order {
         table.add_part(id)?;
     }
-    Ok(table.finish())
+    table.finish()
 }
 
 impl Table<'_> {
@@ -146,15 +145,12 @@ impl Table<'_> {
                     .unwrap_or_default();
             }
             if relocation.r_type == relative && current.contains(&at) {
-                let words = [
-                    at + shift,
-                    relative.0.into(),
-                    shift.wrapping_add_signed(relocation.r_addend),
-                ];
-                self.done
-                    .bytes
-                    .extend_from_slice(words.map(u64::to_le_bytes).as_flattened());
-                self.done.relative += 1;
+                self.add_relative(&Rel {
+                    r_offset: at + shift,
+                    r_sym: 0,
+                    r_type: relative,
+                    r_addend: relocation.r_addend.wrapping_add_unsigned(shift),
+                });
             } else {
                 self.add_relocation(source, &relocation)?;
             }
@@ -191,6 +187,12 @@ impl Table<'_> {
         Ok(())
     }
 
+    #[inline]
+    fn add_relative(&mut self, relocation: &Rel) {
+        self.stream.push(encode(relocation).as_flattened());
+        self.relative += 1;
+    }
+
     fn add_address(&mut self, at: u64, address: u64) {
         self.add(at, Value::Local(Action::Relative, address as i64));
     }
@@ -208,14 +210,7 @@ impl Table<'_> {
                     r_addend,
                 };
                 match action {
-                    Action::Relative => {
-                        fusion.user().image.encoder.relocation(
-                            &mut self.done.bytes,
-                            true,
-                            &relocation,
-                        );
-                        self.done.relative += 1;
-                    }
+                    Action::Relative => self.add_relative(&relocation),
                     Action::Indirect => self.indirect.push(relocation),
                     _ => self.others.push(relocation),
                 }
@@ -239,23 +234,31 @@ impl Table<'_> {
             }
             Value::Constant(word) => {
                 if let Some(offset) = self.layout.space.offset_of(r_offset) {
-                    self.done
-                        .constants
-                        .push((offset, word.to_le_bytes().to_vec()));
+                    self.constants.push((offset, word.to_le_bytes().to_vec()));
                 }
             }
         }
     }
 
-    fn finish(mut self) -> Relocations {
+    fn finish(mut self) -> Result<Relocations> {
         // The loader remembers its last lookup.
         self.others.sort_by_key(|relocation| relocation.r_sym);
-        let encoder = self.layout.fusion.user().image.encoder;
         for relocation in self.others.iter().chain(&self.indirect) {
-            encoder.relocation(&mut self.done.bytes, true, relocation);
+            self.stream.push(encode(relocation).as_flattened());
         }
-        self.done
+        Ok(Relocations {
+            size: self.stream.finish()?,
+            relative: self.relative,
+            constants: self.constants,
+        })
     }
+}
+
+/// Both machines that can be fused are 64-bit and little-endian.
+#[inline]
+fn encode(relocation: &Rel) -> [[u8; 8]; 3] {
+    let info = u64::from(relocation.r_sym) << 32 | u64::from(relocation.r_type.0);
+    [relocation.r_offset, info, relocation.r_addend as u64].map(u64::to_le_bytes)
 }
 
 #[inline]

@@ -7,6 +7,7 @@ use oxc_index::IndexVec;
 
 use super::outline::Outline;
 use super::space::Space;
+use super::stream::{Sink, Stream};
 use super::{Layout, Obstacle, refuse};
 use crate::edit::{Part, PartId};
 use crate::elf::{Extent, INDEX_HEADER, Unwind, frame_pointers};
@@ -37,12 +38,12 @@ impl Tables {
     }
 
     /// The parts lie in the order of their addresses, so the joined index is sorted too.
-    pub fn encode(&self, layout: &Layout) -> Result<Vec<(u64, Vec<u8>)>> {
-        let mut header = Vec::with_capacity(self.header.size as usize);
-        header.extend(INDEX_HEADER);
-        header.extend(((self.frames.address - (self.header.address + 4)) as u32).to_le_bytes());
-        header.extend((((self.header.size - 12) / 8) as u32).to_le_bytes());
-        let mut writes = Vec::new();
+    pub fn encode(&self, layout: &Layout, sink: Sink) -> Result<()> {
+        let mut header = Stream::new(sink, self.header.offset);
+        let mut frames = Stream::new(sink, self.frames.offset);
+        header.push(&INDEX_HEADER);
+        header.push(&((self.frames.address - (self.header.address + 4)) as u32).to_le_bytes());
+        header.push(&(((self.header.size - 12) / 8) as u32).to_le_bytes());
         let mut within = 0;
         for (id, part) in layout.fusion.parts.iter_enumerated() {
             let Some(unwind) = &layout.outlines[id].unwind else {
@@ -54,41 +55,38 @@ impl Tables {
                 let record = address + (entry.record - unwind.frames.address);
                 for target in [entry.function.wrapping_add(shift), record] {
                     let distance = i32::try_from(target.wrapping_sub(self.header.address) as i64);
-                    header.extend(
-                        distance
-                            .map_err(|_| refuse(part, Obstacle::TooLarge))?
-                            .to_le_bytes(),
-                    );
+                    let distance = distance.map_err(|_| refuse(part, Obstacle::TooLarge))?;
+                    header.push(&distance.to_le_bytes());
                 }
             }
             let moved_by = address - (unwind.frames.address + shift);
-            writes.push((
-                self.frames.offset + within,
-                moved_frames(part, unwind, moved_by)?,
-            ));
+            move_frames(part, unwind, moved_by, &mut frames)?;
             within += unwind.frames.size;
         }
-        writes.push((self.header.offset, header));
-        Ok(writes)
+        header.finish()?;
+        frames.finish()?;
+        Ok(())
     }
 }
 
-/// A part's records, for a place that is `moved_by` further from its code.
-fn moved_frames(part: &Part, unwind: &Unwind, moved_by: u64) -> Result<Vec<u8>> {
+/// Adds a part's records, for a place that is `moved_by` further from its code.
+fn move_frames(part: &Part, unwind: &Unwind, moved_by: u64, new: &mut Stream) -> Result<()> {
     let old = part.image.read(unwind.frames);
-    let mut new = old.to_vec();
+    let mut copied = 0;
     let mut fits = true;
     let walked = frame_pointers(old, |pointer| {
         if pointer.distance != 0 {
             let distance = pointer.distance.wrapping_sub_unsigned(moved_by);
             fits &= pointer.width == 8 || i32::try_from(distance).is_ok();
-            new[pointer.at..][..pointer.width]
-                .copy_from_slice(&distance.to_le_bytes()[..pointer.width]);
+            new.push(&old[copied..pointer.at]);
+            new.push(&distance.to_le_bytes()[..pointer.width]);
+            copied = pointer.at + pointer.width;
         }
     });
     walked.map_err(|why| why.about(&part.label))?;
     if !fits {
         return Err(refuse(part, Obstacle::TooLarge));
     }
-    Ok(new)
+    new.push(&old[copied..]);
+    Ok(())
 }

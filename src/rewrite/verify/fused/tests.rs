@@ -105,7 +105,11 @@ fn damage_to_any_piece_is_caught() {
     )
     .unwrap();
     assembly.copy(&layout.transfers).unwrap();
-    assembly.finish(layout.contents().unwrap()).unwrap();
+    let sink = |offset: u64, bytes: &[u8]| {
+        assembly.write(offset, bytes).unwrap();
+        Ok(())
+    };
+    assembly.finish(layout.contents(&sink).unwrap()).unwrap();
     let writing = Writing {
         places: &layout.places,
         copied: &layout.transfers,

@@ -80,8 +80,8 @@ pub enum Warning {
     Rebound(Vec<Vec<u8>>),
     /// Functions that no dependency defines.
     BoundAtLoad(Vec<Vec<u8>>),
-    /// The file is left as it is, and has a variable that `fused` now keeps to itself.
-    KeepsItsOwn { variable: Vec<u8>, fused: Text },
+    /// The file is left as it is, and defines a name that `fused` now keeps to itself.
+    KeepsItsOwn { name: Vec<u8>, fused: Text },
 }
 
 #[derive(Debug)]
@@ -153,7 +153,7 @@ pub fn plan(
     let shared = names_of_others(&hidden, &fusions);
     for (user, parts) in &fusions {
         plan.files[*user] = planner.fuse(parts, &hidden, &shared)?;
-        planner.warn_of_shared_variables(parts, &hidden);
+        planner.warn_of_ended_sharing(parts, &hidden);
     }
     for (id, file) in plan.files.iter_mut_enumerated() {
         let mut parts = fusions.iter().flat_map(|(_, parts)| &parts.raw[1..]);

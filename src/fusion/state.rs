@@ -5,15 +5,18 @@
 //! any call between two users of the library is taken to pass its state, and is refused. Two users
 //! that one program merely loads together are named in a warning.
 
-use foldhash::HashSet;
+use std::cell::LazyCell;
+
+use foldhash::{HashMap, HashSet};
 
 use super::parts::{self, Parts};
 use super::{Planner, Refusal, Warning};
 use crate::edit::{Fate, PartId};
-use crate::elf::{Inode, Key, Symbol};
+use crate::elf::{Inode, Key, Symbol, Use};
 use crate::error::Result;
 use crate::loader::{ObjectId, Process};
 use crate::plan::{FilePlan, Plan};
+use crate::prove::Sharing;
 use crate::remark::Remark;
 use crate::text::{Text, show};
 
@@ -83,11 +86,20 @@ impl Planner<'_> {
         Ok(())
     }
 
-    /// A program that is left as it is may open the fused file, and shared a header's inline
-    /// variable with a part then. A file that needs the part itself goes on sharing with that.
-    pub(super) fn warn_of_shared_variables(&mut self, parts: &Parts, hidden: &Plan) {
+    /// A program that is left as it is may open the fused file. It shared a header's inline variable
+    /// with a part then, or its `on_error` took the place of the part's. A file that needs the part
+    /// itself goes on sharing with that.
+    pub(super) fn warn_of_ended_sharing(&mut self, parts: &Parts, hidden: &Plan) {
         let is_of_a_part =
             |name: &Vec<u8>| parts.iter().any(|part| part.member.image.name() == name);
+        let lookups = LazyCell::new(|| ended_lookups(parts));
+        let is_ended = |theirs: &Symbol| {
+            if theirs.is_data() {
+                return parts.iter().any(|part| loses(part, theirs.name));
+            }
+            let mut lookups = lookups.get(theirs.name).into_iter().flatten();
+            lookups.any(|(ours, usage)| Sharing::of_function(ours, *usage, theirs) != Sharing::Code)
+        };
         for file in hidden.files.iter().filter(|file| file.is_unchanged()) {
             let image = &file.member.image;
             if image.linkage.needed.iter().any(is_of_a_part)
@@ -97,12 +109,9 @@ impl Planner<'_> {
             {
                 continue;
             }
-            let mut variables = image.exports().filter(|symbol| symbol.is_data());
-            if let Some(variable) =
-                variables.find(|symbol| parts.iter().any(|part| loses(part, symbol.name)))
-            {
+            if let Some(symbol) = image.exports().find(is_ended) {
                 let warning = Warning::KeepsItsOwn {
-                    variable: variable.name.to_vec(),
+                    name: symbol.name.to_vec(),
                     fused: show(&parts[PartId::USER].member.label),
                 };
                 self.warnings
@@ -115,6 +124,22 @@ impl Planner<'_> {
         let object = &process.objects[id];
         show(self.label_of(&object.image).unwrap_or(&object.path))
     }
+}
+
+/// By name, the parts' references that no file outside can answer any more.
+fn ended_lookups<'a>(parts: &Parts<'a>) -> HashMap<&'a [u8], Vec<(Symbol<'a>, Use)>> {
+    let mut lookups: HashMap<_, Vec<_>> = HashMap::default();
+    for part in parts {
+        let image = &part.member.image;
+        for reference in image.references() {
+            if part.edits.symbol(reference.symbol).fate != Fate::Keep {
+                let symbol = image.symbol(reference.symbol);
+                let uses = lookups.entry(symbol.name).or_default();
+                uses.push((symbol, reference.usage));
+            }
+        }
+    }
+    lookups
 }
 
 fn loses(part: &FilePlan, name: &[u8]) -> bool {

@@ -12,7 +12,6 @@ use crate::edit::{Fate, FileId, SymbolEdit};
 use crate::elf::{Image, Inode, Symbol, Use};
 use crate::loader::{ObjectId, View};
 use crate::name;
-use crate::origin::has_vague_linkage;
 use crate::plan::{Member, Namesakes, Place, Uses};
 use crate::text::{file_name, path_of};
 
@@ -158,13 +157,7 @@ impl<'c, 'a> Cast<'c, 'a> {
                 Sharing::Code
             });
         }
-        let is_inline =
-            ours.name.starts_with(b"_Z") && has_vague_linkage(&ours) && has_vague_linkage(&theirs);
-        Some(match usage {
-            _ if !is_inline => Sharing::Override,
-            Use::Address => Sharing::State,
-            _ => Sharing::Code,
-        })
+        Some(Sharing::of_function(&ours, usage, &theirs))
     }
 }
 

@@ -2,6 +2,8 @@
 
 use indexmap::{IndexMap, IndexSet};
 
+use crate::elf::{Symbol, Use};
+use crate::origin::has_vague_linkage;
 use crate::text::Text;
 
 #[derive(Debug, Clone)]
@@ -131,6 +133,17 @@ pub enum Sharing {
 }
 
 impl Sharing {
+    /// What it means that a use of `ours` gets another file's function, `theirs`.
+    pub fn of_function(ours: &Symbol, usage: Use, theirs: &Symbol) -> Self {
+        let is_inline =
+            ours.name.starts_with(b"_Z") && has_vague_linkage(ours) && has_vague_linkage(theirs);
+        match usage {
+            _ if !is_inline => Self::Override,
+            Use::Address => Self::State,
+            _ => Self::Code,
+        }
+    }
+
     pub(super) fn weight(self) -> Weight {
         if self == Self::Code {
             Weight::Note

@@ -101,10 +101,10 @@ impl fmt::Display for Warning {
                 count(names.len(), "function"),
                 readable(&names[0])
             ),
-            Self::KeepsItsOwn { variable, fused } => write!(
+            Self::KeepsItsOwn { name, fused } => write!(
                 f,
                 "it is left as it is, and no longer shares {} with {fused}; if they must go on sharing it, use `elfisolate hide`",
-                readable(variable)
+                readable(name)
             ),
         }
     }

@@ -368,9 +368,17 @@ impl Room {
             };
             for index in (0..image.sections.len()).filter(|&index| block.owns_section(image, index))
             {
+                // Its bytes decide: a note's header may state an address where the note never was.
+                let section = &image.sections[index];
+                let within = section.sh_offset.wrapping_sub(old.offset);
+                let address = if section.sh_flags.contains(elf::SHF_ALLOC) {
+                    new.address.wrapping_add(within)
+                } else {
+                    section.sh_addr
+                };
                 moved.push(MovedSection {
                     index,
-                    by_address: new.address.wrapping_sub(old.address),
+                    by_address: address.wrapping_sub(section.sh_addr),
                     by_offset: new.offset.wrapping_sub(old.offset),
                 });
             }

@@ -143,19 +143,23 @@ impl Image {
         start..start + self.sections.len() as u64 * self.encoder.section_header_size()
     }
 
-    /// Every part of the file that reading it as an image can touch: all but code, data and debug information.
-    pub fn described_ranges(&self) -> impl Iterator<Item = Range<u64>> {
+    /// The headers and the tables that an edit may rewrite.
+    pub fn table_ranges(&self) -> impl Iterator<Item = Range<u64>> {
         let headers = [
             0..self.encoder.file_header_size(),
             self.program_headers_range(),
             self.section_headers_range(),
         ];
-
         let tables = self.tables.iter().flatten().map(|table| table.range());
         let relocations = self
             .relocations
             .iter()
             .map(|table| self.symbolic_part(table).range());
+        headers.into_iter().chain(tables).chain(relocations)
+    }
+
+    /// Every part of the file that reading it as an image can touch: all but code, data and debug information.
+    pub fn described_ranges(&self) -> impl Iterator<Item = Range<u64>> {
         let is_read = |segment: &&ProgramHeader| {
             matches!(
                 segment.p_type,
@@ -166,10 +170,7 @@ impl Image {
             .sections
             .get(self.header_layout.shstrtab_index as usize)
             .map(Self::section_range);
-        headers
-            .into_iter()
-            .chain(tables)
-            .chain(relocations)
+        self.table_ranges()
             .chain(
                 self.segments
                     .iter()

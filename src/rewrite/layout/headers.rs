@@ -10,7 +10,7 @@ use super::movable::Part;
 use super::pinned::names_section;
 use super::room::{NewSegment, Room, shift_of};
 use crate::edit::{Attributes, Edits};
-use crate::elf::{Feature, Headers, Image, Table, Unreadable};
+use crate::elf::{Damage, Feature, Headers, Image, Table, Unreadable};
 
 /// e_ident's padding and e_version are not ours to reset: AppImages keep a magic number there.
 const UNTOUCHED: usize = 24;
@@ -224,11 +224,12 @@ impl Sections {
         image: &Image,
         table: Table,
         symbols: usize,
-    ) -> Result<usize, Feature> {
+    ) -> Result<usize, Unreadable> {
         let names = names_section(image).ok_or(Feature::NoSectionNames)?;
         let sh_name = (self.headers[names].sh_size as usize + self.new_names.len()) as u32;
         self.new_names.extend(table.name().bytes().chain([0]));
-        let strings = self.headers[symbols].sh_link;
+        let strings = image.section_of(Table::Strings);
+        let strings = strings.ok_or(Damage::SectionDisagrees(Table::Strings.name()))? as u32;
         let header = match table {
             Table::Verdef => image.encoder.gnu_verdef_section_header(strings, 0),
             Table::Verneed => image.encoder.gnu_verneed_section_header(strings, 0),

@@ -65,6 +65,7 @@ pub enum Damage {
     SectionDisagrees(&'static str),
     NoSectionNames,
     NoSymbolTable,
+    NoNullSymbol,
     SymbolSize,
     NameOutsideStrings,
     SymbolNameOutsideStrings(u32),

@@ -6,7 +6,8 @@ use object::elf::{self, DynamicTag};
 
 use super::problem::{Damage, Limit, past_limit};
 use super::{
-    Feature, Image, Key, Parsed, SymbolId, Table, VERSYM_HIDDEN, Version, malformed, overlap,
+    Feature, Image, Parsed, RelocationTable, SymbolId, Table, VERSYM_HIDDEN, Version, malformed,
+    overlap,
 };
 use crate::limits;
 use crate::text::show;
@@ -61,9 +62,8 @@ impl Image {
     /// ld.so and static PIEs find their tables without PT_DYNAMIC.
     pub fn relocates_itself(&self) -> bool {
         let is_loader = || {
-            [&b"_rtld_global"[..], b"_dlstart", b"__dls2b"]
-                .iter()
-                .any(|name| self.defines(&Key::new(name)))
+            self.exports()
+                .any(|symbol| matches!(symbol.name, b"_rtld_global" | b"_dlstart" | b"__dls2b"))
         };
         self.interpreter().is_none()
             && self.linkage.needed.is_empty()
@@ -83,6 +83,9 @@ impl Image {
         }
         if self.hash_kinds().next().is_none() {
             return malformed(Damage::NoHashTable);
+        }
+        if self.unnamed_symbol(SymbolId::new(0)).bind() != elf::STB_LOCAL {
+            return malformed(Damage::NoNullSymbol);
         }
         self.validate_segments()?;
         self.validate_sections()?;
@@ -118,6 +121,12 @@ impl Image {
                 });
             }
         }
+        if let [plt, main] = &self.relocations[..]
+            && overlap(&plt.extent.range(), &main.extent.range())
+            && !self.are_in_step(plt, main)
+        {
+            return malformed(Damage::PartialRelocation);
+        }
         let tables = Table::ALL.map(|table| self.section_of(table));
         for (index, section) in self.sections.iter().enumerate() {
             if tables.contains(&Some(index)) {
@@ -136,6 +145,12 @@ impl Image {
             }
         }
         Ok(())
+    }
+
+    /// Whether two tables would read the same bytes as the same entries.
+    fn are_in_step(&self, one: &RelocationTable, other: &RelocationTable) -> bool {
+        let distance = one.extent.offset.abs_diff(other.extent.offset);
+        one.is_rela == other.is_rela && distance.is_multiple_of(self.encoder.rel_size(one.is_rela))
     }
 
     fn validate_segments(&self) -> Parsed<()> {
@@ -177,16 +192,19 @@ impl Image {
                 return malformed(Damage::SectionDisagrees(table.name()));
             }
         }
-        let Some(symbols) = self.section_of(Table::Symbols) else {
-            let stale = self
-                .sections
-                .iter()
-                .any(|section| section.sh_type == elf::SHT_DYNSYM);
-            return if stale {
-                malformed(Damage::SectionDisagrees(".dynsym"))
-            } else {
-                Ok(())
+        // These are found by their type alone, so a stale header would pass for the table.
+        for table in [Table::Symbols, Table::Verdef, Table::Verneed] {
+            let mut types = self.sections.iter().map(|section| section.sh_type);
+            let is_stale = match table {
+                Table::Symbols => self.section_of(table).is_none(),
+                _ => self.table(table).is_none(),
             };
+            if is_stale && types.any(|kind| kind == table.section_type()) {
+                return malformed(Damage::SectionDisagrees(table.name()));
+            }
+        }
+        let Some(symbols) = self.section_of(Table::Symbols) else {
+            return Ok(());
         };
         if self.header_layout.shstrtab_index as usize >= self.sections.len() {
             return malformed(Damage::NoSectionNames);

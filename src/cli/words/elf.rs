@@ -114,6 +114,7 @@ impl fmt::Display for Damage {
             ),
             Self::NoSectionNames => f.write_str("e_shstrndx names no section"),
             Self::NoSymbolTable => f.write_str("it has no dynamic symbol table"),
+            Self::NoNullSymbol => f.write_str(".dynsym does not start with the null symbol"),
             Self::SymbolSize => f.write_str("DT_SYMENT is not the size of a symbol"),
             Self::NameOutsideStrings => f.write_str("a name lies outside .dynstr"),
             Self::SymbolNameOutsideStrings(index) => {

@@ -138,7 +138,10 @@ fn insert_segment(image: &Image, segments: &mut Vec<ProgramHeader>, added: &NewS
 
 fn follow_block(segment: &mut ProgramHeader, room: &Room) {
     let range = Image::segment_range(segment);
-    let Some(block) = room.blocks.iter().find(|block| block.covers(&range)) else {
+    // A stale PT_NOTE may lie within .dynstr, and is no part of it.
+    let is_table = segment.p_type == elf::PT_DYNAMIC;
+    let mut blocks = room.blocks.iter().filter(|block| block.covers(&range));
+    let Some(block) = blocks.find(|block| matches!(block.part, Part::Table(_)) == is_table) else {
         return;
     };
     let (Some(old), Some(new)) = (block.old, block.new) else {

@@ -161,7 +161,7 @@ fn has_followed(
                 && new.p_filesz == new.p_memsz
                 && output.is_loaded_at(new.p_vaddr, range)
         }
-        elf::PT_NOTE if is_stale(input, old) => is_same(old, new),
+        elf::PT_NOTE if is_stale(input, old) && is_same(old, new) => true,
         elf::PT_NOTE | elf::PT_GNU_PROPERTY | elf::PT_INTERP => {
             let is_aligned = (old.p_vaddr ^ new.p_vaddr) & (new.p_align.clamp(1, 8) - 1) == 0;
             let is_placed = is_aligned && output.is_loaded_at(new.p_vaddr, range.clone());

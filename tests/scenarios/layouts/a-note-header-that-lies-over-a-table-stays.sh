@@ -11,8 +11,12 @@ while [ "$(peek libx.so $note 4)" != 4 ]; do note=$((note + 56)); done
 symbols=$(peek libx.so $(($(section_header libx.so .dynsym) + 24)) 8)
 poke libx.so $((note + 8)) 8 "$symbols"
 poke libx.so $((note + 16)) 8 "$symbols"
-poke libx.so $((note + 32)) 8 480
-lazy_and_eager -1 ./opener global=./librival.so local=./libx.so probe
 
-grow libx.so out.so
-works out.so
+# Within the table, and beyond its end.
+for size in 48 480; do
+    poke libx.so $((note + 32)) 8 $size
+    lazy_and_eager -1 ./opener global=./librival.so local=./libx.so probe
+    grow libx.so out.so
+    works out.so
+    same "$(readelf -lW libx.so | grep -m1 ' NOTE ')" "$(readelf -lW out.so | grep -m1 ' NOTE ')"
+done

@@ -84,7 +84,8 @@ impl Image {
         if self.hash_kinds().next().is_none() {
             return malformed(Damage::NoHashTable);
         }
-        if self.unnamed_symbol(SymbolId::new(0)).bind() != elf::STB_LOCAL {
+        let null = self.unnamed_symbol(SymbolId::new(0));
+        if null.bind() != elf::STB_LOCAL || null.is_defined() {
             return malformed(Damage::NoNullSymbol);
         }
         self.validate_segments()?;

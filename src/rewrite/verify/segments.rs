@@ -144,6 +144,7 @@ fn has_followed(
     let range = Image::segment_range(new);
     match new.p_type {
         elf::PT_DYNAMIC => new.p_filesz == new.p_memsz || is_same(old, new),
+        elf::PT_PHDR if old.p_filesz == 0 => is_same(old, new),
         elf::PT_PHDR if input.segments.len() == output.segments.len() && is_same(old, new) => true,
         elf::PT_PHDR => range == output.program_headers_range() && old.p_vaddr == new.p_vaddr,
         elf::PT_GNU_STACK => {

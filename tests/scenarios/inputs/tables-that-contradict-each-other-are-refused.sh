@@ -24,6 +24,7 @@ is_refused() {
 
 kinds libx.so 1
 is_refused $(($(offset_of .dynsym) + 4)) 1 0x10 'does not start with the null symbol'
+is_refused $(($(offset_of .dynsym) + 6)) 2 2 'does not start with the null symbol'
 
 # A header of version definitions, where there are none.
 is_refused $(($(section_header libx.so .comment) + 4)) 4 0x6ffffffd '.gnu.version_d does not agree'

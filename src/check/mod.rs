@@ -65,6 +65,7 @@ pub struct Checker<'a> {
     pub ending: Option<Ending>,
     classes: Mutex<HashMap<Inode, Arc<Classes>>>,
     held_names: named::HeldNames,
+    words_in_code: ctypes::WordsInCode,
 }
 
 impl<'a> Checker<'a> {
@@ -76,6 +77,7 @@ impl<'a> Checker<'a> {
             ending: None,
             classes: Mutex::default(),
             held_names: named::HeldNames::default(),
+            words_in_code: ctypes::WordsInCode::default(),
         }
     }
 

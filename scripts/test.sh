@@ -31,7 +31,8 @@ rustfmt --check --edition 2024 tests/fuzz/parsers.rs testdata/wheel/maturin/src/
 cargo clippy --locked --all-targets -- -D warnings
 cargo clippy --locked --lib --no-default-features -- -D warnings
 shellcheck .ci/run scripts/{clash-trials,demo.sh,fetch,fuzz,package-trials,test.sh,test-install.sh,wheel} testdata/{api/build,docs/files}.sh testdata/patchelf/*.sh
-find tests/scenarios -name "*.sh" -print0 | xargs -0 -P 2 -n 50 shellcheck
+# One at a time: shellcheck follows a sourced file only if it is in the same batch.
+find tests/scenarios -name "*.sh" -print0 | xargs -0 -P 2 -n 1 shellcheck
 ruff check --no-cache --isolated --select E4,E7,E9,F,B,I,UP scripts/{bench,fuse-chains,sweep,sweep-fuse} testdata
 for script in scripts/{bench,fuse-chains,sweep,sweep-fuse}; do mypy --strict --cache-dir target/mypy "$script"; done
 

@@ -4,6 +4,7 @@ source "$(dirname "$0")/../prelude.sh"
 source "$ROOT/tests/scenarios/fuse/_chain.sh"
 need ld.gold ld.lld ld.mold eu-elflint
 
+# shellcheck disable=SC2034 # _chain.sh reads it.
 SOURCE=link.cpp
 for linker in bfd gold lld mold; do
     fuses -fuse-ld=$linker

@@ -39,7 +39,7 @@ pub(crate) struct IoProblem {
     pub message: String,
 }
 
-/// What went wrong. Each layer has an enum of its own, and `cli/words` puts that into words.
+/// What went wrong. Each layer has an enum of its own, and `report/` puts that into words.
 pub(crate) trait Problem: fmt::Debug + Send + Sync + RefUnwindSafe + 'static {
     fn explain(&self) -> Explanation;
 }

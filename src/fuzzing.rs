@@ -14,9 +14,9 @@ use crate::name::{self, Glob};
 use crate::origin::Catalogue;
 use crate::plan::{self, Edit, Isolation, Member, NeededChange, PathChange, Request, Set, Setting};
 use crate::progress::Silent;
-use crate::rewrite::verify::verify;
 use crate::script::Script;
 use crate::select::Select;
+use crate::write::verify::verify;
 
 pub use crate::package::fuzzing::{manifest, tar};
 
@@ -103,7 +103,7 @@ pub fn elf(bytes: &[u8]) {
     if plan.refuse_uneditable(&request).is_err() {
         return;
     }
-    let Ok(patch) = crate::rewrite::layout::lay_out(&image, &plan.files.raw[0].edits) else {
+    let Ok(patch) = crate::write::patch::lay_out(&image, &plan.files.raw[0].edits) else {
         return;
     };
     // Where code follows the program headers, bss is written out.

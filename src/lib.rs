@@ -37,11 +37,6 @@ mod api;
 mod check;
 #[cfg(feature = "cli")]
 mod cli;
-/// Errors and warnings need their words all the same.
-#[cfg(not(feature = "cli"))]
-mod cli {
-    pub(crate) mod words;
-}
 mod command;
 mod edit;
 mod elf;
@@ -58,10 +53,11 @@ mod plan;
 mod progress;
 mod prove;
 mod remark;
-mod rewrite;
+mod report;
 mod script;
 mod select;
 mod text;
+mod write;
 
 pub use api::{
     Check, CheckReport, Edit, EditedFile, Files, Finding, FindingKind, Hide, Inspect,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use crate::text::Text;
 
-/// A layer's enum of things to say. `cli/words` gives it `Display`.
+/// A layer's enum of things to say. `report/` gives it `Display`.
 pub trait Subject: fmt::Display + fmt::Debug + Send + Sync + RefUnwindSafe + 'static {}
 
 impl<T: fmt::Display + fmt::Debug + Send + Sync + RefUnwindSafe + 'static> Subject for T {}

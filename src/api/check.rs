@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use super::{Files, on_own_threads, path, strings, to_json};
 use crate::check;
-use crate::cli::words::check::{Typing, Worded, WordedFinding};
 use crate::command::CheckJob;
 use crate::error::Error;
 use crate::loader::Mode;
 use crate::progress::Silent;
+use crate::report::check::{Typing, Worded, WordedFinding};
 
 /// Finds clashes between libraries, as `elfisolate check` does. It executes nothing.
 ///

@@ -1,4 +1,4 @@
-//! One thing that `check` reports. `cli/words/check.rs` puts it into words.
+//! One thing that `check` reports. `report/check.rs` puts it into words.
 
 use std::mem::Discriminant;
 use std::path::PathBuf;

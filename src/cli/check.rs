@@ -10,11 +10,11 @@ use super::args::ReadArgs;
 use super::console::Console;
 use super::findings;
 use super::run::RunArgs;
-use super::words::check::Typing;
-use super::words::check::Worded;
 use crate::command::{CheckJob, Rerun};
 use crate::error::{Context, Result};
 use crate::loader::Mode;
+use crate::report::check::Typing;
+use crate::report::check::Worded;
 
 /// Find clashes between libraries, or confirm that none is left
 ///

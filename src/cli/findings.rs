@@ -3,8 +3,8 @@
 use indexmap::{IndexMap, IndexSet};
 
 use super::console::{BOLD, GREEN, RED, YELLOW};
-use super::words::check::{EXAMPLES, Worded, WordedFinding};
 use crate::check::Severity;
+use crate::report::check::{EXAMPLES, Worded, WordedFinding};
 use crate::text::{Text, count, list};
 
 /// Characters of a symbol's name that are shown.

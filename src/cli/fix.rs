@@ -12,12 +12,12 @@ use super::args::EditArgs;
 use super::console::Console;
 use super::fixes::{Fixed, RunFixed};
 use super::run::{RunArgs, any_word};
-use super::words::check::{Typing, Wording};
 use crate::check::trace::UserCommand;
 use crate::check::{Cure, Finding};
 use crate::command::{EditJob, FixJob, FixProblem, Rerun, RunFixJob};
 use crate::error::{Context, Error, Result};
 use crate::output::Scratch;
+use crate::report::check::{Typing, Wording};
 
 /// How long a pipe on standard input has to end. One that stays open is nobody's input.
 const INPUT_PATIENCE: Duration = Duration::from_secs(1);

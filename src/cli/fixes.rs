@@ -7,12 +7,12 @@ use serde::Serialize;
 
 use super::console::{GREEN, RED};
 use super::report::{self, merged};
-use super::words::check::{Run, WordedFinding};
-use super::words::check::{Typing, describe_cure};
 use crate::command::{Cured, EditReport, FixPlan, RunFixReport, SCHEMA};
 use crate::output::undo;
 use crate::paths;
 use crate::remark::Remark;
+use crate::report::check::{Run, WordedFinding};
+use crate::report::check::{Typing, describe_cure};
 use crate::text::{Text, count, path_of, quote_path, show};
 
 /// So many of a kind are shown, of cures, faults or lines of output.

@@ -23,7 +23,6 @@ mod set_soname;
 mod set_stack;
 mod signals;
 mod undo;
-pub(crate) mod words;
 
 use std::ffi::OsString;
 use std::path::Path;

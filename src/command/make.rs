@@ -19,8 +19,8 @@ use crate::output::{self, Output, Replica};
 use crate::package::Inputs;
 use crate::plan::{FilePlan, Member, Setting};
 use crate::progress::Progress;
-use crate::rewrite::layout::{self, Patch};
-use crate::rewrite::verify::{self, CrossCheck};
+use crate::write::patch::{self, Patch};
+use crate::write::verify::{self, CrossCheck};
 
 /// A smaller output is held against its input byte for byte. Of a larger one, which is verified
 /// while its code is still being copied, only what the patch touches is.
@@ -102,7 +102,7 @@ impl<'scope, 'env> Maker<'scope, 'env> {
             return self.make_fused(file, fusion, inputs);
         }
         let member = &file.member;
-        let patch = layout::lay_out(&member.image, &file.edits);
+        let patch = patch::lay_out(&member.image, &file.edits);
         let patch = patch.map_err(|why| why.about(&member.label))?;
         let mut made = Made {
             len: patch.len,

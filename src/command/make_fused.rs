@@ -13,9 +13,9 @@ use crate::error::{Error, Result};
 use crate::output::{self, Assembly};
 use crate::package::Inputs;
 use crate::plan::{FilePlan, Member, Setting};
-use crate::rewrite::Transfer;
-use crate::rewrite::fuse::{self, Input, Layout};
-use crate::rewrite::verify::{Writing, verify_fused};
+use crate::write::Transfer;
+use crate::write::fuse::{self, Input, Layout};
+use crate::write::verify::{Writing, verify_fused};
 
 /// The parts' segments, copied before there was a plan.
 pub(super) struct HeadStart {

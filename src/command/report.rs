@@ -15,8 +15,8 @@ use crate::package::{Gain, Inputs};
 use crate::paths;
 use crate::plan::{FilePlan, Plan, Setting};
 use crate::remark::Remark;
-use crate::rewrite::verify::CrossCheck;
 use crate::text::{Text, show};
+use crate::write::verify::CrossCheck;
 
 pub const SCHEMA: u32 = 1;
 

@@ -14,8 +14,8 @@ use rustix::fs::FallocateFlags;
 use super::copy::copy_range;
 use crate::edit::PartId;
 use crate::elf::Image;
-use crate::rewrite::Transfer;
-use crate::rewrite::fuse::Contents;
+use crate::write::Transfer;
+use crate::write::fuse::Contents;
 
 /// A fused file that has no final name yet.
 pub struct Assembly {

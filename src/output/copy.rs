@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 use rustix::fs::{FallocateFlags, SeekFrom, seek};
 use rustix::io::Errno;
 
-use crate::rewrite::layout::Patch;
+use crate::write::patch::Patch;
 
 const CHUNK: u64 = 2 << 20;
 const BUFFER: usize = 1 << 18;

@@ -1,4 +1,4 @@
-//! Why an output cannot take its place. `cli/words/output.rs` has the wording.
+//! Why an output cannot take its place. `report/output.rs` has the wording.
 
 use std::path::PathBuf;
 

@@ -1,4 +1,4 @@
-//! What can go wrong with a package, and what is worth saying of one. `cli/words/package.rs` has the wording.
+//! What can go wrong with a package, and what is worth saying of one. `report/package.rs` has the wording.
 
 use serde::Serialize;
 

@@ -1,4 +1,4 @@
-//! What planning has to say. `cli/words/plan.rs` puts it into words.
+//! What planning has to say. `report/plan.rs` puts it into words.
 
 use std::path::PathBuf;
 

@@ -1,4 +1,4 @@
-//! How a load or a binding would differ. `cli/words/prove.rs` puts it into words.
+//! How a load or a binding would differ. `report/prove.rs` puts it into words.
 
 use indexmap::{IndexMap, IndexSet};
 

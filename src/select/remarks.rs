@@ -1,4 +1,4 @@
-//! What selecting has to say. `cli/words/select.rs` puts it into words.
+//! What selecting has to say. `report/select.rs` puts it into words.
 
 use crate::origin::BadMark;
 use crate::text::Text;

@@ -6,11 +6,11 @@ use std::path::PathBuf;
 
 use clap::Parser;
 
-use crate::cli::words::os_abi;
 use crate::command::{FrontJob, FrontProblem, SearchPathEdit, read_name_map};
 use crate::edit::Attributes;
 use crate::error::{Context, Error, Result};
 use crate::plan::PathChange;
+use crate::report::os_abi;
 use crate::text::path_of;
 
 /// Stand in for patchelf

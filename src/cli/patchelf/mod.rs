@@ -11,9 +11,9 @@ use clap::error::{ContextKind, ErrorKind};
 use clap::{CommandFactory, Parser};
 
 use super::console::Console;
-use super::words::os_abi;
 use crate::command::{FrontFile, FrontJob, FrontProblem};
 use crate::error::{Error, Result};
+use crate::report::os_abi;
 use crate::text::show;
 
 pub fn main(arguments: &[OsString]) -> ExitCode {

@@ -10,7 +10,7 @@ use crate::elf::Headers;
 use crate::error::{Context, Error, Result};
 use crate::output::{self, Output, Replica};
 use crate::paths;
-use crate::rewrite::layout::Patch;
+use crate::write::patch::Patch;
 
 /// With no `destination`, it replaces the file.
 pub(super) fn edit(

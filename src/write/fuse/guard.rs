@@ -8,7 +8,7 @@
 use object::elf;
 
 use crate::edit::Fusion;
-use crate::rewrite::Places;
+use crate::write::Places;
 
 const ENTRY: u64 = 16;
 

@@ -13,7 +13,7 @@ use super::space::Space;
 use crate::edit::PartId;
 use crate::elf::{Actions, Image, Table};
 use crate::error::Result;
-use crate::rewrite::Transfer;
+use crate::write::Transfer;
 
 const SMALLEST_PAGE: u64 = 4096;
 /// A smaller file gets no room to spare.

@@ -20,7 +20,7 @@ const NAMES: [(u8, &[&str]); 12] = [
     (13, &["OpenVMS"]),
 ];
 
-pub(in crate::cli) fn all() -> impl Iterator<Item = &'static str> {
+pub fn all() -> impl Iterator<Item = &'static str> {
     NAMES.iter().map(|(_, names)| names[0])
 }
 

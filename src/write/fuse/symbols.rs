@@ -10,7 +10,7 @@ use super::sections::Sections;
 use super::space::Space;
 use crate::edit::{Fusion, GlobalId, PartId};
 use crate::elf::{Extent, Key, Linkage, Table};
-use crate::rewrite::versions;
+use crate::write::versions;
 
 pub(super) struct Symbols {
     /// The table, from its second entry: the imports, then the exports by bucket.

@@ -5,8 +5,8 @@ use std::fmt;
 use crate::error::{Explanation, Problem};
 use crate::fusion::{Note, Refusal, Warning};
 use crate::name::readable;
-use crate::rewrite::fuse::Obstacle;
 use crate::text::{count, list, quote, show};
+use crate::write::fuse::Obstacle;
 
 const USE_HIDE: &str = "use `elfisolate hide`, which keeps the private copy as a file of its own";
 

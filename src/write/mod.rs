@@ -1,10 +1,10 @@
 //! Which bytes carry out a file's edits, and are they right?
 //!
-//! `layout` patches one file, `fuse` links several into one, and `verify` checks what either wrote.
+//! `patch` edits one file, `fuse` links several into one, and `verify` checks what either wrote.
 //! It shares no code with them, so that a mistake in one shows in the other.
 
 pub mod fuse;
-pub mod layout;
+pub mod patch;
 pub mod verify;
 mod versions;
 

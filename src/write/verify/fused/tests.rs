@@ -17,8 +17,8 @@ use crate::origin::Catalogue;
 use crate::output::Assembly;
 use crate::plan::{self, Edit, Isolation, Member, Plan, Request, Set, Setting, Survey};
 use crate::prove::{Proof, Proven};
-use crate::rewrite::fuse::Layout;
-use crate::rewrite::verify::CrossCheck;
+use crate::write::fuse::Layout;
+use crate::write::verify::CrossCheck;
 
 fn build(folder: &Path, flags: &str) {
     let mut cc = Command::new("cc");

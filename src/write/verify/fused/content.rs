@@ -14,7 +14,7 @@ use super::relocations::Constant;
 use super::{Fault, Fused, Writing, ensure};
 use crate::edit::PartId;
 use crate::elf::{Image, Table, common, overlap, without};
-use crate::rewrite::verify::bytes::{compare, is_zero};
+use crate::write::verify::bytes::{compare, is_zero};
 
 /// Tables are this close to one another at most, if only alignment keeps them apart.
 const PADDING: u64 = 16;

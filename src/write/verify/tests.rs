@@ -83,7 +83,7 @@ fn damage_to_any_table_is_caught() {
     let edits = &edits;
     let replica = Replica::copy(&path, folder.path().join("sound")).unwrap();
     replica
-        .apply(&crate::rewrite::layout::lay_out(&input, edits).unwrap())
+        .apply(&crate::write::patch::lay_out(&input, edits).unwrap())
         .unwrap();
 
     let sound = Image::parse(Mapped::open(&replica.path).unwrap()).unwrap();
@@ -199,7 +199,7 @@ fn damage_to_any_table_is_caught() {
     }
 
     // In a large file, only what the patch touches is read.
-    let mut patch = crate::rewrite::layout::lay_out(&input, edits).unwrap();
+    let mut patch = crate::write::patch::lay_out(&input, edits).unwrap();
     assert!(verify(&input, edits, sound.file.clone(), &patch.touched()).is_ok());
     patch.writes.push((named(b".text"), vec![0xcc; 4]));
     let stray = Replica::copy(&path, folder.path().join("stray")).unwrap();
@@ -245,7 +245,7 @@ fn each_attribute_must_be_as_planned() {
     for (written, edits) in plans.iter().enumerate() {
         let replica = Replica::copy(&path, folder.path().join(written.to_string())).unwrap();
         replica
-            .apply(&crate::rewrite::layout::lay_out(&input, edits).unwrap())
+            .apply(&crate::write::patch::lay_out(&input, edits).unwrap())
             .unwrap();
         let output = Mapped::open(&replica.path).unwrap();
         assert!(verify_whole(&input, edits, input.file.clone()).is_err());

@@ -17,7 +17,7 @@ use super::structure::without_indices;
 use super::{CrossCheck, Fault, ensure, second};
 use crate::edit::{Edits, Fusion};
 use crate::elf::{Image, Mapped, Scope};
-use crate::rewrite::{Places, Transfer};
+use crate::write::{Places, Transfer};
 
 /// What the writer says that it did.
 pub struct Writing<'a> {

@@ -8,8 +8,8 @@ mod front;
 mod fusion;
 mod output;
 mod package;
-mod rewrite;
 mod script;
+mod write;
 
 pub mod check;
 mod fix;

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::error::{Explanation, Problem};
-use crate::rewrite::verify::{CrossCheck, Fault};
+use crate::write::verify::{CrossCheck, Fault};
 
 impl Problem for Fault {
     fn explain(&self) -> Explanation {

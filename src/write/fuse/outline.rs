@@ -15,7 +15,7 @@ use super::{Input, Obstacle};
 use crate::edit::PartId;
 use crate::elf::{Image, Table, Unwind, overlap, without};
 use crate::error::{Error, Result};
-use crate::rewrite::Transfer;
+use crate::write::Transfer;
 
 /// A cut costs a mapping at each load, and must leave the two pieces on pages of their own.
 const LEAST_CUT: u64 = 192 << 10;

@@ -12,7 +12,7 @@ use super::{Obstacle, dynamic, refuse};
 use crate::edit::{Fusion, PartId};
 use crate::elf::{Extent, Image, Linkage};
 use crate::error::Result;
-use crate::rewrite::Places;
+use crate::write::Places;
 
 const LARGEST_BLOCK: u64 = 1 << 30;
 const LARGEST_ALIGNMENT: u64 = 1 << 21;

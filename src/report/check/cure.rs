@@ -8,10 +8,10 @@ use indexmap::IndexSet;
 use super::finding::party_name;
 use crate::check::trace::UserCommand;
 use crate::check::{Cure, File, Isolate, Selection, Verb};
-use crate::cli::words::inspect::repeated_flags;
 use crate::command::Common;
 use crate::name::readable;
 use crate::paths;
+use crate::report::inspect::repeated_flags;
 use crate::text::{count, list, quote, quote_path, show};
 
 /// A longer command would not fit on a screen beside its finding.

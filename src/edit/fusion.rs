@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use object::write::elf::Sym;
+use foldhash::HashSet;
+use object::write::elf::{Rel, Sym};
 use oxc_index::IndexVec;
 
 use super::Edits;
@@ -29,6 +30,11 @@ pub struct Fusion {
     pub globals: IndexVec<GlobalId, Global>,
     /// The order of the parts' initialisers. Finalisers run the other way.
     pub start_order: Vec<PartId>,
+    /// What stands for `start_order` in finalising after `dlopen`, if that differs.
+    pub opened_order: Option<Vec<PartId>>,
+    /// Functions that are bound at load even where a part called them lazily.
+    pub needed_early: HashSet<GlobalId>,
+    pub musl: bool,
     pub actions: &'static Actions,
 }
 
@@ -82,6 +88,22 @@ impl Fusion {
             return Target::Within(source);
         }
         part.targets[source.symbol]
+    }
+
+    /// The function that a part's relocation goes on looking up at its first call, if it does.
+    #[inline]
+    pub fn lazy_call(&self, part: PartId, relocation: &Rel) -> Option<GlobalId> {
+        let image = &self.parts[part].image;
+        if image.usage(relocation.r_type) != Use::Call || image.binds_now() {
+            return None;
+        }
+        let symbol = SymbolId::of(relocation);
+        let Target::Global(global) = self.target(PartSymbol { part, symbol }, Use::Call) else {
+            return None;
+        };
+        // glibc's resolver would not preserve the registers of aarch64's vector calls.
+        let is_vector_call = self.globals[global].entry.st_other.0 & 0x80 != 0;
+        (!is_vector_call && !self.needed_early.contains(&global)).then_some(global)
     }
 
     #[inline]

@@ -7,6 +7,7 @@
 //! The shared libLLVM of a folder must stay for clang and llvm-config. So `hide` is asked about
 //! the *takers* alone, with the folder's other files as bystanders, and it plans a copy.
 
+mod ending;
 mod lazy;
 mod limits;
 mod linkage;
@@ -78,8 +79,6 @@ pub enum Warning {
     },
     /// Names that get another definition than after `hide`.
     Rebound(Vec<Vec<u8>>),
-    /// Functions that no dependency defines.
-    BoundAtLoad(Vec<Vec<u8>>),
     /// The file is left as it is, and defines a name that `fused` now keeps to itself.
     KeepsItsOwn { name: Vec<u8>, fused: Text },
 }
@@ -275,6 +274,9 @@ impl<'a> Planner<'a> {
             parts: IndexVec::new(),
             globals: names.globals,
             start_order: parts::start_order(parts, process.musl),
+            opened_order: None,
+            needed_early: HashSet::default(),
+            musl: process.musl,
             actions,
         };
         for (file, targets) in parts.iter().zip(names.targets) {
@@ -285,11 +287,8 @@ impl<'a> Planner<'a> {
                 targets,
             });
         }
-        let weakened = lazy::weaken(&mut fusion, &process);
-        if !weakened.is_empty() {
-            self.warnings
-                .push(Remark::about(label, Warning::BoundAtLoad(weakened)));
-        }
+        fusion.needed_early = lazy::needed_early(&fusion, &process);
+        fusion.opened_order = ending::after_dlopen(&fusion, parts);
 
         let mut fused = user.clone();
         fused.reasons.clear();

@@ -94,13 +94,6 @@ impl fmt::Display for Warning {
                 count(names.len(), "name"),
                 readable(&names[0])
             ),
-            Self::BoundAtLoad(names) => write!(
-                f,
-                "it calls {} that no dependency defines, such as {}; a fused library binds its calls as it loads, so \
-                 whatever provides them must be loaded first",
-                count(names.len(), "function"),
-                readable(&names[0])
-            ),
             Self::KeepsItsOwn { name, fused } => write!(
                 f,
                 "it is left as it is, and no longer shares {} with {fused}; if they must go on sharing it, use `elfisolate hide`",

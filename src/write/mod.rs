@@ -21,12 +21,15 @@ pub struct Places {
     pub shifts: IndexVec<PartId, u64>,
     /// Where each part's thread-local block starts within the file's.
     pub tls: IndexVec<PartId, u64>,
-    pub guard: Guard,
+    /// It protects the parts' RELRO.
+    pub guard: Routine,
+    /// It reorders the finalisers after `dlopen`.
+    pub reorder: Option<Routine>,
 }
 
-/// The addresses of the code that protects the parts' RELRO, and of its table.
+/// The addresses of an initialiser that `fuse` adds, and of its table.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Guard {
+pub struct Routine {
     pub code: u64,
     pub table: u64,
 }

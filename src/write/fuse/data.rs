@@ -8,7 +8,7 @@ use object::elf::{self, DynamicTag};
 use oxc_index::IndexVec;
 
 use super::space::Space;
-use super::{Obstacle, dynamic, refuse};
+use super::{Obstacle, dynamic, plt, refuse};
 use crate::edit::{Fusion, PartId};
 use crate::elf::{Extent, Image, Linkage};
 use crate::error::Result;
@@ -17,13 +17,22 @@ use crate::write::Places;
 const LARGEST_BLOCK: u64 = 1 << 30;
 const LARGEST_ALIGNMENT: u64 = 1 << 21;
 
+const INITIALISERS: [DynamicTag; 3] = [elf::DT_INIT, elf::DT_INIT_ARRAY, elf::DT_INIT_ARRAYSZ];
+const FINALISERS: [DynamicTag; 3] = [elf::DT_FINI, elf::DT_FINI_ARRAY, elf::DT_FINI_ARRAYSZ];
+
 pub(super) struct Data {
     pub tls: Option<Tls>,
     pub initialisers: Calls,
     pub finalisers: Calls,
+    /// The same in the order for a file that was opened, if that is another.
+    pub opened_finalisers: Option<Calls>,
+    /// DT_PLTGOT. It is empty if no call is lazy.
+    pub got: Extent,
     pub dynamic: Extent,
-    /// All of the segment, up to the end of its last page.
+    /// Up to the end of a page.
     pub relro: Extent,
+    /// The pages of the finalisers, if they are reordered. The guard protects them after that.
+    pub late_relro: Option<Extent>,
 }
 
 pub(super) struct Tls {
@@ -52,6 +61,7 @@ impl Data {
     pub fn place(
         fusion: &Fusion,
         linkage: &Linkage,
+        has_lazy_calls: bool,
         page: u64,
         space: &mut Space,
         places: &mut Places,
@@ -62,34 +72,40 @@ impl Data {
         if let Some(tls) = &mut tls {
             tls.template = space.take(tls.template.size, tls.alignment);
         }
-        // The first initialiser is the guard. Finalisers run last to first, so DT_FINI also goes
-        // before its part's array.
-        let initialisers = Calls::place(
-            fusion,
-            [elf::DT_INIT, elf::DT_INIT_ARRAY, elf::DT_INIT_ARRAYSZ],
-            1,
-            space,
-        )?;
-        let finalisers = Calls::place(
-            fusion,
-            [elf::DT_FINI, elf::DT_FINI_ARRAY, elf::DT_FINI_ARRAYSZ],
-            0,
-            space,
-        )?;
+        // Our own initialisers come first. Finalisers run last to first, so DT_FINI also goes before
+        // its part's array.
+        let opened_order = places.reorder.and(fusion.opened_order.as_deref());
+        let order = &fusion.start_order;
+        let own = 1 + u64::from(opened_order.is_some());
+        let initialisers = Calls::place(fusion, order, INITIALISERS, own, space)?;
+        let mut finalisers =
+            Calls::place(fusion, opened_order.unwrap_or(order), FINALISERS, 0, space)?;
+        let got = space.take(if has_lazy_calls { plt::GOT_SIZE } else { 0 }, 8);
         let dynamic = space.take(dynamic::size(linkage), 8);
-        let end = dynamic.addresses().end.next_multiple_of(page);
-        space.take(end - dynamic.addresses().end, 1);
-        let relro = Extent {
-            size: end - start.address,
-            ..start
-        };
+        let relro = to_end_of_page(start, page, space);
+        let mut opened_finalisers = None;
+        let mut late_relro = None;
+        if opened_order.is_some() {
+            let linked = Calls::place(fusion, order, FINALISERS, 0, space)?;
+            late_relro = Some(to_end_of_page(linked.extent, page, space));
+            opened_finalisers = Some(std::mem::replace(&mut finalisers, linked));
+        }
         Ok(Self {
             tls,
             initialisers,
             finalisers,
+            opened_finalisers,
+            got,
             dynamic,
             relro,
+            late_relro,
         })
+    }
+
+    pub fn arrays(&self) -> impl Iterator<Item = &Calls> {
+        [&self.initialisers, &self.finalisers]
+            .into_iter()
+            .chain(&self.opened_finalisers)
     }
 
     /// Each part's template, with its offset in the file.
@@ -105,6 +121,20 @@ impl Data {
         }
         writes
     }
+}
+
+pub(super) fn has_two_endings(fusion: &Fusion) -> bool {
+    let [function, array, size] = FINALISERS;
+    let has_finalisers = |image: &Image| {
+        image.tag(function).is_some() || image.tag(array).and(image.tag(size)) >= Some(8)
+    };
+    fusion.opened_order.is_some() && fusion.parts.iter().any(|part| has_finalisers(&part.image))
+}
+
+/// Fills the segment's last page, and returns all from `start` on.
+fn to_end_of_page(start: Extent, page: u64, space: &mut Space) -> Extent {
+    let size = space.take(0, page).address - start.address;
+    Extent { size, ..start }
 }
 
 pub(super) fn template_of(image: &Image) -> Option<Extent> {
@@ -151,13 +181,14 @@ fn lay_out_tls(fusion: &Fusion, places: &mut Places) -> Result<Option<Tls>> {
 impl Calls {
     fn place(
         fusion: &Fusion,
+        order: &[PartId],
         [function, array, size]: [DynamicTag; 3],
         reserved: u64,
         space: &mut Space,
     ) -> Result<Self> {
         let mut extent = space.take(8 * reserved, 8);
         let mut parts = oxc_index::index_vec![PartCalls::default(); fusion.parts.len()];
-        for &id in &fusion.start_order {
+        for &id in order {
             let part = &fusion.parts[id];
             if let Some(address) = part.image.tag(function) {
                 parts[id].function = Some((address, space.take(8, 8).address));

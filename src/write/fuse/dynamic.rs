@@ -6,8 +6,19 @@ use super::Layout;
 use crate::elf::{Extent, Linkage, Table};
 
 /// More than the entries that name no library, so that a later edit finds some to spare.
-const OTHER_ENTRIES: u64 = 36;
-const ENTRY: u64 = 16;
+const OTHER_ENTRIES: u64 = 40;
+pub(super) const ENTRY: u64 = 16;
+
+pub(super) type Entry = (DynamicTag, u64);
+
+/// The two tables of relocations.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Placed {
+    pub eager: Extent,
+    /// How many at its start are RELATIVE.
+    pub relative: u64,
+    pub lazy: Extent,
+}
 
 /// The flags that hold of the file if they hold of any part. The others are the user's.
 const INHERITED_FLAGS: u64 = elf::DF_ORIGIN.0 | elf::DF_STATIC_TLS.0;
@@ -17,10 +28,10 @@ pub(super) fn size(linkage: &Linkage) -> u64 {
     (linkage.libraries().count() as u64 + OTHER_ENTRIES) * ENTRY
 }
 
-pub(super) fn encode(layout: &Layout, relocations: Extent, relative: u64) -> Vec<u8> {
+pub(super) fn entries(layout: &Layout, relocations: Placed) -> Vec<Entry> {
     let linkage = &layout.edits.linkage;
     let encoder = layout.fusion.user().image.encoder;
-    let mut entries: Vec<(DynamicTag, u64)> = Vec::new();
+    let mut entries: Vec<Entry> = Vec::new();
     for (tag, texts) in linkage.entries() {
         for text in texts {
             entries.push((tag, layout.symbols.strings.offset(text).into()));
@@ -48,17 +59,32 @@ pub(super) fn encode(layout: &Layout, relocations: Extent, relative: u64) -> Vec
         (elf::DT_INIT_ARRAYSZ, initialisers.size),
         (elf::DT_STRSZ, layout.place_of(Table::Strings).size),
         (elf::DT_SYMENT, encoder.sym_size()),
-        (elf::DT_RELA, relocations.address),
-        (elf::DT_RELASZ, relocations.size),
+        (elf::DT_RELA, relocations.eager.address),
+        (elf::DT_RELASZ, relocations.eager.size),
         (elf::DT_RELAENT, encoder.rel_size(true)),
-        (elf::DT_RELACOUNT, relative),
-        (
-            elf::DT_FLAGS,
-            flags(layout, elf::DT_FLAGS, INHERITED_FLAGS) & !elf::DF_SYMBOLIC.0
-                | elf::DF_BIND_NOW.0,
-        ),
-        (elf::DT_FLAGS_1, flags_1(layout)),
+        (elf::DT_RELACOUNT, relocations.relative),
     ]);
+    let mut flags =
+        inherit(layout, elf::DT_FLAGS, INHERITED_FLAGS) & !elf::DF_SYMBOLIC.0 | elf::DF_BIND_NOW.0;
+    let mut flags_1 = inherit(layout, elf::DT_FLAGS_1, INHERITED_FLAGS_1) | elf::DF_1_NOW.0;
+    if layout.edits.stays_loaded {
+        flags_1 |= elf::DF_1_NODELETE.0;
+    }
+    if layout.code.lazy_calls > 0 {
+        flags &= !elf::DF_BIND_NOW.0;
+        flags_1 &= !elf::DF_1_NOW.0;
+        entries.extend([
+            (elf::DT_PLTGOT, layout.data.got.address),
+            (elf::DT_JMPREL, relocations.lazy.address),
+            (elf::DT_PLTRELSZ, relocations.lazy.size),
+            (elf::DT_PLTREL, elf::DT_RELA.0 as u64),
+        ]);
+    }
+    entries.extend([(elf::DT_FLAGS, flags), (elf::DT_FLAGS_1, flags_1)]);
+    entries
+}
+
+pub(super) fn encode(entries: &[Entry]) -> Vec<u8> {
     let mut bytes = Vec::new();
     for (tag, value) in entries {
         bytes.extend(tag.0.to_le_bytes());
@@ -67,19 +93,10 @@ pub(super) fn encode(layout: &Layout, relocations: Extent, relative: u64) -> Vec
     bytes
 }
 
-fn flags(layout: &Layout, tag: DynamicTag, inherited: u64) -> u64 {
+fn inherit(layout: &Layout, tag: DynamicTag, inherited: u64) -> u64 {
     let mut flags = layout.fusion.user().image.tag(tag).unwrap_or(0);
     for part in layout.fusion.linked_in() {
         flags |= part.image.tag(tag).unwrap_or(0) & inherited;
     }
     flags
-}
-
-fn flags_1(layout: &Layout) -> u64 {
-    let flags = flags(layout, elf::DT_FLAGS_1, INHERITED_FLAGS_1) | elf::DF_1_NOW.0;
-    if layout.edits.stays_loaded {
-        flags | elf::DF_1_NODELETE.0
-    } else {
-        flags
-    }
 }

@@ -1,5 +1,5 @@
-//! The only code that we add. Loaders honour one PT_GNU_RELRO, so the parts' vtables and GOTs would
-//! stay writable. The guard is the first initialiser, and protects them as the loader would have:
+//! The guard. Loaders honour one PT_GNU_RELRO, so the parts' vtables and GOTs would
+//! stay writable. The guard runs before any part's initialiser, and protects them as the loader would have:
 //! it rounds both ends down to a page, and calls `mprotect` directly.
 //!
 //! A table follows the code. Each entry is a start and an end, as distances from the entry, and a
@@ -8,6 +8,7 @@
 use object::elf;
 
 use crate::edit::Fusion;
+use crate::elf::Extent;
 use crate::write::Places;
 
 const ENTRY: u64 = 16;
@@ -71,25 +72,29 @@ pub(super) fn code(fusion: &Fusion) -> Vec<u8> {
     AARCH64.iter().flat_map(|word| word.to_le_bytes()).collect()
 }
 
-pub(super) fn size(fusion: &Fusion) -> u64 {
-    code(fusion).len() as u64 + ENTRY * (fusion.parts.len() as u64 + 1)
+pub(super) fn size(fusion: &Fusion, places: &Places) -> u64 {
+    let entries = fusion.parts.len() + usize::from(places.reorder.is_some()) + 1;
+    code(fusion).len() as u64 + ENTRY * entries as u64
 }
 
-pub(super) fn encode(fusion: &Fusion, places: &Places) -> Vec<u8> {
+/// `late` is what of our own is still written after the loader has protected the rest.
+pub(super) fn encode(fusion: &Fusion, places: &Places, late: Option<Extent>) -> Vec<u8> {
+    let mut ranges = Vec::new();
+    for (part, shift) in fusion.parts.iter().zip(&places.shifts) {
+        ranges.extend(
+            part.image
+                .relro()
+                .map(|own| own.start + shift..own.end + shift),
+        );
+    }
+    ranges.extend(late.map(Extent::addresses));
     let mut bytes = code(fusion);
-    for (id, part) in fusion.parts.iter_enumerated() {
-        let Some(relro) = part.image.relro() else {
-            continue;
-        };
+    for range in ranges {
         let entry = places.guard.code + bytes.len() as u64;
-        for address in [relro.start, relro.end] {
-            bytes.extend(
-                (places.shifts[id] + address)
-                    .wrapping_sub(entry)
-                    .to_le_bytes(),
-            );
+        for address in [range.start, range.end] {
+            bytes.extend(address.wrapping_sub(entry).to_le_bytes());
         }
     }
-    bytes.resize(size(fusion) as usize, 0);
+    bytes.resize(size(fusion, places) as usize, 0);
     bytes
 }

@@ -6,7 +6,7 @@
 //! ```text
 //! R    the headers, the notes, the symbols and their versions
 //! ...  the segments of each part, less its old tables
-//! R X  the guard, which makes each part's RELRO read-only
+//! R X  the guard, which makes each part's RELRO read-only, and the stubs of lazy calls
 //! R W  the TLS template, the initialisers and finalisers, .dynamic: the one PT_GNU_RELRO
 //! R    the unwind tables and the relocations
 //! ```
@@ -20,7 +20,10 @@ mod guard;
 mod headers;
 mod notes;
 mod outline;
+mod own_dynamic;
+mod plt;
 mod relocations;
+mod reorder;
 mod sections;
 mod space;
 mod stream;
@@ -32,7 +35,7 @@ use object::elf::{self, RelocationType};
 use object::write::elf::ProgramHeader;
 use oxc_index::IndexVec;
 
-use super::{Guard, Places, Transfer};
+use super::{Places, Routine, Transfer};
 use crate::edit::{Edits, Fusion, Part, PartId};
 use crate::elf::{Extent, Table};
 use crate::error::{Error, Result};
@@ -43,7 +46,6 @@ use outline::Outline;
 use sections::Sections;
 use space::Space;
 pub use stream::Sink;
-use stream::Stream;
 use symbols::Symbols;
 
 /// What in a part keeps it from being linked in.
@@ -81,6 +83,7 @@ pub struct Layout<'a> {
     outlines: IndexVec<PartId, Outline>,
     symbols: Symbols,
     head: Head,
+    code: Code,
     data: Data,
     space: Space,
     pub places: Places,
@@ -93,6 +96,42 @@ struct Head {
     property: Option<Extent>,
     build_id: Extent,
     tables: Vec<(Table, Extent)>,
+}
+
+/// The executable segment.
+struct Code {
+    /// With the routine that reorders the finalisers, if the file has one.
+    guard: Extent,
+    plt: Extent,
+    lazy_calls: u64,
+}
+
+impl Code {
+    fn place(fusion: &Fusion, space: &mut Space, places: &mut Places) -> Self {
+        space.begin(elf::PF_R | elf::PF_X, 16);
+        let mut guard = space.take(0, 16);
+        if data::has_two_endings(fusion) {
+            let code = space.take(reorder::SIZE, 16).address;
+            let table = code + reorder::TABLE;
+            places.reorder = Some(Routine { code, table });
+        }
+        let own = space.take(guard::size(fusion, places), 16);
+        places.guard = Routine {
+            code: own.address,
+            table: own.address + guard::code(fusion).len() as u64,
+        };
+        guard.size = own.addresses().end - guard.address;
+        let lazy_calls = plt::count(fusion);
+        let plt = match lazy_calls {
+            0 => Extent::default(),
+            _ => space.take(plt::stub(lazy_calls), 16),
+        };
+        Self {
+            guard,
+            plt,
+            lazy_calls,
+        }
+    }
 }
 
 impl<'a> Layout<'a> {
@@ -126,19 +165,22 @@ impl<'a> Layout<'a> {
             ..Places::default()
         };
 
-        space.begin(elf::PF_R | elf::PF_X, 16);
-        let code = space.take(guard::size(fusion), 16);
-        places.guard = Guard {
-            code: code.address,
-            table: code.address + guard::code(fusion).len() as u64,
-        };
-        let data = Data::place(fusion, &edits.linkage, page, &mut space, &mut places)?;
+        let code = Code::place(fusion, &mut space, &mut places);
+        let data = Data::place(
+            fusion,
+            &edits.linkage,
+            code.lazy_calls > 0,
+            page,
+            &mut space,
+            &mut places,
+        )?;
         Ok(Self {
             fusion,
             edits,
             outlines,
             symbols,
             head,
+            code,
             data,
             space,
             places,
@@ -153,22 +195,23 @@ impl<'a> Layout<'a> {
         let mut space = self.space.clone();
         space.begin(elf::PF_R, 8);
         let unwind = unwind::Tables::place(&self.outlines, &mut space);
-        let stream = Stream::new(sink, space.take(0, 8).offset);
+        let start = space.take(0, 8);
         let (encoded, relocations) = rayon::join(
             || unwind.encode(self, sink),
-            || relocations::translate(self, stream),
+            || relocations::translate(self, sink, start),
         );
         let relocations = relocations?;
         encoded?;
-        let table = space.take(relocations.size, 8);
+        let placed = relocations.placed;
+        space.take(placed.eager.size + placed.lazy.size, 8);
 
-        let mut sections = Sections::new(self, &unwind, table)?;
+        let mut sections = Sections::new(self, &unwind, placed)?;
         let mut contents = Contents {
             len: space.end(),
             ..Contents::default()
         };
         let tables = self.symbols.encode(self, &sections);
-        let dynamic = dynamic::encode(self, table, relocations.relative);
+        let dynamic = dynamic::encode(&dynamic::entries(self, placed));
         let build_id = notes::build_id(fusion, &tables, &dynamic);
         let writes = &mut contents.writes;
         writes.push((self.head.build_id.offset, build_id));
@@ -178,7 +221,7 @@ impl<'a> Layout<'a> {
         for (table, bytes) in tables {
             writes.push((self.place_of(table).offset, bytes));
         }
-        writes.push((self.guard().offset, guard::encode(fusion, &self.places)));
+        writes.extend(self.encode_code());
         writes.push((self.data.dynamic.offset, dynamic));
         writes.extend(self.data.tls_template(fusion, &self.places));
         // After the template, in which some may lie.
@@ -195,14 +238,20 @@ impl<'a> Layout<'a> {
         found.map(|row| row.1).unwrap_or_default()
     }
 
-    fn guard(&self) -> Extent {
-        let address = self.places.guard.code;
-        let offset = self.space.offset_of(address).unwrap_or(0);
-        Extent {
-            offset,
-            address,
-            size: guard::size(self.fusion),
+    fn encode_code(&self) -> Vec<(u64, Vec<u8>)> {
+        let (fusion, code, data) = (self.fusion, &self.code, &self.data);
+        let guard = code.guard.offset + (self.places.guard.code - code.guard.address);
+        let mut writes = vec![(guard, guard::encode(fusion, &self.places, data.late_relro))];
+        if let Some(opened) = &data.opened_finalisers {
+            let to = data.finalisers.extent;
+            let bytes = reorder::encode(fusion, code.guard.address, opened.extent, to);
+            writes.push((code.guard.offset, bytes));
         }
+        if code.lazy_calls > 0 {
+            let bytes = plt::encode(fusion, code.lazy_calls, code.plt.address, data.got.address);
+            writes.push((code.plt.offset, bytes));
+        }
+        writes
     }
 }
 

@@ -1,7 +1,8 @@
-//! One table of relocations for all parts.
+//! The relocations of all parts.
 //!
-//! What resolves within the file needs no lookup, and becomes RELATIVE. Calls are bound at load like
-//! any address, and the parts' PLTs just jump. IFUNCs come last, since a resolver may use any other.
+//! What resolves within the file needs no lookup, and becomes RELATIVE. Lazy calls go into a second
+//! table, and other calls are bound like any address. IFUNCs come last, since a resolver may use any
+//! other relocation.
 //!
 //! Thread-local variables are reached by an offset in their file's block, and each part's block now
 //! starts somewhere within the one. Where the linker knew an offset, it wrote it into the GOT, after
@@ -13,17 +14,17 @@ use foldhash::HashSet;
 use object::elf;
 use object::write::elf::Rel;
 
-use super::stream::Stream;
-use super::{Layout, Obstacle, data, refuse};
+use super::dynamic::{self, Placed};
+use super::stream::{Sink, Stream};
+use super::{Layout, Obstacle, data, own_dynamic, plt, refuse};
 use crate::edit::{GlobalId, Part, PartId, PartSymbol, Target};
-use crate::elf::{Action, RelocationTable, SymbolId, Use, without};
+use crate::elf::{Action, Extent, RelocationTable, SymbolId, Use, without};
 use crate::error::Result;
 
+const ENTRY: u64 = 24;
+
 pub(super) struct Relocations {
-    /// The size of the table.
-    pub size: u64,
-    /// How many at the start are RELATIVE.
-    pub relative: u64,
+    pub placed: Placed,
     /// Words whose value is known now, with their offsets in the file.
     pub constants: Vec<(u64, Vec<u8>)>,
 }
@@ -34,6 +35,7 @@ enum Value {
     /// With no symbol.
     Local(Action, i64),
     Lookup(Action, GlobalId, i64),
+    Lazy(GlobalId, i64),
     Constant(u64),
 }
 
@@ -46,6 +48,7 @@ struct Table<'a> {
     others: Vec<Rel>,
     /// Those that may call a resolver of this file.
     indirect: Vec<Rel>,
+    lazy: Vec<Rel>,
 }
 
 /// What the relocations of one part are read against.
@@ -54,29 +57,37 @@ struct Source<'a> {
     part: &'a Part,
     writable: Vec<Range<u64>>,
     template: Range<u64>,
+    /// What `own_dynamic` fills anew.
+    dynamic: Vec<Range<u64>>,
     /// The slots of its initialisers and finalisers that a relocation has filled.
     slots: HashSet<u64>,
 }
 
-pub(super) fn translate<'a>(layout: &'a Layout, stream: Stream<'a>) -> Result<Relocations> {
+/// Writes the two tables one after the other, from `start` on.
+pub(super) fn translate<'a>(
+    layout: &'a Layout,
+    sink: Sink<'a>,
+    start: Extent,
+) -> Result<Relocations> {
     let fusion = layout.fusion;
     let mut table = Table {
         layout,
-        stream,
+        stream: Stream::new(sink, start.offset),
         relative: 0,
         constants: Vec::new(),
         others: Vec::new(),
         indirect: Vec::new(),
+        lazy: Vec::new(),
     };
-    table.add_address(
-        layout.data.initialisers.extent.address,
-        layout.places.guard.code,
-    );
+    let own = layout.places.reorder.iter().chain([&layout.places.guard]);
+    for (routine, slot) in own.zip((layout.data.initialisers.extent.address..).step_by(8)) {
+        table.add_address(slot, routine.code);
+    }
     // A dependency's resolvers ran before its user's, and the user's may call them.
     for &id in &fusion.start_order {
         table.add_part(id)?;
     }
-    table.finish()
+    table.finish(start)
 }
 
 impl Table<'_> {
@@ -94,6 +105,7 @@ impl Table<'_> {
                 .map(|load| load.p_vaddr..load.p_vaddr + load.p_memsz)
                 .collect(),
             template: data::template_of(image).unwrap_or_default().addresses(),
+            dynamic: own_dynamic::addresses(image),
             slots: HashSet::default(),
         };
         let packed = image.packed_relocations(layout.fusion.actions.r_type(Action::Relative));
@@ -109,7 +121,7 @@ impl Table<'_> {
         }
 
         let mut slots = 0;
-        for calls in [&layout.data.initialisers, &layout.data.finalisers] {
+        for calls in layout.data.arrays() {
             let own = &calls.parts[id];
             slots += (own.array.end - own.array.start) / 8;
             if let Some((function, slot)) = own.function {
@@ -128,12 +140,15 @@ impl Table<'_> {
         let layout = self.layout;
         let shift = layout.places.shifts[source.id];
         let relative = layout.fusion.actions.r_type(Action::Relative);
-        let arrays = [&layout.data.initialisers, &layout.data.finalisers]
-            .map(|calls| calls.parts[source.id].array.clone());
-        let plain = without(
-            without(source.writable.clone(), &arrays),
-            std::slice::from_ref(&source.template),
+        let mut special = source.dynamic.clone();
+        special.push(source.template.clone());
+        special.extend(
+            layout
+                .data
+                .arrays()
+                .map(|calls| calls.parts[source.id].array.clone()),
         );
+        let plain = without(source.writable.clone(), &special);
         let mut current = 0..0;
         for relocation in source.part.image.rela_entries(table.extent) {
             let at = relocation.r_offset;
@@ -162,7 +177,7 @@ impl Table<'_> {
         let layout = self.layout;
         let at = relocation.r_offset;
         // Type 0 does nothing, on every machine.
-        if relocation.r_type.0 == 0 {
+        if relocation.r_type.0 == 0 || source.dynamic.iter().any(|table| table.contains(&at)) {
             return Ok(());
         }
         if !source.writable.iter().any(|load| load.contains(&at)) {
@@ -176,7 +191,7 @@ impl Table<'_> {
             }
             _ => self.add(at + layout.places.shifts[source.id], value),
         }
-        for calls in [&layout.data.initialisers, &layout.data.finalisers] {
+        for calls in layout.data.arrays() {
             let own = &calls.parts[source.id];
             if own.array.contains(&at) {
                 let slot = own.first_slot + (at - own.array.start);
@@ -224,14 +239,18 @@ impl Table<'_> {
                     r_type,
                     r_addend,
                 };
-                let entry = &fusion.globals[global].entry;
-                if entry.st_info.st_type() == elf::STT_GNU_IFUNC && entry.st_shndx != elf::SHN_UNDEF
-                {
+                if is_indirect(self.layout, global) {
                     self.indirect.push(relocation);
                 } else {
                     self.others.push(relocation);
                 }
             }
+            Value::Lazy(global, r_addend) => self.lazy.push(Rel {
+                r_offset,
+                r_sym: self.layout.symbols.indices[global],
+                r_type: fusion.actions.r_type(Action::Call),
+                r_addend,
+            }),
             Value::Constant(word) => {
                 if let Some(offset) = self.layout.space.offset_of(r_offset) {
                     self.constants.push((offset, word.to_le_bytes().to_vec()));
@@ -240,18 +259,61 @@ impl Table<'_> {
         }
     }
 
-    fn finish(mut self) -> Result<Relocations> {
+    /// Sorts the lazy calls, and leads each one's slot to its stub.
+    fn number_lazy_calls(&mut self) {
+        let layout = self.layout;
+        let mut lazy = std::mem::take(&mut self.lazy);
+        // Under LD_BIND_NOW, a call to an IFUNC runs its resolver, which may make any other call.
+        lazy.sort_by_key(|call| is_indirect(layout, layout.symbols.order[call.r_sym as usize - 1]));
+        for (number, call) in (0..).zip(&lazy) {
+            let stub = layout.code.plt.address + plt::stub(number);
+            self.add(call.r_offset, Value::Constant(stub));
+        }
+        // That table can hold no other lookup. With one, `Fusion::needed_early` serves the resolvers.
+        if !lazy.is_empty() && self.indirect.iter().all(|relocation| relocation.r_sym == 0) {
+            lazy.append(&mut self.indirect);
+        }
+        self.lazy = lazy;
+    }
+
+    fn finish(mut self, start: Extent) -> Result<Relocations> {
+        let layout = self.layout;
+        self.number_lazy_calls();
+        // The parts' dynamic tables tell the size of this one, and need relocations in it.
+        let fill = |placed| own_dynamic::fill(layout, &dynamic::entries(layout, placed));
+        let relative = self.relative + fill(Placed::default()).pointers.len() as u64;
+        let size = ENTRY * (relative + (self.others.len() + self.indirect.len()) as u64);
+        let placed = Placed {
+            eager: Extent { size, ..start },
+            relative,
+            lazy: Extent {
+                offset: start.offset + size,
+                address: start.address + size,
+                size: ENTRY * self.lazy.len() as u64,
+            },
+        };
+        let tables = fill(placed);
+        for (word, address) in tables.pointers {
+            self.add_address(word, address);
+        }
+        self.constants.extend(tables.writes);
+
         // The loader remembers its last lookup.
         self.others.sort_by_key(|relocation| relocation.r_sym);
-        for relocation in self.others.iter().chain(&self.indirect) {
+        for relocation in self.others.iter().chain(&self.indirect).chain(&self.lazy) {
             self.stream.push(encode(relocation).as_flattened());
         }
+        self.stream.finish()?;
         Ok(Relocations {
-            size: self.stream.finish()?,
-            relative: self.relative,
+            placed,
             constants: self.constants,
         })
     }
+}
+
+fn is_indirect(layout: &Layout, global: GlobalId) -> bool {
+    let global = &layout.fusion.globals[global];
+    global.is_defined() && global.entry.st_info.st_type() == elf::STT_GNU_IFUNC
 }
 
 /// Both machines that can be fused are 64-bit and little-endian.
@@ -278,6 +340,9 @@ fn value_of(layout: &Layout, source: &Source, relocation: &Rel) -> Result<Value>
     // Entries that DT_RELACOUNT calls relative were not checked when the part was read.
     if symbol >= source.part.targets.len() {
         return Err(refuse(source.part, Obstacle::Relocation(relocation.r_type)));
+    }
+    if let Some(global) = fusion.lazy_call(source.id, relocation) {
+        return Ok(Value::Lazy(global, addend));
     }
     let usage = if action == Action::Call {
         Use::Call

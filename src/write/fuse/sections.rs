@@ -10,6 +10,7 @@ use object::elf::{self, SectionFlags, SectionType, SymbolSection};
 use object::write::elf::SectionHeader;
 use oxc_index::IndexVec;
 
+use super::dynamic::Placed;
 use super::outline::Piece;
 use super::{Layout, Obstacle, refuse, unwind};
 use crate::edit::PartId;
@@ -29,7 +30,7 @@ pub(super) struct Sections {
 }
 
 impl Sections {
-    pub fn new(layout: &Layout, unwind: &unwind::Tables, relocations: Extent) -> Result<Self> {
+    pub fn new(layout: &Layout, unwind: &unwind::Tables, relocations: Placed) -> Result<Self> {
         let mut sections = Self {
             headers: vec![SectionHeader::default()],
             names: vec![0],
@@ -37,6 +38,14 @@ impl Sections {
             tls: Vec::new(),
         };
         let symbols = sections.add_head(layout);
+        if layout.code.lazy_calls > 0 {
+            // On aarch64, binutils names the entries of the first .plt after those of .rela.plt.
+            // On x86-64 it reads the code, so the user's keeps its names.
+            let is_x86 = layout.fusion.user().image.machine.e_machine == elf::EM_X86_64;
+            let name: &[u8] = if is_x86 { b".plt.lazy" } else { b".plt" };
+            let stubs = header(elf::SHT_PROGBITS, elf::SHF_EXECINSTR, layout.code.plt, 16);
+            sections.add(name, stubs);
+        }
         for (id, part) in layout.fusion.parts.iter_enumerated() {
             sections
                 .successors
@@ -48,7 +57,7 @@ impl Sections {
                 return Err(refuse(part, Obstacle::TooManySections));
             }
         }
-        let code = header(elf::SHT_PROGBITS, elf::SHF_EXECINSTR, layout.guard(), 16);
+        let code = header(elf::SHT_PROGBITS, elf::SHF_EXECINSTR, layout.code.guard, 16);
         sections.add(b".guard", code);
         let strings = sections.headers[symbols as usize].sh_link;
         sections.add_data(layout, strings);
@@ -62,12 +71,19 @@ impl Sections {
             b".eh_frame",
             header(elf::SHT_PROGBITS, read_only, unwind.frames, 8),
         );
-        let table = SectionHeader {
-            sh_link: symbols,
-            sh_entsize: layout.fusion.user().image.encoder.rel_size(true),
-            ..header(elf::SHT_RELA, read_only, relocations, 8)
-        };
-        sections.add(b".rela.dyn", table);
+        for (name, extent) in [
+            (b".rela.dyn", relocations.eager),
+            (b".rela.plt", relocations.lazy),
+        ] {
+            let table = SectionHeader {
+                sh_link: symbols,
+                sh_entsize: layout.fusion.user().image.encoder.rel_size(true),
+                ..header(elf::SHT_RELA, read_only, extent, 8)
+            };
+            if extent.size > 0 {
+                sections.add(name, table);
+            }
+        }
         Ok(sections)
     }
 
@@ -194,40 +210,37 @@ impl Sections {
                 self.tls.push(index);
             }
         }
-        for (name, kind, extent) in [
-            (
-                b".init_array",
-                elf::SHT_INIT_ARRAY,
-                data.initialisers.extent,
-            ),
-            (b".fini_array", elf::SHT_FINI_ARRAY, data.finalisers.extent),
-        ] {
-            if extent.size > 0 {
-                self.add(
-                    name,
-                    SectionHeader {
-                        sh_entsize: 8,
-                        ..header(kind, elf::SHF_WRITE, extent, 8)
-                    },
-                );
-            }
-        }
+        let plain = |extent| header(elf::SHT_PROGBITS, elf::SHF_WRITE, extent, 8);
+        let array = |kind, extent| SectionHeader {
+            sh_entsize: 8,
+            ..header(kind, elf::SHF_WRITE, extent, 8)
+        };
+        let padding = |last: Extent, pages: Extent| {
+            plain(after(last, pages.addresses().end - last.addresses().end))
+        };
         let encoder = layout.fusion.user().image.encoder;
-        self.add(
-            b".dynamic",
-            at(data.dynamic, encoder.dynamic_section_header(strings)),
-        );
-        let rest = data.relro.addresses().end - data.dynamic.addresses().end;
-        if rest > 0 {
-            self.add(
-                b".padding",
-                header(
-                    elf::SHT_PROGBITS,
-                    elf::SHF_WRITE,
-                    after(data.dynamic, rest),
-                    1,
-                ),
-            );
+        let finalisers = data.finalisers.extent;
+        let mut rest = vec![
+            (
+                ".init_array",
+                array(elf::SHT_INIT_ARRAY, data.initialisers.extent),
+            ),
+            (".fini_array", array(elf::SHT_FINI_ARRAY, finalisers)),
+            (".got.lazy", plain(data.got)),
+            (
+                ".dynamic",
+                at(data.dynamic, encoder.dynamic_section_header(strings)),
+            ),
+            (".padding", padding(data.dynamic, data.relro)),
+        ];
+        if let Some((opened, pages)) = data.opened_finalisers.as_ref().zip(data.late_relro) {
+            rest.push((".opened.fini_array", plain(opened.extent)));
+            rest.push((".padding", padding(finalisers, pages)));
+        }
+        rest.retain(|(_, header)| header.sh_size > 0);
+        rest.sort_by_key(|(_, header)| header.sh_addr);
+        for (name, header) in rest {
+            self.add(name.as_bytes(), header);
         }
     }
 

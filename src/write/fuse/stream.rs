@@ -11,7 +11,6 @@ pub type Sink<'a> = &'a (dyn Fn(u64, &[u8]) -> Result<()> + Sync);
 
 pub(super) struct Stream<'a> {
     sink: Sink<'a>,
-    start: u64,
     /// The offset of the first pending byte.
     next: u64,
     pending: Vec<u8>,
@@ -23,7 +22,6 @@ impl<'a> Stream<'a> {
     pub fn new(sink: Sink<'a>, offset: u64) -> Self {
         Self {
             sink,
-            start: offset,
             next: offset,
             pending: Vec::new(),
             outcome: Ok(()),
@@ -40,10 +38,9 @@ impl<'a> Stream<'a> {
         }
     }
 
-    /// Returns the number of bytes.
-    pub fn finish(mut self) -> Result<u64> {
+    pub fn finish(mut self) -> Result<()> {
         self.give(self.pending.len());
-        self.outcome.map(|()| self.next - self.start)
+        self.outcome
     }
 
     fn give(&mut self, len: usize) {

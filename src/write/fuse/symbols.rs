@@ -82,13 +82,15 @@ impl Symbols {
         }
 
         let mut tables = Vec::new();
-        if user.gnu_shape().is_some() {
+        // A part may read the kind that it had, through its `_DYNAMIC`.
+        let images = || fusion.parts.iter().map(|part| &part.image);
+        if images().any(|image| image.gnu_shape().is_some()) {
             let mut bytes = Vec::new();
             user.encoder
                 .gnu_hash_table(&mut bytes, &gnu, |index| exports[index as usize].0);
             tables.push((Table::GnuHash, bytes));
         }
-        if user.sysv_buckets().is_some() {
+        if images().any(|image| image.sysv_buckets().is_some()) {
             let count = order.len() as u32 + 1;
             let mut bytes = Vec::new();
             user.encoder

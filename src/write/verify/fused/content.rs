@@ -11,7 +11,7 @@ use object::write::elf::ProgramHeader;
 use rayon::prelude::*;
 
 use super::relocations::Constant;
-use super::{Fault, Fused, Writing, ensure};
+use super::{Fault, Fused, Writing, ensure, own_dynamic};
 use crate::edit::PartId;
 use crate::elf::{Image, Table, common, overlap, without};
 use crate::write::verify::bytes::{compare, is_zero};
@@ -33,9 +33,10 @@ impl Fused<'_> {
     pub(super) fn check_content(
         &self,
         constants: &[Constant],
+        lazy_slots: Vec<Range<u64>>,
         writing: &Writing,
     ) -> Result<(), Fault> {
-        let mut changed = Vec::new();
+        let mut changed = lazy_slots;
         for &Constant { address, word } in constants {
             // A word in bss is zero.
             ensure(
@@ -204,17 +205,15 @@ impl Fused<'_> {
 fn old_tables(image: &Image) -> Result<Vec<Range<u64>>, Fault> {
     let mut tables: Vec<_> = image.relocations.iter().map(|table| table.extent).collect();
     tables.extend(image.packed_table()?);
-    for table in Table::ALL
-        .into_iter()
-        .filter(|&table| table != Table::Dynamic)
-    {
+    for table in Table::ALL {
         tables.extend(image.table(table));
     }
     if let Some(unwind) = image.unwind()? {
         tables.extend(unwind.header);
         tables.push(unwind.frames);
     }
-    Ok(tables.iter().map(|table| table.addresses()).collect())
+    let tables = tables.iter().map(|table| table.addresses());
+    Ok(tables.chain(own_dynamic::tables(image)).collect())
 }
 
 fn is_padding(image: &Image, addresses: &Range<u64>) -> bool {

@@ -3,7 +3,9 @@
 //! The writer says where it put each part. All else is read from the file, as the loader would read
 //! it, and compared with what the part had at the same address before the shift.
 
+mod calls;
 mod content;
+mod own_dynamic;
 mod relocations;
 mod symbols;
 mod unwind;
@@ -59,7 +61,7 @@ pub fn verify_fused(
         || fused.check_unwind(),
     );
     unwind?;
-    fused.check_content(&constants?, writing)?;
+    fused.check_content(&constants?, fused.check_lazy_calls()?, writing)?;
     Ok(cross_check)
 }
 
@@ -117,9 +119,17 @@ impl Fused<'_> {
             }
             entry += 16;
         }
+        let mut relro = output.relro().unwrap_or_default();
+        ensure(relro.end.is_multiple_of(4096), Fault::Guard)?;
+        // Finalisers that may be reordered follow on pages of their own.
+        if self.places.reorder.is_some() {
+            let start = entry.wrapping_add(output.word_at(entry)?);
+            ensure(start == relro.end, Fault::Guard)?;
+            relro.end = entry.wrapping_add(output.word_at(entry + 8)?);
+            entry += 16;
+        }
         ensure(output.word_at(entry)? == 0, Fault::Guard)?;
 
-        let relro = output.relro().unwrap_or_default();
         let guard = output.load_at(self.places.guard.code).ok_or(Fault::Guard)?;
         ensure(guard.p_flags == elf::PF_R | elf::PF_X, Fault::Guard)?;
         let first_part = self.places.shifts.iter().copied().min().unwrap_or(0);

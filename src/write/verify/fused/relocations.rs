@@ -13,7 +13,7 @@ use object::elf::{self, DynamicTag};
 use object::write::elf::Rel;
 use oxc_index::IndexVec;
 
-use super::{Fault, Fused, ensure};
+use super::{Fault, Fused, ensure, own_dynamic};
 use crate::edit::{GlobalId, PartId, PartSymbol, Target};
 use crate::elf::{Action, Image, SymbolId};
 
@@ -82,31 +82,37 @@ impl Fused<'_> {
     /// IFUNC's resolver may read any word that a lookup fills.
     fn written(&self, mut visit: impl FnMut(Effect)) -> Result<(), Fault> {
         let output = self.output;
-        let [table] = output.relocations[..] else {
-            return Err(Fault::RelocationTable);
+        let (eager, lazy) = match output.relocations[..] {
+            [eager] => (eager, None),
+            [lazy, eager] => (eager, Some(lazy)),
+            _ => return Err(Fault::RelocationTable),
         };
-        ensure(
-            table.is_rela && output.tag(elf::DT_RELR).is_none(),
-            Fault::RelocationTable,
-        )?;
-        let mut has_resolved = false;
-        for (position, relocation) in output.rela_entries(table.extent).enumerate() {
-            let address = relocation.r_offset;
-            let Some(action) = self.fusion.actions.of(relocation.r_type) else {
-                return Err(Fault::Relocation(address));
-            };
-            let is_in_order = (position < table.relative) == (action == Action::Relative)
-                && (!has_resolved || self.calls_resolver(action, &relocation));
-            if !is_in_order {
-                return Err(Fault::Relocation(address));
+        ensure(output.tag(elf::DT_RELR).is_none(), Fault::RelocationTable)?;
+        for (table, is_lazy) in [(eager, false)].into_iter().chain(lazy.map(|t| (t, true))) {
+            ensure(table.is_rela, Fault::RelocationTable)?;
+            let mut has_resolved = false;
+            for (position, relocation) in output.rela_entries(table.extent).enumerate() {
+                let address = relocation.r_offset;
+                let Some(action) = self.fusion.actions.of(relocation.r_type) else {
+                    return Err(Fault::Relocation(address));
+                };
+                let is_in_order = (position < table.relative) == (action == Action::Relative)
+                    && (action == Action::Indirect || is_lazy == (action == Action::Call))
+                    && (!has_resolved || self.calls_resolver(action, &relocation));
+                if !is_in_order {
+                    return Err(Fault::Relocation(address));
+                }
+                has_resolved |= self.calls_resolver(action, &relocation);
+                visit(Effect {
+                    address,
+                    action,
+                    symbol: relocation.r_sym,
+                    addend: relocation.r_addend as u64,
+                });
             }
-            has_resolved |= self.calls_resolver(action, &relocation);
-            visit(Effect {
-                address,
-                action,
-                symbol: relocation.r_sym,
-                addend: relocation.r_addend as u64,
-            });
+            // Lazy slots lead nowhere until the loader has come to their table.
+            let is_prepared = is_lazy || lazy.is_none() || !self.fusion.needed_early.is_empty();
+            ensure(!has_resolved || is_prepared, Fault::RelocationTable)?;
         }
         output.file.release();
         Ok(())
@@ -134,15 +140,26 @@ impl Fused<'_> {
         };
         let initialisers = array(self.output, INITIALISERS);
         let finalisers = array(self.output, FINALISERS);
-        expectation.address(initialisers.start, self.places.guard.code);
-        let mut next_initialiser = initialisers.start + 8;
+        for (word, value) in self.check_own_dynamic()? {
+            expectation.address(word, value);
+        }
+        let mut next_initialiser = initialisers.start;
+        for routine in self.places.reorder.iter().chain([&self.places.guard]) {
+            expectation.address(next_initialiser, routine.code);
+            next_initialiser += 8;
+        }
+        let mut calls: IndexVec<PartId, Vec<Moved>> =
+            self.fusion.parts.iter().map(|_| Vec::new()).collect();
+        if let Some(mut next) = self.opened_finalisers(&finalisers)? {
+            for &part in self.fusion.opened_order.iter().flatten() {
+                calls[part].push(expectation.calls(part, FINALISERS, &mut next));
+            }
+        }
         let mut next_finaliser = finalisers.start;
         for &part in &self.fusion.start_order {
-            let calls = [
-                expectation.calls(part, INITIALISERS, &mut next_initialiser),
-                expectation.calls(part, FINALISERS, &mut next_finaliser),
-            ];
-            expectation.part(part, &calls)?;
+            calls[part].push(expectation.calls(part, INITIALISERS, &mut next_initialiser));
+            calls[part].push(expectation.calls(part, FINALISERS, &mut next_finaliser));
+            expectation.part(part, &calls[part])?;
         }
         let is_full = next_initialiser == initialisers.end && next_finaliser == finalisers.end;
         let has_no_other = self
@@ -209,8 +226,15 @@ impl<F: FnMut(Effect)> Expectation<'_, F> {
         }
         let mut offsets_to_imply = HashSet::default();
         let mut offsets_stated = HashSet::default();
+        let dynamic = own_dynamic::tables(image);
         for table in &image.relocations {
             for relocation in image.rela_entries(table.extent) {
+                if dynamic
+                    .iter()
+                    .any(|table| table.contains(&relocation.r_offset))
+                {
+                    continue;
+                }
                 let is_moved = template.from.contains(&relocation.r_offset)
                     || calls
                         .iter()
@@ -298,7 +322,7 @@ impl<F: FnMut(Effect)> Expectation<'_, F> {
             }
             Target::Global(global) => {
                 effect.symbol = self.indices[global].raw();
-                if action == Action::Call {
+                if action == Action::Call && fusion.lazy_call(part, old).is_none() {
                     effect.action = Action::Got;
                 }
             }

@@ -188,7 +188,13 @@ fn damage_to_any_piece_is_caught() {
         ("DT_RELACOUNT", entry(elf::DT_RELACOUNT) + 8, 1),
         ("DF_1_NODELETE", entry(elf::DT_FLAGS_1) + 8, 8),
     ];
-    for relocation in section(".rela.dyn").step_by(24) {
+    damage.extend([
+        ("a stub's number", section(".plt.lazy").end - 11, 1),
+        ("the way to the resolver", section(".plt.lazy").start + 8, 8),
+        ("a part's _DYNAMIC", section(".old.dynamic").start + 8, 1),
+    ]);
+    let tables = [section(".rela.dyn"), section(".rela.plt")];
+    for relocation in tables.into_iter().flat_map(|table| table.step_by(24)) {
         damage.push(("a relocation's place", relocation, 8));
         damage.push(("a relocation's type", relocation + 8, 1));
         damage.push(("a relocation's symbol", relocation + 12, 1));

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 
 use crate::elf::Image;
 use crate::loader::Loader;
-use crate::package::{Distribution, Distributions, Inputs, Package};
+use crate::package::{self, Distribution, Distributions, Inputs, Package};
 use crate::paths;
 use crate::text::file_name;
 
@@ -30,6 +30,8 @@ pub struct File {
     pub label: PathBuf,
     pub bundle: Option<Arc<Bundle>>,
     pub distribution: Option<Arc<Distribution>>,
+    /// Whether it is installed as a link into a cache.
+    is_linked: bool,
 }
 
 impl File {
@@ -72,15 +74,12 @@ impl File {
 
     /// Whether it belongs to the operating system, whose package manager alone should change it.
     pub fn is_systems(&self, loader: &Loader) -> bool {
-        const SYSTEM: [&str; 9] = [
-            "/usr", "/lib", "/lib32", "/lib64", "/bin", "/sbin", "/snap", "/nix", "/gnu",
-        ];
-        // pip installs in /usr/local in most containers, and projects live in /usr/src.
-        const USERS: [&str; 2] = ["/usr/local", "/usr/src"];
-        let real = paths::resolve(&self.path);
-        if SYSTEM.iter().any(|top| real.starts_with(top))
-            && !USERS.iter().any(|top| real.starts_with(top))
-        {
+        // An edit replaces an installed link, wherever the installer keeps its cache.
+        let real = match self.is_linked {
+            true => self.path.clone(),
+            false => paths::resolve(&self.path),
+        };
+        if package::is_systems_place(&real) {
             return true;
         }
         // ld.so.conf makes /opt/rocm/lib the system's too.
@@ -160,6 +159,7 @@ impl<'a> Files<'a> {
         File {
             image: Arc::clone(image),
             distribution: distributions.owner(&path),
+            is_linked: distributions.home(&path).is_symlink(),
             bundle: holder.map(|(bundle, _)| Arc::clone(bundle)),
             label: self.label(spelled),
             path,
@@ -170,7 +170,8 @@ impl<'a> Files<'a> {
     pub fn distributed_with(&self, file: &File, loader: &Loader) -> Vec<Arc<File>> {
         let mut all = Vec::new();
         let listed = file.distribution.iter().flat_map(|own| &own.files);
-        for path in listed.filter(|path| may_be_elf(path) && !path.is_symlink()) {
+        let is_file = |path: &Path| !path.is_symlink() || self.installed.is_linked_file(path);
+        for path in listed.filter(|path| may_be_elf(path) && is_file(path)) {
             if let Some(image) = loader.open(path, file.image.machine) {
                 all.push(self.get(path, &image));
             }

@@ -4,17 +4,17 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use crate::edit::FileId;
 use crate::elf::{self, Image, Inode, Mapped};
 use crate::error::{Error, Result};
 use crate::output::{self, OutputProblem};
-use crate::package::{self, InputFile, Inputs, Kind, Package};
+use crate::package::{self, InputFile, Inputs, Kind, Package, Places};
 use crate::paths;
 use crate::plan::{Entrance, Member, Set, Setting, Tree};
-use crate::text::bytes_of;
+use crate::text::{bytes_of, file_name, path_of};
 
 const DEFAULT_FOLDER: &str = "isolated";
 
@@ -31,13 +31,13 @@ pub(super) enum Target {
     Folder(PathBuf),
     /// The path of the one output.
     Exact(PathBuf),
-    InPlace,
+    InPlace(Places),
 }
 
 impl Target {
     pub fn new(destination: &Destination, inputs: &[PathBuf]) -> Result<Self> {
         let target = match destination {
-            Destination::InPlace => Self::InPlace,
+            Destination::InPlace => Self::InPlace(Places::default()),
             Destination::Default => Self::Folder(paths::resolve(Path::new(DEFAULT_FOLDER))),
             Destination::Path(path)
                 if path.is_dir() || bytes_of(path).ends_with(b"/") || inputs.len() > 1 =>
@@ -46,6 +46,15 @@ impl Target {
             }
             Destination::Path(path) => Self::Exact(paths::resolve_folder(path)),
         };
+        if let (Destination::Path(path), [input]) = (destination, inputs)
+            && !bytes_of(path).ends_with(b"/")
+            && is_earlier_output(path, input)
+        {
+            return Err(Error::about(
+                path,
+                OutputProblem::EarlierOutput(input.clone()),
+            ));
+        }
         for folder in target.folders(inputs) {
             if let Some(nearest) = folder.ancestors().find(|path| path.exists())
                 && !nearest.is_dir()
@@ -64,7 +73,7 @@ impl Target {
     }
 
     pub fn is_in_place(&self) -> bool {
-        matches!(self, Self::InPlace)
+        matches!(self, Self::InPlace(_))
     }
 
     /// Where the output for an input goes, unless it gets a new SONAME.
@@ -72,7 +81,7 @@ impl Target {
         match self {
             Self::Folder(folder) => folder.join(name_of(input)),
             Self::Exact(path) => path.clone(),
-            Self::InPlace => paths::resolve(input),
+            Self::InPlace(places) => places.of(input),
         }
     }
 
@@ -98,6 +107,14 @@ impl Target {
     pub fn folders_to_recover(&self, inputs: &[PathBuf]) -> Vec<PathBuf> {
         let mut folders = self.folders(inputs);
         if self.is_in_place() {
+            // Which link of a chain is replaced is decided only once the run has its turn.
+            for hop in inputs
+                .iter()
+                .filter(|input| input.is_file())
+                .flat_map(|input| package::hops(input))
+            {
+                folders.push(paths::folder(&hop).to_owned());
+            }
             let mut own = folders.clone();
             own.sort_unstable();
             own.dedup();
@@ -110,7 +127,7 @@ impl Target {
     pub fn own_paths(&self) -> Vec<PathBuf> {
         match self {
             Self::Folder(path) | Self::Exact(path) => vec![path.clone()],
-            Self::InPlace => Vec::new(),
+            Self::InPlace(_) => Vec::new(),
         }
     }
 
@@ -156,7 +173,38 @@ impl Target {
     }
 }
 
-fn is_package(input: &Path) -> bool {
+/// `FOLDER -o out` writes `out` the first time, and would write `out/FOLDER` the second. An output bears no mark, so
+/// it is known by having the input's ELF files in the input's places, perhaps with another tag or version.
+fn is_earlier_output(output: &Path, input: &Path) -> bool {
+    let (output, input) = (paths::resolve(output), paths::resolve(input));
+    if !output.is_dir() || !input.is_dir() || input.starts_with(&output) {
+        return false;
+    }
+    let stem = |path: &Path| {
+        let name = file_name(path).split(|byte| b".-".contains(byte)).next();
+        path.with_file_name(path_of(name.unwrap_or_default()))
+    };
+    let is_elf = |path: &Path| path.is_file() && elf::is_elf(path).unwrap_or(false);
+    let mut listed = HashSet::default();
+    let mut present: HashMap<PathBuf, Vec<PathBuf>> = HashMap::default();
+    for file in paths::files_below(&input) {
+        let copy = output.join(paths::relative(&input, &file));
+        if listed.insert(paths::folder(&copy).to_owned()) {
+            for old in paths::children(paths::folder(&copy)) {
+                present.entry(stem(&old)).or_default().push(old);
+            }
+        }
+        if present
+            .get(&stem(&copy))
+            .is_some_and(|olds| is_elf(&file) && olds.iter().any(|old| is_elf(old)))
+        {
+            return true;
+        }
+    }
+    false
+}
+
+pub(super) fn is_package(input: &Path) -> bool {
     input.is_dir() || input.is_file() && !elf::is_elf(input).unwrap_or(true)
 }
 

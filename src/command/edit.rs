@@ -1,13 +1,14 @@
 //! Every editing command: open, plan, make each file, give them their places, commit.
 
 use std::cmp::Reverse;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::destination::{Destination, Target};
+use super::destination::{Destination, Target, is_package};
 use super::make::{Made, Maker};
 use super::placing::Placing;
 use super::planning::{ForFusion, Planning};
@@ -20,8 +21,9 @@ use crate::error::{Error, Result};
 use crate::fusion;
 use crate::loader::Loader;
 use crate::origin::Catalogue;
-use crate::output::{self, Output, Restored};
-use crate::package::{Depth, Finished, Inputs, Staging};
+use crate::output::{self, Output, Restored, Stamp, Turn};
+use crate::package::{self, Depth, Finished, Inputs, Places, Reach, Staging};
+use crate::paths;
 use crate::plan::{Draft, Edit, FilePlan, Member, Plan, Request, Set, Setting};
 use crate::progress::Progress;
 use crate::prove::Proven;
@@ -52,58 +54,139 @@ struct Staged {
     sources: Vec<Arc<Mapped>>,
 }
 
+/// How one attempt at an edit ends.
+enum Outcome<T> {
+    Done(T),
+    /// The plan would rename a file that lies outside of what was named.
+    RenamesOutside,
+}
+
 impl EditJob {
     pub fn run(&self, progress: &dyn Progress) -> Result<EditReport> {
         self.request.validate()?;
-        let target = Target::new(&self.destination, &self.common.inputs)?;
+        let typed = &self.common.inputs;
+        let mut target = Target::new(&self.destination, typed)?;
 
-        // A killed run may have left the inputs half replaced, so that is undone before they are read.
+        let mut turn = Turn::default();
         let mut restored = Vec::new();
         if !self.dry_run {
-            restored = output::recover(&target.folders_to_recover(&self.common.inputs))?;
+            let folders = target.folders_to_recover(typed);
+            if target.is_in_place() {
+                turn = self.wait_for_turn(&folders);
+            }
+            // A killed run may have left the inputs half replaced, so that is undone before they are read.
+            restored = output::recover(&folders)?;
         }
-        let inputs = self.open(&target, progress)?;
-        let output = self.output(&target, &inputs)?;
+
+        let mut reach = self.reach();
+        let mut report = loop {
+            if let Target::InPlace(places) = &mut target {
+                *places = Places::new(typed, reach);
+            }
+            match self.attempt(&target, &turn, progress)? {
+                Outcome::Done(report) => break report,
+                Outcome::RenamesOutside => reach = Reach::Named,
+            }
+        };
+        for path in &restored {
+            report.notes.push(Remark::about(path, Restored));
+        }
+        Ok(report)
+    }
+
+    /// Edits of different archives in one folder go on side by side, and so do those of files that concern no other.
+    fn wait_for_turn(&self, folders: &[PathBuf]) -> Turn {
+        let typed = &self.common.inputs;
+        let concerns_others = |input: &PathBuf| {
+            let is_installed = || {
+                package::hops(input)
+                    .iter()
+                    .any(|hop| !package::sites_above(paths::folder(hop)).is_empty())
+            };
+            input.is_dir()
+                || !is_package(input)
+                    && !self.request.verbatim
+                    && (self.may_break_users() || is_installed())
+        };
+        if typed.len() > Turn::MOST_FILES {
+            Turn::wait(&[], folders)
+        } else if typed.iter().any(concerns_others) {
+            Turn::wait(typed, folders)
+        } else {
+            Turn::wait(typed, &[])
+        }
+    }
+
+    fn reach(&self) -> Reach {
+        if self.request.verbatim {
+            Reach::Anywhere
+        } else if self.keeps_originals {
+            // `fix` chooses the files itself, so nobody has asked for a link's target.
+            Reach::Named
+        } else {
+            Reach::LoneTargets
+        }
+    }
+
+    fn attempt(
+        &self,
+        target: &Target,
+        turn: &Turn,
+        progress: &dyn Progress,
+    ) -> Result<Outcome<EditReport>> {
+        let inputs = self.open(target, progress)?;
+        let output = self.output(target, &inputs, turn)?;
 
         let stop = AtomicBool::new(false);
         let staged = std::thread::scope(|scope| {
             let maker = Maker::new(scope, output.as_ref(), &stop, progress);
-            let staged = self.stage(&inputs, &target, &maker);
+            let staged = self.stage(&inputs, target, &maker);
             stop.store(true, Ordering::Relaxed);
             staged
         });
-        let mut staged = staged.map_err(|error| true_cause(error, &inputs))?;
+        let Outcome::Done(mut staged) = staged.map_err(|error| true_cause(error, &inputs))? else {
+            return Ok(Outcome::RenamesOutside);
+        };
         if let Some(output) = output {
             if self.keeps_originals {
                 staged.report.undo_layers = output.keep_originals()?;
             }
             output.commit(&staged.sources)?;
         }
-        for path in &restored {
-            staged.report.notes.push(Remark::about(path, Restored));
-        }
-        Ok(staged.report)
+        Ok(Outcome::Done(staged.report))
     }
 
     fn open(&self, target: &Target, progress: &dyn Progress) -> Result<Inputs> {
         let Common { inputs, filter, .. } = &self.common;
         let mut inputs = Inputs::open(inputs, filter, &target.own_paths(), progress)?;
-        if target.is_in_place() && self.may_break_users() {
+        if let Target::InPlace(places) = target
+            && self.may_break_users()
+        {
+            inputs.bring_in_linked_files(places, filter);
             inputs.bring_in_users(filter);
+            for (path, _) in &inputs.brought_in {
+                inputs.stamps.push((path.clone(), Stamp::at(path)));
+            }
         }
         Ok(inputs)
     }
 
     /// `None` in a dry run.
-    fn output(&self, target: &Target, inputs: &Inputs) -> Result<Option<Output>> {
+    fn output(&self, target: &Target, inputs: &Inputs, turn: &Turn) -> Result<Option<Output>> {
         if self.dry_run {
             return Ok(None);
         }
         let mut folders = target.folders(&self.common.inputs);
-        if target.is_in_place() && !self.request.verbatim {
-            folders.extend(inputs.distribution_folders());
+        if let Target::InPlace(places) = target
+            && !self.request.verbatim
+        {
+            folders.extend(inputs.installation_folders(places));
         }
-        Output::new(&folders, target.is_in_place()).map(Some)
+        let output = Output::new(&folders, target.is_in_place())?.during(turn);
+        for (path, stamp) in &inputs.stamps {
+            output.expect(path, *stamp);
+        }
+        Ok(Some(output))
     }
 
     /// Whether it can change a name by which other files use these.
@@ -119,13 +202,16 @@ impl EditJob {
             })
     }
 
-    fn stage(&self, inputs: &Inputs, target: &Target, maker: &Maker) -> Result<Staged> {
+    fn stage(&self, inputs: &Inputs, target: &Target, maker: &Maker) -> Result<Outcome<Staged>> {
         // Copying takes longest, so it starts before there is a plan. A fused file is no copy.
         let set = target.set(inputs, self.may_break_users());
         if self.fuse.is_none() {
             start_copies(&set, target, maker);
         }
         let Proven { plan, proof } = self.plan(inputs, &set, target, maker)?;
+        if renames_outside(&plan, inputs, target) {
+            return Ok(Outcome::RenamesOutside);
+        }
 
         // Names come before bytes, so that a dry run refuses what a real one would.
         let placing = Placing::new(inputs, target, &plan, self.request.force, Depth::Contents)?;
@@ -161,7 +247,7 @@ impl EditJob {
             .files
             .retain(|_| files.next().is_some_and(|file| !file.is_linked_in));
         let sources = plan.files.iter().flat_map(sources_of).collect();
-        Ok(Staged { report, sources })
+        Ok(Outcome::Done(Staged { report, sources }))
     }
 
     fn plan(&self, inputs: &Inputs, set: &Set, target: &Target, maker: &Maker) -> Result<Proven> {
@@ -199,10 +285,25 @@ impl EditJob {
 /// An input that changes while it is read shows as any kind of fault.
 fn true_cause(error: Error, inputs: &Inputs) -> Error {
     let mut files = inputs.files.iter();
-    match files.find(|file| !file.image.file.is_unchanged()) {
-        Some(file) => output::has_changed(&file.label),
+    if let Some(file) = files.find(|file| !file.image.file.is_unchanged()) {
+        return output::has_changed(&file.label);
+    }
+    match inputs
+        .stamps
+        .iter()
+        .find(|(path, stamp)| !stamp.holds(path))
+    {
+        Some((path, _)) => output::has_changed(path),
         None => error,
     }
+}
+
+fn renames_outside(plan: &Plan, inputs: &Inputs, target: &Target) -> bool {
+    let Target::InPlace(places) = target else {
+        return false;
+    };
+    let mut loose = inputs.loose.iter();
+    loose.any(|(typed, file)| places.is_outside(typed) && plan.files[*file].new_name().is_some())
 }
 
 /// Whether a member is written even if it does not change.

@@ -13,8 +13,8 @@ use crate::elf::{Image, Inode, Key, Mapped};
 use crate::error::{Context, Error, Result};
 use crate::output;
 use crate::package::{
-    self, Arrangement, Depth, Entries, Finished, Inputs, Kind, PackageProblem, Revision, Staging,
-    Times,
+    self, Arrangement, Depth, Entries, Finished, Inputs, Kind, PackageProblem, Places, Revision,
+    Staging, Times,
 };
 use crate::paths;
 use crate::plan::{FilePlan, Plan, Setting};
@@ -50,8 +50,8 @@ impl Placing {
             outputs: index_vec![PathBuf::new(); plan.files.len()],
         };
         placing.arrange_packages(inputs, target, plan, force, depth)?;
-        if target.is_in_place() {
-            placing.arrange_surroundings(inputs, plan, depth)?;
+        if let Target::InPlace(places) = target {
+            placing.arrange_surroundings(inputs, places, plan, depth)?;
         } else {
             placing.name_copies(inputs, target, plan)?;
             placing.add_links(plan)?;
@@ -101,8 +101,14 @@ impl Placing {
         Ok(())
     }
 
-    fn arrange_surroundings(&mut self, inputs: &Inputs, plan: &Plan, depth: Depth) -> Result<()> {
-        let entries = package::surroundings(inputs, plan);
+    fn arrange_surroundings(
+        &mut self,
+        inputs: &Inputs,
+        places: &Places,
+        plan: &Plan,
+        depth: Depth,
+    ) -> Result<()> {
+        let entries = package::surroundings(inputs, places, plan);
         let arrangement =
             package::arrange(&entries, None, plan, &inputs.distributions, false, depth)?;
         for (file, path) in arrangement.files(&entries) {

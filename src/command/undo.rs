@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::SCHEMA;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::output::undo;
 use crate::paths;
 use crate::text::{Text, show};
@@ -23,6 +23,10 @@ pub struct UndoReport {
     pub dry_run: bool,
     pub restored: Vec<Text>,
     pub removed: Vec<Text>,
+    /// The packages that were upgraded or removed since their edit.
+    pub forgotten: Vec<Text>,
+    /// Why a package stays edited, for each that does.
+    pub held: Vec<Error>,
 }
 
 impl UndoJob {
@@ -35,7 +39,7 @@ impl UndoJob {
         }
         layers.sort_unstable();
         layers.dedup();
-        let undone = undo::undo(&layers, self.dry_run)?;
+        let undone = undo::undo_by_package(&layers, self.dry_run)?;
         restored.extend(undone.restored);
         restored.sort_unstable();
         restored.dedup();
@@ -45,6 +49,8 @@ impl UndoJob {
             dry_run: self.dry_run,
             restored: shown(&restored),
             removed: shown(&undone.removed),
+            forgotten: shown(&undone.forgotten),
+            held: undone.held,
         })
     }
 }

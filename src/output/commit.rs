@@ -2,13 +2,14 @@
 
 use std::fs::{self, File, Metadata};
 use std::io;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::OutputProblem;
-use super::journal::{self, Step};
+use rayon::prelude::*;
+
+use super::journal::{self, Mark, Run, Step, is_real_folder};
 use super::stage::{self, Stage};
+use super::{OutputProblem, Stamp, Turn};
 use crate::elf::Mapped;
 use crate::error::{Context, Error, Result};
 use crate::paths;
@@ -18,6 +19,9 @@ pub(super) struct Commit<'a> {
     pub removals: &'a [PathBuf],
     /// The files that were read. None may have changed since.
     pub sources: &'a [Arc<Mapped>],
+    pub expected: &'a [(PathBuf, Stamp)],
+    /// Whether the run holds its folders already.
+    pub has_turn: bool,
     /// Whether the outputs must be on the disk before they take their names.
     pub syncs: bool,
 }
@@ -30,17 +34,21 @@ struct Work<'a> {
 
 impl Commit<'_> {
     pub fn run(&self) -> Result<()> {
-        // Two runs on one output take turns. The anchors are sorted, so they cannot wait for each other.
-        let anchors = self.stages.iter().map(|stage| &stage.anchor);
-        let _turns: Vec<_> = anchors.map(|anchor| stage::lock(anchor)).collect();
-        if let Some(source) = self.sources.iter().find(|source| !source.is_unchanged()) {
-            return Err(super::has_changed(&source.path));
-        }
-        let work = self.plan()?;
+        // Two runs on one output take turns.
+        let anchors: Vec<PathBuf> = self
+            .stages
+            .iter()
+            .map(|stage| stage.anchor.clone())
+            .collect();
+        let _turn = (!self.has_turn).then(|| Turn::wait(&[], &anchors));
+        let mut work = self.plan()?;
+        mark(&mut work)?;
+        // Syncing and marking take time, so the check comes after them.
+        self.check()?;
         let mut live = stage::live();
         if let Err(error) = self.carry_out(&work) {
             for stage in self.stages.iter().rev() {
-                journal::roll_back(&stage.folder)?;
+                journal::roll_back(&stage.folder, Run::This)?;
             }
             return Err(error);
         }
@@ -49,6 +57,20 @@ impl Commit<'_> {
         }
         live.committed = true;
         Ok(())
+    }
+
+    fn check(&self) -> Result<()> {
+        if let Some(source) = self.sources.iter().find(|source| !source.is_unchanged()) {
+            return Err(super::has_changed(&source.path));
+        }
+        match self
+            .expected
+            .iter()
+            .find(|(path, stamp)| !stamp.holds(path))
+        {
+            Some((path, _)) => Err(super::has_changed(&paths::for_display(path))),
+            None => Ok(()),
+        }
     }
 
     fn plan(&self) -> Result<Vec<Work<'_>>> {
@@ -65,7 +87,7 @@ impl Commit<'_> {
             // Of nested anchors, the innermost comes last.
             let mut candidates = all.iter_mut();
             if let Some(work) = candidates.rfind(|work| path.starts_with(&work.stage.anchor)) {
-                work.add(path, None);
+                work.add(path, Mark::Removal);
             }
         }
         Ok(all)
@@ -88,7 +110,7 @@ impl Commit<'_> {
             if self.syncs && staged.is_file() {
                 sync(&entry.path()).at(&shown, "write it")?;
             }
-            work.add(&path, Some(staged.ino()));
+            work.add(&path, Mark::Unread);
         }
         Ok(())
     }
@@ -105,7 +127,7 @@ impl Commit<'_> {
         for Work { stage, steps } in all {
             for (index, step) in steps.iter().enumerate() {
                 let path = stage.anchor.join(&step.path);
-                let staged = step.inode.map(|_| stage.staged(&path));
+                let staged = (step.mark != Mark::Removal).then(|| stage.staged(&path));
                 let backup = journal::backup(&stage.folder, index);
                 replace(&path, staged.as_deref(), &backup)
                     .at(&paths::for_display(&path), "put it in place")?;
@@ -124,11 +146,30 @@ impl Commit<'_> {
 }
 
 impl Work<'_> {
-    fn add(&mut self, path: &Path, inode: Option<u64>) {
+    fn add(&mut self, path: &Path, mark: Mark) {
         let path = path.strip_prefix(&self.stage.anchor).unwrap_or(path);
         let path = path.to_owned();
-        self.steps.push(Step { path, inode });
+        self.steps.push(Step { path, mark });
     }
+}
+
+/// Notes what each step puts in place. A commit of one step cannot be half done, and is spared the reading.
+fn mark(all: &mut [Work]) -> Result<()> {
+    if all.iter().map(|work| work.steps.len()).sum::<usize>() == 1 {
+        return Ok(());
+    }
+    for Work { stage, steps } in all {
+        let additions = steps
+            .par_iter_mut()
+            .filter(|step| step.mark != Mark::Removal);
+        additions.try_for_each(|step| {
+            let path = stage.anchor.join(&step.path);
+            step.mark =
+                Mark::of(&stage.staged(&path)).at(&paths::for_display(&path), "stage it")?;
+            Result::<()>::Ok(())
+        })?;
+    }
+    Ok(())
 }
 
 fn sorted_entries(folder: &Path) -> io::Result<Vec<fs::DirEntry>> {
@@ -149,10 +190,6 @@ fn obstacle(path: &Path, staged: &Metadata) -> Option<OutputProblem> {
     } else {
         None
     }
-}
-
-pub(super) fn is_real_folder(path: &Path) -> bool {
-    path.symlink_metadata().is_ok_and(|found| found.is_dir())
 }
 
 fn sync(path: &Path) -> io::Result<()> {

@@ -10,6 +10,8 @@ mod journal;
 mod metadata;
 mod problem;
 mod stage;
+mod stamp;
+mod turn;
 pub mod undo;
 
 pub use assembly::Assembly;
@@ -17,6 +19,8 @@ pub use copy::Replica;
 pub use metadata::{copy_link_metadata, copy_metadata};
 pub use problem::OutputProblem;
 pub use stage::{Scratch, abandon, is_own_folder};
+pub use stamp::Stamp;
+pub use turn::Turn;
 
 use std::collections::HashSet;
 use std::fs::{self, Metadata};
@@ -36,6 +40,8 @@ pub struct Output {
     stages: Vec<Stage>,
     /// Whether inputs are replaced, so that the outputs must be on the disk before they take a name.
     in_place: bool,
+    /// Whether the run has had its folders to itself from its start.
+    has_turn: bool,
     pending: Mutex<Pending>,
 }
 
@@ -43,6 +49,8 @@ pub struct Output {
 struct Pending {
     taken: HashSet<PathBuf>,
     removals: Vec<PathBuf>,
+    /// What the outputs were made from, other than mapped files.
+    expected: Vec<(PathBuf, Stamp)>,
     /// Folders get their modes and times last: a read-only one could not be filled, and filling changes its time.
     folders: Vec<CopiedFolder>,
 }
@@ -82,8 +90,20 @@ impl Output {
         Ok(Self {
             stages,
             in_place,
+            has_turn: false,
             pending: Mutex::default(),
         })
+    }
+
+    /// For a run that holds `turn` until it has committed.
+    pub fn during(mut self, turn: &Turn) -> Self {
+        self.has_turn = turn.has_folders();
+        self
+    }
+
+    /// The commit is refused unless `path` is still as it was when it was read.
+    pub fn expect(&self, path: &Path, stamp: Stamp) {
+        self.pending().expected.push((path.to_owned(), stamp));
     }
 
     fn pending(&self) -> MutexGuard<'_, Pending> {
@@ -146,6 +166,8 @@ impl Output {
             stages: &self.stages,
             removals: &pending.removals,
             sources,
+            expected: &pending.expected,
+            has_turn: self.has_turn,
             syncs: self.in_place,
         };
         commit.run()?;

@@ -14,6 +14,8 @@ pub enum OutputProblem {
     FileInTheWay,
     OutsideOfOutput,
     NameTaken,
+    /// `-o` names a folder that holds the libraries of this input folder already.
+    EarlierOutput(PathBuf),
     IsAnInput,
     InputChanged,
     NoScratch(Error),

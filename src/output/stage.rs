@@ -66,7 +66,7 @@ fn is_stage_name(name: &OsStr) -> bool {
 }
 
 /// Holds a folder's lock until dropped. On a file system without locks, runs are simply not kept apart.
-pub(super) fn lock(folder: &Path) -> Option<File> {
+fn lock(folder: &Path) -> Option<File> {
     File::open(folder)
         .ok()
         .filter(|file| flock(file, FlockOperation::LockExclusive).is_ok())
@@ -162,7 +162,7 @@ pub(super) fn recover(anchors: &[&Path]) -> Result<Vec<PathBuf>> {
     let mut restored = Vec::new();
     for stage in stale {
         if stage.is_unfinished {
-            restored.extend(journal::roll_back(&stage.folder)?);
+            restored.extend(journal::roll_back(&stage.folder, journal::Run::Dead)?);
         }
         _ = fs::remove_dir_all(&stage.folder);
     }
@@ -186,7 +186,7 @@ impl Stale {
         // A run that has just made its stage may not hold the lock yet.
         let is_born = folder.join(journal::NEW).exists()
             || metadata.modified().ok()?.elapsed().ok()?.as_secs() > 2;
-        if !is_born {
+        if !is_born || journal::is_of_later_version(&folder) {
             return None;
         }
         let lock = File::open(&folder).ok()?;

@@ -10,7 +10,7 @@ use foldhash::HashMap;
 use parking_lot::Mutex;
 
 use super::manifest::{self, Listing, Manifest};
-use super::{Form, Kind, Package};
+use super::{Form, Kind, Package, links};
 use crate::paths;
 use crate::plan::DistributionId;
 use crate::text::{Text, file_name, show};
@@ -49,12 +49,38 @@ impl Distributions {
     /// The distribution of the file that `path` leads to. Where several list it the outermost wins, since that one
     /// installed it: a conda package holds a RECORD of its Python part, and a wheel those of what it vendors.
     pub fn owner(&self, path: &Path) -> Option<Arc<Distribution>> {
-        let real = paths::resolve(path);
+        let real = self.home(path);
         let mut known = self.0.lock();
         if let Some(archive) = real.ancestors().find_map(|root| known.archives.get(root)) {
             return Some(Arc::clone(archive));
         }
         known.listing(&real).into_iter().next()
+    }
+
+    /// The file that `path` leads to, short of leaving an installation. With `uv --link-mode symlink`, each file in
+    /// site-packages is a link into a cache that other environments share, and that link stands for the file.
+    pub fn home(&self, path: &Path) -> PathBuf {
+        let mut hops = links::hops(path).into_iter();
+        let mut here = hops.next().unwrap_or_default();
+        for next in hops {
+            if let Some(installed) = self.listing(&here).first()
+                && paths::folder(&next) != paths::folder(&here)
+                && !self
+                    .listing(&next)
+                    .iter()
+                    .any(|other| other.root == installed.root)
+                && !manifest::is_unpacked_package(&installed.root)
+            {
+                break;
+            }
+            here = next;
+        }
+        here
+    }
+
+    /// Whether `path` is a link that stands for a file of an installed distribution.
+    pub fn is_linked_file(&self, path: &Path) -> bool {
+        path.is_symlink() && path.is_file() && self.home(path) == path
     }
 
     /// Every distribution whose manifests list this very name, outermost first.

@@ -15,7 +15,7 @@ use crate::elf::{Image, Inode, Mapped, OtherElf, Unreadable};
 use crate::error::{Context, Error, Result};
 use crate::loader::Loader;
 use crate::name::Glob;
-use crate::output::Scratch;
+use crate::output::{Scratch, Stamp};
 use crate::paths;
 use crate::progress::Progress;
 use crate::remark::Remark;
@@ -42,6 +42,8 @@ pub struct Inputs {
     pub passed: Vec<(PathBuf, Passed)>,
     pub warnings: Vec<Remark>,
     pub distributions: Distributions,
+    /// Each named file and archive, as it was before it was read.
+    pub stamps: Vec<(PathBuf, Stamp)>,
     scratch: Option<Scratch>,
     unpacking: Unpacking,
 }
@@ -97,11 +99,12 @@ impl Inputs {
         let mut named = HashMap::default();
         for path in paths {
             if path.is_dir() {
-                let package = format::open_folder(path, skip)?;
+                let package = format::open_folder(path, skip, &self.distributions)?;
                 self.warn_of_skipped(&package, skip);
                 self.add_package(package, filter)?;
                 continue;
             }
+            self.stamps.push((path.clone(), Stamp::at(path)));
             let file = Mapped::open(path).at(path, "open it")?;
             match Container::of(path, file.bytes())? {
                 Some(container) => self.add_archive(path, container, filter, progress)?,
@@ -287,7 +290,7 @@ impl Copies {
     ) -> Option<FileId> {
         let bytes = &file.image.file;
         let soname = file.image.linkage.soname.clone()?;
-        let folder = paths::folder(&paths::resolve(&file.path)).to_owned();
+        let folder = paths::resolve(paths::folder(&file.path));
         let key = (folder, soname, bytes.bytes().len());
         let candidates = self.0.entry(key).or_insert_with(|| Candidates {
             first: id,

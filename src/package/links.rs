@@ -49,6 +49,16 @@ impl<'a> Links<'a> {
     }
 }
 
+/// A path and each one that its links lead to in turn, with no link but in their last components.
+pub fn hops(path: &Path) -> Vec<PathBuf> {
+    let next = |link: &PathBuf| {
+        let target = link.read_link().ok()?;
+        Some(paths::resolve_folder(&paths::folder(link).join(target)))
+    };
+    let chain = std::iter::successors(Some(paths::resolve_folder(path)), next);
+    chain.take(paths::MAX_LINKS + 1).collect()
+}
+
 fn hop(entry: &Entry, root: Option<&Path>, by_path: &HashMap<&Path, EntryId>) -> Option<Hop> {
     let Kind::Link(target) = &entry.kind else {
         return None;

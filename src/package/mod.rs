@@ -14,6 +14,7 @@ mod inputs;
 mod links;
 mod manifest;
 mod naming;
+mod outward;
 mod prefixes;
 mod problem;
 mod revision;
@@ -25,7 +26,9 @@ mod users;
 pub use content::sha256_of;
 pub use distribution::{Distribution, Distributions, sites_above};
 pub use inputs::{Filter, InputFile, Inputs, Passed};
+pub use links::hops;
 pub use naming::{Arrangement, Depth, arrange};
+pub use outward::{Places, Reach, is_systems_place};
 pub use problem::{Gain, Opening, PackageNote, PackageProblem, PackageWarning};
 pub use revision::{Revision, Times};
 pub use surroundings::{neighbours, surroundings};
@@ -39,7 +42,7 @@ use oxc_index::IndexVec;
 
 use crate::edit::FileId;
 use crate::error::{Error, Result};
-use crate::output::Output;
+use crate::output::{Output, Stamp};
 use crate::paths;
 use crate::plan::Setting;
 use crate::progress::Progress;
@@ -78,6 +81,8 @@ pub struct Entry {
     pub kind: Kind,
     /// The input file that it holds.
     pub file: Option<FileId>,
+    /// How it was on disk before it was read. An archive's member has none.
+    stamp: Option<Stamp>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -110,6 +115,14 @@ impl Entry {
             path,
             kind,
             file: None,
+            stamp: None,
+        }
+    }
+
+    fn on_disk(path: PathBuf, kind: Kind, stamp: Stamp) -> Self {
+        Self {
+            stamp: Some(stamp),
+            ..Self::new(path, kind)
         }
     }
 }

@@ -13,6 +13,7 @@ use super::problem::{PackageProblem, PackageWarning};
 use super::{Arrangement, Distributions, Entries, EntryId, Finished, Kind, Package, label};
 use crate::edit::FileId;
 use crate::error::{Error, Result};
+use crate::output::Stamp;
 use crate::paths::{self, with_last};
 use crate::remark::Remark;
 use crate::text::{file_name, show};
@@ -43,6 +44,8 @@ pub(super) struct Change {
     /// What the package gains beside this member.
     pub added: Vec<Added>,
     pub times: Times,
+    /// How the member was on disk before it was read.
+    pub stamp: Option<Stamp>,
 }
 
 #[derive(Default, Clone, Copy, PartialEq)]
@@ -152,6 +155,7 @@ impl Revision {
                 is_removed: false,
                 added: Vec::new(),
                 times,
+                stamp: entry.stamp,
             };
             if change.alters_itself() {
                 self.changes.insert(entry.path.clone(), change);
@@ -207,7 +211,10 @@ impl Revision {
         let mut warnings = Vec::new();
         for manifest in manifests {
             let label = label(package, &manifest.path);
-            let mut change = Change::default();
+            let mut change = Change {
+                stamp: Some(Stamp::at(&manifest.path)),
+                ..Change::default()
+            };
             if manifest.syntax == Syntax::Signature {
                 change.is_removed = true;
                 let warning = PackageWarning::SignatureDropped(show(file_name(&label)));

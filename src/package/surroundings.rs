@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
 
-use super::{Entries, Entry, Inputs, Kind};
+use super::{Entries, Entry, Inputs, Kind, Places};
+use crate::output::Stamp;
 use crate::paths;
 use crate::plan::Plan;
 
@@ -17,6 +18,7 @@ pub fn neighbours(folder: &Path) -> Vec<Entry> {
 }
 
 fn entry_at(path: PathBuf) -> Option<Entry> {
+    let stamp = Stamp::at(&path);
     let metadata = path.symlink_metadata().ok()?;
     let kind = if metadata.is_symlink() {
         Kind::Link(fs::read_link(&path).ok()?)
@@ -25,24 +27,30 @@ fn entry_at(path: PathBuf) -> Option<Entry> {
     } else {
         Kind::Special
     };
-    Some(Entry::new(path, kind))
+    Some(Entry::on_disk(path, kind, stamp))
 }
 
 /// The files that were named or brought in. Where one gets a new name, also its neighbours and the rest of its
 /// distribution, since the links and development files among those must follow.
-pub fn surroundings(inputs: &Inputs, plan: &Plan) -> Entries {
-    let files = || inputs.loose.iter().chain(&inputs.brought_in);
+pub fn surroundings(inputs: &Inputs, places: &Places, plan: &Plan) -> Entries {
+    let mut files = Vec::new();
+    for (typed, file) in &inputs.loose {
+        files.push((typed, places.of(typed), *file));
+    }
+    for (path, file) in &inputs.brought_in {
+        files.push((path, path.clone(), *file));
+    }
     let mut folders = HashSet::default();
     let mut distributions = HashSet::default();
     let mut around = Vec::new();
-    for (typed, file) in files() {
+    for (typed, place, file) in &files {
         let is_renamed = plan.files[*file].new_name().is_some();
         if is_renamed {
             folders.insert(paths::resolve(paths::folder(typed)));
-            folders.insert(paths::folder(&paths::resolve(typed)).to_owned());
+            folders.insert(paths::folder(place).to_owned());
         }
         if is_renamed
-            && let Some(distribution) = inputs.distributions.owner(typed)
+            && let Some(distribution) = inputs.distributions.owner(place)
             && distributions.insert(distribution.id)
         {
             // What pip put beside site-packages is out of the stage's reach.
@@ -54,10 +62,15 @@ pub fn surroundings(inputs: &Inputs, plan: &Plan) -> Entries {
     around.extend(folders.iter().flat_map(|folder| neighbours(folder)));
 
     let mut entries: BTreeMap<PathBuf, Entry> = BTreeMap::new();
-    entries.extend(around.into_iter().map(|entry| (entry.path.clone(), entry)));
-    for (typed, file) in files() {
-        let mut entry = Entry::new(paths::resolve(typed), Kind::Elf);
-        entry.file = Some(*file);
+    for mut entry in around {
+        if inputs.distributions.is_linked_file(&entry.path) {
+            entry.kind = Kind::File;
+        }
+        entries.insert(entry.path.clone(), entry);
+    }
+    for (_, place, file) in files {
+        let mut entry = Entry::new(place, Kind::Elf);
+        entry.file = Some(file);
         entries.insert(entry.path.clone(), entry);
     }
     entries.into_values().collect()

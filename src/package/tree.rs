@@ -21,6 +21,8 @@ pub(super) struct Item<'a> {
     pub path: &'a Path,
     /// The earlier name of the same file.
     pub hard_link_to: Option<&'a Path>,
+    /// False for a link that stands for a file.
+    pub is_link: bool,
 }
 
 /// Stages what changes and the manifests that list it, and marks the old names for removal. Returns warnings.
@@ -28,12 +30,19 @@ pub fn write_in_place(revision: &Revision, staging: &Staging) -> Result<Vec<Rema
     let (revision, warnings) = revision.with_manifests(staging.distributions, None)?;
     let mut items = Vec::new();
     for (path, change) in revision.changes() {
+        if let Some(stamp) = change.stamp {
+            staging.output.expect(path, stamp);
+        }
         if change.name.is_some() || change.is_removed {
             staging.output.remove(path);
         }
         if change.alters_member() {
             let hard_link_to = change.hard_link_to.as_deref();
-            items.push(Item { path, hard_link_to });
+            items.push(Item {
+                path,
+                hard_link_to,
+                is_link: change.is_link,
+            });
         }
     }
     stage(&items, &revision, staging, &Path::to_owned)?;
@@ -49,8 +58,15 @@ pub(super) fn stage(
     place: &(dyn Fn(&Path) -> PathBuf + Sync),
 ) -> Result<()> {
     let output = staging.output;
-    let mut firsts: Vec<&Item> = items.iter().collect();
-    firsts.retain(|item| item.hard_link_to.is_none());
+    let is_untouched_link = |item: &Item| {
+        revision
+            .of(item.path)
+            .is_none_or(|change| change.content.is_none())
+            && item.path.is_symlink()
+    };
+    let (firsts, seconds): (Vec<&Item>, Vec<&Item>) = items
+        .iter()
+        .partition(|item| item.hard_link_to.is_none() || is_untouched_link(item));
     let copied = firsts.iter().map(|item| copied_bytes(item, revision));
     staging.progress.begin("copying", copied.sum());
     firsts.par_iter().with_max_len(1).try_for_each(|item| {
@@ -60,8 +76,12 @@ pub(super) fn stage(
         }
         let destination = place(&revision.new_path(item.path));
         let content = revision.content_of(item.path);
+        // A link that stands for a file becomes one if that changes, or if the link would lead astray from its copy.
+        let is_link =
+            item.is_link || is_untouched_link(item) && leads_alike(item.path, &destination);
         stage_item(
             item.path,
+            is_link,
             &change,
             content,
             &output.claim(&destination)?,
@@ -69,7 +89,7 @@ pub(super) fn stage(
         )
         .at(&paths::for_display(&destination), "write it")
     })?;
-    for item in items {
+    for item in seconds {
         let Some(first) = item.hard_link_to else {
             continue;
         };
@@ -98,6 +118,11 @@ pub(super) fn stage_additions(
     Ok(())
 }
 
+fn leads_alike(link: &Path, copy: &Path) -> bool {
+    let target = link.read_link().unwrap_or_default();
+    paths::resolve(&paths::folder(copy).join(target)) == paths::resolve(link)
+}
+
 fn copied_bytes(item: &Item, revision: &Revision) -> u64 {
     let is_replaced = revision.content_of(item.path).is_some();
     match item.path.symlink_metadata() {
@@ -108,13 +133,14 @@ fn copied_bytes(item: &Item, revision: &Revision) -> u64 {
 
 fn stage_item(
     path: &Path,
+    is_link: bool,
     change: &Change,
     content: Option<&Content>,
     staged: &Path,
     staging: &Staging,
 ) -> io::Result<()> {
-    let metadata = path.symlink_metadata()?;
-    if metadata.is_symlink() {
+    if is_link {
+        let metadata = path.symlink_metadata()?;
         match &change.target {
             Some(target) => symlink(target, staged)?,
             None => symlink(fs::read_link(path)?, staged)?,
@@ -122,6 +148,7 @@ fn stage_item(
         output::copy_link_metadata(staged, &metadata);
         return Ok(());
     }
+    let metadata = path.metadata()?;
     if !metadata.is_file() {
         let kind = FileType::from_raw_mode(metadata.mode());
         let mode = Mode::from_raw_mode(metadata.mode());

@@ -33,6 +33,13 @@ impl Problem for OutputProblem {
                 "two outputs would have this name",
                 "run the command on each input separately, with a folder of its own after -o",
             ),
+            Self::EarlierOutput(input) => Explanation::new(
+                format!(
+                    "looks like an earlier output of {}, and the new one would land inside it, beside the old files",
+                    quote_path(input)
+                ),
+                "remove it first; or end the path after -o in / to write into it",
+            ),
             Self::IsAnInput => Explanation::new(
                 "is both an input and an output",
                 "write elsewhere with -o, or say --in-place",

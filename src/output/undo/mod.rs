@@ -5,10 +5,11 @@
 //! The layer is staged and committed with the edit, and removed by the commit that undoes it. So
 //! after a kill, and the recovery that follows, the files and the layers always agree.
 
+mod packages;
 mod record;
 mod restore;
 
-pub use restore::{layers_below, undo};
+pub use restore::{layers_below, undo, undo_by_package};
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};

@@ -29,7 +29,7 @@ struct Header {
     format: u32,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Change {
     /// From the folder that holds `.elfisolate-undo`, so that an environment can be moved.
     pub path: StoredPath,

@@ -11,17 +11,23 @@ use walkdir::{DirEntry, WalkDir};
 use super::{Extension, Format, Writing};
 use crate::elf::{self, Inode};
 use crate::error::{Context, Result};
-use crate::output;
+use crate::output::{self, Stamp};
 use crate::package::texts::{self, Mentions};
 use crate::package::tree::{self, Item};
-use crate::package::{Entries, Entry, EntryId, Form, Kind, Package, manifest};
+use crate::package::{
+    Distributions, Entries, Entry, EntryId, Form, Kind, Package, manifest, outward,
+};
 use crate::paths;
 use crate::remark::Remark;
 
 struct Folder;
 
 /// `skip` are folders to leave out.
-pub(in crate::package) fn open(path: &Path, skip: &[PathBuf]) -> Result<Package> {
+pub(in crate::package) fn open(
+    path: &Path,
+    skip: &[PathBuf],
+    distributions: &Distributions,
+) -> Result<Package> {
     let mut package = Package {
         path: path.to_owned(),
         root: paths::resolve(path),
@@ -29,6 +35,7 @@ pub(in crate::package) fn open(path: &Path, skip: &[PathBuf]) -> Result<Package>
         format: Box::new(Folder),
     };
     let mut first_names = HashMap::default();
+    let mut first_links = HashMap::default();
     let walk = WalkDir::new(&package.root).sort_by_file_name().into_iter();
     for found in walk.filter_entry(|found| is_content(found, skip)) {
         let place = match &found {
@@ -38,8 +45,19 @@ pub(in crate::package) fn open(path: &Path, skip: &[PathBuf]) -> Result<Package>
         let label = package.label(place);
         let found = found.at(&label, "read it")?;
         let id = package.entries.next_idx();
-        let kind = kind_of(&found, id, &mut first_names).at(&label, "read it")?;
-        package.entries.push(Entry::new(found.into_path(), kind));
+        let stamp = Stamp::at(found.path());
+        let kind = if found.path_is_symlink()
+            && outward::stands_for_file(found.path(), &package.root, distributions)
+        {
+            // Apart from the real files, since an untouched link stays a link.
+            kind_of_file(found.path(), id, &mut first_links)
+        } else {
+            kind_of(&found, id, &mut first_names)
+        };
+        let kind = kind.at(&label, "read it")?;
+        package
+            .entries
+            .push(Entry::on_disk(found.into_path(), kind, stamp));
     }
     Ok(package)
 }
@@ -64,11 +82,19 @@ fn kind_of(
     if !file_type.is_file() {
         return Ok(Kind::Special);
     }
-    match first_names.entry(Inode::of(&found.path().metadata()?)) {
+    kind_of_file(found.path(), id, first_names)
+}
+
+fn kind_of_file(
+    path: &Path,
+    id: EntryId,
+    first_names: &mut HashMap<Inode, EntryId>,
+) -> io::Result<Kind> {
+    match first_names.entry(Inode::of(&path.metadata()?)) {
         Slot::Occupied(first) => return Ok(Kind::HardLink(*first.get())),
         Slot::Vacant(slot) => slot.insert(id),
     };
-    if elf::is_elf(found.path())? {
+    if elf::is_elf(path)? {
         return Ok(Kind::Elf);
     }
     Ok(Kind::File)
@@ -121,7 +147,12 @@ fn items(package: &Package) -> Vec<Item<'_>> {
             _ => None,
         };
         let path = &entry.path;
-        items.push(Item { path, hard_link_to });
+        let is_link = matches!(entry.kind, Kind::Link(_));
+        items.push(Item {
+            path,
+            hard_link_to,
+            is_link,
+        });
     }
     items
 }

@@ -141,6 +141,13 @@ fn update_entries(entries: Vec<Value>, rows: &mut Rows, state: State) -> io::Res
         set_placeholder(&mut entry, change.placeholder.as_deref());
         if let Some(content) = &change.content {
             set_digest(&mut entry, content, state)?;
+            if !change.is_link
+                && entry
+                    .get("path_type")
+                    .is_some_and(|kind| kind == "softlink")
+            {
+                entry.insert("path_type".into(), "hardlink".into());
+            }
         }
         if !change.is_removed {
             updated.push(entry.into());

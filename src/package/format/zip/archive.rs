@@ -8,14 +8,58 @@ use std::sync::Arc;
 
 use zip::ZipArchive;
 
+use super::records::{Header, NAME_IS_UTF8};
+
 /// A clone shares the list of members, which is long to read.
 #[derive(Clone)]
-pub(in crate::package::format) struct Archive(pub ZipArchive<Source>);
+pub(in crate::package::format) struct Archive {
+    pub zip: ZipArchive<Source>,
+    file: Arc<File>,
+}
 
 impl Archive {
+    /// pip reads a member's central header and uv its local one, so where they differ there is no right output.
     pub fn open(path: &Path) -> io::Result<Self> {
-        let source = Source::new(Arc::new(File::open(path)?));
-        Ok(Self(ZipArchive::new(source)?))
+        let file = Arc::new(File::open(path)?);
+        let mut zip = ZipArchive::new(Source::new(Arc::clone(&file)))?;
+        if zip.has_duplicate_names() {
+            return Err(io::ErrorKind::AlreadyExists.into());
+        }
+        zip.validate_header_consistency()?;
+        Ok(Self { zip, file })
+    }
+
+    /// What the two headers of a member say. The crate gives the extra fields only as it understood them.
+    pub fn header(&self, index: usize) -> io::Result<Header> {
+        let member = self.zip.by_index_data(index)?;
+        let read = |at: u64, len: u64| {
+            let mut bytes = vec![0; len as usize];
+            self.file.read_exact_at(&mut bytes, at).map(|()| bytes)
+        };
+        let half = |bytes: &[u8], at: usize| u16::from_le_bytes([bytes[at], bytes[at + 1]]);
+        // The fixed part of a header, with the lengths of the name and the extra fields that follow it.
+        let header_at = |start: u64, len: u64, lengths: usize| {
+            let fixed = read(start, len)?;
+            let name_len = u64::from(half(&fixed, lengths));
+            let extra = read(start + len + name_len, half(&fixed, lengths + 2).into())?;
+            io::Result::Ok((fixed, extra))
+        };
+        let (_, local_extra) = header_at(member.header_start(), 30, 26)?;
+        let (central, central_extra) = header_at(member.central_header_start(), 46, 28)?;
+        Ok(Header {
+            name: member.name_raw().to_vec(),
+            system: member.system().into(),
+            flags: member.flags().as_u16() & NAME_IS_UTF8,
+            method: half(&central, 10),
+            modified: [central[12], central[13], central[14], central[15]],
+            crc32: member.crc32(),
+            size: member.size(),
+            compressed: member.compressed_size(),
+            external: member.external_attributes(),
+            local_extra,
+            central_extra,
+            comment: member.comment_raw().to_vec(),
+        })
     }
 }
 

@@ -2,9 +2,12 @@
 
 mod archive;
 mod member;
+mod records;
 mod write;
 
 pub(super) use archive::Archive;
+pub(super) use member::Body;
+pub(super) use records::Writer;
 
 use std::io::{self, Read};
 use std::path::Path;
@@ -43,7 +46,7 @@ pub(super) fn guess_form(path: &Path) -> Form {
 }
 
 pub(super) fn open(mut unpacker: Unpacker, archive: Archive) -> Result<Package> {
-    let names = archive.0.file_names_raw();
+    let names = archive.zip.file_names_raw();
     let records = names.filter(|name| manifest::is_record(name)).count();
     // A zip of site-packages has a RECORD for each distribution in it.
     let form = match guess_form(unpacker.path) {
@@ -68,12 +71,9 @@ pub(super) fn open(mut unpacker: Unpacker, archive: Archive) -> Result<Package> 
 /// Makes an entry for each member. Returns the files among them, with their sizes.
 fn list(
     unpacker: &mut Unpacker,
-    Archive(mut zip): Archive,
+    Archive { mut zip, .. }: Archive,
     form: Form,
 ) -> Result<Vec<(u64, EntryId)>, Failure> {
-    if zip.has_duplicate_names() {
-        return Err(Failure::Problem(PackageProblem::DuplicateMember));
-    }
     let mut files = Vec::new();
     let mut stored = 0u64;
     let mut expanded = 0u64;
@@ -142,15 +142,18 @@ fn unpack_all(
 }
 
 fn unpack_member(unpacker: &Unpacker, archive: &mut Archive, id: EntryId) -> io::Result<Kind> {
-    let member = archive.0.by_index(id.index())?;
+    let member = archive.zip.by_index(id.index())?;
     // One byte more, so that the end is reached and the checksum compared.
-    let limit = member.size() + 1;
+    let limit = member.size().saturating_add(1);
     let mut member = Reported(member.take(limit), unpacker.progress);
     let unpacked = unpack::unpack(&mut member, &unpacker.entries[id].path, unpacker.unpacking)?;
-    let Some(unread) = member.0.limit().checked_sub(1) else {
-        return Err(io::Error::other("a member is longer than its header says"));
-    };
-    unpacker.progress.advance(unread);
+    // A member that is only copied is read too, or its damage would ship under our name.
+    io::copy(&mut member, &mut io::sink())?;
+    if member.0.limit() != 1 {
+        return Err(io::Error::other(
+            "a member is not as long as its header says",
+        ));
+    }
     Ok(match unpacked {
         Unpacked::Elf => Kind::Elf,
         Unpacked::Other => Kind::File,
@@ -159,7 +162,7 @@ fn unpack_member(unpacker: &Unpacker, archive: &mut Archive, id: EntryId) -> io:
 }
 
 fn names_in(archive: &mut Archive, id: EntryId) -> io::Result<Names> {
-    let member = archive.0.by_index(id.index())?;
+    let member = archive.zip.by_index(id.index())?;
     let size = member.size();
     texts::library_names(member.take(size))
 }
@@ -185,7 +188,7 @@ impl Format for Zip {
     }
 
     fn read_packed(&self, id: EntryId) -> Option<Vec<u8>> {
-        let Archive(mut zip) = self.archive.clone();
+        let Archive { mut zip, .. } = self.archive.clone();
         let mut member = zip.by_index(id.index()).ok()?.take(limits::TEXT_BYTES);
         let mut bytes = Vec::new();
         member.read_to_end(&mut bytes).ok()?;

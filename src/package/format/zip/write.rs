@@ -2,16 +2,17 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{self, BufWriter, Read, Write};
+use std::io::{self, Read};
 use std::path::Path;
 use std::sync::OnceLock;
 
 use rayon::prelude::*;
-use zip::{CompressionMethod, ZipWriter};
+use zip::CompressionMethod;
 
-use super::member::{Attributes, Body};
-use super::{Archive, Zip};
-use crate::package::content::{BUFFER, Content};
+use super::Zip;
+use super::member::Body;
+use super::records::{Header, STORED, Writer};
+use crate::package::content::Content;
 use crate::package::format::Writing;
 use crate::package::format::unpack::Reported;
 use crate::package::revision::{Added, AddedKind, Change};
@@ -36,7 +37,8 @@ pub(super) fn prepare(zip: &Zip, job: &Writing) -> io::Result<()> {
     let mut tasks: BTreeMap<&Path, Task> = BTreeMap::new();
     for (id, entry) in job.package.entries.iter_enumerated() {
         if let Some(change) = job.revision.of(&entry.path)
-            && zip.archive.0.by_index_data(id.index())?.compression() == CompressionMethod::Deflated
+            && zip.archive.zip.by_index_data(id.index())?.compression()
+                == CompressionMethod::Deflated
         {
             for task in tasks_of(change, id) {
                 tasks.extend(task.content.path().map(|path| (path, task)));
@@ -47,7 +49,7 @@ pub(super) fn prepare(zip: &Zip, job: &Writing) -> io::Result<()> {
     let sizes = tasks.values().map(|task| task.content.size());
     progress.begin("packing", sizes.sum::<io::Result<u64>>()?);
     let deflated = Vec::from_iter(tasks).into_par_iter().map(|(path, task)| {
-        let Archive(mut source) = zip.archive.clone();
+        let mut source = zip.archive.zip.clone();
         let old = task.old.map(|id| source.by_index_raw(id.index()));
         let mut old = old.transpose()?;
         let old = old.as_mut().map(|old| old as &mut dyn Read);
@@ -78,86 +80,74 @@ fn tasks_of(change: &Change, id: EntryId) -> Vec<Task<'_>> {
 }
 
 pub(super) fn write(zip: &Zip, job: &Writing, file: File) -> io::Result<()> {
-    let Archive(mut source) = zip.archive.clone();
-    let mut writer = Writer {
-        zip: ZipWriter::new(BufWriter::with_capacity(BUFFER, file)),
+    let mut source = zip.archive.zip.clone();
+    let mut packer = Packer {
+        zip: Writer::new(file),
         prepared: &zip.prepared,
         scratch: &job.package.root,
     };
-    writer.zip.set_raw_comment(source.comment().into())?;
     for (id, entry) in job.package.entries.iter_enumerated() {
-        let member = source.by_index_raw(id.index())?;
-        let Some(change) = job.revision.of(&entry.path) else {
-            writer.zip.raw_copy_file(member)?;
-            continue;
-        };
-        let name = member.name_raw().to_vec();
-        let attributes = Attributes::of(&member);
-        if !change.alters_member() {
-            writer.zip.raw_copy_file(member)?;
-        } else if !change.is_removed {
-            writer.add_changed(&change.rename(&name), entry, change, &attributes)?;
+        let header = zip.archive.header(id.index())?;
+        let change = job.revision.of(&entry.path);
+        match change.filter(|change| change.alters_member()) {
+            None => packer.zip.add(&header, source.by_index_raw(id.index())?)?,
+            Some(change) if change.is_removed => {}
+            Some(change) => packer.add_changed(
+                header.for_member(change.rename(&header.name)),
+                entry,
+                change,
+            )?,
         }
-        for added in &change.added {
-            writer.add_new(&with_last(&name, &added.name), added, &attributes)?;
+        for added in change.iter().flat_map(|change| &change.added) {
+            packer.add_new(
+                header.for_member(with_last(&header.name, &added.name)),
+                added,
+            )?;
         }
     }
-    writer.zip.finish()?.flush()
+    packer.zip.finish(source.comment())
 }
 
-struct Writer<'a> {
-    zip: ZipWriter<BufWriter<File>>,
+struct Packer<'a> {
+    zip: Writer,
     prepared: &'a Prepared,
     scratch: &'a Path,
 }
 
-impl Writer<'_> {
-    fn add_changed(
-        &mut self,
-        name: &[u8],
-        entry: &Entry,
-        change: &Change,
-        attributes: &Attributes,
-    ) -> io::Result<()> {
+impl Packer<'_> {
+    fn add_changed(&mut self, header: Header, entry: &Entry, change: &Change) -> io::Result<()> {
         if let Kind::Link(target) = &entry.kind {
-            return self.add_link(name, change.target.as_ref().unwrap_or(target), attributes);
+            return self.add_link(header, change.target.as_ref().unwrap_or(target));
         }
         let original = Content::original(&entry.path);
-        self.add_file(
-            name,
-            change.content.as_ref().unwrap_or(&original),
-            attributes,
-        )
+        self.add_file(header, change.content.as_ref().unwrap_or(&original))
     }
 
     /// A new member has the owner and time of its neighbour, but its own mode.
-    fn add_new(&mut self, name: &[u8], added: &Added, neighbour: &Attributes) -> io::Result<()> {
+    fn add_new(&mut self, header: Header, added: &Added) -> io::Result<()> {
         match &added.kind {
-            AddedKind::Link { target } => self.add_link(name, target, &neighbour.with_mode(LINK)),
-            AddedKind::Copy { mode, .. } => self.add_file(
-                name,
-                &added.content,
-                &neighbour.with_mode(REGULAR_FILE | mode),
-            ),
+            AddedKind::Link { target } => self.add_link(header.with_mode(LINK), target),
+            AddedKind::Copy { mode, .. } => {
+                self.add_file(header.with_mode(REGULAR_FILE | mode), &added.content)
+            }
         }
     }
 
-    fn add_file(
-        &mut self,
-        name: &[u8],
-        content: &Content,
-        attributes: &Attributes,
-    ) -> io::Result<()> {
+    fn add_file(&mut self, header: Header, content: &Content) -> io::Result<()> {
         let prepared = self.prepared.get().zip(content.path());
         let body = match prepared.and_then(|(prepared, path)| prepared.get(path)) {
-            _ if attributes.is_stored => &Body::stored(content.open()?, self.scratch)?,
+            _ if header.method == STORED => &self.stored(content.open()?)?,
             Some(body) => body,
             None => &Body::deflated(content.open()?, None, self.scratch)?,
         };
-        body.copy_into(&mut self.zip, name, attributes)
+        body.add_to(&mut self.zip, header)
     }
 
-    fn add_link(&mut self, name: &[u8], target: &Path, attributes: &Attributes) -> io::Result<()> {
-        Body::stored(bytes_of(target), self.scratch)?.copy_into(&mut self.zip, name, attributes)
+    fn add_link(&mut self, header: Header, target: &Path) -> io::Result<()> {
+        self.stored(bytes_of(target))?.add_to(&mut self.zip, header)
+    }
+
+    fn stored(&self, mut content: impl Read) -> io::Result<Body> {
+        Body::stored(self.scratch, |out| io::copy(&mut content, out).map(drop))
     }
 }

@@ -159,9 +159,11 @@ impl EditJob {
     fn open(&self, target: &Target, progress: &dyn Progress) -> Result<Inputs> {
         let Common { inputs, filter, .. } = &self.common;
         let mut inputs = Inputs::open(inputs, filter, &target.own_paths(), progress)?;
-        if let Target::InPlace(places) = target
-            && self.may_break_users()
-        {
+        let Target::InPlace(places) = target else {
+            return Ok(inputs);
+        };
+        places.introduce_to(&inputs.distributions);
+        if self.may_break_users() {
             inputs.bring_in_linked_files(places, filter);
             inputs.bring_in_users(filter);
             for (path, _) in &inputs.brought_in {

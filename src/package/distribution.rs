@@ -6,7 +6,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use parking_lot::Mutex;
 
 use super::manifest::{self, Listing, Manifest};
@@ -40,6 +40,8 @@ struct Known {
     sites: HashMap<PathBuf, Owners>,
     /// By the folder that each is unpacked in.
     archives: HashMap<PathBuf, Arc<Distribution>>,
+    /// Links that no manifest lists, and that an edit replaces all the same.
+    stops: HashSet<PathBuf>,
     count: usize,
 }
 
@@ -63,6 +65,9 @@ impl Distributions {
         let mut hops = links::hops(path).into_iter();
         let mut here = hops.next().unwrap_or_default();
         for next in hops {
+            if self.0.lock().stops.contains(&here) {
+                break;
+            }
             if let Some(installed) = self.listing(&here).first()
                 && paths::folder(&next) != paths::folder(&here)
                 && !self
@@ -78,7 +83,12 @@ impl Distributions {
         here
     }
 
-    /// Whether `path` is a link that stands for a file of an installed distribution.
+    /// Makes a link stand for its file, which then no longer belongs to the distribution that the link leads into.
+    pub fn stop_at(&self, link: &Path) {
+        self.0.lock().stops.insert(link.to_owned());
+    }
+
+    /// Whether `path` is a link that stands for its file.
     pub fn is_linked_file(&self, path: &Path) -> bool {
         path.is_symlink() && path.is_file() && self.home(path) == path
     }

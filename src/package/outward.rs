@@ -85,6 +85,12 @@ impl Places {
         place.unwrap_or_else(|| paths::resolve(typed))
     }
 
+    pub fn introduce_to(&self, distributions: &Distributions) {
+        for place in self.of_links.values() {
+            distributions.stop_at(place);
+        }
+    }
+
     pub fn is_outside(&self, typed: &Path) -> bool {
         self.outside.contains(typed)
     }

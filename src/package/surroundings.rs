@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::{Entries, Entry, Inputs, Kind, Places};
+use crate::elf::Inode;
 use crate::output::Stamp;
 use crate::paths;
 use crate::plan::Plan;
@@ -73,5 +74,25 @@ pub fn surroundings(inputs: &Inputs, places: &Places, plan: &Plan) -> Entries {
         entry.file = Some(file);
         entries.insert(entry.path.clone(), entry);
     }
-    entries.into_values().collect()
+    let mut entries: Entries = entries.into_values().collect();
+    join_links(&mut entries);
+    entries
+}
+
+/// Two links to one library become two names of one file, or a process could load it twice.
+fn join_links(entries: &mut Entries) {
+    let mut firsts = HashMap::default();
+    for (id, entry) in entries.iter_mut_enumerated() {
+        if entry.file.is_some() && entry.path.is_symlink() {
+            let first = *firsts
+                .entry((
+                    Inode::at(&entry.path),
+                    paths::folder(&entry.path).to_owned(),
+                ))
+                .or_insert(id);
+            if first != id {
+                entry.kind = Kind::HardLink(first);
+            }
+        }
+    }
 }

@@ -49,6 +49,7 @@ pub(in crate::package) fn open(
         let kind = if found.path_is_symlink()
             && outward::stands_for_file(found.path(), &package.root, distributions)
         {
+            distributions.stop_at(found.path());
             // Apart from the real files, since an untouched link stays a link.
             kind_of_file(found.path(), id, &mut first_links)
         } else {

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
 use crate::check::Baseline;
-use crate::check::trace::Trace;
 use crate::command::{Destination, EditJob};
 use crate::edit::{Edits, FileId};
 use crate::elf::{Image, Mapped, frame_pointers};
@@ -232,20 +231,6 @@ pub fn glob(bytes: &[u8]) {
     let glob = Glob::posix(pattern);
     assert!(glob.literal().is_none_or(|literal| glob.matches(&literal)));
     glob.matches(text);
-}
-
-/// One file of the loader's trace.
-pub fn trace(bytes: &[u8]) {
-    let mut trace = Trace::default();
-    trace.read(bytes).unwrap();
-    let lines = memchr::memchr_iter(b'\n', bytes).count();
-    assert!(
-        trace.snapshots.len() <= 2 * lines,
-        "a line leads to two snapshots at most"
-    );
-    for snapshot in &trace.snapshots {
-        assert!(snapshot.calls.iter().all(|call| call.files[0] == call.path));
-    }
 }
 
 /// A baseline, or the record of an edit that can be undone.

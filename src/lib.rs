@@ -52,6 +52,7 @@ mod paths;
 mod plan;
 mod progress;
 mod prove;
+mod record;
 mod remark;
 mod report;
 mod script;

@@ -198,6 +198,7 @@ fn may_bind_late(replay: &Replay, binding: &Binding) -> bool {
         && provider.is_none_or(|global| global > load)
         && replay.load(binding.requester).mode == Mode::Local
         && !replay.process.musl
+        && !replay.is_bound_at_once(binding.requester)
         && !replay.image(binding.requester).binds_now()
 }
 

@@ -19,13 +19,13 @@ mod order;
 mod problem;
 mod python;
 mod rank;
+mod recorded;
 mod registry;
 mod relatives;
 mod replay;
 mod runtime;
 mod selection;
 mod sides;
-pub mod trace;
 mod unresolved;
 
 pub use baseline::Baseline;
@@ -37,6 +37,7 @@ pub use finding::{Attribution, Confidence, Detail, Finding, Kind, Misdirection, 
 pub use nearest::{Difference, Nearest};
 pub use order::{Basis, LoadOrder, Open, Root, Roots};
 pub use problem::{Note, Problem};
+pub use recorded::Recorded;
 pub use selection::Selection;
 
 use std::sync::Arc;
@@ -51,9 +52,9 @@ use crate::elf::{Image, Inode, SymbolId};
 use crate::error::Result;
 use crate::loader::Loader;
 use crate::origin::{self, Catalogue, Class, OriginId};
+use crate::record::Ending;
 use crate::text::{Text, show};
 use replay::Replay;
-use trace::Ending;
 
 type Classes = IndexVec<SymbolId, Option<Class>>;
 

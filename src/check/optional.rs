@@ -7,10 +7,11 @@ use std::path::PathBuf;
 
 use foldhash::{HashMap, HashSet};
 
+use super::order::LastCall;
 use super::replay::Replay;
-use super::trace::{Ending, LastCall};
 use super::{Basis, Confidence, File, Finding, Kind, python};
 use crate::loader::{Load, ObjectId};
+use crate::record::Ending;
 use crate::text::bytes_of;
 
 /// The status with which ld.so ends a process when a library or a symbol is missing.

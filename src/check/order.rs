@@ -6,7 +6,6 @@ use std::sync::Arc;
 use foldhash::HashSet;
 use indexmap::IndexMap;
 
-use super::trace::LastCall;
 use super::{Files, python};
 use crate::elf::Image;
 use crate::loader::Mode;
@@ -39,6 +38,18 @@ pub struct Open {
     pub root: Root,
     pub mode: Mode,
     pub basis: Basis,
+    /// It is known to be opened with RTLD_NOW.
+    pub binds_now: bool,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub enum LastCall {
+    #[default]
+    Succeeded,
+    /// It failed, and the process went on to load more: numba looks for TBB in this way.
+    Tolerated,
+    /// It failed, and nothing was loaded after it.
+    Failed,
 }
 
 #[derive(Clone, Default)]
@@ -72,6 +83,7 @@ impl Root {
             root: self.clone(),
             mode: if self.is_module { Mode::Local } else { mode },
             basis,
+            binds_now: false,
         }
     }
 }

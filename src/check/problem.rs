@@ -1,15 +1,12 @@
 //! What can keep a check from being made, or from being complete.
 
-use std::io;
-
+use crate::record::Gap;
 use crate::text::Text;
 
 #[derive(Debug)]
 pub enum Problem {
-    CannotRun(io::ErrorKind),
-    NoTrace,
-    NoTraceOnMusl,
-    NoTraceForSetId,
+    /// No process of the command had a loader that we could watch.
+    NothingRecorded(Option<Gap>),
     ProgramOpened,
     NothingToCheck,
     MixedMachines {
@@ -28,7 +25,7 @@ pub enum Problem {
 #[derive(Debug)]
 pub enum Note {
     TracedFileIsLost,
-    OtherNamespaces,
+    Gap(Gap),
     /// So many entries of the baseline match no finding.
     StaleBaseline(usize),
     BaselineWritten,

@@ -7,8 +7,8 @@ use foldhash::HashMap;
 use indexmap::IndexMap;
 use indexmap::map::Entry;
 
-use super::trace::Ending;
 use super::{Confidence, Detail, Finding, Kind, Severity};
+use crate::record::Ending;
 
 /// `ending` is that of the traced command, if there was one.
 pub(super) fn rank(found: Vec<Finding>, ending: Option<Ending>) -> Vec<Finding> {

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use foldhash::HashSet;
 use oxc_index::{IndexVec, index_vec};
 
+use super::order::LastCall;
 use super::runtime::{self, StringAbi};
-use super::trace::LastCall;
 use super::{Basis, Checker, Confidence, Detail, File, Finding, LoadOrder, When, named};
 use crate::elf::{Image, Key, Symbol, Use};
 use crate::error::Result;
@@ -191,6 +191,15 @@ impl<'a> Replay<'a> {
         };
         let open = self.order.opens.get(open);
         open.map_or(Basis::Named, |open| open.basis)
+    }
+
+    /// Whether it was loaded with RTLD_NOW, so that none of its calls is bound later.
+    pub fn is_bound_at_once(&self, id: ObjectId) -> bool {
+        let open = self
+            .load_number(id)
+            .checked_sub(self.order.program.iter().len());
+        open.and_then(|open| self.order.opens.get(open))
+            .is_some_and(|open| open.binds_now)
     }
 
     fn closure_of(&self, id: ObjectId) -> &Closure {

@@ -12,11 +12,12 @@ use super::args::EditArgs;
 use super::console::Console;
 use super::fixes::{Fixed, RunFixed};
 use super::run::{RunArgs, any_word};
-use crate::check::trace::UserCommand;
+use super::signals;
 use crate::check::{Cure, Finding};
 use crate::command::{EditJob, FixJob, FixProblem, Rerun, RunFixJob};
 use crate::error::{Context, Error, Result};
 use crate::output::Scratch;
+use crate::record::UserCommand;
 use crate::report::check::{Typing, Wording};
 
 /// How long a pipe on standard input has to end. One that stays open is nobody's input.
@@ -53,7 +54,11 @@ impl Fix {
     pub fn run(self, console: &Console) -> Result<ExitCode> {
         let mut job = self.edit.job("fix", Vec::new())?;
         match self.running.take_command(&mut job.common.inputs)? {
-            Some(command) => fix_command(job, command, console),
+            Some(command) => fix_command(job, command, console).or_else(|error| {
+                let status = console.fail(&error);
+                signals::end_if_signalled();
+                Ok(status)
+            }),
             None => fix_inputs(job, console),
         }
     }
@@ -108,6 +113,7 @@ fn fix_command(job: EditJob, command: UserCommand, console: &Console) -> Result<
         force: job.request.force,
         common: job.common,
     };
+    signals::defer();
     let report = job.run(console)?;
     let typing = Typing {
         common: &job.common,

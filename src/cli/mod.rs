@@ -92,6 +92,9 @@ enum Command {
 /// Runs the `elfisolate` command. It is public for the binary's sake alone, and no part of the API.
 pub fn main() -> ExitCode {
     let arguments: Vec<OsString> = std::env::args_os().collect();
+    if let Some(status) = crate::record::play_part(&arguments) {
+        return status;
+    }
     signals::watch();
     _ = rayon::ThreadPoolBuilder::new()
         .stack_size(limits::STACK_BYTES)

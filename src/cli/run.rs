@@ -6,10 +6,10 @@ use std::time::Duration;
 use clap::Args;
 use clap::builder::{OsStringValueParser, TypedValueParser};
 
-use crate::check::trace::UserCommand;
 use crate::command::UsageProblem;
 use crate::error::{Error, Result};
 use crate::paths;
+use crate::record::UserCommand;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
 

@@ -1,10 +1,28 @@
 //! An interrupt, or a mapped file that shrinks, must leave nothing staged behind.
 
+use std::sync::atomic::{AtomicBool, AtomicI32, Ordering};
+
 use signal_hook::consts::{SIGBUS, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ};
 use signal_hook::iterator::Signals;
 use signal_hook::low_level;
 
-use crate::{check, elf, output};
+use crate::{elf, output, record};
+
+static IS_DEFERRED: AtomicBool = AtomicBool::new(false);
+static DEFERRED_SIGNAL: AtomicI32 = AtomicI32::new(0);
+
+/// From now on, the first signal only makes the user's command fail, so that what is on trial can
+/// be rolled back. `end_if_signalled` must follow.
+pub fn defer() {
+    IS_DEFERRED.store(true, Ordering::SeqCst);
+}
+
+pub fn end_if_signalled() {
+    match DEFERRED_SIGNAL.load(Ordering::SeqCst) {
+        0 => {}
+        signal => end(signal),
+    }
+}
 
 pub fn watch() {
     elf::release_bus_error();
@@ -22,6 +40,11 @@ pub fn watch() {
             .filter(|&signal| signal != SIGXFSZ)
             .enumerate()
         {
+            if earlier == 0 && signal != SIGBUS && IS_DEFERRED.load(Ordering::SeqCst) {
+                DEFERRED_SIGNAL.store(signal, Ordering::SeqCst);
+                record::interrupt();
+                continue;
+            }
             // After the commit the work is done, and only a second signal cuts the report short.
             output::abandon(|| end(signal));
             if earlier > 0 {
@@ -33,7 +56,7 @@ pub fn watch() {
 
 /// The thread that hit SIGBUS repeats its read until this ends the process.
 fn end(signal: i32) {
-    check::trace::end_command();
+    record::end_command();
     if signal != SIGBUS {
         _ = low_level::emulate_default_handler(signal);
     }

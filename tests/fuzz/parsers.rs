@@ -14,7 +14,6 @@ static TARGET: LazyLock<fn(&[u8])> =
         Ok("script") => fuzzing::script,
         Ok("cache") => fuzzing::cache,
         Ok("glob") => fuzzing::glob,
-        Ok("trace") => fuzzing::trace,
         Ok("stored") => fuzzing::stored,
         Ok("manifest") => fuzzing::manifest,
         Ok("tar") => fuzzing::tar,

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use crate::support::ROOT;
 
 /// Data flows one way: each of these may use only those before it.
-const LAYERS: [&str; 25] = [
+const LAYERS: [&str; 26] = [
     "limits", "error", "text", "remark", "paths", "progress", "elf", "name", "script", "origin",
-    "edit", "loader", "select", "plan", "prove", "fusion", "write", "output", "package", "check",
-    "command", "report", "cli", "api", "fuzzing",
+    "edit", "loader", "record", "select", "plan", "prove", "fusion", "write", "output", "package",
+    "check", "command", "report", "cli", "api", "fuzzing",
 ];
 
 fn sources(path: &Path) -> Vec<PathBuf> {

@@ -10,7 +10,6 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::Common;
-use crate::check::trace::Ending;
 use crate::check::{self, Baseline, Checker, Files, Finding, Note, Problem, Severity};
 use crate::error::{Context, Error, Result};
 use crate::loader::{Loader, Mode};
@@ -19,6 +18,7 @@ use crate::output::{self, Output};
 use crate::package::Inputs;
 use crate::paths;
 use crate::progress::Progress;
+use crate::record::Ending;
 use crate::remark::Remark;
 use crate::text::Text;
 

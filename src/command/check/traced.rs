@@ -7,13 +7,13 @@ use std::path::PathBuf;
 use std::process::Stdio;
 
 use super::CheckReport;
-use crate::check::trace::{self, Ending, UserCommand};
-use crate::check::{Checker, Files, Finding};
+use crate::check::{Checker, Files, Finding, Recorded};
 use crate::command::Common;
 use crate::error::{Context, Result};
 use crate::loader::Loader;
 use crate::origin::Catalogue;
 use crate::output::Scratch;
+use crate::record::{Ending, UserCommand};
 use crate::remark::Remark;
 
 /// How much of the end of a command's output is kept.
@@ -54,14 +54,14 @@ impl Rerun {
             Some(path) => Stdio::from(File::open(path).at(path, "open it")?),
             None => Stdio::inherit(),
         };
-        let (ending, trace) = self.command.record(&scratch.spare_path(), input, output)?;
+        let (ending, record) = self.command.record(&scratch.spare_path(), input, output)?;
 
         // A new loader each time: `fix` replaces files between runs.
         let loader = Loader::new(&common.search)?;
-        let located = trace::locate(&trace, &self.command, &loader)?;
+        let recorded = Recorded::of(&record, &self.command, &loader)?;
         let mut checker = Checker::new(&loader, &catalogue, Files::default());
         checker.ending = Some(ending);
-        let mut orders = located.orders;
+        let mut orders = recorded.orders;
         let load_orders = orders.len();
         // A command that fails has an order to explain already.
         if ending.is_success() {
@@ -73,10 +73,10 @@ impl Rerun {
         Ok(Observation {
             ending,
             findings: checker.findings(&orders)?,
-            opened: located.opened,
+            opened: recorded.opened,
             last_output: File::open(&log).and_then(tail).unwrap_or_default(),
             load_orders,
-            notes: located.notes,
+            notes: recorded.notes,
         })
     }
 }

@@ -10,7 +10,6 @@ use std::sync::Arc;
 use foldhash::HashSet;
 
 use super::Cured;
-use crate::check::trace::Ending;
 use crate::check::{Confidence, Cure, File, Files, Finding, Selection, Severity};
 use crate::command::check::Observation;
 use crate::command::{Common, Destination, EditJob, EditReport, Rerun};
@@ -21,6 +20,7 @@ use crate::output::undo;
 use crate::paths;
 use crate::plan::Request;
 use crate::progress::Progress;
+use crate::record::Ending;
 use crate::remark::Remark;
 use crate::text::bytes_of;
 

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 
 use super::finding::party_name;
-use crate::check::trace::UserCommand;
 use crate::check::{Cure, File, Isolate, Selection, Verb};
 use crate::command::Common;
 use crate::name::readable;
 use crate::paths;
+use crate::record::UserCommand;
 use crate::report::inspect::repeated_flags;
 use crate::text::{count, list, quote, quote_path, show};
 

@@ -10,10 +10,10 @@ pub use report::{EXAMPLES, Run, Worded, WordedFinding};
 
 use std::{fmt, io};
 
-use crate::check::trace::{Ending, UserCommand};
 use crate::check::{Note, Problem};
 use crate::error::{self, Explanation};
 use crate::name::readable;
+use crate::record::{self, Ending, Gap, UserCommand};
 use crate::text::{count, list, quote};
 
 const TYPE_COMMAND: &str =
@@ -21,26 +21,71 @@ const TYPE_COMMAND: &str =
 const CHECK_FILES: &str =
     "name its files instead: elfisolate check PROGRAM --local LIB --global LIB";
 
-impl error::Problem for Problem {
+impl error::Problem for record::Problem {
     fn explain(&self) -> Explanation {
-        match self {
-            Self::CannotRun(io::ErrorKind::NotFound) => Explanation::new(
+        match *self {
+            Self::CannotRun(libc::ENOENT) => Explanation::new(
                 "cannot run it: the program is not found",
                 format!("check its name, and {TYPE_COMMAND}"),
             ),
-            Self::CannotRun(kind) => Explanation::new(
-                format!("cannot run it: {}", io::Error::from(*kind)),
+            Self::CannotRun(error) => Explanation::new(
+                format!(
+                    "cannot run it: {}",
+                    io::Error::from_raw_os_error(error).kind()
+                ),
                 TYPE_COMMAND,
             ),
-            Self::NoTrace => Explanation::new(
-                "it left no trace: it is linked statically, or not with glibc",
+            Self::NotPermitted(error) => Explanation::new(
+                format!(
+                    "was not run, since this system does not let us record it: ptrace: {}",
+                    io::Error::from_raw_os_error(error).kind()
+                ),
+                format!(
+                    "run outside any debugger or emulator, with kernel.yama.ptrace_scope at most 1, \
+                     and in a container with --cap-add SYS_PTRACE; or {CHECK_FILES}"
+                ),
+            ),
+            Self::OtherHost => Explanation::new(
+                "was not run: commands are recorded only on x86_64 and aarch64",
                 CHECK_FILES,
             ),
-            Self::NoTraceOnMusl => {
-                Explanation::new("it runs on musl, whose loader writes no trace", CHECK_FILES)
-            }
-            Self::NoTraceForSetId => Explanation::new(
-                "it is set-ID, and the loader writes no trace of such a program",
+            Self::Lost => Explanation::new(
+                "its record is lost: the recording process was killed, or could not write",
+                "check the free memory and the space in TMPDIR, and run it again",
+            ),
+            Self::Interrupted => Explanation::new(
+                "was interrupted, and nothing is changed",
+                "run the same command again",
+            ),
+        }
+    }
+}
+
+fn describe_gap(gap: Gap) -> &'static str {
+    match gap {
+        Gap::SetId => "it is set-ID, and ran unrecorded so as to keep its rights",
+        Gap::UsesPtrace => {
+            "it ran unrecorded from the moment that a debugger or a leak check needed ptrace"
+        }
+        Gap::Unreadable => "it ran unrecorded: it is for another machine, or may not be read",
+        Gap::Paused => {
+            "recording paused for an instant, for a real-time signal or a debugger; what was opened just then counts as RTLD_LOCAL"
+        }
+        Gap::Outlived => "it outlives the command, and what it loads from now on is not judged",
+    }
+}
+
+impl error::Problem for Problem {
+    fn explain(&self) -> Explanation {
+        match self {
+            Self::NothingRecorded(gap) => Explanation::new(
+                format!(
+                    "it left no trace: {}",
+                    gap.map_or(
+                        "it is linked statically, or with neither glibc nor musl",
+                        describe_gap
+                    )
+                ),
                 CHECK_FILES,
             ),
             Self::ProgramOpened => Explanation::new(
@@ -88,9 +133,7 @@ impl fmt::Display for Note {
             Self::TracedFileIsLost => f.write_str(
                 "the command loaded this file, which cannot be found now and is not judged",
             ),
-            Self::OtherNamespaces => {
-                f.write_str("what the command loaded with dlmopen, or for LD_AUDIT, is not judged")
-            }
+            Self::Gap(gap) => f.write_str(describe_gap(*gap)),
             Self::StaleBaseline(number) => write!(
                 f,
                 "the baseline accepts {} that no longer occur; --write-baseline drops them",

@@ -4,10 +4,10 @@ use indexmap::IndexSet;
 use serde::Serialize;
 
 use super::{Typing, Wording};
-use crate::check::trace::Ending;
 use crate::check::{Detail, Finding, Kind, Severity};
 use crate::command::{CheckReport, SCHEMA};
 use crate::name::readable;
+use crate::record::Ending;
 use crate::remark::Remark;
 use crate::text::{Text, show};
 

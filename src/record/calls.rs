@@ -303,6 +303,10 @@ impl Stop<'_> {
             objects,
             start,
         } = &mut *self.space;
+        if *start != Start::Over {
+            // At start-up the list does not only grow at its end: glibc moves itself behind libc.
+            objects.list.retain(|object| object.namespace != 0);
+        }
         let changes = objects.refresh(self.thread, memory, self.record);
         objects.watch(&changes.added, memory, self.record, self.images);
         let mut added = changes.added;

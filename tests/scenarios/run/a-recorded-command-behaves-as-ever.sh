@@ -14,8 +14,8 @@ alike() {
     json_is .run.status 0
 }
 
-# Only the first 32 signals: posix_spawn has its own way with the two that glibc reserves.
-alike sh -c 'ls /proc/self/fd; env | grep -v ^_= | sort | cksum; grep -E "^Sig(Blk|Ign)" /proc/self/status | grep -oE ".{8}$"'
+# Not the highest signals: posix_spawn has its own way with the two that glibc reserves.
+alike sh -c 'ls /proc/self/fd; env | grep -v ^_= | sort | cksum; grep -E "^Sig(Blk|Ign)" /proc/self/status | grep -oE ".{7}$"'
 alike bash -c 'for n in {3..9}; do eval "exec $n> $n.txt"; /bin/echo $n >&$n; done; iconv -t utf16 < 3.txt | wc -c; cat ?.txt'
 alike python3 -c 'import os; os.closerange(3, 256); f = open("data", "w"); import decimal; print(os.path.getsize("data"))'
 alike python3 -c '

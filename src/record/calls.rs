@@ -115,7 +115,7 @@ impl Stop<'_> {
                 self.refresh();
                 return None;
             }
-            Hook::Ptrace | Hook::LeakCheck => return None,
+            Hook::Ptrace | Hook::Prctl | Hook::LeakCheck => return None,
         };
         // After a signal, a thread may come to one entry twice.
         if self.calls.frames.last().is_some_and(|frame| frame.sp == sp) {

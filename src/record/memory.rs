@@ -24,6 +24,7 @@ pub enum Hook {
     SignalError,
     SignalException,
     Ptrace,
+    Prctl,
     LeakCheck,
 }
 

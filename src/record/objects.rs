@@ -20,7 +20,7 @@ use crate::elf::{Image, Inode, Key, Mapped};
 use crate::limits;
 use crate::text::file_name;
 
-const HOOKS: [(&str, Hook); 9] = [
+const HOOKS: [(&str, Hook); 10] = [
     ("_dl_debug_state", Hook::DebugState),
     ("dlopen", Hook::Dlopen),
     ("dlmopen", Hook::Dlmopen),
@@ -30,6 +30,7 @@ const HOOKS: [(&str, Hook); 9] = [
     ("_dl_signal_error", Hook::SignalError),
     ("_dl_signal_exception", Hook::SignalException),
     ("ptrace", Hook::Ptrace),
+    ("prctl", Hook::Prctl),
 ];
 /// LeakSanitizer attaches to its own process with bare system calls: in these, and after `exit`.
 const LEAK_CHECKS: [&str; 2] = ["__lsan_do_leak_check", "__lsan_do_recoverable_leak_check"];

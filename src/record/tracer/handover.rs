@@ -24,17 +24,42 @@ use crate::record::data::Gap;
 use crate::record::memory::Hook;
 use crate::record::procfs;
 
+/// Whether this call is one that a traced process cannot make, and whom else it concerns.
+pub(super) fn reason_to_go(hook: Hook, registers: &Registers) -> Option<(Gap, Option<Pid>)> {
+    let [request, target, ..] = registers.arguments().map(|argument| argument as i32);
+    match hook {
+        // A process can have only one tracer. Request 0, PTRACE_TRACEME, has no target.
+        Hook::Ptrace => Some((
+            Gap::UsesPtrace,
+            (request != 0).then_some(Pid::from_raw(target)),
+        )),
+        Hook::LeakCheck => Some((Gap::UsesPtrace, None)),
+        // ssh-agent closes its memory to us so. Its forks would have breakpoints out of our reach.
+        Hook::Prctl if (request, target) == (libc::PR_SET_DUMPABLE, 0) => {
+            (!rustix::process::geteuid().is_root()).then_some((Gap::Unreadable, None))
+        }
+        _ => None,
+    }
+}
+
+fn is_running(id: Pid) -> bool {
+    procfs::status(id, "State").is_some_and(|state| state.starts_with(['R', 'D']))
+}
+
+/// A fork that began before the thread was ours gives a child that is not. So it must be over, and
+/// the child listed, before there are breakpoints to copy.
+fn let_finish(id: Pid) {
+    let started = Instant::now();
+    while is_running(id) && started.elapsed() < PATIENCE && ptrace::interrupt(id).is_ok() {
+        std::thread::yield_now();
+    }
+}
+
 impl Tracer {
-    /// A process can have only one tracer, and this thread is about to ask for another. It stays
-    /// stopped until we have left.
-    pub(super) fn make_way(&mut self, id: Pid, hook: Hook, registers: &Registers) {
+    /// Frees a thread's process for good. The thread stays stopped until we have left.
+    pub(super) fn make_way(&mut self, id: Pid, gap: Gap, target: Option<Pid>) {
         collect(id);
-        let [request, target, ..] = registers.arguments();
-        let has_target = hook == Hook::Ptrace && request as i32 != 0;
-        for id in [id]
-            .into_iter()
-            .chain(has_target.then_some(Pid::from_raw(target as i32)))
-        {
+        for id in target.into_iter().chain([id]) {
             let Some(thread) = self.threads.get(&id) else {
                 continue;
             };
@@ -45,7 +70,7 @@ impl Tracer {
                 if memory.is_some() && other.space.as_ref().map(std::sync::Arc::as_ptr) == memory {
                     self.free.insert(other.group);
                     if let Some(process) = other.process {
-                        self.record.processes[process].gap = Some(Gap::UsesPtrace);
+                        self.record.processes[process].gap = Some(gap);
                     }
                 }
             }
@@ -81,8 +106,11 @@ impl Tracer {
 
     /// Returns whether the thread is safe to leave.
     fn settle(&mut self, id: Pid) -> bool {
-        let is_running =
-            procfs::status(id, "State").is_some_and(|state| state.starts_with(['R', 'D']));
+        let is_running = is_running(id);
+        let is_in_vfork = self
+            .threads
+            .get(&id)
+            .is_some_and(|thread| thread.is_in_vfork);
         let has_trap = procfs::has_signal(id, "SigPnd", Signal::SIGTRAP);
         match peek(id) {
             // It stays halted, and so does less while nobody watches.
@@ -93,14 +121,9 @@ impl Tracer {
                 false
             }
             // The parent of a vfork waits in the kernel for a child that we may have halted.
-            None if is_running && !self.waits_for_vfork(id) => ptrace::interrupt(id).is_err(),
+            None if is_running && !is_in_vfork => ptrace::interrupt(id).is_err(),
             None => true,
         }
-    }
-
-    fn waits_for_vfork(&self, id: Pid) -> bool {
-        let call = std::fs::read_to_string(procfs::path(id, "wchan")).unwrap_or_default();
-        ["clone", "fork"].iter().any(|word| call.contains(word))
     }
 
     pub fn rejoin(&mut self) {
@@ -111,7 +134,9 @@ impl Tracer {
             .map(|id| (id, None))
             .collect();
         while let Some((group, parent)) = pending.pop() {
-            if !self.free.contains(&group) && self.seize_all(group, &mut found) {
+            // One that is ours already is a new child, of which its parent will tell.
+            let is_ours = procfs::relative(group, "TracerPid") == Some(nix::unistd::gettid());
+            if !is_ours && !self.free.contains(&group) && self.seize_all(group, &mut found) {
                 self.recognise(group, parent);
                 pending.extend(
                     procfs::children(group)
@@ -162,6 +187,7 @@ impl Tracer {
                     || procfs::relative(id, "TracerPid") == Some(ourselves)
                 {
                     found.insert(id);
+                    let_finish(id);
                 } else if started.elapsed() > Duration::from_millis(200) {
                     // By now our last thread is surely gone: it has another tracer, or other rights.
                     self.free.insert(group);

@@ -25,7 +25,9 @@ impl Tracer {
         let shares = self.with_stop(id, |stop| {
             Some(registers?.shares_memory(&stop.space.memory))
         });
-        self.add_child(id, child, is_vfork || shares == Some(Some(true)));
+        if !self.threads.contains_key(&child) {
+            self.add_child(id, child, is_vfork || shares == Some(Some(true)));
+        }
         if self.newborn.remove(&child) {
             resume(child);
         }

@@ -20,13 +20,13 @@ use rustix::process::{self, WaitId, WaitIdOptions};
 use super::calls::{Calls, Space, Stop};
 use super::cpu::{OVERSHOOT, Registers, TRAP};
 use super::data::{Crash, Ending, Gap, Record};
-use super::memory::Hook;
 use super::objects::Images;
 use super::procfs;
 
 const OPTIONS: Options = Options::PTRACE_O_TRACECLONE
     .union(Options::PTRACE_O_TRACEFORK)
     .union(Options::PTRACE_O_TRACEVFORK)
+    .union(Options::PTRACE_O_TRACEVFORKDONE)
     .union(Options::PTRACE_O_TRACEEXEC)
     .union(Options::PTRACE_O_TRACEEXIT);
 /// How long a thread may take to do what takes it microseconds.
@@ -55,6 +55,8 @@ struct Thread {
     /// `None` if there is no loader to watch.
     space: Option<Arc<Mutex<Space>>>,
     calls: Calls,
+    /// It waits in the kernel for its child of vfork.
+    is_in_vfork: bool,
     /// Where it last got a signal that may be fatal, and whether an instruction caused that.
     fault: Option<(i32, Registers, bool)>,
 }
@@ -170,6 +172,9 @@ impl Tracer {
                 return;
             }
         };
+        if let Some(thread) = self.threads.get_mut(&id) {
+            thread.is_in_vfork = event == libc::PTRACE_EVENT_VFORK;
+        }
         match event {
             0 => return self.deliver(id, signal),
             libc::PTRACE_EVENT_STOP => {
@@ -182,6 +187,7 @@ impl Tracer {
                     return collect(id);
                 }
             }
+            libc::PTRACE_EVENT_VFORK_DONE => {}
             libc::PTRACE_EVENT_EXEC => self.exec(id),
             libc::PTRACE_EVENT_EXIT => _ = self.exit(id),
             _ => _ = self.fork(id, event == libc::PTRACE_EVENT_VFORK),
@@ -268,9 +274,10 @@ impl Tracer {
             hook.and_then(|hook| stop.enter(hook, &registers));
             Some(hook)
         })??;
-        if let Some(hook @ (Hook::Ptrace | Hook::LeakCheck)) = hook {
+        if let Some((gap, target)) = hook.and_then(|hook| handover::reason_to_go(hook, &registers))
+        {
             registers.store(id);
-            self.make_way(id, hook, &registers);
+            self.make_way(id, gap, target);
         } else {
             self.with_stop(id, |stop| pass(id, registers, stop.space));
         }
@@ -324,6 +331,7 @@ impl Thread {
             process,
             space,
             calls: Calls::default(),
+            is_in_vfork: false,
             fault: None,
         }
     }

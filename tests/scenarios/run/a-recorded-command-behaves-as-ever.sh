@@ -40,6 +40,35 @@ program leaks '#include <dlfcn.h>
     int main(void) { return !dlopen("libresolv.so.2", RTLD_NOW); }' -fsanitize=address -ldl
 alike ./leaks
 
+# Real-time signals rain on threads that look up and fork.
+program storm '#include <dlfcn.h>
+    #include <pthread.h>
+    #include <signal.h>
+    #include <stdio.h>
+    #include <sys/wait.h>
+    #include <unistd.h>
+    _Atomic int caught, broken;
+    void catch(int number) { caught++; }
+    void *work(void *handle) {
+        for (int i = 1, status = 0; i <= 300; i++) {
+            broken += !dlsym(handle, "cos");
+            if (i % 10 == 0) raise(SIGRTMIN);
+            if (i % 30) continue;
+            pid_t child = fork();
+            if (!child) _exit(!dlsym(handle, "sin"));
+            broken += waitpid(child, &status, 0) < 0 || status;
+        }
+        return 0;
+    }
+    int main(void) {
+        pthread_t threads[4];
+        signal(SIGRTMIN, catch);
+        for (int i = 0; i < 4; i++) pthread_create(threads + i, 0, work, dlopen("libm.so.6", RTLD_NOW));
+        for (int i = 0; i < 4; i++) pthread_join(threads[i], 0);
+        printf("%d %d\n", caught, broken);
+    }' -ldl -pthread
+alike ./storm
+
 # Neither the end of the command nor our own leaves a breakpoint behind.
 program late '#include <dlfcn.h>
     #include <fcntl.h>

@@ -28,11 +28,34 @@ for process in record["processes"]:
         if call := event.get("Open"):
             flags = [flag for flag, is_set in call["flags"].items() if is_set]
             loaded = f"[{' '.join(map(file, call['loaded']))}]"
-            print("open", file(call["caller"]), text(call["name"]), *flags, loaded, outcome(call["outcome"]))
+            print(
+                "open",
+                file(call["caller"]),
+                text(call["name"]),
+                *flags,
+                loaded,
+                outcome(call["outcome"]),
+            )
         elif call := event.get("Lookup"):
-            handle = call["handle"] if isinstance(call["handle"], str) else file(call["handle"]["File"])
-            print("lookup", file(call["caller"]), handle, text(call["name"]), file(call["answer"]))
+            handle = (
+                call["handle"]
+                if isinstance(call["handle"], str)
+                else file(call["handle"]["File"])
+            )
+            print(
+                "lookup",
+                file(call["caller"]),
+                handle,
+                text(call["name"]),
+                file(call["answer"]),
+            )
         elif gone := event.get("Unloaded"):
             print("unloaded", *map(file, gone["files"]))
     if crash := process["crash"]:
-        print("crash", crash["signal"], file(crash["place"]), "under", *map(file, crash["stack"]))
+        print(
+            "crash",
+            crash["signal"],
+            file(crash["place"]),
+            "under",
+            *map(file, crash["stack"]),
+        )

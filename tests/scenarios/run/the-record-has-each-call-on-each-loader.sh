@@ -43,8 +43,8 @@ lacks unloaded
 on_loader
 says 'unloaded libplugin.so libdep.so' 'missing=libgone.so'
 fetch NEW new-loaders
-glibc=$NEW/usr/lib/x86_64-linux-gnu
-on_loader -Wl,-I,"$glibc/ld-linux-x86-64.so.2" -Wl,-rpath,"$glibc"
+newest=$NEW/usr/lib/x86_64-linux-gnu
+on_loader -Wl,-I,"$newest/ld-linux-x86-64.so.2" -Wl,-rpath,"$newest"
 says 'unloaded libplugin.so libdep.so' 'missing=libgone.so'
 for version in 2.17 2.28; do
     fetch GLIBC glibc-$version

@@ -19,6 +19,7 @@ use crate::output::{self, Output, Replica};
 use crate::package::Inputs;
 use crate::plan::{FilePlan, Member, Setting};
 use crate::progress::Progress;
+use crate::write::fuse::{IndexLeftOut, Resident};
 use crate::write::patch::{self, Patch};
 use crate::write::verify::{self, CrossCheck};
 
@@ -33,10 +34,14 @@ const WORTH_A_THREAD: usize = 4 << 20;
 pub(super) const WRITING: &str = "write its copy";
 
 /// A file that is patched and verified, but has no name yet.
+#[derive(Default)]
 pub(super) struct Made {
     pub len: u64,
     pub path: Option<PathBuf>,
     pub cross_check: Option<CrossCheck>,
+    /// Of a fused file.
+    pub residents: Vec<Resident>,
+    pub left_out: Vec<IndexLeftOut>,
 }
 
 pub(super) struct Maker<'scope, 'env> {
@@ -106,8 +111,7 @@ impl<'scope, 'env> Maker<'scope, 'env> {
         let patch = patch.map_err(|why| why.about(&member.label))?;
         let mut made = Made {
             len: patch.len,
-            path: None,
-            cross_check: None,
+            ..Made::default()
         };
         let Some(output) = self.output else {
             return Ok(made);

@@ -14,7 +14,7 @@ use crate::output::{self, Assembly};
 use crate::package::Inputs;
 use crate::plan::{FilePlan, Member, Setting};
 use crate::write::Transfer;
-use crate::write::fuse::{self, Input, Layout};
+use crate::write::fuse::{self, Contents, Input, Layout};
 use crate::write::verify::{Writing, verify_fused};
 
 /// The parts' segments, copied before there was a plan.
@@ -72,11 +72,7 @@ impl Maker<'_, '_> {
         let member = &file.member;
         let layout = Layout::new(fusion, &file.edits)?;
         let Some(output) = self.output else {
-            return Ok(Made {
-                len: layout.contents(&|_, _| Ok(()))?.len,
-                path: None,
-                cross_check: None,
-            });
+            return Ok(unwritten(&layout, &layout.contents(&|_, _| Ok(()))?));
         };
         let failed = |error: io::Error| Error::io(&member.label, WRITING, &error);
         let parts = fusion.parts.iter();
@@ -95,7 +91,7 @@ impl Maker<'_, '_> {
         };
         let sink = |offset: u64, bytes: &[u8]| assembly.write(offset, bytes).map_err(failed);
         let contents = layout.contents(&sink)?;
-        let len = contents.len;
+        let made = unwritten(&layout, &contents);
         let writing = Writing {
             places: &layout.places,
             copied: &layout.transfers,
@@ -112,9 +108,18 @@ impl Maker<'_, '_> {
                 .map_err(failed)?;
         }
         Ok(Made {
-            len,
             path: Some(assembly.path),
             cross_check: Some(cross_check),
+            ..made
         })
+    }
+}
+
+fn unwritten(layout: &Layout, contents: &Contents) -> Made {
+    Made {
+        len: contents.len,
+        residents: layout.residents(),
+        left_out: contents.left_out.clone(),
+        ..Made::default()
     }
 }

@@ -54,6 +54,8 @@ pub struct FileReport {
     pub bound: usize,
     /// The libraries that `fuse` made part of it.
     pub linked_in: Vec<Text>,
+    /// Where each library lies within a fused file, the user first.
+    pub parts: Vec<PartReport>,
     pub before: Facts,
     pub after: Facts,
     pub reasons: Vec<String>,
@@ -63,6 +65,17 @@ pub struct FileReport {
     pub sha256: Option<Digests>,
     #[serde(skip)]
     pub is_loose: bool,
+    /// They go among the edit's.
+    #[serde(skip)]
+    notes: Vec<Remark>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct PartReport {
+    pub name: Text,
+    pub build_id: Option<String>,
+    /// What was added to its addresses.
+    pub shift: u64,
 }
 
 #[derive(Debug, PartialEq, Eq, Serialize)]
@@ -149,6 +162,8 @@ impl FileReport {
             versioned: edits.count(|edit| edit.versym.is_some()),
             bound: edits.count(|edit| edit.bind != Bind::None),
             linked_in: Vec::new(),
+            parts: Vec::new(),
+            notes: Vec::new(),
             before: Facts::of(&member.image),
             after: Facts::after(&member.image, edits, made.map_or(size, |made| made.len)),
             reasons: file.reasons.iter().map(Remark::to_string).collect(),
@@ -156,6 +171,19 @@ impl FileReport {
             sha256: None,
             is_loose: file.member.setting == Setting::Loose,
         };
+        if let Some(made) = made {
+            report
+                .parts
+                .extend(made.residents.iter().map(|part| PartReport {
+                    name: show(&part.name),
+                    build_id: part.build_id.clone(),
+                    shift: part.shift,
+                }));
+            let left_out = made.left_out.iter().cloned();
+            report
+                .notes
+                .extend(left_out.map(|index| Remark::about(&member.label, index)));
+        }
         if let Some(fusion) = &edits.fusion {
             report.hidden = fusion.count_hidden();
             report.renamed = fusion.count_renamed();
@@ -189,6 +217,7 @@ impl EditReport {
             });
         }
         let mut notes: Vec<Remark> = plan.notes.clone();
+        notes.extend(files.iter().flat_map(|file| file.notes.clone()));
         let mut warnings = inputs.warnings.clone();
         warnings.extend(plan.warnings.iter().cloned());
         for arrangement in placing.all_arrangements() {

@@ -4,6 +4,7 @@
 
 mod action;
 mod build;
+mod contents;
 mod hash;
 mod headers;
 mod image;
@@ -24,6 +25,7 @@ mod unwind;
 mod validate;
 
 pub use action::{Action, Actions};
+pub use contents::Compression;
 pub use hash::Key;
 pub use headers::Headers;
 pub use image::Image;

@@ -90,7 +90,11 @@ impl Image {
                 });
             }
         }
-        let rest = self.rest_of_segment(start).unwrap_or_default();
+        // gold writes the address 0 where a library has no records.
+        let rest = self
+            .rest_of_segment(start)
+            .filter(|_| start != 0)
+            .unwrap_or_default();
         let frames = if index.is_empty() {
             self.up_to_terminator(rest)?
         } else {

@@ -6,7 +6,7 @@ use crate::error::{Explanation, Problem};
 use crate::fusion::{Note, Refusal, Warning};
 use crate::name::readable;
 use crate::text::{count, list, quote, show};
-use crate::write::fuse::Obstacle;
+use crate::write::fuse::{DwarfCause, IndexLeftOut, Obstacle};
 
 const USE_HIDE: &str = "use `elfisolate hide`, which keeps the private copy as a file of its own";
 
@@ -127,7 +127,44 @@ impl Problem for Obstacle {
                 "the result would span more than the 2 GB that unwind tables can reach".into()
             }
             Self::TooManySections => "the result would have more than 65,000 sections".into(),
+            Self::Addresses(name) => format!(
+                "its section {name} seems to hold addresses, in a format that cannot be adjusted"
+            ),
+            Self::Unreadable(name) => format!("its section {name} cannot be decompressed"),
+            Self::Dwarf(name, DwarfCause::Broken(error)) => {
+                format!("its section {name} cannot be read: {error}")
+            }
+            Self::Dwarf(name, DwarfCause::Unknown) => {
+                format!("its section {name} uses an extension of DWARF that cannot be adjusted")
+            }
+            Self::Dwarf(name, DwarfCause::TooLarge) => {
+                format!("its section {name} would need offsets beyond the 4 GB of 32-bit DWARF")
+            }
+            Self::SecondSupplement(name) => format!(
+                "its section {name} names another file of shared debug information than another part's does"
+            ),
+            Self::Trailer => "data is appended to it, which its code would no longer find".into(),
         };
-        Explanation::new(format!("cannot be fused: {cause}"), USE_HIDE)
+        let next = match self {
+            Self::Addresses(name) | Self::Unreadable(name) => format!(
+                "if nothing needs that section, remove it with `objcopy --remove-section {}`; or {USE_HIDE}",
+                quote(name)
+            ),
+            Self::Dwarf(..) | Self::SecondSupplement(_) => format!(
+                "move its debug information to a separate file, with `objcopy --only-keep-debug` and `strip --strip-debug`; or {USE_HIDE}"
+            ),
+            _ => USE_HIDE.into(),
+        };
+        Explanation::new(format!("cannot be fused: {cause}"), next)
+    }
+}
+
+impl fmt::Display for IndexLeftOut {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "the index {} is left out, since it would not cover every part; debuggers do without, and `gdb-add-index` makes a new one",
+            self.0
+        )
     }
 }

@@ -55,6 +55,7 @@ impl fmt::Display for Fault {
             }
             Self::Guard => f.write_str("a part's RELRO would stay writable"),
             Self::Unwind => f.write_str("its unwind tables are not those of its parts"),
+            Self::Carried(name) => write!(f, "its section {name} is not that of its parts"),
             Self::SecondParserRejects(error) => write!(f, "a second parser rejects it: {error}"),
             Self::SecondParserDiffers(table) => {
                 write!(f, "a second parser reads {} differently", table.name())

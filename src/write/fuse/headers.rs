@@ -11,8 +11,8 @@ use super::{Contents, Layout, segment, unwind};
 use crate::edit::{Fusion, PartId};
 use crate::elf::Extent;
 
-/// Four PT_LOADs, two PT_NOTEs, and one each of DYNAMIC, TLS, PROPERTY, EH_FRAME, STACK and RELRO.
-const OWN_SEGMENTS: usize = 12;
+/// Four PT_LOADs, three PT_NOTEs, and one each of DYNAMIC, TLS, PROPERTY, EH_FRAME, STACK and RELRO.
+const OWN_SEGMENTS: usize = 13;
 /// So that a later edit can add a segment, and move nothing.
 const SPARE_SEGMENTS: usize = 2;
 
@@ -91,7 +91,9 @@ fn segments(layout: &Layout, space: &Space, unwind: &unwind::Tables) -> Vec<Prog
         segments.push(segment(elf::PT_NOTE, elf::PF_R, property, 8));
         segments.push(segment(elf::PT_GNU_PROPERTY, elf::PF_R, property, 8));
     }
-    segments.push(segment(elf::PT_NOTE, elf::PF_R, layout.head.build_id, 4));
+    for notes in [layout.head.build_id, layout.head.roster] {
+        segments.push(segment(elf::PT_NOTE, elf::PF_R, notes, 4));
+    }
     for (id, outline) in layout.outlines.iter_enumerated() {
         for &index in &outline.notes {
             let note = &layout.fusion.parts[id].image.sections[index];

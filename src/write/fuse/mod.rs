@@ -9,11 +9,13 @@
 //! R X  the guard, which makes each part's RELRO read-only, and the stubs of lazy calls
 //! R W  the TLS template, the initialisers and finalisers, .dynamic: the one PT_GNU_RELRO
 //! R    the unwind tables and the relocations
+//!      what only tools read: debug information, probes, .symtab
 //! ```
 //!
 //! The parts' places are known long before the last tables are made, so copying starts early.
 
 mod data;
+mod dwarf;
 mod dynamic;
 mod frame;
 mod guard;
@@ -22,13 +24,16 @@ mod notes;
 mod outline;
 mod own_dynamic;
 mod plt;
+mod probes;
 mod relocations;
 mod reorder;
+mod roster;
 mod sections;
 mod space;
 mod stream;
 mod symbols;
 mod symtab;
+mod unloaded;
 mod unwind;
 
 use object::elf::{self, RelocationType};
@@ -39,10 +44,12 @@ use super::{Places, Routine, Transfer};
 use crate::edit::{Edits, Fusion, Part, PartId};
 use crate::elf::{Extent, Table};
 use crate::error::{Error, Result};
+use crate::text::Text;
 use data::Data;
 use frame::Frame;
 pub use frame::{Input, likely_transfers};
 use outline::Outline;
+pub use roster::Resident;
 use sections::Sections;
 use space::Space;
 pub use stream::Sink;
@@ -61,7 +68,29 @@ pub enum Obstacle {
     /// The unwind tables reach 2 GB at most.
     TooLarge,
     TooManySections,
+    /// A section of an unknown format that seems to hold addresses.
+    Addresses(Text),
+    /// A section that cannot be decompressed.
+    Unreadable(Text),
+    Dwarf(&'static str, DwarfCause),
+    /// This section names another file of shared debug information than an earlier part's does.
+    SecondSupplement(&'static str),
+    /// Data is appended to the file.
+    Trailer,
 }
+
+#[derive(Debug)]
+pub enum DwarfCause {
+    Broken(gimli::Error),
+    /// An extension that may hold an address or an offset.
+    Unknown,
+    /// An offset has no room in its 32 bits.
+    TooLarge,
+}
+
+/// An index of debug information that not every part has.
+#[derive(Debug, Clone)]
+pub struct IndexLeftOut(pub &'static str);
 
 fn refuse(part: &Part, obstacle: Obstacle) -> Error {
     Error::refused(&part.label, obstacle)
@@ -74,6 +103,7 @@ pub struct Contents {
     pub len: u64,
     pub transfers: Vec<Transfer>,
     pub writes: Vec<(u64, Vec<u8>)>,
+    pub left_out: Vec<IndexLeftOut>,
 }
 
 /// Where everything but the last segment lies.
@@ -95,6 +125,7 @@ pub struct Layout<'a> {
 struct Head {
     property: Option<Extent>,
     build_id: Extent,
+    roster: Extent,
     tables: Vec<(Table, Extent)>,
 }
 
@@ -151,6 +182,7 @@ impl<'a> Layout<'a> {
         let head = Head {
             property: property.map(|note| space.take(note.len() as u64, 8)),
             build_id: space.take(notes::BUILD_ID_SIZE, 4),
+            roster: space.take(roster::encode(&roster::of(fusion, |_| 0)).len() as u64, 4),
             tables: symbols.place(space),
         };
 
@@ -215,6 +247,7 @@ impl<'a> Layout<'a> {
         let build_id = notes::build_id(fusion, &tables, &dynamic);
         let writes = &mut contents.writes;
         writes.push((self.head.build_id.offset, build_id));
+        writes.push((self.head.roster.offset, roster::encode(&self.residents())));
         if let Some((extent, note)) = self.head.property.zip(notes::property(fusion)) {
             writes.push((extent.offset, note));
         }
@@ -227,9 +260,14 @@ impl<'a> Layout<'a> {
         // After the template, in which some may lie.
         writes.extend(relocations.constants);
 
-        symtab::append(self, &mut sections, &mut contents);
+        unloaded::append(self, &mut sections, &mut contents)?;
+        symtab::append(self, &mut sections, &mut contents)?;
         headers::append(self, &space, &unwind, sections, &mut contents);
         Ok(contents)
+    }
+
+    pub fn residents(&self) -> Vec<Resident> {
+        roster::of(self.fusion, |part| self.places.shifts[part])
     }
 
     /// A table of the first segment. It is empty if the file has none.

@@ -11,7 +11,7 @@ use object::elf::{self, ProgramFlags};
 use object::write::elf::{ProgramHeader, SectionHeader};
 
 use super::space::Space;
-use super::{Input, Obstacle};
+use super::{Input, Obstacle, roster};
 use crate::edit::PartId;
 use crate::elf::{Image, Table, Unwind, overlap, without};
 use crate::error::{Error, Result};
@@ -229,5 +229,6 @@ fn stays_a_note(image: &Image, section: &SectionHeader, dead: &[Range<u64>]) -> 
     let is_remade = notes.iter().any(|&(owner, kind, _)| {
         owner == b"GNU" && matches!(kind, elf::NT_GNU_BUILD_ID | elf::NT_GNU_PROPERTY_TYPE_0)
     });
+    let is_remade = is_remade || image.section_name(section) == roster::SECTION.as_bytes();
     !notes.is_empty() && !is_remade && !dead.iter().any(|table| overlap(table, &extent.addresses()))
 }

@@ -12,13 +12,15 @@ use oxc_index::IndexVec;
 
 use super::dynamic::Placed;
 use super::outline::Piece;
-use super::{Layout, Obstacle, refuse, unwind};
+use super::{Layout, Obstacle, probes, refuse, roster, unwind};
 use crate::edit::PartId;
 use crate::elf::{Extent, Table, overlap};
 use crate::error::Result;
 
 /// Leaves room for .symtab and the like below SHN_LORESERVE.
-const MOST_SECTIONS: usize = 0xfe00;
+pub(super) const MOST_SECTIONS: usize = 0xfe00;
+/// Rust's is loaded. gdb reads only the first, so the parts' are joined in a new one.
+pub(super) const GDB_SCRIPTS: &[u8] = b".debug_gdb_scripts";
 
 pub(super) struct Sections {
     pub headers: Vec<SectionHeader>,
@@ -109,6 +111,10 @@ impl Sections {
             b".note.gnu.build-id",
             header(elf::SHT_NOTE, read_only, layout.head.build_id, 4),
         );
+        self.add(
+            roster::SECTION.as_bytes(),
+            header(elf::SHT_NOTE, read_only, layout.head.roster, 4),
+        );
         // .dynsym is the first of the tables, and .dynstr the last.
         let symbols = self.headers.len() as u32;
         let strings = symbols + layout.head.tables.len() as u32 - 1;
@@ -161,7 +167,9 @@ impl Sections {
                 old.sh_addralign,
             );
             let mut name = image.section_name(old).to_vec();
-            if !outline.notes.contains(&index) && !is_plain(old, &name) {
+            let is_second_base = name == probes::BASE.as_bytes()
+                && probes::base(layout).is_some_and(|base| base.0 != id);
+            if is_second_base || !outline.notes.contains(&index) && !is_plain(old, &name) {
                 new.sh_type = elf::SHT_PROGBITS;
                 name.splice(0..0, *b".old");
             }
@@ -289,7 +297,7 @@ fn lies_in(section: &SectionHeader, piece: &Piece, dead: &[Range<u64>]) -> bool 
 fn is_plain(section: &SectionHeader, name: &[u8]) -> bool {
     let is_sought = matches!(
         name,
-        b".eh_frame" | b".eh_frame_hdr" | b".interp" | b".sframe"
+        b".eh_frame" | b".eh_frame_hdr" | b".interp" | b".sframe" | GDB_SCRIPTS
     );
     matches!(section.sh_type, elf::SHT_PROGBITS | elf::SHT_NOBITS)
         && !section.sh_flags.contains(elf::SHF_TLS)

@@ -45,6 +45,8 @@ pub enum Fault {
     Initialisers,
     Guard,
     Unwind,
+    /// A section of a fused file that only tools read.
+    Carried(Text),
 
     SecondParserRejects(String),
     /// The table that it reads differently.

@@ -5,6 +5,9 @@
 
 mod calls;
 mod content;
+mod debug;
+mod facts;
+mod notes;
 mod own_dynamic;
 mod relocations;
 mod symbols;
@@ -62,6 +65,8 @@ pub fn verify_fused(
     );
     unwind?;
     fused.check_content(&constants?, fused.check_lazy_calls()?, writing)?;
+    fused.check_notes()?;
+    fused.check_debug_information()?;
     Ok(cross_check)
 }
 

@@ -23,7 +23,7 @@ use crate::write::verify::CrossCheck;
 fn build(folder: &Path, flags: &str) {
     let mut cc = Command::new("cc");
     cc.current_dir(folder)
-        .args(["-shared", "-fPIC", "-DGLIBC", "-Wl,-rpath,$ORIGIN"]);
+        .args(["-shared", "-fPIC", "-g", "-DGLIBC", "-Wl,-rpath,$ORIGIN"]);
     cc.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/testdata/fuse/link.c"));
     assert!(cc.args(flags.split(' ')).status().unwrap().success());
 }
@@ -191,6 +191,20 @@ fn damage_to_any_piece_is_caught() {
     damage.extend([
         ("a stub's number", section(".plt.lazy").end - 11, 1),
         ("the way to the resolver", section(".plt.lazy").start + 8, 8),
+        (
+            "a part's shift",
+            section(".note.elfisolate.parts").start + 46,
+            1,
+        ),
+        (
+            "a unit's abbreviations",
+            section(".debug_info").start + 8,
+            1,
+        ),
+        ("a unit's producer", section(".debug_info").start + 13, 1),
+        ("a debug string", section(".debug_str").end - 2, 1),
+        ("a line", section(".debug_line").end - 4, 1),
+        ("a range of code", section(".debug_aranges").end - 32, 1),
         ("a part's _DYNAMIC", section(".old.dynamic").start + 8, 1),
     ]);
     let tables = [section(".rela.dyn"), section(".rela.plt")];

@@ -2,7 +2,7 @@
 # gdb and addr2line say the same before and after, for each way in which a toolchain writes DWARF.
 source "$(dirname "$0")/../prelude.sh"
 source "$ROOT/tests/scenarios/fuse/_debug.sh"
-need clang++ ld.gold ld.lld ld.mold gdb-add-index
+need llvm-addr2line clang++ ld.gold ld.lld ld.mold gdb-add-index
 fetch DWZ dwz
 PATH=$PATH:$DWZ/usr/bin
 
@@ -38,7 +38,7 @@ versions() {
 on_both_machines versions
 trial -gdwarf-3
 trial -gdwarf-4 -fdebug-types-section -gz=zlib-gnu
-trial -gdwarf64 -gpubnames
+ADDR2LINE=llvm-addr2line trial -gdwarf64 -gpubnames
 trial -Wl,--compress-debug-sections=zstd
 has_section ZSTD
 trial -flto

@@ -2,9 +2,10 @@
 //! field. A field is always read from the original, so adjusting it twice does no harm.
 
 use std::borrow::Cow;
-use std::ops::{Index, IndexMut};
+use std::ops::{Index, IndexMut, RangeInclusive};
 
 use gimli::{EndianSlice, LittleEndian, Reader};
+use object::elf;
 
 use crate::edit::PartId;
 use crate::write::fuse::{DwarfCause, Layout};
@@ -61,8 +62,8 @@ pub(super) struct Mover<'a> {
     pub starts: PerKind<u64>,
     pub shift: u64,
     pub tls: u64,
-    /// The end of the part's addresses.
-    top: u64,
+    /// From the part's first code or data to its end.
+    live: RangeInclusive<u64>,
 }
 
 impl<'a> Mover<'a> {
@@ -77,17 +78,19 @@ impl<'a> Mover<'a> {
             starts[kind] = new[kind].len() as u64;
             new[kind].extend_from_slice(&old[kind]);
         }
-        let loads = layout.fusion.parts[part].image.loads();
+        let image = &layout.fusion.parts[part].image;
+        let content = image.sections.iter().filter(|section| {
+            section.sh_flags.contains(elf::SHF_ALLOC) && section.sh_type == elf::SHT_PROGBITS
+        });
+        let first = content.map(|section| section.sh_addr).min();
+        let end = image.loads().map(|load| load.p_vaddr + load.p_memsz).max();
         Self {
             old,
             new,
             starts,
             shift: layout.places.shifts[part],
             tls: layout.places.tls[part],
-            top: loads
-                .map(|load| load.p_vaddr + load.p_memsz)
-                .max()
-                .unwrap_or(0),
+            live: first.unwrap_or(0).max(2)..=end.unwrap_or(0),
         }
     }
 
@@ -101,9 +104,10 @@ impl<'a> Mover<'a> {
         Ok(input)
     }
 
-    /// Linkers give what they discarded the address 0, 1 or -1, by which debuggers know it.
+    /// Linkers give what they discarded the address 0, 1 or -1, by which debuggers know it. gold
+    /// adds the offset within the function to the 0.
     pub fn is_live(&self, address: u64) -> bool {
-        (2..=self.top).contains(&address)
+        self.live.contains(&address)
     }
 
     /// Reads a field of the section `kind`, and adds to its copy. Returns what it held.

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use foldhash::{HashMap, HashSet};
 use gimli::{Dwarf, LittleEndian, SectionId as Id, UnitHeader};
+use object::elf;
 
 use super::facts::{self, Bytes, Fact};
 use super::{Fault, Fused, ensure};
@@ -37,6 +38,8 @@ struct Source<'a> {
     starts: HashMap<Id, usize>,
     shift: u64,
     tls: u64,
+    /// The ends of its code and data.
+    bottom: u64,
     top: u64,
 }
 
@@ -45,6 +48,16 @@ pub(super) fn ids() -> impl Iterator<Item = Id> {
         .into_iter()
         .chain(THROUGH_UNITS)
         .chain(facts::TABLES)
+}
+
+fn bottom(image: &Image) -> u64 {
+    let mut bottom = u64::MAX;
+    for section in &image.sections {
+        if section.sh_type == elf::SHT_PROGBITS && section.sh_flags.contains(elf::SHF_ALLOC) {
+            bottom = bottom.min(section.sh_addr);
+        }
+    }
+    if bottom == u64::MAX { 2 } else { bottom.max(2) }
 }
 
 fn wrong(id: Id) -> Fault {
@@ -63,6 +76,7 @@ impl Fused<'_> {
                 starts: starts.clone(),
                 shift: self.places.shifts[id],
                 tls: self.places.tls[id],
+                bottom: bottom(&part.image),
                 top: ends.max().unwrap_or(0),
             };
             for (&id, start) in &mut starts {
@@ -211,7 +225,7 @@ impl Source<'_> {
 
     /// The marks of discarded code stay.
     fn moved(&self, address: u64) -> u64 {
-        if address < 2 || address > self.top {
+        if address < self.bottom || address > self.top {
             address
         } else {
             address + self.shift

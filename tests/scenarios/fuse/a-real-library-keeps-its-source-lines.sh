@@ -15,7 +15,8 @@ rm after/lib{dep,real}.so
 has_same_lines before/libreal.so after/libtop.so 499
 has_same_lines before/libdep.so after/libtop.so 1
 has_same_lines before/libtop.so after/libtop.so 1
-lint_dwarf after/libtop.so before/lib*
+# llvm-dwarfdump never ends on the input's entries: it loops at a call site within a lexical block.
+same "$(dwarf_complaints --debug-line before/lib*)" "$(dwarf_complaints --debug-line after/libtop.so)"
 
 # gdb_lines FILE SHIFT
 gdb_lines() {

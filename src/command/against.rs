@@ -43,8 +43,13 @@ pub(super) fn resolve(
         let checker = Checker::new(loader, catalogue, Files::of([inputs, &rivals]));
         let selection = what_crosses(&checker, inputs, &rivals)?;
         add(&selection, select, catalogue);
-        if !select.has_selector() && !selection.binds_self && !request.allow_empty {
-            return Err(nothing_crosses(inputs, select));
+        if !select.has_selector() && !selection.binds_self {
+            // What an earlier run selected no longer crosses, so it cannot be told which run that was.
+            let mut files = inputs.files.iter();
+            resolved.allow_empty |= files.any(|file| file.image.edit_record().is_some());
+            if !resolved.allow_empty {
+                return Err(nothing_crosses(inputs, select));
+            }
         }
         if let Some(bind_self) = bind_self {
             *bind_self |= selection.binds_self;

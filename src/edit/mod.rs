@@ -50,6 +50,8 @@ pub struct Edits {
     pub page_size: u64,
     /// It gains DF_1_NODELETE, so that `dlclose` never unmaps it. A file that has the flag keeps it.
     pub stays_loaded: bool,
+    /// What takes the place of its record of edits. Otherwise that stays as it is.
+    pub new_record: Option<Vec<u8>>,
     /// The libraries that are linked into it. It then decides what becomes of each symbol.
     pub fusion: Option<Arc<Fusion>>,
 }
@@ -102,6 +104,7 @@ impl Edits {
             keep_names: false,
             page_size: 0,
             stays_loaded: false,
+            new_record: None,
             fusion: None,
         }
     }
@@ -153,6 +156,11 @@ impl Edits {
             && !gains_nodelete
             && self.attributes == Attributes::default()
             && self.fusion.is_none()
+    }
+
+    /// The record of edits that it will have.
+    pub fn record<'a>(&'a self, image: &'a Image) -> Option<&'a [u8]> {
+        self.new_record.as_deref().or_else(|| image.edit_record())
     }
 
     /// The value that DT_FLAGS_1 will have, if there will be one.

@@ -5,6 +5,7 @@
 mod action;
 mod build;
 mod contents;
+mod edit_record;
 mod hash;
 mod headers;
 mod image;

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use oxc_index::IndexVec;
 
 use super::remarks::{Forcible, Note, Problem};
-use super::{FilePlan, Home, Member, Place, Plan, Request, Set, Survey, Uses};
+use super::{FilePlan, Home, Member, Place, Plan, Request, Set, Survey, Uses, repeats};
 use crate::edit::{Edits, FileId};
 use crate::elf::{Image, Key, Symbol, Use};
 use crate::error::{Error, Result};
@@ -20,6 +20,8 @@ pub struct Draft<'a> {
     pub(super) survey: &'a Survey<'a>,
     pub(super) catalogue: &'a Catalogue,
     pub(super) plan: Plan,
+    /// What the edited files record of the request.
+    word: Option<String>,
     facts: IndexVec<FileId, Facts<'a>>,
 }
 
@@ -29,6 +31,7 @@ struct Facts<'a> {
     scope: OnceLock<Vec<ObjectId>>,
     uses: OnceLock<Uses>,
     copied_addresses: OnceLock<Vec<u64>>,
+    is_output: OnceLock<bool>,
 }
 
 /// Who answers an import.
@@ -46,20 +49,48 @@ impl<'a> Draft<'a> {
         set: &'a Set,
         survey: &'a Survey<'a>,
         catalogue: &'a Catalogue,
-    ) -> Self {
+    ) -> Result<Self> {
         let mut draft = Self {
             request,
             set,
             survey,
             catalogue,
             plan: Plan::unchanged(set),
+            word: repeats::word(request, catalogue)?,
             facts: IndexVec::new(),
         };
         for (file, member) in set.members.iter_enumerated() {
             draft.plan.files[file].home = survey.homes[file];
             draft.begin(file, &member.image);
         }
-        draft
+        Ok(draft)
+    }
+
+    /// Whether an earlier run of this very edit wrote the file.
+    pub(super) fn is_output(&self, file: FileId) -> bool {
+        let Facts {
+            image, is_output, ..
+        } = &self.facts[file];
+        *is_output.get_or_init(|| self.is_made_by_this_edit(image))
+    }
+
+    pub(super) fn is_made_by_this_edit(&self, image: &Image) -> bool {
+        let word = self.word.as_ref();
+        word.is_some_and(|word| image.has_had_edit(word.as_bytes()))
+    }
+
+    /// Whether the edit has been run on any of these files, so that little may be left to do.
+    pub(super) fn is_repeated(&self) -> bool {
+        self.ids().any(|file| self.is_output(file))
+    }
+
+    pub(super) fn finish(mut self) -> Plan {
+        for file in &mut self.plan.files {
+            if let Some(word) = self.word.as_ref().filter(|_| !file.is_unchanged()) {
+                file.edits.new_record = Some(file.member.image.edit_record_with(word.as_bytes()));
+            }
+        }
+        self.plan
     }
 
     pub fn plan(&self) -> &Plan {
@@ -88,6 +119,7 @@ impl<'a> Draft<'a> {
             scope: OnceLock::new(),
             uses: OnceLock::new(),
             copied_addresses: OnceLock::new(),
+            is_output: OnceLock::new(),
         });
     }
 
@@ -285,6 +317,11 @@ impl<'a> Draft<'a> {
             [only] => show(&only.label),
             all => show(&count(all.len(), "ELF file")),
         };
+        if self.is_repeated() {
+            let note = Remark::about(&subject, Note::AlreadyDone);
+            self.plan.notes.push(note);
+            return Ok(());
+        }
         if self.request.allow_empty {
             self.plan
                 .notes

@@ -13,6 +13,7 @@ mod join;
 mod linkage;
 mod namesakes;
 mod remarks;
+mod repeats;
 mod request;
 mod set;
 mod survey;
@@ -204,7 +205,7 @@ pub fn gather<'a>(
     survey: &'a Survey<'a>,
     catalogue: &'a Catalogue,
 ) -> Result<Draft<'a>> {
-    let mut draft = Draft::new(request, set, survey, catalogue);
+    let mut draft = Draft::new(request, set, survey, catalogue)?;
     for edit in &request.edits {
         if let Edit::Hide(options) = edit
             && !options.no_follow
@@ -245,5 +246,5 @@ pub fn plan(mut draft: Draft) -> Result<Plan> {
         versions::mark_relr(&mut draft)?;
         isolate::keep_loaded(&mut draft);
     }
-    Ok(draft.plan)
+    Ok(draft.finish())
 }

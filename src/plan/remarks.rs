@@ -120,6 +120,7 @@ pub enum Warning {
 #[derive(Debug)]
 pub enum Note {
     NothingSelected(Problem),
+    AlreadyDone,
     ScriptPassesOver,
 }
 

@@ -226,6 +226,9 @@ impl fmt::Display for Note {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::NothingSelected(why) => f.write_str(&why.explain().cause),
+            Self::AlreadyDone => {
+                f.write_str("this edit has been made already, and nothing is left to do")
+            }
             Self::ScriptPassesOver => {
                 f.write_str("the script names none of its exports, so they stay as they are")
             }

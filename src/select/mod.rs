@@ -8,7 +8,7 @@ mod request;
 pub use remarks::{Note, Nothing, OriginCount, Problem, Warning};
 pub use request::Select;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashSet;
 use oxc_index::IndexVec;
@@ -98,6 +98,7 @@ pub struct Selector<'a> {
     names: HashSet<&'a [u8]>,
     all: bool,
     keep: Patterns,
+    select: &'a Select,
     pub notes: Vec<Remark>,
 }
 
@@ -126,6 +127,7 @@ impl<'a> Selector<'a> {
             names: select.names.iter().map(Vec::as_slice).collect(),
             all: select.all,
             keep: Patterns::new("--keep", &select.keep),
+            select,
             notes: select.notes.clone(),
         };
         for name in &select.origins {
@@ -154,6 +156,22 @@ impl<'a> Selector<'a> {
             selector.keep.add_file("--keep-file", path, lines);
         }
         Ok(selector)
+    }
+
+    /// What is selected, in a form that does not depend on the order or spelling of the flags.
+    pub fn terms(&self) -> Vec<Vec<u8>> {
+        let term = |flag: &str, value: &[u8]| [flag.as_bytes(), b"=", value].concat();
+        let mut terms = BTreeSet::from_iter(self.all.then(|| term("all", b"")));
+        for &origin in &self.origins {
+            terms.insert(term("origin", self.catalogue.name(origin).as_bytes()));
+        }
+        for prefix in &self.prefixes {
+            terms.insert(term("prefix", prefix.text.as_bytes()));
+        }
+        let Select { globs, names, .. } = self.select;
+        terms.extend(globs.iter().chain(names).map(|name| term("match", name)));
+        terms.extend(self.select.private.iter().map(|glob| term("private", glob)));
+        terms.into_iter().collect()
     }
 
     /// Whether a selector other than `--all` and `--match` names it: it then belongs to something bundled.

@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use super::Choices;
 use super::classes::Classes;
 use crate::edit::{Bind, Fate, FileId};
-use crate::elf::Symbol;
+use crate::elf::{Symbol, Use};
 use crate::name::readable;
 use crate::origin::has_vague_linkage;
 use crate::plan::Place;
@@ -130,6 +130,11 @@ fn can_bind(draft: &Draft, place: Place) -> bool {
 }
 
 fn set(draft: &mut Draft, place: Place, bind: Bind) {
+    // Calls that an earlier edit has bound no longer name the export.
+    let uses = draft.uses(place.file).list(place.symbol);
+    if bind == Bind::Calls && !uses.contains(&Use::Call) {
+        return;
+    }
     draft.edits(place.file).symbol_mut(place.symbol).bind = bind;
 }
 

@@ -166,10 +166,10 @@ fn refuse_if_idle(draft: &mut Draft, options: &Isolation, selector: &Selector) -
     let binds_only = options.bind_self && !options.select.has_selector();
     let mut files = draft.plan.files.iter();
     if binds_only || files.any(|file| file.private || file.edits.touches_symbols()) {
-        draft
-            .plan
-            .warnings
-            .extend(selector.idle_arguments(&images.raw));
+        if !draft.is_repeated() {
+            let idle = selector.idle_arguments(&images.raw);
+            draft.plan.warnings.extend(idle);
+        }
         return Ok(());
     }
     draft.nothing_selected(Problem::NoSymbol(selector.explain_nothing(&images.raw)))

@@ -56,7 +56,9 @@ pub(in crate::plan) fn gather(draft: &mut Draft, select: &Select) -> Result<()> 
             .files
             .iter()
             .filter(|file| file.private);
-        if !private.any(|file| is_named(glob, &file.member.image, &file.member.path)) {
+        if !private.any(|file| is_named(glob, &file.member.image, &file.member.path))
+            && !gathering.draft.is_repeated()
+        {
             let warning = Remark::of(Warning::IdlePrivate(show(text)));
             gathering.draft.plan.warnings.push(warning);
         }
@@ -205,6 +207,9 @@ impl Gathering<'_, '_> {
         if self.draft.catalogue.is_c_library(image) {
             let problem = Problem::PrivateCLibrary(show(image.name()));
             return Err(Error::refused(self.draft.label(user), problem));
+        }
+        if self.draft.is_made_by_this_edit(image) {
+            return Ok(());
         }
         let distribution = self.draft.file(user).member.distribution;
         let file = match self.draft.plan.file_of(image, distribution) {

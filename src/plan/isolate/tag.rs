@@ -12,28 +12,34 @@ use super::fates::Sides;
 use super::{Choices, Verb};
 use crate::edit::{Fate, Tags};
 use crate::elf::Table;
-use crate::origin::has_vague_linkage;
+use crate::origin::{has_vague_linkage, is_tagged};
 use crate::plan::distributions::Owner;
 use crate::plan::draft::Draft;
-use crate::plan::{FilePlan, Isolation, Place};
+use crate::plan::{FilePlan, Isolation, Place, repeats};
 use crate::select::Choice;
 
 const LETTERS: usize = 8;
 
-/// `rename --tag rocm` on a folder with a libLLVM that has the tag already must not add it twice.
+/// No name gets a second tag from one edit: not when it is run again, and not from `rename --tag
+/// rocm` on a folder whose libLLVM has that tag already.
 pub(super) fn pass_over_tagged(
     draft: &Draft,
     options: &Isolation,
     verb: Verb,
     choices: &mut Choices,
 ) {
-    let Some(tag) = options.tag.as_ref().filter(|_| verb == Verb::Rename) else {
-        return;
-    };
-    let suffix = format!(".{tag}");
+    let own = options.tag.as_ref().filter(|_| verb == Verb::Rename);
+    let suffix = own.map(|tag| format!(".{tag}").into_bytes());
     for file in draft.ids() {
+        let is_output = draft.is_output(file);
+        if !is_output && suffix.is_none() {
+            continue;
+        }
         let mut tagged: Vec<Place> = choices.with(file, Choice::Yes).collect();
-        tagged.retain(|&place| draft.symbol(place).name.ends_with(suffix.as_bytes()));
+        tagged.retain(|&place| {
+            let name = draft.symbol(place).name;
+            is_output && is_tagged(name) || suffix.as_ref().is_some_and(|own| name.ends_with(own))
+        });
         for place in tagged {
             choices.set(place, Choice::No);
         }
@@ -103,10 +109,7 @@ fn default_tag(files: &[&FilePlan]) -> String {
         .iter()
         .fold(Sha256::new(), Digest::chain_update)
         .finalize();
-    digest[..LETTERS]
-        .iter()
-        .map(|byte| char::from(b'a' + byte % 26))
-        .collect()
+    repeats::letters(&digest[..LETTERS])
 }
 
 /// Which build a file is, and which names it keeps.

@@ -5,7 +5,7 @@ use crate::elf::{Image, Key, Linkage, Symbol};
 use crate::loader::ObjectId;
 use crate::plan::draft::Draft;
 use crate::plan::remarks::Warning;
-use crate::plan::{NeededChange, versions};
+use crate::plan::{NeededChange, repeats, versions};
 use crate::remark::Remark;
 use crate::text::show;
 
@@ -17,10 +17,19 @@ pub(in crate::plan) fn set(draft: &mut Draft, change: &NeededChange) {
     };
     let below = needed_by_added(draft, change);
     for file in draft.targets() {
-        if below.contains(&file) {
+        let image = draft.image(file);
+        let is_front = draft.request.verbatim;
+        let word =
+            |needed: &[Vec<u8>]| repeats::word_of_replacement(change, needed).filter(|_| !is_front);
+        let is_done =
+            word(&image.linkage.needed).is_some_and(|word| image.has_had_edit(word.as_bytes()));
+        if is_done {
+            absent.clear();
+        }
+        if is_done || below.contains(&file) {
             continue;
         }
-        let own_name = draft.image(file).name();
+        let own_name = image.name();
         let linkage = &mut draft.edits(file).linkage;
         absent.retain(|name| !linkage.needed.contains(name));
         match change {
@@ -29,6 +38,9 @@ pub(in crate::plan) fn set(draft: &mut Draft, change: &NeededChange) {
             NeededChange::Append(name) => linkage.needed.push(name.clone()),
             NeededChange::Replace(pairs) => replace(linkage, pairs),
             NeededChange::Remove(name) => linkage.needed.retain(|needed| needed != name),
+        }
+        if let Some(word) = word(&linkage.needed) {
+            draft.edits(file).new_record = Some(image.edit_record_with(word.as_bytes()));
         }
     }
     for name in absent {

@@ -90,6 +90,9 @@ pub fn lay_out(image: &Image, edits: &Edits) -> Result<Patch, Unreadable> {
         strings.add(text)
     });
     let dynamic = Dynamic::new(image, edits, census.made_relative, &mut strings);
+    if let Some(record) = edits.record(image) {
+        strings.add(record);
+    }
     contents.push((Table::Strings, strings.finish()?));
     contents.extend(hash::tables(image, edits, &order));
 

@@ -35,7 +35,8 @@ pub(super) fn check(input: &Image, edits: &Edits, output: &Image) -> Result<(), 
     sections::check(input, &edits.attributes, output)?;
     check_dynamic(input, edits, output)?;
     ensure(
-        without_indices(&edits.linkage) == without_indices(&output.linkage),
+        without_indices(&edits.linkage) == without_indices(&output.linkage)
+            && edits.record(input) == output.edit_record(),
         Fault::Linkage,
     )?;
     let before = input.trailer();

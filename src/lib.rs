@@ -58,6 +58,7 @@ mod report;
 mod script;
 mod select;
 mod text;
+mod world;
 mod write;
 
 pub use api::{

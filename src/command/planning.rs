@@ -1,4 +1,4 @@
-//! From a request to a proven plan: survey, plan, correct, prove.
+//! From a request to a proven plan: play, plan, correct, prove.
 
 use std::path::{Path, PathBuf};
 
@@ -14,9 +14,10 @@ use crate::loader::{Binary, Loader, PlannedTree};
 use crate::origin::Catalogue;
 use crate::package::{Arrangement, Depth, Entries, Inputs, Kind};
 use crate::paths;
-use crate::plan::{self, Draft, Plan, Request, Set, Survey};
+use crate::plan::{self, Draft, Holds, Plan, Request};
 use crate::prove::{Claim, Proof, Proven, Trial};
 use crate::text::{file_name, path_of};
+use crate::world::{Lookups, Seen, Set, World};
 
 pub(super) struct Planning<'a> {
     pub inputs: &'a Inputs,
@@ -32,20 +33,34 @@ impl Planning<'_> {
     pub fn run(&self, request: &Request, set: &Set, gathered: impl Fn(&Draft)) -> Result<Proven> {
         // Every file that planning needs is opened here.
         let loader = set.loader(self.loader);
-        let survey = Survey::new(request, set, &loader)?;
+        let seen = Seen::default();
+        let lookups = Lookups::new(self.catalogue, self.inputs, &seen);
+        let world = if request.verbatim && !request.sets_needed() {
+            World::unplayed(set, &loader, &lookups)
+        } else {
+            World::new(set, &loader, &lookups)?
+        };
 
-        let draft = plan::gather(request, set, &survey, self.catalogue)?;
-        gathered(&draft);
-        let mut plan = plan::plan(draft)?;
+        // The comparison may show names that must stay. Each round holds more, so this ends.
+        let mut holds = Holds::new();
+        loop {
+            let draft = plan::gather(request, &world, &holds)?;
+            if holds.is_empty() {
+                gathered(&draft);
+            }
+            let mut plan = plan::plan(draft)?;
 
-        // The patchelf front does what it is told, and no more.
-        let mut proof = Proof::default();
-        if !request.verbatim {
-            proof = self.correct_and_prove(request, set, &survey, &mut plan)?;
-            proof.judge(request, &mut plan)?;
+            // The patchelf front does what it is told, and no more.
+            let mut proof = Proof::default();
+            if !request.verbatim {
+                proof = self.correct_and_prove(request, &world, &mut plan)?;
+            }
+            if !proof.add_holds(&mut holds) {
+                proof.judge(request, &mut plan)?;
+                plan.refuse_uneditable(request)?;
+                return Ok(Proven { plan, proof });
+            }
         }
-        plan.refuse_uneditable(request)?;
-        Ok(Proven { plan, proof })
     }
 
     /// A library that is found again may show that its own dependency is not, so this goes on until
@@ -53,20 +68,16 @@ impl Planning<'_> {
     fn correct_and_prove(
         &self,
         request: &Request,
-        set: &Set,
-        survey: &Survey,
+        world: &World,
         plan: &mut Plan,
     ) -> Result<Proof> {
         let mut tried = HashSet::default();
         loop {
             let binaries = plan.binaries();
-            let planned = self.as_planned(request, set, plan, &binaries)?;
-            let catalogue = self.catalogue;
+            let planned = self.as_planned(request, world.set, plan, &binaries)?;
             let trial = Trial::new(Claim {
                 request,
-                set,
-                survey,
-                catalogue,
+                world,
                 plan,
                 planned: &planned,
                 binaries: &binaries,

@@ -3,6 +3,7 @@
 use object::elf::{self, DynamicTag, VersionFlags};
 
 use super::Image;
+use crate::text::{file_name, path_of};
 
 /// In .gnu.version, a symbol with no version.
 pub const VERSYM_GLOBAL: u16 = 1;
@@ -185,6 +186,12 @@ pub(super) enum Position {
 }
 
 impl Image {
+    /// Whether it names this library to the loader.
+    pub fn needs(&self, library: &Self) -> bool {
+        let mut names = self.linkage.libraries();
+        names.any(|name| file_name(path_of(name)) == file_name(path_of(library.name())))
+    }
+
     #[inline]
     pub fn version(&self, versym: u16) -> Version<'_> {
         let positions = self.versions.get_or_init(|| self.linkage.positions());

@@ -89,6 +89,15 @@ impl Mapped {
         };
     }
 
+    /// The same for a stretch that has been read, while other threads may be reading the rest.
+    pub fn release_range(&self, range: std::ops::Range<usize>) {
+        let advice = memmap2::UncheckedAdvice::DontNeed;
+        let end = range.end.min(self.map.len());
+        let start = range.start.min(end);
+        // SAFETY: as for `release`, and the range lies within the map.
+        _ = unsafe { self.map.unchecked_advise_range(advice, start, end - start) };
+    }
+
     /// It tells builds apart, and is no defence against forgery.
     pub fn checksum(&self) -> u32 {
         let mut hasher = crc32fast::Hasher::new();

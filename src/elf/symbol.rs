@@ -280,6 +280,19 @@ impl Image {
             .any(|symbol| matches!(symbol.name, b"dlopen" | b"dlmopen"))
     }
 
+    /// Whether it can ask the loader where it lies itself.
+    pub fn can_learn_its_path(&self) -> bool {
+        self.imports()
+            .any(|symbol| matches!(symbol.name, b"dladdr" | b"dladdr1" | b"dlinfo"))
+    }
+
+    /// Whether it is the extension module that its file name promises to Python.
+    pub fn is_python_module(&self) -> bool {
+        let mut parts = crate::text::file_name(&self.file.path).split(|&byte| byte == b'.');
+        let entry = [b"PyInit_", parts.next().unwrap_or_default()].concat();
+        self.defines(&super::Key::new(&entry))
+    }
+
     pub fn looks_up_symbols(&self) -> bool {
         self.imports()
             .any(|symbol| matches!(symbol.name, b"dlsym" | b"dlvsym"))

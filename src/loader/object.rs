@@ -38,6 +38,8 @@ pub struct Object {
     /// The load that brought it in: an index into `Process::loads`.
     pub load: usize,
     pub dependencies: Vec<Dependency>,
+    /// The libraries that it opens by name.
+    pub opened: Vec<Dependency>,
     /// DT_FILTER and DT_AUXILIARY libraries, which come before it in a scope.
     pub(super) filtees: Vec<ObjectId>,
     pub(super) is_global: bool,

@@ -103,7 +103,7 @@ impl<'a> Process<'a> {
         self.start_binary(path, Binary::as_it_is(image), preloads)
     }
 
-    fn start_binary(
+    pub fn start_binary(
         &mut self,
         path: &Path,
         binary: Binary,
@@ -145,6 +145,31 @@ impl<'a> Process<'a> {
                 mode
             },
         )
+    }
+
+    /// dlopen, by name and with RTLD_LOCAL: `names_of` each object in turn, the new ones too.
+    pub fn open_by_names(
+        &mut self,
+        names_of: impl Fn(&Self, ObjectId) -> Vec<Vec<u8>>,
+    ) -> Result<()> {
+        let mut requester = ObjectId::FIRST;
+        while requester < self.objects.next_idx() {
+            for name in names_of(self, requester) {
+                let new = self.objects.next_idx();
+                let opened = self.resolve(requester, &name)?;
+                if opened.object == Some(new) {
+                    self.load(new, Mode::Local)?;
+                }
+                self.objects[requester].opened.push(opened);
+            }
+            requester += 1;
+        }
+        Ok(())
+    }
+
+    /// Whether an object is here as another one's dependency, and was not started or opened.
+    pub fn is_needed(&self, id: ObjectId) -> bool {
+        self.loads[self.objects[id].load].root != id
     }
 
     fn add_interpreter(&mut self) -> Result<()> {
@@ -200,6 +225,7 @@ impl<'a> Process<'a> {
             loaded_by,
             load: self.loads.len(),
             dependencies: Vec::new(),
+            opened: Vec::new(),
             filtees: Vec::new(),
             is_global: false,
         }))
@@ -221,15 +247,22 @@ impl<'a> Process<'a> {
 
     /// The file that `requester` would get for a name, if none of that name were loaded.
     pub fn search(&self, requester: ObjectId, name: &[u8]) -> Option<Found> {
-        self.search_or_reject(requester, name)?.ok()
+        self.search_or_reject(self.chain(requester), name)?.ok()
+    }
+
+    /// The same, if nothing had loaded `requester`, so that it inherited no search path.
+    pub fn search_alone(&self, requester: ObjectId, name: &[u8]) -> Option<Found> {
+        let chain = std::iter::once(requester);
+        self.search_or_reject(chain, name)?.ok()
     }
 
     fn search_or_reject(
         &self,
-        requester: ObjectId,
+        chain: impl Iterator<Item = ObjectId> + Clone,
         name: &[u8],
     ) -> Option<Result<Found, Rejected>> {
-        let chain = self.chain(requester).map(|id| (id, &self.objects[id]));
+        let requester = chain.clone().next()?;
+        let chain = chain.map(|id| (id, &self.objects[id]));
         let outcome = self.search_for(name)?.run(chain);
         let object = &self.objects[requester];
         let asker = Asker {
@@ -272,7 +305,7 @@ impl<'a> Process<'a> {
             }
         }
         dependency.object = self.loaded_as(name);
-        match self.search_or_reject(requester, name) {
+        match self.search_or_reject(self.chain(requester), name) {
             Some(Ok(found)) => {
                 if dependency.object.is_none() {
                     dependency.object =

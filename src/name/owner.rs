@@ -136,6 +136,13 @@ pub enum Family<'a> {
     Class(&'a [u8]),
 }
 
+impl<'a> Family<'a> {
+    pub fn name(self) -> &'a [u8] {
+        let (Self::Variable(name) | Self::Class(name)) = self;
+        name
+    }
+}
+
 pub fn family(name: &[u8]) -> Family<'_> {
     let variable = match name {
         [b'_', b'Z', b'T', b'V' | b'T' | b'I' | b'S', class @ ..] => return Family::Class(class),

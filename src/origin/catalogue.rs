@@ -171,6 +171,11 @@ impl Catalogue {
             .is_some_and(|class| self.is_runtime_origin(class.origin))
     }
 
+    /// The same, over no type of anyone's own: any `std::vector<int>::push_back` will do.
+    pub fn is_plain_std(&self, symbol: &Symbol) -> bool {
+        self.is_plain_runtime(symbol) && crate::name::first_own_type(symbol.name).is_none()
+    }
+
     /// Whether a name bears the mark of any origin.
     pub fn claims(&self, name: &[u8]) -> bool {
         self.marks.owner_of(name).is_some()

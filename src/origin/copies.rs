@@ -5,8 +5,10 @@
 //! libLLVM are two LLVMs, and each name that they share leaves half of one calling the other.
 //! Telling the two apart takes evidence of a library, and only strong functions are that.
 
-use super::{Catalogue, has_vague_linkage};
-use crate::elf::{Image, Symbol};
+use foldhash::HashMap;
+
+use super::{Catalogue, OriginId, has_vague_linkage};
+use crate::elf::{Image, Key, Symbol};
 use crate::name;
 
 /// This many functions in common are a library, whatever they are called.
@@ -75,5 +77,66 @@ impl Overlap {
             // most of what its dependency has brings its own.
             Relation::MayOverride { of } => self.functions > 1 && 2 * self.functions > of,
         }
+    }
+}
+
+/// What two whole files have in common, for a comparison of just those two.
+pub struct Common {
+    /// The strong functions that both define, by origin, and in all under `None`.
+    both: HashMap<Option<OriginId>, usize>,
+    /// If one may override the other: the other's strong functions, by origin.
+    overridden: Option<HashMap<Option<OriginId>, usize>>,
+}
+
+impl Common {
+    pub fn of(catalogue: &Catalogue, one: &Image, other: &Image) -> Self {
+        let (one, other) = if other.is_program() || other.needs(one) {
+            (other, one)
+        } else {
+            (one, other)
+        };
+        let is_doubtful = [one, other].map(|image| may_have_strong_inline_code(catalogue, image));
+        let mut all: HashMap<Option<OriginId>, usize> = HashMap::default();
+        let mut both: HashMap<Option<OriginId>, [usize; 2]> = HashMap::default();
+        for symbol in other.exports().filter(is_strong_function) {
+            if catalogue.is_plain_std(&symbol) || catalogue.is_left_alone(symbol.name) {
+                continue;
+            }
+            let is_common = one
+                .find(&Key::new(symbol.name), is_strong_function)
+                .is_some();
+            let may_be_inline = is_doubtful == [true; 2] && symbol.name.starts_with(b"_Z");
+            let origin = catalogue
+                .marks()
+                .classify(&symbol)
+                .map(|class| class.origin);
+            for key in origin.map(Some).into_iter().chain([None]) {
+                *all.entry(key).or_default() += 1;
+                both.entry(key).or_default()[usize::from(may_be_inline)] += usize::from(is_common);
+            }
+        }
+        let counts = both.into_iter();
+        Self {
+            both: counts
+                .map(|(key, [sure, doubtful])| (key, count_evidence(sure, doubtful)))
+                .collect(),
+            overridden: (one.is_program() || one.needs(other)).then_some(all),
+        }
+    }
+
+    /// Whether a name that both have belongs to a library of which each holds its own copy.
+    pub fn shows_separate_copies(&self, origin: Option<OriginId>) -> bool {
+        [None, origin].iter().any(|key| {
+            let of = |counts: &HashMap<_, usize>| counts.get(key).copied().unwrap_or(0);
+            let overlap = Overlap {
+                functions: of(&self.both),
+                is_known_library: key.is_some(),
+                relation: match &self.overridden {
+                    Some(all) => Relation::MayOverride { of: of(all) },
+                    None => Relation::Strangers,
+                },
+            };
+            overlap.shows_separate_copies()
+        })
     }
 }

@@ -11,7 +11,7 @@ mod traits;
 
 pub use catalogue::{Catalogue, Origin, OriginId, RUNTIME_ORIGIN};
 pub use copies::{
-    Overlap, Relation, count_evidence, is_strong_function, may_have_strong_inline_code,
+    Common, Overlap, Relation, count_evidence, is_strong_function, may_have_strong_inline_code,
 };
 pub use infer::{Inferred, home_scope, infer, infer_common};
 pub use marks::Marks;

@@ -4,6 +4,7 @@
 //! which text files follow. With the finished files that makes a `revision`, which each `manifest` records and each
 //! `format` writes.
 
+mod code;
 mod content;
 mod distribution;
 mod format;

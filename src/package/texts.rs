@@ -2,7 +2,7 @@
 //!
 //! `LLVMExports-release.cmake` has the line `IMPORTED_LOCATION "${_IMPORT_PREFIX}/lib/libLLVM.so.19.1"`, and
 //! `find_package(LLVM)` fails if there is no such file. In development files a name can only mean the file, so they
-//! follow. In any other text it may be prose, a log or code, so those are only listed.
+//! follow. Any other text stays as it is, and if a program may read it, the old name stays too: see `code`.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
@@ -162,7 +162,7 @@ impl<'a> Renames<'a> {
     }
 }
 
-/// Rewrites the development files, and says what else names a library that is renamed or private now.
+/// Rewrites the development files, and says which lead to a library that is private now.
 pub(super) fn follow(tree: &Tree, arrangement: &mut Arrangement) -> Result<()> {
     if arrangement.sonames.is_empty() {
         return Ok(());
@@ -176,22 +176,6 @@ pub(super) fn follow(tree: &Tree, arrangement: &mut Arrangement) -> Result<()> {
             outcome.lead_to(tree, file, id);
         }
     }
-    let kept: BTreeSet<&[u8]> =
-        (arrangement.links.iter().map(|link| bytes_of(&link.name))).collect();
-    for (id, names) in mentions(tree)? {
-        let path = &tree.entries[id].path;
-        for old in names.iter().filter(|name| !kept.contains(&name[..])) {
-            if let Some(new) = renames.meant(old, path).and_then(|bearer| bearer.new_name) {
-                let warning = PackageWarning::HoldsOldName {
-                    old: show(old),
-                    new: show(new),
-                };
-                outcome
-                    .warnings
-                    .push(Remark::about(&tree.label(path), warning));
-            }
-        }
-    }
     for (file, files) in outcome.leading_to_private {
         let label = &tree.plan.files[file].member.label;
         let warning = PackageWarning::NoLongerLinkable { files };
@@ -199,24 +183,7 @@ pub(super) fn follow(tree: &Tree, arrangement: &mut Arrangement) -> Result<()> {
     }
     arrangement.texts = outcome.texts;
     arrangement.notes.extend(outcome.notes);
-    arrangement.warnings.extend(outcome.warnings);
     Ok(())
-}
-
-/// The texts that do not follow. Around a file that was named alone, only those of a distribution concern it.
-fn mentions(tree: &Tree) -> Result<Mentions> {
-    let mut mentions = match tree.package {
-        Some(package) => (package.format.mentions(package)).at(&package.path, "read it")?,
-        None => mentions_on_disk(tree.entries),
-    };
-    mentions.retain(|(id, names)| {
-        let path = &tree.entries[*id].path;
-        !names.is_empty()
-            && !is_development_file(path)
-            && !manifest::is_manifest(path)
-            && (tree.package.is_some() || tree.distributions.owner(path).is_some())
-    });
-    Ok(mentions)
 }
 
 /// The library that `-lfoo` finds through this entry, a link `libfoo.so` that keeps its name.
@@ -234,7 +201,6 @@ struct Outcome {
     /// For each private library, the development files that lead to it.
     leading_to_private: BTreeMap<FileId, Vec<Text>>,
     notes: Vec<Remark>,
-    warnings: Vec<Remark>,
 }
 
 struct Replacement {

@@ -23,8 +23,8 @@ pub(super) struct Distributions {
 impl Distributions {
     pub fn new(draft: &Draft) -> Self {
         let mut distributions = Self::default();
-        for load in &draft.survey.loads {
-            let images = load.process.objects.iter().map(|object| &object.image);
+        for load in &draft.world.loads {
+            let images = load.own_objects().map(|object| load.process.image(object));
             let members = images.filter_map(|image| draft.plan.members.get(&image.file.inode()));
             distributions.join(draft, members.copied());
         }

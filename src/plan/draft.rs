@@ -4,8 +4,10 @@ use std::sync::OnceLock;
 
 use oxc_index::IndexVec;
 
-use super::remarks::{Forcible, Note, Problem};
-use super::{FilePlan, Home, Member, Place, Plan, Request, Set, Survey, Uses, repeats};
+use super::remarks::{Forcible, Note, Problem, Warning};
+use super::{
+    FilePlan, Holds, Home, Member, Place, Plan, Request, Set, Setting, Uses, World, repeats,
+};
 use crate::edit::{Edits, FileId};
 use crate::elf::{Image, Key, Symbol, Use};
 use crate::error::{Error, Result};
@@ -17,8 +19,9 @@ use crate::text::{Text, count, show};
 pub struct Draft<'a> {
     pub(super) request: &'a Request,
     pub(super) set: &'a Set,
-    pub(super) survey: &'a Survey<'a>,
+    pub(super) world: &'a World<'a>,
     pub(super) catalogue: &'a Catalogue,
+    pub(super) holds: &'a Holds,
     pub(super) plan: Plan,
     /// What the edited files record of the request.
     word: Option<String>,
@@ -46,21 +49,22 @@ pub(super) enum Provider {
 impl<'a> Draft<'a> {
     pub(super) fn new(
         request: &'a Request,
-        set: &'a Set,
-        survey: &'a Survey<'a>,
-        catalogue: &'a Catalogue,
+        world: &'a World<'a>,
+        holds: &'a Holds,
     ) -> Result<Self> {
+        let (set, catalogue) = (world.set, world.catalogue());
         let mut draft = Self {
             request,
             set,
-            survey,
+            world,
             catalogue,
+            holds,
             plan: Plan::unchanged(set),
             word: repeats::word(request, catalogue)?,
             facts: IndexVec::new(),
         };
         for (file, member) in set.members.iter_enumerated() {
-            draft.plan.files[file].home = survey.homes[file];
+            draft.plan.files[file].home = world.homes[file];
             draft.begin(file, &member.image);
         }
         Ok(draft)
@@ -160,11 +164,11 @@ impl<'a> Draft<'a> {
 
     pub(super) fn home(&self, file: FileId) -> Home {
         let home = self.file(file).home;
-        home.expect("a request that asks about dependencies has a survey")
+        home.expect("a request that asks about dependencies has a world")
     }
 
     pub(super) fn process(&self, file: FileId) -> &'a Process<'a> {
-        self.survey.process(self.home(file))
+        self.world.process(self.home(file))
     }
 
     /// The file and all that it needs, as objects of `process(file)`.
@@ -261,11 +265,11 @@ impl<'a> Draft<'a> {
         let own = self
             .definition(import, symbol.name)
             .map(|found| (home, found));
-        let mut others = self.survey.sightings(self.image(import.file)).iter();
+        let mut others = self.world.sightings(self.image(import.file)).iter();
         let in_another_load = || {
             others.find_map(|&other| {
                 let found =
-                    self.survey
+                    self.world
                         .process(other)
                         .bind(other.object, import.symbol, Use::Call)?;
                 Some((other, found)).filter(|_| found.object != other.object)
@@ -274,7 +278,7 @@ impl<'a> Draft<'a> {
         let Some((seen, found)) = own.or_else(in_another_load) else {
             return Provider::Nobody;
         };
-        let image = self.survey.process(seen).image(found.object);
+        let image = self.world.process(seen).image(found.object);
         match self
             .plan
             .file_of(image, self.file(import.file).member.distribution)
@@ -299,6 +303,25 @@ impl<'a> Draft<'a> {
         self.plan
             .warnings
             .push(Remark::about(&label, Forcible(problem)));
+        Ok(())
+    }
+
+    /// As `refuse`, for a library that is not found. But PyQt5 ships plugins for libraries that it
+    /// does not ship, and what did not load before is no reason to leave a whole package as it is.
+    pub(super) fn refuse_missing(&mut self, file: FileId, problem: Problem) -> Result<()> {
+        let loads = |file: FileId| {
+            let mut missing = self.missing(file).into_iter();
+            missing.all(|name| self.catalogue.names_runtime_library(name))
+        };
+        let is_optional = self.file(file).member.setting != Setting::Loose
+            && !self.image(file).is_program()
+            && self
+                .ids()
+                .any(|other| !self.world.is_needed(self.image(other)) && loads(other));
+        if !is_optional {
+            return self.refuse(file, problem);
+        }
+        self.warn(file, Warning::NeverLoaded(problem));
         Ok(())
     }
 

@@ -1,35 +1,9 @@
-//! Planning for some of a set's members, and putting the result back among the others.
+//! Putting the plan for some of a set's members back among the others.
 
 use oxc_index::IndexVec;
 
 use super::{FilePlan, Plan, Set};
 use crate::edit::FileId;
-
-impl Set {
-    /// The set of these members, which are in order. The others become bystanders.
-    pub fn subset(&self, files: &[FileId]) -> Self {
-        let mut subset = Self {
-            trees: self.trees.clone(),
-            islands: self.islands.clone(),
-            bystanders: self.bystanders.clone(),
-            ..Self::default()
-        };
-        for (file, member) in self.members.iter_enumerated() {
-            if files.binary_search(&file).is_ok() {
-                subset.members.push(member.clone());
-            } else {
-                subset.bystanders.push(member.clone());
-            }
-        }
-        for mut entrance in self.side_entrances.iter().cloned() {
-            if let Ok(position) = files.binary_search(&entrance.file) {
-                entrance.file = FileId::new(position);
-                subset.side_entrances.push(entrance);
-            }
-        }
-        subset
-    }
-}
 
 impl Plan {
     pub fn unchanged(set: &Set) -> Self {
@@ -69,6 +43,7 @@ impl Plan {
             self.separations.push(separation);
         }
         self.tags.extend(part.tags);
+        self.kept.extend(part.kept);
         self.notes.extend(part.notes);
         self.warnings.extend(part.warnings);
         ids

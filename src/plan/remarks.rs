@@ -40,6 +40,8 @@ pub enum Problem {
         example: Text,
         source: Source,
     },
+    /// A plugin's import that several copies of a library could answer.
+    SeveralHosts(Text),
     TooManyVersions,
     UneditableMember {
         cause: String,
@@ -90,16 +92,10 @@ pub enum BadWord {
 pub enum Warning {
     /// Under `--no-follow`, selected imports stay as they are.
     StillCrosses(Problem),
-    /// Selected names that are held, to keep an override.
-    StaysPublic(Vec<Text>),
-    /// A plugin's import that several copies of a library could answer.
-    SeveralHosts(Text),
+    /// A part of a package lacks a library here, and so could not be edited in full.
+    NeverLoaded(Problem),
     NoExportLeft,
     CommonSoname(Text),
-    /// A spared variable that the library now reaches without a lookup.
-    OwnVariable(Text),
-    /// Lost names that the file holds as strings.
-    LooksUp(Vec<Text>),
     IdlePrivate(Text),
     IdleOnly(Text),
     NobodyNeeds(Text),
@@ -133,6 +129,8 @@ pub enum Reason {
     Provides { user: Text, origin: String },
     /// It is private as it uses a private library.
     Uses { library: Text },
+    /// It is a copy, as the set opens it by name and it uses a private library.
+    Follows { library: Text },
     /// It is private as another file of its SONAME could take its place.
     CommonSoname(Text),
     /// Its search path gains an entry for this library.

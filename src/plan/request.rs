@@ -97,6 +97,12 @@ impl Request {
             .any(|edit| matches!(edit, Edit::Hide(_) | Edit::Rename(_)))
     }
 
+    pub fn binds_self(&self) -> bool {
+        self.edits.iter().any(
+            |edit| matches!(edit, Edit::Hide(options) | Edit::Rename(options) if options.bind_self),
+        )
+    }
+
     pub fn sets_needed(&self) -> bool {
         self.edits
             .iter()

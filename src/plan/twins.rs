@@ -26,7 +26,7 @@ pub(super) fn find(draft: &mut Draft) {
         // A file that nothing needs is opened by its path, whatever else has its SONAME.
         let mut twin = None;
         if let Some(soname) = &image.linkage.soname
-            && (draft.survey.is_needed(image) || pathless.contains(&soname[..]))
+            && (draft.world.is_needed(image) || pathless.contains(&soname[..]))
         {
             let earlier = namesakes
                 .entry((image.machine.name, soname, private))

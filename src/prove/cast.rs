@@ -1,17 +1,18 @@
 //! Every file that has a part in the proof, and the changed names that several of them have.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use foldhash::{HashMap, HashSet};
 use oxc_index::IndexVec;
+use parking_lot::Mutex;
 
-use super::Claim;
+use super::claim::Claim;
 use super::comparison::Comparison;
-use super::differences::{Gone, Sharing};
-use crate::edit::{Fate, FileId, SymbolEdit};
+use super::differences::{Gone, Sharing, Weight};
+use crate::edit::{Bind, Fate, FileId, SymbolEdit};
 use crate::elf::{Image, Inode, Symbol, Use};
 use crate::loader::{ObjectId, View};
-use crate::name;
+use crate::origin::Common;
 use crate::plan::{Member, Namesakes, Place, Uses};
 use crate::text::{file_name, path_of};
 
@@ -26,6 +27,7 @@ pub(super) struct Cast<'c, 'a> {
     pub changed_names: Vec<Vec<Place>>,
     /// The side of each place that is separated from another.
     sides: HashMap<Place, usize>,
+    in_common: Mutex<HashMap<[FileId; 2], Arc<Common>>>,
 }
 
 impl<'c, 'a> Cast<'c, 'a> {
@@ -55,6 +57,7 @@ impl<'c, 'a> Cast<'c, 'a> {
             outsiders,
             changed_names: Vec::new(),
             sides,
+            in_common: Mutex::default(),
         };
         if claim
             .plan
@@ -85,6 +88,12 @@ impl<'c, 'a> Cast<'c, 'a> {
                 .get(&load.before().image(object).file.inode())
                 .copied()
         })
+    }
+
+    /// The same for a planned object.
+    pub fn planned_file_at(&self, load: &Comparison, object: ObjectId) -> Option<FileId> {
+        let outsider = || self.outsiders.get(&load.after.image(object).file.inode());
+        load.file(object).or_else(|| outsider().copied())
     }
 
     pub fn image(&self, file: FileId) -> &'c Image {
@@ -139,9 +148,9 @@ impl<'c, 'a> Cast<'c, 'a> {
     pub fn sharing(&self, reference: Place, usage: Use, definition: Place) -> Option<Sharing> {
         let ours = self.symbol(reference);
         let theirs = self.symbol(definition);
-        let is_std = self.claim.catalogue.is_plain_runtime(&theirs)
-            && name::first_own_type(theirs.name).is_none();
-        if is_std || !theirs.is_function() && !theirs.is_data() {
+        if self.claim.world.catalogue().is_plain_std(&theirs)
+            || !theirs.is_function() && !theirs.is_data()
+        {
             return None;
         }
         if theirs.is_variable() {
@@ -159,12 +168,60 @@ impl<'c, 'a> Cast<'c, 'a> {
         }
         Some(Sharing::of_function(&ours, usage, &theirs))
     }
+
+    /// How much it matters that a reference stops getting the definition `old`, and gets `new`.
+    pub fn weight_of_split(
+        &self,
+        sharing: Sharing,
+        reference: Place,
+        [old, new]: [Place; 2],
+    ) -> Weight {
+        let claim = self.claim;
+        let is_asked_for = claim.plan.is_spelled_out(self.symbol(old).name)
+            || claim.request.binds_self() && self.edit(reference).bind != Bind::None;
+        if sharing == Sharing::Code || is_asked_for || self.are_separate_copies(old, new) {
+            Weight::Note
+        } else {
+            Weight::Refusal
+        }
+    }
+
+    /// A static zlib that captures the calls meant for libz.so is what `hide` is there to end. So is
+    /// one variable that two files take to be of different sizes.
+    fn are_separate_copies(&self, one: Place, other: Place) -> bool {
+        let [ours, theirs] = [one, other].map(|place| self.symbol(place));
+        if one.file == other.file || !ours.is_defined() || !theirs.is_defined() {
+            return false;
+        }
+        if ours.is_variable()
+            && ours.name.starts_with(b"_Z")
+            && ours.entry.st_size != theirs.entry.st_size
+        {
+            return true;
+        }
+        let catalogue = self.claim.world.catalogue();
+        let files = [one.file.min(other.file), one.file.max(other.file)];
+        let common = self
+            .in_common
+            .lock()
+            .entry(files)
+            .or_insert_with(|| {
+                Arc::new(Common::of(
+                    catalogue,
+                    self.image(files[0]),
+                    self.image(files[1]),
+                ))
+            })
+            .clone();
+        let class = catalogue.marks().classify(&ours);
+        common.shows_separate_copies(class.map(|class| class.origin))
+    }
 }
 
 /// The bystanders that need a changed member, or import a name that one loses. This spares a folder
 /// of thousands the search for everyone's dependencies.
 pub(super) fn bystanders_at_risk<'a>(claim: Claim<'a>) -> Vec<&'a Member> {
-    if claim.set.bystanders.is_empty() {
+    if claim.world.set.bystanders.is_empty() {
         return Vec::new();
     }
     let mut libraries = HashSet::default();
@@ -191,5 +248,11 @@ pub(super) fn bystanders_at_risk<'a>(claim: Claim<'a>) -> Vec<&'a Member> {
                     .imports()
                     .any(|symbol| symbols.contains(symbol.name))
     };
-    claim.set.bystanders.iter().filter(is_at_risk).collect()
+    claim
+        .world
+        .set
+        .bystanders
+        .iter()
+        .filter(is_at_risk)
+        .collect()
 }

@@ -1,24 +1,25 @@
 //! One load as it is and as it is planned, and which object of the one is which of the other.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use indexmap::IndexSet;
 use oxc_index::{IndexVec, index_vec};
 
-use super::Claim;
+use super::claim::Claim;
 use super::differences::{Change, Difference, Party, Weight};
-use super::hosted::Hosting;
 use crate::edit::{DistributionId, FileId};
 use crate::error::Result;
-use crate::loader::{Binary, Mode, ObjectId, Process};
+use crate::loader::{ObjectId, Process};
 use crate::paths;
-use crate::plan::{Load, Member, Route, Setting};
-use crate::text::{Text, file_name, path_of, show};
+use crate::plan::Route;
+use crate::text::{Text, show};
+use crate::world::{Load, Member, Root, Scenario, Setting};
 
 pub(super) struct Comparison<'a> {
     pub claim: Claim<'a>,
     before: Before<'a>,
     pub after: Process<'a>,
+    /// How many files the scenario starts or opens. The loads after theirs are opened by name.
+    pub roots: usize,
     /// What each object of today becomes.
     pub counterparts: IndexVec<ObjectId, Option<ObjectId>>,
     /// The root, if it is no member.
@@ -33,6 +34,15 @@ enum Before<'a> {
     Own(Box<Process<'a>>),
 }
 
+impl<'a> Before<'a> {
+    fn process(&self) -> &Process<'a> {
+        match self {
+            Self::Surveyed(process) => process,
+            Self::Own(process) => process,
+        }
+    }
+}
+
 /// One object, in the process of today and in the planned one.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Pair {
@@ -42,60 +52,25 @@ pub(super) struct Pair {
 
 impl<'a> Comparison<'a> {
     pub fn of_member(claim: Claim<'a>, load: &'a Load<'a>) -> Result<Self> {
-        let member = &claim.plan.files[load.root].member;
-        Ok(Self::new(
-            claim,
-            Before::Surveyed(&load.process),
-            planned_process(claim, load)?,
-            member,
-            None,
-        ))
+        let root = &claim.plan.files[load.root].member;
+        let before = Before::Surveyed(&load.process);
+        Self::new(claim, &load.scenario, before, root, None)
     }
 
     pub fn of_bystander(claim: Claim<'a>, member: &'a Member) -> Result<Self> {
-        let before = Process::of(claim.survey.loader, &member.path, &member.image)?;
-        let path = planned_path_of_bystander(claim, member);
-        let after = Process::of_binary(claim.planned, &path, Binary::as_it_is(&member.image))?;
-        Ok(Self::new(
-            claim,
-            Before::Own(Box::new(before)),
-            after,
-            member,
-            Some(member),
-        ))
-    }
-
-    pub fn of_plugin(claim: Claim<'a>, hosting: Hosting<'a>) -> Result<Self> {
-        let Hosting {
-            host,
-            plugin,
-            binary,
-            own,
-        } = hosting;
-        let program = &host.process.objects[ObjectId::FIRST];
-        let mut before = Process::of(claim.survey.loader, &program.path, &program.image)?;
-        let mut after = planned_process(claim, host)?;
-        let today = own.map_or(&plugin.path, |own| {
-            &own.process.objects[ObjectId::FIRST].path
-        });
-        let planned = own.map_or_else(
-            || planned_path_of_bystander(claim, plugin),
-            |own| planned_path(claim, own),
-        );
-        before.open(today, &plugin.image, Mode::Local)?;
-        after.open_binary(&planned, binary, Mode::Local)?;
-        Ok(Self::new(
-            claim,
-            Before::Own(Box::new(before)),
-            after,
-            plugin,
-            None,
-        ))
+        let scenario = Scenario::alone(Root::new(&member.path, &member.image));
+        let before = Before::Own(Box::new(claim.world.play(&scenario)?));
+        Self::new(claim, &scenario, before, member, Some(member))
     }
 
     /// Whether it is a plugin within a program.
     pub fn is_hosted(&self) -> bool {
-        self.before().loads.len() > 1
+        self.roots > 1
+    }
+
+    /// Whether an object of today is here only because a file holds its name, or its user's.
+    pub fn is_guessed(&self, before: ObjectId) -> bool {
+        self.before().objects[before].load >= self.roots
     }
 
     /// Whether an object of today is here only as a plugin's program, or as one of that's libraries.
@@ -106,15 +81,23 @@ impl<'a> Comparison<'a> {
 
     fn new(
         claim: Claim<'a>,
+        scenario: &Scenario,
         before: Before<'a>,
-        after: Process<'a>,
         root: &Member,
         bystander: Option<&'a Member>,
-    ) -> Self {
+    ) -> Result<Self> {
+        let mut after = scenario.play_with(claim.planned, |root| claim.successor(root))?;
+        after.open_by_names(|after, object| {
+            let today = before.process();
+            let same = today.object_of(after.image(object));
+            let opened = same.iter().flat_map(|&same| &today.objects[same].opened);
+            opened.map(|library| library.name.clone()).collect()
+        })?;
         let mut comparison = Self {
             claim,
             before,
             after,
+            roots: scenario.roots().count(),
             counterparts: IndexVec::new(),
             bystander,
             distribution: root.distribution,
@@ -128,14 +111,11 @@ impl<'a> Comparison<'a> {
         }
         comparison.differences = findings.differences;
         comparison.routes = findings.routes;
-        comparison
+        Ok(comparison)
     }
 
     pub fn before(&self) -> &Process<'a> {
-        match &self.before {
-            Before::Surveyed(process) => process,
-            Before::Own(process) => process,
-        }
+        self.before.process()
     }
 
     /// The file of the plan that a planned object is.
@@ -153,22 +133,12 @@ impl<'a> Comparison<'a> {
     }
 
     pub fn difference(&self, after: ObjectId, weight: Weight, change: Change) -> Difference {
-        Difference {
-            file: self.label(after),
-            party: self.party(after),
-            weight: if self.is_hosted() {
-                weight.min(Weight::Warning)
-            } else {
-                weight
-            },
-            change,
-            names: IndexSet::new(),
-        }
+        Difference::new(self.label(after), self.party(after), weight, change)
     }
 
     fn bystander_at(&self, after: ObjectId) -> Option<&'a Member> {
         let inode = self.after.image(after).file.inode();
-        let mut bystanders = self.claim.set.bystanders.iter();
+        let mut bystanders = self.claim.world.set.bystanders.iter();
         bystanders.find(|member| member.image.file.inode() == inode)
     }
 
@@ -193,27 +163,6 @@ impl<'a> Comparison<'a> {
             None => Party::Dependency,
         }
     }
-}
-
-fn planned_path(claim: Claim, load: &Load) -> PathBuf {
-    let name = file_name(&claim.plan.files[load.root].member.path);
-    load.planned_folder.join(path_of(name))
-}
-
-fn planned_process<'a>(claim: Claim<'a>, load: &Load) -> Result<Process<'a>> {
-    Process::of_binary(
-        claim.planned,
-        &planned_path(claim, load),
-        claim.binaries[load.root].clone(),
-    )
-}
-
-fn planned_path_of_bystander(claim: Claim, member: &Member) -> PathBuf {
-    let folder = claim.survey.loader.real_folder(paths::folder(&member.path));
-    claim
-        .planned
-        .moved(folder)
-        .join(path_of(file_name(&member.path)))
 }
 
 pub(super) fn shown(path: &Path) -> Text {

@@ -16,6 +16,32 @@ pub struct Difference {
     pub names: IndexSet<Vec<u8>>,
 }
 
+impl Difference {
+    pub(super) fn new(file: Text, party: Party, weight: Weight, change: Change) -> Self {
+        Self {
+            file,
+            party,
+            weight,
+            change,
+            names: IndexSet::new(),
+        }
+    }
+
+    /// The file for whose sake its names should stay as they are. A neighbour or an excluded file
+    /// that imports them is better edited too: keeping all that it takes would isolate nothing.
+    pub(super) fn sharer(&self) -> Option<&Text> {
+        match &self.change {
+            _ if self.weight != Weight::Refusal => None,
+            Change::Splits { other, .. } => Some(other),
+            Change::LosesImports {
+                gone: Gone::Local | Gone::Renamed,
+                ..
+            } if matches!(self.party, Party::Dependency | Party::NotFused) => Some(&self.file),
+            _ => None,
+        }
+    }
+}
+
 /// What a file is to the set, which decides how the user can take it in.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Party {
@@ -30,10 +56,12 @@ pub enum Party {
     Dependency,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Weight {
+    /// It was asked for, or no program can tell.
     Note,
+    /// It is for the user to make good, outside of the inputs.
     Warning,
     Refusal,
 }
@@ -62,6 +90,18 @@ pub enum Change {
     /// The file is not edited, and would go on using the original of a private library.
     TwoCopies {
         library: Text,
+    },
+    /// It moves away from a file that it may reach by this path from its own folder.
+    LosesFile {
+        way: Text,
+        folder: Text,
+    },
+    /// It is private, and may open a plugin that goes on using its original.
+    LeavesPlugin {
+        plugin: Text,
+        folder: Text,
+        /// An edited copy of the plugin is written elsewhere.
+        is_edited: bool,
     },
     Fault(Fault),
     /// Imports that `provider` answers would have no definition.
@@ -143,24 +183,16 @@ impl Sharing {
             _ => Self::Code,
         }
     }
-
-    pub(super) fn weight(self) -> Weight {
-        if self == Self::Code {
-            Weight::Note
-        } else {
-            Weight::Warning
-        }
-    }
 }
 
 /// One difference for each file and change, with all its names.
 #[derive(Default)]
-pub(super) struct Differences(IndexMap<(Text, Change), Difference>);
+pub(super) struct Differences(IndexMap<(Text, Change, Weight), Difference>);
 
 impl Differences {
     pub fn extend(&mut self, differences: impl IntoIterator<Item = Difference>) {
         for new in differences {
-            let key = (new.file.clone(), new.change.clone());
+            let key = (new.file.clone(), new.change.clone(), new.weight);
             // What a.so no longer shares with b.so need not be said of b.so too.
             let mirrored = match &new.change {
                 Change::Splits {
@@ -173,16 +205,12 @@ impl Differences {
                         party: Party::Member,
                         sharing: *sharing,
                     };
-                    self.0.get_index_of(&(other.clone(), change))
+                    self.0.get_index_of(&(other.clone(), change, new.weight))
                 }
                 _ => None,
             };
             match mirrored.or(self.0.get_index_of(&key)) {
-                Some(position) => {
-                    let known = &mut self.0[position];
-                    known.weight = known.weight.max(new.weight);
-                    known.names.extend(new.names);
-                }
+                Some(position) => self.0[position].names.extend(new.names),
                 None => _ = self.0.insert(key, new),
             }
         }

@@ -13,7 +13,7 @@ use crate::loader::{Dependency, LoadFault, ObjectId, Process, Via};
 use crate::plan::{Route, Way};
 use crate::text::{Text, file_name, show};
 
-/// One DT_NEEDED entry that is answered today.
+/// One DT_NEEDED entry, or name for `dlopen`, that is answered today.
 #[derive(Clone, Copy)]
 pub(super) struct Need<'n> {
     pub requester: Pair,
@@ -22,6 +22,8 @@ pub(super) struct Need<'n> {
     /// What it gets today, and the file of the plan that should take that one's place.
     pub target: ObjectId,
     pub successor: Option<FileId>,
+    /// The requester holds the name as a string, and may give it to `dlopen`.
+    pub is_opened: bool,
 }
 
 impl Need<'_> {
@@ -49,7 +51,8 @@ impl Comparison<'_> {
     /// Follows the dependencies of both processes in step.
     pub fn walk(&self) -> Findings {
         let mut findings = Findings::default();
-        for (before, after) in self.before().loads.iter().zip(&self.after.loads) {
+        let loads = self.before().loads.iter().zip(&self.after.loads);
+        for (before, after) in loads.take(self.roots) {
             findings.pairs.insert(Pair {
                 before: before.root,
                 after: after.root,
@@ -108,8 +111,27 @@ impl Comparison<'_> {
                     after,
                     target,
                     successor,
+                    is_opened: false,
                 });
             }
+        }
+        let opened = &self.before().objects[requester.before].opened;
+        let is_same_file = std::ptr::eq(
+            self.before().image(requester.before),
+            self.after.image(requester.after),
+        );
+        for (before, after) in opened
+            .iter()
+            .zip(&self.after.objects[requester.after].opened)
+        {
+            needs.extend(before.object.filter(|_| is_same_file).map(|target| Need {
+                requester,
+                before,
+                after,
+                target,
+                successor: self.successor(requester, target),
+                is_opened: true,
+            }));
         }
         needs
     }
@@ -202,13 +224,13 @@ impl Comparison<'_> {
         findings
             .pairs
             .extend(need.pair().filter(|_| outcome != Outcome::Original));
-        let requester = need.requester.after;
         if let Some(library) = self.doubled_library(need) {
-            return findings.differences.push(self.difference(
-                requester,
+            return self.record(
+                need,
                 Weight::Refusal,
                 Change::TwoCopies { library },
-            ));
+                findings,
+            );
         }
         if outcome == Outcome::Same && !routes::is_left_behind(self, need) {
             return;
@@ -218,30 +240,20 @@ impl Comparison<'_> {
             return findings.routes.extend(route.ok());
         }
         if let Some(change) = self.needs_original(need, outcome, route.is_ok()) {
-            return findings
-                .differences
-                .push(self.difference(requester, Weight::Refusal, change));
+            return self.record(need, Weight::Refusal, change, findings);
         }
         let library = show(&need.after.name);
-        let difference = match need.after.object.filter(|_| outcome == Outcome::Other) {
-            Some(other) => {
-                let now = self.label(other);
-                self.difference(
-                    requester,
-                    Weight::Warning,
-                    Change::OtherLibrary { library, now },
-                )
-            }
-            None => {
-                let why = why_lost(&route);
-                self.difference(
-                    requester,
-                    self.weight_of_loss(need, outcome),
-                    Change::LosesLibrary { library, why },
-                )
-            }
+        let change = match need.after.object.filter(|_| outcome == Outcome::Other) {
+            Some(other) => Change::OtherLibrary {
+                library,
+                now: self.label(other),
+            },
+            None => Change::LosesLibrary {
+                library,
+                why: why_lost(&route),
+            },
         };
-        findings.differences.push(difference);
+        self.record(need, self.weight_of_loss(need, outcome), change, findings);
         // `set-soname` on loose files says where they will be, but need not know where they will run.
         if outcome != Outcome::NotBySearch
             || self.claim.request.isolates()
@@ -249,6 +261,33 @@ impl Comparison<'_> {
         {
             findings.routes.extend(route.ok());
         }
+    }
+
+    /// A string is a guess. It refuses a plan only where that moves or renames a file that the set
+    /// itself names, and the strings of a library that the catalogue describes do not even that.
+    fn record(&self, need: Need, weight: Weight, change: Change, findings: &mut Findings) {
+        let lookups = self.claim.world.lookups;
+        let Pair { before, after } = need.requester;
+        let is_described = |object| lookups.is_described(self.before().image(object));
+        let is_guess = need.is_opened || self.is_guessed(before) && self.file(after).is_none();
+        let weight = if need.is_opened && is_described(before) {
+            return;
+        } else if is_guess && (is_described(need.target) || !self.is_opened_by_set(before)) {
+            weight.min(Weight::Warning)
+        } else {
+            weight
+        };
+        findings
+            .differences
+            .push(self.difference(after, weight, change));
+    }
+
+    /// Whether the nearest file that is not only guessed at is one of the plan's.
+    fn is_opened_by_set(&self, before: ObjectId) -> bool {
+        let mut chain = self.before().chain(before);
+        let opener = chain.find(|&object| !self.is_guessed(object));
+        let image = self.before().image(opener.unwrap_or(before));
+        self.claim.plan.file_of(image, self.distribution).is_some()
     }
 
     /// A file that is not edited cannot ask for a member's new name, and only its loader's RPATH can
@@ -272,7 +311,9 @@ impl Comparison<'_> {
         let is_private = need
             .successor
             .is_some_and(|file| claim.plan.files[file].private);
-        let is_asked_for = claim.request.sets_search_path() || claim.plan.changes_nothing();
+        let is_asked_for = claim.request.sets_search_path()
+            || claim.request.sets_needed() && outcome == Outcome::Other
+            || claim.plan.changes_nothing();
         if is_asked_for || outcome == Outcome::NotBySearch && !is_private {
             Weight::Warning
         } else {
@@ -287,6 +328,7 @@ impl Comparison<'_> {
         if self.file(requester).is_some()
             || self.claim.request.allows_two_copies
             || self.is_hosted()
+            || need.is_opened
         {
             return None;
         }

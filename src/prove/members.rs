@@ -13,7 +13,7 @@ use smallvec::SmallVec;
 use super::cast::Cast;
 use super::differences::{Change, Difference, Party, Weight};
 use crate::edit::{Bind, Fate, FileId};
-use crate::elf::{Image, Key, Use};
+use crate::elf::{Key, Use};
 use crate::loader::{View, Wanted};
 use crate::plan::Place;
 use crate::text::{Text, show};
@@ -200,19 +200,15 @@ fn compare_pair(
         // a member that no load puts beside it.
         let may_meet = cast
             .claim
-            .survey
+            .world
             .may_meet(cast.image(reference.file), cast.image(other.file));
         if !may_meet || is_own_provider(cast, reference, other.file) {
             return None;
         }
     }
     let sharing = cast.sharing(reference, usage, other)?;
-    // A file's own copy of inline code may use its own copy of a variable, as under `-Bsymbolic`.
-    let weight = if cast.edit(reference).bind == Bind::None {
-        sharing.weight()
-    } else {
-        Weight::Warning
-    };
+    let new = own_definition(cast, reference).unwrap_or(reference);
+    let weight = cast.weight_of_split(sharing, reference, [other, new]);
     let change = Change::Splits {
         other: label(cast, other.file),
         party: Party::Member,
@@ -246,7 +242,8 @@ fn plugin_import(
             party: Party::Member,
             sharing,
         };
-        return Some(difference(cast, import, Weight::Warning, change));
+        let weight = cast.weight_of_split(sharing, import, [host, import]);
+        return Some(difference(cast, import, weight, change));
     }
     Some(difference(
         cast,
@@ -260,12 +257,18 @@ fn plugin_import(
     ))
 }
 
-/// The file that answers an import in its own load.
-fn own_provider<'c>(cast: &Cast<'c, '_>, import: Place) -> Option<&'c Image> {
+/// What answers an import in its own load.
+fn own_definition(cast: &Cast, import: Place) -> Option<Place> {
+    if cast.symbol(import).is_defined() && !cast.image(import.file).is_program() {
+        return None;
+    }
     let home = cast.claim.plan.files[import.file].home?;
-    let process = cast.loads[home.load.index()].before();
-    let found = process.bind(home.object, import.symbol, Use::Call)?;
-    Some(process.image(found.object))
+    let load = &cast.loads[home.load.index()];
+    let found = load.before().bind(home.object, import.symbol, Use::Call)?;
+    Some(Place {
+        file: cast.file_at(load, found.object)?,
+        symbol: found.symbol,
+    })
 }
 
 pub(super) fn lacks_provider(cast: &Cast, import: Place) -> bool {
@@ -273,14 +276,14 @@ pub(super) fn lacks_provider(cast: &Cast, import: Place) -> bool {
 }
 
 fn has_provider(cast: &Cast, import: Place) -> bool {
-    own_provider(cast, import).is_some()
+    own_definition(cast, import).is_some()
 }
 
 fn has_provider_in_any_load(cast: &Cast, import: Place) -> bool {
-    let survey = cast.claim.survey;
-    let mut sightings = survey.sightings(cast.image(import.file)).iter();
+    let world = cast.claim.world;
+    let mut sightings = world.sightings(cast.image(import.file)).iter();
     sightings.any(|&seen| {
-        survey
+        world
             .process(seen)
             .bind(seen.object, import.symbol, Use::Call)
             .is_some()
@@ -288,7 +291,8 @@ fn has_provider_in_any_load(cast: &Cast, import: Place) -> bool {
 }
 
 fn is_own_provider(cast: &Cast, import: Place, file: FileId) -> bool {
-    own_provider(cast, import).is_some_and(|image| std::ptr::eq(image, cast.image(file)))
+    own_definition(cast, import)
+        .is_some_and(|own| std::ptr::eq(cast.image(own.file), cast.image(file)))
 }
 
 fn label(cast: &Cast, file: FileId) -> Text {

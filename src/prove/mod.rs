@@ -11,51 +11,36 @@
 //! correction (`routes`). Symbols are compared in two ways. Among members, every reference is held
 //! against every definition of its name, which covers all load orders at once (`members`). With
 //! files outside the set only the real loads count, since parting from strangers is the point
-//! (`outsiders`). `hosted` adds the loads of plugins within their programs.
+//! (`outsiders`). `places` follows the paths that no loader searches.
 
 mod cast;
+mod claim;
 mod comparison;
 mod differences;
-mod hosted;
 mod libraries;
 mod members;
 mod outsiders;
+mod places;
 mod routes;
 
+pub use claim::Claim;
 pub use differences::{Change, Difference, Fault, Gone, Loss, Party, Sharing, Weight};
 
 use foldhash::HashSet;
-use oxc_index::IndexVec;
 use rayon::prelude::*;
 
-use crate::edit::FileId;
 use crate::error::{Error, Result};
-use crate::loader::{Binary, Loader};
-use crate::origin::Catalogue;
-use crate::plan::{Forcible, Plan, Request, Route, Set, Survey};
+use crate::plan::{Forcible, Holds, Plan, Request, Route};
 use crate::remark::Remark;
+use crate::world::Set;
 use cast::Cast;
 use comparison::Comparison;
 use differences::Differences;
 
-/// What is to be proven.
-#[derive(Clone, Copy)]
-pub struct Claim<'a> {
-    pub request: &'a Request,
-    pub set: &'a Set,
-    pub survey: &'a Survey<'a>,
-    pub catalogue: &'a Catalogue,
-    pub plan: &'a Plan,
-    /// The files as they will be.
-    pub planned: &'a Loader,
-    /// `plan.binaries()`, which `planned` holds too.
-    pub binaries: &'a IndexVec<FileId, Binary>,
-}
-
 /// A plan whose loads have been played, before and after.
 pub struct Trial<'a> {
     claim: Claim<'a>,
-    /// The survey's loads, in its order, and then those of bystanders and of plugins in programs.
+    /// The world's loads, in its order, and then those of bystanders.
     loads: Vec<Comparison<'a>>,
 }
 
@@ -78,15 +63,12 @@ pub type PlanAndProve<'a> = &'a dyn Fn(&Request, &Set) -> Result<Proven>;
 
 impl<'a> Trial<'a> {
     pub fn new(claim: Claim<'a>) -> Result<Self> {
-        let of_members = claim.survey.loads.raw.par_iter();
+        let of_members = claim.world.loads.raw.par_iter();
         let mut loads: Vec<Comparison> = of_members
             .map(|load| Comparison::of_member(claim, load))
             .collect::<Result<_>>()?;
         let of_bystanders = cast::bystanders_at_risk(claim).into_par_iter();
         let more = of_bystanders.map(|bystander| Comparison::of_bystander(claim, bystander));
-        loads.extend(more.collect::<Result<Vec<_>>>()?);
-        let hosted = hosted::pairs(claim).into_par_iter();
-        let more = hosted.map(|hosting| Comparison::of_plugin(claim, hosting));
         loads.extend(more.collect::<Result<Vec<_>>>()?);
         Ok(Self { claim, loads })
     }
@@ -114,6 +96,7 @@ impl<'a> Trial<'a> {
         let cast = Cast::new(self.claim, &self.loads);
         differences.extend(members::compare(&cast));
         differences.extend(outsiders::compare(&cast));
+        differences.extend(places::compare(self.claim));
         Proof {
             loads: self.loads.len(),
             names: cast.changed_names.len(),
@@ -123,6 +106,19 @@ impl<'a> Trial<'a> {
 }
 
 impl Proof {
+    /// Adds the names that a better plan would leave as they are. Returns whether any is new.
+    pub fn add_holds(&self, holds: &mut Holds) -> bool {
+        let known = holds.len();
+        for difference in &self.differences {
+            if let Some(sharer) = difference.sharer() {
+                for name in &difference.names {
+                    holds.entry(name.clone()).or_insert_with(|| sharer.clone());
+                }
+            }
+        }
+        holds.len() > known
+    }
+
     /// Refuses a plan after which something would no longer load, unless it is forced. All other
     /// differences go into the plan's report.
     pub fn judge(&self, request: &Request, plan: &mut Plan) -> Result<()> {
@@ -138,6 +134,9 @@ impl Proof {
                 Weight::Note => plan.notes.push(Remark::about(file, difference.clone())),
             }
         }
+        let kept = plan.kept.iter();
+        plan.notes
+            .extend(kept.map(|kept| Remark::about(&kept.file, kept.clone())));
         Ok(())
     }
 

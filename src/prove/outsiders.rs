@@ -111,7 +111,11 @@ impl Bindings<'_, '_, '_> {
             // Other files, or another order, can change any binding.
             if !has_same_files
                 && load.bystander.is_none()
-                && !cast.claim.catalogue.is_runtime_library(cast.image(file))
+                && !cast
+                    .claim
+                    .world
+                    .catalogue()
+                    .is_runtime_library(cast.image(file))
             {
                 for symbol in cast.image(file).symbol_ids() {
                     self.compare_symbol(pair, file, symbol);
@@ -209,7 +213,7 @@ impl Bindings<'_, '_, '_> {
                     from: provider,
                     to: self.load.label(new.object),
                 };
-                self.push(pair, reference, Weight::Warning, change);
+                self.push(pair, reference, self.load.weight_of_breakage(), change);
             }
             return;
         }
@@ -218,7 +222,11 @@ impl Bindings<'_, '_, '_> {
             return;
         }
         if let Some(sharing) = cast.sharing(reference, usage, definition) {
-            self.push_split(pair.before, old.object, reference, sharing);
+            let file = cast.planned_file_at(self.load, new.object);
+            let symbol = new.symbol;
+            let new = file.map_or(reference, |file| Place { file, symbol });
+            let weight = cast.weight_of_split(sharing, reference, [definition, new]);
+            self.push_split([pair.before, old.object], reference, sharing, weight);
         }
     }
 
@@ -249,7 +257,8 @@ impl Bindings<'_, '_, '_> {
                 && !self.load.is_of_host(object)
                 && let Some(sharing) = cast.sharing(place, Use::Address, other)
             {
-                self.push_split(pair.before, object, place, sharing);
+                let weight = cast.weight_of_split(sharing, place, [other, place]);
+                self.push_split([pair.before, object], place, sharing, weight);
             }
         }
     }
@@ -265,7 +274,11 @@ impl Bindings<'_, '_, '_> {
         if cast.is_member(file)
             || cast.symbol(import).is_defined()
             || cast.symbol(import).is_vague()
-            || cast.claim.catalogue.is_runtime_library(cast.image(file))
+            || cast
+                .claim
+                .world
+                .catalogue()
+                .is_runtime_library(cast.image(file))
             || before.missing().next().is_some()
             || before.bind(pair.before, watch.symbol, Use::Call).is_some()
         {
@@ -293,7 +306,13 @@ impl Bindings<'_, '_, '_> {
     }
 
     /// It is said of the member, since that is what changes.
-    fn push_split(&mut self, one: ObjectId, other: ObjectId, place: Place, sharing: Sharing) {
+    fn push_split(
+        &mut self,
+        [one, other]: [ObjectId; 2],
+        place: Place,
+        sharing: Sharing,
+        weight: Weight,
+    ) {
         let is_member = |object| self.party(object) == Party::Member;
         let (member, other) = if is_member(one) {
             (one, other)
@@ -314,7 +333,7 @@ impl Bindings<'_, '_, '_> {
                 after,
             },
             place,
-            sharing.weight(),
+            weight,
             change,
         );
     }

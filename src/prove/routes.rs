@@ -27,12 +27,12 @@ pub(super) fn is_left_behind(load: &Comparison, need: Need) -> bool {
     else {
         return false;
     };
-    if !matches!(found.via, Via::SearchPath { .. }) || load.claim.set.trees.is_empty() {
+    if !matches!(found.via, Via::SearchPath { .. }) || load.claim.world.set.trees.is_empty() {
         return false;
     }
     let planned = load.claim.planned;
     let folder = planned.real_folder(paths::folder(&found.path));
-    load.claim.set.tree_of(&folder).is_none() && planned.moved(folder.clone()) != folder
+    load.claim.world.set.tree_of(&folder).is_none() && planned.moved(folder.clone()) != folder
 }
 
 pub(super) fn find(load: &Comparison, need: Need) -> Result<Route, Loss> {
@@ -47,8 +47,11 @@ pub(super) fn find(load: &Comparison, need: Need) -> Result<Route, Loss> {
         return Err(Loss::NotCorrected(None));
     }
     let object = owner(load, need);
-    // A plugin's own search path is settled in its own load.
-    if load.is_hosted() && load.after.objects[object].load > 0 {
+    // A plugin's own search path is settled in its own load, unless that never finds the library.
+    let is_private = need
+        .successor
+        .is_some_and(|file| load.claim.plan.files[file].private);
+    if load.is_hosted() && load.after.objects[object].load > 0 && !is_private {
         return Err(Loss::NotCorrected(None));
     }
     let owner = load.file(object).ok_or(Loss::NotCorrected(None))?;
@@ -136,7 +139,7 @@ fn folder_of_target(load: &Comparison, need: Need) -> PathBuf {
         });
     let folder = claim
         .planned
-        .moved(claim.survey.loader.real_folder(paths::folder(path)));
+        .moved(claim.world.loader.real_folder(paths::folder(path)));
     let Some(file) = need.successor else {
         return folder;
     };
@@ -153,7 +156,7 @@ fn folder_of_target(load: &Comparison, need: Need) -> PathBuf {
 }
 
 fn entry_between(load: &Comparison, from: &Path, to: &Path) -> Option<Vec<u8>> {
-    let set = load.claim.set;
+    let set = load.claim.world.set;
     let mut to = to.to_owned();
     // Archives are taken to be installed into one folder.
     if let Some(ours) = set.tree_of(from).filter(|tree| tree.is_archive)
@@ -184,7 +187,7 @@ fn position(load: &Comparison, need: Need, owner: ObjectId) -> Position {
 }
 
 fn departure(load: &Comparison, owner: FileId, from: &Path, to: &Path) -> Option<Departure> {
-    let set = load.claim.set;
+    let set = load.claim.world.set;
     match (
         load.claim.plan.files[owner].member.setting,
         set.tree_of(from),
@@ -207,26 +210,29 @@ fn relies_on_its_loader(load: &Comparison, file: FileId, routed: &[u8]) -> bool 
         return false;
     }
     // A program's RPATH also serves the plugins that it opens, and its libraries' calls of `dlopen`.
-    if claim.survey.has_program_with_rpath
-        && (!claim.survey.is_needed(image) || image.opens_libraries())
+    if claim.world.has_program_with_rpath
+        && (!claim.world.is_needed(image) || image.opens_libraries())
     {
         return true;
     }
-    claim.survey.sightings(image).iter().any(|&home| {
-        let process = claim.survey.process(home);
+    claim.world.sightings(image).iter().any(|&home| {
+        let process = claim.world.process(home);
         process.objects[home.object]
             .dependencies
             .iter()
             .any(|dependency| {
                 let Some(found) = &dependency.found else {
                     return dependency.object.is_none()
-                        && !claim.catalogue.names_runtime_library(&dependency.name);
+                        && !claim
+                            .world
+                            .catalogue()
+                            .names_runtime_library(&dependency.name);
                 };
                 match found.via {
                     Via::SearchPath { owner, .. } => owner != home.object,
                     Via::LibraryPath => {
                         let distribution = claim.plan.files[file].member.distribution;
-                        let system = claim.survey.loader.system(
+                        let system = claim.world.loader.system(
                             &dependency.name,
                             image.machine,
                             process.musl,

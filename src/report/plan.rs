@@ -4,9 +4,13 @@ use std::fmt;
 
 use super::loader::SAY_WHERE;
 use crate::error::{self, Explanation, Problem as _};
-use crate::plan::{BadWord, Departure, Forcible, Note, Problem, Reason, Source, Warning, WordKind};
+use crate::name::readable;
+use crate::plan::{
+    BadWord, Departure, Forcible, Keeper, Kept, Note, Problem, Reason, Source, Warning, WordKind,
+};
 use crate::remark::Remark;
 use crate::text::{Text, count, list, list_some, quote, quote_path, show};
+use crate::world::Evidence;
 
 impl<P: error::Problem> error::Problem for Forcible<P> {
     fn explain(&self) -> Explanation {
@@ -62,6 +66,12 @@ impl error::Problem for Problem {
                 example,
                 source,
             } => imports_from_outside(*number, example, source),
+            Self::SeveralHosts(name) => Explanation::new(
+                format!(
+                    "it imports {name}, which several libraries define, and would work with the first of those inputs alone"
+                ),
+                "say which it goes with by `set-needed --add LIB`",
+            ),
             Self::TooManyVersions => Explanation::new(
                 "would have more than ELF's 32,767 versions",
                 "use fewer nodes",
@@ -146,19 +156,12 @@ impl fmt::Display for Warning {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&match self {
             Self::StillCrosses(problem) => format!("{}; they can still bind across", problem.explain().cause),
-            Self::StaysPublic(names) => format!(
-                "{} will stay public, since another file defines the same and one overrides the other: {}",
-                count(names.len(), "selected name"),
-                list_some(names)
-            ),
-            Self::SeveralHosts(name) => format!(
-                "it imports {name}, which several libraries define, and will work with the first of those inputs \
-                 alone; to choose another, use `set-needed --add LIB`"
+            Self::NeverLoaded(problem) => format!(
+                "{}, so it does not load here; if it will where it is installed, {SAY_WHERE}",
+                problem.explain().cause
             ),
             Self::NoExportLeft => "no export is left; spare its API with --keep, or name its users as inputs too".into(),
             Self::CommonSoname(soname) => format!("{}; --soname-suffix prevents that", common_soname(soname)),
-            Self::OwnVariable(name) => format!("it now uses its own {name}: a program outside the set that copies it will not share it"),
-            Self::LooksUp(names) => looks_up(names),
             Self::IdlePrivate(glob) => format!("--private {} matches no library that an input needs", quote(glob)),
             Self::IdleOnly(glob) => format!("--only {} matches no library", quote(glob)),
             Self::NobodyNeeds(name) => format!("no input needs {name}, so nothing changes for it"),
@@ -202,24 +205,29 @@ fn common_soname(soname: &Text) -> String {
     format!("another {soname} in the process would take its place, and lack the renamed symbols")
 }
 
-fn looks_up(names: &[Text]) -> String {
-    const SHOWN: usize = 3;
-    let flags: Vec<String> = names
-        .iter()
-        .take(SHOWN)
-        .map(|name| format!("--keep {}", quote(name)))
-        .collect();
-    format!(
-        "it imports dlsym, and has {} as text that dlsym will no longer find: {}; if it looks them up, add {}{}",
-        count(names.len(), "selected name"),
-        list_some(names),
-        flags.join(" "),
-        if names.len() > SHOWN {
-            " and so on"
-        } else {
-            ""
-        }
-    )
+impl fmt::Display for Kept {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (stay, them) = match self.names.len() {
+            1 => ("stays", "it"),
+            _ => ("stay", "them"),
+        };
+        let why = match &self.keeper {
+            Keeper::Lookup { from, evidence } => match evidence {
+                Evidence::Run => format!("{from} looked {them} up in the run"),
+                Evidence::Catalogue => format!("it looks {them} up in itself"),
+                Evidence::Constant => format!("{from} may give {them} to dlsym"),
+                Evidence::Script => format!("{from} may call {them} through ctypes or cffi"),
+            },
+            Keeper::Sharer(other) => format!("{other} shares or overrides {them}"),
+        };
+        let names: Vec<Text> = self.names.iter().map(|name| readable(name)).collect();
+        let number = count(names.len(), "selected name");
+        write!(
+            f,
+            "{number} {stay} exported, since {why}: {}",
+            list_some(&names)
+        )
+    }
 }
 
 impl fmt::Display for Note {
@@ -246,6 +254,12 @@ impl fmt::Display for Reason {
                 write!(f, "private copy: {user} takes {origin} from it")
             }
             Self::Uses { library } => write!(f, "private copy: it uses {library}"),
+            Self::Follows { library } => {
+                write!(
+                    f,
+                    "copy: the inputs may open it by name, and it uses {library}"
+                )
+            }
             Self::CommonSoname(soname) => write!(f, "private copy: {}", common_soname(soname)),
             Self::LosesLocalEntries(list) => write!(
                 f,

@@ -55,6 +55,34 @@ impl error::Problem for Difference {
                 ),
                 take_in(self.party, &self.file),
             ),
+            Change::LosesFile { way, folder } if self.weight == Weight::Warning => {
+                Explanation::new(
+                    format!("it may look for {way} from its own folder"),
+                    format!("install the output in {folder}, or use --in-place"),
+                )
+            }
+            Change::LosesFile { way, folder } => Explanation::new(
+                format!(
+                    "it may look for {way} from its own folder, and would no longer lie in {folder}"
+                ),
+                format!(
+                    "name a folder that holds {folder} and the inputs, so that it stays beside its files"
+                ),
+            ),
+            Change::LeavesPlugin {
+                plugin,
+                folder,
+                is_edited,
+            } => Explanation::new(
+                format!(
+                    "its private copy may open {plugin}, which uses the original: one program would get two of it"
+                ),
+                if *is_edited {
+                    format!("have it open the edited plugins in place of those in {folder}")
+                } else {
+                    format!("name {} as an input too", quote(folder))
+                },
+            ),
             Change::Fault(fault) => Explanation::new(
                 format!("{BREAKS}: {fault}"),
                 take_in(self.party, &self.file),
@@ -186,8 +214,8 @@ fn splits(examples: &str, other: &Text, party: Party, sharing: Sharing) -> Expla
         _ if sharing == Sharing::Code => {
             "that matters only if the two were built from different headers".to_owned()
         }
-        Party::Member => "if they must go on sharing, leave those names out of the edit".to_owned(),
-        _ => format!("if they must go on sharing, {}", take_in(party, other)),
+        Party::Member => "spare those names with --keep".to_owned(),
+        _ => take_in(party, other),
     };
     Explanation::new(cause, next)
 }

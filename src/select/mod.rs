@@ -52,6 +52,17 @@ pub enum Extent {
     Whole,
 }
 
+/// How closely the selectors name a symbol.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Naming {
+    /// By its origin, a prefix or a glob.
+    Broad,
+    /// `--like` or `--against` lists it.
+    Listed,
+    /// `--match` gives its very name.
+    Exact,
+}
+
 /// A `--prefix` that is not a whole origin.
 struct Prefix {
     text: String,
@@ -179,6 +190,20 @@ impl<'a> Selector<'a> {
         !self.marks.is_empty() && self.marks.classify(symbol).is_some()
             || self.prefixes.iter().any(|prefix| prefix.takes(symbol))
             || self.is_listed(symbol)
+    }
+
+    pub fn naming(&self, image: &Image, symbol: SymbolId) -> Naming {
+        if self.matches.is_empty() && self.names.is_empty() {
+            return Naming::Broad;
+        }
+        let symbol = image.symbol(symbol);
+        if self.matches.has_exactly(&Name::new(symbol.name)) {
+            Naming::Exact
+        } else if self.is_listed(&symbol) {
+            Naming::Listed
+        } else {
+            Naming::Broad
+        }
     }
 
     fn is_listed(&self, symbol: &Symbol) -> bool {

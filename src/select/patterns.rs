@@ -102,6 +102,10 @@ impl Patterns {
         found
     }
 
+    pub fn has_exactly(&self, name: &Name) -> bool {
+        !self.names.is_empty() && self.find(name) == Some(Match::Exact)
+    }
+
     /// The arguments that `find` has not matched so far.
     pub fn unmatched(&self) -> impl Iterator<Item = String> {
         let unmatched = self

@@ -343,7 +343,7 @@ impl Loader {
     }
 
     /// An absolute path of the target, on this machine.
-    pub(super) fn rooted(&self, path: &Path) -> PathBuf {
+    pub fn rooted(&self, path: &Path) -> PathBuf {
         match (&self.sysroot, path.strip_prefix("/")) {
             (Some(root), Ok(inner)) => root.join(inner),
             _ => path.to_owned(),

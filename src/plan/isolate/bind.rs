@@ -6,11 +6,9 @@ use super::Choices;
 use super::classes::Classes;
 use crate::edit::{Bind, Fate, FileId};
 use crate::elf::{Symbol, Use};
-use crate::name::readable;
 use crate::origin::has_vague_linkage;
 use crate::plan::Place;
 use crate::plan::draft::Draft;
-use crate::plan::remarks::Warning;
 use crate::select::{Choice, Selector};
 
 /// How the other members have a name that a library exports.
@@ -28,23 +26,19 @@ enum Company {
 pub(super) fn spared(draft: &mut Draft, selector: &Selector, classes: &Classes, choices: &Choices) {
     let company = company_within_classes(draft, classes);
     for file in draft.ids() {
-        let mut variable = None;
         for place in choices.with(file, Choice::Spared) {
             let symbol = draft.symbol(place);
             if !can_bind(draft, place) || !is_bundled(draft, selector, place) {
                 continue;
             }
             match company.get(&place).unwrap_or(&Company::None) {
-                Company::None => {
-                    set(draft, place, Bind::All);
-                    variable = variable.or(symbol.is_variable().then_some(symbol.name));
+                // A program elsewhere may have a copy of a variable, unless nothing can link to the file.
+                Company::None if !symbol.is_variable() || draft.file(file).private => {
+                    set(draft, place, Bind::All)
                 }
                 Company::Pinned if symbol.is_function() => set(draft, place, Bind::Calls),
                 _ => {}
             }
-        }
-        if let Some(name) = variable {
-            draft.warn(file, Warning::OwnVariable(readable(name)));
         }
     }
 }
@@ -127,6 +121,7 @@ fn can_bind(draft: &Draft, place: Place) -> bool {
         && draft.uses(place.file).has_any(place.symbol)
         && image.is_export(&image.unnamed_symbol(place.symbol))
         && !image.is_program()
+        && !draft.holds.contains_key(draft.symbol(place).name)
 }
 
 fn set(draft: &mut Draft, place: Place, bind: Bind) {

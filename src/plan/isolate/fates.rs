@@ -5,10 +5,11 @@ use indexmap::{IndexMap, IndexSet};
 use super::classes::{Class, Classes, Division, Side};
 use super::{Choices, Verb};
 use crate::edit::{Bind, Fate, FileId, TagId};
+use crate::error::Result;
 use crate::name::readable;
 use crate::plan::Place;
 use crate::plan::draft::Draft;
-use crate::plan::remarks::Warning;
+use crate::plan::remarks::Problem;
 use crate::select::Choice;
 
 /// The sides that have renamed symbols. A `TagId` is a position in this list.
@@ -27,7 +28,12 @@ impl Sides {
     }
 }
 
-pub(super) fn assign(draft: &mut Draft, classes: &Classes, choices: &Choices, verb: Verb) -> Sides {
+pub(super) fn assign(
+    draft: &mut Draft,
+    classes: &Classes,
+    choices: &Choices,
+    verb: Verb,
+) -> Result<Sides> {
     let mut sides = Sides::default();
     for file in draft.ids() {
         let mut alone: Vec<Place> = choices.with(file, Choice::Yes).collect();
@@ -64,12 +70,10 @@ pub(super) fn assign(draft: &mut Draft, classes: &Classes, choices: &Choices, ve
         }
     }
     for (file, import) in ambiguous {
-        draft.warn(
-            file,
-            Warning::SeveralHosts(readable(draft.symbol(import).name)),
-        );
+        let name = readable(draft.symbol(import).name);
+        draft.refuse(file, Problem::SeveralHosts(name))?;
     }
-    sides
+    Ok(sides)
 }
 
 pub(super) fn set_fate(draft: &mut Draft, places: &[Place], fate: Fate) {

@@ -45,6 +45,12 @@ pub(super) fn settle_outside(
         };
         if options.no_follow {
             draft.warn(file, Warning::StillCrosses(problem));
+        } else if let Problem::ImportsFromOutside {
+            source: Source::Missing(_),
+            ..
+        } = problem
+        {
+            draft.refuse_missing(file, problem)?;
         } else {
             draft.refuse(file, problem)?;
         }
@@ -74,7 +80,7 @@ fn problem_with(draft: &Draft, file: FileId, imports: &[Place]) -> Option<Proble
     let missing = draft.missing(file);
     let source = match provider {
         Provider::Outside(home) => {
-            let object = &draft.survey.process(home).objects[home.object];
+            let object = &draft.world.process(home).objects[home.object];
             Source::Outside {
                 label: draft.set.label_of(&object.path, &object.image).to_owned(),
                 soname: show(object.image.name()),

@@ -10,7 +10,6 @@ mod classes;
 mod copies;
 mod fates;
 mod imports;
-mod lookups;
 mod node;
 mod private;
 mod spread;
@@ -19,18 +18,20 @@ mod tag;
 pub(super) use fates::keep_loaded;
 pub(super) use private::gather as gather_private;
 
+use std::collections::BTreeSet;
+
 use foldhash::HashMap;
 use oxc_index::IndexVec;
 use rayon::prelude::*;
 
 use super::draft::Draft;
 use super::remarks::{Problem, Warning};
-use super::{Isolation, LoadId, Namesakes, Place, SonameChange, linkage, twins};
+use super::{Isolation, LoadId, Namesakes, Place, SonameChange, kept, linkage, twins};
 use crate::edit::{Fate, FileId};
 use crate::elf::{Inode, SymbolId};
 use crate::error::Result;
 use crate::loader::ObjectId;
-use crate::select::{Choice, Extent, Selector};
+use crate::select::{Choice, Extent, Naming, Selector};
 use classes::Classes;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -100,7 +101,7 @@ fn choose(
 fn runtimes(draft: &Draft) -> IndexVec<LoadId, Vec<ObjectId>> {
     let mut known: HashMap<Inode, bool> = HashMap::default();
     let mut runtimes = IndexVec::new();
-    for load in &draft.survey.loads {
+    for load in &draft.world.loads {
         let mut objects: Vec<ObjectId> = load.process.objects.indices().collect();
         objects.retain(|&object| {
             let image = load.process.image(object);
@@ -120,8 +121,8 @@ pub(super) fn run(draft: &mut Draft, options: &Isolation, verb: Verb) -> Result<
     // The selectors are tried on each file alone.
     twins::find(draft);
     let mut choices = Choices::new(draft, &selector);
-    lookups::spare_own_lookups(draft, &mut choices);
     tag::pass_over_tagged(draft, options, verb, &mut choices);
+    keep_what_is_needed(draft, &selector, &mut choices);
 
     // A new SONAME parts twins, so it is settled before anyone asks who shares what.
     let namesakes = Namesakes::of(&draft.images());
@@ -133,7 +134,7 @@ pub(super) fn run(draft: &mut Draft, options: &Isolation, verb: Verb) -> Result<
     // Then the choices are made to agree within each class, and each class gets its fate.
     let mut classes = Classes::new(draft, &namesakes, &choices);
     spread::settle(draft, &selector, &mut classes, &mut choices);
-    let mut sides = fates::assign(draft, &classes, &choices, verb);
+    let mut sides = fates::assign(draft, &classes, &choices, verb)?;
     imports::settle_outside(draft, options, &classes, &choices, &mut sides)?;
     refuse_if_idle(draft, options, &selector)?;
     let suffixes = tag::apply(draft, options, &sides);
@@ -157,15 +158,48 @@ pub(super) fn run(draft: &mut Draft, options: &Isolation, verb: Verb) -> Result<
         draft.edits(file).keep_names = options.keep_names;
         warn_if_emptied(draft, file);
     }
-    lookups::warn(draft);
     Ok(())
+}
+
+/// Spares what may be looked up, and holds what a file outside the set shares. A name that is given
+/// exactly is neither: that is how a user overrules a guess.
+fn keep_what_is_needed(draft: &mut Draft, selector: &Selector, choices: &mut Choices) {
+    let mut at_stake = IndexVec::new();
+    let mut unnamed = Vec::new();
+    for file in draft.ids() {
+        let mut symbols = Vec::new();
+        for place in choices.with(file, Choice::Yes) {
+            let naming = selector.naming(draft.image(file), place.symbol);
+            if naming != Naming::Broad {
+                draft.plan.spell_out(draft.symbol(place).name);
+            }
+            if !draft.is_import(place) {
+                symbols.extend((naming != Naming::Exact).then_some(place.symbol));
+                unnamed.extend((naming == Naming::Broad).then_some(place));
+            }
+        }
+        at_stake.push(symbols);
+    }
+    let spared = kept::looked_up(draft, at_stake);
+    let held = kept::shared(draft, unnamed.into_iter());
+    let mut changed = BTreeSet::new();
+    for (places, choice) in [(spared, Choice::Spared), (held, Choice::Held)] {
+        for place in places {
+            choices.set(place, choice);
+            changed.insert(place.file);
+        }
+    }
+    for file in changed {
+        selector.unite_companions(draft.image(file), &mut choices.0[file]);
+    }
 }
 
 fn refuse_if_idle(draft: &mut Draft, options: &Isolation, selector: &Selector) -> Result<()> {
     let images = draft.images();
     let binds_only = options.bind_self && !options.select.has_selector();
     let mut files = draft.plan.files.iter();
-    if binds_only || files.any(|file| file.private || file.edits.touches_symbols()) {
+    let keeps_all = !draft.plan.kept.is_empty();
+    if binds_only || keeps_all || files.any(|file| file.private || file.edits.touches_symbols()) {
         if !draft.is_repeated() {
             let idle = selector.idle_arguments(&images.raw);
             draft.plan.warnings.extend(idle);

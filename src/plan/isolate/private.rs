@@ -20,6 +20,7 @@ use crate::plan::{FilePlan, Home, Member, Namesakes, Place, Setting, twins};
 use crate::remark::Remark;
 use crate::select::{Choice, Select, Selector};
 use crate::text::{file_name, show};
+use crate::world::Load;
 
 struct Gathering<'g, 'a> {
     draft: &'g mut Draft<'a>,
@@ -82,16 +83,16 @@ impl Gathering<'_, '_> {
                     && self.globs.iter().any(|glob| glob.matches(&needed.name))
                 {
                     self.draft
-                        .refuse(file, Problem::PrivateNotFound(show(&needed.name)))?;
+                        .refuse_missing(file, Problem::PrivateNotFound(show(&needed.name)))?;
                 }
             }
         }
-        for (load_id, load) in self.draft.survey.loads.iter_enumerated() {
-            for (object, loaded) in load.process.objects.iter_enumerated().skip(1) {
-                if self
-                    .globs
-                    .iter()
-                    .any(|glob| is_named(glob, &loaded.image, &loaded.path))
+        for (load_id, load) in self.draft.world.loads.iter_enumerated() {
+            for object in load.own_objects().filter(|&id| load.process.is_needed(id)) {
+                let loaded = &load.process.objects[object];
+                let mut globs = self.globs.iter();
+                if globs.any(|glob| is_named(glob, &loaded.image, &loaded.path))
+                    && self.is_linked_by_set(load, object)
                 {
                     let loaders = load
                         .process
@@ -113,6 +114,15 @@ impl Gathering<'_, '_> {
             }
         }
         Ok(())
+    }
+
+    /// What only a library needs that the set may open by name is none of the set's dependencies.
+    fn is_linked_by_set(&self, load: &Load, object: ObjectId) -> bool {
+        let process = &load.process;
+        let root = process.loads[process.objects[object].load].root;
+        let distribution = self.draft.file(load.root).member.distribution;
+        let file = self.draft.plan.file_of(process.image(root), distribution);
+        file.is_some()
     }
 
     fn origin_of(&mut self, image: &Image) -> Option<OriginId> {
@@ -167,35 +177,38 @@ impl Gathering<'_, '_> {
         providers
     }
 
-    /// libclang-cpp needs libLLVM too. If it stayed outside, one program would get two LLVMs.
+    /// A private library takes its other users along, or one program would get two of it: an
+    /// origin's own, as libclang-cpp is to libLLVM, and a backend that the set opens by name.
     fn take_other_users(&mut self) -> Result<()> {
-        for (load_id, load) in self.draft.survey.loads.iter_enumerated() {
+        for (load_id, load) in self.draft.world.loads.iter_enumerated() {
             let process = &load.process;
             let distribution = self.draft.file(load.root).member.distribution;
-            for (object, loaded) in process.objects.iter_enumerated() {
-                if self
-                    .draft
-                    .plan
-                    .file_of(&loaded.image, distribution)
-                    .is_some()
-                    || !self.is_selected_whole(&loaded.image)
-                {
-                    continue;
-                }
+            for object in load.own_objects() {
                 let plan = &self.draft.plan;
-                let mut needs = process
-                    .needs(object)
-                    .filter_map(|needed| plan.file_of(process.image(needed), distribution));
-                if let Some(private) = needs.find(|&file| plan.files[file].private) {
-                    let library = show(self.draft.image(private).name());
-                    self.make_private(
-                        load.root,
-                        Home {
-                            load: load_id,
-                            object,
-                        },
-                        Reason::Uses { library },
-                    )?;
+                let file_of = |object| plan.file_of(process.image(object), distribution);
+                let mut needs = process.needs(object).filter_map(file_of);
+                let taken = needs.find(|&file| plan.files[file].is_for_set_alone());
+                let Some(taken) = taken.filter(|_| file_of(object).is_none()) else {
+                    continue;
+                };
+                let library = show(self.draft.image(taken).name());
+                let home = Home {
+                    load: load_id,
+                    object,
+                };
+                let root = process.loads[process.objects[object].load].root;
+                let opener = process.objects[root].loaded_by.and_then(file_of);
+                let is_opened = process.objects[object].load >= load.scenario.roots().count();
+                if self.is_selected_whole(process.image(object)) {
+                    if !is_opened || opener.is_some() {
+                        self.make_private(load.root, home, Reason::Uses { library })?;
+                    }
+                } else if let Some(opener) = opener.filter(|_| is_opened)
+                    && !self.draft.request.allows_two_copies
+                {
+                    let file = self.bring_in(opener, home)?;
+                    self.draft.plan.files[file].member.is_brought_in = true;
+                    self.draft.give_reason(file, Reason::Follows { library });
                 }
             }
         }
@@ -203,7 +216,7 @@ impl Gathering<'_, '_> {
     }
 
     fn make_private(&mut self, user: FileId, library: Home, reason: Reason) -> Result<()> {
-        let image = self.draft.survey.process(library).image(library.object);
+        let image = self.draft.world.process(library).image(library.object);
         if self.draft.catalogue.is_c_library(image) {
             let problem = Problem::PrivateCLibrary(show(image.name()));
             return Err(Error::refused(self.draft.label(user), problem));
@@ -225,8 +238,8 @@ impl Gathering<'_, '_> {
     /// Makes a library from outside a file of the plan, for the user's distribution and for all that
     /// work with that.
     fn bring_in(&mut self, user: FileId, library: Home) -> Result<FileId> {
-        let survey = self.draft.survey;
-        let object = &survey.process(library).objects[library.object];
+        let world = self.draft.world;
+        let object = &world.process(library).objects[library.object];
         let beside = self.host_of_copy(user, library);
         let host = &self.draft.file(beside).member;
         let mut copies = self
@@ -278,7 +291,7 @@ impl Gathering<'_, '_> {
     fn host_of_copy(&self, user: FileId, library: Home) -> FileId {
         let draft = &*self.draft;
         let mut host = draft.file(user).beside.unwrap_or(user);
-        let process = draft.survey.process(library);
+        let process = draft.world.process(library);
         for (object, loaded) in process.objects.iter_enumerated() {
             if let Some(&member) = draft.plan.members.get(&loaded.image.file.inode())
                 && draft.file(member).member.distribution != draft.file(host).member.distribution
@@ -293,8 +306,8 @@ impl Gathering<'_, '_> {
 
     fn owners_that_share(&mut self, user: FileId, library: &Image) -> Vec<Owner> {
         let draft = &*self.draft;
-        let sightings = draft.survey.sightings(library).iter();
-        let users = sightings.map(|home| draft.survey.loads[home.load].root);
+        let sightings = draft.world.sightings(library).iter();
+        let users = sightings.map(|home| draft.world.loads[home.load].root);
         let leaders = self.distributions.leaders(draft, users.chain([user]));
         let own = leaders[&draft.file(user).member.distribution];
         let sharing = leaders.iter().filter(|&(_, &leader)| leader == own);
@@ -388,7 +401,7 @@ fn has_common_soname(draft: &Draft, file: FileId) -> bool {
         return true;
     }
     let system = draft
-        .survey
+        .world
         .loader
         .system(soname, image.machine, draft.process(file).musl);
     system.is_some_and(|found| found.image.file.inode() != image.file.inode())

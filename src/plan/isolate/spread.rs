@@ -6,28 +6,21 @@
 //! the name is held: it stays public in all of them. Choices only ever move towards `Yes` and then
 //! `Held`, so the spreading ends.
 
-use foldhash::HashMap;
 use indexmap::{IndexMap, IndexSet};
 
 use super::Choices;
-use super::classes::{Class, Classes, Division};
+use super::classes::{Class, Classes};
 use crate::edit::FileId;
-use crate::elf::{Image, Inode, Key, Symbol, Use};
-use crate::name::{self, readable};
-use crate::origin::{Overlap, Relation, is_strong_function};
-use crate::plan::Place;
-use crate::plan::draft::{Draft, Provider};
-use crate::plan::remarks::Warning;
+use crate::plan::draft::Draft;
+use crate::plan::{Keeper, Place, kept};
 use crate::select::{Choice, Selector};
 
 struct Spreading<'s, 'a> {
     draft: &'s Draft<'a>,
     choices: &'s mut Choices,
     changed: IndexSet<FileId>,
-    /// Definitions that are held for the sake of an override.
-    overrides: IndexMap<FileId, IndexSet<Place>>,
-    /// By a member and the outside library whose functions it has.
-    common_functions: HashMap<(FileId, Inode), usize>,
+    /// Definitions that are held for the sake of an override, each with the other file.
+    overrides: IndexMap<Place, FileId>,
 }
 
 /// What an unselected definition does about a selected one of its class.
@@ -36,7 +29,7 @@ enum Answer {
     /// Each may have its own.
     Part,
     Hold,
-    HoldAndWarn,
+    HoldAndList,
 }
 
 pub(super) fn settle<'a>(
@@ -50,7 +43,6 @@ pub(super) fn settle<'a>(
         choices,
         changed: IndexSet::new(),
         overrides: IndexMap::new(),
-        common_functions: HashMap::default(),
     };
     loop {
         classes.divide_selected(draft, spreading.choices);
@@ -58,7 +50,6 @@ pub(super) fn settle<'a>(
             for class in division.classes.values() {
                 spreading.within(class);
             }
-            spreading.hold_overrides_of_outsiders(division);
         }
         if spreading.changed.is_empty() {
             break;
@@ -67,13 +58,9 @@ pub(super) fn settle<'a>(
             selector.unite_companions(draft.image(file), &mut spreading.choices.0[file]);
         }
     }
-    for (file, places) in spreading.overrides {
-        let names = places
-            .iter()
-            .map(|&place| readable(draft.symbol(place).name))
-            .collect();
-        draft.warn(file, Warning::StaysPublic(names));
-    }
+    let overrides = spreading.overrides.into_iter();
+    let kept = overrides.map(|(place, other)| (place, Keeper::Sharer(draft.label(other))));
+    kept::list(draft, kept.collect());
 }
 
 impl Spreading<'_, '_> {
@@ -101,12 +88,9 @@ impl Spreading<'_, '_> {
                 Answer::GoAlong => followers.push(other),
                 Answer::Part => {}
                 Answer::Hold => is_held = true,
-                Answer::HoldAndWarn => {
+                Answer::HoldAndList => {
                     is_held = true;
-                    self.overrides
-                        .entry(selected[0].file)
-                        .or_default()
-                        .insert(selected[0]);
+                    self.overrides.insert(selected[0], other.file);
                 }
             }
         }
@@ -123,7 +107,7 @@ impl Spreading<'_, '_> {
     fn answer(&self, other: Place, selected: &[Place]) -> Answer {
         let draft = self.draft;
         let symbol = draft.symbol(other);
-        if is_plain_std(draft, &symbol) {
+        if draft.catalogue.is_plain_std(&symbol) {
             // Any `std::vector<int>::push_back` will do, but `make_shared` compares a tag's address.
             return if symbol.is_function() {
                 Answer::Part
@@ -163,99 +147,7 @@ impl Spreading<'_, '_> {
         if is_twin || is_inline && may_change {
             Answer::GoAlong
         } else {
-            Answer::HoldAndWarn
+            Answer::HoldAndList
         }
     }
-
-    /// libmid.so takes `f` from a library outside the set, but from libtop.so when that loads it.
-    /// Under a new name it would no longer load alone, so libtop.so's `f` is held.
-    fn hold_overrides_of_outsiders(&mut self, division: &Division) {
-        let draft = self.draft;
-        let mut definitions = division
-            .classes
-            .values()
-            .flat_map(|class| &class.definitions);
-        if division.from_outside.is_empty()
-            || !definitions.any(|&place| self.choices.of(place) == Choice::Yes)
-        {
-            return;
-        }
-        for &import in &division.from_outside {
-            let symbol = draft.symbol(import);
-            let Provider::Outside(outsider) = draft.provider(import) else {
-                continue;
-            };
-            if self.choices.of(import) == Choice::Yes || is_plain_std(draft, &symbol) {
-                continue;
-            }
-            let outsider = draft.survey.process(outsider).image(outsider.object);
-            for definition in providers_in_any_load(draft, import) {
-                if self.choices.of(definition) == Choice::Yes
-                    && !self.has_own_copy(definition, outsider)
-                {
-                    self.set(definition, Choice::Held);
-                    self.overrides
-                        .entry(definition.file)
-                        .or_default()
-                        .insert(definition);
-                }
-            }
-        }
-    }
-
-    /// A static zlib that captures the calls meant for libz.so is what `hide` is there to end.
-    fn has_own_copy(&mut self, definition: Place, outsider: &Image) -> bool {
-        let draft = self.draft;
-        let known = self
-            .common_functions
-            .entry((definition.file, outsider.file.inode()));
-        let functions = *known.or_insert_with(|| {
-            let strong = draft
-                .image(definition.file)
-                .exports()
-                .filter(is_strong_function);
-            strong
-                .filter(|symbol| outsider.defines(&Key::new(symbol.name)))
-                .count()
-        });
-        let overlap = Overlap {
-            functions,
-            is_known_library: draft
-                .catalogue
-                .marks()
-                .classify(&draft.symbol(definition))
-                .is_some(),
-            relation: Relation::Strangers,
-        };
-        overlap.shows_separate_copies()
-    }
-}
-
-fn is_plain_std(draft: &Draft, symbol: &Symbol) -> bool {
-    draft.catalogue.is_plain_runtime(symbol) && name::first_own_type(symbol.name).is_none()
-}
-
-/// The members that answer an import in the loads that have its file.
-fn providers_in_any_load(draft: &Draft, import: Place) -> IndexSet<Place> {
-    let mut providers = IndexSet::new();
-    let usage = if draft.symbol(import).is_defined() {
-        Use::Copy
-    } else {
-        Use::Call
-    };
-    let distribution = draft.file(import.file).member.distribution;
-    for &home in draft.survey.sightings(draft.image(import.file)) {
-        let process = draft.survey.process(home);
-        if let Some(found) = process.bind(home.object, import.symbol, usage)
-            && let Some(file) = draft
-                .plan
-                .file_of(process.image(found.object), distribution)
-        {
-            providers.insert(Place {
-                file,
-                symbol: found.symbol,
-            });
-        }
-    }
-    providers
 }

@@ -165,7 +165,7 @@ fn is_linked_by_name(draft: &Draft, file: FileId) -> bool {
         && !image
             .exports()
             .any(|symbol| symbol.name.starts_with(b"PyInit_"));
-    !draft.catalogue.is_runtime_library(image) && (is_library || draft.survey.is_needed(image))
+    !draft.catalogue.is_runtime_library(image) && (is_library || draft.world.is_needed(image))
 }
 
 /// Makes every member's DT_NEEDED, filtees and version needs follow the new names.

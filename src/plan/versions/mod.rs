@@ -13,7 +13,7 @@ use foldhash::{HashMap, HashSet};
 use super::draft::Draft;
 use super::isolate::Choices;
 use super::remarks::{Problem, Warning};
-use super::{Namesakes, Place, twins};
+use super::{Namesakes, Place, kept, twins};
 use crate::edit::{Fate, FileId};
 use crate::error::Result;
 use crate::name::readable;
@@ -57,9 +57,12 @@ pub(super) fn put_under(
     namesakes: &Namesakes,
 ) -> Result<bool> {
     let shared = shared_unique(draft, namesakes);
+    let mut unnamed = places.to_vec();
+    unnamed.retain(|&place| !draft.plan.is_spelled_out(draft.symbol(place).name));
+    let held: HashSet<Place> = HashSet::from_iter(kept::shared(draft, unnamed.into_iter()));
     let mut indices: HashMap<FileId, u16> = HashMap::default();
     let mut warned = HashSet::default();
-    for &place in places {
+    for &place in places.iter().filter(|place| !held.contains(place)) {
         let image = draft.image(place.file);
         let symbol = image.unnamed_symbol(place.symbol);
         // A program's definitions come first in every scope, and need no version.
@@ -84,7 +87,7 @@ pub(super) fn put_under(
             );
         }
     }
-    Ok(!indices.is_empty())
+    Ok(!indices.is_empty() || !held.is_empty())
 }
 
 /// The UNIQUE symbols that another member has too, as UNIQUE.

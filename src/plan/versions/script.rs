@@ -1,12 +1,15 @@
 //! `apply-script`: what a relink with the version script would have exported.
 
+use foldhash::HashSet;
+use oxc_index::index_vec;
+
 use super::{carry, tables};
 use crate::edit::{Fate, FileId};
 use crate::elf::{Image, SymbolId};
 use crate::error::Result;
 use crate::plan::draft::Draft;
 use crate::plan::remarks::{Note, Problem, Warning};
-use crate::plan::{Setting, twins};
+use crate::plan::{Place, Setting, kept, twins};
 use crate::remark::Remark;
 use crate::script::{Fit, Script, Verdict};
 use crate::text::show;
@@ -24,14 +27,20 @@ pub(in crate::plan) fn apply(draft: &mut Draft, script: &Script) -> Result<()> {
     }
     // A script is written for one library. Its `local: *` must not empty the users that came along.
     let names_any = verdicts.iter().any(|verdicts| names_an_export(verdicts));
-    for (&file, verdicts) in libraries.iter().zip(&verdicts) {
+    let mut chosen = Vec::new();
+    for (&file, verdicts) in libraries.iter().zip(verdicts) {
         let is_runtime = draft.catalogue.is_runtime_library(draft.image(file));
-        if names_an_export(verdicts) || !names_any && !is_runtime {
-            apply_to(draft, file, script, verdicts)?;
+        if names_an_export(&verdicts) || !names_any && !is_runtime {
+            chosen.push((file, verdicts));
         } else if draft.file(file).member.setting == Setting::Loose {
             let note = Remark::about(draft.label(file), Note::ScriptPassesOver);
             draft.plan.notes.push(note);
         }
+    }
+    let kept = what_is_needed(draft, &chosen);
+    for (file, mut verdicts) in chosen {
+        verdicts.retain(|&(symbol, _)| !kept.contains(&Place { file, symbol }));
+        apply_to(draft, file, script, &verdicts)?;
     }
     let exports = draft.images().into_iter().flat_map(Image::exports);
     let absent = script.absent_cxx_names(exports.map(|symbol| symbol.name));
@@ -45,6 +54,30 @@ pub(in crate::plan) fn apply(draft: &mut Draft, script: &Script) -> Result<()> {
         .filter_map(|node| node.name.as_deref())
         .collect();
     carry(draft, &nodes)
+}
+
+/// What only a `local:` wildcard would hide stays, if it may be looked up or a file outside the set
+/// shares it.
+fn what_is_needed(
+    draft: &mut Draft,
+    chosen: &[(FileId, Vec<(SymbolId, Verdict)>)],
+) -> HashSet<Place> {
+    let mut at_stake = index_vec![Vec::new(); draft.plan.files.len()];
+    let mut unnamed = Vec::new();
+    for &(file, ref verdicts) in chosen {
+        for &(symbol, verdict) in verdicts {
+            let place = Place { file, symbol };
+            if verdict.fit == Fit::Exact {
+                draft.plan.spell_out(draft.symbol(place).name);
+            } else {
+                unnamed.push(place);
+                at_stake[file].extend(verdict.node.is_none().then_some(symbol));
+            }
+        }
+    }
+    let mut needed = HashSet::from_iter(kept::looked_up(draft, at_stake));
+    needed.extend(kept::shared(draft, unnamed.into_iter()));
+    needed
 }
 
 fn names_an_export(verdicts: &[(SymbolId, Verdict)]) -> bool {

@@ -64,6 +64,30 @@ pub enum Setting {
 }
 
 impl Set {
+    /// The set of these members, which are in order. The others become bystanders.
+    pub fn subset(&self, files: &[FileId]) -> Self {
+        let mut subset = Self {
+            trees: self.trees.clone(),
+            islands: self.islands.clone(),
+            bystanders: self.bystanders.clone(),
+            ..Self::default()
+        };
+        for (file, member) in self.members.iter_enumerated() {
+            if files.binary_search(&file).is_ok() {
+                subset.members.push(member.clone());
+            } else {
+                subset.bystanders.push(member.clone());
+            }
+        }
+        for mut entrance in self.side_entrances.iter().cloned() {
+            if let Ok(position) = files.binary_search(&entrance.file) {
+                entrance.file = FileId::new(position);
+                subset.side_entrances.push(entrance);
+            }
+        }
+        subset
+    }
+
     /// A loader to which the members answer by their names, as do the files that a package keeps
     /// out of the edit.
     pub fn loader(&self, base: &Loader) -> Loader {

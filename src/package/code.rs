@@ -1,0 +1,141 @@
+//! The texts around the inputs that a running program may read: scripts, and files that register a
+//! library, such as OpenCL's `.icd` and Vulkan's JSON.
+
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use super::{EntryId, Inputs, Kind, manifest, texts};
+use crate::paths;
+use crate::text::file_name;
+use crate::world::{Evidence, Lookup, Script, Texts};
+
+pub(super) fn is_python(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "py")
+}
+
+/// Whether only people, compilers and installers read it.
+fn is_never_run(inner: &Path) -> bool {
+    const FOLDERS: [&str; 7] = [
+        "DEBIAN",
+        "conda-meta",
+        "doc",
+        "docs",
+        "include",
+        "info",
+        "man",
+    ];
+    const EXTENSIONS: [&str; 12] = [
+        "c",
+        "cc",
+        "cpp",
+        "dist-info",
+        "egg-info",
+        "h",
+        "hpp",
+        "html",
+        "log",
+        "md",
+        "rst",
+        "txt",
+    ];
+    const NAMES: [&str; 6] = ["CHANGE", "COPYING", "LICEN", "NEWS", "NOTICE", "README"];
+    let name = file_name(inner).to_ascii_uppercase();
+    NAMES.iter().any(|start| name.starts_with(start.as_bytes()))
+        || inner.iter().map(Path::new).any(|part| {
+            let extension = part.extension().unwrap_or_default();
+            FOLDERS.iter().any(|folder| part == Path::new(folder))
+                || EXTENSIONS.iter().any(|known| extension == *known)
+        })
+        || texts::is_development_file(inner)
+        || manifest::is_manifest(inner)
+}
+
+impl Inputs {
+    /// What comes with the files that were named alone: the rest of their distribution, or else the
+    /// Python code beside them. Each has its path within that.
+    fn around_loose_files(&self) -> Vec<(PathBuf, PathBuf)> {
+        let mut distributions = BTreeSet::new();
+        let mut folders = BTreeSet::new();
+        let mut files = Vec::new();
+        for (typed, _) in &self.loose {
+            match self.distributions.owner(typed) {
+                Some(own) if distributions.insert(own.id) => {
+                    let inner = |path| paths::relative(&own.root, path);
+                    files.extend(own.files.iter().map(|path| (path.clone(), inner(path))));
+                }
+                None if folders.insert(paths::resolve(paths::folder(typed))) => {
+                    let beside = paths::children(paths::folder(typed)).into_iter();
+                    files.extend(
+                        beside
+                            .filter(|path| is_python(path))
+                            .map(|path| (path, PathBuf::new())),
+                    );
+                }
+                _ => {}
+            }
+        }
+        files.retain(|(path, _)| path.is_file());
+        files
+    }
+}
+
+/// A text that cannot be read looks nothing up.
+impl Texts for Inputs {
+    fn each_script(&self, visit: &(dyn Fn(Script) + Sync)) {
+        let visit = |path: &Path, label: &Path, code: Option<Vec<u8>>| {
+            visit(Script {
+                label,
+                distribution: self.distributions.owner(path).map(|owner| owner.id),
+                code: &code.unwrap_or_default(),
+            });
+        };
+        for package in &self.packages {
+            let mut scripts: Vec<EntryId> = package.entries.indices().collect();
+            scripts.retain(|&id| is_python(&package.entries[id].path));
+            scripts.into_par_iter().for_each(|id| {
+                let path = &package.entries[id].path;
+                let code = match package.entries[id].kind {
+                    Kind::Packed => package.read_packed(id),
+                    _ if path.is_file() => manifest::read(path).ok(),
+                    _ => None,
+                };
+                visit(path, &package.label(path), code);
+            });
+        }
+        self.around_loose_files().par_iter().for_each(|(path, _)| {
+            if is_python(path) {
+                visit(path, &paths::for_display(path), manifest::read(path).ok());
+            }
+        });
+    }
+
+    fn library_names(&self) -> Vec<Lookup> {
+        let mut lookups = Vec::new();
+        let mut add = |names: texts::Names, label: &Path| {
+            lookups.extend(
+                names
+                    .iter()
+                    .map(|name| Lookup::new(name, label, Evidence::Script)),
+            );
+        };
+        for package in &self.packages {
+            for (id, names) in package.format.mentions(package).unwrap_or_default() {
+                let path = &package.entries[id].path;
+                if !is_never_run(&package.rebase(path, Path::new(""))) {
+                    add(names, &package.label(path));
+                }
+            }
+        }
+        for (path, inner) in self.around_loose_files() {
+            if !is_never_run(&inner)
+                && let Ok(names) = File::open(&path).and_then(texts::library_names)
+            {
+                add(names, &paths::for_display(&path));
+            }
+        }
+        lookups
+    }
+}

@@ -1,0 +1,100 @@
+//! What a library reaches by a path, and not through the loader's search: the data beside it, and
+//! the plugins in a folder that it knows.
+
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use super::claim::Claim;
+use super::differences::{Change, Difference, Party, Weight};
+use crate::paths;
+use crate::plan::FilePlan;
+use crate::text::show;
+use crate::world::Setting;
+
+pub(super) fn compare(claim: Claim) -> Vec<Difference> {
+    let files = claim.plan.files.raw.par_iter();
+    let differences =
+        files.flat_map_iter(|file| [lost_files(claim, file), left_plugins(claim, file)]);
+    differences.flatten().collect()
+}
+
+/// The copy of a named file may yet be installed where that was. A private copy never is.
+fn lost_files(claim: Claim, file: &FilePlan) -> Option<Difference> {
+    let member = &file.member;
+    let today = claim.world.loader;
+    let from = today.real_folder(paths::folder(&member.path));
+    let to = &member.folders[0];
+    let is_named = member.setting == Setting::Loose && !file.private && file.beside.is_none();
+    if member.folders.contains(&claim.planned.moved(from.clone())) || member.image.is_program() {
+        return None;
+    }
+    let is_lost = |way: &PathBuf| {
+        let was_in = today.real_folder(paths::folder(&from.join(way)));
+        let is_in = claim.planned.real_folder(paths::folder(&to.join(way)));
+        claim.planned.moved(was_in) != is_in && claim.planned.binary_at(&to.join(way)).is_none()
+    };
+    let ways = claim.world.lookups.paths_from(&member.image, &from, today);
+    let way = ways.into_iter().find(is_lost)?;
+    let change = Change::LosesFile {
+        way: show(&way),
+        folder: show(&paths::for_display(&from)),
+    };
+    let weight = if is_named {
+        Weight::Warning
+    } else {
+        Weight::Refusal
+    };
+    Some(Difference::new(
+        show(&member.label),
+        Party::Member,
+        weight,
+        change,
+    ))
+}
+
+/// HDF5's filters link back to libhdf5. A private libhdf5 would open them, and they the original.
+fn left_plugins(claim: Claim, file: &FilePlan) -> Option<Difference> {
+    if !file.private {
+        return None;
+    }
+    let world = claim.world;
+    let mut worst: Option<(Weight, PathBuf)> = None;
+    for (path, plugin) in world.lookups.plugins_of(&file.member, world.loader) {
+        let weight = match claim.plan.file_of(&plugin, file.member.distribution) {
+            None => Weight::Refusal,
+            Some(plugin) if is_still_opened(claim, file, &claim.plan.files[plugin], &path) => {
+                continue;
+            }
+            Some(_) => Weight::Warning,
+        };
+        if worst.as_ref().is_none_or(|(known, _)| weight > *known) {
+            worst = Some((weight, path));
+        }
+    }
+    let (weight, path) = worst?;
+    let change = Change::LeavesPlugin {
+        plugin: show(&paths::for_display(&path)),
+        folder: show(&paths::for_display(paths::folder(&path))),
+        is_edited: weight == Weight::Warning,
+    };
+    Some(Difference::new(
+        show(&file.member.label),
+        Party::Member,
+        weight,
+        change,
+    ))
+}
+
+/// Whether the edited plugin is the one that the library will open. A tree that holds both is
+/// taken to be installed where it was.
+fn is_still_opened(claim: Claim, library: &FilePlan, plugin: &FilePlan, path: &Path) -> bool {
+    let set = claim.world.set;
+    let tree = |file: &FilePlan| set.tree_of(&file.member.folders[0]).map(|tree| &tree.to);
+    plugin.beside.is_some()
+        || plugin
+            .member
+            .folders
+            .contains(&paths::resolve(paths::folder(path)))
+        || library.beside.is_none() && tree(library).is_some() && tree(library) == tree(plugin)
+}

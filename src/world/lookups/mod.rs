@@ -1,0 +1,181 @@
+//! What a program looks up as it runs: symbols, libraries and files, each by a name.
+//!
+//! No table lists these, so there is only evidence: a string among a file's constants, a word in a
+//! package's Python code or in another text, the catalogue, and a recorded run. All but the last are
+//! guesses. A wrong guess keeps a name that could have gone, and a missed one breaks a program, so
+//! they err towards too many. Every byte is read, however large a file is.
+
+mod evidence;
+mod places;
+mod python;
+mod strings;
+mod symbols;
+
+pub use evidence::{Call, Evidence, Lookup, Script, Seen, Texts};
+pub use symbols::{Seeker, Stake};
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use foldhash::HashMap;
+use indexmap::IndexSet;
+use oxc_index::IndexVec;
+use parking_lot::Mutex;
+use rayon::prelude::*;
+
+use super::files::Member;
+use super::namesakes::Place;
+use crate::edit::FileId;
+use crate::elf::{Image, Inode};
+use crate::loader::{Loader, ObjectId, Process, Via};
+use crate::origin::Catalogue;
+use crate::paths;
+use crate::text::{file_name, path_of};
+
+type LibraryNames = Arc<IndexSet<Vec<u8>>>;
+
+/// Each kind of evidence is gathered once, when a question first needs it.
+pub struct Lookups<'a> {
+    pub catalogue: &'a Catalogue,
+    texts: &'a dyn Texts,
+    seen: &'a Seen,
+    in_constants: Mutex<HashMap<Inode, Arc<OnceLock<LibraryNames>>>>,
+    in_texts: OnceLock<Vec<Lookup>>,
+    python: OnceLock<python::Code>,
+}
+
+impl<'a> Lookups<'a> {
+    pub fn new(catalogue: &'a Catalogue, texts: &'a dyn Texts, seen: &'a Seen) -> Self {
+        Self {
+            catalogue,
+            texts,
+            seen,
+            in_constants: Mutex::default(),
+            in_texts: OnceLock::new(),
+            python: OnceLock::new(),
+        }
+    }
+
+    /// Those of the definitions at stake that something may find by name.
+    pub fn of_symbols(
+        &self,
+        stakes: &IndexVec<FileId, Stake>,
+        seekers: &[Seeker],
+    ) -> Vec<(Place, Lookup)> {
+        if stakes.iter().all(|stake| stake.symbols.is_empty()) {
+            return Vec::new();
+        }
+        let python = self.python.get_or_init(|| python::Code::read(self.texts));
+        symbols::find(self.catalogue, stakes, seekers, python, self.seen)
+    }
+
+    /// The file names by which these files, and the texts around them, may open libraries.
+    pub fn of_libraries(&self, holders: &[&Member]) -> Vec<Lookup> {
+        let held: Vec<LibraryNames> = holders
+            .par_iter()
+            .map(|holder| self.library_names(&holder.image))
+            .collect();
+        let mut lookups = Vec::new();
+        for (holder, names) in holders.iter().zip(held) {
+            let names = names.iter();
+            lookups.extend(names.map(|name| Lookup::new(name, &holder.label, Evidence::Constant)));
+        }
+        for open in &self.seen.opens {
+            let name = file_name(path_of(&open.name));
+            lookups.push(Lookup::new(name, &open.caller, Evidence::Run));
+        }
+        let in_texts = self.in_texts.get_or_init(|| self.texts.library_names());
+        lookups.extend(in_texts.iter().cloned());
+        lookups
+    }
+
+    /// The names that an object may give to `dlopen`, as far as they lead to libraries that come
+    /// with it. libhiprtc needs no LLVM, yet it opens "libamd_comgr.so.3", and comgr brings one.
+    /// What the system's libraries may open, such as every graphics driver, is no business of their
+    /// users', unless it links back to the opener.
+    pub fn opened_by(&self, process: &Process, id: ObjectId) -> Vec<Vec<u8>> {
+        let object = &process.objects[id];
+        let mut names = Vec::new();
+        for name in self.library_names(&object.image).iter() {
+            let is_its_own = match (process.named(id, name), process.search(id, name)) {
+                (Some(loaded), _) => !self.catalogue.is_runtime_library(process.image(loaded)),
+                (None, Some(found)) => {
+                    let lies_beside = paths::folder(&found.path) == object.origin;
+                    let comes_with_it = found.via != Via::System
+                        || lies_beside && !process.is_needed(id)
+                        || found.image.needs(&object.image);
+                    comes_with_it
+                        && !found.image.is_program()
+                        && !self.catalogue.is_runtime_library(&found.image)
+                }
+                (None, None) => false,
+            };
+            names.extend(is_its_own.then(|| name.clone()));
+        }
+        names
+    }
+
+    /// The relative paths that a file may follow from its own place, and that lead somewhere from
+    /// `folder`. rocBLAS finds Tensile's kernels that way.
+    pub fn paths_from(&self, image: &Image, folder: &Path, loader: &Loader) -> Vec<PathBuf> {
+        if self.is_described(image) {
+            return Vec::new();
+        }
+        places::beside(image, folder, loader)
+    }
+
+    /// The plugins that a library may open by an absolute path, and that link back to it, as HDF5's
+    /// filters and OpenSSL's providers do.
+    pub fn plugins_of(&self, library: &Member, loader: &Loader) -> Vec<(PathBuf, Arc<Image>)> {
+        let image = &library.image;
+        let opens = self.seen.opens.iter();
+        let mut paths: Vec<PathBuf> = opens.filter_map(|open| open.file.clone()).collect();
+        if image.opens_libraries() && !self.is_described(image) {
+            paths.extend(places::at_absolute_paths(image, &library.path, loader));
+        }
+        let mut plugins = Vec::new();
+        for path in paths {
+            let plugin = loader.open(&path, image.machine);
+            let plugin =
+                plugin.filter(|plugin| plugin.needs(image) && self.is_opened_by(image, &path));
+            plugins.extend(plugin.map(|plugin| (path, plugin)));
+        }
+        plugins
+    }
+
+    /// Whether the run, if it opened this file at all, did so from `opener`.
+    fn is_opened_by(&self, opener: &Image, file: &Path) -> bool {
+        let opens = self.seen.opens.iter();
+        let mut opens = opens
+            .filter(|open| open.file.as_deref() == Some(file))
+            .peekable();
+        opens.peek().is_none() || opens.any(|open| open.is_from(opener))
+    }
+
+    /// Whether it is the library of an origin for which the catalogue lists what is looked up.
+    /// libLLVM's strings are a compiler's: they name every folder and function that there is.
+    pub fn is_described(&self, image: &Image) -> bool {
+        let origin = self.catalogue.origin_of_library(image);
+        origin.is_some_and(|origin| !self.catalogue.get(origin).looked_up.is_empty())
+    }
+
+    fn library_names(&self, image: &Image) -> LibraryNames {
+        let known = self
+            .in_constants
+            .lock()
+            .entry(image.file.inode())
+            .or_default()
+            .clone();
+        let gather = || {
+            let mut names = IndexSet::new();
+            if image.opens_libraries() && !self.catalogue.is_runtime_library(image) {
+                names = strings::library_names(image);
+            }
+            let opens = self.seen.opens.iter();
+            let by_name = opens.filter(|open| !open.name.contains(&b'/') && open.is_from(image));
+            names.extend(by_name.map(|open| open.name.clone()));
+            Arc::new(names)
+        };
+        Arc::clone(known.get_or_init(gather))
+    }
+}

@@ -1,0 +1,128 @@
+//! The C names that Python code takes from libraries through ctypes or cffi, as in `lib.zz_version()`.
+//!
+//! One module opens the library and others call it, so a package's code counts as a whole. It can
+//! reach its own package's libraries, and any other whose name it quotes.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use memchr::memmem;
+use parking_lot::Mutex;
+
+use super::evidence::{Script, Texts};
+use super::strings::is_word;
+use crate::edit::DistributionId;
+use crate::elf::Image;
+
+/// The packages that use either. Files that no distribution lists count as one package.
+pub(super) struct Code(Vec<(Option<DistributionId>, Words)>);
+
+#[derive(Default)]
+struct Words {
+    uses_ffi: bool,
+    all: HashMap<Vec<u8>, Mention>,
+}
+
+#[derive(Clone)]
+struct Mention {
+    /// The first, by name, of the scripts that have the word.
+    script: Arc<PathBuf>,
+    is_quoted: bool,
+    /// A script that itself mentions ctypes or cffi has it.
+    is_beside_ffi: bool,
+}
+
+/// The packages that may call into one library.
+pub(super) struct Users<'a> {
+    packages: Vec<&'a Words>,
+    is_module: bool,
+}
+
+impl Code {
+    pub fn read(texts: &dyn Texts) -> Self {
+        let packages: Mutex<HashMap<Option<DistributionId>, Words>> = Mutex::default();
+        texts.each_script(&|script| {
+            let words = Words::of(&script);
+            packages
+                .lock()
+                .entry(script.distribution)
+                .or_default()
+                .add(words);
+        });
+        let mut packages = Vec::from_iter(packages.into_inner());
+        packages.retain(|(_, words)| words.uses_ffi);
+        packages.sort_unstable_by_key(|&(distribution, _)| distribution);
+        Self(packages)
+    }
+
+    pub fn users_of(&self, library: &Image, distribution: Option<DistributionId>) -> Users<'_> {
+        // `CDLL("libmagic.so.1")`, or `find_library("magic")`.
+        let mut parts = library.stem().split(|&byte| !is_word(byte));
+        let stem = parts.next().unwrap_or_default();
+        let names = [stem, stem.strip_prefix(b"lib").unwrap_or(stem)];
+        let mut packages = Vec::new();
+        for (owner, words) in &self.0 {
+            let mut mentions = names.iter().filter_map(|&name| words.all.get(name));
+            if *owner == distribution || mentions.any(|it| it.is_quoted && it.is_beside_ffi) {
+                packages.push(words);
+            }
+        }
+        Users {
+            packages,
+            is_module: library.is_python_module(),
+        }
+    }
+}
+
+impl Users<'_> {
+    pub fn is_empty(&self) -> bool {
+        self.packages.is_empty()
+    }
+
+    /// Python reaches an extension module through its method table, so `module.compress` is no
+    /// lookup of zlib's `compress`. Only code that uses ctypes itself could make it one.
+    pub fn script_with(&self, name: &[u8]) -> Option<&Path> {
+        let mut mentions = self.packages.iter().filter_map(|words| words.all.get(name));
+        let mention = mentions.find(|mention| !self.is_module || mention.is_beside_ffi)?;
+        Some(&mention.script)
+    }
+}
+
+impl Words {
+    /// A name counts as an attribute or as a string: `lib.f`, `lib["f"]` and `c_int.in_dll(lib, 'v')`.
+    fn of(script: &Script) -> Self {
+        let code = script.code;
+        let uses_ffi = ["ctypes", "cffi"]
+            .iter()
+            .any(|word| memmem::find(code, word.as_bytes()).is_some());
+        let mut quoted: HashMap<&[u8], bool> = HashMap::default();
+        for mark in memchr::memchr3_iter(b'.', b'"', b'\'', code) {
+            let mut words = code[mark + 1..].split(|&byte| !is_word(byte));
+            *quoted.entry(words.next().unwrap_or_default()).or_default() |= code[mark] != b'.';
+        }
+        let label = Arc::new(script.label.to_owned());
+        let mut all = HashMap::default();
+        for (word, is_quoted) in quoted {
+            let mention = Mention {
+                script: Arc::clone(&label),
+                is_quoted,
+                is_beside_ffi: uses_ffi,
+            };
+            all.insert(word.to_vec(), mention);
+        }
+        Self { uses_ffi, all }
+    }
+
+    fn add(&mut self, other: Self) {
+        self.uses_ffi |= other.uses_ffi;
+        for (word, new) in other.all {
+            let known = self.all.entry(word).or_insert_with(|| new.clone());
+            known.is_quoted |= new.is_quoted;
+            known.is_beside_ffi |= new.is_beside_ffi;
+            if new.script < known.script {
+                known.script = new.script;
+            }
+        }
+    }
+}

@@ -11,10 +11,11 @@ use crate::elf::{Image, Mapped, frame_pointers};
 use crate::loader::{Cache, Loader, SearchOptions};
 use crate::name::{self, Glob};
 use crate::origin::Catalogue;
-use crate::plan::{self, Edit, Isolation, Member, NeededChange, PathChange, Request, Set, Setting};
+use crate::plan::{self, Edit, Isolation, NeededChange, PathChange, Request};
 use crate::progress::Silent;
 use crate::script::Script;
 use crate::select::Select;
+use crate::world::{Lookups, Member, NoTexts, Seen, Set, Setting};
 use crate::write::verify::verify;
 
 pub use crate::package::fuzzing::{manifest, tar};
@@ -93,10 +94,9 @@ pub fn elf(bytes: &[u8]) {
         ..SearchOptions::default()
     })
     .unwrap();
-    let Ok(survey) = plan::Survey::new(&request, &set, &loader) else {
-        return;
-    };
-    let Ok(plan) = plan::gather(&request, &set, &survey, &CATALOGUE).and_then(plan::plan) else {
+    let seen = Seen::default();
+    let lookups = Lookups::new(&CATALOGUE, &NoTexts, &seen);
+    let Ok(plan) = plan::sketch(&request, &set, &loader, &lookups) else {
         return;
     };
     if plan.refuse_uneditable(&request).is_err() {
@@ -176,7 +176,7 @@ pub fn fuse(bytes: &[u8]) {
 
     job.common.search.sysroot = Some(folder.path().into());
     job.destination = Destination::Path(folder.path().join("fused.so"));
-    job.fuse = Some(Default::default());
+    job.request.fuse = Some(Default::default());
     job.request.force = true;
     let mut isolation = Isolation::default();
     isolation.select.private.push(b"libx*".to_vec());

@@ -138,3 +138,11 @@ fn reversed_parts(path: &Path) -> Vec<PathBuf> {
 fn below(root: &Path, absolute: &Path) -> PathBuf {
     root.join(absolute.strip_prefix("/").unwrap_or(absolute))
 }
+
+/// The innermost folder that holds all these files.
+pub fn common_folder<'a>(files: impl Iterator<Item = &'a Path>) -> PathBuf {
+    let folders = files.map(|file| folder(file).to_owned());
+    let common =
+        folders.reduce(|one, other| one.iter().take(shared_components(&one, &other)).collect());
+    common.unwrap_or_default()
+}

@@ -7,7 +7,6 @@ use super::{Files, Report, Selection, bytes, on_own_threads};
 use crate::command::{Destination, EditJob, require_selector};
 use crate::edit::Attributes;
 use crate::error::Error;
-use crate::fusion;
 use crate::plan::{self, NeededChange, PathChange, PathKind, SonameChange};
 use crate::progress::Silent;
 use crate::script::Script;
@@ -178,8 +177,9 @@ impl Edit {
     /// The same for a folder or package with several users: these globs name those that take the copies.
     pub fn fuse_into(isolation: impl Into<Isolation>, globs: &[&str]) -> Self {
         let mut edit = isolation.into().into_edit("fuse", plan::Edit::Hide);
-        edit.0.fuse = Some(fusion::Options {
+        edit.0.request.fuse = Some(plan::FuseOptions {
             into: globs.iter().map(bytes).collect(),
+            private: Vec::new(),
         });
         edit
     }

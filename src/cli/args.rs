@@ -169,7 +169,6 @@ impl EditArgs {
             request,
             destination,
             dry_run: self.dry_run,
-            fuse: None,
             sha256: self.sha256,
             ..EditJob::default()
         })

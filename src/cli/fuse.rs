@@ -8,7 +8,7 @@ use super::args::bytes;
 use super::hide::Hide;
 use crate::command::EditJob;
 use crate::error::Result;
-use crate::fusion;
+use crate::plan::FuseOptions;
 
 #[derive(Args)]
 pub struct Fuse {
@@ -27,12 +27,12 @@ Examples:
 
 impl Fuse {
     pub fn job(self) -> Result<EditJob> {
-        Ok(EditJob {
-            command: "fuse",
-            fuse: Some(fusion::Options {
-                into: bytes(self.into),
-            }),
-            ..self.hide.job()?
-        })
+        let mut job = self.hide.job()?;
+        job.command = "fuse";
+        job.request.fuse = Some(FuseOptions {
+            into: bytes(self.into),
+            ..FuseOptions::default()
+        });
+        Ok(job)
     }
 }

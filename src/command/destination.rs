@@ -13,8 +13,8 @@ use crate::error::{Error, Result};
 use crate::output::{self, OutputProblem};
 use crate::package::{self, InputFile, Inputs, Kind, Package, Places};
 use crate::paths;
-use crate::plan::{Entrance, Member, Set, Setting, Tree};
 use crate::text::{bytes_of, file_name, path_of};
+use crate::world::{Entrance, Member, Set, Setting, Tree};
 
 const DEFAULT_FOLDER: &str = "isolated";
 
@@ -244,9 +244,11 @@ fn add_package(set: &mut Set, package: &Package, home: PathBuf) {
             let planned = package.rebase(&entry.path, &home);
             add_place(&mut set.members[file], &planned);
             add_entrance(set, file, &entry.path, &planned);
+            set.aliases.push((file, package.label(&entry.path)));
         }
     }
     for (file, link) in package.links_to_files() {
+        set.aliases.push((file, package.label(link)));
         // A program's `$ORIGIN` is the folder of its real file.
         if !set.members[file].image.is_program() {
             add_entrance(set, file, link, &package.rebase(link, &home));

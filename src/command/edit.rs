@@ -11,23 +11,24 @@ use rayon::prelude::*;
 use super::destination::{Destination, Target, is_package};
 use super::make::{Made, Maker};
 use super::placing::Placing;
-use super::planning::{ForFusion, Planning};
+use super::planning::Planning;
 use super::proof::ProofReport;
 use super::report::{EditReport, FileReport};
 use super::{Common, Part, against, digests, parts};
+use crate::compare::Proven;
 use crate::edit::FileId;
-use crate::elf::Mapped;
+use crate::elf::{Image, Mapped};
 use crate::error::{Error, Result};
-use crate::fusion;
 use crate::loader::Loader;
 use crate::origin::Catalogue;
 use crate::output::{self, Output, Restored, Stamp, Turn};
-use crate::package::{self, Depth, Finished, Inputs, Places, Reach, Staging};
+use crate::package::{self, Depth, Finished, Inputs, PackageProblem, Places, Reach, Staging};
 use crate::paths;
-use crate::plan::{Draft, Edit, FilePlan, Member, Plan, Request, Set, Setting};
+use crate::plan::{self, Draft, Edit, FilePlan, Forcible, Plan, Request};
 use crate::progress::Progress;
-use crate::prove::Proven;
 use crate::remark::Remark;
+use crate::text::show;
+use crate::world::{Lookups, Member, Seen, Set, Setting};
 
 #[derive(Debug, Clone, Default)]
 pub struct EditJob {
@@ -37,14 +38,14 @@ pub struct EditJob {
     pub request: Request,
     pub destination: Destination,
     pub dry_run: bool,
-    /// Link the private copies into their users.
-    pub fuse: Option<fusion::Options>,
     /// Whether the report gives each file's SHA-256.
     pub sha256: bool,
     /// Further edits, each of some of the files alone.
     pub parts: Vec<Part>,
     /// Whether what is replaced is kept for `undo`.
     pub keeps_originals: bool,
+    /// What a run of the user's command looked up.
+    pub seen: Arc<Seen>,
 }
 
 /// A run that lacks only its commit.
@@ -59,6 +60,8 @@ enum Outcome<T> {
     Done(T),
     /// The plan would rename a file that lies outside of what was named.
     RenamesOutside,
+    /// These libraries become private, so their other users in the inputs' distributions must follow.
+    NeedsUsers(Vec<Arc<Image>>),
 }
 
 impl EditJob {
@@ -79,13 +82,15 @@ impl EditJob {
         }
 
         let mut reach = self.reach();
+        let mut private = Vec::new();
         let mut report = loop {
             if let Target::InPlace(places) = &mut target {
                 *places = Places::new(typed, reach);
             }
-            match self.attempt(&target, &turn, progress)? {
+            match self.attempt(&target, &turn, &private, progress)? {
                 Outcome::Done(report) => break report,
                 Outcome::RenamesOutside => reach = Reach::Named,
+                Outcome::NeedsUsers(libraries) => private.extend(libraries),
             }
         };
         for path in &restored {
@@ -132,20 +137,23 @@ impl EditJob {
         &self,
         target: &Target,
         turn: &Turn,
+        private: &[Arc<Image>],
         progress: &dyn Progress,
     ) -> Result<Outcome<EditReport>> {
-        let inputs = self.open(target, progress)?;
+        let inputs = self.open(target, private, progress)?;
         let output = self.output(target, &inputs, turn)?;
 
         let stop = AtomicBool::new(false);
         let staged = std::thread::scope(|scope| {
             let maker = Maker::new(scope, output.as_ref(), &stop, progress);
-            let staged = self.stage(&inputs, target, &maker);
+            let staged = self.stage(&inputs, target, private, &maker);
             stop.store(true, Ordering::Relaxed);
             staged
         });
-        let Outcome::Done(mut staged) = staged.map_err(|error| true_cause(error, &inputs))? else {
-            return Ok(Outcome::RenamesOutside);
+        let mut staged = match staged.map_err(|error| true_cause(error, &inputs))? {
+            Outcome::Done(staged) => staged,
+            Outcome::RenamesOutside => return Ok(Outcome::RenamesOutside),
+            Outcome::NeedsUsers(libraries) => return Ok(Outcome::NeedsUsers(libraries)),
         };
         if let Some(output) = output {
             if self.keeps_originals {
@@ -156,7 +164,12 @@ impl EditJob {
         Ok(Outcome::Done(staged.report))
     }
 
-    fn open(&self, target: &Target, progress: &dyn Progress) -> Result<Inputs> {
+    fn open(
+        &self,
+        target: &Target,
+        private: &[Arc<Image>],
+        progress: &dyn Progress,
+    ) -> Result<Inputs> {
         let Common { inputs, filter, .. } = &self.common;
         let mut inputs = Inputs::open(inputs, filter, &target.own_paths(), progress)?;
         let Target::InPlace(places) = target else {
@@ -165,7 +178,7 @@ impl EditJob {
         places.introduce_to(&inputs.distributions);
         if self.may_break_users() {
             inputs.bring_in_linked_files(places, filter);
-            inputs.bring_in_users(filter);
+            inputs.bring_in_users(filter, private);
             for (path, _) in &inputs.brought_in {
                 inputs.stamps.push((path.clone(), Stamp::at(path)));
             }
@@ -204,13 +217,46 @@ impl EditJob {
             })
     }
 
-    fn stage(&self, inputs: &Inputs, target: &Target, maker: &Maker) -> Result<Outcome<Staged>> {
+    fn stage(
+        &self,
+        inputs: &Inputs,
+        target: &Target,
+        private: &[Arc<Image>],
+        maker: &Maker,
+    ) -> Result<Outcome<Staged>> {
         // Copying takes longest, so it starts before there is a plan. A fused file is no copy.
         let set = target.set(inputs, self.may_break_users());
-        if self.fuse.is_none() {
+        if !self.request.fuses() {
             start_copies(&set, target, maker);
         }
-        let Proven { plan, proof } = self.plan(inputs, &set, target, maker)?;
+        let catalogue = &Catalogue::load(&self.common.origins)?;
+        let lookups = &Lookups::new(catalogue, inputs, &self.seen);
+        let Proven { mut plan, proof } = self.plan(inputs, &set, target, lookups, maker)?;
+        let mut warnings = Vec::new();
+        let left = inputs.left_on_original(&plan);
+        let mut originals =
+            Vec::from_iter(left.iter().map(|left| Arc::clone(&left.copy.member.image)));
+        originals.retain(|new| {
+            private
+                .iter()
+                .all(|known| known.file.inode() != new.file.inode())
+        });
+        if target.is_in_place() && !self.request.fuses() && !originals.is_empty() {
+            return Ok(Outcome::NeedsUsers(originals));
+        }
+        for left in left {
+            let library = &left.copy.member;
+            let problem = Forcible(PackageProblem::LeavesUsers {
+                users: left.users,
+                folder: show(&paths::for_display(&left.folder)),
+            });
+            // Mesa's drivers each use LLVM for themselves, and pass none of it on.
+            if !self.request.force && !lookups.is_described(&library.image) {
+                return Err(Error::refused(&library.label, problem));
+            }
+            warnings.push(Remark::about(&library.label, problem));
+        }
+        plan.warnings.extend(warnings);
         if renames_outside(&plan, inputs, target) {
             return Ok(Outcome::RenamesOutside);
         }
@@ -252,30 +298,36 @@ impl EditJob {
         Ok(Outcome::Done(Staged { report, sources }))
     }
 
-    fn plan(&self, inputs: &Inputs, set: &Set, target: &Target, maker: &Maker) -> Result<Proven> {
-        let catalogue = &Catalogue::load(&self.common.origins)?;
+    fn plan(
+        &self,
+        inputs: &Inputs,
+        set: &Set,
+        target: &Target,
+        lookups: &Lookups,
+        maker: &Maker,
+    ) -> Result<Proven> {
         let loader = &Loader::new(&self.common.search)?.for_any_processor();
         inputs.introduce_to(loader);
-        let (request, _rivals) =
-            against::resolve(&self.request, inputs, loader, catalogue, maker.progress)?;
+        let (request, _rivals) = against::resolve(
+            &self.request,
+            inputs,
+            loader,
+            lookups.catalogue,
+            maker.progress,
+        )?;
         let planning = Planning {
             inputs,
             target,
             whole: set,
             loader,
-            catalogue,
+            lookups,
         };
-        if let Some(options) = &self.fuse {
-            let gathered = &|draft: &Draft| {
-                if let Some(parts) = fusion::sole_fusion(draft.plan()) {
+        if request.fuses() {
+            return planning.run_fuse(&request, |draft| {
+                if let Some(parts) = plan::sole_fusion(draft.plan()) {
                     maker.start_fusing(parts, inputs);
                 }
-            };
-            let planning = ForFusion {
-                planning: &planning,
-                gathered,
-            };
-            return fusion::plan(&request, options, set, loader, &planning);
+            });
         }
         let start_copies =
             |draft: &Draft| draft.copies().for_each(|member| maker.start_copy(member));
@@ -324,9 +376,8 @@ fn start_copies(set: &Set, target: &Target, maker: &Maker) {
 }
 
 fn is_written(file: &FilePlan, target: &Target) -> bool {
-    !file.is_unchanged()
-        || file.beside.is_some()
-        || is_copied(&file.member, target) && !file.is_linked_in
+    !file.is_linked_in
+        && (!file.is_unchanged() || file.beside.is_some() || is_copied(&file.member, target))
 }
 
 fn make_files(

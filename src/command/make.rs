@@ -17,9 +17,10 @@ use crate::elf::{Inode, Mapped};
 use crate::error::{Context, Error, Result};
 use crate::output::{self, Output, Replica};
 use crate::package::Inputs;
-use crate::plan::{FilePlan, Member, Setting};
+use crate::plan::FilePlan;
 use crate::progress::Progress;
 use crate::write::fuse::{IndexLeftOut, Resident};
+use crate::world::{Member, Setting};
 use crate::write::patch::{self, Patch};
 use crate::write::verify::{self, CrossCheck};
 

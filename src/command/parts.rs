@@ -8,12 +8,13 @@ use std::path::PathBuf;
 
 use foldhash::{HashMap, HashSet};
 
+use crate::compare::{PlanAndProve, Proven};
 use crate::edit::FileId;
 use crate::error::Result;
 use crate::paths;
-use crate::plan::{Edit, Request, Set};
-use crate::prove::{PlanAndProve, Proven};
+use crate::plan::{Edit, Request};
 use crate::text::{Text, show};
+use crate::world::Set;
 
 #[derive(Debug, Clone)]
 pub struct Part {

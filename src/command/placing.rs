@@ -17,9 +17,10 @@ use crate::package::{
     Staging, Times,
 };
 use crate::paths;
-use crate::plan::{FilePlan, Plan, Setting};
+use crate::plan::{FilePlan, Plan};
 use crate::remark::Remark;
 use crate::text::{file_name, path_of, show};
+use crate::world::Setting;
 
 pub(super) struct Placing {
     /// One for each package.
@@ -58,7 +59,7 @@ impl Placing {
             placing.refuse_namesakes(inputs, target)?;
         }
         for (file, path) in plan.files.iter().zip(&placing.outputs) {
-            if file.beside.is_some() && depth == Depth::Contents {
+            if file.is_added() && depth == Depth::Contents {
                 placing.refuse_shared_copy(file, path)?;
             }
         }
@@ -134,7 +135,7 @@ impl Placing {
             copies.push((path, *id));
         }
         for (id, file) in plan.files.iter_enumerated() {
-            if file.beside.is_some() && file.member.setting == Setting::Loose {
+            if file.is_added() && file.member.setting == Setting::Loose {
                 let name = file.new_name().unwrap_or(file_name(&file.member.path));
                 copies.push((file.member.folders[0].join(path_of(name)), id));
             }
@@ -156,7 +157,7 @@ impl Placing {
 
     fn add_links(&mut self, plan: &Plan) -> Result<()> {
         for (id, file) in plan.files.iter_enumerated() {
-            if file.member.setting != Setting::Loose {
+            if file.member.setting != Setting::Loose || file.is_linked_in {
                 continue;
             }
             let mut names: Vec<&Vec<u8>> =

@@ -7,17 +7,15 @@ use oxc_index::{IndexVec, index_vec};
 
 use super::destination::Target;
 use super::placing::Placing;
+use crate::compare::{Claim, Proof, Proven, Trial};
 use crate::edit::FileId;
 use crate::error::Result;
-use crate::fusion;
 use crate::loader::{Binary, Loader, PlannedTree};
-use crate::origin::Catalogue;
 use crate::package::{Arrangement, Depth, Entries, Inputs, Kind};
 use crate::paths;
 use crate::plan::{self, Draft, Holds, Plan, Request};
-use crate::prove::{Claim, Proof, Proven, Trial};
 use crate::text::{file_name, path_of};
-use crate::world::{Lookups, Seen, Set, World};
+use crate::world::{Lookups, Set, World};
 
 pub(super) struct Planning<'a> {
     pub inputs: &'a Inputs,
@@ -25,7 +23,7 @@ pub(super) struct Planning<'a> {
     /// All the inputs. A request may be for a subset.
     pub whole: &'a Set,
     pub loader: &'a Loader,
-    pub catalogue: &'a Catalogue,
+    pub lookups: &'a Lookups<'a>,
 }
 
 impl Planning<'_> {
@@ -33,12 +31,10 @@ impl Planning<'_> {
     pub fn run(&self, request: &Request, set: &Set, gathered: impl Fn(&Draft)) -> Result<Proven> {
         // Every file that planning needs is opened here.
         let loader = set.loader(self.loader);
-        let seen = Seen::default();
-        let lookups = Lookups::new(self.catalogue, self.inputs, &seen);
         let world = if request.verbatim && !request.sets_needed() {
-            World::unplayed(set, &loader, &lookups)
+            World::unplayed(set, &loader, self.lookups)
         } else {
-            World::new(set, &loader, &lookups)?
+            World::new(set, &loader, self.lookups)?
         };
 
         // The comparison may show names that must stay. Each round holds more, so this ends.
@@ -63,6 +59,17 @@ impl Planning<'_> {
         }
     }
 
+    /// The same for `fuse`, which edits only the files that take libraries in.
+    pub fn run_fuse(&self, request: &Request, gathered: impl Fn(&Draft)) -> Result<Proven> {
+        let sketch =
+            |request: &Request, set: &Set| plan::sketch(request, set, self.loader, self.lookups);
+        let (request, takers) = plan::takers(request, self.whole, self.lookups.catalogue, &sketch)?;
+        let Proven { plan, proof } = self.run(&request, &takers, gathered)?;
+        let mut whole = Plan::unchanged(self.whole);
+        whole.absorb(plan);
+        Ok(Proven { plan: whole, proof })
+    }
+
     /// A library that is found again may show that its own dependency is not, so this goes on until
     /// no new correction comes.
     fn correct_and_prove(
@@ -82,9 +89,13 @@ impl Planning<'_> {
                 planned: &planned,
                 binaries: &binaries,
             })?;
-            let routes = trial.new_routes(&mut tried);
+            let mut routes = trial.new_routes(&mut tried);
             if routes.is_empty() {
-                return Ok(trial.finish());
+                let proof = trial.finish();
+                routes = proof.new_routes(&mut tried);
+                if routes.is_empty() {
+                    return Ok(proof);
+                }
             }
             for route in &routes {
                 plan.follow(route);
@@ -126,6 +137,7 @@ impl Planning<'_> {
             let name = file.new_name().unwrap_or(file_name(&member.path));
             let path = member.folders[0].join(path_of(name));
             match file.beside {
+                Some(_) if file.is_linked_in => {}
                 Some(_) => members.add_copy(path, binary.clone()),
                 None => members.add(path, binary.clone(), member.distribution),
             }
@@ -166,28 +178,6 @@ impl Planning<'_> {
             );
         }
         tree
-    }
-}
-
-/// Planning for `fuse`. `gathered` is as for `Planning::run`.
-pub(super) struct ForFusion<'a> {
-    pub planning: &'a Planning<'a>,
-    pub gathered: &'a dyn Fn(&Draft),
-}
-
-impl fusion::Planning for ForFusion<'_> {
-    fn run(&self, request: &Request, set: &Set) -> Result<Proven> {
-        self.planning.run(request, set, self.gathered)
-    }
-
-    fn as_planned(
-        &self,
-        request: &Request,
-        set: &Set,
-        plan: &Plan,
-        binaries: &IndexVec<FileId, Binary>,
-    ) -> Result<Loader> {
-        self.planning.as_planned(request, set, plan, binaries)
     }
 }
 

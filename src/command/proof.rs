@@ -3,8 +3,8 @@
 use indexmap::IndexSet;
 use serde::Serialize;
 
+use crate::compare::{Change, Difference, Proof, Sharing, Weight};
 use crate::plan::{Cause, Plan, Separation};
-use crate::prove::{Change, Difference, Proof, Sharing, Weight};
 use crate::text::{Text, show};
 
 #[derive(Debug, Serialize)]

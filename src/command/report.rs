@@ -13,9 +13,10 @@ use crate::edit::{Bind, Edits, Fate};
 use crate::elf::Image;
 use crate::package::{Gain, Inputs};
 use crate::paths;
-use crate::plan::{FilePlan, Plan, Setting};
+use crate::plan::{FilePlan, Plan};
 use crate::remark::Remark;
 use crate::text::{Text, show};
+use crate::world::Setting;
 use crate::write::verify::CrossCheck;
 
 pub const SCHEMA: u32 = 1;

@@ -7,7 +7,7 @@ use foldhash::HashSet;
 use object::write::elf::{Rel, Sym};
 use oxc_index::IndexVec;
 
-use super::Edits;
+use super::{Edits, FileId};
 use crate::elf::{Actions, Image, Symbol, SymbolId, Use};
 
 oxc_index::define_index_type! {
@@ -39,6 +39,8 @@ pub struct Fusion {
 }
 
 pub struct Part {
+    /// In the plan that made the fusion.
+    pub file: FileId,
     pub image: Arc<Image>,
     /// What to call it in messages.
     pub label: PathBuf,

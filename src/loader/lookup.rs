@@ -18,6 +18,7 @@ use smallvec::SmallVec;
 use super::object::{Mode, ObjectId};
 use super::process::Process;
 use super::view::View;
+use crate::edit::{PartSymbol, Target};
 use crate::elf::{Key, Reference, Symbol, SymbolId, Use};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -51,7 +52,7 @@ pub struct Wanted<'a> {
     pub musl: bool,
 }
 
-impl Process<'_> {
+impl<'a> Process<'a> {
     /// Where `id` looks.
     pub fn scope(&self, id: ObjectId, when: When) -> Vec<ObjectId> {
         let global = self.global[..self.global_len(id, when)].iter().copied();
@@ -109,24 +110,33 @@ impl Process<'_> {
         usage: Use,
         when: When,
     ) -> Option<Definition> {
+        let scope = self.candidates(requester, key, when);
+        self.lookup_among(requester, symbol, key, usage, scope)
+    }
+
+    /// Those objects of the requester's scope that may have a name.
+    fn candidates(
+        &self,
+        requester: ObjectId,
+        key: &Key,
+        when: When,
+    ) -> impl Iterator<Item = ObjectId> + Clone + use<'_, 'a> {
         let load = &self.loads[self.objects[requester].load];
-        let global =
-            self.global_index
-                .candidates(self, &self.global, self.global_len(requester, when), key);
+        let global_len = self.global_len(requester, when);
+        let global = self
+            .global_index
+            .candidates(self, &self.global, global_len, key);
         let own = load
             .index
             .candidates(self, &load.list, load.list.len(), key);
-        self.lookup_among(
-            requester,
-            symbol,
-            key,
-            usage,
-            self.in_scope_order(requester, global, own),
-        )
+        self.in_scope_order(requester, global, own)
     }
 
     /// The definition that a reference gets as its file is loaded, with any edits of either side.
     pub fn bind(&self, requester: ObjectId, symbol: SymbolId, usage: Use) -> Option<Definition> {
+        if let Some((user, part)) = self.objects[requester].fused_into {
+            return self.bind_fused(user, PartSymbol { part, symbol }, usage);
+        }
         let view = self.view(requester);
         if view
             .edits
@@ -145,6 +155,29 @@ impl Process<'_> {
             usage,
             When::AtLoad,
         )
+    }
+
+    /// A fusion has settled most references, and looks up the rest under the fused file's versions.
+    fn bind_fused(&self, user: ObjectId, source: PartSymbol, usage: Use) -> Option<Definition> {
+        let view = self.view(user);
+        let fusion = view.edits?.fusion.as_deref()?;
+        match fusion.target(source, usage) {
+            Target::Null => None,
+            Target::Within(found) => Some(Definition {
+                object: self.objects[user].parts[found.part],
+                symbol: found.symbol,
+            }),
+            Target::Global(global) => {
+                let global = &fusion.globals[global];
+                let wanted = Wanted {
+                    key: &Key::new(&global.name),
+                    node: view.node(global.versym),
+                    usage,
+                    musl: self.musl,
+                };
+                self.first_that_fits(&wanted, self.candidates(user, wanted.key, When::AtLoad))
+            }
+        }
     }
 
     fn lookup_among(

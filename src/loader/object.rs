@@ -3,9 +3,12 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use oxc_index::IndexVec;
+
 use super::index::ScopeIndex;
 use super::search::{Found, Rejected};
 use super::view::{Edited, View};
+use crate::edit::PartId;
 use crate::elf::Image;
 
 oxc_index::define_index_type! {
@@ -40,6 +43,10 @@ pub struct Object {
     pub dependencies: Vec<Dependency>,
     /// The libraries that it opens by name.
     pub opened: Vec<Dependency>,
+    /// If it is fused: its parts, from itself on.
+    pub parts: IndexVec<PartId, ObjectId>,
+    /// The fused file that it is a part of, which may be itself.
+    pub fused_into: Option<(ObjectId, PartId)>,
     /// DT_FILTER and DT_AUXILIARY libraries, which come before it in a scope.
     pub(super) filtees: Vec<ObjectId>,
     pub(super) is_global: bool,

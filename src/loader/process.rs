@@ -7,7 +7,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use indexmap::IndexSet;
 use object::elf;
-use oxc_index::IndexVec;
+use oxc_index::{IndexVec, index_vec};
 
 use super::disk::Content;
 use super::index::ScopeIndex;
@@ -17,6 +17,7 @@ use super::search::{Found, Loader, Problem, Rejected, Search, Via};
 use super::system::{System, is_part_of_musl};
 use super::tokens::live_entries;
 use super::view::{Binary, Identity, View};
+use crate::edit::PartId;
 use crate::elf::Image;
 use crate::error::{Error, Result};
 use crate::text::bytes_of;
@@ -217,9 +218,24 @@ impl<'a> Process<'a> {
         {
             self.by_soname.entry(soname).or_insert(id);
         }
-        Ok(self.objects.push(Object {
-            image: binary.image,
-            edited: binary.edited,
+        self.push(path, &binary, loaded_by);
+        if let Some(edited) = binary.edited.filter(|edited| !edited.linked_in.is_empty()) {
+            let mut parts: IndexVec<PartId, ObjectId> = index_vec![id];
+            for part in &edited.linked_in {
+                parts.push(self.push(path, part, loaded_by));
+            }
+            for (part, &object) in parts.iter_enumerated() {
+                self.objects[object].fused_into = Some((id, part));
+            }
+            self.objects[id].parts = parts;
+        }
+        Ok(id)
+    }
+
+    fn push(&mut self, path: &Path, binary: &Binary, loaded_by: Option<ObjectId>) -> ObjectId {
+        self.objects.push(Object {
+            image: Arc::clone(&binary.image),
+            edited: binary.edited.clone(),
             path: path.to_owned(),
             origin: std::path::absolute(paths::folder(path)).unwrap_or_default(),
             loaded_by,
@@ -227,13 +243,20 @@ impl<'a> Process<'a> {
             dependencies: Vec::new(),
             opened: Vec::new(),
             filtees: Vec::new(),
+            parts: IndexVec::new(),
+            fused_into: None,
             is_global: false,
-        }))
+        })
+    }
+
+    /// The object that the loader knows: a part's fused file, or else the object itself.
+    pub fn whole(&self, id: ObjectId) -> ObjectId {
+        self.objects[id].fused_into.map_or(id, |(user, _)| user)
     }
 
     /// `id`, the object that loaded it, and so on.
     pub fn chain(&self, id: ObjectId) -> impl Iterator<Item = ObjectId> + Clone {
-        std::iter::successors(Some(id), |&id| self.objects[id].loaded_by)
+        std::iter::successors(Some(id), |&id| self.objects[id].loaded_by).map(|id| self.whole(id))
     }
 
     fn search_for<'s>(&'s self, name: &'s [u8]) -> Option<Search<'s>> {
@@ -418,7 +441,11 @@ impl<'a> Process<'a> {
                 }
             }
         }
-        objects.into_iter().collect()
+        let with_parts = |id: ObjectId| {
+            let linked_in = self.objects[id].parts.iter().skip(1).copied();
+            std::iter::once(id).chain(linked_in)
+        };
+        objects.into_iter().flat_map(with_parts).collect()
     }
 
     /// `id` and all that it needs, breadth first: its scope if it were alone.

@@ -3,13 +3,54 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use crate::edit::{Edits, Fate, FileId};
-use crate::elf::{Image, Inode, Key, Linkage, Symbol, SymbolId, Table, VERSYM_HIDDEN};
+use crate::edit::{Edits, Fate, FileId, Fusion};
+use crate::elf::{
+    Image, Inode, Key, Linkage, Symbol, SymbolId, Table, VERSYM_GLOBAL, VERSYM_HIDDEN,
+};
 
 /// What a plan makes of one of its files.
 pub struct Edited {
     pub file: FileId,
     pub edits: Edits,
+    /// If it is fused: its other parts. Each is an object of its own to the model, so that a binding
+    /// is told by the same file and symbol as before. But it needs nothing, searches as this file
+    /// does, and lies right behind it in every scope.
+    pub(super) linked_in: Vec<Binary>,
+}
+
+impl Edited {
+    pub fn new(file: FileId, edits: Edits) -> Self {
+        let linked_in = edits.fusion.as_deref().map_or(Vec::new(), linked_in);
+        Self {
+            file,
+            edits,
+            linked_in,
+        }
+    }
+}
+
+/// The parts but the user, each with just the names that the fused file exports of it.
+fn linked_in(fusion: &Fusion) -> Vec<Binary> {
+    let mut binaries = Vec::new();
+    for (id, part) in fusion.parts.iter_enumerated().skip(1) {
+        let mut edits = part.edits.clone();
+        edits.linkage = Linkage::default();
+        for symbol in part.image.symbol_ids() {
+            edits.symbol_mut(symbol).fate = Fate::Hide;
+        }
+        for global in &fusion.globals {
+            if global.is_defined() && global.source.part == id {
+                let edit = edits.symbol_mut(global.source.symbol);
+                edit.fate = part.edits.symbol(global.source.symbol).fate;
+                edit.versym = Some(VERSYM_GLOBAL);
+            }
+        }
+        binaries.push(Binary {
+            image: Arc::clone(&part.image),
+            edited: Some(Arc::new(Edited::new(part.file, edits))),
+        });
+    }
+    binaries
 }
 
 /// A file that can be loaded. libLLVM and its private copy are two of these, with one image.

@@ -11,8 +11,8 @@ use parking_lot::Mutex;
 
 use super::manifest::{self, Listing, Manifest};
 use super::{Form, Kind, Package, links};
+use crate::edit::DistributionId;
 use crate::paths;
-use crate::plan::DistributionId;
 use crate::text::{Text, file_name, show};
 
 #[derive(Debug)]

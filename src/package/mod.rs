@@ -45,9 +45,9 @@ use crate::edit::FileId;
 use crate::error::{Error, Result};
 use crate::output::{Output, Stamp};
 use crate::paths;
-use crate::plan::Setting;
 use crate::progress::Progress;
 use crate::remark::Remark;
+use crate::world::Setting;
 use format::{Extension, Format, Writing};
 
 pub struct Package {

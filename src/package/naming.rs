@@ -13,9 +13,10 @@ use crate::edit::{FileId, Part};
 use crate::elf::Image;
 use crate::error::{Error, Result};
 use crate::paths;
-use crate::plan::{FilePlan, Member, OpenedAs, Plan};
+use crate::plan::{FilePlan, OpenedAs, Plan};
 use crate::remark::Remark;
 use crate::text::{file_name, path_of};
+use crate::world::Member;
 
 /// The planned tree, as it differs from the entries.
 #[derive(Default)]
@@ -121,7 +122,7 @@ pub fn arrange(
     };
     let mut arrangement = Arrangement::default();
     for file in entries.iter().filter_map(|entry| entry.file) {
-        if plan.files[file].is_unchanged() {
+        if plan.files[file].is_unchanged() || plan.files[file].is_linked_in {
             arrangement.unchanged.insert(file);
         }
     }
@@ -294,7 +295,8 @@ impl Arrangement {
             first_entries.extend(entry.file.map(|file| (file, id)));
         }
         for (file, copy) in tree.plan.files.iter_enumerated() {
-            let Some(&beside) = copy.beside.and_then(|user| first_entries.get(&user)) else {
+            let user = copy.beside.filter(|_| copy.is_added());
+            let Some(&beside) = user.and_then(|user| first_entries.get(&user)) else {
                 continue;
             };
             let name = copy.new_name().unwrap_or(file_name(&copy.member.path));

@@ -35,6 +35,11 @@ pub enum PackageProblem {
     },
     /// The library loses a name that is in use, and its format has no links.
     OpenedByName(Opening),
+    /// These files of an input's distribution would go on using the original of a private copy.
+    LeavesUsers {
+        users: Vec<Text>,
+        folder: Text,
+    },
     /// A private copy holds this prefix, and no installer would replace it.
     HoldsBuildPath(Text),
 }
@@ -46,11 +51,6 @@ pub enum PackageWarning {
     },
     UnsupportedMachine(String),
     SignatureDropped(Text),
-    /// A text file holds a name that no file has any more.
-    HoldsOldName {
-        old: Text,
-        new: Text,
-    },
     /// Development files lead to this library, whose exports are hidden or tagged now.
     NoLongerLinkable {
         files: Vec<Text>,

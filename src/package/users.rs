@@ -13,12 +13,12 @@ use rayon::prelude::*;
 use super::inputs::{self, Copies};
 use super::problem::PackageWarning;
 use super::{Distribution, Filter, InputFile, Inputs};
-use crate::edit::{Fate, FileId};
+use crate::edit::{DistributionId, Fate, FileId};
 use crate::elf::{self, Image, Key, Mapped};
 use crate::paths;
-use crate::plan::{DistributionId, FilePlan, Plan};
+use crate::plan::{FilePlan, Plan};
 use crate::remark::Remark;
-use crate::text::{file_name, path_of, show};
+use crate::text::{Text, file_name, path_of, show};
 
 /// A distribution on disk, and the inputs that are its files.
 struct Touched {
@@ -26,9 +26,17 @@ struct Touched {
     named: Vec<FileId>,
 }
 
+pub struct LeftOnOriginal<'p> {
+    pub copy: &'p FilePlan,
+    pub users: Vec<Text>,
+    /// The smallest that holds them, and the input for which the copy is made.
+    pub folder: PathBuf,
+}
+
 impl Inputs {
     /// Makes members of the inputs' users within their distributions, and of the inputs' own copies there.
-    pub fn bring_in_users(&mut self, filter: &Filter) {
+    /// The same goes for the libraries that are to become `private`, wherever those lie.
+    pub fn bring_in_users(&mut self, filter: &Filter, private: &[Arc<Image>]) {
         for Touched {
             distribution,
             named,
@@ -40,8 +48,9 @@ impl Inputs {
                 copies.find_or_note(&self.files, &self.files[id], id);
                 by_inode.insert(self.files[id].image.file.inode(), id);
             }
-            let images: Vec<&Image> = named.iter().map(|&id| &*self.files[id].image).collect();
-            let names = named.iter().flat_map(|&id| names_of(&self.files[id]));
+            let images = named.iter().map(|&id| &self.files[id].image);
+            let images: Vec<&Image> = images.chain(private).map(Arc::as_ref).collect();
+            let names = images.iter().flat_map(|image| names_of(image));
             for file in users(self.others(&distribution), &images, names.collect()) {
                 let path = file.path.clone();
                 if !filter.admits(path.strip_prefix(&distribution.root).unwrap_or(&path)) {
@@ -54,6 +63,43 @@ impl Inputs {
                 self.brought_in.push((path, *id));
             }
         }
+    }
+
+    /// The private copies whose originals the rest of a distribution would go on using. PyQt5's modules pass
+    /// Qt's objects to each other, so one of them cannot have a Qt of its own.
+    pub fn left_on_original<'p>(&self, plan: &'p Plan) -> Vec<LeftOnOriginal<'p>> {
+        let mut left = Vec::new();
+        if plan.files.iter().all(|file| file.beside.is_none()) {
+            return left;
+        }
+        for Touched { distribution, .. } in self.touched() {
+            let others = self.others(&distribution);
+            for copy in plan
+                .files
+                .iter()
+                .filter(|file| file.private && file.beside.is_some())
+            {
+                let original = &copy.member.image;
+                let is_copied =
+                    |other: &InputFile| plan.file_of(&other.image, Some(distribution.id)).is_some();
+                let users = others
+                    .iter()
+                    .filter(|other| other.image.needs(original) && !is_copied(other));
+                let users: Vec<&InputFile> = users.collect();
+                if copy.member.distribution == Some(distribution.id) && !users.is_empty() {
+                    let host = copy
+                        .beside
+                        .map(|host| paths::resolve(&plan.files[host].member.path));
+                    let paths = users.iter().map(|user| user.path.as_path());
+                    left.push(LeftOnOriginal {
+                        copy,
+                        users: users.iter().map(|user| show(&user.label)).collect(),
+                        folder: paths::common_folder(paths.chain(host.as_deref())),
+                    });
+                }
+            }
+        }
+        left
     }
 
     /// For a run that writes copies: the files that would no longer load if a copy replaced its original.
@@ -123,6 +169,7 @@ impl Inputs {
         let mut taken: HashSet<PathBuf> = typed.collect();
         taken.extend(self.packages.iter().map(|package| package.root.clone()));
         taken.extend(self.brought_in.iter().map(|(path, _)| path.clone()));
+        taken.extend(self.excluded.iter().map(|file| file.path.clone()));
         let mut candidates: Vec<&PathBuf> = distribution.files.iter().collect();
         candidates.retain(|path| !path.ancestors().any(|part| taken.contains(part)));
         candidates.sort_unstable();
@@ -146,8 +193,8 @@ fn open(path: &Path) -> Option<InputFile> {
 }
 
 /// What a user may call a library.
-fn names_of(file: &InputFile) -> [Vec<u8>; 2] {
-    [file.image.name().to_vec(), file_name(&file.path).to_vec()]
+fn names_of(image: &Image) -> [Vec<u8>; 2] {
+    [image.name().to_vec(), file_name(&image.file.path).to_vec()]
 }
 
 fn needed_names(image: &Image) -> impl Iterator<Item = &[u8]> {
@@ -168,12 +215,12 @@ fn users(others: Vec<InputFile>, libraries: &[&Image], names: Vec<Vec<u8>>) -> V
         .collect();
     let mut pending = names;
     for (other, _) in others.iter().zip(&is_user).filter(|(_, is_user)| **is_user) {
-        pending.extend(names_of(other));
+        pending.extend(names_of(&other.image));
     }
     while let Some(name) = pending.pop() {
         for index in needers.remove(&name[..]).unwrap_or_default() {
             is_user[index] = true;
-            pending.extend(names_of(&others[index]));
+            pending.extend(names_of(&others[index].image));
         }
     }
     let marked = others.into_iter().zip(is_user);
@@ -201,7 +248,7 @@ fn changes_interface(file: &FilePlan) -> bool {
 
 fn breaks(file: &FilePlan, user: &InputFile) -> bool {
     let library = &file.member.image;
-    if !needed_names(&user.image).any(|name| name == library.name()) {
+    if !user.image.needs(library) {
         return false;
     }
     file.new_name().is_some()

@@ -5,16 +5,15 @@ use std::sync::OnceLock;
 use oxc_index::IndexVec;
 
 use super::remarks::{Forcible, Note, Problem, Warning};
-use super::{
-    FilePlan, Holds, Home, Member, Place, Plan, Request, Set, Setting, Uses, World, repeats,
-};
+use super::{FilePlan, Holds, Plan, Request, repeats};
 use crate::edit::{Edits, FileId};
 use crate::elf::{Image, Key, Symbol, Use};
-use crate::error::{Error, Result};
+use crate::error::{self, Error, Result};
 use crate::loader::{Definition, Dependency, ObjectId, Process, When};
 use crate::origin::Catalogue;
 use crate::remark::{Remark, Subject};
 use crate::text::{Text, count, show};
+use crate::world::{Home, Member, Place, Set, Setting, Uses, World};
 
 pub struct Draft<'a> {
     pub(super) request: &'a Request,
@@ -295,7 +294,7 @@ impl<'a> Draft<'a> {
     }
 
     /// Refuses an unsafe plan, unless it is forced.
-    pub(super) fn refuse(&mut self, file: FileId, problem: Problem) -> Result<()> {
+    pub(super) fn refuse(&mut self, file: FileId, problem: impl error::Problem) -> Result<()> {
         let label = self.label(file);
         if !self.request.force {
             return Err(Error::refused(&label, Forcible(problem)));

@@ -2,8 +2,9 @@
 
 use oxc_index::IndexVec;
 
-use super::{FilePlan, Plan, Set};
+use super::{FilePlan, Plan};
 use crate::edit::FileId;
+use crate::world::Set;
 
 impl Plan {
     pub fn unchanged(set: &Set) -> Self {

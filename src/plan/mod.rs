@@ -7,6 +7,7 @@
 mod attributes;
 mod distributions;
 mod draft;
+mod fuse;
 mod isolate;
 mod join;
 mod kept;
@@ -18,19 +19,20 @@ mod request;
 mod twins;
 mod versions;
 
-pub use crate::edit::DistributionId;
-pub use crate::world::{
-    Entrance, Home, LoadId, Member, Namesakes, Place, Set, Setting, Tree, Uses, World,
-};
 pub use attributes::SymbolChanges;
 pub use draft::Draft;
+pub use fuse::{FuseNote, FuseRefusal, sole_fusion, takers};
 pub use kept::Holds;
 pub use linkage::{Departure, Position, Route, Way};
 pub use model::{Cause, FilePlan, Keeper, Kept, OpenedAs, Plan, Separation};
 pub use remarks::{BadWord, Forcible, Note, Problem, Reason, Source, Warning, WordKind};
-pub use request::{Edit, Isolation, NeededChange, PathChange, PathKind, Request, SonameChange};
+pub use request::{
+    Edit, FuseOptions, Isolation, NeededChange, PathChange, PathKind, Request, SonameChange,
+};
 
 use crate::error::Result;
+use crate::loader::Loader;
+use crate::world::{Lookups, Set, World};
 
 /// The first step of planning: which files will there be? Copying them can start at once.
 pub fn gather<'a>(
@@ -79,5 +81,15 @@ pub fn plan(mut draft: Draft) -> Result<Plan> {
         versions::mark_relr(&mut draft)?;
         isolate::keep_loaded(&mut draft);
     }
+    if request.fuses() {
+        fuse::link_in(&mut draft)?;
+    }
     Ok(draft.finish())
+}
+
+/// Both steps, for whoever needs only to see what a plan would be.
+pub fn sketch(request: &Request, set: &Set, loader: &Loader, lookups: &Lookups) -> Result<Plan> {
+    let loader = set.loader(loader);
+    let world = World::new(set, &loader, lookups)?;
+    plan(gather(request, &world, &Holds::new())?)
 }

@@ -41,7 +41,7 @@ pub struct FilePlan {
     pub edits: Edits,
     /// Its SONAME takes the tag, so that nothing outside the set gets it.
     pub private: bool,
-    /// It was named as an input, and `fuse` made it part of its users. It has no output.
+    /// `fuse` made it part of its users. It has no output, and its original stays as it is.
     pub is_linked_in: bool,
     /// For a copy from outside: the member beside which it lands.
     pub beside: Option<FileId>,
@@ -130,18 +130,25 @@ impl Plan {
     /// Each file with its edits, as the loader's model reads it.
     pub fn binaries(&self) -> IndexVec<FileId, Binary> {
         let files = self.files.iter_enumerated();
-        let binaries = files.map(|(file, plan)| Binary {
-            image: Arc::clone(&plan.member.image),
-            edited: Some(Arc::new(Edited {
-                file,
-                edits: plan.edits.clone(),
-            })),
+        let binaries = files.map(|(file, plan)| {
+            // What is linked in stays as it is, for its other users.
+            let edited = || Arc::new(Edited::new(file, plan.edits.clone()));
+            Binary {
+                image: Arc::clone(&plan.member.image),
+                edited: (!plan.is_linked_in).then(edited),
+            }
         });
         binaries.collect()
     }
 
-    pub fn changes_nothing(&self) -> bool {
-        self.files.iter().all(FilePlan::is_unchanged)
+    pub(super) fn id_of(&self, file: &FilePlan) -> FileId {
+        let position = self.files.position(|other| std::ptr::eq(other, file));
+        position.expect("it is one of this plan's files")
+    }
+
+    /// Whether the request comes to nothing, so that the outputs are to have their inputs' bytes.
+    pub fn is_plain_copy(&self) -> bool {
+        self.kept.is_empty() && self.files.iter().all(FilePlan::is_unchanged)
     }
 
     /// What cannot be edited may stay in a tree, but whoever names such a file should hear of it.
@@ -187,6 +194,11 @@ impl FilePlan {
         self.edits.is_empty(&self.member.image)
     }
 
+    /// Whether it is a copy from outside that becomes a file.
+    pub fn is_added(&self) -> bool {
+        self.beside.is_some() && !self.is_linked_in
+    }
+
     /// Whether nothing outside the set can come to use it.
     pub fn is_for_set_alone(&self) -> bool {
         self.private || self.beside.is_some()
@@ -194,7 +206,8 @@ impl FilePlan {
 
     /// The name that its file must take, if that changes.
     pub fn new_name(&self) -> Option<&[u8]> {
-        self.new_soname().filter(|_| !self.keeps_name)
+        self.new_soname()
+            .filter(|_| !self.keeps_name && !self.is_linked_in)
     }
 
     /// The new SONAME, if it changes.

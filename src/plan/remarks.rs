@@ -96,6 +96,8 @@ pub enum Warning {
     NeverLoaded(Problem),
     NoExportLeft,
     CommonSoname(Text),
+    /// A spared variable that the library now reaches without a lookup.
+    OwnVariable(Text),
     IdlePrivate(Text),
     IdleOnly(Text),
     NobodyNeeds(Text),

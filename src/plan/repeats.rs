@@ -24,7 +24,7 @@ pub(super) fn word(request: &Request, catalogue: &Catalogue) -> Result<Option<St
             Edit::Hide(options) | Edit::Rename(options) => {
                 terms.push(match edit {
                     Edit::Rename(_) => "rename".into(),
-                    _ if request.allows_two_copies => "fuse".into(),
+                    _ if request.fuses() => "fuse".into(),
                     _ => "hide".into(),
                 });
                 terms.extend(selected(&options.select)?);

@@ -16,12 +16,20 @@ pub struct Request {
     pub allow_empty: bool,
     /// As patchelf does: exactly these edits, on each file alone, with no thought for its users or its name.
     pub verbatim: bool,
-    /// A library outside the set may go on using the original of a private copy, in one program.
-    pub allows_two_copies: bool,
+    /// The private copies are linked into their users.
+    pub fuse: Option<FuseOptions>,
     /// The least alignment of an added segment.
     pub page_size: u64,
     /// What a table leaves behind is not cleared.
     pub keeps_old_tables: bool,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct FuseOptions {
+    /// Globs for the libraries that take the private copies.
+    pub into: Vec<Vec<u8>>,
+    /// The names of a package's libraries that are linked in as if `--private` named them.
+    pub private: Vec<Vec<u8>>,
 }
 
 #[derive(Debug, Clone)]
@@ -95,6 +103,17 @@ impl Request {
         self.edits
             .iter()
             .any(|edit| matches!(edit, Edit::Hide(_) | Edit::Rename(_)))
+    }
+
+    pub fn fuses(&self) -> bool {
+        self.fuse.is_some()
+    }
+
+    pub fn selections(&self) -> impl Iterator<Item = &Select> {
+        self.edits.iter().filter_map(|edit| match edit {
+            Edit::Hide(options) | Edit::Rename(options) => Some(&options.select),
+            _ => None,
+        })
     }
 
     pub fn binds_self(&self) -> bool {

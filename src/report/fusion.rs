@@ -3,14 +3,13 @@
 use std::fmt;
 
 use crate::error::{Explanation, Problem};
-use crate::fusion::{Note, Refusal, Warning};
-use crate::name::readable;
-use crate::text::{count, list, quote, show};
+use crate::plan::{FuseNote, FuseRefusal};
+use crate::text::{list, quote, show};
 use crate::write::fuse::{DwarfCause, IndexLeftOut, Obstacle};
 
 const USE_HIDE: &str = "use `elfisolate hide`, which keeps the private copy as a file of its own";
 
-impl Problem for Refusal {
+impl Problem for FuseRefusal {
     fn explain(&self) -> Explanation {
         match self {
             Self::Machine(name) => Explanation::new(
@@ -34,9 +33,7 @@ impl Problem for Refusal {
                      loader's small static area, and dlopen could fail",
                     show(part)
                 ),
-                format!(
-                    "{USE_HIDE}; if the library is only ever loaded at start-up, --force is safe"
-                ),
+                format!("{USE_HIDE}, unless the library is only ever loaded at start-up"),
             ),
             Self::NoTaker(glob) => Explanation::new(
                 format!("{} matches no library among the inputs", quote(glob)),
@@ -53,57 +50,18 @@ impl Problem for Refusal {
                     quote(&users[0])
                 ),
             ),
-            Self::LosesLibrary(library) => Explanation::new(
+            Self::LooksUpNext(name) => Explanation::new(
                 format!(
-                    "once fused it would no longer load {library}: the linked libraries' search paths do not work as one list"
+                    "two of the libraries define {name}, and one may look for the other's with dlsym, \
+                     which would not find it within one file"
                 ),
                 USE_HIDE,
-            ),
-            Self::LosesSymbol(name) => Explanation::new(
-                format!("once fused, nothing would define {}", readable(name)),
-                USE_HIDE,
-            ),
-            Self::SharedState { other, library } => Explanation::new(
-                format!(
-                    "it and {other} both use {library}, and one calls the other: each would get its own copy of \
-                     state that they pass between them"
-                ),
-                "use `elfisolate hide`, which gives them one private copy to share, or link the one into the other \
-                 with --private; if they share no state, add --force",
             ),
         }
     }
 }
 
-impl fmt::Display for Warning {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Forced(refusal) => f.write_str(&refusal.explain().cause),
-            Self::TwoCopies {
-                other,
-                library,
-                root,
-            } => write!(
-                f,
-                "it no longer shares {library} with {other}, so {root}, which loads both, must pass no object of \
-                 {library} from one to the other"
-            ),
-            Self::Rebound(names) => write!(
-                f,
-                "its dependencies are searched in another order now, which gives another definition to {}, such as {}; `elfisolate hide` keeps the order",
-                count(names.len(), "name"),
-                readable(&names[0])
-            ),
-            Self::KeepsItsOwn { name, fused } => write!(
-                f,
-                "it is left as it is, and no longer shares {} with {fused}; if they must go on sharing it, use `elfisolate hide`",
-                readable(name)
-            ),
-        }
-    }
-}
-
-impl fmt::Display for Note {
+impl fmt::Display for FuseNote {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::NothingLinkedIn => "nothing is linked in; to link a library into its user, name it with --private NAME",

@@ -12,12 +12,12 @@ mod script;
 mod write;
 
 pub mod check;
+mod compare;
 mod fix;
 mod inspect;
 mod loader;
 mod origin;
 pub mod os_abi;
 mod plan;
-mod prove;
 mod select;
 mod usage;

@@ -5,7 +5,7 @@ use std::fmt;
 use crate::error::{Explanation, Problem};
 use crate::limits;
 use crate::package::{Form, Gain, Opening, PackageNote, PackageProblem, PackageWarning, Passed};
-use crate::text::{list, list_some, show};
+use crate::text::{list, list_some, quote, show};
 
 fn noun(form: Form) -> &'static str {
     match form {
@@ -109,6 +109,16 @@ impl Problem for PackageProblem {
                 format!("is the private copy of {user}, which the new one would not serve"),
                 "choose another --tag, or isolate both users in one run",
             ),
+            Self::LeavesUsers { users, folder } => Explanation::new(
+                format!(
+                    "the inputs would get a private copy of it, while the rest of their package goes on using the original: {}",
+                    list_some(users)
+                ),
+                format!(
+                    "name {} as the input, or use `hide --in-place`, which edits them too",
+                    quote(folder)
+                ),
+            ),
             Self::OpenedByName(opening) => Explanation::new(
                 format!(
                     "would get a new name, but {opening}, and a wheel cannot hold a link under the old one"
@@ -160,10 +170,6 @@ impl fmt::Display for PackageWarning {
             Self::SignatureDropped(name) => {
                 write!(f, "its signature {name} no longer holds, and was dropped")
             }
-            Self::HoldsOldName { old, new } => write!(
-                f,
-                "it names {old}, which is now {new}; if it opens or installs that file, change it too"
-            ),
             Self::NoLongerLinkable { files } => write!(
                 f,
                 "it is a private copy now, which nothing new can be linked against, but {} would lead a build to it; \

@@ -162,6 +162,7 @@ impl fmt::Display for Warning {
             ),
             Self::NoExportLeft => "no export is left; spare its API with --keep, or name its users as inputs too".into(),
             Self::CommonSoname(soname) => format!("{}; --soname-suffix prevents that", common_soname(soname)),
+            Self::OwnVariable(name) => format!("it now uses its own {name}; if a program copies that variable, name the program as an input too"),
             Self::IdlePrivate(glob) => format!("--private {} matches no library that an input needs", quote(glob)),
             Self::IdleOnly(glob) => format!("--only {} matches no library", quote(glob)),
             Self::NobodyNeeds(name) => format!("no input needs {name}, so nothing changes for it"),

@@ -14,6 +14,8 @@ pub struct Set {
     pub members: IndexVec<FileId, Member>,
     /// The further paths by which members can be opened: hard and symbolic links in other folders.
     pub side_entrances: Vec<Entrance>,
+    /// The labels of all the links and hard links to members.
+    pub aliases: Vec<(FileId, PathBuf)>,
     pub trees: Vec<Tree>,
     /// Folders that are installed apart from what is around them, so that no relative path leads
     /// in or out: an archive, or the scripts of a wheel.
@@ -138,6 +140,14 @@ impl Set {
             path: member.path.clone(),
             planned_folder: member.folders[folder].clone(),
         }
+    }
+
+    /// Where a folder will be, if it lies in a tree.
+    pub fn moved(&self, folder: &Path) -> Option<PathBuf> {
+        self.trees.iter().find_map(|tree| {
+            let inner = folder.strip_prefix(&tree.from).ok()?;
+            Some(tree.to.iter().chain(inner).collect())
+        })
     }
 
     /// The tree that will hold a folder.

@@ -7,7 +7,7 @@ use crate::support::ROOT;
 /// Data flows one way: each of these may use only those before it.
 const LAYERS: [&str; 26] = [
     "limits", "error", "text", "remark", "paths", "progress", "elf", "name", "script", "origin",
-    "edit", "loader", "record", "select", "plan", "prove", "fusion", "write", "output", "package",
+    "edit", "loader", "record", "select", "world", "plan", "compare", "write", "output", "package",
     "check", "command", "report", "cli", "api", "fuzzing",
 ];
 

@@ -31,9 +31,9 @@ impl Search<'_> {
         }
         let in_library_path = || self.in_library_path(chain.clone());
         let early = if self.system.musl {
-            in_library_path().or_else(|| self.along_all(chain.clone()))
+            first_of(in_library_path(), || self.along_all(chain.clone()))
         } else if has_runpath(requester) {
-            in_library_path().or_else(|| self.along(id, requester))
+            first_of(in_library_path(), || self.along(id, requester))
         } else {
             let with_rpath = chain.clone().filter(|(_, object)| !has_runpath(object));
             self.along_all(with_rpath).or_else(in_library_path)
@@ -222,5 +222,21 @@ impl Loader {
             .lock()
             .insert(parent.to_owned(), has_any);
         has_any
+    }
+}
+
+/// The library path comes first. Where the file's own path leads to the same library, that is what
+/// counts: it still does once the variable is unset.
+fn first_of(by_library_path: Step, by_own_path: impl FnOnce() -> Step) -> Step {
+    match (by_library_path, by_own_path()) {
+        (Some(Ok(first)), Some(Ok(own)))
+            if first.binary().identity() == own.binary().identity() =>
+        {
+            Some(Ok(Found {
+                via: own.via,
+                ..first
+            }))
+        }
+        (first, own) => first.or(own),
     }
 }

@@ -6,10 +6,12 @@ use super::Choices;
 use super::classes::Classes;
 use crate::edit::{Bind, Fate, FileId};
 use crate::elf::{Symbol, Use};
+use crate::name::readable;
 use crate::origin::has_vague_linkage;
-use crate::plan::Place;
 use crate::plan::draft::Draft;
+use crate::plan::remarks::Warning;
 use crate::select::{Choice, Selector};
+use crate::world::Place;
 
 /// How the other members have a name that a library exports.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -26,19 +28,24 @@ enum Company {
 pub(super) fn spared(draft: &mut Draft, selector: &Selector, classes: &Classes, choices: &Choices) {
     let company = company_within_classes(draft, classes);
     for file in draft.ids() {
+        let mut variable = None;
         for place in choices.with(file, Choice::Spared) {
             let symbol = draft.symbol(place);
             if !can_bind(draft, place) || !is_bundled(draft, selector, place) {
                 continue;
             }
             match company.get(&place).unwrap_or(&Company::None) {
-                // A program elsewhere may have a copy of a variable, unless nothing can link to the file.
-                Company::None if !symbol.is_variable() || draft.file(file).private => {
-                    set(draft, place, Bind::All)
+                Company::None => {
+                    set(draft, place, Bind::All);
+                    variable = variable.or(symbol.is_variable().then_some(symbol.name));
                 }
                 Company::Pinned if symbol.is_function() => set(draft, place, Bind::Calls),
                 _ => {}
             }
+        }
+        // No program elsewhere can link to a private library.
+        if let Some(name) = variable.filter(|_| !draft.file(file).private) {
+            draft.warn(file, Warning::OwnVariable(readable(name)));
         }
     }
 }

@@ -8,8 +8,9 @@ use super::copies::Copies;
 use crate::edit::Fate;
 use crate::plan::distributions::{Distributions, Owner};
 use crate::plan::draft::{Draft, Provider};
-use crate::plan::{Cause, Namesakes, Place, Separation};
+use crate::plan::{Cause, Separation};
 use crate::select::Choice;
+use crate::world::{Namesakes, Place};
 
 /// What sets a class apart from the others of its name. Each side has a tag.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -15,9 +15,9 @@ use crate::elf::{Symbol, SymbolId};
 use crate::origin::{self, Catalogue, Class, OriginId, Overlap, Relation, is_strong_function};
 use crate::plan::distributions::Sets;
 use crate::plan::draft::{Draft, Provider};
-use crate::plan::{Namesakes, Place};
 use crate::select::Choice;
 use crate::text::{Text, show};
+use crate::world::{Namesakes, Place};
 
 /// The library to which a name belongs, as far as the name tells.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

@@ -7,10 +7,10 @@ use super::{Choices, Verb};
 use crate::edit::{Bind, Fate, FileId, TagId};
 use crate::error::Result;
 use crate::name::readable;
-use crate::plan::Place;
 use crate::plan::draft::Draft;
 use crate::plan::remarks::Problem;
 use crate::select::Choice;
+use crate::world::Place;
 
 /// The sides that have renamed symbols. A `TagId` is a position in this list.
 #[derive(Default)]

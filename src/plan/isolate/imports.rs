@@ -8,11 +8,12 @@ use super::fates::{Sides, set_fate};
 use crate::edit::FileId;
 use crate::error::Result;
 use crate::name::readable;
+use crate::plan::Isolation;
 use crate::plan::draft::{Draft, Provider};
 use crate::plan::remarks::{Problem, Source, Warning};
-use crate::plan::{Isolation, Place};
 use crate::select::Choice;
 use crate::text::show;
+use crate::world::Place;
 
 /// Renames those that can be, and refuses the others or, under `--no-follow`, warns that they stay.
 pub(super) fn settle_outside(

@@ -21,17 +21,18 @@ pub(super) use private::gather as gather_private;
 use std::collections::BTreeSet;
 
 use foldhash::HashMap;
-use oxc_index::IndexVec;
+use oxc_index::{IndexVec, index_vec};
 use rayon::prelude::*;
 
 use super::draft::Draft;
 use super::remarks::{Problem, Warning};
-use super::{Isolation, LoadId, Namesakes, Place, SonameChange, kept, linkage, twins};
+use super::{Isolation, SonameChange, kept, linkage, twins};
 use crate::edit::{Fate, FileId};
 use crate::elf::{Inode, SymbolId};
 use crate::error::Result;
 use crate::loader::ObjectId;
 use crate::select::{Choice, Extent, Naming, Selector};
+use crate::world::{LoadId, Namesakes, Place};
 use classes::Classes;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -76,6 +77,9 @@ fn choose(
     file: FileId,
 ) -> IndexVec<SymbolId, Choice> {
     let plan = draft.file(file);
+    if plan.member.is_brought_in && draft.request.fuses() && !plan.private {
+        return index_vec![Choice::No; draft.image(file).symbol_count()];
+    }
     let extent = if plan.private {
         Extent::Whole
     } else if plan.member.is_brought_in {

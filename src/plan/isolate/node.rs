@@ -6,8 +6,9 @@ use super::{Choices, Verb};
 use crate::edit::Fate;
 use crate::error::Result;
 use crate::plan::draft::Draft;
-use crate::plan::{Namesakes, Place, versions};
+use crate::plan::versions;
 use crate::select::Choice;
+use crate::world::{Namesakes, Place};
 
 /// The node takes what is still exported of the selection and, after `hide`, the inputs' API that
 /// has no version.

@@ -16,11 +16,11 @@ use crate::paths;
 use crate::plan::distributions::{Distributions, Owner};
 use crate::plan::draft::{Draft, Provider};
 use crate::plan::remarks::{Problem, Reason, Warning};
-use crate::plan::{FilePlan, Home, Member, Namesakes, Place, Setting, twins};
+use crate::plan::{FilePlan, twins};
 use crate::remark::Remark;
 use crate::select::{Choice, Select, Selector};
 use crate::text::{file_name, show};
-use crate::world::Load;
+use crate::world::{Home, Load, Member, Namesakes, Place, Setting};
 
 struct Gathering<'g, 'a> {
     draft: &'g mut Draft<'a>,
@@ -33,9 +33,11 @@ struct Gathering<'g, 'a> {
 
 /// Marks or brings in every private library.
 pub(in crate::plan) fn gather(draft: &mut Draft, select: &Select) -> Result<()> {
+    let of_fuse = draft.request.fuse.iter().flat_map(|fuse| &fuse.private);
+    let globs = select.private.iter().chain(of_fuse);
     let mut gathering = Gathering {
         selector: Selector::new(select, draft.catalogue)?,
-        globs: select.private.iter().map(|text| Glob::new(text)).collect(),
+        globs: globs.map(|text| Glob::new(text)).collect(),
         distributions: Distributions::new(draft),
         origins: HashMap::default(),
         draft,
@@ -204,7 +206,7 @@ impl Gathering<'_, '_> {
                         self.make_private(load.root, home, Reason::Uses { library })?;
                     }
                 } else if let Some(opener) = opener.filter(|_| is_opened)
-                    && !self.draft.request.allows_two_copies
+                    && !self.draft.request.fuses()
                 {
                     let file = self.bring_in(opener, home)?;
                     self.draft.plan.files[file].member.is_brought_in = true;

@@ -12,8 +12,9 @@ use super::Choices;
 use super::classes::{Class, Classes};
 use crate::edit::FileId;
 use crate::plan::draft::Draft;
-use crate::plan::{Keeper, Place, kept};
+use crate::plan::{Keeper, kept};
 use crate::select::{Choice, Selector};
+use crate::world::Place;
 
 struct Spreading<'s, 'a> {
     draft: &'s Draft<'a>,

@@ -15,8 +15,9 @@ use crate::elf::Table;
 use crate::origin::{has_vague_linkage, is_tagged};
 use crate::plan::distributions::Owner;
 use crate::plan::draft::Draft;
-use crate::plan::{FilePlan, Isolation, Place, repeats};
+use crate::plan::{FilePlan, Isolation, repeats};
 use crate::select::Choice;
+use crate::world::Place;
 
 const LETTERS: usize = 8;
 

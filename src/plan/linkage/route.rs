@@ -32,6 +32,8 @@ pub enum Way {
     },
     /// The library is needed by a path, which gives way to this name or path.
     Name(Vec<u8>),
+    /// A fused file needs the library itself, ahead of this one, so that it is searched first.
+    Ahead(Vec<u8>),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -57,6 +59,13 @@ impl Plan {
         let (entry, position, kind, musl, departure) = match &route.way {
             Way::Name(name) => {
                 return needed::replace(linkage, &[(route.library.clone(), name.clone())]);
+            }
+            Way::Ahead(other) => {
+                linkage.needed.retain(|name| *name != route.library);
+                let at = linkage.needed.iter().position(|name| name == other);
+                return linkage
+                    .needed
+                    .insert(at.unwrap_or(0), route.library.clone());
             }
             Way::Entry {
                 entry,

@@ -13,9 +13,10 @@ use crate::name::Glob;
 use crate::plan::distributions::Owner;
 use crate::plan::draft::Draft;
 use crate::plan::remarks::{Problem, Warning};
-use crate::plan::{FilePlan, Setting, SonameChange};
+use crate::plan::{FilePlan, SonameChange};
 use crate::remark::Remark;
 use crate::text::{bytes_of, file_name, path_of, show};
+use crate::world::Setting;
 
 /// A library's name without any folder, cut before `.so`.
 struct Parts<'a> {

@@ -13,12 +13,13 @@ use foldhash::{HashMap, HashSet};
 use super::draft::Draft;
 use super::isolate::Choices;
 use super::remarks::{Problem, Warning};
-use super::{Namesakes, Place, kept, twins};
+use super::{kept, twins};
 use crate::edit::{Fate, FileId};
 use crate::error::Result;
 use crate::name::readable;
 use crate::remark::Remark;
 use crate::select::{Choice, Select, Selector};
+use crate::world::{Namesakes, Place};
 
 pub(super) fn add_version(draft: &mut Draft, node: &str, select: &Select) -> Result<()> {
     let selector = Selector::new(select, draft.catalogue)?;

@@ -9,10 +9,11 @@ use crate::elf::{Image, SymbolId};
 use crate::error::Result;
 use crate::plan::draft::Draft;
 use crate::plan::remarks::{Note, Problem, Warning};
-use crate::plan::{Place, Setting, kept, twins};
+use crate::plan::{kept, twins};
 use crate::remark::Remark;
 use crate::script::{Fit, Script, Verdict};
 use crate::text::show;
+use crate::world::{Place, Setting};
 
 pub(in crate::plan) fn apply(draft: &mut Draft, script: &Script) -> Result<()> {
     twins::find(draft);

@@ -7,10 +7,10 @@ use crate::edit::{Fate, FileId};
 use crate::elf::{Key, Symbol, VERSYM_GLOBAL, VERSYM_HIDDEN, Version};
 use crate::error::Result;
 use crate::name::readable;
-use crate::plan::Place;
 use crate::plan::draft::{Draft, Provider};
 use crate::plan::remarks::Warning;
 use crate::text::show;
+use crate::world::Place;
 
 /// Gives each import the need that matches its provider's new node, then drops the nodes that were
 /// emptied. Those in `wanted` stay regardless.

@@ -45,6 +45,19 @@ pub trait Texts: Sync {
     fn library_names(&self) -> Vec<Lookup>;
 }
 
+/// For files that come with none.
+#[cfg(any(test, fuzzing))]
+pub struct NoTexts;
+
+#[cfg(any(test, fuzzing))]
+impl Texts for NoTexts {
+    fn each_script(&self, _: &(dyn Fn(Script) + Sync)) {}
+
+    fn library_names(&self) -> Vec<Lookup> {
+        Vec::new()
+    }
+}
+
 pub struct Script<'a> {
     pub label: &'a Path,
     pub distribution: Option<DistributionId>,

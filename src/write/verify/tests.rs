@@ -10,8 +10,9 @@ use crate::elf::{Image, Mapped, Table};
 use crate::loader::{Loader, SearchOptions};
 use crate::origin::Catalogue;
 use crate::output::Replica;
-use crate::plan::{self, Edit, Isolation, Member, Request, Set, Setting};
+use crate::plan::{self, Edit, Isolation, Request};
 use crate::select::Select;
+use crate::world::{Lookups, Member, NoTexts, Seen, Set, Setting};
 
 fn verify_whole(input: &Image, edits: &Edits, output: Arc<Mapped>) -> Result<CrossCheck, Fault> {
     let all = 0..output.bytes().len() as u64;
@@ -75,9 +76,9 @@ fn damage_to_any_table_is_caught() {
         Loader::new(&SearchOptions::default()).unwrap(),
     );
     let catalogue = Catalogue::load(&[]).unwrap();
-    let survey = plan::Survey::new(&request, &set, &loader).unwrap();
-    let draft = plan::gather(&request, &set, &survey, &catalogue).unwrap();
-    let plan = plan::plan(draft).unwrap();
+    let seen = Seen::default();
+    let lookups = Lookups::new(&catalogue, &NoTexts, &seen);
+    let plan = plan::sketch(&request, &set, &loader, &lookups).unwrap();
     let mut edits = plan.files[FileId::new(0)].edits.clone();
     edits.stays_loaded = true;
     let edits = &edits;

@@ -14,10 +14,12 @@ use std::path::{Path, PathBuf};
 use foldhash::HashMap;
 use tar::EntryType;
 
+use super::Unpacking;
 use super::Writing;
 use super::compression::{Compression, Recoder};
 use super::unpack::{self, Failure, Unpacked, Unpacker};
 use crate::limits;
+use crate::package::code;
 use crate::package::content::Content;
 use crate::package::problem::PackageProblem;
 use crate::package::revision::{Added, AddedKind, Change};
@@ -272,7 +274,13 @@ impl<R: Read> Walk<'_, '_, R> {
         // The holes of a sparse member are not in the stream, and so are counted here.
         let room = self.unpacker.limit() - self.unpacked_bytes;
         let mut content = (&mut self.reader).take(room);
-        let unpacked = unpack::unpack(&mut content, path, self.unpacker.unpacking)?;
+        // A stream cannot be read again cheaply, and Python code may be asked what it looks up.
+        let unpacking = if code::is_python(path) {
+            Unpacking::All
+        } else {
+            self.unpacker.unpacking
+        };
+        let unpacked = unpack::unpack(&mut content, path, unpacking)?;
         let names = unpack::names_in(&unpacked, &mut content, path)?;
         if !names.is_empty() {
             let entry = self.unpacker.entries.next_idx();

@@ -5,18 +5,15 @@ use std::process::Command;
 use std::sync::Arc;
 
 use object::elf;
-use oxc_index::IndexVec;
 
 use super::{Writing, verify_fused};
 use crate::edit::{Edits, FileId};
 use crate::elf::{Image, Mapped, Table};
-use crate::error::Result;
-use crate::fusion;
-use crate::loader::{Binary, Loader, Members, SearchOptions};
+use crate::loader::{Loader, SearchOptions};
 use crate::origin::Catalogue;
 use crate::output::Assembly;
-use crate::plan::{self, Edit, Isolation, Member, Plan, Request, Set, Setting, Survey};
-use crate::prove::{Proof, Proven};
+use crate::plan::{self, Edit, Isolation, Request};
+use crate::world::{Lookups, Member, NoTexts, Seen, Set, Setting};
 use crate::write::fuse::Layout;
 use crate::write::verify::CrossCheck;
 
@@ -26,36 +23,6 @@ fn build(folder: &Path, flags: &str) {
         .args(["-shared", "-fPIC", "-g", "-DGLIBC", "-Wl,-rpath,$ORIGIN"]);
     cc.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/testdata/fuse/link.c"));
     assert!(cc.args(flags.split(' ')).status().unwrap().success());
-}
-
-/// Plans as `hide` does, with every file answering to its name.
-struct Unproven<'a>(&'a Loader);
-
-impl fusion::Planning for Unproven<'_> {
-    fn run(&self, request: &Request, set: &Set) -> Result<Proven> {
-        let loader = set.loader(self.0);
-        let survey = Survey::new(request, set, &loader)?;
-        let catalogue = Catalogue::load(&[])?;
-        let plan = plan::plan(plan::gather(request, set, &survey, &catalogue)?)?;
-        Ok(Proven {
-            plan,
-            proof: Proof::default(),
-        })
-    }
-
-    fn as_planned(
-        &self,
-        _: &Request,
-        _: &Set,
-        plan: &Plan,
-        binaries: &IndexVec<FileId, Binary>,
-    ) -> Result<Loader> {
-        let mut members = Members::default();
-        for (file, binary) in plan.files.iter().zip(binaries) {
-            members.add_copy(file.member.path.clone(), binary.clone());
-        }
-        Ok(self.0.with_members(members))
-    }
 }
 
 fn plan(folder: &Path) -> Edits {
@@ -74,17 +41,14 @@ fn plan(folder: &Path) -> Edits {
     isolation.select.private.push(b"libbase*".to_vec());
     let request = Request {
         edits: vec![Edit::Hide(isolation)],
+        fuse: Some(plan::FuseOptions::default()),
         ..Request::default()
     };
     let loader = Loader::new(&SearchOptions::default()).unwrap();
-    let proven = fusion::plan(
-        &request,
-        &fusion::Options::default(),
-        &set,
-        &loader,
-        &Unproven(&loader),
-    );
-    proven.unwrap().plan.files[FileId::new(0)].edits.clone()
+    let (catalogue, seen) = (Catalogue::load(&[]).unwrap(), Seen::default());
+    let lookups = Lookups::new(&catalogue, &NoTexts, &seen);
+    let plan = plan::sketch(&request, &set, &loader, &lookups).unwrap();
+    plan.files[FileId::new(0)].edits.clone()
 }
 
 #[test]

@@ -16,7 +16,7 @@ use crate::edit::{Fate, Global, GlobalId, PartId, PartSymbol, Target};
 use crate::elf::{
     Image, Key, Linkage, Symbol, SymbolId, Use, VERSYM_GLOBAL, VERSYM_HIDDEN, Version,
 };
-use crate::loader::{Process, View, Wanted};
+use crate::loader::{View, Wanted};
 use crate::plan::FilePlan;
 
 /// Older linkers export these from every library. A part's would say nothing true of the file.
@@ -43,7 +43,7 @@ struct Resolver<'a> {
     shared: &'a HashSet<Vec<u8>>,
     musl: bool,
     /// What the user loads today, in the order of lookup.
-    scope: Vec<&'a Image>,
+    scope: &'a [&'a Image],
     /// The parts' definitions that an earlier dependency's hides today.
     shadowed: HashSet<PartSymbol>,
     /// The index of each version that the fused file needs of another.
@@ -58,18 +58,14 @@ pub(super) fn resolve(
     parts: &Parts,
     linkage: &Linkage,
     shared: &HashSet<Vec<u8>>,
-    today: &Process,
+    scope: &[&Image],
+    musl: bool,
 ) -> Names {
-    let musl = today.musl;
     let mut resolver = Resolver {
         parts,
         shared,
         musl,
-        scope: today.loads[0]
-            .list
-            .iter()
-            .map(|&object| today.image(object))
-            .collect(),
+        scope,
         shadowed: HashSet::default(),
         needed: HashMap::default(),
         globals: IndexVec::new(),

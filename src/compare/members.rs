@@ -6,7 +6,7 @@
 //! million pairs; but places that look alike and are edited alike fit alike, so two of each kind
 //! stand for them all.
 
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexMap;
 use rayon::prelude::*;
 use smallvec::SmallVec;
 
@@ -15,8 +15,8 @@ use super::differences::{Change, Difference, Party, Weight};
 use crate::edit::{Bind, Fate, FileId};
 use crate::elf::{Key, Use};
 use crate::loader::{View, Wanted};
-use crate::plan::Place;
 use crate::text::{Text, show};
+use crate::world::Place;
 
 /// All that decides what a place fits, and what fits it.
 #[derive(PartialEq, Eq, Hash)]
@@ -300,11 +300,7 @@ fn label(cast: &Cast, file: FileId) -> Text {
 }
 
 fn difference(cast: &Cast, place: Place, weight: Weight, change: Change) -> Difference {
-    Difference {
-        file: label(cast, place.file),
-        party: Party::Member,
-        weight,
-        change,
-        names: IndexSet::from([cast.symbol(place).name.to_vec()]),
-    }
+    let mut difference = Difference::new(label(cast, place.file), Party::Member, weight, change);
+    difference.names.insert(cast.symbol(place).name.to_vec());
+    difference
 }

@@ -2,9 +2,9 @@
 
 use std::fmt;
 
+use crate::compare::{Change, Difference, Fault, Gone, Loss, Party, Sharing, Weight};
 use crate::error::{self, Explanation, Problem as _};
 use crate::name::readable;
-use crate::prove::{Change, Difference, Fault, Gone, Loss, Party, Sharing, Weight};
 use crate::text::{Text, count, list, list_some, quote};
 
 const BREAKS: &str = "it would no longer load";
@@ -105,7 +105,7 @@ impl error::Problem for Difference {
             ),
             Change::Rebinds { from, to } => Explanation::new(
                 format!("it would get {examples} from {to}, and no longer from {from}"),
-                "if you did not intend that, keep the order of its dependencies",
+                "keep the order of its dependencies; `hide` does, where `fuse` cannot",
             ),
             Change::Splits {
                 other,

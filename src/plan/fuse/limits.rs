@@ -3,7 +3,7 @@
 use object::elf::{self, DynamicTag};
 use oxc_index::IndexSlice;
 
-use super::Refusal;
+use super::remarks::FuseRefusal;
 use crate::edit::PartId;
 use crate::elf::{Action, Actions, Image, SymbolId};
 use crate::error::{Error, Result};
@@ -68,7 +68,10 @@ pub(super) fn check(parts: &IndexSlice<PartId, [&FilePlan]>) -> Result<&'static 
     let user = &parts[PartId::USER].member;
     let machine = user.image.machine;
     let Some(actions) = machine.actions() else {
-        return Err(Error::refused(&user.label, Refusal::Machine(machine.name)));
+        return Err(Error::refused(
+            &user.label,
+            FuseRefusal::Machine(machine.name),
+        ));
     };
     for (id, part) in parts.iter_enumerated() {
         let member = &part.member;
@@ -81,22 +84,22 @@ pub(super) fn check(parts: &IndexSlice<PartId, [&FilePlan]>) -> Result<&'static 
     Ok(actions)
 }
 
-fn obstacle(image: &Image, part: PartId) -> Option<Refusal> {
+fn obstacle(image: &Image, part: PartId) -> Option<FuseRefusal> {
     if image.is_program() {
-        return Some(Refusal::Program);
+        return Some(FuseRefusal::Program);
     }
     if image.relocations.iter().any(|table| !table.is_rela) {
-        return Some(Refusal::DynamicEntry(elf::DT_REL));
+        return Some(FuseRefusal::DynamicEntry(elf::DT_REL));
     }
     let flags = image.tag(elf::DT_FLAGS).unwrap_or(0);
     if image.tag(elf::DT_TEXTREL).is_some() || flags & elf::DF_TEXTREL.0 != 0 {
-        return Some(Refusal::TextRelocations);
+        return Some(FuseRefusal::TextRelocations);
     }
     for &(tag, _) in &image.dynamic {
         // A filter speaks for the file as a whole, which only the user can.
         let is_users = matches!(tag, elf::DT_FILTER | elf::DT_AUXILIARY) && part == PartId::USER;
         if !UNDERSTOOD_TAGS.contains(&tag) && !is_users {
-            return Some(Refusal::DynamicEntry(tag));
+            return Some(FuseRefusal::DynamicEntry(tag));
         }
     }
     None
@@ -107,7 +110,7 @@ fn obstacle(image: &Image, part: PartId) -> Option<Refusal> {
 pub(super) fn static_tls(
     parts: &IndexSlice<PartId, [&FilePlan]>,
     actions: &Actions,
-) -> Option<Refusal> {
+) -> Option<FuseRefusal> {
     let mut static_part = None;
     let mut size = 0u64;
     let mut added = 0u64;
@@ -125,7 +128,7 @@ pub(super) fn static_tls(
     }
     let part = static_part?.member.label.clone();
     let is_too_large = size > STATIC_TLS_SIZE && added > NEGLIGIBLE;
-    (is_too_large || is_misaligned).then_some(Refusal::StaticTls { part })
+    (is_too_large || is_misaligned).then_some(FuseRefusal::StaticTls { part })
 }
 
 /// A part that reaches only libc's `errno` that way asks nothing of its own block.

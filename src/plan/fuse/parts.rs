@@ -2,7 +2,6 @@
 
 use oxc_index::{IndexVec, index_vec};
 
-use super::linkage::home;
 use crate::edit::{FileId, PartId};
 use crate::plan::{FilePlan, Plan};
 use crate::text::{file_name, path_of};
@@ -92,4 +91,9 @@ fn start(part: PartId, parts: &Parts, seen: &mut IndexVec<PartId, bool>, order: 
         }
     }
     order.push(part);
+}
+
+/// The folder that the plan puts a file in.
+pub(super) fn home(file: &FilePlan) -> &std::path::Path {
+    &file.member.folders[0]
 }

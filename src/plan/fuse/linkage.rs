@@ -1,18 +1,18 @@
 //! What the fused file asks of the loader: the user's name and versions, and all the parts' needs.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use indexmap::IndexMap;
 use object::elf;
 
-use super::parts::{Parts, answers_to, position};
+use super::parts::{Parts, home, position};
 use crate::edit::PartId;
 use crate::elf::{Linkage, NeededVersion, VERSYM_HIDDEN, VersionNeed};
-use crate::plan::{FilePlan, Plan, Set, Tree};
-use crate::text::path_of;
+use crate::plan::model::FilePlan;
+use crate::world::Set;
 use crate::{loader, paths};
 
-pub(super) fn merge(parts: &Parts, plan: &Plan, set: &Set) -> Linkage {
+pub(super) fn merge(parts: &Parts, set: &Set) -> Linkage {
     let user = parts[PartId::USER];
     let mut linkage = Linkage {
         needed: Vec::new(),
@@ -21,20 +21,24 @@ pub(super) fn merge(parts: &Parts, plan: &Plan, set: &Set) -> Linkage {
     };
     for part in parts {
         for name in &part.edits.linkage.needed {
-            let name = rebased(name, part, user);
+            let name = rebased(name, part, user, set);
             if !names_a_part(parts, &name) && !linkage.needed.contains(&name) {
                 linkage.needed.push(name);
             }
         }
         for need in &part.edits.linkage.needs {
             if !names_a_part(parts, &need.file) {
-                add_need(&mut linkage.needs, rebased(&need.file, part, user), need);
+                add_need(
+                    &mut linkage.needs,
+                    rebased(&need.file, part, user, set),
+                    need,
+                );
             }
         }
     }
     number_needs(&mut linkage);
 
-    let entries = search_entries(parts, &linkage.needed, plan, set);
+    let entries = search_entries(parts, set);
     let list = (!entries.is_empty()).then(|| entries.join(&b':'));
     linkage.rpath = None;
     linkage.runpath = None;
@@ -93,52 +97,35 @@ fn takes_rpath(parts: &Parts) -> bool {
 }
 
 /// The user's entries, then the parts', with each folder once.
-fn search_entries(parts: &Parts, needed: &[Vec<u8>], plan: &Plan, set: &Set) -> Vec<Vec<u8>> {
+fn search_entries(parts: &Parts, set: &Set) -> Vec<Vec<u8>> {
     let user = parts[PartId::USER];
     let mut entries: IndexMap<PathBuf, Vec<u8>> = IndexMap::new();
     for part in parts {
         for entry in part.edits.linkage.search_entries() {
-            let folder = paths::normalize(&loader::expand(entry, home(part)));
-            // `hide` adds `$ORIGIN` for the private copy, which is no file any more.
-            let mut own = part.member.image.linkage.search_entries();
-            let is_for_a_part =
-                !own.any(|own| own == entry) && parts.iter().any(|other| home(other) == folder);
-            if !is_for_a_part || needed.iter().any(|name| holds(&folder, name, plan, set)) {
-                entries
-                    .entry(folder)
-                    .or_insert_with(|| rebased(entry, part, user));
-            }
+            let entry = rebased(entry, part, user, set);
+            let folder = paths::normalize(&loader::expand(&entry, home(user)));
+            entries.entry(folder).or_insert(entry);
         }
     }
     entries.into_values().collect()
 }
 
-/// Whether an output folder will have a library of that name.
-fn holds(folder: &Path, name: &[u8], plan: &Plan, set: &Set) -> bool {
-    let mut today = folder.to_owned();
-    for Tree { from, to, .. } in &set.trees {
-        if let Ok(inner) = folder.strip_prefix(to) {
-            today = from.join(inner);
+/// A part's own path, as seen from the user's folder. That is known if both are in the trees that
+/// are edited. A part from elsewhere is taken to be installed beside its user, and the comparison
+/// adds an entry for whatever that loses.
+fn rebased(path: &[u8], part: &FilePlan, user: &FilePlan, set: &Set) -> Vec<u8> {
+    let own = &part.member.image.linkage;
+    let is_own = own.search_entries().any(|entry| entry == path)
+        || own.needed.iter().any(|name| name == path);
+    let folder = set.moved(&paths::resolve(paths::folder(&part.member.path)));
+    let is_in_reach = |folder: &PathBuf| {
+        folder != home(user) && set.island_of(folder) == set.island_of(home(user))
+    };
+    match folder.filter(is_in_reach) {
+        Some(folder) if is_own && loader::mentions_origin(path) && !std::ptr::eq(part, user) => {
+            let target = paths::normalize(&loader::expand(path, &folder));
+            paths::from_origin(&paths::relative(home(user), &target))
         }
+        _ => path.to_vec(),
     }
-    let mut files = plan.files.iter();
-    today.join(path_of(name)).exists()
-        || files.any(|file| home(file) == folder && answers_to(file, name))
-}
-
-/// The folder that the plan puts a file in.
-pub(super) fn home(file: &FilePlan) -> &Path {
-    &file.member.folders[0]
-}
-
-/// A part's path, as seen from the user's folder.
-fn rebased(path: &[u8], part: &FilePlan, user: &FilePlan) -> Vec<u8> {
-    if !loader::mentions_origin(path) || home(part) == home(user) {
-        return path.to_vec();
-    }
-    from_origin(user, &paths::normalize(&loader::expand(path, home(part))))
-}
-
-pub(super) fn from_origin(file: &FilePlan, target: &Path) -> Vec<u8> {
-    paths::from_origin(&paths::relative(home(file), target))
 }

@@ -6,9 +6,10 @@ use foldhash::HashSet;
 use indexmap::IndexSet;
 
 use super::comparison::{Comparison, Pair};
-use super::differences::{Change, Difference, Fault, Loss, Weight};
+use super::differences::{Change, Difference, Fault, Loss, Party, Weight};
 use super::routes;
 use crate::edit::FileId;
+use crate::elf::Linkage;
 use crate::loader::{Dependency, LoadFault, ObjectId, Process, Via};
 use crate::plan::{Route, Way};
 use crate::text::{Text, file_name, show};
@@ -66,11 +67,13 @@ impl Comparison<'_> {
         while let Some(&pair) = findings.pairs.get_index(next) {
             next += 1;
             if self.is_of_host(pair.before) {
+                findings.pairs.extend(self.parts(pair));
                 findings
                     .pairs
                     .extend(self.needs(pair).iter().filter_map(Need::pair));
                 continue;
             }
+            findings.pairs.extend(self.parts(pair));
             for need in self.needs(pair) {
                 self.judge(need, &mut findings);
             }
@@ -79,61 +82,85 @@ impl Comparison<'_> {
                 self.find_added(pair, &mut findings);
             }
         }
+        self.find_doubled_parts(&mut findings);
         findings
     }
 
-    /// What `set-needed` removes or replaces is left out: that was asked for.
-    fn needs(&self, requester: Pair) -> Vec<Need<'_>> {
-        let old = self.before().view(requester.before).linkage().libraries();
-        let new: Vec<&Vec<u8>> = self
-            .after
-            .view(requester.after)
-            .linkage()
-            .libraries()
-            .collect();
-        let mut needs = Vec::new();
-        for (position, name) in old.enumerate() {
+    /// The libraries that are linked into an object, each with what it is today.
+    fn parts(&self, fused: Pair) -> impl Iterator<Item = Pair> {
+        let parts = self.after.objects[fused.after].parts.iter().skip(1);
+        parts.filter_map(|&after| {
+            let before = self.before().object_of(self.after.image(after))?;
+            Some(Pair { before, after })
+        })
+    }
+
+    /// What `set-needed` removes or replaces is left out: that was asked for. A part's needs are the
+    /// fused file's.
+    fn needs(&self, pair: Pair) -> Vec<Need<'_>> {
+        let today = self.before();
+        let requester = Pair {
+            after: self.after.whole(pair.after),
+            ..pair
+        };
+        let mut entries = Vec::new();
+        let new = self.planned_names(pair.after);
+        for (position, name) in today.view(pair.before).linkage().libraries().enumerate() {
             let new_name = if self.claim.request.sets_needed() {
                 Some(name)
             } else {
                 new.get(position).copied()
             };
-            if let Some(before) = dependency(self.before(), requester.before, position, name)
-                && let Some(target) = before.object
-                && !self.is_replaced_loader(target)
-                && let Some(after) = new_name
-                    .and_then(|name| dependency(&self.after, requester.after, position, name))
-            {
-                let successor = self.successor(requester, target);
-                needs.push(Need {
+            let before = dependency(today, pair.before, position, name);
+            let after =
+                new_name.and_then(|name| dependency(&self.after, requester.after, position, name));
+            entries.extend(before.zip(after).map(|both| (both, false)));
+        }
+        // A fused file may name a library that only its dependencies did, to keep the order of lookup.
+        if !self.after.objects[pair.after].parts.is_empty() {
+            for after in &self.after.objects[pair.after].dependencies {
+                let closure = today.closure(pair.before).into_iter();
+                let mut befores = closure.filter_map(|user| today.dependency(user, &after.name));
+                entries.extend(befores.next().map(|before| ((before, after), false)));
+            }
+        }
+        if std::ptr::eq(today.image(pair.before), self.after.image(pair.after)) {
+            let opened = today.objects[pair.before].opened.iter();
+            let opened = opened.zip(&self.after.objects[pair.after].opened);
+            entries.extend(opened.map(|both| (both, true)));
+        }
+        let needs = entries
+            .into_iter()
+            .filter_map(|((before, after), is_opened)| {
+                let target = before
+                    .object
+                    .filter(|&target| !self.is_replaced_loader(target))?;
+                Some(Need {
                     requester,
                     before,
                     after,
                     target,
-                    successor,
-                    is_opened: false,
-                });
+                    successor: self.successor(requester, target),
+                    is_opened,
+                })
+            });
+        needs.collect()
+    }
+
+    /// The names that take the places of an object's own, in their order.
+    fn planned_names(&self, after: ObjectId) -> Vec<&Vec<u8>> {
+        let linkage = match self.after.objects[after].fused_into {
+            Some((user, part)) => {
+                let fusion = self
+                    .after
+                    .view(user)
+                    .edits
+                    .and_then(|edits| edits.fusion.as_deref());
+                fusion.map(|fusion| &fusion.parts[part].edits.linkage)
             }
-        }
-        let opened = &self.before().objects[requester.before].opened;
-        let is_same_file = std::ptr::eq(
-            self.before().image(requester.before),
-            self.after.image(requester.after),
-        );
-        for (before, after) in opened
-            .iter()
-            .zip(&self.after.objects[requester.after].opened)
-        {
-            needs.extend(before.object.filter(|_| is_same_file).map(|target| Need {
-                requester,
-                before,
-                after,
-                target,
-                successor: self.successor(requester, target),
-                is_opened: true,
-            }));
-        }
-        needs
+            None => Some(self.after.view(after).linkage()),
+        };
+        linkage.into_iter().flat_map(Linkage::libraries).collect()
     }
 
     /// Whether it is today's ld.so, and the program is given another.
@@ -149,9 +176,9 @@ impl Comparison<'_> {
         let image = self.before().image(target);
         match self.file(requester.after) {
             Some(file) => plan.file_of(image, plan.files[file].member.distribution),
-            None => plan
-                .file_of(image, None)
-                .filter(|&file| plan.files[file].beside.is_none()),
+            None => plan.file_of(image, None).filter(|&file| {
+                plan.files[file].beside.is_none() && !plan.files[file].is_linked_in
+            }),
         }
     }
 
@@ -313,7 +340,7 @@ impl Comparison<'_> {
             .is_some_and(|file| claim.plan.files[file].private);
         let is_asked_for = claim.request.sets_search_path()
             || claim.request.sets_needed() && outcome == Outcome::Other
-            || claim.plan.changes_nothing();
+            || claim.plan.is_plain_copy();
         if is_asked_for || outcome == Outcome::NotBySearch && !is_private {
             Weight::Warning
         } else {
@@ -322,34 +349,48 @@ impl Comparison<'_> {
     }
 
     /// A library outside the set needs libLLVM too, so one program would get it twice. In the load of
-    /// a bystander only the root counts: a program may use both comgr and Mesa, which is the point.
+    /// a bystander that counts only for the root, and for what `fuse` leaves: a program may use both
+    /// comgr and Mesa, which is the point.
     fn doubled_library(&self, need: Need) -> Option<Text> {
         let requester = need.requester.after;
-        if self.file(requester).is_some()
-            || self.claim.request.allows_two_copies
-            || self.is_hosted()
-            || need.is_opened
-        {
+        if self.file(requester).is_some() || self.is_hosted() || need.is_opened {
             return None;
         }
         let plan = self.claim.plan;
         let image = self.before().image(need.target);
         let is_doubled = if self.bystander.is_some() {
-            let is_copy = |object: ObjectId| {
-                self.file(object)
-                    .is_some_and(|file| plan.files[file].beside.is_some())
-            };
-            let mut namesakes = self
-                .after
-                .objects
-                .iter_enumerated()
-                .filter(|(_, object)| std::ptr::eq(&*object.image, image));
-            requester == ObjectId::FIRST && namesakes.any(|(object, _)| is_copy(object))
+            let mut objects = self.after.objects.indices();
+            let has_copy = objects.any(|object| {
+                let file = self.file(object).map(|file| &plan.files[file]);
+                std::ptr::eq(self.after.image(object), image)
+                    && file.is_some_and(|file| file.beside.is_some())
+            });
+            has_copy && (requester == ObjectId::FIRST || self.party(requester) == Party::NotFused)
         } else {
-            plan.file_of(image, self.distribution)
-                .is_some_and(|file| plan.files[file].private)
+            let root = self
+                .claim
+                .plan
+                .file_of(self.before().image(ObjectId::FIRST), None);
+            let file = plan.file_of(image, self.distribution);
+            file.is_some_and(|file| plan.files[file].private)
+                && root.is_none_or(|root| !plan.files[root].is_linked_in)
         };
         is_doubled.then(|| show(image.name()))
+    }
+
+    /// Two fused files in one process each have their own copy of a part that they shared.
+    fn find_doubled_parts(&self, findings: &mut Findings) {
+        let mut seen = HashSet::default();
+        for pair in &findings.pairs {
+            let user = self.after.whole(pair.after);
+            if user != pair.after && !seen.insert(pair.before) && !self.is_hosted() {
+                let library = show(self.before().image(pair.before).name());
+                let change = Change::TwoCopies { library };
+                findings
+                    .differences
+                    .push(self.difference(user, Weight::Refusal, change));
+            }
+        }
     }
 
     fn compare_faults(&self, pair: Pair, findings: &mut Findings) {
@@ -390,7 +431,7 @@ impl Comparison<'_> {
         let request = self.claim.request;
         let is_asked_for =
             request.sets_needed() || request.sets_search_path() && !request.isolates();
-        if is_asked_for || self.claim.plan.changes_nothing() {
+        if is_asked_for || self.claim.plan.is_plain_copy() {
             Weight::Warning
         } else {
             Weight::Refusal
@@ -432,7 +473,7 @@ pub(super) struct Findings {
 fn why_lost(route: &Result<Route, Loss>) -> Loss {
     match route.as_ref().map(|route| &route.way) {
         Ok(Way::Entry { entry, .. }) => Loss::NotCorrected(Some(show(entry))),
-        Ok(Way::Name(_)) => Loss::NotCorrected(None),
+        Ok(Way::Name(_) | Way::Ahead(_)) => Loss::NotCorrected(None),
         Err(why) => why.clone(),
     }
 }

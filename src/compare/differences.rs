@@ -1,9 +1,10 @@
-//! How a load or a binding would differ. `report/prove.rs` puts it into words.
+//! How a load or a binding would differ. `report/compare.rs` puts it into words.
 
 use indexmap::{IndexMap, IndexSet};
 
 use crate::elf::{Symbol, Use};
 use crate::origin::has_vague_linkage;
+use crate::plan::Route;
 use crate::text::Text;
 
 #[derive(Debug, Clone)]
@@ -14,6 +15,8 @@ pub struct Difference {
     pub change: Change,
     /// The symbols that it is about, as they are mangled.
     pub names: IndexSet<Vec<u8>>,
+    /// A correction that may end it.
+    pub(super) route: Option<Route>,
 }
 
 impl Difference {
@@ -24,6 +27,7 @@ impl Difference {
             weight,
             change,
             names: IndexSet::new(),
+            route: None,
         }
     }
 

@@ -13,8 +13,8 @@ use crate::edit::{Bind, Fate, FileId, SymbolEdit};
 use crate::elf::{Image, Inode, Symbol, Use};
 use crate::loader::{ObjectId, View};
 use crate::origin::Common;
-use crate::plan::{Member, Namesakes, Place, Uses};
 use crate::text::{file_name, path_of};
+use crate::world::{Member, Namesakes, Place, Uses};
 
 pub(super) struct Cast<'c, 'a> {
     pub claim: Claim<'a>,
@@ -218,7 +218,7 @@ impl<'c, 'a> Cast<'c, 'a> {
     }
 }
 
-/// The bystanders that need a changed member, or import a name that one loses. This spares a folder
+/// The bystanders that need a changed member, or have a name that one loses. This spares a folder
 /// of thousands the search for everyone's dependencies.
 pub(super) fn bystanders_at_risk<'a>(claim: Claim<'a>) -> Vec<&'a Member> {
     if claim.world.set.bystanders.is_empty() {
@@ -230,7 +230,7 @@ pub(super) fn bystanders_at_risk<'a>(claim: Claim<'a>) -> Vec<&'a Member> {
         .plan
         .files
         .iter()
-        .filter(|file| file.beside.is_none() && !file.is_unchanged())
+        .filter(|file| !file.is_added() && !file.is_unchanged())
     {
         let image = &file.member.image;
         libraries.extend([image.name(), file_name(&file.member.path)]);
@@ -239,14 +239,12 @@ pub(super) fn bystanders_at_risk<'a>(claim: Claim<'a>) -> Vec<&'a Member> {
             .filter(|symbol| file.edits.symbol(symbol.index) != SymbolEdit::default());
         symbols.extend(edited.map(|symbol| symbol.name));
     }
+    let is_edited = |symbol: Symbol| symbols.contains(symbol.name);
     let is_at_risk = |member: &&Member| {
         let mut needed = member.image.linkage.libraries();
         needed.any(|name| libraries.contains(file_name(path_of(name))))
-            || !symbols.is_empty()
-                && member
-                    .image
-                    .imports()
-                    .any(|symbol| symbols.contains(symbol.name))
+            || !symbols.is_empty() && member.image.imports().any(is_edited)
+            || claim.request.fuses() && member.image.exports().any(is_edited)
     };
     claim
         .world

@@ -8,22 +8,20 @@ use foldhash::HashSet;
 use object::elf;
 
 use crate::edit::{Fusion, Global, GlobalId, PartSymbol, Target};
-use crate::elf::{Key, SymbolId, VERSYM_GLOBAL};
-use crate::loader::Process;
+use crate::elf::{Image, Key, SymbolId, VERSYM_GLOBAL};
 
-/// The functions that such a resolver could call. `process` is the user's, as it loads today.
-pub(super) fn needed_early(fusion: &Fusion, process: &Process) -> HashSet<GlobalId> {
+/// The functions that such a resolver could call. `scope` is what the user loads today.
+pub(super) fn needed_early(fusion: &Fusion, scope: &[&Image]) -> HashSet<GlobalId> {
     let mut early = HashSet::default();
     if !resolves_early(fusion) {
         return early;
     }
     for (id, global) in fusion.globals.iter_enumerated() {
         let key = Key::new(&global.name);
-        let mut objects = process.objects.iter();
         // An import with a version was defined when it was linked, even if that library is not at hand.
         if global.is_defined()
             || global.versym != VERSYM_GLOBAL
-            || objects.any(|object| object.image.defines(&key))
+            || scope.iter().any(|image| image.defines(&key))
         {
             early.insert(id);
         }

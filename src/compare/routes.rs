@@ -6,10 +6,11 @@ use super::comparison::Comparison;
 use super::differences::Loss;
 use super::libraries::Need;
 use crate::edit::FileId;
-use crate::loader::{ObjectId, Via, mentions_origin};
+use crate::loader::{ObjectId, Process, Via, mentions_origin};
 use crate::paths;
-use crate::plan::{Departure, PathKind, Position, Route, Setting, Way};
+use crate::plan::{Departure, PathKind, Position, Route, Way};
 use crate::text::{bytes_of, file_name, path_of};
+use crate::world::Setting;
 
 pub(super) fn had_a_path(need: Need) -> bool {
     let via = need.before.found.as_ref().map(|found| &found.via);
@@ -244,4 +245,27 @@ fn relies_on_its_loader(load: &Comparison, file: FileId, routed: &[u8]) -> bool 
                 }
             })
     })
+}
+
+/// A fused file's dependencies come earlier in the scope than its parts' did. If one of them now
+/// answers ahead of a library that the file loads anyway, it can name that one first.
+pub(super) fn ahead(load: &Comparison, old: ObjectId, new: ObjectId) -> Option<Route> {
+    let (today, after) = (load.before(), &load.after);
+    let user = after.objects[new]
+        .loaded_by
+        .filter(|&user| !after.objects[user].parts.is_empty())?;
+    let name_of = |process: &Process, user: ObjectId, library: ObjectId| {
+        let mut dependencies = process.objects[user].dependencies.iter();
+        let dependency = dependencies.find(|dependency| dependency.object == Some(library));
+        dependency.map(|dependency| dependency.name.clone())
+    };
+    let closure = today.closure(today.object_of(after.image(user))?);
+    Some(Route {
+        owner: load.file(user)?,
+        library: closure
+            .into_iter()
+            .find_map(|other| name_of(today, other, old))?,
+        way: Way::Ahead(name_of(after, user, new)?),
+    })
+    .filter(|_| load.counterparts[old].is_some_and(|old| after.objects[old].fused_into.is_none()))
 }

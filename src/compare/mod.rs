@@ -22,6 +22,7 @@ mod members;
 mod outsiders;
 mod places;
 mod routes;
+mod unfused;
 
 pub use claim::Claim;
 pub use differences::{Change, Difference, Fault, Gone, Loss, Party, Sharing, Weight};
@@ -76,7 +77,7 @@ impl<'a> Trial<'a> {
     /// The corrections that have not been tried yet. A search path that the user sets gets none, nor
     /// does a plain copy, which has the bytes of its input.
     pub fn new_routes(&self, tried: &mut HashSet<Route>) -> Vec<Route> {
-        if self.claim.request.sets_search_path() || self.claim.plan.changes_nothing() {
+        if self.claim.request.sets_search_path() || self.claim.plan.is_plain_copy() {
             return Vec::new();
         }
         let mut routes: Vec<Route> = self
@@ -96,6 +97,7 @@ impl<'a> Trial<'a> {
         let cast = Cast::new(self.claim, &self.loads);
         differences.extend(members::compare(&cast));
         differences.extend(outsiders::compare(&cast));
+        differences.extend(unfused::compare(&cast));
         differences.extend(places::compare(self.claim));
         Proof {
             loads: self.loads.len(),
@@ -106,6 +108,15 @@ impl<'a> Trial<'a> {
 }
 
 impl Proof {
+    /// The corrections that its differences suggest, and that have not been tried yet.
+    pub fn new_routes(&self, tried: &mut HashSet<Route>) -> Vec<Route> {
+        let routes = self
+            .differences
+            .iter()
+            .filter_map(|difference| difference.route.clone());
+        routes.filter(|route| tried.insert(route.clone())).collect()
+    }
+
     /// Adds the names that a better plan would leave as they are. Returns whether any is new.
     pub fn add_holds(&self, holds: &mut Holds) -> bool {
         let known = holds.len();

@@ -7,12 +7,13 @@ use rayon::prelude::*;
 use super::cast::Cast;
 use super::comparison::{Comparison, Pair, shown};
 use super::differences::{Change, Difference, Party, Sharing, Weight};
-use super::members;
+use super::{members, routes};
 use crate::edit::{Fate, FileId};
 use crate::elf::{SymbolId, Use};
 use crate::loader::{Definition, ObjectId};
-use crate::plan::{Home, LoadId, Place};
+use crate::origin::has_vague_linkage;
 use crate::text::{Text, show};
+use crate::world::{Home, LoadId, Place};
 
 /// A symbol whose binding may change, and the position of its name in `Cast::changed_names`.
 #[derive(Clone, Copy)]
@@ -110,15 +111,20 @@ impl Bindings<'_, '_, '_> {
             }
             // Other files, or another order, can change any binding.
             if !has_same_files
-                && load.bystander.is_none()
+                && (load.bystander.is_none() || cast.claim.request.fuses())
                 && !cast
                     .claim
                     .world
                     .catalogue()
                     .is_runtime_library(cast.image(file))
             {
+                // What the edit makes private cannot be another file's in a bystander's load.
                 for symbol in cast.image(file).symbol_ids() {
-                    self.compare_symbol(pair, file, symbol);
+                    if load.bystander.is_none()
+                        || cast.edit(Place { file, symbol }).fate == Fate::Keep
+                    {
+                        self.compare_symbol(pair, file, symbol);
+                    }
                 }
             }
         }
@@ -138,6 +144,7 @@ impl Bindings<'_, '_, '_> {
             let is_same = new.is_some_and(|new| {
                 new.symbol == old.symbol
                     && std::ptr::eq(after.image(new.object), before.image(old.object))
+                    || self.are_one_in_fused_file(old, new)
             });
             if !is_same && self.concerns_the_root(pair, old, new) {
                 self.record(pair, Place { file, symbol }, usage, old, new);
@@ -145,9 +152,20 @@ impl Bindings<'_, '_, '_> {
         }
     }
 
+    /// A fusion has made the choice among its parts' UNIQUE symbols that the loader made for itself.
+    fn are_one_in_fused_file(&self, old: Definition, new: Definition) -> bool {
+        let (before, after) = (self.load.before(), &self.load.after);
+        let user = self.load.counterparts[old.object].map(|old| after.whole(old));
+        after.objects[new.object].fused_into.is_some()
+            && user == Some(after.whole(new.object))
+            && before.is_unique(old)
+            && after.is_unique(new)
+    }
+
     /// In a bystander's load, the other outsiders are the strangers from whom the set is to be isolated.
     fn concerns_the_root(&self, pair: Pair, old: Definition, new: Option<Definition>) -> bool {
         self.load.bystander.is_none()
+            || self.cast.claim.request.fuses() && self.party(old.object) != Party::Dependency
             || pair.before == ObjectId::FIRST
             || old.object == ObjectId::FIRST
             || new.is_none()
@@ -206,14 +224,25 @@ impl Bindings<'_, '_, '_> {
                     self.load.before().image(old.object),
                 )
             });
-            if is_same_file
-                || is_still_there && cast.sharing(reference, usage, definition).is_some()
-            {
+            let sharing = cast.sharing(reference, usage, definition);
+            if is_same_file || is_still_there && sharing.is_some() {
                 let change = Change::Rebinds {
                     from: provider,
                     to: self.load.label(new.object),
                 };
-                self.push(pair, reference, self.load.weight_of_breakage(), change);
+                let weight = if !is_same_file && self.is_as_good(sharing, old, new) {
+                    Weight::Note
+                } else {
+                    self.load.weight_of_breakage()
+                };
+                self.push(pair, reference, weight, change);
+                if let Some(last) = self
+                    .differences
+                    .last_mut()
+                    .filter(|_| weight != Weight::Note)
+                {
+                    last.route = routes::ahead(self.load, old.object, new.object);
+                }
             }
             return;
         }
@@ -228,6 +257,25 @@ impl Bindings<'_, '_, '_> {
             let weight = cast.weight_of_split(sharing, reference, [definition, new]);
             self.push_split([pair.before, old.object], reference, sharing, weight);
         }
+    }
+
+    /// Any copy of inline code will do. So will any of an inline variable, if the file that had it
+    /// takes the new one too.
+    fn is_as_good(&self, sharing: Option<Sharing>, old: Definition, new: Definition) -> bool {
+        let (before, after) = (self.load.before(), &self.load.after);
+        let symbols = [
+            before.image(old.object).symbol(old.symbol),
+            after.image(new.object).symbol(new.symbol),
+        ];
+        let follows = || {
+            let file = self.cast.file_at(self.load, old.object)?;
+            let usage = *self.cast.uses(file).list(old.symbol).first()?;
+            after.bind(self.load.counterparts[old.object]?, old.symbol, usage)
+        };
+        sharing == Some(Sharing::Code)
+            || sharing == Some(Sharing::State)
+                && symbols.iter().all(has_vague_linkage)
+                && (before.is_unique(old) && after.is_unique(new) || follows() == Some(new))
     }
 
     /// Two UNIQUE symbols are one even where each lookup finds its own, as under `-Bsymbolic`.

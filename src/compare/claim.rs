@@ -27,7 +27,9 @@ impl Claim<'_> {
     pub(super) fn successor(&self, root: &Root) -> (PathBuf, Binary) {
         let name = path_of(file_name(&root.path));
         match (&root.planned_folder, self.plan.file_of(&root.image, None)) {
-            (Some(folder), Some(file)) => (folder.join(name), self.binaries[file].clone()),
+            (Some(folder), Some(file)) if !self.plan.files[file].is_linked_in => {
+                (folder.join(name), self.binaries[file].clone())
+            }
             _ => {
                 let folder = self.world.loader.real_folder(paths::folder(&root.path));
                 let path = self.planned.moved(folder).join(name);

@@ -158,7 +158,7 @@ impl<'a> Comparison<'a> {
         }
         match self.bystander_at(after).map(|member| member.setting) {
             Some(Setting::Loose) => Party::Neighbour,
-            Some(_) if self.claim.request.allows_two_copies => Party::NotFused,
+            Some(_) if self.claim.request.fuses() => Party::NotFused,
             Some(_) => Party::Excluded,
             None => Party::Dependency,
         }

@@ -1,0 +1,106 @@
+//! The files that `fuse` leaves as they are, against the names that it takes away.
+//!
+//! `hide` would have edited them too, and so kept whatever they share with a part in any load order.
+//! To promise as much, each such name is held against them, as `members` does among members.
+
+use foldhash::{HashMap, HashSet};
+
+use super::cast::Cast;
+use super::differences::{Change, Difference, Party};
+use crate::edit::{Fate, FileId};
+use crate::elf::Use;
+use crate::loader::ObjectId;
+use crate::text::show;
+use crate::world::{Member, Place, Setting};
+
+pub(super) fn compare(cast: &Cast) -> Vec<Difference> {
+    let mut differences = Vec::new();
+    if !cast.claim.request.fuses() {
+        return differences;
+    }
+    let (left, providerless) = left_files(cast);
+    for places in cast.changed_names.iter().filter(|_| !left.is_empty()) {
+        let is_taken = |place: &&Place| cast.edit(**place).fate != Fate::Keep;
+        for &ours in places.iter().filter(is_taken) {
+            let member = &cast.claim.plan.files[ours.file].member;
+            for &theirs in places {
+                let Some(other) = left.get(&theirs.file) else {
+                    continue;
+                };
+                let is_import = !cast.symbol(theirs).is_defined();
+                if other.distribution != member.distribution
+                    || is_import && !providerless.contains(&theirs)
+                {
+                    continue;
+                }
+                differences.extend(split(cast, [ours, theirs], [member, other]));
+                differences.extend(split(cast, [theirs, ours], [member, other]));
+            }
+        }
+    }
+    differences
+}
+
+/// The files, and those of their imports that their own dependencies do not answer. One that loads a
+/// part's original goes on sharing with that.
+fn left_files<'a>(cast: &Cast<'_, 'a>) -> (HashMap<FileId, &'a Member>, HashSet<Place>) {
+    let mut left = HashMap::default();
+    let mut providerless = HashSet::default();
+    for load in cast.loads {
+        let Some(member) = load
+            .bystander
+            .filter(|member| member.setting != Setting::Loose)
+        else {
+            continue;
+        };
+        let mut objects = load.after.objects.iter();
+        let has_original = objects.any(|object| {
+            let file = cast.claim.plan.file_of(&object.image, member.distribution);
+            object.edited.is_none() && file.is_some()
+        });
+        let Some(file) = cast
+            .file_at(load, ObjectId::FIRST)
+            .filter(|_| !has_original)
+        else {
+            continue;
+        };
+        left.insert(file, member);
+        for import in member.image.imports() {
+            if load
+                .before()
+                .bind(ObjectId::FIRST, import.index, Use::Call)
+                .is_none()
+            {
+                providerless.insert(Place::of(file, &import));
+            }
+        }
+    }
+    (left, providerless)
+}
+
+/// What ends if `reference` could have got `definition` today.
+fn split(
+    cast: &Cast,
+    [reference, definition]: [Place; 2],
+    [member, other]: [&Member; 2],
+) -> Option<Difference> {
+    let theirs = cast.symbol(definition);
+    let mut uses = cast.uses(reference.file).list(reference.symbol);
+    // The loader unites UNIQUE symbols, however each file reaches its own.
+    uses.extend((theirs.is_unique() && cast.symbol(reference).is_unique()).then_some(Use::Address));
+    let sharings = uses.into_iter().filter(|_| theirs.is_defined());
+    let sharings = sharings.filter_map(|usage| cast.sharing(reference, usage, definition));
+    let weighed = sharings.map(|sharing| {
+        let weight = cast.weight_of_split(sharing, reference, [definition, reference]);
+        (weight, sharing)
+    });
+    let (weight, sharing) = weighed.max_by_key(|&(weight, _)| weight)?;
+    let change = Change::Splits {
+        other: show(&other.label),
+        party: Party::NotFused,
+        sharing,
+    };
+    let mut difference = Difference::new(show(&member.label), Party::Member, weight, change);
+    difference.names.insert(theirs.name.to_vec());
+    Some(difference)
+}

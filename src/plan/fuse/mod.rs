@@ -1,0 +1,193 @@
+//! Which libraries are linked into which, and what does each of their symbols mean then?
+//!
+//! `fuse` is `hide` with one more step. `hide` plans a private copy of libLLVM and gives the names
+//! that it shares with comgr a tag. Here that copy becomes a *part* of comgr's file: the tagged
+//! names need no lookup any more, and comgr inherits what libLLVM needs. The parts stay in the plan,
+//! though nothing is written for them, and the result is compared as any other edit's is.
+
+mod ending;
+mod lazy;
+mod limits;
+mod linkage;
+mod names;
+mod parts;
+mod remarks;
+mod takers;
+
+pub use remarks::{FuseNote, FuseRefusal};
+pub use takers::takers;
+
+use std::sync::Arc;
+
+use foldhash::HashSet;
+use oxc_index::IndexVec;
+
+use super::draft::Draft;
+use super::model::{FilePlan, Keeper, Plan};
+use crate::edit::{Edits, Fate, FileId, Fusion, Part, PartId};
+use crate::elf::{Image, Key, Symbol};
+use crate::error::Result;
+use crate::remark::Remark;
+use crate::text::show;
+use crate::world::Member;
+use parts::Parts;
+
+/// Links each private copy into its users.
+pub(super) fn link_in(draft: &mut Draft) -> Result<()> {
+    let hidden = draft.plan.clone();
+    let fusions = parts::of_all(&hidden);
+    if fusions.is_empty() {
+        if hidden.files.iter().any(imports_tagged_name) {
+            draft.plan.notes.push(Remark::of(FuseNote::NothingLinkedIn));
+        }
+        return Ok(());
+    }
+    let shared = names_of_others(&hidden, &fusions);
+    for (user, parts) in &fusions {
+        let edits = fuse(draft, *user, parts, &hidden, &shared)?;
+        *draft.edits(*user) = edits;
+        draft.plan.files[*user].reasons.clear();
+        for part in &parts.raw[1..] {
+            let file = &mut draft.plan.files[hidden.id_of(part)];
+            file.is_linked_in = true;
+            file.member.folders = vec![parts::home(&hidden.files[*user]).to_owned()];
+        }
+    }
+    if !draft.plan.files.iter().any(shows_tag) {
+        draft.plan.tags.clear();
+    }
+    let unused = unused_originals(draft);
+    draft.plan.notes.extend(unused);
+    Ok(())
+}
+
+/// The parts, if just one library needs private copies. It is known as soon as they are gathered.
+pub fn sole_fusion(plan: &Plan) -> Option<IndexVec<PartId, Member>> {
+    let [(_, parts)] = &parts::of_all(plan)[..] else {
+        return None;
+    };
+    Some(parts.iter().map(|part| part.member.clone()).collect())
+}
+
+fn fuse(
+    draft: &mut Draft,
+    user: FileId,
+    parts: &Parts,
+    hidden: &Plan,
+    shared: &HashSet<Vec<u8>>,
+) -> Result<Edits> {
+    let actions = limits::check(parts)?;
+    if let Some(refusal) =
+        limits::static_tls(parts, actions).or_else(|| looks_up_next(parts, hidden))
+    {
+        draft.refuse(user, refusal)?;
+    }
+    let process = draft.process(user);
+    let scope = draft.scope(user).iter();
+    let scope: Vec<&Image> = scope.map(|&object| process.image(object)).collect();
+    let linkage = linkage::merge(parts, draft.set);
+    let names = names::resolve(parts, &linkage, shared, &scope, process.musl);
+    let mut fusion = Fusion {
+        parts: IndexVec::new(),
+        globals: names.globals,
+        start_order: parts::start_order(parts, process.musl),
+        opened_order: None,
+        needed_early: HashSet::default(),
+        musl: process.musl,
+        actions,
+    };
+    for (file, targets) in parts.iter().zip(names.targets) {
+        fusion.parts.push(Part {
+            file: hidden.id_of(file),
+            image: Arc::clone(&file.member.image),
+            label: file.member.label.clone(),
+            edits: file.edits.clone(),
+            targets,
+        });
+    }
+    fusion.needed_early = lazy::needed_early(&fusion, &scope);
+    fusion.opened_order = ending::after_dlopen(&fusion, parts);
+
+    let mut edits = parts[PartId::USER].edits.clone();
+    edits.linkage = linkage;
+    edits.stays_loaded = parts
+        .iter()
+        .any(|part| is_never_unloaded(&part.member.image));
+    edits.fusion = Some(Arc::new(fusion));
+    Ok(edits)
+}
+
+/// `dlsym(RTLD_NEXT, "f")` goes on from the caller's file, so it would pass over another part's `f`.
+fn looks_up_next(parts: &Parts, hidden: &Plan) -> Option<FuseRefusal> {
+    for kept in &hidden.kept {
+        let Keeper::Lookup { from, .. } = &kept.keeper else {
+            continue;
+        };
+        let Some(seeker) = parts.position(|part| show(&part.member.label) == *from) else {
+            continue;
+        };
+        for name in &kept.names {
+            let defines = |part: &&FilePlan| part.member.image.defines(&Key::new(name));
+            if defines(&parts[seeker]) && parts.iter().filter(|part| defines(part)).count() > 1 {
+                return Some(FuseRefusal::LooksUpNext(show(name)));
+            }
+        }
+    }
+    None
+}
+
+fn imports_tagged_name(file: &FilePlan) -> bool {
+    let mut imports = file.member.image.imports();
+    imports.any(|symbol| !symbol.is_vague() && file.edits.tag_of(symbol.index).is_some())
+}
+
+/// A wheel would ship its libLLVM twice, unless its packager is told.
+fn unused_originals(draft: &Draft) -> Vec<Remark> {
+    let (parts, others): (Vec<&FilePlan>, Vec<&FilePlan>) =
+        draft.plan.files.iter().partition(|file| file.is_linked_in);
+    let is_part = |member: &&Member| {
+        let mut parts = parts.iter();
+        parts.any(|part| Arc::ptr_eq(&part.member.image, &member.image))
+    };
+    let (originals, left): (Vec<&Member>, Vec<&Member>) = draft.set.excluded().partition(is_part);
+    let linkages = others.iter().map(|file| &file.edits.linkage);
+    let linkages = linkages.chain(left.iter().map(|member| &member.image.linkage));
+    let mut needed = linkages.flat_map(|linkage| linkage.libraries());
+    if needed.any(|name| originals.iter().any(|member| member.image.name() == name)) {
+        return Vec::new();
+    }
+    let note = |member: &Member| Remark::about(&member.label, FuseNote::NoLongerNeeded);
+    originals.into_iter().map(note).collect()
+}
+
+/// The tagged names of the files that are no part of any fusion. A plugin that is edited in the
+/// same run goes on taking them from the fused file.
+fn names_of_others(hidden: &Plan, fusions: &[(FileId, Parts)]) -> HashSet<Vec<u8>> {
+    let mut names = HashSet::default();
+    for (id, file) in hidden.files.iter_enumerated() {
+        if file.private || fusions.iter().any(|(user, _)| *user == id) {
+            continue;
+        }
+        let image = &file.member.image;
+        for index in image.symbol_ids() {
+            if matches!(file.edits.symbol(index).fate, Fate::Rename(_)) {
+                names.insert(file.edits.name(&image.symbol(index)).into_owned());
+            }
+        }
+    }
+    names
+}
+
+/// Whether the tag is in the SONAME or in any symbol's name of a file that is written.
+fn shows_tag(file: &FilePlan) -> bool {
+    match &file.edits.fusion {
+        Some(fusion) => fusion.count_renamed() > 0,
+        None => !file.is_linked_in && (file.private || file.edits.renames()),
+    }
+}
+
+/// glibc pins the owner of a UNIQUE symbol, and libLLVM's thread destructors rely on that.
+fn is_never_unloaded(image: &Image) -> bool {
+    let is_pin = |symbol: Symbol| symbol.is_unique() && symbol.is_defined();
+    image.stays_loaded() || image.unnamed_symbols().any(is_pin)
+}

@@ -1,0 +1,35 @@
+//! What fusing has to say. `report/fusion.rs` puts it into words.
+
+use std::path::PathBuf;
+
+use object::elf::DynamicTag;
+
+use crate::text::Text;
+
+#[derive(Debug)]
+pub enum FuseRefusal {
+    Machine(&'static str),
+    Program,
+    TextRelocations,
+    DynamicEntry(DynamicTag),
+    /// `part` reaches its thread-local variables by the initial-exec model.
+    StaticTls {
+        part: PathBuf,
+    },
+    /// A glob of `--into`.
+    NoTaker(Text),
+    SeveralUsers {
+        library: Text,
+        users: Vec<Text>,
+    },
+    /// Two parts define a name that one of them may look up, as an interposer does with RTLD_NEXT.
+    LooksUpNext(Text),
+}
+
+#[derive(Debug)]
+pub enum FuseNote {
+    /// Members still take selected names from each other, as none is a private copy.
+    NothingLinkedIn,
+    /// The package's own file of a library that was linked in.
+    NoLongerNeeded,
+}

@@ -1,0 +1,189 @@
+//! Which members take the private copies in?
+//!
+//! The shared libLLVM of a folder must stay for clang and llvm-config. So the edit is planned for
+//! the *takers* alone, with the folder's other files as bystanders, and libLLVM becomes a copy.
+
+use super::parts;
+use super::remarks::FuseRefusal;
+use crate::edit::FileId;
+use crate::error::{Error, Result};
+use crate::name::Glob;
+use crate::origin::Catalogue;
+use crate::paths;
+use crate::plan::model::{FilePlan, Plan};
+use crate::plan::repeats;
+use crate::plan::request::{Edit, Request};
+use crate::text::{bytes_of, file_name, show};
+use crate::world::{Set, Setting};
+
+/// Plans a request for a set, with no proof.
+pub type Sketch<'a> = &'a dyn Fn(&Request, &Set) -> Result<Plan>;
+
+/// The request as it is to be planned, and the part of the set that it is for.
+pub fn takers(
+    request: &Request,
+    set: &Set,
+    catalogue: &Catalogue,
+    sketch: Sketch,
+) -> Result<(Request, Set)> {
+    // What `hide` has against editing clang is no reason not to fuse comgr.
+    let as_hide = Request {
+        force: true,
+        allow_empty: true,
+        fuse: None,
+        ..request.clone()
+    };
+    let into = request.fuse.as_ref().map_or(&[][..], |fuse| &fuse.into);
+    let mut request = request.clone();
+    let mut takers = named(set, into)?;
+    if takers.len() > 1 && !into.is_empty() {
+        // `--into 'lib*'` matches libLLVM too, which is to be linked in, and takes nothing.
+        let hidden = sketch(&as_hide, &set.subset(&takers))?;
+        let files = takers.iter().zip(&hidden.files);
+        takers = files
+            .filter_map(|(&id, file)| (!file.private).then_some(id))
+            .collect();
+    } else if takers.len() > 1 {
+        let hidden = sketch(&as_hide, set)?;
+        takers = unnamed(&request, set, catalogue, &hidden)?;
+        name_private_members(&mut request, &takers, &hidden);
+    }
+    let subset = with_followers(&request, set, takers);
+    Ok((request, subset))
+}
+
+/// With no glob, that is all.
+fn named(set: &Set, globs: &[Vec<u8>]) -> Result<Vec<FileId>> {
+    let mut named = Vec::from_iter(set.members.indices().filter(|_| globs.is_empty()));
+    for text in globs {
+        let glob = Glob::new(text);
+        let before = named.len();
+        for (file, member) in set.members.iter_enumerated() {
+            let is_named =
+                glob.matches(member.image.name()) || matches(&glob, bytes_of(&member.label));
+            named.extend(is_named.then_some(file));
+        }
+        let aliases = set.aliases.iter();
+        named.extend(
+            aliases.filter_map(|(file, label)| matches(&glob, bytes_of(label)).then_some(file)),
+        );
+        if named.len() == before {
+            return Err(Error::refused("--into", FuseRefusal::NoTaker(show(text))));
+        }
+    }
+    named.sort_unstable();
+    named.dedup();
+    Ok(named)
+}
+
+/// By the whole label, or by any tail of its path.
+fn matches(glob: &Glob, label: &[u8]) -> bool {
+    let mut tails = memchr::memchr2_iter(b'/', b':', label).map(|end| &label[end + 1..]);
+    glob.matches(label) || tails.any(|tail| glob.matches(tail))
+}
+
+/// The files that were named themselves, or else the one library among the users in folders and
+/// archives. Their programs keep the shared library, since none can take it in.
+fn unnamed(
+    request: &Request,
+    set: &Set,
+    catalogue: &Catalogue,
+    hidden: &Plan,
+) -> Result<Vec<FileId>> {
+    let members = &set.members;
+    let is_loose = |file: &FileId| members[*file].setting == Setting::Loose;
+    let mut users: Vec<FileId> = parts::of_all(hidden)
+        .iter()
+        .map(|(user, _)| *user)
+        .collect();
+    users.retain(|&user| user < members.len());
+    let libraries: Vec<FileId> = users
+        .iter()
+        .copied()
+        .filter(|&user| !members[user].image.is_program())
+        .collect();
+
+    let word = repeats::word(request, catalogue)?.unwrap_or_default();
+    let mut outputs: Vec<FileId> = members.indices().collect();
+    outputs.retain(|&file| members[file].image.has_had_edit(word.as_bytes()));
+    if libraries.is_empty() && !outputs.is_empty() {
+        return Ok(outputs);
+    }
+    let mut all: Vec<FileId> = members.indices().collect();
+    if users.is_empty() {
+        // A libLLVM that nothing here uses is there for others, as the one is that `fuse` has left.
+        let globs: Vec<Glob> = request
+            .selections()
+            .flat_map(|select| &select.private)
+            .map(|text| Glob::new(text))
+            .collect();
+        all.retain(|&file| {
+            let image = &members[file].image;
+            catalogue.origin_of_library(image).is_none()
+                && !globs.iter().any(|glob| glob.matches(image.name()))
+        });
+        return Ok(all);
+    }
+    // A libLLVM that was named is linked in and not written. With --in-place it must stay.
+    let is_replaced = |file: &FilePlan| {
+        let folder = paths::resolve(paths::folder(&file.member.path));
+        file.private && file.beside.is_none() && file.member.folders.contains(&folder)
+    };
+    if all.iter().all(is_loose) && !hidden.files.iter().any(is_replaced) {
+        return Ok(all);
+    }
+    let sole_user = match libraries[..] {
+        _ if users.iter().any(is_loose) => None,
+        [] => users.first().copied(),
+        [only] => Some(only),
+        [first, ..] => {
+            let copy = parts::of(&hidden.files[first], hidden).raw[1];
+            let names = libraries
+                .iter()
+                .map(|&user| show(file_name(&members[user].label)));
+            let refusal = FuseRefusal::SeveralUsers {
+                library: show(copy.member.image.name()),
+                users: names.collect(),
+            };
+            return Err(Error::refused(&copy.member.label, refusal));
+        }
+    };
+    all.retain(|file| !hidden.files[*file].private && (is_loose(file) || Some(*file) == sole_user));
+    Ok(all)
+}
+
+/// `hide` makes a wheel's libz private because it is a member. As a bystander it must be named.
+fn name_private_members(request: &mut Request, takers: &[FileId], hidden: &Plan) {
+    for &taker in takers {
+        for part in &parts::of(&hidden.files[taker], hidden).raw[1..] {
+            let is_left_out = takers.binary_search(&hidden.id_of(part)).is_err();
+            if is_left_out && part.beside.is_none() {
+                let fuse = request.fuse.get_or_insert_default();
+                fuse.private.push(part.member.image.name().to_vec());
+            }
+        }
+    }
+}
+
+/// A taker that gets a new SONAME takes along the files that need it. They change in nothing else.
+fn with_followers(request: &Request, set: &Set, takers: Vec<FileId>) -> Set {
+    let has_suffix =
+        |edit: &Edit| matches!(edit, Edit::Hide(options) if options.soname_suffix.is_some());
+    if !request.edits.iter().any(has_suffix) {
+        return set.subset(&takers);
+    }
+    let mut set = set.clone();
+    let mut files = takers.clone();
+    for file in set.members.indices().filter(|file| !takers.contains(file)) {
+        let user = &set.members[file].image;
+        if takers
+            .iter()
+            .any(|&taker| user.needs(&set.members[taker].image))
+        {
+            set.members[file].is_brought_in = true;
+            files.push(file);
+        }
+    }
+    files.sort_unstable();
+    set.subset(&files)
+}

@@ -19,8 +19,8 @@ use crate::output::{self, Output, Replica};
 use crate::package::Inputs;
 use crate::plan::FilePlan;
 use crate::progress::Progress;
-use crate::write::fuse::{IndexLeftOut, Resident};
 use crate::world::{Member, Setting};
+use crate::write::fuse::{IndexLeftOut, Resident};
 use crate::write::patch::{self, Patch};
 use crate::write::verify::{self, CrossCheck};
 

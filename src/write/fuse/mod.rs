@@ -173,7 +173,7 @@ impl<'a> Layout<'a> {
         });
         let inputs: IndexVec<PartId, Input> = inputs.collect();
         let mut frame = Frame::new(&inputs, fusion.actions)?;
-        let symbols = Symbols::new(fusion, &edits.linkage);
+        let symbols = Symbols::new(fusion, edits);
         let space = &mut frame.space;
 
         // `ldconfig` before 2.31 finds the SONAME only if .dynstr lies in the first segment.

@@ -8,8 +8,8 @@ use oxc_index::IndexVec;
 use super::Layout;
 use super::sections::Sections;
 use super::space::Space;
-use crate::edit::{Fusion, GlobalId, PartId};
-use crate::elf::{Extent, Key, Linkage, Table};
+use crate::edit::{Edits, Fusion, GlobalId, PartId};
+use crate::elf::{Extent, Key, Table};
 use crate::write::versions;
 
 pub(super) struct Symbols {
@@ -46,7 +46,8 @@ impl Strings {
 }
 
 impl Symbols {
-    pub fn new(fusion: &Fusion, linkage: &Linkage) -> Self {
+    pub fn new(fusion: &Fusion, edits: &Edits) -> Self {
+        let linkage = &edits.linkage;
         let user = &fusion.user().image;
         let mut order = Vec::new();
         let mut exports = Vec::new();
@@ -72,7 +73,11 @@ impl Symbols {
             bytes: vec![0],
             offsets: HashMap::default(),
         };
-        for text in linkage.strings() {
+        for text in linkage
+            .strings()
+            .into_iter()
+            .chain(edits.record(&fusion.user().image))
+        {
             strings.add(text);
         }
         let mut indices = oxc_index::index_vec![0; fusion.globals.len()];

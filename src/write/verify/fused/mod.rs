@@ -78,7 +78,8 @@ impl Fused<'_> {
             Fault::Header,
         )?;
         ensure(
-            without_indices(&self.edits.linkage) == without_indices(&output.linkage),
+            without_indices(&self.edits.linkage) == without_indices(&output.linkage)
+                && self.edits.record(&self.fusion.user().image) == output.edit_record(),
             Fault::Linkage,
         )?;
         let images = || self.fusion.parts.iter().map(|part| &*part.image);

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
+use super::run::{RunArgs, any_word};
 use crate::command::{Common, Destination, EditJob};
 use crate::error::Result;
 use crate::loader::SearchOptions;
@@ -124,9 +125,11 @@ impl ReadArgs {
 }
 
 #[derive(Args)]
+#[command(mut_arg("run", |run| run.help(
+    "Keep what the command that follows -- looks up, and undo the edit unless it then succeeds. Needs --in-place")))]
 pub struct EditArgs {
     /// Libraries, programs, folders or packages (.whl, .conda, .deb, .zip, .tar.*). They are edited together, so name a library's users along with it
-    #[arg(value_name = "INPUT", required = true, help_heading = None)]
+    #[arg(value_name = "INPUT", required = true, help_heading = None, value_parser = any_word())]
     inputs: Vec<PathBuf>,
     /// Write here, not to ./isolated/. PATH is taken as a folder if it is one, if it ends in /, or if there are several inputs
     #[arg(short, long, value_name = "PATH", help_heading = "Output")]
@@ -148,6 +151,8 @@ pub struct EditArgs {
     sha256: bool,
     #[command(flatten)]
     read: ReadArgs,
+    #[command(flatten)]
+    pub running: RunArgs,
 }
 
 impl EditArgs {

@@ -1,27 +1,20 @@
 //! `fix`.
 
-use std::fs::File;
-use std::io::{self, IsTerminal};
-use std::path::PathBuf;
 use std::process::ExitCode;
-use std::time::Duration;
 
 use clap::Args;
 
 use super::args::EditArgs;
 use super::console::Console;
 use super::fixes::{Fixed, RunFixed};
-use super::run::{RunArgs, any_word};
+use super::run::saved_input;
 use super::signals;
 use crate::check::{Cure, Finding};
 use crate::command::{EditJob, FixJob, FixProblem, Rerun, RunFixJob};
-use crate::error::{Context, Error, Result};
+use crate::error::{Error, Result};
 use crate::output::Scratch;
 use crate::record::UserCommand;
 use crate::report::check::{Typing, Wording};
-
-/// How long a pipe on standard input has to end. One that stays open is nobody's input.
-const INPUT_PATIENCE: Duration = Duration::from_secs(1);
 
 /// Make a crashing command work (fix --run -- COMMAND), or cure the clashes between files
 ///
@@ -40,25 +33,21 @@ Examples:
   elfisolate fix --run -- python -c 'import tensorflow, triton'
   elfisolate fix dist/mypackage-1.0-*.whl")]
 #[command(mut_arg("inputs", |inputs| inputs
-    .value_parser(any_word())
     .help("Libraries, programs, folders or packages. With --run, the command and its arguments")))]
-#[command(mut_arg("run", |run| run.conflicts_with_all(["output", "sysroot", "include", "exclude"])))]
+#[command(mut_arg("run", |run| run
+    .help("Run the command that follows --, and examine the libraries that it really loads")
+    .conflicts_with_all(["output", "sysroot", "include", "exclude"])))]
 pub struct Fix {
-    #[command(flatten)]
-    running: RunArgs,
     #[command(flatten)]
     edit: EditArgs,
 }
 
 impl Fix {
     pub fn run(self, console: &Console) -> Result<ExitCode> {
+        let running = self.edit.running.clone();
         let mut job = self.edit.job("fix", Vec::new())?;
-        match self.running.take_command(&mut job.common.inputs)? {
-            Some(command) => fix_command(job, command, console).or_else(|error| {
-                let status = console.fail(&error);
-                signals::end_if_signalled();
-                Ok(status)
-            }),
+        match running.take_command(&mut job.common.inputs)? {
+            Some(command) => fix_command(job, command, console),
             None => fix_inputs(job, console),
         }
     }
@@ -126,22 +115,4 @@ fn fix_command(job: EditJob, command: UserCommand, console: &Console) -> Result<
         console.warn(&warning);
     }
     Ok(u8::from(!report.ok).into())
-}
-
-/// `python < job.py` must read its script in every run, or the second would pass by doing nothing.
-fn saved_input(scratch: &Scratch) -> Result<Option<PathBuf>> {
-    if io::stdin().is_terminal() {
-        return Ok(None);
-    }
-    let path = scratch.spare_path();
-    let mut copy = File::create(&path).at(&path, "create it")?;
-    let (done, ended) = std::sync::mpsc::channel();
-    _ = std::thread::Builder::new().spawn(move || {
-        let mut input = io::Read::take(io::stdin(), crate::limits::TEXT_BYTES);
-        _ = done.send(io::copy(&mut input, &mut copy));
-    });
-    if let Ok(outcome) = ended.recv_timeout(INPUT_PATIENCE) {
-        outcome.at("standard input", "keep it for each run")?;
-    }
-    Ok(Some(path))
 }

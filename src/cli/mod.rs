@@ -30,10 +30,13 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::command::UsageProblem;
+use crate::command::{EditJob, EditReport, Rerun, UsageProblem};
 use crate::error::{Error, Result};
 use crate::limits;
+use crate::output::Scratch;
+use crate::record::UserCommand;
 use console::Console;
+use run::RunArgs;
 
 /// Isolates the symbols of finished ELF libraries, so that two copies of LLVM, or of any library, can share a process
 #[derive(Parser)]
@@ -124,10 +127,19 @@ pub fn main() -> ExitCode {
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let own = matches.subcommand().map_or(&matches, |(_, own)| own);
     let console = Console::new(own.try_get_one("json").ok().flatten() == Some(&true));
-    run(cli.command, own, &console).unwrap_or_else(|error| console.fail(&error))
+    run(cli.command, own, &arguments, &console).unwrap_or_else(|error| {
+        let status = console.fail(&error);
+        signals::end_if_signalled();
+        status
+    })
 }
 
-fn run(command: Command, matches: &clap::ArgMatches, console: &Console) -> Result<ExitCode> {
+fn run(
+    command: Command,
+    matches: &clap::ArgMatches,
+    arguments: &[OsString],
+    console: &Console,
+) -> Result<ExitCode> {
     let job = match command {
         Command::Inspect(inspect) => return inspect.run(console),
         Command::Check(check) => return check.run(matches, console),
@@ -148,10 +160,27 @@ fn run(command: Command, matches: &clap::ArgMatches, console: &Console) -> Resul
         Command::SetStack(set_stack) => set_stack.job(),
         Command::SetInterpreter(set_interpreter) => set_interpreter.job(),
     };
-    let report = job?.run(console)?;
+    let mut job = job?;
+    let running = RunArgs::from_arg_matches(matches).unwrap_or_else(|error| error.exit());
+    let report = match running.take_trial(&mut job.common.inputs, arguments)? {
+        Some(command) => edit_with_trial(&job, command, console)?,
+        None => job.run(console)?,
+    };
     console.report_done(&report, report::render);
     for warning in report::merged(&report.warnings) {
         console.warn(&warning);
     }
     Ok(ExitCode::SUCCESS)
+}
+
+fn edit_with_trial(job: &EditJob, command: UserCommand, console: &Console) -> Result<EditReport> {
+    let scratch = Scratch::new()?;
+    let rerun = Rerun {
+        command,
+        input: run::saved_input(&scratch)?,
+        output: None,
+    };
+    // An interrupt must wait for the edit to be taken back.
+    signals::defer();
+    job.run_with_trial(&rerun, console)
 }

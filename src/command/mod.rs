@@ -16,10 +16,12 @@ mod placing;
 mod planning;
 mod proof;
 mod report;
+mod rerun;
+mod trial;
 mod undo;
 mod usage;
 
-pub use check::{CheckJob, CheckReport, Rerun};
+pub use check::{CheckJob, CheckReport};
 pub use destination::Destination;
 pub use diff::{
     Comparison, DiffJob, DiffReport, ElfDiff, OriginDiff, OtherDiff, Status, SymbolChange, Tally,
@@ -33,6 +35,8 @@ pub use inspect::{
 pub use parts::Part;
 pub use proof::{ProofReport, SeparationReport};
 pub use report::{Digests, EditReport, Facts, FileReport, SCHEMA};
+pub use rerun::Rerun;
+pub use trial::{TrialNote, TrialProblem};
 pub use undo::{UndoJob, UndoReport};
 pub use usage::{UsageProblem, require_selector};
 

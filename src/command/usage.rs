@@ -10,6 +10,7 @@ use crate::text::Text;
 pub enum UsageProblem {
     NoInput,
     NoSelector,
+    RunWithoutCommand,
     /// The value of `--replace`.
     NotAPair(Text),
     /// An input that is no file, but the name of this program on the PATH.

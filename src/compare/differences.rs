@@ -103,7 +103,7 @@ pub enum Change {
     /// It is private, and may open a plugin that goes on using its original.
     LeavesPlugin {
         plugin: Text,
-        folder: Text,
+        folders: Vec<Text>,
         /// An edited copy of the plugin is written elsewhere.
         is_edited: bool,
     },

@@ -301,6 +301,7 @@ impl Bindings<'_, '_, '_> {
             if !cast.is_member(other.file)
                 && cast.symbol(other).is_unique()
                 && let Some(object) = before.object_of(cast.image(other.file))
+                && cast.file_at(self.load, object) == Some(other.file)
                 && (self.load.bystander.is_none() || object == ObjectId::FIRST)
                 && !self.load.is_of_host(object)
                 && let Some(sharing) = cast.sharing(place, Use::Address, other)

@@ -3,6 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
+use indexmap::IndexSet;
 use rayon::prelude::*;
 
 use super::claim::Claim;
@@ -59,23 +60,27 @@ fn left_plugins(claim: Claim, file: &FilePlan) -> Option<Difference> {
         return None;
     }
     let world = claim.world;
-    let mut worst: Option<(Weight, PathBuf)> = None;
+    let mut left = Vec::new();
+    let mut edited = Vec::new();
     for (path, plugin) in world.lookups.plugins_of(&file.member, world.loader) {
-        let weight = match claim.plan.file_of(&plugin, file.member.distribution) {
-            None => Weight::Refusal,
-            Some(plugin) if is_still_opened(claim, file, &claim.plan.files[plugin], &path) => {
-                continue;
-            }
-            Some(_) => Weight::Warning,
-        };
-        if worst.as_ref().is_none_or(|(known, _)| weight > *known) {
-            worst = Some((weight, path));
+        match claim.plan.file_of(&plugin, file.member.distribution) {
+            None => left.push(path),
+            Some(plugin) if is_still_opened(claim, file, &claim.plan.files[plugin], &path) => {}
+            Some(_) => edited.push(path),
         }
     }
-    let (weight, path) = worst?;
+    let (plugins, weight) = if left.is_empty() {
+        (edited, Weight::Warning)
+    } else {
+        (left, Weight::Refusal)
+    };
+    let folders: IndexSet<&Path> = plugins.iter().map(|path| paths::folder(path)).collect();
     let change = Change::LeavesPlugin {
-        plugin: show(&paths::for_display(&path)),
-        folder: show(&paths::for_display(paths::folder(&path))),
+        plugin: show(&paths::for_display(plugins.first()?)),
+        folders: folders
+            .iter()
+            .map(|folder| show(&paths::for_display(folder)))
+            .collect(),
         is_edited: weight == Weight::Warning,
     };
     Some(Difference::new(

@@ -24,6 +24,8 @@ pub struct Draft<'a> {
     pub(super) plan: Plan,
     /// What the edited files record of the request.
     word: Option<String>,
+    /// What they record if `fuse` has nothing to link in, and so is `hide`.
+    word_unfused: Option<String>,
     facts: IndexVec<FileId, Facts<'a>>,
 }
 
@@ -59,7 +61,8 @@ impl<'a> Draft<'a> {
             catalogue,
             holds,
             plan: Plan::unchanged(set),
-            word: repeats::word(request, catalogue)?,
+            word: repeats::word(request, request.fuses(), catalogue)?,
+            word_unfused: repeats::word(request, false, catalogue)?,
             facts: IndexVec::new(),
         };
         for (file, member) in set.members.iter_enumerated() {
@@ -74,7 +77,10 @@ impl<'a> Draft<'a> {
         let Facts {
             image, is_output, ..
         } = &self.facts[file];
-        *is_output.get_or_init(|| self.is_made_by_this_edit(image))
+        let has_had = |word: &String| image.has_had_edit(word.as_bytes());
+        // `fuse` links in the private copy that `hide` has made, tags and all.
+        !self.file(file).private
+            && *is_output.get_or_init(|| self.word.iter().chain(&self.word_unfused).any(has_had))
     }
 
     pub(super) fn is_made_by_this_edit(&self, image: &Image) -> bool {
@@ -88,8 +94,14 @@ impl<'a> Draft<'a> {
     }
 
     pub(super) fn finish(mut self) -> Plan {
+        let is_fused = self.plan.files.iter().any(|file| file.is_linked_in);
+        let word = if is_fused {
+            self.word
+        } else {
+            self.word_unfused
+        };
         for file in &mut self.plan.files {
-            if let Some(word) = self.word.as_ref().filter(|_| !file.is_unchanged()) {
+            if let Some(word) = word.as_ref().filter(|_| !file.is_unchanged()) {
                 file.edits.new_record = Some(file.member.image.edit_record_with(word.as_bytes()));
             }
         }

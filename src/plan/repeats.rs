@@ -16,7 +16,11 @@ use crate::select::{Select, Selector};
 const WORD_LETTERS: usize = 6;
 
 /// `None` for a request that needs no record, and so need not grow a file for one.
-pub(super) fn word(request: &Request, catalogue: &Catalogue) -> Result<Option<String>> {
+pub(super) fn word(
+    request: &Request,
+    fuses: bool,
+    catalogue: &Catalogue,
+) -> Result<Option<String>> {
     let selected = |select: &Select| Selector::new(select, catalogue).map(|it| it.terms());
     let mut terms: Vec<Vec<u8>> = Vec::new();
     for edit in request.edits.iter().filter(|_| !request.verbatim) {
@@ -24,7 +28,7 @@ pub(super) fn word(request: &Request, catalogue: &Catalogue) -> Result<Option<St
             Edit::Hide(options) | Edit::Rename(options) => {
                 terms.push(match edit {
                     Edit::Rename(_) => "rename".into(),
-                    _ if request.fuses() => "fuse".into(),
+                    _ if fuses => "fuse".into(),
                     _ => "hide".into(),
                 });
                 terms.extend(selected(&options.select)?);

@@ -218,7 +218,6 @@ impl Record {
 
     /// Each dlsym that found something, once: the caller, the name and the file that answered.
     /// A caller that is in no file, such as a JIT's code, is `None`.
-    #[allow(dead_code, reason = "for the editing commands")]
     pub fn lookups(&self) -> IndexSet<(Option<&Path>, &[u8], &Path)> {
         let found = self.events().filter_map(|event| match event {
             Event::Lookup(lookup) => Some(self.triple(lookup.caller, &lookup.name, lookup.answer?)),
@@ -228,7 +227,6 @@ impl Record {
     }
 
     /// Each dlopen that did not fail, once: the caller, the name as given and the file it gave.
-    #[allow(dead_code, reason = "for the editing commands")]
     pub fn opens(&self) -> IndexSet<(Option<&Path>, &[u8], &Path)> {
         let opened = self.events().filter_map(|event| match event {
             Event::Open(open) if !matches!(open.outcome, Outcome::Failed(_)) => {

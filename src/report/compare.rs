@@ -53,7 +53,12 @@ impl error::Problem for Difference {
                 format!(
                     "it also uses {library}, of which the inputs get a private copy: one program would get two of it"
                 ),
-                take_in(self.party, &self.file),
+                match self.party {
+                    Party::Member => {
+                        "use `elfisolate hide`, which gives them one copy to share".into()
+                    }
+                    party => take_in(party, &self.file),
+                },
             ),
             Change::LosesFile { way, folder } if self.weight == Weight::Warning => {
                 Explanation::new(
@@ -71,16 +76,22 @@ impl error::Problem for Difference {
             ),
             Change::LeavesPlugin {
                 plugin,
-                folder,
+                folders,
                 is_edited,
             } => Explanation::new(
                 format!(
                     "its private copy may open {plugin}, which uses the original: one program would get two of it"
                 ),
                 if *is_edited {
-                    format!("have it open the edited plugins in place of those in {folder}")
+                    format!(
+                        "have it open the edited plugins in place of those in {}",
+                        list(folders)
+                    )
                 } else {
-                    format!("name {} as an input too", quote(folder))
+                    format!(
+                        "add to the inputs: {}",
+                        Vec::from_iter(folders.iter().map(quote)).join(" ")
+                    )
                 },
             ),
             Change::Fault(fault) => Explanation::new(

@@ -20,4 +20,5 @@ mod origin;
 pub mod os_abi;
 mod plan;
 mod select;
+mod trial;
 mod usage;

@@ -13,6 +13,10 @@ impl error::Problem for UsageProblem {
                 "no input is given",
                 "name a library, a program, a folder or a package",
             ),
+            Self::RunWithoutCommand => Explanation::new(
+                "--run needs the inputs first, and then a command",
+                "write it as: --in-place INPUT... --run -- COMMAND...",
+            ),
             Self::NoSelector => Explanation::new(
                 "no symbols are selected",
                 "add --origin NAME (such as --origin llvm), --prefix P, --match GLOB, --like FILE, --against LIB or --all; \

@@ -4,12 +4,13 @@ mod orders;
 mod traced;
 
 pub(super) use orders::Typed;
-pub use traced::{Observation, Rerun};
+pub use traced::Observation;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::Common;
+use super::rerun::Rerun;
 use crate::check::{self, Baseline, Checker, Files, Finding, Note, Problem, Severity};
 use crate::error::{Context, Error, Result};
 use crate::loader::{Loader, Mode};

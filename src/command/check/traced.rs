@@ -1,33 +1,14 @@
 //! `--run`: one run of the user's command, and what is wrong in its processes.
 
-use std::fs::File;
-use std::io::{Read, Seek, SeekFrom};
-use std::os::fd::OwnedFd;
-use std::path::PathBuf;
-use std::process::Stdio;
-
 use super::CheckReport;
 use crate::check::{Checker, Files, Finding, Recorded};
 use crate::command::Common;
-use crate::error::{Context, Result};
+use crate::command::rerun::{Rerun, Run};
+use crate::error::Result;
 use crate::loader::Loader;
 use crate::origin::Catalogue;
-use crate::output::Scratch;
-use crate::record::{Ending, UserCommand};
+use crate::record::Ending;
 use crate::remark::Remark;
-
-/// How much of the end of a command's output is kept.
-const TAIL_BYTES: u64 = 2000;
-
-/// A command, and where it reads and writes each time that it runs.
-#[derive(Debug)]
-pub struct Rerun {
-    pub command: UserCommand,
-    /// `None` is our own standard input.
-    pub input: Option<PathBuf>,
-    /// For both of its outputs. With `None`, only their end is kept.
-    pub output: Option<OwnedFd>,
-}
 
 #[derive(Clone)]
 pub struct Observation {
@@ -43,18 +24,11 @@ pub struct Observation {
 impl Rerun {
     pub fn observe(&self, common: &Common) -> Result<Observation> {
         let catalogue = Catalogue::load(&common.origins)?;
-        let scratch = Scratch::new()?;
-        let log = scratch.spare_path();
-        let output = match &self.output {
-            Some(output) => output.try_clone(),
-            None => File::create(&log).map(OwnedFd::from),
-        };
-        let output = output.at(&self.command.program, "run it")?;
-        let input = match &self.input {
-            Some(path) => Stdio::from(File::open(path).at(path, "open it")?),
-            None => Stdio::inherit(),
-        };
-        let (ending, record) = self.command.record(&scratch.spare_path(), input, output)?;
+        let Run {
+            ending,
+            record,
+            last_output,
+        } = self.record()?;
 
         // A new loader each time: `fix` replaces files between runs.
         let loader = Loader::new(&common.search)?;
@@ -74,19 +48,11 @@ impl Rerun {
             ending,
             findings: checker.findings(&orders)?,
             opened: recorded.opened,
-            last_output: File::open(&log).and_then(tail).unwrap_or_default(),
+            last_output,
             load_orders,
             notes: recorded.notes,
         })
     }
-}
-
-fn tail(mut file: File) -> std::io::Result<Vec<u8>> {
-    let start = file.metadata()?.len().saturating_sub(TAIL_BYTES);
-    file.seek(SeekFrom::Start(start))?;
-    let mut bytes = Vec::new();
-    file.take(TAIL_BYTES).read_to_end(&mut bytes)?;
-    Ok(bytes)
 }
 
 impl Observation {

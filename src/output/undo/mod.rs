@@ -109,6 +109,14 @@ impl Output {
     }
 }
 
+/// Drops the originals in these layers, so that their edits stay for good.
+pub fn forget(layers: &[PathBuf]) {
+    for layer in layers {
+        _ = fs::remove_dir_all(layer);
+        _ = fs::remove_dir(paths::folder(layer));
+    }
+}
+
 fn number_of(layer: &Path) -> Option<u32> {
     str::from_utf8(file_name(layer)).ok()?.parse().ok()
 }

@@ -103,7 +103,7 @@ fn unnamed(
         .filter(|&user| !members[user].image.is_program())
         .collect();
 
-    let word = repeats::word(request, catalogue)?.unwrap_or_default();
+    let word = repeats::word(request, true, catalogue)?.unwrap_or_default();
     let mut outputs: Vec<FileId> = members.indices().collect();
     outputs.retain(|&file| members[file].image.has_had_edit(word.as_bytes()));
     if libraries.is_empty() && !outputs.is_empty() {

@@ -77,7 +77,7 @@ pub struct Call {
     pub caller: PathBuf,
     pub name: Vec<u8>,
     /// The file that answered.
-    pub file: Option<PathBuf>,
+    pub file: PathBuf,
 }
 
 impl Call {

@@ -130,28 +130,18 @@ impl<'a> Lookups<'a> {
     /// filters and OpenSSL's providers do.
     pub fn plugins_of(&self, library: &Member, loader: &Loader) -> Vec<(PathBuf, Arc<Image>)> {
         let image = &library.image;
-        let opens = self.seen.opens.iter();
-        let mut paths: Vec<PathBuf> = opens.filter_map(|open| open.file.clone()).collect();
+        let opens = self.seen.opens.iter().filter(|open| open.is_from(image));
+        let mut paths: Vec<PathBuf> = opens.map(|open| open.file.clone()).collect();
         if image.opens_libraries() && !self.is_described(image) {
             paths.extend(places::at_absolute_paths(image, &library.path, loader));
         }
         let mut plugins = Vec::new();
         for path in paths {
             let plugin = loader.open(&path, image.machine);
-            let plugin =
-                plugin.filter(|plugin| plugin.needs(image) && self.is_opened_by(image, &path));
+            let plugin = plugin.filter(|plugin| plugin.needs(image));
             plugins.extend(plugin.map(|plugin| (path, plugin)));
         }
         plugins
-    }
-
-    /// Whether the run, if it opened this file at all, did so from `opener`.
-    fn is_opened_by(&self, opener: &Image, file: &Path) -> bool {
-        let opens = self.seen.opens.iter();
-        let mut opens = opens
-            .filter(|open| open.file.as_deref() == Some(file))
-            .peekable();
-        opens.peek().is_none() || opens.any(|open| open.is_from(opener))
     }
 
     /// Whether it is the library of an origin for which the catalogue lists what is looked up.

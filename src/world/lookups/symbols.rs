@@ -74,7 +74,7 @@ pub(super) fn find(
     let mut add = |place: Place, lookup: Lookup| _ = found.entry(place).or_insert(lookup);
 
     let names = Names::of(stakes);
-    for call in seen.symbols.iter().filter(|call| call.file.is_some()) {
+    for call in &seen.symbols {
         for &place in names.places.get(&call.name[..]).into_iter().flatten() {
             add(place, Lookup::new(&call.name, &call.caller, Evidence::Run));
         }

@@ -11,25 +11,25 @@ prints 1 ./opener local=tree/libfront.so api
 
 for takers in 'lib*' 'libback*' 'libfront*'; do
     refuses 1 elfisolate fuse --private 'libcore*' --into "$takers" tree -o out
-    says libcore.so 'state that they pass between them'
+    says libcore.so 'one program would get two of it'
 done
 exits 0 elfisolate fuse --private 'libcore*' --into 'libback*' tree -o forced --force
-says 'state that they pass between them'
+says 'one program would get two of it'
 prints 0 ./opener local=forced/libfront.so api
 
 elfisolate fuse --private 'libcore*' --private 'libback*' tree -o out
 lazy_and_eager 1 ./opener local=out/libfront.so api
 
-# Two users that never call each other are only named.
+# Two users that never call each other still share it in a program that needs both.
 rm tree/libfront.so
 clib tree/libside.so 'extern int core_count; int side(void) { return core_count; }' tree/libcore.so -Wl,-rpath,"$ORIGIN"
 program tree/app 'void count(void); int side(void); int main(void) { count(); return side(); }' \
     tree/libback.so tree/libside.so -Wl,-rpath,"$ORIGIN"
-exits 0 elfisolate fuse --private 'libcore*' --into 'libside*' tree -o apart
-says 'no longer shares libcore.so' libback.so tree/app
+refuses 1 elfisolate fuse --private 'libcore*' --into 'libside*' tree -o apart
+says libback.so 'one program would get two of it'
 
 # A program that has the variable too, and only opens the library.
 rm tree/libside.so
 program tree/app 'int core_count; int main(void) { return core_count; }' -rdynamic
 exits 0 elfisolate fuse --private 'libcore*' --into 'libback*' tree -o opened
-says 'tree/app: it is left as it is, and no longer shares core_count'
+says 'tree/app shares or overrides it: core_count'

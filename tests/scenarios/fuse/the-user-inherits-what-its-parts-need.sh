@@ -10,8 +10,8 @@ taker libuser.so 'f()' deps/inner/libdep.so -Wl,-rpath,"$ORIGIN/deps/inner"
 prints 7 ./opener local=./libuser.so api
 
 exits 0 elfisolate fuse --private 'libdep*' libuser.so
-says 'such as never'
+no_warnings
 rm -r deps
-lazy_and_eager 7 ./opener local=isolated/libuser.so api
+prints 7 ./opener local=isolated/libuser.so api
 exits 0 readelf -V isolated/libuser.so
 says libfar.so FAR_1

@@ -10,10 +10,10 @@ cp liba.so set
 cxxlib set/libc2.so -DNAME=c "$T/clash/user.cpp" set/liba.so -Wl,-rpath,"$ORIGIN"
 cxxlib set/libplugin.so -DNAME=plugin "$T/clash/user.cpp"
 
-exits 0 elfisolate hide --origin llvm set/*.so libb.so --dry-run
+refuses 1 elfisolate hide --origin llvm set/*.so libb.so
 says libplugin.so 'several libraries'
 
-elfisolate hide --origin llvm set/*.so libb.so -o isolated
+elfisolate hide --origin llvm set/*.so libb.so --force -o isolated
 prints '1 1 2 1' ./opener global=isolated/libb.so local=isolated/libc2.so c_version c_contexts a_contexts b_contexts
 
 elfisolate hide --origin llvm set/*.so -o three

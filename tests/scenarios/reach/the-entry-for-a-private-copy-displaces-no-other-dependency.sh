@@ -17,8 +17,8 @@ exits 0 elfisolate hide --private 'libdep*' --library-path lib --in-place m/libv
 no_warnings
 lazy_and_eager 23 env LD_LIBRARY_PATH=lib ./opener local=m/libv.so api
 
-# A library of the system gets no entry, and the change is named.
+# A library of the system gets no entry, so the change is refused.
 giver m/libm.so.6 g 4
 taker m/libw.so 'f()' lib/libdep.so -nostdlib -lm -lc
-exits 0 elfisolate hide --private 'libdep*' --library-path lib --in-place m/libw.so
+refuses 1 elfisolate hide --private 'libdep*' --library-path lib --in-place m/libw.so
 says 'also leads to another libm.so.6'

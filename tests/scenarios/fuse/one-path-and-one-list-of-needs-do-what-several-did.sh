@@ -9,10 +9,8 @@ giver right/libx.so g 1
 clib wrong/libdep.so 'int g(void); int f(void) { return g(); }' right/libx.so -Wl,-rpath,"$PWD/right"
 taker libuser.so 'f()' wrong/libdep.so -Wl,-rpath,"$PWD/wrong"
 prints 1 ./opener local=./libuser.so api
-refuses 1 elfisolate fuse --private 'libdep*' libuser.so
-says 'would no longer load' right/libx.so
-exits 0 elfisolate fuse --private 'libdep*' libuser.so --force
-prints 2 ./opener local=isolated/libuser.so api
+exits 0 elfisolate fuse --private 'libdep*' libuser.so
+lazy_and_eager 1 ./opener local=isolated/libuser.so api
 
 # libfar.so was two steps from the user, behind libnear.so, and is now one.
 fresh
@@ -25,5 +23,13 @@ giver libdep.so f 0 "${flags[@]}" libfar.so
 taker libuser.so 'f() + g()' "${flags[@]}" libside.so libdep.so
 prints 1 ./opener local=./libuser.so api
 exits 0 elfisolate fuse --private 'libdep*' libuser.so
-says 'another definition to 1 name, such as g'
-prints 2 ./opener local=isolated/libuser.so api
+no_warnings
+lazy_and_eager 1 ./opener local=isolated/libuser.so api
+
+# In this program, no order of the fused file's needs puts libnear.so back in front.
+taker t/libuser.so 'f()' "${flags[@]}" libdep.so
+program t/main '#include <stdio.h>
+int g(void); int main(void) { printf("%d", g()); }' -Wl,-rpath,"$ORIGIN",--unresolved-symbols=ignore-all "${flags[@]}" t/libuser.so libside.so
+prints 1 t/main
+refuses 1 elfisolate fuse --private 'libdep*' t -o out
+says 'it would get g from' libfar.so

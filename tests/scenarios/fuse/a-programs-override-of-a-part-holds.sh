@@ -22,8 +22,8 @@ plugin 'int hook() { return 1; } int core() { return hook(); }'
 host 'int hook() { return 2; }'
 prints 2 tree/app tree/plugin.so
 exits 0 elfisolate fuse --private 'libcore*' tree -o hooked
-says 'tree/app: it is left as it is, and no longer shares hook()'
-lazy_and_eager 1 hooked/app hooked/plugin.so
+says 'tree/app shares or overrides it: hook()'
+lazy_and_eager 2 hooked/app hooked/plugin.so
 elfisolate hide --private 'libcore*' tree -o hidden
 lazy_and_eager 2 hidden/app hidden/plugin.so
 
@@ -32,9 +32,9 @@ inline='__attribute__((noinline, used)) inline int twice(int n) { return 2 * n; 
 plugin "$inline volatile int n = 2; int core() { return twice(n); }"
 host "$inline"
 exits 0 elfisolate fuse --private 'libcore*' tree -o called
-no_warnings
+lacks 'stays exported'
 lazy_and_eager 4 called/app called/plugin.so
 
 plugin "$inline int (*volatile stored)(int) = twice; int core() { return stored(2); }"
 exits 0 elfisolate fuse --private 'libcore*' tree -o stored
-says 'no longer shares twice(int)'
+says 'shares or overrides it: twice(int)'

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The warning goes by what binds, not by WEAK or UNIQUE: LTO leaves the variable GLOBAL, and -Bsymbolic hides the lookup.
+# It goes by what binds, not by WEAK or UNIQUE: LTO leaves the variable GLOBAL, and -Bsymbolic hides the lookup.
 source "$(dirname "$0")/../prelude.sh"
 source "$ROOT/tests/scenarios/proof/_fixtures.sh"
 
@@ -10,6 +10,6 @@ for flag in -flto -Wl,-Bsymbolic; do
     cxx liba.so "$(counter api)" $flag system/libdep.so -Wl,-rpath,"$PWD/system"
     lazy_and_eager '1 2' ./opener local=./liba.so api other
     exits 0 elfisolate hide --prefix acme:: liba.so
-    says warning 'no longer shares acme::count()::n with system/libdep.so'
-    lazy_and_eager '1 1' ./opener local=isolated/liba.so api other
+    says 'system/libdep.so shares or overrides it: acme::count()::n'
+    lazy_and_eager '1 2' ./opener local=isolated/liba.so api other
 done

@@ -12,10 +12,16 @@ int main(void) {
 same 1 "$(readelf -p .rodata t/main | count acme_init)"
 
 exits 0 elfisolate hide --prefix acme_ t
-says t/main dlsym '--keep acme_init'
-lacks acme_other
-fails isolated/t/main
-
-exits 0 elfisolate hide --prefix acme_ --keep acme_init t -o kept
+says '1 selected name stays exported, since t/main may give it to dlsym: acme_init'
 no_warnings
-prints 7 kept/main
+lazy_and_eager 7 isolated/t/main
+prints $'acme_init\napi' exports isolated/t/plugin.so
+
+# Its exact name overrules the guess.
+exits 0 elfisolate hide --prefix acme_ --match acme_init t -o named
+fails named/main
+
+echo '{ global: api; local: *; };' > api.map
+exits 0 elfisolate apply-script api.map t -o scripted
+lazy_and_eager 7 scripted/main
+prints $'acme_init\napi' exports scripted/plugin.so

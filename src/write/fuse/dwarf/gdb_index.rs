@@ -91,7 +91,7 @@ impl GdbIndex {
             let hash = hash(name) as usize;
             let mut slot = hash % size;
             while slots[slot] != [0; 2] {
-                slot = (slot + (hash.wrapping_mul(17) % size | 1)) % size;
+                slot = (slot + ((hash.wrapping_mul(17) % size) | 1)) % size;
             }
             slots[slot] = [u32::try_from(pool.len()).ok()?, list];
             pool.extend(name);

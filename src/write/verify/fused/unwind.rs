@@ -36,6 +36,8 @@ impl Fused<'_> {
                 new,
             )?;
             address += new.size;
+            part.image.file.release();
+            self.output.file.release();
         }
         // gdb and `__register_frame` read on until they meet the terminator.
         let end = self.output.mapped(address, 4).ok_or(Fault::Unwind)?;

@@ -8,7 +8,9 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Detail, File, Finding, Kind, Problem, Severity};
+use super::files::File;
+use super::finding::{Detail, Finding, Kind, Severity};
+use super::problem::Problem;
 use crate::error::{Error, Result};
 use crate::text::{self, file_name};
 

@@ -4,8 +4,11 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 
+use super::cure::Cure;
+use super::finding::{Attribution, Detail, Finding, Misdirection};
+use super::gravity::Shared;
 use super::replay::Replay;
-use super::{Attribution, Confidence, Detail, Finding, Misdirection, cure, sides, unresolved};
+use super::{sides, unresolved};
 use crate::elf::{Image, Key, Use};
 use crate::loader::{Dependency, Found, ObjectId, Process, Via, expand};
 use crate::paths;
@@ -55,7 +58,7 @@ fn same_soname(replay: &Replay, requester: ObjectId, dependency: &Dependency) ->
         symbols: lacking,
         sides: sides::of_same_soname(replay, requester, &own, winner),
         library: own,
-        ..replay.clash(detail, Confidence::Certain, requester, winner)
+        ..replay.clash(detail, Shared::Library, requester, winner)
     })
 }
 
@@ -123,14 +126,17 @@ fn mixed(replay: &Replay, requester: ObjectId, dependency: &Dependency) -> Optio
         name: dependency.name.clone(),
         why,
     };
-    let mut finding = replay.clash(detail, Confidence::Possible, requester, taken);
+    let mut finding = replay.clash(detail, Shared::Job, requester, taken);
     if why == Misdirection::AlreadyLoaded {
         let own = checker.files.get(&path, &beside);
         let mut side = sides::of_user(replay, requester, &own, taken);
         side.library_path = Some(paths::for_display(&object.origin));
         finding.sides.push(side);
     } else {
-        finding.cures.push(cure::look_beside(replay, requester));
+        finding.cures.push(Cure::look_beside(
+            replay.file(requester),
+            replay.process.musl,
+        ));
     }
     Some(finding)
 }
@@ -167,8 +173,8 @@ fn overridden(replay: &Replay, requester: ObjectId, dependency: &Dependency) -> 
     };
     Some(Finding {
         symbols: lacking,
-        cures: vec![cure::look_along_own_path(replay, requester)],
-        ..replay.clash(detail, Confidence::Certain, requester, taken)
+        cures: vec![Cure::look_along_own_path(replay.file(requester))],
+        ..replay.clash(detail, Shared::Library, requester, taken)
     })
 }
 

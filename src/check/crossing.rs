@@ -2,23 +2,13 @@
 //! `capture/` and `runtime.rs` judge them.
 
 use foldhash::{HashMap, HashSet};
+use object::elf;
 
+use super::finding::Route;
 use super::replay::Replay;
-use super::runtime;
-use crate::elf::{Key, Symbol, Use};
+use crate::elf::{Image, Key, Symbol, Use};
 use crate::loader::{Binding, Definition, Mode, ObjectId};
 use crate::origin::has_vague_linkage;
-
-/// How the winner came first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Route {
-    UniqueTable,
-    Program,
-    /// Only a call that is first made after the winner was opened goes astray.
-    LazyCall,
-    NeededOrder,
-    GlobalScope,
-}
 
 pub(super) struct Crossing<'a> {
     pub requester: ObjectId,
@@ -38,6 +28,37 @@ impl Crossing<'_> {
     pub fn differs_in_size(&self) -> bool {
         self.lost.entry.st_size != self.won.entry.st_size
     }
+
+    /// Whether it is a variable that the two files define differently. Writable bytes say nothing,
+    /// since they hold addresses.
+    pub fn is_unlike_variable(&self, replay: &Replay) -> bool {
+        let lost = constant_bytes(replay.image(self.loser), &self.lost);
+        let won = constant_bytes(replay.image(self.winner), &self.won);
+        self.won.is_variable()
+            && (self.differs_in_size() || lost.zip(won).is_some_and(|(lost, won)| lost != won))
+    }
+}
+
+fn constant_bytes<'a>(image: &'a Image, symbol: &Symbol) -> Option<&'a [u8]> {
+    if !symbol.is_variable() || is_writable(image, symbol) {
+        return None;
+    }
+    let extent = image.extent(symbol.entry.st_value, symbol.entry.st_size, "");
+    Some(image.read(extent.ok()?))
+}
+
+/// A `constexpr` string is a variable too, but no constructor ever writes it.
+pub(super) fn is_writable(image: &Image, variable: &Symbol) -> bool {
+    let address = variable.entry.st_value;
+    let mut read_only = image
+        .loads()
+        .filter(|load| !load.p_flags.contains(elf::PF_W));
+    variable.kind() == elf::STT_TLS
+        || !read_only.any(|load| {
+            address
+                .checked_sub(load.p_vaddr)
+                .is_some_and(|offset| offset < load.p_memsz)
+        })
 }
 
 /// The route of a group: a lazy call only if there is no other.
@@ -59,7 +80,7 @@ pub(super) fn find<'a>(replay: &'a Replay) -> Vec<Crossing<'a>> {
         replay,
         copies: copies(replay),
         late_definers: LateDefiners::of(replay),
-        has_static_runtime: !runtime::holders(replay).is_empty(),
+        has_static_runtime: !replay.runtime_holders.is_empty(),
     };
     let bindings = replay.bindings.iter();
     bindings

@@ -2,15 +2,21 @@
 
 use std::sync::Arc;
 
-use super::{Attribution, Checker, Confidence, Cure, Detail, Finding, Isolate, Selection, Verb};
+use foldhash::HashSet;
+use oxc_index::IndexVec;
+
+use super::checker::Checker;
+use super::cure::{Cure, Isolate, Selection, Verb};
+use super::finding::{Attribution, Detail, Finding};
+use super::gravity::Confidence;
 use crate::error::Result;
 use crate::origin;
-use crate::package::Inputs;
 use crate::select::{Choice, Extent, Select, Selector};
+use crate::world::{Stake, World};
 
 /// A fault for each input that exports what `hide` would take of an origin. Besides one of the
 /// catalogue, that may be a namespace (`xla::`) or a C prefix (`hwloc_`).
-pub fn forbidden_exports(checker: &Checker, inputs: &Inputs, origin: &str) -> Result<Vec<Finding>> {
+pub fn forbidden_exports(checker: &Checker, world: &World, origin: &str) -> Result<Vec<Finding>> {
     let mut selection = Selection::default();
     let attribution = if origin.ends_with("::") || origin.ends_with('_') {
         selection.prefixes.insert(origin.to_owned());
@@ -22,16 +28,30 @@ pub fn forbidden_exports(checker: &Checker, inputs: &Inputs, origin: &str) -> Re
     let mut select = Select::default();
     selection.add_to(&mut select);
     let selector = Selector::new(&select, checker.catalogue)?;
-    let mut findings = Vec::new();
-    for input in &inputs.files {
-        let image = &input.image;
+    let mut stakes = IndexVec::new();
+    for input in &world.set.members {
+        let image = &*input.image;
         let choices = selector.choose(image, std::iter::empty(), Extent::AsAsked);
-        let mut names = Vec::new();
-        for symbol in image.exports() {
-            if choices[symbol.index] == Choice::Yes && !origin::is_tagged(symbol.name) {
-                names.push(symbol.name);
-            }
-        }
+        let taken = image.exports().filter(|symbol| {
+            choices[symbol.index] == Choice::Yes && !origin::is_tagged(symbol.name)
+        });
+        stakes.push(Stake {
+            image,
+            label: &input.label,
+            distribution: input.distribution,
+            is_copy: false,
+            symbols: taken.map(|symbol| symbol.index).collect(),
+        });
+    }
+    // `hide` keeps what is looked up, such as the helpers that LLVM's JIT finds in itself.
+    let kept = world.lookups.of_symbols(&stakes, &world.seekers());
+    let kept: HashSet<Vec<u8>> = kept.into_iter().map(|(_, lookup)| lookup.name).collect();
+
+    let mut findings = Vec::new();
+    for (input, stake) in world.set.members.iter().zip(&stakes) {
+        let image = &input.image;
+        let mut names = Vec::from_iter(image.symbols_at(&stake.symbols).map(|symbol| symbol.name));
+        names.retain(|&name| !kept.contains(name));
         if names.is_empty() {
             continue;
         }

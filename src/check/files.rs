@@ -6,9 +6,9 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use parking_lot::Mutex;
 
-use crate::elf::Image;
+use crate::elf::{Image, Inode};
 use crate::loader::Loader;
-use crate::package::{self, Distribution, Distributions, Inputs, Package};
+use crate::package::{self, Distribution, Distributions, Inputs};
 use crate::paths;
 use crate::text::file_name;
 
@@ -96,6 +96,7 @@ pub struct Files<'a> {
     /// The libraries in the bundles, by the name that others need them by.
     shipped_libraries: HashMap<&'a [u8], (&'a Path, &'a Arc<Image>)>,
     pub(super) shipped_programs: Vec<&'a Image>,
+    loose: HashMap<Inode, &'a Inputs>,
     installed: Distributions,
     known: Mutex<HashMap<PathBuf, Arc<File>>>,
 }
@@ -104,6 +105,11 @@ impl<'a> Files<'a> {
     pub fn of(all: impl IntoIterator<Item = &'a Inputs>) -> Self {
         let mut files = Self::default();
         for inputs in all {
+            for &(_, id) in &inputs.loose {
+                files
+                    .loose
+                    .insert(inputs.files[id].image.file.inode(), inputs);
+            }
             for package in &inputs.packages {
                 let bundle = Arc::new(Bundle {
                     root: package.root.clone(),
@@ -179,11 +185,13 @@ impl<'a> Files<'a> {
         all
     }
 
-    /// The archive that a file came out of.
-    pub(super) fn archive_of(&self, file: &File) -> Option<&'a Package> {
-        let (bundle, inputs) = self.holder(&file.path)?;
-        let mut packages = inputs.packages.iter();
-        packages.find(|package| package.is_archive() && package.root == bundle.root)
+    /// The inputs that hold a file, with the folder in which its Python code lies.
+    pub(super) fn inputs_with<'f>(&'f self, file: &'f File) -> Option<(&'f Path, &'a Inputs)> {
+        if let Some((bundle, inputs)) = self.holder(&file.path) {
+            return Some((&bundle.root, inputs));
+        }
+        let inputs = self.loose.get(&file.image.file.inode())?;
+        Some((paths::folder(&file.path), inputs))
     }
 }
 

@@ -1,4 +1,4 @@
-//! One thing that `check` reports. `report/check.rs` puts it into words.
+//! One thing that `check` reports. `report/check/` puts it into words.
 
 use std::mem::Discriminant;
 use std::path::PathBuf;
@@ -7,10 +7,12 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
-use super::sides::Side;
-use super::{Cure, File, Nearest, Route};
+use super::cure::Cure;
+use super::files::File;
+use super::gravity::Confidence;
 use crate::loader::{LoadFault, Mode, Rejection};
 use crate::origin::RUNTIME_ORIGIN;
+use crate::text::Text;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -37,27 +39,6 @@ pub enum Severity {
     Warning,
     /// It never affects the exit status.
     Note,
-}
-
-/// How sure a judge is of harm, the surest first. With a command's ending, it gives the severity.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Confidence {
-    /// A fault.
-    Certain,
-    /// A warning, but the fault if the command crashed or hung and nothing surer explains that.
-    Likely,
-    /// A warning.
-    Possible,
-    /// So common in processes that work that it is reported only if the command failed.
-    Remote,
-    /// A note.
-    Harmless,
-}
-
-impl Confidence {
-    pub(super) fn at_most(self, limit: Self) -> Self {
-        self.max(limit)
-    }
 }
 
 /// What happened, beyond who did it to whom.
@@ -109,6 +90,51 @@ pub enum Detail {
         actual: u32,
     },
     ForbiddenExport,
+}
+
+/// How the winner came first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Route {
+    UniqueTable,
+    Program,
+    /// Only a call that is first made after the winner was opened goes astray.
+    LazyCall,
+    NeededOrder,
+    GlobalScope,
+}
+
+/// What an unresolved import most likely meant.
+#[derive(Debug, Clone)]
+pub struct Nearest {
+    pub name: Vec<u8>,
+    pub difference: Difference,
+}
+
+#[derive(Debug, Clone)]
+pub enum Difference {
+    /// The parts of the two names that differ.
+    Spelling { found: Text, wanted: Text },
+    Version {
+        found: Option<Text>,
+        wanted: Option<Text>,
+    },
+    /// It is the very symbol, in a file that the importer cannot see.
+    Scope,
+}
+
+/// Where a clash could be cured.
+#[derive(Clone)]
+pub(super) struct Side {
+    /// The party to the clash that is edited.
+    pub party: PathBuf,
+    /// In a distribution, their users there come along later.
+    pub files: Vec<Arc<File>>,
+    /// What they are isolated from.
+    pub rival: Arc<File>,
+    /// A library that is to become their private copy.
+    pub private: Option<Vec<u8>>,
+    /// Where that library is, if their search does not lead to it.
+    pub library_path: Option<PathBuf>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

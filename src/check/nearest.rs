@@ -1,28 +1,11 @@
 //! What an unresolved import most likely meant, and how that differs.
 
+use super::finding::{Difference, Nearest};
 use super::replay::Replay;
 use crate::elf::{Image, Key, Symbol};
 use crate::loader::{ObjectId, When};
 use crate::name;
 use crate::text::{Text, show};
-
-#[derive(Debug, Clone)]
-pub struct Nearest {
-    pub name: Vec<u8>,
-    pub difference: Difference,
-}
-
-#[derive(Debug, Clone)]
-pub enum Difference {
-    /// The parts of the two names that differ.
-    Spelling { found: Text, wanted: Text },
-    Version {
-        found: Option<Text>,
-        wanted: Option<Text>,
-    },
-    /// It is the very symbol, in a file that the importer cannot see.
-    Scope,
-}
 
 /// Greater is nearer.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]

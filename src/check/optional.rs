@@ -7,12 +7,15 @@ use std::path::PathBuf;
 
 use foldhash::{HashMap, HashSet};
 
-use super::order::LastCall;
+use super::files::File;
+use super::finding::{Finding, Kind};
+use super::gravity::Confidence;
 use super::replay::Replay;
-use super::{Basis, Confidence, File, Finding, Kind, python};
 use crate::loader::{Load, ObjectId};
+use crate::paths;
 use crate::record::Ending;
-use crate::text::bytes_of;
+use crate::text::file_name;
+use crate::world::{Basis, LastCall};
 
 /// The status with which ld.so ends a process when a library or a symbol is missing.
 const LOADER_STATUS: i32 = 127;
@@ -74,7 +77,7 @@ fn essential_to_package(replay: &Replay, failures: &[(ObjectId, Finding)]) -> Ha
     for load in loads {
         let root = replay.file(load.root);
         let health = packages.entry(package_of(root)).or_default();
-        let is_module = usize::from(python::is_module(&root.image));
+        let is_module = usize::from(root.image.is_python_module());
         if holds_any(load, &broken) {
             health.broken_modules += is_module;
         } else {
@@ -90,10 +93,10 @@ fn essential_to_package(replay: &Replay, failures: &[(ObjectId, Finding)]) -> Ha
             true
         } else if root.bundle.is_none() || root.image.is_program() {
             false
-        } else if python::is_module(&root.image) {
+        } else if root.image.is_python_module() {
             health.sound_modules > health.broken_modules && !holds_any(load, &misbuilt)
         } else {
-            health.sound_roots > 0 && is_plugin(root)
+            health.sound_roots > 0 && !is_there_to_link_to(root)
         };
         if !is_optional {
             essential.extend(&load.list);
@@ -113,12 +116,16 @@ fn package_of(file: &File) -> PathBuf {
     }
 }
 
-/// For a library that nothing in its package needs. Nobody links to a file without a SONAME.
-fn is_plugin(file: &File) -> bool {
-    let top = file.bundle.as_ref().map(|bundle| &bundle.root);
-    let inner = top.and_then(|top| file.path.strip_prefix(top).ok());
-    let inner = inner.map_or(&[][..], bytes_of).to_ascii_lowercase();
-    file.distribution.is_some()
-        || file.image.linkage.soname.is_none()
-        || memchr::memmem::find(&inner, b"plugin").is_some()
+/// For a library that nothing in its package needs. One that is meant for linkers has a SONAME, and
+/// either a version in it or a place where they look.
+fn is_there_to_link_to(file: &File) -> bool {
+    let folder = paths::folder(&file.path);
+    let is_at_top = file.bundle.as_ref().is_some_and(|own| own.root == folder);
+    let is_versioned = !file.image.name().ends_with(b".so");
+    let is_library_folder = [&b"lib"[..], b"-linux-"]
+        .iter()
+        .any(|part| memchr::memmem::find(file_name(folder), part).is_some());
+    file.distribution.is_none()
+        && file.image.linkage.soname.is_some()
+        && (is_versioned || is_at_top || is_library_folder)
 }

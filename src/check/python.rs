@@ -2,18 +2,13 @@
 
 use std::sync::Arc;
 
+use super::finding::{Detail, Finding};
+use super::gravity::Confidence;
 use super::replay::Replay;
-use super::{Confidence, Detail, Finding};
 use crate::elf::{Image, Key};
 use crate::loader::ObjectId;
 use crate::paths;
 use crate::text::file_name;
-
-pub(super) fn is_module(image: &Image) -> bool {
-    let mut parts = file_name(&image.file.path).split(|&byte| byte == b'.');
-    let entry = [b"PyInit_", parts.next().unwrap_or_default()].concat();
-    image.defines(&Key::new(&entry))
-}
 
 pub(super) fn interpreter(replay: &Replay) -> Option<ObjectId> {
     let key = Key::new(b"Py_GetVersion");
@@ -26,7 +21,7 @@ pub(super) fn provides(replay: &Replay, id: ObjectId, name: &[u8]) -> bool {
     if name.starts_with(b"Py") || name.starts_with(b"_Py") {
         return true;
     }
-    if !is_module(replay.image(replay.load(id).root)) {
+    if !replay.image(replay.load(id).root).is_python_module() {
         return false;
     }
     let loader = replay.checker.loader;
@@ -35,15 +30,6 @@ pub(super) fn provides(replay: &Replay, id: ObjectId, name: &[u8]) -> bool {
         .iter()
         .filter_map(|library| loader.system(*library, machine, replay.process.musl))
         .any(|found| found.image.defines(&Key::new(name)))
-}
-
-/// Whether one import loads both out of one wheel. Its makers have run exactly that.
-pub(super) fn ship_as_tested(replay: &Replay, a: ObjectId, b: ObjectId) -> bool {
-    let file = replay.file(a);
-    file.is_in_distribution_of(replay.file(b))
-        && replay.common_loads(a, b).any(|load| {
-            is_module(replay.image(load.root)) && file.is_in_distribution_of(replay.file(load.root))
-        })
 }
 
 pub(super) fn find(replay: &Replay) -> Vec<Finding> {

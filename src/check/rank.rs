@@ -7,7 +7,8 @@ use foldhash::HashMap;
 use indexmap::IndexMap;
 use indexmap::map::Entry;
 
-use super::{Confidence, Detail, Finding, Kind, Severity};
+use super::finding::{Detail, Finding, Kind, Severity};
+use super::gravity::Confidence;
 use crate::record::Ending;
 
 /// `ending` is that of the traced command, if there was one.

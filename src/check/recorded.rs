@@ -12,7 +12,6 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use indexmap::{IndexMap, IndexSet};
 
-use super::order::{Basis, LastCall, LoadOrder, Open, Root};
 use super::problem::{Note, Problem};
 use crate::elf::{Image, Inode, Mapped};
 use crate::error::{Error, Result};
@@ -20,9 +19,10 @@ use crate::loader::{self, Loader, Mode};
 use crate::record::{self, Event, FileId, Gap, Outcome, Process, Record, UserCommand};
 use crate::remark::Remark;
 use crate::text::path_of;
+use crate::world::{Basis, LastCall, Open, Root, Scenario};
 
 pub struct Recorded {
-    pub orders: Vec<LoadOrder>,
+    pub orders: Vec<Scenario>,
     /// How many libraries were opened with dlopen, in all processes.
     pub opened: usize,
     pub notes: Vec<Remark>,
@@ -267,7 +267,7 @@ impl Reader<'_> {
         }
     }
 
-    fn order(&mut self, snapshot: &Snapshot) -> LoadOrder {
+    fn order(&mut self, snapshot: &Snapshot) -> Scenario {
         let program = snapshot.program.and_then(|file| self.root(file));
         let mut traced: Vec<Root> = snapshot
             .files
@@ -290,7 +290,7 @@ impl Reader<'_> {
                 binds_now,
             }));
         }
-        LoadOrder {
+        Scenario {
             program,
             preloads: snapshot.preloads.clone(),
             opens,

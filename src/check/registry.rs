@@ -7,8 +7,10 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
+use super::finding::{Attribution, Detail, Finding};
+use super::gravity::Shared;
 use super::replay::Replay;
-use super::{Attribution, Confidence, Detail, Finding, sides};
+use super::sides;
 use crate::loader::ObjectId;
 use crate::origin::{self, OriginId};
 
@@ -17,18 +19,11 @@ pub(super) fn find(replay: &Replay) -> Vec<Finding> {
     for ((origin, registry), users) in registrations(replay) {
         let first = users[0];
         for &later in users.iter().filter(|&&user| user != first) {
-            // libclang-cpp and libMLIR in one program were tried together by its makers.
-            let confidence = if replay.are_linked(later, first) {
+            if replay.are_linked(later, first) {
                 continue;
-            } else if replay.load_together(first, later) {
-                Confidence::Remote
-            } else if replay.order.is_traced() {
-                Confidence::Likely
-            } else {
-                Confidence::Possible
-            };
+            }
             let detail = Detail::SharedRegistry(Arc::clone(replay.file(registry)));
-            let mut finding = replay.clash(detail, confidence, later, first);
+            let mut finding = replay.clash(detail, Shared::Options, later, first);
             let name = replay.checker.catalogue.name(origin);
             finding.origin = Some(Attribution::Known(name.to_owned()));
             finding.when.clear();

@@ -1,4 +1,4 @@
-//! A load order, played through the model of the loader, and how its objects are related.
+//! A scenario, played through the model of the loader, and how its objects are related.
 
 use std::cell::OnceCell;
 use std::sync::Arc;
@@ -6,22 +6,28 @@ use std::sync::Arc;
 use foldhash::HashSet;
 use oxc_index::{IndexVec, index_vec};
 
-use super::order::LastCall;
-use super::runtime::{self, StringAbi};
-use super::{Basis, Checker, Confidence, Detail, File, Finding, LoadOrder, When, named};
+use super::checker::Checker;
+use super::files::File;
+use super::finding::{Detail, Finding, When};
+use super::gravity::{Confidence, Makers, Meeting, Shared, gravity};
+use super::string_abi::{StringAbi, string_abi};
 use crate::elf::{Image, Key, Symbol, Use};
 use crate::error::Result;
 use crate::loader::{
     self, Binary, Binding, Definition, Load, Loader, Members, Mode, ObjectId, Process,
 };
 use crate::name;
+use crate::origin::holds_static_runtime;
 use crate::text::{Text, show};
+use crate::world::{Basis, LastCall, Scenario};
 
 pub(super) struct Replay<'a> {
     pub checker: &'a Checker<'a>,
-    pub order: &'a LoadOrder,
+    pub order: &'a Scenario,
     pub process: Process<'a>,
     pub bindings: Vec<Binding>,
+    /// The libraries that have a C++ runtime linked in.
+    pub runtime_holders: HashSet<ObjectId>,
     objects: IndexVec<ObjectId, Relations>,
     runtimes: Vec<ObjectId>,
     has_filters: bool,
@@ -54,11 +60,11 @@ struct Closure {
 
 /// A loader for a trace with files that the model's search does not come to, as when a wrapper
 /// script set LD_LIBRARY_PATH. They then answer to their names.
-pub(super) fn pinned_loader(loader: &Loader, order: &LoadOrder) -> Result<Option<Loader>> {
+pub(super) fn pinned_loader(loader: &Loader, order: &Scenario) -> Result<Option<Loader>> {
     if !order.is_traced() {
         return Ok(None);
     }
-    let process = play(loader, order)?;
+    let process = order.play(loader)?;
     let images = process.objects.iter().map(|object| &object.image);
     let loaded: HashSet<_> = images.map(|image| image.file.inode()).collect();
     let mut members = Members::default();
@@ -70,32 +76,39 @@ pub(super) fn pinned_loader(loader: &Loader, order: &LoadOrder) -> Result<Option
     Ok(Some(loader.with_members(members)))
 }
 
-fn play<'a>(loader: &'a Loader, order: &LoadOrder) -> Result<Process<'a>> {
-    let mut process = Process::new(loader);
-    if let Some(program) = &order.program {
-        process.start(&program.path, &program.image, &order.preloads)?;
+/// Opens each library of a package that a plugin needs and cannot find. Something else must.
+fn open_unfound(checker: &Checker, process: &mut Process) -> Result<()> {
+    let mut unfound = Vec::new();
+    for (id, name) in process.missing().filter(|_| process.program.is_none()) {
+        let shipped = checker.files.shipped(name);
+        unfound.extend(shipped.filter(|(_, image)| image.machine == process.image(id).machine));
     }
-    for open in &order.opens {
-        process.open(&open.root.path, &open.root.image, open.mode)?;
+    unfound.retain(|(_, image)| process.object_of(image).is_none());
+    for (path, image) in &unfound {
+        process.open(path, image, Mode::Local)?;
     }
-    Ok(process)
+    match unfound.is_empty() {
+        true => Ok(()),
+        false => open_unfound(checker, process),
+    }
 }
 
 impl<'a> Replay<'a> {
-    pub fn of(checker: &'a Checker<'a>, order: &'a LoadOrder, loader: &'a Loader) -> Result<Self> {
-        let mut process = play(loader, order)?;
+    pub fn of(checker: &'a Checker<'a>, order: &'a Scenario, loader: &'a Loader) -> Result<Self> {
+        let mut process = order.play(loader)?;
         if !order.is_traced() {
-            named::open_all(checker, &mut process)?;
+            open_unfound(checker, &mut process)?;
+            process.open_by_names(|process, id| checker.lookups.opened_by(process, id))?;
         }
         Ok(Self::new(checker, order, process))
     }
 
     /// Exactly the load order, with no library that its files may open later.
-    pub fn without_named(checker: &'a Checker<'a>, order: &'a LoadOrder) -> Result<Self> {
-        Ok(Self::new(checker, order, play(checker.loader, order)?))
+    pub fn without_named(checker: &'a Checker<'a>, order: &'a Scenario) -> Result<Self> {
+        Ok(Self::new(checker, order, order.play(checker.loader)?))
     }
 
-    fn new(checker: &'a Checker<'a>, order: &'a LoadOrder, process: Process<'a>) -> Self {
+    fn new(checker: &'a Checker<'a>, order: &'a Scenario, process: Process<'a>) -> Self {
         let mut objects = index_vec![Relations::default(); process.objects.len()];
         for id in process.objects.indices() {
             objects[id].is_runtime = checker.catalogue.is_runtime_library(process.image(id));
@@ -119,7 +132,10 @@ impl<'a> Replay<'a> {
             LastCall::Tolerated | LastCall::Failed => bindings_of_last_load(&process),
         };
         let mut linkages = process.objects.iter().map(|object| &object.image.linkage);
+        let libraries = objects.indices().filter(|&id| !objects[id].is_runtime);
+        let holders = libraries.filter(|&id| holds_static_runtime(process.image(id)));
         Self {
+            runtime_holders: holders.collect(),
             checker,
             order,
             runtimes: objects
@@ -288,7 +304,7 @@ impl<'a> Replay<'a> {
 
     pub fn string_abi(&self, id: ObjectId) -> Option<StringAbi> {
         let abi = &self.objects[id].string_abi;
-        *abi.get_or_init(|| runtime::string_abi(self.image(id)))
+        *abi.get_or_init(|| string_abi(self.image(id)))
     }
 
     /// The namespaces and classes in which it exports anything.
@@ -321,26 +337,58 @@ impl<'a> Replay<'a> {
     pub fn clash(
         &self,
         detail: Detail,
-        confidence: Confidence,
+        shared: Shared,
         loser: ObjectId,
         winner: ObjectId,
     ) -> Finding {
         let loads = [loser, winner].map(|id| self.load_number(id));
         let mut roots = [loser, winner].map(|id| self.file(self.load(id).root).path.clone());
         roots.sort_unstable();
-        // Two libraries that are merely named may be alternatives, such as a loader's backends.
-        let may_not_meet = loads.iter().all(|&load| self.basis(load) == Basis::Named);
-        let limit = if may_not_meet || self.order.last_call == LastCall::Tolerated {
-            Confidence::Possible
-        } else {
-            Confidence::Certain
-        };
+        let meeting = self.meeting(loser, winner);
+        let confidence = gravity(shared, meeting, self.makers(loser, winner));
         Finding {
             other: Some(Arc::clone(self.file(winner))),
             when: self.when(loser, winner).into_iter().collect(),
             latest_load: loads[0].max(loads[1]),
             roots: (loads[0] != loads[1]).then_some(roots),
-            ..self.finding(detail, confidence.at_most(limit), loser)
+            ..self.finding(detail, confidence, loser)
+        }
+    }
+
+    fn meeting(&self, loser: ObjectId, winner: ObjectId) -> Meeting {
+        let is_named = |id| self.basis(self.load_number(id)) == Basis::Named;
+        let is_supposed = self.global_load(winner).is_some_and(|load| {
+            self.basis(load) == Basis::Supposed
+                && self.file(self.process.loads[load].root).is_installed()
+        });
+        if is_named(loser) && is_named(winner) || self.order.last_call == LastCall::Tolerated {
+            Meeting::Named
+        } else if self.load_together(loser, winner) {
+            Meeting::Linked
+        } else if is_supposed {
+            Meeting::Supposed
+        } else {
+            Meeting::Opened
+        }
+    }
+
+    fn makers(&self, a: ObjectId, b: ObjectId) -> Makers {
+        let [ours, theirs] = [a, b].map(|id| self.file(id));
+        if !ours.is_in_distribution_of(theirs) {
+            return match ours.is_installed() || theirs.is_installed() {
+                true => Makers::Two,
+                false => Makers::Unknown,
+            };
+        }
+        // Whoever builds a wheel runs its imports.
+        let is_imported = self.common_loads(a, b).any(|load| {
+            let root = self.file(load.root);
+            root.image.is_python_module() && ours.is_in_distribution_of(root)
+        });
+        if ours.is_installed() || is_imported {
+            Makers::One
+        } else {
+            Makers::OneUntried
         }
     }
 

@@ -15,12 +15,14 @@ use foldhash::HashSet;
 use indexmap::IndexMap;
 
 use super::crossing::{self, Crossing};
+use super::finding::{Attribution, Detail, Finding};
+use super::gravity::Shared;
 use super::replay::Replay;
-use super::{Attribution, Basis, Confidence, Detail, Finding, python, sides};
-use crate::elf::{Image, Key, Symbol};
+use super::sides;
+use crate::elf::{Key, Symbol};
 use crate::loader::ObjectId;
 use crate::name;
-use crate::origin::{self, RUNTIME_ORIGIN, holds_static_runtime, is_strong_function};
+use crate::origin::{self, RUNTIME_ORIGIN, is_strong_function};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Group {
@@ -42,10 +44,9 @@ enum Group {
 }
 
 pub(super) fn find(replay: &Replay, crossings: &[Crossing]) -> Vec<Finding> {
-    let holders = holders(replay);
     let mut groups: IndexMap<Group, Vec<&Crossing>> = IndexMap::new();
     for crossing in crossings {
-        if let Some(group) = group_of(replay, crossing, &holders) {
+        if let Some(group) = group_of(replay, crossing) {
             groups.entry(group).or_default().push(crossing);
         }
     }
@@ -69,15 +70,7 @@ pub(super) fn find(replay: &Replay, crossings: &[Crossing]) -> Vec<Finding> {
     findings
 }
 
-/// The libraries that have a C++ runtime linked in.
-pub(super) fn holders(replay: &Replay) -> HashSet<ObjectId> {
-    let libraries = replay.ids().filter(|&id| !replay.is_runtime(id));
-    libraries
-        .filter(|&id| holds_static_runtime(replay.image(id)))
-        .collect()
-}
-
-fn group_of(replay: &Replay, crossing: &Crossing, holders: &HashSet<ObjectId>) -> Option<Group> {
+fn group_of(replay: &Replay, crossing: &Crossing) -> Option<Group> {
     let &Crossing {
         requester,
         loser,
@@ -89,7 +82,9 @@ fn group_of(replay: &Replay, crossing: &Crossing, holders: &HashSet<ObjectId>) -
         return None;
     }
     for (holder, other) in [(winner, loser), (loser, winner)] {
-        if holders.contains(&holder) && is_plain_std(replay, &crossing.won) {
+        if replay.runtime_holders.contains(&holder)
+            && replay.checker.catalogue.is_plain_std(&crossing.won)
+        {
             return Some(Group::Static { holder, other });
         }
     }
@@ -104,29 +99,9 @@ fn group_of(replay: &Replay, crossing: &Crossing, holders: &HashSet<ObjectId>) -
             runtime: loser,
         });
     }
-    let is_foreign = !replay.load_together(loser, winner) && is_plain_std(replay, &crossing.won);
+    let is_foreign = !replay.load_together(loser, winner)
+        && replay.checker.catalogue.is_plain_std(&crossing.won);
     is_foreign.then_some(Group::Templates { loser, winner })
-}
-
-fn is_plain_std(replay: &Replay, symbol: &Symbol) -> bool {
-    replay.checker.catalogue.is_plain_runtime(symbol) && name::first_own_type(symbol.name).is_none()
-}
-
-/// What a package does to itself, or does only under a scope that it may never use, says little.
-fn limit(replay: &Replay, loser: ObjectId, winner: ObjectId) -> Confidence {
-    let captor = replay.file(winner);
-    let is_supposed = replay
-        .global_load(winner)
-        .is_some_and(|load| replay.basis(load) == Basis::Supposed);
-    if python::ship_as_tested(replay, loser, winner)
-        || replay.file(loser).is_in_distribution_of(captor)
-    {
-        Confidence::Remote
-    } else if is_supposed && captor.is_installed() {
-        Confidence::Possible
-    } else {
-        Confidence::Certain
-    }
 }
 
 fn attributed(mut finding: Finding, crossings: &[&Crossing]) -> Finding {
@@ -147,19 +122,18 @@ fn captured_functions(
     let classes: HashSet<_> = differing
         .filter_map(|crossing| class_of(crossing.won.name))
         .collect();
-    let confidence = if is_c_library || replay.load_together(victim, captor) {
-        Confidence::Remote
+    let shared = if is_c_library || replay.load_together(victim, captor) {
+        Shared::RuntimeCode
     } else if splits_class(replay, victim, captor, &classes) {
-        Confidence::Likely
+        Shared::RuntimeState
     } else if !classes.is_empty() {
-        Confidence::Possible
+        Shared::UnlikeRuntimeCode
     } else {
         // A function of no class, such as `std::__throw_bad_array_new_length`, has no layout to get wrong.
-        Confidence::Remote
+        Shared::RuntimeCode
     };
-    let confidence = confidence.at_most(limit(replay, victim, captor));
     let detail = Detail::RuntimeCaptured(Arc::clone(replay.file(runtime)));
-    let mut finding = attributed(replay.clash(detail, confidence, victim, captor), crossings);
+    let mut finding = attributed(replay.clash(detail, shared, victim, captor), crossings);
     finding.origin.take_if(|_| is_c_library);
     finding.sides = sides::of_definer(replay, captor, victim);
     finding
@@ -199,8 +173,7 @@ fn static_runtime(
     {
         return None;
     }
-    let confidence = Confidence::Likely.at_most(limit(replay, other, holder));
-    let finding = replay.clash(Detail::StaticRuntime, confidence, holder, other);
+    let finding = replay.clash(Detail::StaticRuntime, Shared::RuntimeState, holder, other);
     let mut finding = attributed(finding, crossings);
     finding.sides = sides::of_definer(replay, holder, other);
     Some(finding)
@@ -226,23 +199,21 @@ fn templates(
         .any(|crossing| catalogue.is_fragile(crossing.won.name));
     let abis = [loser, winner].map(|id| replay.string_abi(id));
     let is_other_abi = matches!(abis, [Some(ours), Some(theirs)] if ours != theirs);
-    let confidence = if is_fragile && is_other_abi {
-        Confidence::Certain
+    let shared = if is_fragile && is_other_abi {
+        Shared::RuntimeLayout
     } else if differing
         .clone()
         .any(|crossing| crossing.won.is_data() || catalogue.is_fragile(crossing.won.name))
     {
-        Confidence::Likely
+        Shared::RuntimeState
     } else {
-        // Two compilers seldom give a function the same size, and their code is as good.
-        differing.next().map(|_| Confidence::Remote)?
+        differing.next().map(|_| Shared::RuntimeCode)?
     };
     let detail = Detail::StdCode {
         route: crossing::route_of(crossings),
         is_other_abi,
     };
-    let confidence = confidence.at_most(limit(replay, loser, winner));
-    let mut finding = attributed(replay.clash(detail, confidence, loser, winner), crossings);
+    let mut finding = attributed(replay.clash(detail, shared, loser, winner), crossings);
     finding
         .symbols
         .sort_by_key(|name| !catalogue.is_fragile(name));
@@ -251,27 +222,6 @@ fn templates(
         .sides
         .extend(sides::of_definer(replay, winner, loser));
     Some(finding)
-}
-
-/// libstdc++'s two layouts of `std::string`.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum StringAbi {
-    Old,
-    Cxx11,
-}
-
-pub(super) fn string_abi(image: &Image) -> Option<StringAbi> {
-    let mut abi = None;
-    for symbol in image.symbols() {
-        let name = symbol.name;
-        if name.starts_with(b"_ZNSt7__cxx1112basic_string") {
-            return Some(StringAbi::Cxx11);
-        }
-        if name.starts_with(b"_ZNSs") {
-            abi = Some(StringAbi::Old);
-        }
-    }
-    abi
 }
 
 /// Two files of a runtime of which a process should have one.
@@ -293,12 +243,12 @@ fn second_files(replay: &Replay) -> Vec<Finding> {
         // A private copy parts two C++ runtimes. Two OpenMPs would still fight over the processors.
         let is_cxx = replay.checker.catalogue.origin_of_library(image).is_some();
         let detail = Detail::SecondRuntime(family.to_owned());
-        let confidence = if is_cxx {
-            Confidence::Likely
+        let shared = if is_cxx {
+            Shared::CxxRuntime
         } else {
-            Confidence::Possible
+            Shared::Job
         };
-        let mut finding = replay.clash(detail, confidence, id, first);
+        let mut finding = replay.clash(detail, shared, id, first);
         finding.when.clear();
         if is_cxx {
             finding.sides = sides::of_second_file(replay, id, first);

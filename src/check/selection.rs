@@ -5,29 +5,17 @@
 //! not the file's own API: the rival must define most of it too.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::{Checker, Detail, File, Finding, ctypes};
+use super::checker::Checker;
+use super::cure::Selection;
+use super::finding::{Detail, Finding};
 use crate::elf::{Image, Key, Symbol};
 use crate::origin::{self, Inferred, RUNTIME_ORIGIN, is_strong_function};
-use crate::select::Select;
 
 /// Fewer names than this are simply listed.
 const LEAST_FOR_PREFIX: usize = 4;
-
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
-pub struct Selection {
-    pub origins: BTreeSet<String>,
-    pub prefixes: BTreeSet<String>,
-    /// The names that neither of those takes.
-    pub names: BTreeSet<Vec<u8>>,
-    pub private: BTreeSet<Vec<u8>>,
-    /// What an origin or a prefix would take, but the package's Python code calls.
-    pub kept: BTreeSet<Vec<u8>>,
-    pub binds_self: bool,
-}
 
 impl Selection {
     /// What `ours` must give up so that none of these findings is left between them and `theirs`.
@@ -97,48 +85,13 @@ impl Selection {
         self.prefixes = prefixes;
     }
 
-    /// Leaves exported what the files' packages call through ctypes, and binds it to its own file.
-    /// Returns whether there is any.
-    pub fn spare_ctypes_names(&mut self, checker: &Checker, files: &[Arc<File>]) -> bool {
-        let used = ctypes::names_in_use(checker, files, |image, symbol| {
-            self.takes(checker, image, symbol)
-        });
-        for name in &used {
-            if self.names.remove(name) {
-                self.binds_self = true;
-            } else {
-                self.kept.insert(name.clone());
-            }
-        }
-        !used.is_empty()
-    }
-
-    fn takes(&self, checker: &Checker, image: &Image, symbol: &Symbol) -> bool {
+    pub(super) fn takes(&self, checker: &Checker, image: &Image, symbol: &Symbol) -> bool {
         let has_prefix = |inferred: Inferred| self.prefixes.contains(&inferred.to_string());
         let is_selected = |id| self.origins.contains(checker.catalogue.name(id));
         self.names.contains(symbol.name)
             || origin::infer(symbol.name).is_some_and(has_prefix)
             || !self.origins.is_empty()
                 && checker.origin(image, symbol.index).is_some_and(is_selected)
-    }
-
-    pub fn add(&mut self, other: &Self) {
-        self.origins.extend(other.origins.iter().cloned());
-        self.prefixes.extend(other.prefixes.iter().cloned());
-        self.names.extend(other.names.iter().cloned());
-        self.private.extend(other.private.iter().cloned());
-        self.kept.extend(other.kept.iter().cloned());
-        self.binds_self |= other.binds_self;
-    }
-
-    pub fn add_to(&self, select: &mut Select) {
-        select.origins.extend(self.origins.iter().cloned());
-        select.origins.sort_unstable();
-        select.origins.dedup();
-        select.prefixes.extend(self.prefixes.iter().cloned());
-        select.names.extend(self.names.iter().cloned());
-        select.private.extend(self.private.iter().cloned());
-        select.keep.extend(self.kept.iter().cloned());
     }
 }
 

@@ -1,28 +1,14 @@
 //! Where a clash could be cured: for each of its two sides, the loaded files to edit.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
 
+use super::files::File;
+use super::finding::{Finding, Side};
 use super::replay::Replay;
-use super::{File, Finding};
 use crate::elf::{Key, Symbol};
 use crate::loader::ObjectId;
-
-#[derive(Clone)]
-pub(super) struct Side {
-    /// The party to the clash that is edited.
-    pub party: PathBuf,
-    /// In a distribution, their users there come along later.
-    pub files: Vec<Arc<File>>,
-    /// What they are isolated from.
-    pub rival: Arc<File>,
-    /// A library that is to become their private copy.
-    pub private: Option<Vec<u8>>,
-    /// Where that library is, if their search does not lead to it.
-    pub library_path: Option<PathBuf>,
-}
 
 fn side(replay: &Replay, id: ObjectId, files: &[ObjectId], rival: ObjectId) -> Side {
     let is_loose = replay.file(rival).distribution.is_none();

@@ -6,8 +6,11 @@ use foldhash::{HashMap, HashSet};
 use indexmap::{IndexMap, IndexSet};
 use object::elf;
 
+use super::cure::Cure;
+use super::finding::{Attribution, Detail, Finding};
+use super::gravity::Confidence;
 use super::replay::Replay;
-use super::{Attribution, Confidence, Detail, Finding, cure, nearest, optional, python};
+use super::{nearest, optional, python};
 use crate::elf::{Image, Key, Symbol, SymbolId, Use};
 use crate::loader::{Binding, Dependency, LoadFault, ObjectId, When};
 use crate::origin::OriginId;
@@ -81,7 +84,9 @@ fn missing_library(replay: &Replay, id: ObjectId, name: &[u8]) -> Finding {
     let object = &replay.process.objects[id];
     let beside = object.origin.join(path_of(name));
     if !name.contains(&b'/') && checker.loader.open(&beside, object.image.machine).is_some() {
-        finding.cures.push(cure::look_beside(replay, id));
+        finding
+            .cures
+            .push(Cure::look_beside(replay.file(id), replay.process.musl));
     }
     finding
 }
@@ -91,9 +96,7 @@ fn refused(replay: &Replay, id: ObjectId, fault: LoadFault) -> Finding {
     let mut finding = replay.finding(Detail::Refused(fault), Confidence::Certain, id);
     if is_about_stack {
         let file = Arc::clone(replay.file(id));
-        finding
-            .cures
-            .push(Arc::new(cure::Cure::ClearStack { file }));
+        finding.cures.push(Arc::new(Cure::ClearStack { file }));
     }
     finding
 }

@@ -3,7 +3,8 @@
 use foldhash::HashSet;
 
 use crate::check::{
-    Checker, Detail, Files, Finding, Kind, LoadOrder, Note, Problem, Roots, Selection, Severity,
+    Checker, Detail, Files, Finding, Kind, Note, Problem, Roots, Selection, Severity, Sought,
+    supposing,
 };
 use crate::elf::Image;
 use crate::error::{Error, Result};
@@ -15,6 +16,7 @@ use crate::progress::Progress;
 use crate::remark::Remark;
 use crate::select::Select;
 use crate::text::show;
+use crate::world::Scenario;
 
 /// Reads all that the selectors name. Also returns the opened rivals, whose files the loader may go on using.
 pub(super) fn resolve(
@@ -82,7 +84,7 @@ fn what_crosses(checker: &Checker, inputs: &Inputs, rivals: &Inputs) -> Result<S
     let ours = Roots::of(inputs);
     let theirs = Roots::of(rivals);
     // What goes wrong on one side alone does not bind across.
-    let alone = [&ours, &theirs].map(|roots| LoadOrder::all(None, &roots.libraries));
+    let alone = [&ours, &theirs].map(|roots| roots.in_every_order(None));
     let alone = checker.suspicions(&alone.concat())?;
     let own: HashSet<_> = alone.iter().map(Finding::identity).collect();
     let mut findings = checker.suspicions(&orders_of_both(&ours, &theirs))?;
@@ -92,7 +94,8 @@ fn what_crosses(checker: &Checker, inputs: &Inputs, rivals: &Inputs) -> Result<S
     let mut selection = Selection::of(checker, &findings, &images(inputs), &images(rivals));
     let files = inputs.files.iter();
     let files = files.map(|file| checker.files.get(&file.path, &file.image));
-    selection.spare_ctypes_names(checker, &Vec::from_iter(files));
+    let files = Vec::from_iter(files);
+    Sought::new(checker).spare(&mut selection, files.iter().map(|file| &**file));
     for finding in findings {
         if let Detail::SameSoname { .. } = finding.detail {
             selection
@@ -104,19 +107,15 @@ fn what_crosses(checker: &Checker, inputs: &Inputs, rivals: &Inputs) -> Result<S
 }
 
 /// Each side first, under each scope.
-fn orders_of_both(ours: &Roots, theirs: &Roots) -> Vec<LoadOrder> {
+fn orders_of_both(ours: &Roots, theirs: &Roots) -> Vec<Scenario> {
     let mut orders = Vec::new();
     for [first, second] in [[ours, theirs], [theirs, ours]] {
         for mode in [Mode::Global, Mode::Local] {
             let libraries = first.libraries.iter().chain(&second.libraries);
-            orders.push(LoadOrder::supposing(None, libraries, mode));
+            orders.push(supposing(None, libraries, mode));
         }
         for program in &first.programs {
-            orders.push(LoadOrder::supposing(
-                Some(program),
-                &second.libraries,
-                Mode::Local,
-            ));
+            orders.push(supposing(Some(program), &second.libraries, Mode::Local));
         }
     }
     orders

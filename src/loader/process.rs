@@ -95,15 +95,6 @@ impl<'a> Process<'a> {
     }
 
     /// Starts a program. A preload that is not found is skipped, as the loader skips it.
-    pub fn start(
-        &mut self,
-        path: &Path,
-        image: &Arc<Image>,
-        preloads: &[Vec<u8>],
-    ) -> Result<ObjectId> {
-        self.start_binary(path, Binary::as_it_is(image), preloads)
-    }
-
     pub fn start_binary(
         &mut self,
         path: &Path,

@@ -57,7 +57,7 @@ impl Problem for UndoProblem {
             Self::ChangedSince(layer) => Explanation::new(
                 "has changed since `fix` edited it, and restoring the original would lose that",
                 format!(
-                    "if its package was upgraded or removed, forget that edit with: rm -r {}",
+                    "put the edited file back and run undo again, or keep the edit with: rm -r {}",
                     quote_path(layer)
                 ),
             ),

@@ -16,8 +16,7 @@ mod scenario;
 
 pub use files::{Entrance, Member, Set, Setting, Tree};
 pub use loads::{Home, Load, LoadId, World};
-#[cfg(any(test, fuzzing))]
 pub use lookups::NoTexts;
 pub use lookups::{Call, Evidence, Lookup, Lookups, Script, Seeker, Seen, Stake, Texts};
 pub use namesakes::{Namesakes, Place, Uses};
-pub use scenario::{Basis, Open, Root, Scenario};
+pub use scenario::{Basis, LastCall, Open, Root, Scenario};

@@ -12,6 +12,20 @@ pub struct Scenario {
     pub program: Option<Root>,
     pub preloads: Vec<Vec<u8>>,
     pub opens: Vec<Open>,
+    /// If it comes from a recorded run: every file that was loaded.
+    pub traced: Vec<Root>,
+    pub last_call: LastCall,
+}
+
+/// How the last `dlopen` of a recorded scenario ended.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub enum LastCall {
+    #[default]
+    Succeeded,
+    /// It failed, and the process went on to load more: numba looks for TBB in this way.
+    Tolerated,
+    /// It failed, and nothing was loaded after it.
+    Failed,
 }
 
 /// A file that is started or opened by its path.
@@ -28,6 +42,8 @@ pub struct Open {
     pub root: Root,
     pub mode: Mode,
     pub basis: Basis,
+    /// It is known to be opened with RTLD_NOW.
+    pub binds_now: bool,
 }
 
 /// Why a library is taken to be opened.
@@ -57,6 +73,7 @@ impl Root {
             root: self.clone(),
             mode,
             basis,
+            binds_now: false,
         }
     }
 }
@@ -76,13 +93,22 @@ impl Scenario {
     pub fn hosting(program: Root, plugin: &Root) -> Self {
         Self {
             program: Some(program),
-            preloads: Vec::new(),
             opens: vec![plugin.opened(Mode::Local, Basis::Supposed)],
+            ..Self::default()
         }
     }
 
     pub fn is_hosting(&self) -> bool {
         self.program.is_some() && !self.opens.is_empty()
+    }
+
+    pub fn is_traced(&self) -> bool {
+        !self.traced.is_empty()
+    }
+
+    pub fn is_reversed(&self) -> bool {
+        let first = self.opens.first();
+        first.is_some_and(|open| open.basis == Basis::Reversed)
     }
 
     /// Each has the load of its position in a `Process`.

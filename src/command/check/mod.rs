@@ -10,6 +10,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::Common;
+use super::destination::{Destination, Target};
 use super::rerun::Rerun;
 use crate::check::{self, Baseline, Checker, Files, Finding, Note, Problem, Severity};
 use crate::error::{Context, Error, Result};
@@ -22,6 +23,7 @@ use crate::progress::Progress;
 use crate::record::Ending;
 use crate::remark::Remark;
 use crate::text::Text;
+use crate::world::{Lookups, Seen, World};
 
 #[derive(Debug, Default)]
 pub struct CheckJob {
@@ -67,7 +69,16 @@ impl CheckJob {
         // Before the work: a mistyped path should not cost a run of the user's command.
         let mut baseline = self.baseline.as_deref().map(Baseline::read).transpose()?;
         let mut report = match &self.rerun {
-            Some(rerun) => rerun.observe(&self.common)?.into_report(),
+            Some(rerun) => {
+                let seen = rerun.observe(&self.common)?;
+                CheckReport {
+                    load_orders: seen.load_orders,
+                    findings: seen.findings,
+                    ending: Some(seen.ending),
+                    notes: seen.notes,
+                    ..CheckReport::default()
+                }
+            }
             None => self.examine_inputs(progress)?,
         };
         if let Some(path) = &self.new_baseline {
@@ -104,9 +115,13 @@ impl CheckJob {
         };
         let checker = Checker::new(&loader, &catalogue, Files::of(typed.all_inputs()));
         let mut forbidden = Vec::new();
-        for inputs in typed.all_inputs() {
+        for inputs in typed.all_inputs().filter(|_| !self.forbidden.is_empty()) {
+            let set = Target::new(&Destination::InPlace, &[])?.set(inputs, true);
+            let (loader, seen) = (set.loader(&loader), Seen::default());
+            let lookups = Lookups::new(&catalogue, inputs, &seen);
+            let world = World::new(&set, &loader, &lookups)?;
             for origin in &self.forbidden {
-                forbidden.extend(check::forbidden_exports(&checker, inputs, origin)?);
+                forbidden.extend(check::forbidden_exports(&checker, &world, origin)?);
             }
         }
         let bindings = self.with_bindings.then(|| checker.bindings(first));

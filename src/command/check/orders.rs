@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
 
-use crate::check::{Basis, LoadOrder, Open, Problem, Root, Roots};
+use crate::check::{Problem, Roots};
 use crate::error::{Error, Result};
 use crate::loader::{Loader, Mode, ObjectId, Process};
 use crate::package::{Filter, Inputs};
 use crate::progress::Progress;
 use crate::text::{bytes_of, show};
+use crate::world::{Basis, Open, Root, Scenario};
 
 pub struct Typed {
     pub inputs: Inputs,
@@ -72,23 +73,23 @@ impl Typed {
     }
 
     /// The programs that were named host the libraries. Those of a package merely ship with them.
-    pub fn load_orders(&self, loader: &Loader) -> Result<Vec<LoadOrder>> {
+    pub fn load_orders(&self, loader: &Loader) -> Result<Vec<Scenario>> {
         let named: HashSet<&PathBuf> = self.inputs.loose.iter().map(|(path, _)| path).collect();
         let programs = self.roots.programs.iter();
         let (hosts, shipped): (Vec<&Root>, Vec<&Root>) =
             programs.partition(|program| named.contains(&program.path));
         let mut orders = Vec::new();
         if hosts.is_empty() {
-            orders = LoadOrder::all(None, &self.roots.libraries);
+            orders = self.roots.in_every_order(None);
         }
         for host in hosts {
-            orders.extend(LoadOrder::all(Some(host), &self.roots.libraries));
+            orders.extend(self.roots.in_every_order(Some(host)));
         }
         for order in &mut orders {
             order.opens.extend_from_slice(&self.opens);
         }
         for program in shipped {
-            orders.push(LoadOrder::supposing(Some(program), [], Mode::Local));
+            orders.push(Scenario::alone(program.clone()));
         }
         orders.retain(|order| order.roots().next().is_some());
         let preloads = if loader.is_native() {
@@ -113,7 +114,7 @@ fn preloads() -> Vec<Vec<u8>> {
         .collect()
 }
 
-fn refuse_mixed_machines(order: &LoadOrder) -> Result<()> {
+fn refuse_mixed_machines(order: &Scenario) -> Result<()> {
     let mut roots = order.roots();
     if let Some(first) = roots.next()
         && let Some(odd) = roots.find(|root| root.image.machine != first.image.machine)

@@ -1,7 +1,6 @@
 //! `--run`: one run of the user's command, and what is wrong in its processes.
 
-use super::CheckReport;
-use crate::check::{Checker, Files, Finding, Recorded};
+use crate::check::{self, Checker, Files, Finding, Recorded};
 use crate::command::Common;
 use crate::command::rerun::{Rerun, Run};
 use crate::error::Result;
@@ -17,7 +16,7 @@ pub struct Observation {
     /// How many libraries it opened: a measure of how far it got.
     pub opened: usize,
     pub last_output: Vec<u8>,
-    load_orders: usize,
+    pub load_orders: usize,
     pub notes: Vec<Remark>,
 }
 
@@ -41,7 +40,7 @@ impl Rerun {
         if ending.is_success() {
             let reversed = orders
                 .iter()
-                .filter_map(|order| order.reversed(&checker.files));
+                .filter_map(|order| check::reversed(order, &checker.files));
             orders.extend(Vec::from_iter(reversed));
         }
         Ok(Observation {
@@ -52,17 +51,5 @@ impl Rerun {
             load_orders,
             notes: recorded.notes,
         })
-    }
-}
-
-impl Observation {
-    pub(super) fn into_report(self) -> CheckReport {
-        CheckReport {
-            load_orders: self.load_orders,
-            findings: self.findings,
-            ending: Some(self.ending),
-            notes: self.notes,
-            ..CheckReport::default()
-        }
     }
 }

@@ -1,8 +1,10 @@
 //! `fix INPUT...`: all of `check`'s cures, as one plan.
 
+mod cured;
 mod groups;
 mod search;
 
+pub use cured::Cured;
 pub use search::{Dismissal, RunFixJob, RunFixReport};
 
 use std::path::PathBuf;
@@ -12,16 +14,14 @@ use foldhash::{HashMap, HashSet};
 
 use super::check::Typed;
 use super::{Destination, EditJob, EditReport};
-use crate::check::{Checker, Cure, File, Files, Finding, LoadOrder, Problem, Severity, When};
+use crate::check::{Checker, Cure, File, Files, Finding, Problem, Severity, When};
 use crate::elf::Inode;
 use crate::error::{Error, Result};
 use crate::loader::{Loader, Mode};
 use crate::origin::Catalogue;
 use crate::package::Inputs;
 use crate::progress::Progress;
-
-/// How often the inputs are examined again, for the clashes that a cured one covered.
-const MOST_ROUNDS: usize = 8;
+use crate::world::Scenario;
 
 #[derive(Debug)]
 pub enum FixProblem {
@@ -35,12 +35,6 @@ pub enum FixProblem {
 
 /// The job's request has the flags, and no edits.
 pub struct FixJob(pub EditJob);
-
-/// A finding, and the one of its cures that is applied.
-pub struct Cured {
-    pub finding: Finding,
-    pub cure: Arc<Cure>,
-}
 
 pub struct FixPlan {
     pub cured: Vec<Cured>,
@@ -158,9 +152,10 @@ impl<'a> Chooser<'a> {
 
     /// Of four libraries with an LLVM each, the first in a load order captures the other three. If
     /// that one is cured, the next takes its place, so the orders are examined again without it.
-    fn examine(&mut self, mut orders: Vec<LoadOrder>) -> Result<()> {
+    fn examine(&mut self, mut orders: Vec<Scenario>) -> Result<()> {
         let mut known = HashSet::default();
-        for round in 0..MOST_ROUNDS {
+        // Each round but the last finds something new, so this ends.
+        for round in 0usize.. {
             let mut silenced = HashSet::default();
             for finding in self.checker.findings(&orders)? {
                 if !known.insert(finding.identity()) || round > 0 && finding.parties().is_none() {

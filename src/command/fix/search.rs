@@ -9,8 +9,8 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
-use super::Cured;
-use crate::check::{Confidence, Cure, File, Files, Finding, Selection, Severity};
+use super::cured::Cured;
+use crate::check::{Confidence, Cure, File, Finding, Selection, Severity};
 use crate::command::check::Observation;
 use crate::command::{Common, Destination, EditJob, EditReport, Rerun};
 use crate::error::{Error, Result};
@@ -23,12 +23,6 @@ use crate::progress::Progress;
 use crate::record::Ending;
 use crate::remark::Remark;
 use crate::text::bytes_of;
-
-/// How many cures may prove useless. A command that merely exits with an error has most likely a
-/// fault of its own, and gets fewer.
-const MOST_MISSES_OF_CRASH: usize = 8;
-const MOST_MISSES: usize = 4;
-const MOST_APPLIED: usize = 16;
 
 pub struct RunFixJob {
     pub common: Common,
@@ -82,7 +76,6 @@ impl RunFixJob {
             applied: Vec::new(),
             dismissed: Vec::new(),
             tried: HashSet::default(),
-            misses: 0,
         };
         let outcome = if self.dry_run {
             search.plan()
@@ -108,7 +101,6 @@ struct Search<'a> {
     applied: Vec<Applied>,
     dismissed: Vec<Dismissed>,
     tried: HashSet<Attempt>,
-    misses: usize,
 }
 
 /// What makes the cures of two runs one.
@@ -132,9 +124,7 @@ impl Attempt {
 
 impl Search<'_> {
     fn cure(&mut self) -> Result<()> {
-        while self.may_go_on()
-            && let Some(cured) = self.next_cure()
-        {
+        while let Some(cured) = self.next_cure() {
             let Some(report) = self.apply(&cured.cure)? else {
                 continue;
             };
@@ -143,7 +133,6 @@ impl Search<'_> {
             if self.has_helped(&next) {
                 self.now = next;
             } else {
-                self.misses += 1;
                 self.roll_back_last(next.ending)?;
             }
         }
@@ -163,15 +152,6 @@ impl Search<'_> {
             }
         }
         Ok(())
-    }
-
-    fn may_go_on(&self) -> bool {
-        let most = if self.now.ending.is_violent() {
-            MOST_MISSES_OF_CRASH
-        } else {
-            MOST_MISSES
-        };
-        self.misses < most && self.applied.len() < MOST_APPLIED
     }
 
     /// Each finding's best cure comes before any finding's second best, unless it is a sure fault.
@@ -223,7 +203,11 @@ impl Search<'_> {
     /// and what the cured parties would still do to each other in the opposite order.
     fn is_wanted(&self, finding: &Finding) -> bool {
         if !self.now.ending.is_success() {
-            return !finding.is_reversed;
+            // One that merely exits with an error has most likely a fault of its own.
+            let is_suspect = self.now.ending.is_violent()
+                || finding.confidence <= Confidence::Likely
+                || !finding.is_remote() && finding.is_between_distributions();
+            return is_suspect && !finding.is_reversed;
         }
         let mut cured = self
             .applied
@@ -262,7 +246,7 @@ impl Search<'_> {
         let mut files = cure.files().iter();
         let why = match files.find(|file| file.is_systems(&self.loader)) {
             Some(file) => Dismissal::Systems(Arc::clone(file)),
-            None => match self.edit_enough(cure) {
+            None => match self.edit(cure) {
                 // A second `--bind-self` on one library has nothing left to do.
                 Ok(report) if report.files.iter().all(|file| !file.changed) => return Ok(None),
                 Ok(report) => return Ok(Some(report)),
@@ -274,28 +258,8 @@ impl Search<'_> {
         Ok(None)
     }
 
-    /// The cure's own files may share the selected names with others of their distribution, in
-    /// ways that only the planner sees. So if it refuses them, it is given the distribution whole.
-    fn edit_enough(&self, cure: &Cure) -> Result<EditReport> {
-        let error = match self.edit(cure, cure.files()) {
-            Err(error) if error.exit_status() == 1 => error,
-            outcome => return outcome,
-        };
-        let mut whole = cure.files().to_vec();
-        whole.extend(Files::default().distributed_with(&whole[0], &self.loader));
-        let mut seen: HashSet<PathBuf> = cure
-            .rivals()
-            .iter()
-            .map(|rival| rival.path.clone())
-            .collect();
-        whole.retain(|file| seen.insert(file.path.clone()));
-        if whole.len() == cure.files().len() || !matches!(cure, Cure::Isolate(_)) {
-            return Err(error);
-        }
-        self.edit(cure, &whole).or(Err(error))
-    }
-
-    fn edit(&self, cure: &Cure, files: &[Arc<File>]) -> Result<EditReport> {
+    fn edit(&self, cure: &Cure) -> Result<EditReport> {
+        let files = cure.files();
         let mut common = self.job.common.clone();
         common.inputs = files.iter().map(|file| file.label.clone()).collect();
         common

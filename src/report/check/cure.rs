@@ -118,12 +118,6 @@ fn spelled_out(selection: &Selection) -> Vec<String> {
             .iter()
             .map(|name| format!("--match {}", quote(name))),
     );
-    words.extend(
-        selection
-            .kept
-            .iter()
-            .map(|name| format!("--keep {}", quote(name))),
-    );
     words.extend(privates(selection));
     words.extend(selection.binds_self.then(|| "--bind-self".into()));
     words
@@ -247,10 +241,6 @@ pub fn describe_cure(cure: &Cure) -> String {
             "rename"
         };
         steps.push(format!("{verb} {} in {parties}", selected.join(" and ")));
-    }
-    if !selection.kept.is_empty() {
-        let names = count(selection.kept.len(), "name");
-        steps.push(format!("keep {names} that its Python code calls"));
     }
     if selection.binds_self {
         steps.push(format!(

@@ -3,7 +3,8 @@
 use indexmap::IndexSet;
 use serde::Serialize;
 
-use super::{Typing, Wording};
+use super::cure::Typing;
+use super::finding::Wording;
 use crate::check::{Detail, Finding, Kind, Severity};
 use crate::command::{CheckReport, SCHEMA};
 use crate::name::readable;

@@ -46,10 +46,8 @@ pub trait Texts: Sync {
 }
 
 /// For files that come with none.
-#[cfg(any(test, fuzzing))]
 pub struct NoTexts;
 
-#[cfg(any(test, fuzzing))]
 impl Texts for NoTexts {
     fn each_script(&self, _: &(dyn Fn(Script) + Sync)) {}
 

@@ -11,7 +11,6 @@ mod python;
 mod strings;
 mod symbols;
 
-#[cfg(any(test, fuzzing))]
 pub use evidence::NoTexts;
 pub use evidence::{Call, Evidence, Lookup, Script, Seen, Texts};
 pub use symbols::{Seeker, Stake};

@@ -39,12 +39,11 @@ mkdir wheels
 for name in a b; do (cd site && zip -qr "../wheels/$name-1-py3-none-any.whl" "$name" "$name-1.dist-info"); done
 both='import a.later, b.later; print(a.later.version, b.later.version)'
 exits 0 elfisolate fix --run -- python3 -c "import a, b; $start"
-says 'keep 1 name that its Python code calls'
 works_in_both_orders "$both" '1 2'
 records_are_right
 
 exits 1 elfisolate check wheels/*.whl
-says '--keep zz_version'
+lacks '--match zz_version'
 exits 0 elfisolate fix wheels/*.whl -o fixed/
 rm -r site
 for wheel in fixed/*.whl; do unzip -q "$wheel" -d site; done

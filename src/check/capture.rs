@@ -4,19 +4,18 @@
 //! crossings are grouped by origin and pair of libraries, and each group is judged whole, by what
 //! crosses and by what the two libraries are to each other.
 
-mod limit;
-
 use foldhash::HashSet;
 use indexmap::IndexMap;
-use object::elf;
 
 use super::crossing::{self, Crossing};
+use super::finding::{Attribution, Detail, Finding, Route};
+use super::gravity::{Confidence, Shared};
 use super::replay::Replay;
-use super::{Attribution, Confidence, Detail, Finding, Route, sides};
-use crate::elf::{Image, Key, Symbol};
+use super::sides;
+use crate::elf::{Image, Key};
 use crate::loader::ObjectId;
 use crate::name;
-use crate::origin::{self, OriginId, Overlap, Relation, is_strong_function};
+use crate::origin::{self, Common, OriginId, is_strong_function};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Group {
@@ -57,7 +56,7 @@ pub(super) fn find(replay: &Replay, crossings: &[Crossing]) -> Vec<Finding> {
             group,
             crossings,
         };
-        findings.extend(case.confidence().map(|confidence| case.report(confidence)));
+        findings.extend(case.shared().map(|shared| case.report(shared)));
     }
     findings
 }
@@ -82,20 +81,6 @@ fn subject(replay: &Replay, crossing: &Crossing) -> Option<Subject> {
     }
 }
 
-/// A `constexpr` string is a variable too, but no constructor ever writes it.
-fn is_writable(image: &Image, variable: &Symbol) -> bool {
-    let address = variable.entry.st_value;
-    let mut read_only = image
-        .loads()
-        .filter(|load| !load.p_flags.contains(elf::PF_W));
-    variable.kind() == elf::STT_TLS
-        || !read_only.any(|load| {
-            address
-                .checked_sub(load.p_vaddr)
-                .is_some_and(|offset| offset < load.p_memsz)
-        })
-}
-
 struct Case<'a> {
     replay: &'a Replay<'a>,
     group: Group,
@@ -114,19 +99,52 @@ impl Case<'_> {
         [self.group.loser, self.group.winner].map(|id| self.replay.image(id))
     }
 
-    fn confidence(&self) -> Option<Confidence> {
+    /// Nothing for ordinary interposition.
+    fn shared(&self) -> Option<Shared> {
         let Group { loser, winner, .. } = self.group;
         if self.is_interchangeable() {
             return None;
         }
-        let confidence = if self.replay.is_program(winner) {
+        let shared = if self.replay.is_program(winner) {
             self.against_program()?
         } else if self.replay.are_linked(loser, winner) {
             self.between_linked()?
         } else {
             self.between_strangers()?
         };
-        Some(confidence.at_most(self.limit()))
+        let files = [loser, winner].map(|id| self.replay.file(id));
+        let catalogue = self.replay.checker.catalogue;
+        let is_stable = files.map(|file| catalogue.is_build_of_stable_library(&file.image));
+        let is_packaged = files.iter().any(|file| file.distribution.is_some());
+        Some(if is_stable == [true; 2] {
+            Shared::StableLibrary
+        } else if is_stable.contains(&true) && is_packaged && !self.has_constructed_data() {
+            Shared::StableCode
+        } else if self.group.subject != Subject::OwnTemplates {
+            shared
+        } else if shared == Shared::InlineCode {
+            Shared::Templates
+        } else {
+            Shared::UnlikeTemplates
+        })
+    }
+
+    /// The worst of what crosses, where that is no mere inline code.
+    fn definitions(&self) -> Shared {
+        let Group { loser, winner, .. } = self.group;
+        if !self.has_constructed_data() {
+            return Shared::Function;
+        }
+        let Some(origin) = self.origin().filter(|_| self.are_separate_copies()) else {
+            return Shared::Variable;
+        };
+        // Two LLVMs in one load abort, whoever ships them. Two abseils, as ortools has, need not.
+        let registries = &self.replay.checker.catalogue.get(origin).registries;
+        if registries.is_empty() || self.replay.are_linked(loser, winner) {
+            Shared::State
+        } else {
+            Shared::Registry
+        }
     }
 
     /// Whether either library's definitions would serve as well as the other's.
@@ -148,72 +166,58 @@ impl Case<'_> {
     }
 
     /// A program overrides functions on purpose, and shares its headers' inline code with its plugins.
-    fn against_program(&self) -> Option<Confidence> {
+    fn against_program(&self) -> Option<Shared> {
         let is_plugin = !self.replay.are_kin(self.group.loser, self.group.winner);
         let is_known = self.origin().is_some();
         if self.has_constructed_data()
             || is_plugin && self.strong().any(|crossing| crossing.won.is_variable())
             || is_plugin && is_known && !self.has_common_source()
         {
-            return Some(Confidence::Certain);
+            return Some(self.definitions());
         }
-        // bash defines much of readline, and loads it too, so an unknown body is only suspect.
         self.are_separate_copies().then_some(if is_known {
-            Confidence::Certain
+            Shared::Function
         } else {
-            Confidence::Likely
+            Shared::ProgramsOverride
         })
     }
 
     /// A library may override a function of one that it needs, and shares inline code with it.
-    fn between_linked(&self) -> Option<Confidence> {
+    fn between_linked(&self) -> Option<Shared> {
         self.strong().next()?;
         if self.origin().is_some() || self.has_constructed_data() {
-            return Some(Confidence::Certain);
+            return Some(self.definitions());
         }
-        self.are_separate_copies().then_some(Confidence::Remote)
+        self.are_separate_copies().then_some(Shared::UsersOverride)
     }
 
-    fn between_strangers(&self) -> Option<Confidence> {
+    fn between_strangers(&self) -> Option<Shared> {
         let Group { loser, winner, .. } = self.group;
         if self.strong().next().is_some() {
-            return Some(Confidence::Certain);
+            return Some(self.definitions());
         }
         if self.has_common_source() {
             return None;
         }
         // Only inline code is left. Sizes betray libraries that have seen different headers.
-        let differs = self.crossings.iter().any(|crossing| {
-            crossing.differs_in_size() && (self.origin().is_some() || crossing.won.is_data())
-        });
-        let files = [loser, winner].map(|id| self.replay.file(id));
-        if files.iter().all(|file| file.is_installed())
-            && !files[0].is_in_distribution_of(files[1])
-            && !self.replay.load_together(loser, winner)
-        {
-            return Some(self.between_installed());
+        let any = |test: &dyn Fn(&Crossing) -> bool| self.crossings.iter().any(|it| test(it));
+        let is_known = self.origin().is_some();
+        if any(&|crossing| crossing.is_unlike_variable(self.replay)) {
+            return Some(Shared::UnlikeConstant);
         }
-        (differs || !self.replay.are_kin(loser, winner)).then_some(Confidence::Certain)
-    }
-
-    /// Nearly every environment has two wheels that share some inline code, and works.
-    fn between_installed(&self) -> Confidence {
-        let mut variables = self
-            .crossings
-            .iter()
-            .filter(|crossing| crossing.won.is_variable());
-        if variables.clone().any(|crossing| crossing.differs_in_size()) {
-            Confidence::Certain
-        } else if variables.next().is_some() {
-            Confidence::Likely
-        } else if self
-            .crossings
-            .iter()
-            .any(|crossing| crossing.differs_in_size())
-        {
-            Confidence::Possible
+        let differs = any(&|it| it.differs_in_size() && (is_known || it.won.is_data()));
+        let (ours, theirs) = (self.replay.file(loser), self.replay.file(winner));
+        let is_one_build = self.replay.load_together(loser, winner)
+            || ours.is_in_distribution_of(theirs)
+            || ours.is_in_bundle_of(theirs) && !ours.is_installed();
+        if is_one_build {
+            differs.then_some(Shared::UnlikeInlineCode)
+        } else if any(&|crossing| crossing.won.is_variable()) {
+            Some(Shared::InlineVariable)
+        } else if any(&|crossing| crossing.differs_in_size()) {
+            Some(Shared::UnlikeInlineCode)
         } else {
-            Confidence::Remote
+            Some(Shared::InlineCode)
         }
     }
 
@@ -229,53 +233,17 @@ impl Case<'_> {
         self.strong().any(|crossing| {
             let won = &crossing.won;
             won.is_variable()
-                && is_writable(winner, won)
+                && crossing::is_writable(winner, won)
                 && (self.origin().is_some() || won.name.starts_with(b"_Z"))
         })
     }
 
     fn are_separate_copies(&self) -> bool {
-        let Group { loser, winner, .. } = self.group;
-        let strong = self.strong();
-        let functions = strong.filter(|crossing| is_strong_function(&crossing.won));
-        let (cxx, c): (Vec<&Crossing>, Vec<&Crossing>) =
-            functions.partition(|crossing| crossing.won.name.starts_with(b"_Z"));
-        let catalogue = self.replay.checker.catalogue;
-        let is_doubtful = |image: &&Image| origin::may_have_strong_inline_code(catalogue, image);
-        let mut functions = c.len() + cxx.len();
-        if origin::count_evidence(c.len(), cxx.len()) < functions
-            && self.images().iter().all(is_doubtful)
-        {
-            functions = c.len();
-        }
-        if functions == 0 {
-            return false;
-        }
-        let may_override = self.replay.is_program(winner) || self.replay.are_linked(loser, winner);
-        let relation = if may_override {
-            Relation::MayOverride {
-                of: self.functions_of_origin(self.replay.image(loser)),
-            }
-        } else {
-            Relation::Strangers
-        };
-        let overlap = Overlap {
-            functions,
-            is_known_library: self.origin().is_some(),
-            relation,
-        };
-        overlap.shows_separate_copies()
-    }
-
-    fn functions_of_origin(&self, image: &Image) -> usize {
-        let Some(origin) = self.origin() else {
-            return 0;
-        };
-        let classes = self.replay.checker.classes(image);
-        let functions = image.exports().filter(is_strong_function);
-        functions
-            .filter(|symbol| classes[symbol.index].is_some_and(|class| class.origin == origin))
-            .count()
+        let [lost, won] = self.images();
+        self.strong()
+            .any(|crossing| is_strong_function(&crossing.won))
+            && Common::of(self.replay.checker.catalogue, lost, won)
+                .shows_separate_copies(self.origin())
     }
 
     /// Whether both got these definitions from the headers of a library that both need.
@@ -302,7 +270,7 @@ impl Case<'_> {
         })
     }
 
-    fn report(&self, confidence: Confidence) -> Finding {
+    fn report(&self, shared: Shared) -> Finding {
         let Group { loser, winner, .. } = self.group;
         let replay = self.replay;
         let route = crossing::route_of(self.crossings);
@@ -310,7 +278,7 @@ impl Case<'_> {
             Subject::OwnTemplates => Detail::OwnTemplates(route),
             Subject::Origin(_) | Subject::Unknown => Detail::Captured(route),
         };
-        let mut finding = replay.clash(detail, confidence, loser, winner);
+        let mut finding = replay.clash(detail, shared, loser, winner);
         finding.symbols = crossing::names_of(self.crossings);
         let crossings = self.crossings.iter();
         finding.data = crossings
@@ -323,7 +291,7 @@ impl Case<'_> {
             None => origin::infer_common(finding.symbols.iter().map(Vec::as_slice))
                 .map(|inferred| Attribution::Inferred(inferred.to_string())),
         };
-        if confidence != Confidence::Harmless {
+        if finding.confidence != Confidence::Harmless {
             finding.sides = sides::of_capture(replay, &finding, loser, winner);
         }
         finding

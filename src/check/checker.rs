@@ -1,0 +1,64 @@
+//! What every judge asks about: the files, whose each symbol is, and how the command ended.
+
+use std::sync::{Arc, LazyLock};
+
+use foldhash::HashMap;
+use oxc_index::IndexVec;
+use parking_lot::Mutex;
+
+use super::files::Files;
+use crate::elf::{Image, Inode, SymbolId};
+use crate::loader::Loader;
+use crate::origin::{self, Catalogue, Class, OriginId};
+use crate::record::Ending;
+use crate::world::{Lookups, NoTexts, Seen};
+
+type Classes = IndexVec<SymbolId, Option<Class>>;
+
+/// What a run opened is in its scenarios already.
+pub(super) static NOTHING_SEEN: LazyLock<Seen> = LazyLock::new(Seen::default);
+
+pub struct Checker<'a> {
+    pub loader: &'a Loader,
+    pub catalogue: &'a Catalogue,
+    pub files: Files<'a>,
+    /// How the command ended, if the scenarios come from its record.
+    pub ending: Option<Ending>,
+    pub(super) lookups: Lookups<'a>,
+    classes: Mutex<HashMap<Inode, Arc<Classes>>>,
+}
+
+impl<'a> Checker<'a> {
+    pub fn new(loader: &'a Loader, catalogue: &'a Catalogue, files: Files<'a>) -> Self {
+        Self {
+            loader,
+            catalogue,
+            files,
+            ending: None,
+            lookups: Lookups::new(catalogue, &NoTexts, &NOTHING_SEEN),
+            classes: Mutex::default(),
+        }
+    }
+
+    /// The catalogued origin of a definition, by every kind of evidence.
+    pub(super) fn origin(&self, image: &Image, symbol: SymbolId) -> Option<OriginId> {
+        let by_name = self.catalogue.marks().classify(&image.symbol(symbol));
+        let class = by_name.or_else(|| self.classes(image)[symbol]);
+        class.map(|class| class.origin)
+    }
+
+    pub(super) fn classes(&self, image: &Image) -> Arc<Classes> {
+        let inode = image.file.inode();
+        if let Some(known) = self.classes.lock().get(&inode) {
+            return Arc::clone(known);
+        }
+        // Not under the lock: classifying runs on the pool, whose threads may come here too.
+        let classes = Arc::new(origin::classify(self.catalogue, image));
+        self.classes.lock().insert(inode, Arc::clone(&classes));
+        classes
+    }
+
+    pub(super) fn has_command_failed(&self) -> bool {
+        self.ending.is_some_and(|ending| !ending.is_success())
+    }
+}

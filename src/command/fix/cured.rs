@@ -1,0 +1,11 @@
+//! What both kinds of `fix` report.
+
+use std::sync::Arc;
+
+use crate::check::{Cure, Finding};
+
+/// A finding, and the one of its cures that is applied.
+pub struct Cured {
+    pub finding: Finding,
+    pub cure: Arc<Cure>,
+}

@@ -1,5 +1,6 @@
 //! The one error type: a file, a cause and a next step.
 
+use std::any::Any;
 use std::panic::RefUnwindSafe;
 use std::path::Path;
 use std::sync::Arc;
@@ -40,7 +41,7 @@ pub(crate) struct IoProblem {
 }
 
 /// What went wrong. Each layer has an enum of its own, and `report/` puts that into words.
-pub(crate) trait Problem: fmt::Debug + Send + Sync + RefUnwindSafe + 'static {
+pub(crate) trait Problem: Any + fmt::Debug + Send + Sync + RefUnwindSafe {
     fn explain(&self) -> Explanation;
 }
 
@@ -90,6 +91,10 @@ impl Error {
         self.problem.explain()
     }
 
+    pub(crate) fn problem(&self) -> &dyn Any {
+        &*self.problem
+    }
+
     pub(crate) fn io(file: impl Into<Text>, action: &str, error: &io::Error) -> Self {
         let problem = IoProblem {
             action: action.to_owned(),
@@ -110,6 +115,11 @@ impl Error {
     /// The file at fault, if there is one. Where several inputs are, it says how many.
     pub fn file(&self) -> Option<&Path> {
         self.file.as_ref().map(|file| path_of(&file.0))
+    }
+
+    /// A name for this kind of error that no release changes, such as `two-copies`.
+    pub fn code(&self) -> String {
+        self.stable_code().to_string()
     }
 
     /// What is wrong, in a sentence.
@@ -147,7 +157,7 @@ impl fmt::Display for Error {
 impl serde::Serialize for Error {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let Explanation { cause, next } = self.explain();
-        serde_json::json!({ "file": self.file, "cause": cause, "next": next }).serialize(serializer)
+        serde_json::json!({ "file": self.file, "cause": cause, "next": next, "code": self.stable_code() }).serialize(serializer)
     }
 }
 

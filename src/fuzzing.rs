@@ -84,7 +84,10 @@ pub fn elf(bytes: &[u8]) {
         },
         Request {
             edits: vec![edit],
-            force: true,
+            risks: plan::Risks {
+                force: true,
+                ..plan::Risks::default()
+            },
             ..Request::default()
         },
     );
@@ -177,7 +180,7 @@ pub fn fuse(bytes: &[u8]) {
     job.common.search.sysroot = Some(folder.path().into());
     job.destination = Destination::Path(folder.path().join("fused.so"));
     job.request.fuse = Some(Default::default());
-    job.request.force = true;
+    job.request.risks.force = true;
     let mut isolation = Isolation::default();
     isolation.select.private.push(b"libx*".to_vec());
     job.request.edits.push(Edit::Hide(isolation));

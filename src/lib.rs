@@ -8,7 +8,7 @@
 //! |---|---|
 //! | see whose symbols a file has | [`Inspect`] |
 //! | find a clash | [`Check`] |
-//! | hide, fuse, rename, or edit versions, names and paths | [`Edit`], or [`Hide`] for short |
+//! | hide, fuse, rename, or edit versions, names and paths | [`Edit`] |
 //!
 //! Bad input gives an [`Error`], never a panic. Inputs are mapped into memory, so one that another process cuts short
 //! during a job raises SIGBUS: the command catches that, but a library may not take over its host's signals.
@@ -21,11 +21,13 @@
 //! # std::process::Command::new("cc").args(["-shared", "-fPIC", "-o"]).args([&library, &source]).status()?;
 //! // libapp.so exports the zstd that it was linked with.
 //! let copy = folder.path().join("out/libapp.so");
-//! let report = elfisolate::Hide::new([&library]).origin("zstd").output(&copy).run()?;
+//! use elfisolate::{Edit, Files, Selection};
+//! let hide = |origin| Edit::hide(Selection::new().origin(origin));
+//! let report = hide("zstd").output(&copy).run(&Files::new([&library]))?;
 //! assert_eq!(report.hidden(), 1);
 //!
-//! // The copy has none left to hide.
-//! let error = elfisolate::Hide::new([&copy]).origin("zstd").dry_run(true).run().unwrap_err();
+//! // It has no LLVM to hide.
+//! let error = hide("llvm").dry_run(true).run(&Files::new([&copy])).unwrap_err();
 //! assert_eq!(error.exit_status(), 1);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
@@ -37,6 +39,7 @@ mod api;
 mod check;
 #[cfg(feature = "cli")]
 mod cli;
+mod code;
 mod command;
 mod compare;
 mod edit;
@@ -57,13 +60,14 @@ mod report;
 mod script;
 mod select;
 mod text;
+mod typed;
 mod world;
 mod write;
 
 pub use api::{
-    Check, CheckReport, Edit, EditedFile, Files, Finding, FindingKind, Hide, Inspect,
-    InspectReport, InspectedFile, Isolation, Linkage, NeededEdit, OriginCount, PathEdit, Report,
-    Scope, Selection, Severity, SymbolInfo,
+    Check, CheckReport, Edit, EditedFile, Files, Finding, FindingKind, Inspect, InspectReport,
+    InspectedFile, Isolation, Linkage, NeededEdit, OriginCount, PathEdit, Report, Scope, Selection,
+    Severity, SymbolInfo,
 };
 #[cfg(feature = "cli")]
 #[doc(hidden)]

@@ -1,6 +1,6 @@
 //! Path arithmetic, for files that may not exist yet.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use crate::text::bytes_of;
 
@@ -9,15 +9,7 @@ pub const MAX_LINKS: usize = 40;
 
 /// Removes `.` and `..` without asking the file system.
 pub fn normalize(path: &Path) -> PathBuf {
-    let mut out = PathBuf::new();
-    for part in path.components() {
-        match (part, out.components().next_back()) {
-            (Component::CurDir, _) | (Component::ParentDir, Some(Component::RootDir)) => {}
-            (Component::ParentDir, Some(Component::Normal(_))) => _ = out.pop(),
-            _ => out.push(part),
-        }
-    }
-    out
+    path_clean::clean(path)
 }
 
 /// The absolute path, with links resolved as far as it exists.
@@ -67,9 +59,7 @@ pub fn shared_components(a: &Path, b: &Path) -> usize {
 
 /// The way from the folder `from` to `to`. Both are absolute and normal.
 pub fn relative(from: &Path, to: &Path) -> PathBuf {
-    let shared = shared_components(from, to);
-    let up = from.components().skip(shared).map(|_| Component::ParentDir);
-    up.chain(to.components().skip(shared)).collect()
+    pathdiff::diff_paths(to, from).unwrap_or_else(|| to.to_owned())
 }
 
 /// A relative path as an entry of a search path.

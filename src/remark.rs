@@ -1,5 +1,6 @@
 //! Warnings and notes: what a command has to say, short of failing.
 
+use std::any::Any;
 use std::fmt;
 use std::panic::RefUnwindSafe;
 use std::sync::Arc;
@@ -7,7 +8,7 @@ use std::sync::Arc;
 use crate::text::Text;
 
 /// A layer's enum of things to say. `report/` gives it `Display`.
-pub trait Subject: fmt::Display + fmt::Debug + Send + Sync + RefUnwindSafe + 'static {}
+pub trait Subject: Any + fmt::Display + fmt::Debug + Send + Sync + RefUnwindSafe {}
 
 impl<T: fmt::Display + fmt::Debug + Send + Sync + RefUnwindSafe + 'static> Subject for T {}
 

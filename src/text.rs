@@ -1,13 +1,11 @@
-//! Names and paths are bytes. This is where they become text, and where typed files become lines.
+//! Names and paths are bytes. This is where they become text.
 
 use std::ffi::{OsStr, OsString};
 use std::fmt::{self, Write};
-use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use crate::error::{Context, Error, Result};
-use crate::limits;
+use os_display::Quotable;
 
 /// Bytes that are safe to show: `\xNN` stands for what is not UTF-8 and, on a terminal, for controls.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -86,22 +84,7 @@ pub fn file_name(path: &Path) -> &[u8] {
 
 /// One word of a shell command. What cannot be shown takes the `$'...'` form of bash, zsh and POSIX 2024.
 pub fn quote(word: impl Into<Text>) -> String {
-    let word = word.into();
-    let plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-+=/.,:@%".contains(byte);
-    match std::str::from_utf8(&word.0) {
-        Ok(text) if !text.is_empty() && word.0.iter().all(plain) => text.to_owned(),
-        Ok(text) if !text.contains(steers_terminal) => format!("'{}'", text.replace('\'', r"'\''")),
-        _ => {
-            let escape = |byte: &u8| {
-                if plain(byte) {
-                    char::from(*byte).to_string()
-                } else {
-                    format!("\\{byte:03o}")
-                }
-            };
-            format!("$'{}'", word.0.iter().map(escape).collect::<String>())
-        }
-    }
+    OsStr::from_bytes(&word.into().0).maybe_quote().to_string()
 }
 
 /// A path as one word of a command, never to be taken for a flag.
@@ -133,50 +116,4 @@ pub fn list_some<T: fmt::Display>(items: &[T]) -> String {
         return list(items);
     }
     format!("{} and {} more", list(&items[..SHOWN]), items.len() - SHOWN)
-}
-
-#[derive(Debug)]
-pub enum TextProblem {
-    TooLarge,
-    NotText,
-}
-
-/// Reads a file that a person typed: a BOM is dropped, UTF-16 is decoded, and every line ends in LF.
-pub fn read_typed(path: &Path) -> Result<Vec<u8>> {
-    let mut raw = Vec::new();
-    let file = std::fs::File::open(path).at(path, "open it")?;
-    file.take(limits::TEXT_BYTES + 1)
-        .read_to_end(&mut raw)
-        .at(path, "read it")?;
-    if raw.len() as u64 > limits::TEXT_BYTES {
-        return Err(Error::about(path, TextProblem::TooLarge));
-    }
-    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(
-            &rest
-                .chunks_exact(2)
-                .map(|b| unit([b[0], b[1]]))
-                .collect::<Vec<_>>(),
-        )
-        .into_bytes()
-    };
-    let mut text = match raw.as_slice() {
-        [0xef, 0xbb, 0xbf, rest @ ..] => rest.to_vec(),
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        _ => raw,
-    };
-    if text.contains(&0) {
-        return Err(Error::about(path, TextProblem::NotText));
-    }
-    let mut after_return = false;
-    text.retain_mut(|byte| {
-        let second_half = after_return && *byte == b'\n';
-        after_return = *byte == b'\r';
-        if after_return {
-            *byte = b'\n';
-        }
-        !second_half
-    });
-    Ok(text)
 }

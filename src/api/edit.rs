@@ -10,7 +10,7 @@ use crate::error::Error;
 use crate::plan::{self, NeededChange, PathChange, PathKind, SonameChange};
 use crate::progress::Silent;
 use crate::script::Script;
-use crate::text::read_typed;
+use crate::typed::read_typed;
 
 /// One editing command, with its output flags. Copies go to `./isolated/` unless you say otherwise.
 ///
@@ -362,7 +362,7 @@ impl Edit {
 
     /// Goes on with a plan that would be refused as unsafe.
     pub fn force(mut self) -> Self {
-        self.0.request.force = true;
+        self.0.request.risks.force = true;
         self
     }
 

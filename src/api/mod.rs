@@ -4,7 +4,6 @@
 mod check;
 mod edit;
 mod files;
-mod hide;
 mod inspect;
 mod report;
 mod selection;
@@ -12,7 +11,6 @@ mod selection;
 pub use check::{Check, CheckReport, Finding, FindingKind, Scope, Severity};
 pub use edit::{Edit, Isolation, NeededEdit, PathEdit};
 pub use files::Files;
-pub use hide::Hide;
 pub use inspect::{Inspect, InspectReport, InspectedFile, OriginCount, SymbolInfo};
 pub use report::{EditedFile, Linkage, Report};
 pub use selection::Selection;

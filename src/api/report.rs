@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use super::{os_string, path, strings, to_json};
 use crate::command::{EditReport, Facts, FileReport};
 
-/// What [`Edit::run`](super::Edit::run) or [`Hide::run`](super::Hide::run) did, or would do.
+/// What [`Edit::run`](super::Edit::run) did, or would do.
 #[derive(Debug)]
 pub struct Report {
     edit: EditReport,

@@ -52,7 +52,7 @@ impl Baseline {
     }
 
     pub fn read(path: &Path) -> Result<Self> {
-        let text = text::read_typed(path)?;
+        let text = crate::typed::read_typed(path)?;
         let header: Header = parse(path, &text)?;
         if header.format != FORMAT {
             return Err(Error::about(path, Problem::BaselineFormat(header.format)));

@@ -9,7 +9,7 @@ use crate::command::EditJob;
 use crate::error::Result;
 use crate::plan::Edit;
 use crate::script::Script;
-use crate::text::read_typed;
+use crate::typed::read_typed;
 
 /// Apply a GNU ld version script, after the link
 ///

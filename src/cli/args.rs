@@ -7,12 +7,12 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::run::{RunArgs, any_word};
-use crate::command::{Common, Destination, EditJob};
-use crate::error::Result;
+use crate::command::{Common, Destination, EditJob, UsageProblem};
+use crate::error::{Error, Result};
 use crate::loader::SearchOptions;
 use crate::name::Glob;
 use crate::package::Filter;
-use crate::plan::{Edit, Request};
+use crate::plan::{Allowance, Edit, Request, Risks};
 use crate::select::Select;
 
 pub fn bytes(words: Vec<OsString>) -> Vec<Vec<u8>> {
@@ -24,6 +24,27 @@ pub fn filter(include: Vec<OsString>, exclude: Vec<OsString>) -> Filter {
         include: include.iter().map(path_glob).collect(),
         exclude: exclude.iter().map(path_glob).collect(),
     }
+}
+
+fn allowance(text: &str) -> Result<Allowance, serde::de::value::Error> {
+    let (code, file) = text
+        .split_once(':')
+        .map_or((text, None), |(code, file)| (code, Some(file)));
+    Ok(Allowance {
+        code: code.parse()?,
+        file: file.map(|file| Glob::of_path(file.as_bytes())),
+    })
+}
+
+/// What the parser has against a command line, without the usage that follows.
+pub fn cause_of(error: &clap::Error) -> String {
+    let text = error.to_string();
+    let cause = text.split("\n\n").next().unwrap_or_default();
+    cause.trim_start_matches("error: ").to_owned()
+}
+
+pub fn bad_arguments(error: &clap::Error) -> Error {
+    Error::of(UsageProblem::BadArguments(cause_of(error)))
 }
 
 fn path_glob(pattern: &OsString) -> Glob {
@@ -129,7 +150,7 @@ impl ReadArgs {
     "Keep what the command that follows -- looks up, and undo the edit unless it then succeeds. Needs --in-place")))]
 pub struct EditArgs {
     /// Libraries, programs, folders or packages (.whl, .conda, .deb, .zip, .tar.*). They are edited together, so name a library's users along with it
-    #[arg(value_name = "INPUT", required = true, help_heading = None, value_parser = any_word())]
+    #[arg(value_name = "INPUT", required_unless_present = "print_recipe", help_heading = None, value_parser = any_word())]
     inputs: Vec<PathBuf>,
     /// Write here, not to ./isolated/. PATH is taken as a folder if it is one, if it ends in /, or if there are several inputs
     #[arg(short, long, value_name = "PATH", help_heading = "Output")]
@@ -146,6 +167,15 @@ pub struct EditArgs {
     /// Make an edit that would be refused as unsafe
     #[arg(long, help_heading = "Output")]
     force: bool,
+    /// Accept one kind of refusal or warning, by the code that its message gives, in all files or in those that match
+    #[arg(long, value_name = "CODE[:FILE]", value_parser = allowance, help_heading = "Output")]
+    allow: Vec<Allowance>,
+    /// Refuse an edit that draws a warning
+    #[arg(long, conflicts_with = "force", help_heading = "Output")]
+    strict: bool,
+    /// Edit nothing, and print the recipe with which `apply` does the same
+    #[arg(long, help_heading = "Output")]
+    print_recipe: bool,
     /// Give each file's SHA-256 in the report, before and after
     #[arg(long, help_heading = "Output")]
     sha256: bool,
@@ -164,7 +194,11 @@ impl EditArgs {
         };
         let request = Request {
             edits,
-            force: self.force,
+            risks: Risks {
+                force: self.force,
+                allowed: self.allow,
+                strict: self.strict,
+            },
             allow_empty: self.allow_empty,
             ..Request::default()
         };

@@ -61,7 +61,11 @@ fn fix_inputs(job: EditJob, console: &Console) -> Result<ExitCode> {
         opened: Vec::new(),
         command: None,
     };
-    if let Some(fault) = plan.incurable.first().filter(|_| !plan.job.request.force) {
+    if let Some(fault) = plan
+        .incurable
+        .first()
+        .filter(|_| !plan.job.request.risks.force)
+    {
         return Err(incurable(fault, &typing));
     }
     let report = plan.apply(console)?;
@@ -99,7 +103,7 @@ fn fix_command(job: EditJob, command: UserCommand, console: &Console) -> Result<
             output: None,
         },
         dry_run: job.dry_run,
-        force: job.request.force,
+        risks: job.request.risks,
         common: job.common,
     };
     signals::defer();

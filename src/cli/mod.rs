@@ -6,6 +6,7 @@ mod args;
 mod check;
 mod console;
 mod diff;
+mod edits;
 mod findings;
 mod fix;
 mod fixes;
@@ -14,6 +15,7 @@ mod generate;
 mod hide;
 mod inspect;
 mod patchelf;
+mod recipe;
 mod report;
 mod run;
 mod set_interpreter;
@@ -30,13 +32,9 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::command::{EditJob, EditReport, Rerun, UsageProblem};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::limits;
-use crate::output::Scratch;
-use crate::record::UserCommand;
 use console::Console;
-use run::RunArgs;
 
 /// Isolates the symbols of finished ELF libraries, so that two copies of LLVM, or of any library, can share a process
 #[derive(Parser)]
@@ -66,26 +64,13 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    Hide(hide::Hide),
-    /// Link a dependency such as libLLVM into the library that uses it, and hide its symbols
-    ///
-    /// Where `hide` would write a private copy of a dependency, `fuse` links it in, so there is one file to ship. That
-    /// file has the input's SONAME, exports and versions, and can take its place. With nothing to link in, this is
-    /// `hide`. It takes x86_64 and aarch64 libraries.
-    #[command(after_help = fuse::EXAMPLES)]
-    Fuse(fuse::Fuse),
+    #[command(flatten)]
+    Edit(Box<edits::EditCommand>),
+    Apply(edits::Apply),
     Fix(fix::Fix),
     Undo(undo::Undo),
     Check(check::Check),
     Inspect(inspect::Inspect),
-    Rename(hide::Rename),
-    AddVersion(add_version::AddVersion),
-    ApplyScript(apply_script::ApplyScript),
-    SetSoname(set_soname::SetSoname),
-    SetRunpath(set_runpath::SetRunpath),
-    SetNeeded(set_needed::SetNeeded),
-    SetStack(set_stack::SetStack),
-    SetInterpreter(set_interpreter::SetInterpreter),
     Diff(diff::Diff),
     Patchelf(patchelf::Patchelf),
     Manual(generate::Manual),
@@ -114,13 +99,7 @@ pub fn main() -> ExitCode {
     let matches = match Cli::command().try_get_matches_from(&arguments) {
         Ok(matches) => matches,
         Err(error) if error.use_stderr() && arguments.iter().any(|word| word == "--json") => {
-            let text = error.to_string();
-            let cause = text
-                .split("\n\n")
-                .next()
-                .unwrap_or_default()
-                .trim_start_matches("error: ");
-            return Console::new(true).fail(&Error::of(UsageProblem::BadArguments(cause.into())));
+            return Console::new(true).fail(&args::bad_arguments(&error));
         }
         Err(error) => error.exit(),
     };
@@ -149,38 +128,8 @@ fn run(
         Command::Patchelf(patchelf) => return patchelf.run(console),
         Command::Manual(manual) => return manual.run(Cli::command()),
         Command::Completions(completions) => return completions.run(Cli::command(), console),
-        Command::Hide(hide) => hide.job(),
-        Command::Fuse(fuse) => fuse.job(),
-        Command::Rename(rename) => rename.job(),
-        Command::AddVersion(add_version) => add_version.job(),
-        Command::ApplyScript(apply_script) => apply_script.job(),
-        Command::SetSoname(set_soname) => set_soname.job(),
-        Command::SetRunpath(set_runpath) => set_runpath.job(),
-        Command::SetNeeded(set_needed) => set_needed.job(),
-        Command::SetStack(set_stack) => set_stack.job(),
-        Command::SetInterpreter(set_interpreter) => set_interpreter.job(),
+        Command::Edit(edit) => edit.job()?,
+        Command::Apply(apply) => apply.job()?,
     };
-    let mut job = job?;
-    let running = RunArgs::from_arg_matches(matches).unwrap_or_else(|error| error.exit());
-    let report = match running.take_trial(&mut job.common.inputs, arguments)? {
-        Some(command) => edit_with_trial(&job, command, console)?,
-        None => job.run(console)?,
-    };
-    console.report_done(&report, report::render);
-    for warning in report::merged(&report.warnings) {
-        console.warn(&warning);
-    }
-    Ok(ExitCode::SUCCESS)
-}
-
-fn edit_with_trial(job: &EditJob, command: UserCommand, console: &Console) -> Result<EditReport> {
-    let scratch = Scratch::new()?;
-    let rerun = Rerun {
-        command,
-        input: run::saved_input(&scratch)?,
-        output: None,
-    };
-    // An interrupt must wait for the edit to be taken back.
-    signals::defer();
-    job.run_with_trial(&rerun, console)
+    edits::run(job, matches, arguments, console)
 }

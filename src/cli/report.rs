@@ -92,6 +92,15 @@ pub fn merged(remarks: &[Remark]) -> Vec<String> {
     merged
 }
 
+/// The same, each with its code.
+pub fn warnings(remarks: &[Remark]) -> Vec<String> {
+    let coded = remarks.iter().map(|remark| Remark {
+        file: remark.file.clone(),
+        ..Remark::of(format!("{} [{}]", remark.subject, remark.code()))
+    });
+    merged(&Vec::from_iter(coded))
+}
+
 pub fn heading(verb: &str, name: impl std::fmt::Display) -> String {
     format!("{GREEN}{verb}{GREEN:#} {BOLD}{name}{BOLD:#}")
 }

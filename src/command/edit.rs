@@ -14,6 +14,7 @@ use super::placing::Placing;
 use super::planning::Planning;
 use super::proof::ProofReport;
 use super::report::{EditReport, FileReport};
+use super::usage::Unaccepted;
 use super::{Common, Part, against, digests, parts};
 use crate::compare::Proven;
 use crate::edit::FileId;
@@ -208,13 +209,7 @@ impl EditJob {
     fn may_break_users(&self) -> bool {
         let of_parts = self.parts.iter().flat_map(|part| &part.edits);
         let mut edits = self.request.edits.iter().chain(of_parts);
-        !self.request.verbatim
-            && edits.any(|edit| {
-                !matches!(
-                    edit,
-                    Edit::SearchPath { .. } | Edit::Needed(_) | Edit::Attributes(_)
-                )
-            })
+        !self.request.verbatim && edits.any(Edit::changes_names)
     }
 
     fn stage(
@@ -246,15 +241,16 @@ impl EditJob {
         }
         for left in left {
             let library = &left.copy.member;
-            let problem = Forcible(PackageProblem::LeavesUsers {
+            let problem = PackageProblem::LeavesUsers {
                 users: left.users,
                 folder: show(&paths::for_display(&left.folder)),
-            });
+            };
             // Mesa's drivers each use LLVM for themselves, and pass none of it on.
-            if !self.request.force && !lookups.is_described(&library.image) {
-                return Err(Error::refused(&library.label, problem));
-            }
-            warnings.push(Remark::about(&library.label, problem));
+            warnings.push(if lookups.is_described(&library.image) {
+                Remark::about(&library.label, Forcible(problem))
+            } else {
+                self.request.risks.judge(&library.label, problem)?
+            });
         }
         plan.warnings.extend(warnings);
         if renames_outside(&plan, inputs, target) {
@@ -262,14 +258,28 @@ impl EditJob {
         }
 
         // Names come before bytes, so that a dry run refuses what a real one would.
-        let placing = Placing::new(inputs, target, &plan, self.request.force, Depth::Contents)?;
+        let placing = Placing::new(
+            inputs,
+            target,
+            &plan,
+            self.request.risks.force,
+            Depth::Contents,
+        )?;
         let made = make_files(&plan, inputs, target, maker)?;
 
         let mut files = Vec::new();
         for (id, file) in plan.files.iter_enumerated() {
             files.push(FileReport::new(file, &placing.outputs[id], made.get(&id)));
         }
-        let mut report = EditReport::new(self, &plan, files, inputs, &placing, target);
+        let mut report = EditReport::new(
+            self.command,
+            self.dry_run,
+            &plan,
+            files,
+            inputs,
+            &placing,
+            target,
+        );
         report.proof = (!self.request.verbatim).then(|| ProofReport::new(&proof, &plan));
         if !target.is_in_place() && self.may_break_users() {
             report.warnings.extend(inputs.warn_of_users(&plan));
@@ -290,12 +300,27 @@ impl EditJob {
         if self.sha256 {
             digests::of_archives(&mut report, inputs, target, maker.output)?;
         }
-        let mut files = plan.files.iter();
+        let files = std::mem::take(&mut report.files)
+            .into_iter()
+            .zip(&plan.files);
         report
             .files
-            .retain(|_| files.next().is_some_and(|file| !file.is_linked_in));
+            .extend(files.filter_map(|(report, file)| (!file.is_linked_in).then_some(report)));
+        self.judge_warnings(&mut report)?;
         let sources = plan.files.iter().flat_map(sources_of).collect();
         Ok(Outcome::Done(Staged { report, sources }))
+    }
+
+    fn judge_warnings(&self, report: &mut EditReport) -> Result<()> {
+        let risks = &self.request.risks;
+        for warning in &report.warnings {
+            if risks.strict && !risks.accept(warning.code(), warning.file.as_ref()) {
+                let file = warning.file.clone().unwrap_or(show("--strict"));
+                return Err(Error::refused(file, Unaccepted(warning.clone())));
+            }
+            report.warning_codes.push(warning.code());
+        }
+        Ok(())
     }
 
     fn plan(

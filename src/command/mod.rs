@@ -17,6 +17,7 @@ mod planning;
 mod proof;
 mod report;
 mod rerun;
+mod steps;
 mod trial;
 mod undo;
 mod usage;
@@ -38,7 +39,7 @@ pub use report::{Digests, EditReport, Facts, FileReport, SCHEMA};
 pub use rerun::Rerun;
 pub use trial::{TrialNote, TrialProblem};
 pub use undo::{UndoJob, UndoReport};
-pub use usage::{UsageProblem, require_selector};
+pub use usage::{RecipeFlaw, RecipeProblem, Unaccepted, UsageProblem, require_selector};
 
 use std::path::PathBuf;
 

@@ -39,8 +39,9 @@ impl Planning<'_> {
 
         // The comparison may show names that must stay. Each round holds more, so this ends.
         let mut holds = Holds::new();
+        let [head, tail] = request.split();
         loop {
-            let draft = plan::gather(request, &world, &holds)?;
+            let draft = plan::gather(&head, &world, &holds)?;
             if holds.is_empty() {
                 gathered(&draft);
             }
@@ -49,6 +50,10 @@ impl Planning<'_> {
             // The patchelf front does what it is told, and no more.
             let mut proof = Proof::default();
             if !request.verbatim {
+                proof = self.correct_and_prove(&head, &world, &mut plan)?;
+            }
+            if !tail.edits.is_empty() {
+                plan = plan::amend(&tail, &world, plan)?;
                 proof = self.correct_and_prove(request, &world, &mut plan)?;
             }
             if !proof.add_holds(&mut holds) {
@@ -64,9 +69,18 @@ impl Planning<'_> {
         let sketch =
             |request: &Request, set: &Set| plan::sketch(request, set, self.loader, self.lookups);
         let (request, takers) = plan::takers(request, self.whole, self.lookups.catalogue, &sketch)?;
-        let Proven { plan, proof } = self.run(&request, &takers, gathered)?;
+        let Proven { plan, mut proof } = self.run(&request, &takers, gathered)?;
         let mut whole = Plan::unchanged(self.whole);
-        whole.absorb(plan);
+        let taken = whole.absorb(plan);
+
+        // A recipe's other edits are for the other files too.
+        let mut others: Vec<FileId> = self.whole.members.indices().collect();
+        others.retain(|file| !taken.contains(file));
+        if let Some(rest) = request.without_fuse().filter(|_| !others.is_empty()) {
+            let proven = self.run(&rest, &self.whole.subset(&others), |_| {})?;
+            whole.absorb(proven.plan);
+            proof.add(proven.proof);
+        }
         Ok(Proven { plan: whole, proof })
     }
 
@@ -81,7 +95,7 @@ impl Planning<'_> {
         let mut tried = HashSet::default();
         loop {
             let binaries = plan.binaries();
-            let planned = self.as_planned(request, world.set, plan, &binaries)?;
+            let planned = self.as_planned(world.set, plan, &binaries)?;
             let trial = Trial::new(Claim {
                 request,
                 world,
@@ -106,7 +120,6 @@ impl Planning<'_> {
     /// A loader that sees the files as they will be written.
     fn as_planned(
         &self,
-        request: &Request,
         set: &Set,
         plan: &Plan,
         binaries: &IndexVec<FileId, Binary>,
@@ -122,13 +135,7 @@ impl Planning<'_> {
                 .cloned()
                 .unwrap_or_else(|| Binary::as_it_is(&whole.files[id].member.image))
         };
-        let placing = Placing::new(
-            self.inputs,
-            self.target,
-            &whole,
-            request.force,
-            Depth::Names,
-        )?;
+        let placing = Placing::new(self.inputs, self.target, &whole, true, Depth::Names)?;
         let tree = self.tree(&placing, &content);
 
         let mut members = set.no_members();

@@ -3,9 +3,11 @@
 use indexmap::IndexSet;
 use serde::Serialize;
 
-use crate::compare::{Change, Difference, Proof, Sharing, Weight};
-use crate::plan::{Cause, Plan, Separation};
+use crate::code::Code;
+use crate::compare::{Difference, Proof, Weight};
+use crate::plan::{Cause, Keeper, Kept, Plan, Separation};
 use crate::text::{Text, show};
+use crate::world::Evidence;
 
 #[derive(Debug, Serialize)]
 pub struct ProofReport {
@@ -33,7 +35,7 @@ pub struct SeparationReport {
 #[derive(Debug, Serialize)]
 pub struct DifferenceReport {
     pub file: Text,
-    pub kind: &'static str,
+    pub kind: Code,
     pub severity: Weight,
     pub message: String,
     /// As they are mangled.
@@ -93,35 +95,37 @@ impl SeparationReport {
 
 impl DifferenceReport {
     fn new(difference: &Difference) -> Self {
-        let kind = match &difference.change {
-            Change::LosesLibrary { .. } | Change::MissingLibrary { .. } => "library-not-found",
-            Change::OtherLibrary { .. } => "other-library",
-            Change::NeedsOriginal { .. } => "needs-original",
-            Change::LosesFile { .. } => "file-not-found",
-            Change::TwoCopies { .. } | Change::LeavesPlugin { .. } => "two-copies",
-            Change::Fault(_) => "refused-by-loader",
-            Change::LosesImports { .. } => "import-lost",
-            Change::Rebinds { .. } => "other-definition",
-            Change::Splits {
-                sharing: Sharing::State,
-                ..
-            } => "state-no-longer-shared",
-            Change::Splits {
-                sharing: Sharing::Override,
-                ..
-            } => "override-ends",
-            Change::Splits {
-                sharing: Sharing::Code,
-                ..
-            } => "code-no-longer-shared",
-            Change::StillCrosses { .. } => "still-crosses",
-        };
         Self {
             file: difference.file.clone(),
-            kind,
+            kind: difference.code(),
             severity: difference.weight,
             message: difference.to_string(),
             symbols: difference.names.iter().map(show).collect(),
+        }
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub struct KeptReport {
+    pub file: Text,
+    /// The file that looks them up, or shares them.
+    pub by: Text,
+    /// What says that it looks them up. `None` if it shares them.
+    pub evidence: Option<Evidence>,
+    pub symbols: Vec<Text>,
+}
+
+impl KeptReport {
+    pub(super) fn new(kept: &Kept) -> Self {
+        let (by, evidence) = match &kept.keeper {
+            Keeper::Lookup { from, evidence } => (from, Some(*evidence)),
+            Keeper::Sharer(other) => (other, None),
+        };
+        Self {
+            file: kept.file.clone(),
+            by: by.clone(),
+            evidence,
+            symbols: kept.names.iter().map(show).collect(),
         }
     }
 }

@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::EditJob;
 use super::destination::Target;
 use super::make::Made;
 use super::placing::Placing;
-use super::proof::ProofReport;
+use super::proof::{KeptReport, ProofReport};
+use crate::code::Code;
 use crate::edit::{Bind, Edits, Fate};
 use crate::elf::Image;
 use crate::package::{Gain, Inputs};
@@ -26,8 +26,6 @@ pub struct EditReport {
     schema: u32,
     command: &'static str,
     pub dry_run: bool,
-    /// The first of `tags`.
-    pub tag: Option<String>,
     pub tags: Vec<String>,
     /// The patchelf front has none.
     pub proof: Option<ProofReport>,
@@ -36,6 +34,10 @@ pub struct EditReport {
     pub passed_through: Vec<Passed>,
     pub notes: Vec<Remark>,
     pub warnings: Vec<Remark>,
+    /// One for each warning.
+    pub warning_codes: Vec<Code>,
+    /// The selected names that stay exported.
+    pub kept: Vec<KeptReport>,
     /// Where the originals are kept, if they are.
     #[serde(skip)]
     pub undo_layers: Vec<PathBuf>,
@@ -200,7 +202,8 @@ impl FileReport {
 
 impl EditReport {
     pub(super) fn new(
-        job: &EditJob,
+        command: &'static str,
+        dry_run: bool,
         plan: &Plan,
         files: Vec<FileReport>,
         inputs: &Inputs,
@@ -235,9 +238,8 @@ impl EditReport {
         });
         Self {
             schema: SCHEMA,
-            command: job.command,
-            dry_run: job.dry_run,
-            tag: plan.tags.first().cloned(),
+            command,
+            dry_run,
             tags: plan.tags.clone(),
             proof: None,
             files,
@@ -245,6 +247,8 @@ impl EditReport {
             passed_through: passed.chain(excluded).collect(),
             notes,
             warnings,
+            warning_codes: Vec::new(),
+            kept: plan.kept.iter().map(KeptReport::new).collect(),
             undo_layers: Vec::new(),
         }
     }

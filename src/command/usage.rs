@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use crate::error::{Error, Result};
+use crate::remark::Remark;
 use crate::select::Select;
 use crate::text::Text;
 
@@ -11,12 +12,44 @@ pub enum UsageProblem {
     NoInput,
     NoSelector,
     RunWithoutCommand,
+    FuseWithHide,
     /// The value of `--replace`.
     NotAPair(Text),
     /// An input that is no file, but the name of this program on the PATH.
     CommandWithoutRun(PathBuf),
     /// What the parser of the command line says.
     BadArguments(String),
+}
+
+/// A warning, under `--strict`.
+#[derive(Debug)]
+pub struct Unaccepted(pub Remark);
+
+#[derive(Debug)]
+pub enum RecipeProblem {
+    NotFound,
+    NoEdits,
+    NotUnicode,
+    At { line: usize, flaw: RecipeFlaw },
+}
+
+#[derive(Debug)]
+pub enum RecipeFlaw {
+    Syntax(Text),
+    Format,
+    NotAList,
+    NoCommand,
+    Unknown {
+        what: &'static str,
+        word: Text,
+        nearest: String,
+    },
+    WrongType {
+        key: String,
+        takes_value: bool,
+    },
+    /// What the command says of its flags.
+    Rejected(String),
 }
 
 pub fn require_selector(select: &Select) -> Result<()> {

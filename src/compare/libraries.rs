@@ -7,34 +7,13 @@ use indexmap::IndexSet;
 
 use super::comparison::{Comparison, Pair};
 use super::differences::{Change, Difference, Fault, Loss, Party, Weight};
+use super::need::Need;
 use super::routes;
 use crate::edit::FileId;
 use crate::elf::Linkage;
 use crate::loader::{Dependency, LoadFault, ObjectId, Process, Via};
 use crate::plan::{Route, Way};
 use crate::text::{Text, file_name, show};
-
-/// One DT_NEEDED entry, or name for `dlopen`, that is answered today.
-#[derive(Clone, Copy)]
-pub(super) struct Need<'n> {
-    pub requester: Pair,
-    pub before: &'n Dependency,
-    pub after: &'n Dependency,
-    /// What it gets today, and the file of the plan that should take that one's place.
-    pub target: ObjectId,
-    pub successor: Option<FileId>,
-    /// The requester holds the name as a string, and may give it to `dlopen`.
-    pub is_opened: bool,
-}
-
-impl Need<'_> {
-    fn pair(&self) -> Option<Pair> {
-        Some(Pair {
-            before: self.target,
-            after: self.after.object?,
-        })
-    }
-}
 
 /// What the planned search makes of a need.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -106,12 +85,16 @@ impl Comparison<'_> {
         let mut entries = Vec::new();
         let new = self.planned_names(pair.after);
         for (position, name) in today.view(pair.before).linkage().libraries().enumerate() {
-            let new_name = if self.claim.request.sets_needed() {
-                Some(name)
-            } else {
-                new.get(position).copied()
-            };
             let before = dependency(today, pair.before, position, name);
+            let new_name = if self.claim.request.sets_needed() {
+                let successor = before.and_then(|before| self.successor(requester, before.object?));
+                let renamed = successor.and_then(|file| self.claim.plan.files[file].new_soname());
+                renamed
+                    .filter(|_| self.file(requester.after).is_some())
+                    .or(Some(name))
+            } else {
+                new.get(position).map(|name| &name[..])
+            };
             let after =
                 new_name.and_then(|name| dependency(&self.after, requester.after, position, name));
             entries.extend(before.zip(after).map(|both| (both, false)));
@@ -338,7 +321,7 @@ impl Comparison<'_> {
         let is_private = need
             .successor
             .is_some_and(|file| claim.plan.files[file].private);
-        let is_asked_for = claim.request.sets_search_path()
+        let is_asked_for = !claim.request.takes_corrections()
             || claim.request.sets_needed() && outcome == Outcome::Other
             || claim.plan.is_plain_copy();
         if is_asked_for || outcome == Outcome::NotBySearch && !is_private {
@@ -430,7 +413,7 @@ impl Comparison<'_> {
     pub fn weight_of_breakage(&self) -> Weight {
         let request = self.claim.request;
         let is_asked_for =
-            request.sets_needed() || request.sets_search_path() && !request.isolates();
+            (request.sets_needed() || request.sets_search_path()) && !request.isolates();
         if is_asked_for || self.claim.plan.is_plain_copy() {
             Weight::Warning
         } else {

@@ -19,6 +19,7 @@ mod comparison;
 mod differences;
 mod libraries;
 mod members;
+mod need;
 mod outsiders;
 mod places;
 mod routes;
@@ -30,8 +31,8 @@ pub use differences::{Change, Difference, Fault, Gone, Loss, Party, Sharing, Wei
 use foldhash::HashSet;
 use rayon::prelude::*;
 
-use crate::error::{Error, Result};
-use crate::plan::{Forcible, Holds, Plan, Request, Route};
+use crate::error::Result;
+use crate::plan::{Holds, Plan, Request, Route};
 use crate::remark::Remark;
 use crate::world::Set;
 use cast::Cast;
@@ -77,7 +78,7 @@ impl<'a> Trial<'a> {
     /// The corrections that have not been tried yet. A search path that the user sets gets none, nor
     /// does a plain copy, which has the bytes of its input.
     pub fn new_routes(&self, tried: &mut HashSet<Route>) -> Vec<Route> {
-        if self.claim.request.sets_search_path() || self.claim.plan.is_plain_copy() {
+        if !self.claim.request.takes_corrections() || self.claim.plan.is_plain_copy() {
             return Vec::new();
         }
         let mut routes: Vec<Route> = self
@@ -136,12 +137,10 @@ impl Proof {
         for difference in &self.differences {
             let file = &difference.file;
             match difference.weight {
-                Weight::Refusal if !request.force => {
-                    return Err(Error::refused(file, Forcible(difference.clone())));
-                }
-                Weight::Refusal | Weight::Warning => {
-                    plan.warnings.push(Remark::about(file, difference.clone()))
-                }
+                Weight::Refusal => plan
+                    .warnings
+                    .push(request.risks.judge(file, difference.clone())?),
+                Weight::Warning => plan.warnings.push(Remark::about(file, difference.clone())),
                 Weight::Note => plan.notes.push(Remark::about(file, difference.clone())),
             }
         }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::comparison::Comparison;
 use super::differences::Loss;
-use super::libraries::Need;
+use super::need::Need;
 use crate::edit::FileId;
 use crate::loader::{ObjectId, Process, Via, mentions_origin};
 use crate::paths;

@@ -90,9 +90,12 @@ impl Members {
             }
             let rank = (
                 is_foreign,
-                paths::relative(asker.origin, &member.path)
-                    .components()
-                    .count(),
+                paths::relative(
+                    asker.origin,
+                    &std::path::absolute(&member.path).unwrap_or_default(),
+                )
+                .components()
+                .count(),
             );
             if nearest.is_none_or(|(best, _)| rank < best) {
                 nearest = Some((rank, member));

@@ -104,6 +104,12 @@ impl Glob {
         self.0 == [Token::Star]
     }
 
+    /// Whether it matches a path, or any tail of one. An archive's member follows a colon.
+    pub fn matches_tail(&self, path: &[u8]) -> bool {
+        let mut tails = memchr::memchr2_iter(b'/', b':', path).map(|end| &path[end + 1..]);
+        self.matches(path) || tails.any(|tail| self.matches(tail))
+    }
+
     pub fn matches(&self, text: &[u8]) -> bool {
         // Only the last star ever needs to give way, so there is no exponential case.
         let mut token = 0;

@@ -1,6 +1,7 @@
 //! What a symbol's name tells: its owner, the types that it is instantiated over, and its companions.
 
 mod demangle;
+mod filter;
 mod glob;
 mod itanium;
 mod mentions;
@@ -8,6 +9,7 @@ mod owner;
 mod rust;
 
 pub use demangle::{Name, demangle, demangle_as_ld, readable};
+pub use filter::Filter;
 pub use glob::Glob;
 pub use mentions::{first_own_type, mentions};
 pub use owner::{Qualified, family, is_emitted_on_use, owner};

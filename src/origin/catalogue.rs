@@ -9,7 +9,7 @@ use super::{BadMark, Marks, Problem};
 use crate::elf::{Image, Symbol};
 use crate::error::{Error, Result};
 use crate::name::{Glob, Qualified};
-use crate::text::{self, show};
+use crate::text::show;
 
 const FORMAT: u32 = 1;
 pub const RUNTIME_ORIGIN: &str = "cxx-runtime";
@@ -75,7 +75,7 @@ impl Catalogue {
         let built_in = catalogue.add(include_str!("catalogue.toml"));
         built_in.map_err(Error::of)?;
         for path in additions {
-            let added = catalogue.add(&String::from_utf8_lossy(&text::read_typed(path)?));
+            let added = catalogue.add(&String::from_utf8_lossy(&crate::typed::read_typed(path)?));
             added.map_err(|problem| Error::about(path, problem))?;
         }
         catalogue.leaves_scoped_names = catalogue.runtime.symbols.iter().any(may_match_scoped_name);

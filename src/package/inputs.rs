@@ -14,19 +14,12 @@ use crate::edit::FileId;
 use crate::elf::{Image, Inode, Mapped, OtherElf, Unreadable};
 use crate::error::{Context, Error, Result};
 use crate::loader::Loader;
-use crate::name::Glob;
+use crate::name::Filter;
 use crate::output::{Scratch, Stamp};
 use crate::paths;
 use crate::progress::Progress;
 use crate::remark::Remark;
-use crate::text::{bytes_of, file_name, show};
-
-/// `--include` and `--exclude`: each is tried on the path within the package, and on the file's name.
-#[derive(Debug, Clone, Default)]
-pub struct Filter {
-    pub include: Vec<Glob>,
-    pub exclude: Vec<Glob>,
-}
+use crate::text::show;
 
 #[derive(Default)]
 pub struct Inputs {
@@ -310,18 +303,4 @@ impl Copies {
         }
         original
     }
-}
-
-impl Filter {
-    pub fn admits(&self, path: &Path) -> bool {
-        let is_included = self.include.is_empty() || any_matches(&self.include, path);
-        is_included && !any_matches(&self.exclude, path)
-    }
-}
-
-/// A glob that names a folder takes all that is in it.
-fn any_matches(globs: &[Glob], path: &Path) -> bool {
-    globs.iter().any(|glob| {
-        glob.matches(file_name(path)) || path.ancestors().any(|part| glob.matches(bytes_of(part)))
-    })
 }

@@ -24,9 +24,10 @@ mod texts;
 mod tree;
 mod users;
 
+pub use crate::name::Filter;
 pub use content::sha256_of;
 pub use distribution::{Distribution, Distributions, sites_above};
-pub use inputs::{Filter, InputFile, Inputs, Passed};
+pub use inputs::{InputFile, Inputs, Passed};
 pub use links::hops;
 pub use naming::{Arrangement, Depth, arrange};
 pub use outward::{Places, Reach, is_systems_place};

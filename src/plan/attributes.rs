@@ -17,7 +17,18 @@ pub struct SymbolChanges {
 
 pub(super) fn set(draft: &mut Draft, attributes: &Attributes) {
     for file in draft.targets() {
-        draft.edits(file).attributes = attributes.new_to(draft.image(file));
+        let planned = &draft.file(file).edits.attributes;
+        let both = Attributes {
+            interpreter: attributes
+                .interpreter
+                .clone()
+                .or(planned.interpreter.clone()),
+            has_executable_stack: attributes
+                .has_executable_stack
+                .or(planned.has_executable_stack),
+            ..attributes.clone()
+        };
+        draft.edits(file).attributes = both.new_to(draft.image(file));
     }
 }
 

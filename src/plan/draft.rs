@@ -2,10 +2,11 @@
 
 use std::sync::OnceLock;
 
+use foldhash::{HashMap, HashSet};
 use oxc_index::IndexVec;
 
-use super::remarks::{Forcible, Note, Problem, Warning};
-use super::{FilePlan, Holds, Plan, Request, repeats};
+use super::remarks::{Note, Problem, Warning};
+use super::{FilePlan, Holds, Plan, Request, Step, repeats};
 use crate::edit::{Edits, FileId};
 use crate::elf::{Image, Key, Symbol, Use};
 use crate::error::{self, Error, Result};
@@ -22,6 +23,11 @@ pub struct Draft<'a> {
     pub(super) catalogue: &'a Catalogue,
     pub(super) holds: &'a Holds,
     pub(super) plan: Plan,
+    step: Option<&'a Step>,
+    /// The private libraries that an earlier edit of the request has dealt with.
+    pub(super) settled: HashSet<FileId>,
+    /// The name by which members need a library, once they have followed a new SONAME.
+    pub(super) carried: HashMap<FileId, Vec<u8>>,
     /// What the edited files record of the request.
     word: Option<String>,
     /// What they record if `fuse` has nothing to link in, and so is `hide`.
@@ -63,6 +69,9 @@ impl<'a> Draft<'a> {
             plan: Plan::unchanged(set),
             word: repeats::word(request, request.fuses(), catalogue)?,
             word_unfused: repeats::word(request, false, catalogue)?,
+            step: None,
+            settled: HashSet::default(),
+            carried: HashMap::default(),
             facts: IndexVec::new(),
         };
         for (file, member) in set.members.iter_enumerated() {
@@ -70,6 +79,34 @@ impl<'a> Draft<'a> {
             draft.begin(file, &member.image);
         }
         Ok(draft)
+    }
+
+    /// Goes on with a plan for the same world.
+    pub(super) fn resume(
+        request: &'a Request,
+        world: &'a World<'a>,
+        holds: &'a Holds,
+        plan: Plan,
+    ) -> Result<Self> {
+        let mut draft = Self::new(request, world, holds)?;
+        draft.plan = plan;
+        for file in draft.plan.files.indices().skip(draft.facts.len()) {
+            draft.begin(file, draft.process(file).image(draft.home(file).object));
+        }
+        Ok(draft)
+    }
+
+    pub(super) fn begin_step(&mut self, step: &'a Step) {
+        self.step = Some(step);
+    }
+
+    /// Whether the step that is being planned leaves a package's file out.
+    pub(super) fn is_passed_over(&self, file: FileId) -> bool {
+        let member = &self.file(file).member;
+        let mut trees = self.set.trees.iter();
+        let inner = trees.find_map(|tree| member.path.strip_prefix(&tree.from).ok());
+        let both = self.step.zip(inner);
+        both.is_some_and(|(step, inner)| !step.filter.admits(inner))
     }
 
     /// Whether an earlier run of this very edit wrote the file.
@@ -145,7 +182,7 @@ impl<'a> Draft<'a> {
     /// The files that the request is about. The others only follow them.
     pub(super) fn targets(&self) -> Vec<FileId> {
         self.ids()
-            .filter(|&file| !self.file(file).member.is_brought_in)
+            .filter(|&file| !self.file(file).member.is_brought_in && !self.is_passed_over(file))
             .collect()
     }
 
@@ -307,13 +344,8 @@ impl<'a> Draft<'a> {
 
     /// Refuses an unsafe plan, unless it is forced.
     pub(super) fn refuse(&mut self, file: FileId, problem: impl error::Problem) -> Result<()> {
-        let label = self.label(file);
-        if !self.request.force {
-            return Err(Error::refused(&label, Forcible(problem)));
-        }
-        self.plan
-            .warnings
-            .push(Remark::about(&label, Forcible(problem)));
+        let warning = self.request.risks.judge(self.label(file), problem)?;
+        self.plan.warnings.push(warning);
         Ok(())
     }
 
@@ -356,7 +388,7 @@ impl<'a> Draft<'a> {
             self.plan.notes.push(note);
             return Ok(());
         }
-        if self.request.allow_empty {
+        if self.request.allow_empty || self.step.is_some_and(|step| step.allow_empty) {
             self.plan
                 .notes
                 .push(Remark::about(&subject, Note::NothingSelected(why)));

@@ -11,11 +11,8 @@ use super::draft::Draft;
 use super::model::{Keeper, Kept};
 use crate::edit::FileId;
 use crate::elf::SymbolId;
-use crate::text::{Text, show};
+use crate::text::show;
 use crate::world::{Place, Stake};
-
-/// By name, the file that must go on sharing it.
-pub type Holds = IndexMap<Vec<u8>, Text>;
 
 /// Those of the definitions that something may find by name.
 pub(super) fn looked_up(

@@ -16,19 +16,20 @@ mod model;
 mod remarks;
 mod repeats;
 mod request;
+mod risks;
 mod twins;
 mod versions;
 
 pub use attributes::SymbolChanges;
 pub use draft::Draft;
 pub use fuse::{FuseNote, FuseRefusal, sole_fusion, takers};
-pub use kept::Holds;
-pub use linkage::{Departure, Position, Route, Way};
-pub use model::{Cause, FilePlan, Keeper, Kept, OpenedAs, Plan, Separation};
-pub use remarks::{BadWord, Forcible, Note, Problem, Reason, Source, Warning, WordKind};
+pub use linkage::{Position, Route, Way};
+pub use model::{Cause, FilePlan, Holds, Keeper, Kept, OpenedAs, Plan, Separation};
+pub use remarks::{BadWord, Departure, Note, Problem, Reason, Source, Warning, WordKind};
 pub use request::{
-    Edit, FuseOptions, Isolation, NeededChange, PathChange, PathKind, Request, SonameChange,
+    Edit, FuseOptions, Isolation, NeededChange, PathChange, PathKind, Request, SonameChange, Step,
 };
+pub use risks::{Allowance, Forcible, Risks};
 
 use crate::error::Result;
 use crate::loader::Loader;
@@ -42,10 +43,12 @@ pub fn gather<'a>(
 ) -> Result<Draft<'a>> {
     let mut draft = Draft::new(request, world, holds)?;
     for edit in &request.edits {
-        if let Edit::Hide(options) = edit
-            && !options.no_follow
-        {
-            isolate::gather_private(&mut draft, &options.select)?;
+        match edit {
+            Edit::Step(step) => draft.begin_step(step),
+            first => {
+                isolate::gather_private(&mut draft, first)?;
+                break;
+            }
         }
     }
     Ok(draft)
@@ -54,20 +57,12 @@ pub fn gather<'a>(
 /// The second step: what becomes of each file?
 pub fn plan(mut draft: Draft) -> Result<Plan> {
     let request = draft.request;
+    let mut is_gathered = true;
     for edit in &request.edits {
-        match edit {
-            Edit::Hide(options) => isolate::run(&mut draft, options, isolate::Verb::Hide)?,
-            Edit::Rename(options) => isolate::run(&mut draft, options, isolate::Verb::Rename)?,
-            Edit::AddVersion { node, select } => versions::add_version(&mut draft, node, select)?,
-            Edit::Script(script) => versions::apply_script(&mut draft, script)?,
-            Edit::Soname { change, only } => linkage::set_sonames(&mut draft, change, only)?,
-            Edit::SearchPath { change, kind } => {
-                linkage::set_search_path(&mut draft, change, *kind)
-            }
-            Edit::Attributes(wanted) => attributes::set(&mut draft, wanted),
-            Edit::Symbols(changes) => attributes::change_symbols(&mut draft, changes),
-            Edit::Needed(change) => linkage::set_needed(&mut draft, change),
+        if !matches!(edit, Edit::Step(_)) && !std::mem::take(&mut is_gathered) {
+            isolate::gather_private(&mut draft, edit)?;
         }
+        carry_out(&mut draft, edit)?;
     }
     // A version need names its library, so it must follow whatever became of that.
     if request.sets_needed() {
@@ -85,6 +80,41 @@ pub fn plan(mut draft: Draft) -> Result<Plan> {
         fuse::link_in(&mut draft)?;
     }
     Ok(draft.finish())
+}
+
+/// Adds the edits that `Request::split` has put last to a plan that is corrected already.
+pub fn amend(request: &Request, world: &World, plan: Plan) -> Result<Plan> {
+    let holds = Holds::new();
+    let mut draft = Draft::resume(request, world, &holds, plan)?;
+    for edit in &request.edits {
+        carry_out(&mut draft, edit)?;
+    }
+    if request.sets_needed() {
+        linkage::settle_version_needs(&mut draft);
+    }
+    Ok(draft.plan)
+}
+
+fn carry_out<'a>(draft: &mut Draft<'a>, edit: &'a Edit) -> Result<()> {
+    match edit {
+        Edit::Step(step) => draft.begin_step(step),
+        Edit::Hide(options) => isolate::run(draft, options, isolate::Verb::Hide)?,
+        Edit::Rename(options) => isolate::run(draft, options, isolate::Verb::Rename)?,
+        Edit::AddVersion { node, select } => versions::add_version(draft, node, select)?,
+        Edit::Script(script) => versions::apply_script(draft, script)?,
+        Edit::Soname { change, only } => linkage::set_sonames(draft, change, only)?,
+        Edit::SearchPath { change, kind } => linkage::set_search_path(draft, change, *kind),
+        Edit::Attributes(wanted) => attributes::set(draft, wanted),
+        Edit::Symbols(changes) => attributes::change_symbols(draft, changes),
+        Edit::Needed(change) => {
+            // It may name a library by the SONAME that an earlier edit gave it.
+            if !draft.request.verbatim {
+                linkage::carry_sonames(draft);
+            }
+            linkage::set_needed(draft, change);
+        }
+    }
+    Ok(())
 }
 
 /// Both steps, for whoever needs only to see what a plan would be.

@@ -68,6 +68,9 @@ pub struct OpenedAs {
     pub holder: PathBuf,
 }
 
+/// By name, the file that must go on sharing it.
+pub type Holds = indexmap::IndexMap<Vec<u8>, Text>;
+
 /// Selected names of one file that stay exported.
 #[derive(Debug, Clone)]
 pub struct Kept {

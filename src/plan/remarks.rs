@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use super::Departure;
 use crate::remark::Remark;
 use crate::select::Nothing;
 use crate::text::Text;
@@ -47,10 +46,6 @@ pub enum Problem {
         cause: String,
     },
 }
-
-/// A refusal that `--force` turns into a warning.
-#[derive(Debug)]
-pub struct Forcible<P>(pub P);
 
 /// Where a selected import comes from, if not from a member.
 #[derive(Debug)]
@@ -139,4 +134,11 @@ pub enum Reason {
     Finds(Text),
     /// It is a copy in a package, and these entries of its search path lead to the build machine.
     LosesLocalEntries(Text),
+}
+
+/// An entry that leads out of its file's package.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Departure {
+    OutOfTree,
+    ToOtherArchive,
 }

@@ -2,8 +2,10 @@
 
 use super::SymbolChanges;
 use super::remarks::{BadWord, Problem, WordKind};
+use super::risks::Risks;
 use crate::edit::Attributes;
 use crate::error::{Error, Result};
+use crate::name::Filter;
 use crate::script::Script;
 use crate::select::Select;
 use crate::text::show;
@@ -11,8 +13,7 @@ use crate::text::show;
 #[derive(Debug, Clone, Default)]
 pub struct Request {
     pub edits: Vec<Edit>,
-    /// Turns refusals of unsafe plans into warnings.
-    pub force: bool,
+    pub risks: Risks,
     pub allow_empty: bool,
     /// As patchelf does: exactly these edits, on each file alone, with no thought for its users or its name.
     pub verbatim: bool,
@@ -34,6 +35,8 @@ pub struct FuseOptions {
 
 #[derive(Debug, Clone)]
 pub enum Edit {
+    /// In a recipe: what goes for the edits up to the next of these.
+    Step(Step),
     Hide(Isolation),
     Rename(Isolation),
     AddVersion {
@@ -52,6 +55,13 @@ pub enum Edit {
     Needed(NeededChange),
     Attributes(Attributes),
     Symbols(SymbolChanges),
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Step {
+    /// A package's other files only follow what changes in these.
+    pub filter: Filter,
+    pub allow_empty: bool,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -130,11 +140,48 @@ impl Request {
 
     /// Whether the user decides where libraries are looked for: by the path, or by another loader.
     pub fn sets_search_path(&self) -> bool {
-        self.edits.iter().any(|edit| match edit {
-            Edit::SearchPath { .. } => true,
-            Edit::Attributes(attributes) => attributes.interpreter.is_some(),
-            _ => false,
+        self.edits.iter().any(Edit::sets_search_path)
+    }
+
+    /// The edits after which a lost library is given a path, and then those that end the request by
+    /// saying themselves where libraries are looked for. `hide`, and then `set-runpath --add`, keeps
+    /// the entry that leads to the private copy; `--set` replaces it.
+    pub fn split(&self) -> [Self; 2] {
+        let last = self.edits.iter().rposition(Edit::changes_names);
+        let rest = last.map_or(0, |last| last + 1);
+        let is_split = last.is_some()
+            && !self.verbatim
+            && self.edits[rest..].iter().any(Edit::sets_search_path);
+        let (head, tail) = self
+            .edits
+            .split_at(if is_split { rest } else { self.edits.len() });
+        [head, tail].map(|edits| Self {
+            edits: edits.to_vec(),
+            ..self.clone()
         })
+    }
+
+    /// A recipe's steps but the one that fuses, if it has any.
+    pub fn without_fuse(&self) -> Option<Self> {
+        let steps = self
+            .edits
+            .chunk_by(|_, next| !matches!(next, Edit::Step(_)));
+        let others = steps.filter(|step| !step.iter().any(|edit| matches!(edit, Edit::Hide(_))));
+        let edits: Vec<Edit> = others.flatten().cloned().collect();
+        let has_any = edits.iter().any(|edit| !matches!(edit, Edit::Step(_)));
+        has_any.then(|| Self {
+            edits,
+            fuse: None,
+            allow_empty: true,
+            ..self.clone()
+        })
+    }
+
+    /// Whether a library that would be lost is to be given a path.
+    pub fn takes_corrections(&self) -> bool {
+        let mut from_last = self.edits.iter().rev();
+        let last = from_last.find(|edit| edit.changes_names() || edit.sets_search_path());
+        last.is_none_or(Edit::changes_names)
     }
 
     /// Refuses names that would make a file that tools or loaders cannot use.
@@ -169,6 +216,24 @@ impl Request {
             }
         }
         Ok(())
+    }
+}
+
+impl Edit {
+    /// Whether it can change a name by which other files use these.
+    pub fn changes_names(&self) -> bool {
+        !matches!(
+            self,
+            Self::Step(_) | Self::SearchPath { .. } | Self::Needed(_) | Self::Attributes(_)
+        )
+    }
+
+    fn sets_search_path(&self) -> bool {
+        match self {
+            Self::SearchPath { .. } => true,
+            Self::Attributes(attributes) => attributes.interpreter.is_some(),
+            _ => false,
+        }
     }
 }
 

@@ -12,6 +12,7 @@ mod script;
 mod write;
 
 pub mod check;
+mod codes;
 mod compare;
 mod fix;
 mod inspect;
@@ -19,6 +20,7 @@ mod loader;
 mod origin;
 pub mod os_abi;
 mod plan;
+mod recipe;
 mod select;
 mod trial;
 mod usage;

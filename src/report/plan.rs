@@ -2,7 +2,9 @@
 
 use std::fmt;
 
+use super::codes::code_of;
 use super::loader::SAY_WHERE;
+use crate::code::Code;
 use crate::error::{self, Explanation, Problem as _};
 use crate::name::readable;
 use crate::plan::{
@@ -15,7 +17,17 @@ use crate::world::Evidence;
 impl<P: error::Problem> error::Problem for Forcible<P> {
     fn explain(&self) -> Explanation {
         let Explanation { cause, next } = self.0.explain();
-        Explanation::new(cause, format!("{next}; --force makes the edit anyway"))
+        let code = self.code();
+        Explanation::new(
+            cause,
+            format!("{next}; --allow {code} or --force makes the edit anyway"),
+        )
+    }
+}
+
+impl<P: error::Problem> Forcible<P> {
+    pub fn code(&self) -> Code {
+        code_of(&self.0).unwrap_or(Code::Refused)
     }
 }
 

@@ -2,11 +2,12 @@
 
 use std::io::ErrorKind;
 
-use crate::command::UsageProblem;
-use crate::error::{self, Explanation, IoProblem};
-use crate::text::{TextProblem, quote, show};
+use crate::command::{Unaccepted, UsageProblem};
+use crate::error::{Explanation, IoProblem, Problem};
+use crate::text::{quote, show};
+use crate::typed::TextProblem;
 
-impl error::Problem for UsageProblem {
+impl Problem for UsageProblem {
     fn explain(&self) -> Explanation {
         match self {
             Self::NoInput => Explanation::new(
@@ -16,6 +17,10 @@ impl error::Problem for UsageProblem {
             Self::RunWithoutCommand => Explanation::new(
                 "--run needs the inputs first, and then a command",
                 "write it as: --in-place INPUT... --run -- COMMAND...",
+            ),
+            Self::FuseWithHide => Explanation::new(
+                "a recipe that fuses can have no other fuse, hide or rename",
+                "give the one fuse all the selectors, or use two recipes",
             ),
             Self::NoSelector => Explanation::new(
                 "no symbols are selected",
@@ -38,7 +43,7 @@ impl error::Problem for UsageProblem {
     }
 }
 
-impl error::Problem for IoProblem {
+impl Problem for IoProblem {
     fn explain(&self) -> Explanation {
         let next = match self.kind {
             ErrorKind::NotFound | ErrorKind::NotADirectory => "check the path",
@@ -60,7 +65,7 @@ impl error::Problem for IoProblem {
     }
 }
 
-impl error::Problem for TextProblem {
+impl Problem for TextProblem {
     fn explain(&self) -> Explanation {
         match self {
             Self::TooLarge => Explanation::new(
@@ -72,5 +77,17 @@ impl error::Problem for TextProblem {
                 "check the path, and save the file as UTF-8",
             ),
         }
+    }
+}
+
+impl Problem for Unaccepted {
+    fn explain(&self) -> Explanation {
+        Explanation::new(
+            self.0.subject.to_string(),
+            format!(
+                "--strict refuses over a warning; --allow {} accepts this one",
+                self.0.code()
+            ),
+        )
     }
 }

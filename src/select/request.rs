@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
+use crate::elf;
 use crate::error::Result;
 use crate::remark::Remark;
-use crate::{elf, text};
 
 /// The union of its selectors, less what it keeps.
 #[derive(Debug, Clone, Default)]
@@ -34,7 +34,10 @@ impl Select {
         for path in &self.like {
             self.names.extend(elf::defined_names(path)?);
         }
-        let lists = self.keep_files.iter().map(|path| text::read_typed(path));
+        let lists = self
+            .keep_files
+            .iter()
+            .map(|path| crate::typed::read_typed(path));
         self.keep_lists = lists.collect::<Result<_>>()?;
         Ok(())
     }

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use crate::support::ROOT;
 
 /// Data flows one way: each of these may use only those before it.
-const LAYERS: [&str; 26] = [
-    "limits", "error", "text", "remark", "paths", "progress", "elf", "name", "script", "origin",
-    "edit", "loader", "record", "select", "world", "plan", "compare", "write", "output", "package",
-    "check", "command", "report", "cli", "api", "fuzzing",
+const LAYERS: [&str; 28] = [
+    "limits", "code", "text", "error", "typed", "remark", "paths", "progress", "elf", "name",
+    "script", "origin", "edit", "loader", "record", "select", "world", "plan", "compare", "write",
+    "output", "package", "check", "command", "report", "cli", "api", "fuzzing",
 ];
 
 fn sources(path: &Path) -> Vec<PathBuf> {
@@ -52,9 +52,7 @@ fn the_layers_hold() {
                         None => vec![rest.split(|c: char| !c.is_alphanumeric()).next().unwrap()],
                     });
             for used in heads {
-                // Errors name files as text, and reading a text file can fail. Layout and its verifier stay apart.
-                let is_allowed =
-                    LAYERS[..=level].contains(&used) || (*layer, used) == ("error", "text");
+                let is_allowed = LAYERS[..=level].contains(&used);
                 assert!(is_allowed, "{file} uses {used}");
             }
             assert!(

@@ -18,7 +18,7 @@ use crate::loader::Loader;
 use crate::name::Glob;
 use crate::output::undo;
 use crate::paths;
-use crate::plan::Request;
+use crate::plan::{Request, Risks};
 use crate::progress::Progress;
 use crate::record::Ending;
 use crate::remark::Remark;
@@ -28,7 +28,7 @@ pub struct RunFixJob {
     pub common: Common,
     pub rerun: Rerun,
     pub dry_run: bool,
-    pub force: bool,
+    pub risks: Risks,
 }
 
 pub struct Applied {
@@ -280,7 +280,7 @@ impl Search<'_> {
             common,
             request: Request {
                 edits: vec![cure.edit()],
-                force: self.job.force,
+                risks: self.job.risks.clone(),
                 ..Request::default()
             },
             destination: Destination::InPlace,

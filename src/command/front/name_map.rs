@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::FrontProblem;
 use crate::error::{Error, Result};
-use crate::text::{self, Text, show};
+use crate::text::{Text, show};
 
 #[derive(Debug)]
 pub enum MapFlaw {
@@ -18,7 +18,7 @@ pub enum MapFlaw {
 
 /// Adds its lines to `names`.
 pub fn read_name_map(path: &Path, names: &mut HashMap<Vec<u8>, Vec<u8>>) -> Result<()> {
-    for (index, line) in text::read_typed(path)?
+    for (index, line) in crate::typed::read_typed(path)?
         .split(|&byte| byte == b'\n')
         .enumerate()
     {

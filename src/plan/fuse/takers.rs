@@ -13,6 +13,7 @@ use crate::paths;
 use crate::plan::model::{FilePlan, Plan};
 use crate::plan::repeats;
 use crate::plan::request::{Edit, Request};
+use crate::plan::risks::Risks;
 use crate::text::{bytes_of, file_name, show};
 use crate::world::{Set, Setting};
 
@@ -28,9 +29,19 @@ pub fn takers(
 ) -> Result<(Request, Set)> {
     // What `hide` has against editing clang is no reason not to fuse comgr.
     let as_hide = Request {
-        force: true,
+        risks: Risks {
+            force: true,
+            ..Risks::default()
+        },
         allow_empty: true,
         fuse: None,
+        edits: Vec::from_iter(
+            request
+                .edits
+                .iter()
+                .filter(|edit| matches!(edit, Edit::Hide(_)))
+                .cloned(),
+        ),
         ..request.clone()
     };
     let into = request.fuse.as_ref().map_or(&[][..], |fuse| &fuse.into);
@@ -60,12 +71,12 @@ fn named(set: &Set, globs: &[Vec<u8>]) -> Result<Vec<FileId>> {
         let before = named.len();
         for (file, member) in set.members.iter_enumerated() {
             let is_named =
-                glob.matches(member.image.name()) || matches(&glob, bytes_of(&member.label));
+                glob.matches(member.image.name()) || glob.matches_tail(bytes_of(&member.label));
             named.extend(is_named.then_some(file));
         }
         let aliases = set.aliases.iter();
         named.extend(
-            aliases.filter_map(|(file, label)| matches(&glob, bytes_of(label)).then_some(file)),
+            aliases.filter_map(|(file, label)| glob.matches_tail(bytes_of(label)).then_some(file)),
         );
         if named.len() == before {
             return Err(Error::refused("--into", FuseRefusal::NoTaker(show(text))));
@@ -74,12 +85,6 @@ fn named(set: &Set, globs: &[Vec<u8>]) -> Result<Vec<FileId>> {
     named.sort_unstable();
     named.dedup();
     Ok(named)
-}
-
-/// By the whole label, or by any tail of its path.
-fn matches(glob: &Glob, label: &[u8]) -> bool {
-    let mut tails = memchr::memchr2_iter(b'/', b':', label).map(|end| &label[end + 1..]);
-    glob.matches(label) || tails.any(|tail| glob.matches(tail))
 }
 
 /// The files that were named themselves, or else the one library among the users in folders and
@@ -165,10 +170,12 @@ fn name_private_members(request: &mut Request, takers: &[FileId], hidden: &Plan)
     }
 }
 
-/// A taker that gets a new SONAME takes along the files that need it. They change in nothing else.
+/// A taker that gets a new SONAME or version takes along the files that need it. They change in nothing else.
 fn with_followers(request: &Request, set: &Set, takers: Vec<FileId>) -> Set {
-    let has_suffix =
-        |edit: &Edit| matches!(edit, Edit::Hide(options) if options.soname_suffix.is_some());
+    let has_suffix = |edit: &Edit| match edit {
+        Edit::Hide(options) => options.soname_suffix.is_some(),
+        other => other.changes_names(),
+    };
     if !request.edits.iter().any(has_suffix) {
         return set.subset(&takers);
     }

@@ -1,10 +1,12 @@
 //! Each class is hidden, renamed, or left as it is.
 
+use std::sync::Arc;
+
 use indexmap::{IndexMap, IndexSet};
 
 use super::classes::{Class, Classes, Division, Side};
 use super::{Choices, Verb};
-use crate::edit::{Bind, Fate, FileId, TagId};
+use crate::edit::{Bind, Fate, FileId, TagId, Tags};
 use crate::error::Result;
 use crate::name::readable;
 use crate::plan::draft::Draft;
@@ -13,12 +15,17 @@ use crate::select::Choice;
 use crate::world::Place;
 
 /// The sides that have renamed symbols. A `TagId` is a position in this list.
-#[derive(Default)]
-pub(super) struct Sides(pub IndexSet<Side>);
+pub(super) struct Sides {
+    pub all: IndexSet<Side>,
+    /// The tags of a recipe's earlier edits, which come before these.
+    pub earlier: Arc<Tags>,
+}
 
 impl Sides {
     pub fn rename(&mut self, side: Side) -> Fate {
-        Fate::Rename(TagId::new(self.0.insert_full(side).0))
+        Fate::Rename(TagId::new(
+            self.earlier.len() + self.all.insert_full(side).0,
+        ))
     }
 
     /// For a name that one file has alone.
@@ -34,7 +41,13 @@ pub(super) fn assign(
     choices: &Choices,
     verb: Verb,
 ) -> Result<Sides> {
-    let mut sides = Sides::default();
+    let first = draft.plan.files.first();
+    let mut sides = Sides {
+        all: IndexSet::new(),
+        earlier: first
+            .map(|file| Arc::clone(&file.edits.tags))
+            .unwrap_or_default(),
+    };
     for file in draft.ids() {
         let mut alone: Vec<Place> = choices.with(file, Choice::Yes).collect();
         alone.retain(|&place| !classes.is_shared(place) && !draft.is_import(place));

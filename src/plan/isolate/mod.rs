@@ -6,6 +6,7 @@
 //! library (`copies`), or belong to distributions that never work together.
 
 mod bind;
+mod choices;
 mod classes;
 mod copies;
 mod fates;
@@ -15,112 +16,28 @@ mod private;
 mod spread;
 mod tag;
 
+pub(super) use choices::{Choices, Verb};
 pub(super) use fates::keep_loaded;
 pub(super) use private::gather as gather_private;
 
 use std::collections::BTreeSet;
 
-use foldhash::HashMap;
-use oxc_index::{IndexVec, index_vec};
-use rayon::prelude::*;
+use oxc_index::IndexVec;
 
 use super::draft::Draft;
 use super::remarks::{Problem, Warning};
 use super::{Isolation, SonameChange, kept, linkage, twins};
-use crate::edit::{Fate, FileId};
-use crate::elf::{Inode, SymbolId};
+use crate::edit::{Fate, FileId, SymbolEdit};
 use crate::error::Result;
-use crate::loader::ObjectId;
-use crate::select::{Choice, Extent, Naming, Selector};
-use crate::world::{LoadId, Namesakes, Place};
+use crate::select::{Choice, Naming, Selector};
+use crate::world::Namesakes;
 use classes::Classes;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Verb {
-    Hide,
-    Rename,
-}
-
-/// What the selectors say of each symbol of each file.
-pub(super) struct Choices(pub IndexVec<FileId, IndexVec<SymbolId, Choice>>);
-
-impl Choices {
-    pub fn new(draft: &Draft, selector: &Selector) -> Self {
-        let runtimes = runtimes(draft);
-        let files: Vec<FileId> = draft.ids().collect();
-        let choices = files
-            .into_par_iter()
-            .map(|file| choose(draft, selector, &runtimes, file));
-        Self(IndexVec::from_vec(choices.collect()))
-    }
-
-    pub fn of(&self, place: Place) -> Choice {
-        self.0[place.file][place.symbol]
-    }
-
-    fn set(&mut self, place: Place, choice: Choice) {
-        self.0[place.file][place.symbol] = choice;
-    }
-
-    /// The places of one file that have this choice.
-    pub fn with(&self, file: FileId, wanted: Choice) -> impl Iterator<Item = Place> {
-        let choices = self.0[file].iter_enumerated();
-        let matching = choices.filter(move |&(_, &choice)| choice == wanted);
-        matching.map(move |(symbol, _)| Place { file, symbol })
-    }
-}
-
-fn choose(
-    draft: &Draft,
-    selector: &Selector,
-    runtimes: &IndexVec<LoadId, Vec<ObjectId>>,
-    file: FileId,
-) -> IndexVec<SymbolId, Choice> {
-    let plan = draft.file(file);
-    if plan.member.is_brought_in && draft.request.fuses() && !plan.private {
-        return index_vec![Choice::No; draft.image(file).symbol_count()];
-    }
-    let extent = if plan.private {
-        Extent::Whole
-    } else if plan.member.is_brought_in {
-        Extent::Named
-    } else {
-        Extent::AsAsked
-    };
-    let process = draft.process(file);
-    let is_public = |&&object: &&ObjectId| {
-        draft
-            .file_at(file, object)
-            .is_none_or(|other| !draft.file(other).private)
-    };
-    let public = runtimes[draft.home(file).load].iter().filter(is_public);
-    selector.choose(
-        draft.image(file),
-        public.map(|&object| process.image(object)),
-        extent,
-    )
-}
-
-/// The C and C++ runtime libraries of each load.
-fn runtimes(draft: &Draft) -> IndexVec<LoadId, Vec<ObjectId>> {
-    let mut known: HashMap<Inode, bool> = HashMap::default();
-    let mut runtimes = IndexVec::new();
-    for load in &draft.world.loads {
-        let mut objects: Vec<ObjectId> = load.process.objects.indices().collect();
-        objects.retain(|&object| {
-            let image = load.process.image(object);
-            *known
-                .entry(image.file.inode())
-                .or_insert_with(|| draft.catalogue.is_runtime_library(image))
-        });
-        runtimes.push(objects);
-    }
-    runtimes
-}
 
 pub(super) fn run(draft: &mut Draft, options: &Isolation, verb: Verb) -> Result<()> {
     let selector = Selector::new(&options.select, draft.catalogue)?;
     draft.plan.notes.extend(selector.notes.iter().cloned());
+
+    let done_before = amount_done(draft);
 
     // The selectors are tried on each file alone.
     twins::find(draft);
@@ -140,9 +57,10 @@ pub(super) fn run(draft: &mut Draft, options: &Isolation, verb: Verb) -> Result<
     spread::settle(draft, &selector, &mut classes, &mut choices);
     let mut sides = fates::assign(draft, &classes, &choices, verb)?;
     imports::settle_outside(draft, options, &classes, &choices, &mut sides)?;
-    refuse_if_idle(draft, options, &selector)?;
+    refuse_if_idle(draft, options, &selector, done_before)?;
     let suffixes = tag::apply(draft, options, &sides);
-    draft.plan.separations = classes.separations(draft);
+    let separations = classes.separations(draft);
+    draft.plan.separations.extend(separations);
 
     // What stays exported is kept from capture where that splits nothing.
     bind::spared(draft, &selector, &classes, &choices);
@@ -159,8 +77,11 @@ pub(super) fn run(draft: &mut Draft, options: &Isolation, verb: Verb) -> Result<
         node::put_under(draft, node, &namesakes, &choices, verb)?;
     }
     for file in draft.ids() {
-        draft.edits(file).keep_names = options.keep_names;
+        draft.edits(file).keep_names |= options.keep_names;
         warn_if_emptied(draft, file);
+        draft
+            .settled
+            .extend(draft.file(file).private.then_some(file));
     }
     Ok(())
 }
@@ -198,12 +119,23 @@ fn keep_what_is_needed(draft: &mut Draft, selector: &Selector, choices: &mut Cho
     }
 }
 
-fn refuse_if_idle(draft: &mut Draft, options: &Isolation, selector: &Selector) -> Result<()> {
+/// The symbols that are edited, and the lists of those that are kept.
+fn amount_done(draft: &Draft) -> usize {
+    let files = draft.plan.files.iter();
+    let edited = files.map(|file| file.edits.count(|edit| *edit != SymbolEdit::default()));
+    edited.sum::<usize>() + draft.plan.kept.len()
+}
+
+fn refuse_if_idle(
+    draft: &mut Draft,
+    options: &Isolation,
+    selector: &Selector,
+    done_before: usize,
+) -> Result<()> {
     let images = draft.images();
     let binds_only = options.bind_self && !options.select.has_selector();
-    let mut files = draft.plan.files.iter();
-    let keeps_all = !draft.plan.kept.is_empty();
-    if binds_only || keeps_all || files.any(|file| file.private || file.edits.touches_symbols()) {
+    let is_new_copy = |file: FileId| draft.file(file).private && !draft.settled.contains(&file);
+    if binds_only || amount_done(draft) > done_before || draft.ids().any(is_new_copy) {
         if !draft.is_repeated() {
             let idle = selector.idle_arguments(&images.raw);
             draft.plan.warnings.extend(idle);

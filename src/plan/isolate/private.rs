@@ -16,9 +16,9 @@ use crate::paths;
 use crate::plan::distributions::{Distributions, Owner};
 use crate::plan::draft::{Draft, Provider};
 use crate::plan::remarks::{Problem, Reason, Warning};
-use crate::plan::{FilePlan, twins};
+use crate::plan::{Edit, FilePlan, twins};
 use crate::remark::Remark;
-use crate::select::{Choice, Select, Selector};
+use crate::select::{Choice, Selector};
 use crate::text::{file_name, show};
 use crate::world::{Home, Load, Member, Namesakes, Place, Setting};
 
@@ -32,7 +32,11 @@ struct Gathering<'g, 'a> {
 }
 
 /// Marks or brings in every private library.
-pub(in crate::plan) fn gather(draft: &mut Draft, select: &Select) -> Result<()> {
+pub(in crate::plan) fn gather(draft: &mut Draft, edit: &Edit) -> Result<()> {
+    let select = match edit {
+        Edit::Hide(options) if !options.no_follow => &options.select,
+        _ => return Ok(()),
+    };
     let of_fuse = draft.request.fuse.iter().flat_map(|fuse| &fuse.private);
     let globs = select.private.iter().chain(of_fuse);
     let mut gathering = Gathering {
@@ -223,7 +227,7 @@ impl Gathering<'_, '_> {
             let problem = Problem::PrivateCLibrary(show(image.name()));
             return Err(Error::refused(self.draft.label(user), problem));
         }
-        if self.draft.is_made_by_this_edit(image) {
+        if self.draft.is_made_by_this_edit(image) || self.draft.is_passed_over(user) {
             return Ok(());
         }
         let distribution = self.draft.file(user).member.distribution;

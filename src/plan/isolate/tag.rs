@@ -55,7 +55,7 @@ pub(super) fn apply(
     sides: &Sides,
 ) -> BTreeMap<Owner, String> {
     let mut files: BTreeMap<Owner, Vec<&FilePlan>> = BTreeMap::new();
-    files.extend(sides.0.iter().map(|side| (side.owner, Vec::new())));
+    files.extend(sides.all.iter().map(|side| (side.owner, Vec::new())));
     for file in draft
         .plan
         .files
@@ -73,11 +73,11 @@ pub(super) fn apply(
         .map(|(&owner, files)| (owner, word(files)))
         .collect();
 
-    let mut in_order: Vec<Side> = sides.0.iter().copied().collect();
+    let mut in_order: Vec<Side> = sides.all.iter().copied().collect();
     in_order.sort_unstable();
     let mut uses: HashMap<&str, usize> = HashMap::default();
     let mut spellings = HashMap::default();
-    let mut all = IndexSet::new();
+    let mut all = IndexSet::<String>::from_iter(draft.plan.tags.iter().cloned());
     for side in in_order {
         let word = &words[&side.owner];
         let earlier = uses.entry(word).or_default();
@@ -92,7 +92,8 @@ pub(super) fn apply(
     }
     all.extend(words.values().cloned());
 
-    let tags: Arc<Tags> = Arc::new(sides.0.iter().map(|side| spellings[side].clone()).collect());
+    let new = sides.all.iter().map(|side| &spellings[side]);
+    let tags: Arc<Tags> = Arc::new(sides.earlier.iter().chain(new).cloned().collect());
     for file in &mut draft.plan.files {
         file.edits.tags = Arc::clone(&tags);
     }

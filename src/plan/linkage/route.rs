@@ -5,7 +5,7 @@ use indexmap::IndexSet;
 use super::{needed, search_path};
 use crate::edit::FileId;
 use crate::loader::live_entries;
-use crate::plan::remarks::{Reason, Warning};
+use crate::plan::remarks::{Departure, Reason, Warning};
 use crate::plan::{PathKind, Plan};
 use crate::remark::Remark;
 use crate::text::show;
@@ -43,13 +43,6 @@ pub enum Position {
     Before(Vec<u8>),
     /// It then changes what nothing else finds.
     Last,
-}
-
-/// An entry that leads out of its file's package.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Departure {
-    OutOfTree,
-    ToOtherArchive,
 }
 
 impl Plan {

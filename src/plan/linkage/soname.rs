@@ -58,7 +58,7 @@ pub(in crate::plan) fn name_private(draft: &mut Draft, tags: &BTreeMap<Owner, St
     for id in draft.ids() {
         let library = draft.plan.library(id);
         let file = &mut draft.plan.files[id];
-        if !file.private {
+        if !file.private || draft.settled.contains(&id) {
             continue;
         }
         let mut suffix = String::new();
@@ -138,7 +138,7 @@ fn is_chosen(draft: &Draft, id: FileId, only: &[Glob]) -> bool {
     if draft.request.verbatim {
         return image.header.e_type == elf::ET_DYN;
     }
-    if image.is_program() || file.beside.is_some() {
+    if image.is_program() || file.beside.is_some() && !draft.settled.contains(&id) {
         return false;
     }
     if !only.is_empty() {
@@ -151,6 +151,7 @@ fn is_named(file: &FilePlan, glob: &Glob) -> bool {
     let member = &file.member;
     let names = [
         member.image.name(),
+        file.new_soname().unwrap_or_default(),
         file_name(&member.path),
         bytes_of(&member.label),
     ];
@@ -180,18 +181,23 @@ pub(in crate::plan) fn carry(draft: &mut Draft) {
             else {
                 continue;
             };
+            let carried = draft.carried.get(&provider);
             let provider = &mut draft.plan.files[provider];
-            renames.extend(
-                provider
-                    .new_soname()
-                    .map(|new| (dependency.name.clone(), new.to_vec())),
-            );
+            if let Some(new) = provider.new_soname() {
+                let olds = carried.into_iter().chain([&dependency.name]);
+                renames.extend(olds.map(|old| (old.clone(), new.to_vec())));
+            }
             if !dependency.name.contains(&b'/') && !provider.needed_as.contains(&dependency.name) {
                 provider.needed_as.push(dependency.name.clone());
             }
         }
         renames.extend(renames_of_indirect_needs(draft, user));
         needed::replace(&mut draft.edits(user).linkage, &renames);
+    }
+    for (id, file) in draft.plan.files.iter_enumerated() {
+        draft
+            .carried
+            .extend(file.new_soname().map(|new| (id, new.to_vec())));
     }
 }
 

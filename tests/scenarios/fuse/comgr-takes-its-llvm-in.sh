@@ -13,7 +13,7 @@ refuses 0 elfisolate fuse --prefix llvm:: a/liba.so --dry-run
 says 'would write isolated/liba.so' 'linked in:' libLLVM.so.1
 
 exits 0 elfisolate fuse --prefix llvm:: a/liba.so --json
-json_is '[.command, .tag, (.files | length), (.files[0].linked_in | length), .files[0].renamed]' '["fuse",null,1,1,0]'
+json_is '[.command, .tags[0], (.files | length), (.files[0].linked_in | length), .files[0].renamed]' '["fuse",null,1,1,0]'
 same liba.so "$(ls isolated)"
 same liba.so "$(dynamic SONAME isolated/liba.so)"
 same "$(exports a/liba.so)" "$(exports isolated/liba.so | grep -v ^_Z)"

@@ -2,7 +2,7 @@
 # The same library in another folder gets the same tag, and another user of the same LLVM gets another.
 source "$(dirname "$0")/../prelude.sh"
 
-tag_of() { elfisolate hide --origin llvm "$1" -o "$2/" --json | jq -er .tag; }
+tag_of() { elfisolate hide --origin llvm "$1" -o "$2/" --json | jq -er '.tags[0]'; }
 
 shared_llvm x 1
 shared_user x a

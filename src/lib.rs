@@ -67,7 +67,7 @@ mod write;
 pub use api::{
     Check, CheckReport, Edit, EditedFile, Files, Finding, FindingKind, Inspect, InspectReport,
     InspectedFile, Isolation, Linkage, NeededEdit, OriginCount, PathEdit, Report, Scope, Selection,
-    Severity, SymbolInfo,
+    Severity, Stub, SymbolInfo,
 };
 #[cfg(feature = "cli")]
 #[doc(hidden)]

@@ -143,7 +143,7 @@ impl Isolation {
 }
 
 impl Edit {
-    fn new(command: &'static str, edits: Vec<plan::Edit>) -> Self {
+    pub(super) fn new(command: &'static str, edits: Vec<plan::Edit>) -> Self {
         let mut job = EditJob {
             command,
             ..EditJob::default()

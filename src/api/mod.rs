@@ -7,6 +7,7 @@ mod files;
 mod inspect;
 mod report;
 mod selection;
+mod stub;
 
 pub use check::{Check, CheckReport, Finding, FindingKind, Scope, Severity};
 pub use edit::{Edit, Isolation, NeededEdit, PathEdit};
@@ -14,6 +15,7 @@ pub use files::Files;
 pub use inspect::{Inspect, InspectReport, InspectedFile, OriginCount, SymbolInfo};
 pub use report::{EditedFile, Linkage, Report};
 pub use selection::Selection;
+pub use stub::Stub;
 
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;

@@ -108,6 +108,7 @@ fn fact_rows(file: &Inspection) -> Vec<Vec<String>> {
     let mut rows = Vec::new();
     for (name, value) in [
         ("SONAME", list(&file.facts.soname)),
+        ("is", list(file.stub.iter().map(|stub| &stub.summary))),
         ("needs", list(&file.facts.needed)),
         ("search path", search_path(&file.facts)),
         ("defines", first_and_last(&file.facts.version_nodes)),

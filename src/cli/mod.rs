@@ -24,6 +24,7 @@ mod set_runpath;
 mod set_soname;
 mod set_stack;
 mod signals;
+mod stub;
 mod undo;
 
 use std::ffi::OsString;

@@ -104,6 +104,9 @@ impl<'scope, 'env> Maker<'scope, 'env> {
     }
 
     pub fn make(&self, file: &FilePlan, inputs: &Inputs) -> Result<Made> {
+        if let Some(stub) = &file.edits.stub {
+            return self.make_stub(file, stub, inputs);
+        }
         if let Some(fusion) = &file.edits.fusion {
             return self.make_fused(file, fusion, inputs);
         }

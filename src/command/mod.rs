@@ -11,6 +11,8 @@ mod front;
 mod inspect;
 mod make;
 mod make_fused;
+mod make_stub;
+mod stub_report;
 mod parts;
 mod placing;
 mod planning;

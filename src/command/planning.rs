@@ -59,6 +59,9 @@ impl Planning<'_> {
             if !proof.add_holds(&mut holds) {
                 proof.judge(request, &mut plan)?;
                 plan.refuse_uneditable(request)?;
+                if !request.verbatim {
+                    plan::add_real_files(&mut plan, self.loader)?;
+                }
                 return Ok(Proven { plan, proof });
             }
         }

@@ -6,10 +6,11 @@ use serde::Serialize;
 
 use super::destination::Target;
 use super::make::Made;
+use super::stub_report::StubReport;
 use super::placing::Placing;
 use super::proof::{KeptReport, ProofReport};
 use crate::code::Code;
-use crate::edit::{Bind, Edits, Fate};
+use crate::edit::{Bind, Edits, Fate, Stub};
 use crate::elf::Image;
 use crate::package::{Gain, Inputs};
 use crate::paths;
@@ -59,6 +60,8 @@ pub struct FileReport {
     pub linked_in: Vec<Text>,
     /// Where each library lies within a fused file, the user first.
     pub parts: Vec<PartReport>,
+    /// What it opens, if it becomes a stub.
+    pub stub: Option<StubReport>,
     pub before: Facts,
     pub after: Facts,
     pub reasons: Vec<String>,
@@ -164,6 +167,7 @@ impl FileReport {
             renamed: edits.count(|edit| matches!(edit.fate, Fate::Rename(_))),
             versioned: edits.count(|edit| edit.versym.is_some()),
             bound: edits.count(|edit| edit.bind != Bind::None),
+            stub: edits.stub.as_deref().map(StubReport::new),
             linked_in: Vec::new(),
             parts: Vec::new(),
             notes: Vec::new(),
@@ -187,6 +191,10 @@ impl FileReport {
                 .notes
                 .extend(left_out.map(|index| Remark::about(&member.label, index)));
         }
+        if let Some(stub) = &edits.stub {
+ report.after.needed = Stub::linkage(&edits.linkage).needed.iter().map(show).collect();
+ report.reasons.push(stub.to_string());
+}
         if let Some(fusion) = &edits.fusion {
             report.hidden = fusion.count_hidden();
             report.renamed = fusion.count_renamed();

@@ -27,7 +27,10 @@ fn lost_files(claim: Claim, file: &FilePlan) -> Option<Difference> {
     let from = today.real_folder(paths::folder(&member.path));
     let to = &member.folders[0];
     let is_named = member.setting == Setting::Loose && !file.private && file.beside.is_none();
-    if member.folders.contains(&claim.planned.moved(from.clone())) || member.image.is_program() {
+    if member.folders.contains(&claim.planned.moved(from.clone()))
+        || member.image.is_program()
+        || file.edits.stub.is_some()
+    {
         return None;
     }
     let is_lost = |way: &PathBuf| {

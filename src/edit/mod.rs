@@ -2,6 +2,7 @@
 
 mod attributes;
 mod fusion;
+mod stub;
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -13,6 +14,7 @@ use oxc_index::IndexVec;
 use crate::elf::{Image, Linkage, Symbol, SymbolId, Use};
 pub use attributes::Attributes;
 pub use fusion::{Fusion, Global, GlobalId, Part, PartId, PartSymbol, Target};
+pub use stub::{Location, Stub};
 
 oxc_index::define_index_type! {
     /// A file of the set: one of the inputs or, after those, a private copy from outside.
@@ -54,6 +56,8 @@ pub struct Edits {
     pub new_record: Option<Vec<u8>>,
     /// The libraries that are linked into it. It then decides what becomes of each symbol.
     pub fusion: Option<Arc<Fusion>>,
+    /// A stub takes its place.
+    pub stub: Option<Arc<Stub>>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -106,6 +110,7 @@ impl Edits {
             stays_loaded: false,
             new_record: None,
             fusion: None,
+            stub: None,
         }
     }
 
@@ -156,6 +161,7 @@ impl Edits {
             && !gains_nodelete
             && self.attributes == Attributes::default()
             && self.fusion.is_none()
+            && self.stub.is_none()
     }
 
     /// The record of edits that it will have.

@@ -17,6 +17,7 @@ mod remarks;
 mod repeats;
 mod request;
 mod risks;
+mod stub;
 mod twins;
 mod versions;
 

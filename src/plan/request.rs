@@ -55,6 +55,18 @@ pub enum Edit {
     Needed(NeededChange),
     Attributes(Attributes),
     Symbols(SymbolChanges),
+    Stub(StubOptions),
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct StubOptions {
+    /// Globs for the libraries that get a stub.
+    pub only: Vec<Vec<u8>>,
+    pub namespace: bool,
+    /// Globs for the dependencies that the namespace shares with the program.
+    pub share: Vec<Vec<u8>>,
+    pub target: Option<Vec<u8>>,
+    pub if_missing: Option<i64>,
 }
 
 #[derive(Debug, Clone, Default)]

@@ -22,5 +22,6 @@ pub mod os_abi;
 mod plan;
 mod recipe;
 mod select;
+mod stub;
 mod trial;
 mod usage;

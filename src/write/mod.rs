@@ -5,6 +5,8 @@
 
 pub mod fuse;
 pub mod patch;
+pub mod stub;
+mod synth;
 pub mod verify;
 mod versions;
 

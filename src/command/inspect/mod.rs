@@ -13,7 +13,9 @@ use std::path::Path;
 use foldhash::HashMap;
 use rayon::prelude::*;
 
+use super::stub_report::StubReport;
 use super::{Common, Facts, SCHEMA, against};
+use crate::edit::Stub;
 use crate::elf::{Image, Symbol};
 use crate::error::Result;
 use crate::loader::{Loader, Process};
@@ -110,6 +112,7 @@ impl InspectJob {
                 "library"
             },
             facts: Facts::of(image),
+            stub: Stub::of(image).as_ref().map(StubReport::new),
             version_needs: version_needs(image),
             origins: census.rows(),
             inferred: census.inferred_rows(),

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
+use crate::command::stub_report::StubReport;
 use crate::command::{Common, Facts};
 use crate::elf::Symbol;
 use crate::error::Error;
@@ -27,6 +28,8 @@ pub struct Inspection {
     pub kind: &'static str,
     #[serde(flatten)]
     pub facts: Facts,
+    /// What it opens, if it is a stub.
+    pub stub: Option<StubReport>,
     pub version_needs: Vec<VersionNeed>,
     pub origins: Vec<OriginRow>,
     pub inferred: Vec<InferredRow>,

@@ -26,7 +26,7 @@ use rayon::prelude::*;
 
 use super::files::Member;
 use super::namesakes::Place;
-use crate::edit::FileId;
+use crate::edit::{FileId, Stub};
 use crate::elf::{Image, Inode};
 use crate::loader::{Loader, ObjectId, Process, Via};
 use crate::origin::Catalogue;
@@ -96,6 +96,9 @@ impl<'a> Lookups<'a> {
     /// users', unless it links back to the opener.
     pub fn opened_by(&self, process: &Process, id: ObjectId) -> Vec<Vec<u8>> {
         let object = &process.objects[id];
+        if let Some(stub) = Stub::of(&object.image) {
+            return stub.opened_from(&object.origin);
+        }
         let mut names = Vec::new();
         for name in self.library_names(&object.image).iter() {
             let is_its_own = match (process.named(id, name), process.search(id, name)) {

@@ -9,6 +9,7 @@ mod second;
 mod sections;
 mod segments;
 mod structure;
+mod stub;
 mod symbols;
 
 use std::ops::Range;
@@ -20,6 +21,7 @@ pub use fault::Fault;
 use fault::ensure;
 pub use fused::{Writing, verify_fused};
 pub use second::CrossCheck;
+pub use stub::verify_stub;
 
 /// Outside of `touched`, the output must be the kernel's copy of the input. A caller that has all of
 /// the output at hand may pass all of it.

@@ -1,0 +1,114 @@
+//! What a namespace shares with the program, beside the C library.
+//!
+//! It has its own copy of all else. That is wrong where objects pass between a library and its dependency through
+//! their user: Python makes a certificate with libcrypto, hands it to libssl, and asks libcrypto what went wrong.
+
+use std::collections::BTreeSet;
+
+use foldhash::HashSet;
+use object::elf;
+
+use super::remarks::StubRefusal;
+use crate::edit::{FileId, Stub};
+use crate::elf::Image;
+use crate::error::{Error, Result};
+use crate::loader::{ObjectId, Process};
+use crate::name::Glob;
+use crate::plan::draft::Draft;
+use crate::plan::request::StubOptions;
+use crate::text::show;
+
+/// All that an object needs, each after its own needs.
+pub(super) fn needs_first(process: &Process, root: ObjectId) -> Vec<ObjectId> {
+    let mut order = Vec::new();
+    let mut seen = HashSet::from_iter([root]);
+    let mut path = vec![root];
+    while let Some(&last) = path.last() {
+        match process.needs(last).find(|&next| seen.insert(next)) {
+            Some(next) => path.push(next),
+            None => order.extend(path.pop()),
+        }
+    }
+    order.pop();
+    order
+}
+
+pub(super) fn libraries(
+    draft: &Draft,
+    file: FileId,
+    options: &StubOptions,
+    chosen: &[FileId],
+) -> Result<Vec<Vec<u8>>> {
+    let (library, process) = (draft.image(file), draft.process(file));
+    let globs: Vec<Glob> = options
+        .share
+        .iter()
+        .map(|pattern| Glob::new(pattern))
+        .collect();
+    let mut users = draft
+        .ids()
+        .map(|user| draft.image(user))
+        .collect::<Vec<_>>();
+    users.retain(|user| user.needs(library));
+
+    let mut order = needs_first(process, draft.home(file).object);
+    order.retain(|&id| !draft.catalogue.is_runtime_library(process.image(id)));
+    let mut shared = HashSet::default();
+    for &id in &order {
+        let image = process.image(id);
+        let is_asked = globs.iter().any(|glob| glob.matches(image.name()));
+        if is_asked && !can_be_shared(image) {
+            return Err(Error::refused(
+                &draft.label(file),
+                StubRefusal::NotShareable(show(image.name())),
+            ));
+        }
+        let is_stub = draft
+            .file_at(file, id)
+            .is_some_and(|it| chosen.contains(&it))
+            || Stub::of(image).is_some();
+        // libssl and libcrypto both define OPENSSL_3.0.0.
+        let mut nodes = image.linkage.nodes();
+        let is_sibling = nodes.any(|node| library.linkage.nodes().any(|own| own.name == node.name));
+        let is_used_too = users.iter().any(|user| user.needs(image));
+        // Two users of one LLVM clash over its options, and pass none of it on.
+        let is_to_be_apart = draft.world.lookups.is_described(image);
+        if is_asked || is_stub || (is_sibling || is_used_too) && !is_to_be_apart {
+            shared.extend(process.closure(id));
+        }
+    }
+    order.retain(|&id| shared.contains(&id) && can_be_shared(process.image(id)));
+    Ok(order
+        .iter()
+        .map(|&id| process.image(id).name().to_vec())
+        .collect())
+}
+
+/// A proxy takes the library's SONAME, and cannot lead to another file's thread-local variables.
+fn can_be_shared(image: &Image) -> bool {
+    image.linkage.soname.is_some() && image.exports().all(|symbol| symbol.kind() != elf::STT_TLS)
+}
+
+pub(super) fn runtime_versions(draft: &Draft, file: FileId) -> Vec<(Vec<u8>, Vec<u8>)> {
+    let process = draft.process(file);
+    let mut versions = BTreeSet::new();
+    for &object in draft.scope(file) {
+        let image = process.image(object);
+        if draft.catalogue.is_runtime_library(image) {
+            continue;
+        }
+        for need in &image.linkage.needs {
+            if Stub::SHARED_RUNTIMES
+                .iter()
+                .any(|name| name.as_bytes() == need.file)
+            {
+                versions.extend(
+                    need.versions
+                        .iter()
+                        .map(|node| (need.file.clone(), node.name.clone())),
+                );
+            }
+        }
+    }
+    versions.into_iter().collect()
+}

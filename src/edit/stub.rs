@@ -96,9 +96,13 @@ impl Stub {
 
     /// A stub's own, from its library's. It needs only libc, and keeps the search path for what it opens by name.
     pub fn linkage(library: &Linkage) -> Linkage {
-        let is_libc = |name: &&Vec<u8>| name.starts_with(b"libc.");
+        // musl takes any such name for its own.
+        let libc = library
+            .needed
+            .iter()
+            .find(|name| name.starts_with(b"libc."));
         Linkage {
-            needed: library.needed.iter().filter(is_libc).cloned().collect(),
+            needed: vec![libc.cloned().unwrap_or_else(|| b"libc.so.6".into())],
             filtees: Vec::new(),
             auxiliaries: Vec::new(),
             needs: Vec::new(),

@@ -170,7 +170,8 @@ impl<'a> Split<'a> {
 
         if self.early.contains(&requester) && !self.early.contains(&provider.object) {
             let loss = if provider.object != self.library {
-                is_import.then_some(StubLoss::Indirect)
+                let is_libc = self.process.image(provider.object).stem() == b"libc";
+                (is_import && !is_libc).then_some(StubLoss::Indirect)
             } else if Stub::carries(library, &found) {
                 None
             } else if is_import {

@@ -43,6 +43,7 @@ pub enum Code {
     StaticTls,
     LooksUpNext,
     CannotFuse,
+    CannotStub,
 
     // What a package's files and manifests show.
     UsersLeftOut,

@@ -1,5 +1,6 @@
 //! What the loader would not find: libraries, versions and symbols.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
@@ -11,9 +12,11 @@ use super::finding::{Attribution, Detail, Finding};
 use super::gravity::Confidence;
 use super::replay::Replay;
 use super::{nearest, optional, python};
+use crate::edit::Stub;
 use crate::elf::{Image, Key, Symbol, SymbolId, Use};
 use crate::loader::{Binding, Dependency, LoadFault, ObjectId, When};
 use crate::origin::OriginId;
+use crate::paths;
 use crate::text::path_of;
 
 /// The nodes that an object needs and does not get, by provider.
@@ -31,6 +34,25 @@ pub(super) fn find(replay: &Replay) -> Vec<Finding> {
             .iter()
             .filter(|needed| needed.object.is_none());
         failures.extend(unmet.map(|needed| (id, unmet_need(replay, id, needed))));
+        if let Some(stub) =
+            Stub::of(&object.image).filter(|stub| stub.ships_target && stub.if_missing.is_none())
+        {
+            let is_there = |path: &PathBuf| {
+                replay
+                    .checker
+                    .loader
+                    .open(path, object.image.machine)
+                    .is_some()
+            };
+            let folders = [
+                &*object.origin,
+                paths::folder(&paths::resolve(&object.path)),
+            ]
+            .map(|folder| stub.paths(folder));
+            if !folders.concat().iter().any(is_there) {
+                failures.push((id, missing_library(replay, id, stub.target.text())));
+            }
+        }
     }
     if let Some(id) = process.program.filter(|_| process.interpreter.is_none())
         && let Some(path) = replay.image(id).interpreter()

@@ -12,7 +12,7 @@ use super::recipe::{self, Line, Recipe};
 use super::run::{self, RunArgs};
 use super::{
     add_version, apply_script, fuse, hide, report, set_interpreter, set_needed, set_runpath,
-    set_soname, set_stack, signals,
+    set_soname, set_stack, signals, stub,
 };
 use crate::command::{EditJob, EditReport, Rerun};
 use crate::error::Result;
@@ -29,6 +29,7 @@ pub enum EditCommand {
     /// `hide`. It takes x86_64 and aarch64 libraries.
     #[command(after_help = fuse::EXAMPLES)]
     Fuse(fuse::Fuse),
+    Stub(stub::Stub),
     Rename(hide::Rename),
     AddVersion(add_version::AddVersion),
     ApplyScript(apply_script::ApplyScript),
@@ -61,6 +62,7 @@ impl EditCommand {
         match self {
             Self::Hide(hide) => hide.job(),
             Self::Fuse(fuse) => fuse.job(),
+            Self::Stub(stub) => stub.job(),
             Self::Rename(rename) => rename.job(),
             Self::AddVersion(add_version) => add_version.job(),
             Self::ApplyScript(apply_script) => apply_script.job(),

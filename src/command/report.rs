@@ -6,9 +6,9 @@ use serde::Serialize;
 
 use super::destination::Target;
 use super::make::Made;
-use super::stub_report::StubReport;
 use super::placing::Placing;
 use super::proof::{KeptReport, ProofReport};
+use super::stub_report::StubReport;
 use crate::code::Code;
 use crate::edit::{Bind, Edits, Fate, Stub};
 use crate::elf::Image;
@@ -192,9 +192,13 @@ impl FileReport {
                 .extend(left_out.map(|index| Remark::about(&member.label, index)));
         }
         if let Some(stub) = &edits.stub {
- report.after.needed = Stub::linkage(&edits.linkage).needed.iter().map(show).collect();
- report.reasons.push(stub.to_string());
-}
+            report.after.needed = Stub::linkage(&edits.linkage)
+                .needed
+                .iter()
+                .map(show)
+                .collect();
+            report.reasons.push(stub.to_string());
+        }
         if let Some(fusion) = &edits.fusion {
             report.hidden = fusion.count_hidden();
             report.renamed = fusion.count_renamed();

@@ -13,8 +13,10 @@ use crate::text::path_of;
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Stub {
     pub target: Location,
-    /// Whether the target is the library's own bytes, written beside the stub.
+    /// Whether the target is the library, written beside the stub.
     pub ships_target: bool,
+    /// Whether that has a recipe's other edits. Otherwise it keeps its bytes.
+    pub is_edited: bool,
     /// The original's path from the stub's folder, where a copy would miss what lies beside it. It is tried first.
     pub original: Option<Vec<u8>>,
     /// What the target needs and would not find, as paths from the stub's folder. Each comes after its own needs.
@@ -150,6 +152,9 @@ impl Stub {
         if self.ships_target {
             add("shipped", b"yes");
         }
+        if self.is_edited {
+            add("edited", b"yes");
+        }
         for name in &self.shared {
             add("shared", name);
         }
@@ -188,6 +193,7 @@ impl Stub {
         Some(Self {
             target,
             ships_target: one("shipped").is_some(),
+            is_edited: one("edited").is_some(),
             shared: all("shared").collect(),
             original: one("original"),
             opens_first: all("first").collect(),

@@ -23,7 +23,7 @@ pub struct Draft<'a> {
     pub(super) catalogue: &'a Catalogue,
     pub(super) holds: &'a Holds,
     pub(super) plan: Plan,
-    step: Option<&'a Step>,
+    pub(super) step: Option<&'a Step>,
     /// The private libraries that an earlier edit of the request has dealt with.
     pub(super) settled: HashSet<FileId>,
     /// The name by which members need a library, once they have followed a new SONAME.

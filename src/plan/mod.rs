@@ -29,8 +29,10 @@ pub use model::{Cause, FilePlan, Holds, Keeper, Kept, OpenedAs, Plan, Separation
 pub use remarks::{BadWord, Departure, Note, Problem, Reason, Source, Warning, WordKind};
 pub use request::{
     Edit, FuseOptions, Isolation, NeededChange, PathChange, PathKind, Request, SonameChange, Step,
+    StubOptions,
 };
 pub use risks::{Allowance, Forcible, Risks};
+pub use stub::{StubLoss, StubNote, StubRefusal, add_real_files};
 
 use crate::error::Result;
 use crate::loader::Loader;
@@ -107,6 +109,7 @@ fn carry_out<'a>(draft: &mut Draft<'a>, edit: &'a Edit) -> Result<()> {
         Edit::SearchPath { change, kind } => linkage::set_search_path(draft, change, *kind),
         Edit::Attributes(wanted) => attributes::set(draft, wanted),
         Edit::Symbols(changes) => attributes::change_symbols(draft, changes),
+        Edit::Stub(options) => stub::run(draft, options)?,
         Edit::Needed(change) => {
             // It may name a library by the SONAME that an earlier edit gave it.
             if !draft.request.verbatim {

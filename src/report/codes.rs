@@ -7,7 +7,7 @@ use crate::command::{TrialProblem, Unaccepted};
 use crate::compare::{Change, Difference, Sharing};
 use crate::error::{Error, ErrorKind};
 use crate::package::{PackageProblem, PackageWarning};
-use crate::plan::{Forcible, FuseRefusal, Problem, Source, Warning};
+use crate::plan::{Forcible, FuseRefusal, Problem, Source, StubRefusal, Warning};
 use crate::remark::Remark;
 use crate::select;
 
@@ -42,6 +42,8 @@ pub(super) fn code_of(subject: &dyn Any) -> Option<Code> {
         of_plan_problem(problem)
     } else if let Some(refusal) = plain_or_forcible(subject) {
         Some(of_fusion(refusal))
+    } else if let Some(refusal) = plain_or_forcible::<StubRefusal>(subject) {
+        Some(refusal.code())
     } else if let Some(problem) = plain_or_forcible(subject) {
         of_package_problem(problem)
     } else if let Some(warning) = subject.downcast_ref() {

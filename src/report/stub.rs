@@ -2,12 +2,28 @@
 
 use std::fmt;
 
+use crate::code::Code;
 use crate::edit::{Location, Stub};
 use crate::error::{Explanation, Problem};
 use crate::plan::{StubLoss, StubNote, StubRefusal};
 use crate::text::{Text, count, list, list_some, quote, show};
 
 const USE_HIDE: &str = "use `elfisolate hide` or `elfisolate fuse`, which keep it a library";
+
+impl StubRefusal {
+    pub(super) fn code(&self) -> Code {
+        match self {
+            Self::NoLibrary | Self::NoMatch(_) => Code::NothingSelected,
+            Self::StaticTls(_) => Code::StaticTls,
+            Self::Loses { loss, .. } => match loss {
+                StubLoss::Variable | StubLoss::Indirect => Code::ImportLost,
+                StubLoss::SharedVariable => Code::StateNoLongerShared,
+                StubLoss::Hook => Code::OverrideEnds,
+            },
+            _ => Code::CannotStub,
+        }
+    }
+}
 
 impl Problem for StubRefusal {
     fn explain(&self) -> Explanation {
@@ -71,8 +87,8 @@ impl Problem for StubRefusal {
                 "put the real library back in its place, and make the stub from that",
             ),
             Self::Combined => Explanation::new(
-                "would be edited and get a stub in one step, but a stub opens the library as it is",
-                "make the other edit first, and the stub from its output",
+                "would be edited too, but with --target its stub opens a file that is not",
+                "leave out --target, or leave this library out of the other edits",
             ),
             Self::EditOfStub => Explanation::new(
                 "is a stub, which would go on asking its library for the old names",

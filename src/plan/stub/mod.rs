@@ -2,7 +2,7 @@
 //!
 //! To the loader's model a planned stub is its library, as it is once the first call has opened it. So the comparison
 //! holds it to the same libraries as any other file. What cannot pass through a stub is refused before (`limits`), and
-//! the real file joins the plan afterwards (`real_files`), so that no step can edit it.
+//! the real file joins the plan afterwards (`real_files`), so that no correction can edit it.
 
 mod limits;
 mod place;
@@ -51,12 +51,15 @@ fn choose(draft: &Draft, options: &StubOptions) -> Result<Vec<FileId>> {
     let mut libraries = draft.targets();
     libraries.retain(|&file| {
         let image = draft.image(file);
-        !image.is_program() && !real_files.contains(&image.file.inode())
+        !image.is_program()
+            && draft.file(file).beside.is_none()
+            && !real_files.contains(&image.file.inode())
     });
     let subject = match draft.targets()[..] {
         [only] => draft.label(only),
         _ => show("the inputs"),
     };
+    let allows_empty = draft.request.allow_empty || draft.step.is_some_and(|step| step.allow_empty);
     let mut chosen = Vec::new();
     for pattern in &options.only {
         let glob = Glob::new(pattern);
@@ -66,7 +69,7 @@ fn choose(draft: &Draft, options: &StubOptions) -> Result<Vec<FileId>> {
         };
         let known = chosen.len();
         chosen.extend(libraries.iter().filter(matches));
-        if chosen.len() == known && !draft.request.allow_empty {
+        if chosen.len() == known && !allows_empty {
             return Err(Error::refused(
                 &subject,
                 StubRefusal::NoMatch(show(pattern)),
@@ -83,7 +86,7 @@ fn choose(draft: &Draft, options: &StubOptions) -> Result<Vec<FileId>> {
                 &subject,
                 StubRefusal::SeveralLibraries(names.collect()),
             ));
-        } else if libraries.is_empty() && !draft.request.allow_empty {
+        } else if libraries.is_empty() && !allows_empty {
             return Err(Error::refused(&subject, StubRefusal::NoLibrary));
         } else if chosen.is_empty() {
             chosen = libraries;
@@ -127,6 +130,7 @@ fn plan_one(
             None => Location::Relative(real_files::name_for(&draft.file(file).member)),
         },
         ships_target: options.target.is_none(),
+        is_edited: !draft.file(file).is_unchanged(),
         original: None,
         opens_first: Vec::new(),
         namespace: options.namespace,

@@ -57,6 +57,10 @@ pub(super) fn keep_surroundings(draft: &Draft, file: FileId, stub: &mut Stub) ->
     if member.setting != Setting::Loose && member.folders.iter().any(|other| other != folder) {
         return Err(Error::refused(&member.label, StubRefusal::HardLinks));
     }
+    // A file that is edited anyway is given a search path, like any other.
+    if stub.is_edited {
+        return Ok(());
+    }
     let process = draft.process(file);
     let library = draft.home(file).object;
     let scope = draft.scope(file);

@@ -1,5 +1,7 @@
 //! The real file that goes with a stub: for a new one, and for an earlier one that any edit copies.
 
+use std::sync::Arc;
+
 use super::remarks::{StubNote, StubRefusal};
 use crate::edit::{Fate, FileId, Location, Stub};
 use crate::error::{Error, Result};
@@ -17,29 +19,44 @@ pub(super) fn name_for(library: &Member) -> Vec<u8> {
 
 pub fn add_real_files(plan: &mut Plan, loader: &Loader) -> Result<()> {
     for id in plan.files.indices() {
-        let FilePlan { member, edits, .. } = &plan.files[id];
-        if let Some(stub) = &edits.stub {
-            let (old, new) = (&member.image.linkage, &edits.linkage);
-            if edits.touches_symbols() || old.needed != new.needed || edits.fusion.is_some() {
-                return Err(Error::refused(&member.label, StubRefusal::Combined));
-            }
-            if stub.ships_target {
-                let path = member.path.with_file_name(path_of(stub.target.text()));
-                let real = Member {
-                    path,
-                    ..member.clone()
-                };
-                add(plan, id, real);
-            }
-        } else if let Some(stub) = Stub::of(&member.image) {
+        if let Some(stub) = plan.files[id].edits.stub.clone() {
+            add_for_new(plan, id, Arc::unwrap_or_clone(stub))?;
+        } else if let Some(stub) = Stub::of(&plan.files[id].member.image) {
             follow(plan, id, &stub, loader)?;
         }
     }
     Ok(())
 }
 
-fn add(plan: &mut Plan, stub: FileId, real: Member) {
-    let mut file = FilePlan::unchanged(real);
+fn add_for_new(plan: &mut Plan, id: FileId, mut stub: Stub) -> Result<()> {
+    let FilePlan { member, edits, .. } = &mut plan.files[id];
+    // A later step of a recipe may have renamed what it imports.
+    let (old, new) = (&member.image.linkage, &edits.linkage);
+    let has_new_names = (&old.soname, &old.needed) != (&new.soname, &new.needed);
+    if edits.touches_symbols() || has_new_names || edits.fusion.is_some() {
+        if !stub.ships_target {
+            return Err(Error::refused(&member.label, StubRefusal::Combined));
+        }
+        (stub.is_edited, stub.original, stub.opens_first) = (true, None, Vec::new());
+        edits.stub = Some(Arc::new(stub.clone()));
+    }
+    if stub.ships_target {
+        let path = member.path.with_file_name(path_of(stub.target.text()));
+        let mut real = FilePlan::unchanged(Member {
+            path,
+            ..member.clone()
+        });
+        if stub.is_edited {
+            real.edits = edits.clone();
+            real.edits.stub = None;
+        }
+        add(plan, id, real);
+    }
+    Ok(())
+}
+
+fn add(plan: &mut Plan, stub: FileId, mut file: FilePlan) {
+    file.keeps_name = true;
     file.beside = Some(stub);
     file.reasons.push(Remark::of(StubNote::OpenedBy(show(
         plan.files[stub].member.image.name(),
@@ -72,12 +89,12 @@ fn follow(plan: &mut Plan, id: FileId, stub: &Stub, loader: &Loader) -> Result<(
             add(
                 plan,
                 id,
-                Member {
+                FilePlan::unchanged(Member {
                     image,
                     path,
                     label,
                     ..member.clone()
-                },
+                }),
             );
         }
         None => ways.push(target),

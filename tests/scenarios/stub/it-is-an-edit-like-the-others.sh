@@ -56,3 +56,9 @@ shared_user one a
 static_user b 2
 stub_as plain one/liba.so
 exits 1 elfisolate check ./libb.so plain/liba.so
+
+# In a recipe, the real file has the other edits.
+printf '[[edit]]\ncommand = "%s"\n%s\n' hide 'origin = ["llvm"]' stub '' > recipe.toml
+exits 0 elfisolate apply --recipe recipe.toml one/liba.so -o both/
+rm -r one
+lazy_and_eager '1 2' ./opener global=./libb.so local=both/liba.so a_version b_version

@@ -14,7 +14,7 @@ use crate::elf::{Image, Inode, Symbol, Use};
 use crate::loader::{ObjectId, View};
 use crate::origin::Common;
 use crate::text::{file_name, path_of};
-use crate::world::{Member, Namesakes, Place, Uses};
+use crate::world::{Member, Namesakes, Place, Setting, Uses};
 
 pub(super) struct Cast<'c, 'a> {
     pub claim: Claim<'a>,
@@ -22,6 +22,8 @@ pub(super) struct Cast<'c, 'a> {
     /// The files of the plan, and after them the others that any load has.
     images: IndexVec<FileId, &'c Image>,
     outsiders: HashMap<Inode, FileId>,
+    /// The outsiders in the takers' own package, which `hide` would have edited and `fuse` does not.
+    not_fused: HashSet<FileId>,
     uses: IndexVec<FileId, OnceLock<Uses>>,
     /// The places of each name that is edited in at least one of them.
     pub changed_names: Vec<Vec<Place>>,
@@ -43,6 +45,11 @@ impl<'c, 'a> Cast<'c, 'a> {
                 }
             }
         }
+        let bystanders = claim.world.set.bystanders.iter();
+        let not_fused = bystanders
+            .filter(|member| claim.request.fuses() && member.setting != Setting::Loose)
+            .filter_map(|member| outsiders.get(&member.image.file.inode()).copied())
+            .collect();
         let mut sides = HashMap::default();
         for separation in &claim.plan.separations {
             for (side, places) in separation.sides.iter().enumerate() {
@@ -55,6 +62,7 @@ impl<'c, 'a> Cast<'c, 'a> {
             uses: images.iter().map(|_| OnceLock::new()).collect(),
             images,
             outsiders,
+            not_fused,
             changed_names: Vec::new(),
             sides,
             in_common: Mutex::default(),
@@ -179,7 +187,13 @@ impl<'c, 'a> Cast<'c, 'a> {
         let claim = self.claim;
         let is_asked_for = claim.plan.is_spelled_out(self.symbol(old).name)
             || claim.request.binds_self() && self.edit(reference).bind != Bind::None;
-        if sharing == Sharing::Code || is_asked_for || self.are_separate_copies(old, new) {
+        // Within a package even inline code stays shared, as under `hide`: a weak function may be
+        // an override, and which `counter()` runs decides which static it counts in.
+        let is_within_package = [reference, old]
+            .iter()
+            .any(|place| self.not_fused.contains(&place.file));
+        let is_harmless = sharing == Sharing::Code && !is_within_package;
+        if is_harmless || is_asked_for || self.are_separate_copies(old, new) {
             Weight::Note
         } else {
             Weight::Refusal

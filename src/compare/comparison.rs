@@ -25,6 +25,8 @@ pub(super) struct Comparison<'a> {
     /// The root, if it is no member.
     pub bystander: Option<&'a Member>,
     pub distribution: Option<DistributionId>,
+    /// Its root is linked into another file, so nothing will load it alone.
+    pub is_gone: bool,
     pub differences: Vec<Difference>,
     pub routes: Vec<Route>,
 }
@@ -54,7 +56,13 @@ impl<'a> Comparison<'a> {
     pub fn of_member(claim: Claim<'a>, load: &'a Load<'a>) -> Result<Self> {
         let root = &claim.plan.files[load.root].member;
         let before = Before::Surveyed(&load.process);
-        Self::new(claim, &load.scenario, before, root, None)
+        let mut comparison = Self::new(claim, &load.scenario, before, root, None)?;
+        if claim.plan.files[load.root].is_linked_in {
+            comparison.is_gone = true;
+            comparison.differences.clear();
+            comparison.routes.clear();
+        }
+        Ok(comparison)
     }
 
     pub fn of_bystander(claim: Claim<'a>, member: &'a Member) -> Result<Self> {
@@ -101,6 +109,7 @@ impl<'a> Comparison<'a> {
             counterparts: IndexVec::new(),
             bystander,
             distribution: root.distribution,
+            is_gone: false,
             differences: Vec::new(),
             routes: Vec::new(),
         };

@@ -74,12 +74,14 @@ impl Bindings<'_, '_, '_> {
         let cast = self.cast;
         let load = self.load;
         // With a library gone, any number of symbols follow, and say no more than that does.
-        if load.differences.iter().any(|difference| {
-            matches!(
-                difference.change,
-                Change::LosesLibrary { .. } | Change::NeedsOriginal { .. }
-            )
-        }) {
+        if load.is_gone
+            || load.differences.iter().any(|difference| {
+                matches!(
+                    difference.change,
+                    Change::LosesLibrary { .. } | Change::NeedsOriginal { .. }
+                )
+            })
+        {
             return;
         }
         let has_same_files = load.has_same_order()
@@ -146,8 +148,12 @@ impl Bindings<'_, '_, '_> {
                     && std::ptr::eq(after.image(new.object), before.image(old.object))
                     || self.are_one_in_fused_file(old, new)
             });
-            if !is_same && self.concerns_the_root(pair, old, new) {
-                self.record(pair, Place { file, symbol }, usage, old, new);
+            let reference = Place { file, symbol };
+            if !is_same
+                && (self.concerns_the_root(pair, old, new)
+                    || self.concerns_a_fusion(reference, old))
+            {
+                self.record(pair, reference, usage, old, new);
             }
         }
     }
@@ -165,10 +171,17 @@ impl Bindings<'_, '_, '_> {
     /// In a bystander's load, the other outsiders are the strangers from whom the set is to be isolated.
     fn concerns_the_root(&self, pair: Pair, old: Definition, new: Option<Definition>) -> bool {
         self.load.bystander.is_none()
-            || self.cast.claim.request.fuses() && self.party(old.object) != Party::Dependency
             || pair.before == ObjectId::FIRST
             || old.object == ObjectId::FIRST
             || new.is_none()
+    }
+
+    /// Linking a library in moves its dependencies a step forward in every program's order of
+    /// lookup, which may change what one stranger gets from another.
+    fn concerns_a_fusion(&self, reference: Place, old: Definition) -> bool {
+        let parts_from_stranger = self.cast.edit(reference).fate != Fate::Keep
+            && self.party(old.object) == Party::Dependency;
+        self.cast.claim.request.fuses() && !parts_from_stranger
     }
 
     fn record(

@@ -2,6 +2,7 @@
 //! the plugins in a folder that it knows.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use indexmap::IndexSet;
 use rayon::prelude::*;
@@ -20,13 +21,11 @@ pub(super) fn compare(claim: Claim) -> Vec<Difference> {
     differences.flatten().collect()
 }
 
-/// The copy of a named file may yet be installed where that was. A private copy never is.
 fn lost_files(claim: Claim, file: &FilePlan) -> Option<Difference> {
     let member = &file.member;
     let today = claim.world.loader;
     let from = today.real_folder(paths::folder(&member.path));
     let to = &member.folders[0];
-    let is_named = member.setting == Setting::Loose && !file.private && file.beside.is_none();
     if member.folders.contains(&claim.planned.moved(from.clone()))
         || member.image.is_program()
         || file.edits.stub.is_some()
@@ -44,7 +43,7 @@ fn lost_files(claim: Claim, file: &FilePlan) -> Option<Difference> {
         way: show(&way),
         folder: show(&paths::for_display(&from)),
     };
-    let weight = if is_named {
+    let weight = if may_return(claim, file, &from) {
         Weight::Warning
     } else {
         Weight::Refusal
@@ -55,6 +54,24 @@ fn lost_files(claim: Claim, file: &FilePlan) -> Option<Difference> {
         weight,
         change,
     ))
+}
+
+/// The copy of a named file may yet be installed where that was, and so may a part of one from the
+/// same folder. A private copy never is.
+fn may_return(claim: Claim, file: &FilePlan, from: &Path) -> bool {
+    let holds_it = |whole: &&FilePlan| {
+        let mut parts = whole.edits.fusion.iter().flat_map(|fusion| &fusion.parts);
+        parts.any(|part| Arc::ptr_eq(&part.image, &file.member.image))
+    };
+    let whole = claim.plan.files.iter().find(holds_it).unwrap_or(file);
+    let home = claim
+        .world
+        .loader
+        .real_folder(paths::folder(&whole.member.path));
+    whole.member.setting == Setting::Loose
+        && !whole.private
+        && whole.beside.is_none()
+        && home == from
 }
 
 /// HDF5's filters link back to libhdf5. A private libhdf5 would open them, and they the original.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::model::{Compiler, FEATURES, Member, Role, SYMVER, Set, TEMPLATE_ARGUMENT};
+use super::model::{Compiler, FEATURES, Feature, Member, Role, SYMVER, Set, TEMPLATE_ARGUMENT};
 use crate::support::ROOT;
 
 /// Shell lines that run in a set's folder, beside which `objects` lies.
@@ -36,7 +36,16 @@ impl Recipe {
     /// The set lands in `in/`.
     pub fn of(set: &Set) -> Self {
         let mut recipe = Self::default();
-        recipe.lines += "mkdir in\n";
+        recipe.lines += "mkdir in in/backends in/share\necho 1 >in/share/table.dat\n";
+        let opened = recipe.compile("g++ -fPIC", "opened.c", "");
+        recipe.lines += &format!(
+            "gcc -shared {opened} -o in/libopened.so\ncp in/libopened.so in/backends/opened.so\n"
+        );
+        if set.is_crowded {
+            recipe.lines += "gcc -shared -xc /dev/null -o unrelated.so\n";
+            recipe.lines +=
+                "for n in $(seq 300); do { cat unrelated.so; echo $n; } >in/another$n.so; done\n";
+        }
         for member in set.members[1..].iter().chain(&set.members[..1]) {
             recipe.link(set, member);
         }
@@ -115,7 +124,8 @@ impl Recipe {
         for &id in &member.needs {
             words.push(format!("in/{}", set.members[id].file_name()));
         }
-        if !member.needs.is_empty() {
+        let opens = |feature: &Feature| feature.file.starts_with("open-");
+        if !member.needs.is_empty() || member.defines.iter().any(opens) {
             words.push("-Wl,-rpath,'$ORIGIN',-rpath-link,in".into());
         }
         self.lines += &format!("{} -o in/{name}\n", words.join(" "));

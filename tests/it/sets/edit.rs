@@ -15,6 +15,10 @@ pub struct Edit {
     pub isolates_dep: bool,
 }
 
+/// Files that are named one by one are written alone, and it is for their user to put them back
+/// beside their data.
+const PUT_IN_PLACE: &str = "cp -rn ../in/share ../in/backends out/";
+
 const ALL_OF_DEP: [&str; 4] = [
     "--prefix dep:: --prefix dep_",
     // `--all` takes no import, and nothing may define this one.
@@ -80,7 +84,9 @@ impl Edit {
             95..98 => "set-needed --add libutil.so.1".into(),
             _ => {
                 let flags = "--add-rpath /a/long/way/off --add-needed libutil.so.1";
-                edit.lines = format!("cp -r ../in out\nelfisolate patchelf {flags} out/*");
+                edit.lines = format!(
+                    "cp -r ../in out\nelfisolate patchelf {flags} out/program out/[lp]*.so"
+                );
                 return edit;
             }
         };
@@ -136,7 +142,7 @@ fn with_inputs(rng: &mut Rng, set: &Set, command: &str, left_out: Option<usize>)
     rng.shuffle(&mut files);
     let form = if left_out.is_some() { 0 } else { rng.u8(..10) };
     match form {
-        0..4 => format!("{command} {} -o out/", files.join(" ")),
+        0..4 => format!("{command} {} -o out/\n{PUT_IN_PLACE}", files.join(" ")),
         4..7 => format!("{command} ../in -o out"),
         7..9 => format!("cp -r ../in out\n{command} --in-place out"),
         _ => format!(

@@ -2,8 +2,8 @@
 //! program must print what it did before.
 //!
 //! ```text
-//! ELFISOLATE_EDITS=5000 cargo test --release --test it sets -- --nocapture    # more than CI makes
-//! ELFISOLATE_SET=17 cargo test --test it sets -- --nocapture                  # one set of that run again
+//! ELFISOLATE_EDITS=5000 ELFISOLATE_FUSIONS=1000 cargo test --release --test it sets -- --nocapture
+//! ELFISOLATE_SET=17 cargo test --test it sets -- --nocapture    # one set of that run again
 //! ```
 //!
 //! Each edit that is not kept is printed with its folder, which stays. `run.sh` there is the edit, and the one above
@@ -28,13 +28,17 @@ use model::Set;
 use trial::{BuiltSet, Verdict};
 
 const EDITS_IN_CI: u32 = 150;
+const FUSIONS_IN_CI: u32 = 30;
 const EDITS_OF_A_SET: usize = 16;
+/// Each takes the set in a form of its own choosing.
+const FUSIONS_OF_A_LIBRARY: usize = 3;
 
 #[derive(Default)]
 struct Totals {
     edits: Tally,
-    /// `fuse` edits only the file that takes a library in, so it may end what that shared with the others. It must say so.
     fusions: Tally,
+    /// Few sets have a library to fuse, so the last ones are built for that alone.
+    has_enough_edits: bool,
     sets: u32,
     unsound_sets: u32,
 }
@@ -55,11 +59,10 @@ impl Tally {
 
     fn print(&self, what: &str) {
         println!(
-            "{} {what}: {} kept, {} changed with a warning, {} changed in silence, {} still cross, {} refused, {} uneditable",
+            "{} {what}: {} kept, {} changed, {} still cross, {} refused, {} uneditable",
             self.total(),
             self.of(Verdict::Kept),
-            self.of(Verdict::ChangedWithWarning),
-            self.of(Verdict::ChangedInSilence),
+            self.of(Verdict::Changed),
             self.of(Verdict::StillCrosses),
             self.of(Verdict::Refused),
             self.of(Verdict::Uneditable),
@@ -92,6 +95,9 @@ fn try_set(sandbox: &Sandbox, tool: &Path, number: u32, totals: &mut Totals) {
     let seed = number_in("ELFISOLATE_SEED").unwrap_or(1);
     let mut rng = Rng::with_seed(u64::from(seed) << 32 | u64::from(number));
     let set = Set::generate(&mut rng);
+    if totals.has_enough_edits && set.fusible_libraries().is_empty() {
+        return;
+    }
     let folder = sandbox.path(&format!("set{number}"));
     let built = match BuiltSet::new(&set, folder.clone()) {
         Ok(built) => built,
@@ -109,8 +115,13 @@ fn try_set(sandbox: &Sandbox, tool: &Path, number: u32, totals: &mut Totals) {
     let edits: Vec<Edit> = (0..EDITS_OF_A_SET)
         .map(|_| Edit::generate(&mut rng, &set))
         .collect();
-    totals.edits.add(&built, tool, &edits, &folder.join("edit"));
-    let libraries = set.fusible_libraries().into_iter();
+    if !totals.has_enough_edits {
+        totals.edits.add(&built, tool, &edits, &folder.join("edit"));
+    }
+    let libraries = set
+        .fusible_libraries()
+        .repeat(FUSIONS_OF_A_LIBRARY)
+        .into_iter();
     let fusions: Vec<Edit> = libraries
         .map(|library| Edit::fusing(&mut rng, &set, library))
         .collect();
@@ -139,22 +150,24 @@ fn an_edit_to_a_whole_set_changes_nothing_that_its_program_prints() {
         try_set(&sandbox, &tool, number, &mut totals);
     } else {
         let wanted = number_in("ELFISOLATE_EDITS").unwrap_or(EDITS_IN_CI);
+        let wanted_fusions = number_in("ELFISOLATE_FUSIONS").unwrap_or(FUSIONS_IN_CI);
+        let is_done =
+            |totals: &Totals| totals.has_enough_edits && totals.fusions.total() >= wanted_fusions;
         // The bound ends the run of a tool that edits nothing.
-        for number in 0..wanted {
-            if totals.edits.total() < wanted {
+        for number in 0..wanted + 10 * wanted_fusions {
+            totals.has_enough_edits = totals.edits.total() >= wanted;
+            if !is_done(&totals) {
                 try_set(&sandbox, &tool, number, &mut totals);
             }
         }
-        assert!(
-            totals.edits.total() >= wanted,
-            "too few edits changed a file"
-        );
+        assert!(is_done(&totals), "too few edits changed a file");
     }
     let Totals {
         edits,
         fusions,
         sets,
         unsound_sets,
+        ..
     } = totals;
     println!("{sets} sets; {unsound_sets} more did not link or run unedited");
     edits.print("edits");
@@ -169,15 +182,14 @@ fn an_edit_to_a_whole_set_changes_nothing_that_its_program_prints() {
     {
         sandbox.keep();
     }
-    for verdict in [
-        Verdict::ChangedInSilence,
-        Verdict::StillCrosses,
-        Verdict::Uneditable,
-    ] {
+    for verdict in [Verdict::Changed, Verdict::StillCrosses, Verdict::Uneditable] {
         assert_eq!(edits.of(verdict) + fusions.of(verdict), 0, "{verdict:?}");
     }
-    assert!(
-        edits.of(Verdict::Kept) * 100 >= edits.total() * 95,
-        "under 95% were kept"
-    );
+    for (tally, percent) in [(edits, 2), (fusions, 10)] {
+        let refused = tally.of(Verdict::Refused);
+        assert!(
+            refused * 100 <= tally.total() * percent,
+            "over {percent}% were refused"
+        );
+    }
 }

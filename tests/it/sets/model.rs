@@ -52,6 +52,17 @@ pub const FEATURES: [Feature; 17] = [
     SYMVER,
 ];
 
+/// What finds a name or a file as the program runs. libforeign.so has none of these: a name that is
+/// looked up stays exported, so it would cross.
+pub const LOOKUPS: [Feature; 6] = [
+    feature("lookup-default.c", Import::Always),
+    feature("lookup-next.c", Import::Always),
+    feature("lookup-handle.c", Import::Always),
+    feature("open-by-name.c", Import::Never),
+    feature("open-by-path.c", Import::Never),
+    feature("data-beside.c", Import::Never),
+];
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Role {
     Program {
@@ -87,6 +98,8 @@ pub struct Member {
 #[derive(Debug)]
 pub struct Set {
     pub members: Vec<Member>,
+    /// Whether hundreds of other libraries lie in its folder, which must change no answer.
+    pub is_crowded: bool,
 }
 
 impl Member {
@@ -148,13 +161,22 @@ impl Set {
             };
             members.push(Member::generate(rng, id, role, has_libcxx));
         }
-        let mut set = Self { members };
+        let mut set = Self {
+            members,
+            is_crowded: false,
+        };
         set.choose_needs(rng);
         for feature in FEATURES {
             if chance(rng, 60) {
                 set.spread(rng, feature);
             }
         }
+        for feature in LOOKUPS {
+            if chance(rng, 20) {
+                set.spread(rng, feature);
+            }
+        }
+        set.is_crowded = chance(rng, 8);
         set
     }
 

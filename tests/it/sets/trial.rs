@@ -11,9 +11,9 @@ use crate::support::{run_in, text};
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Verdict {
     Kept,
-    ChangedWithWarning,
-    ChangedInSilence,
-    /// The set prints what it did, but not once libforeign.so is preloaded, and nothing warned of that.
+    /// No warning excuses that.
+    Changed,
+    /// The set prints what it did, but not once libforeign.so is preloaded.
     StillCrosses,
     Refused,
     Uneditable,
@@ -87,9 +87,8 @@ impl BuiltSet {
     }
 
     fn compare(&self, edit: &Edit, out: &Path, evidence: &mut String) -> Verdict {
-        let has_warned = has_warning_of_a_change(evidence);
         let mut changes = self.changes(edit, out, Path::new(""));
-        let mut verdict = Verdict::ChangedInSilence;
+        let mut verdict = Verdict::Changed;
         if changes.is_empty() && edit.isolates_dep {
             let foreign = self.folder.join("../foreign/libforeign.so");
             changes = self.changes(edit, out, &foreign);
@@ -98,8 +97,6 @@ impl BuiltSet {
         *evidence += &changes;
         if changes.is_empty() {
             Verdict::Kept
-        } else if has_warned {
-            Verdict::ChangedWithWarning
         } else {
             verdict
         }
@@ -131,14 +128,6 @@ fn is_callee(line: &str) -> bool {
 
 fn is_about_an_empty_selection(message: &str) -> bool {
     message.contains("--allow-empty")
-}
-
-/// A warning that a pattern matched nothing, or that a name may be looked up with dlsym, excuses no change.
-fn has_warning_of_a_change(messages: &str) -> bool {
-    let mut warnings = messages.lines().filter(|line| line.contains("warning"));
-    warnings.any(|line| {
-        !line.contains("dlsym") && !line.contains("no effect") && !line.contains("nothing")
-    })
 }
 
 fn are_same_files(before: &Path, after: &Path) -> bool {

@@ -28,8 +28,9 @@ lazy_and_eager 1 ./opener local=isolated/libuser.so api
 
 # In this program, no order of the fused file's needs puts libnear.so back in front.
 taker t/libuser.so 'f()' "${flags[@]}" libdep.so
+clib libside.so 'int g(void); int side(void) { return g(); }' "${flags[@]}" libnear.so
 program t/main '#include <stdio.h>
-int g(void); int main(void) { printf("%d", g()); }' -Wl,-rpath,"$ORIGIN",--unresolved-symbols=ignore-all "${flags[@]}" t/libuser.so libside.so
+int side(void); int main(void) { printf("%d", side()); }' -Wl,-rpath,"$ORIGIN" "${flags[@]}" t/libuser.so libside.so
 prints 1 t/main
 refuses 1 elfisolate fuse --private 'libdep*' t -o out
 says 'it would get g from' libfar.so

@@ -1,0 +1,3 @@
+#include "lookup.h"
+
+VALUE(opened_by_name, call_in("libopened.so"))

@@ -1,0 +1,3 @@
+#include "lookup.h"
+
+VALUE(opened_by_path, call_in(beside_me("/backends/opened.so")))

@@ -41,7 +41,6 @@ pub enum Code {
     LeavesNode,
     UniqueIgnoresNode,
     StaticTls,
-    LooksUpNext,
     CannotFuse,
     CannotStub,
 

@@ -108,6 +108,12 @@ impl<'c, 'a> Cast<'c, 'a> {
         self.images[file]
     }
 
+    pub fn images(&self) -> impl Iterator<Item = (FileId, &'c Image)> {
+        self.images
+            .iter_enumerated()
+            .map(|(file, &image)| (file, image))
+    }
+
     pub fn symbol(&self, place: Place) -> Symbol<'c> {
         self.image(place.file).symbol(place.symbol)
     }

@@ -120,6 +120,8 @@ pub enum Change {
         from: Text,
         to: Text,
     },
+    /// Its `dlsym` may get another definition than today, or none.
+    LooksElsewhere,
     /// Names that were one between the two files would be two.
     Splits {
         other: Text,

@@ -11,12 +11,14 @@
 //! correction (`routes`). Symbols are compared in two ways. Among members, every reference is held
 //! against every definition of its name, which covers all load orders at once (`members`). With
 //! files outside the set only the real loads count, since parting from strangers is the point
-//! (`outsiders`). `places` follows the paths that no loader searches.
+//! (`outsiders`). `places` follows the paths that no loader searches. `fused` and `unfused` see to the
+//! files that `fuse` links in, and to those that it leaves.
 
 mod cast;
 mod claim;
 mod comparison;
 mod differences;
+mod fused;
 mod libraries;
 mod members;
 mod need;
@@ -98,6 +100,7 @@ impl<'a> Trial<'a> {
         let cast = Cast::new(self.claim, &self.loads);
         differences.extend(members::compare(&cast));
         differences.extend(outsiders::compare(&cast));
+        differences.extend(fused::compare(&cast));
         differences.extend(unfused::compare(&cast));
         differences.extend(places::compare(self.claim));
         Proof {

@@ -288,7 +288,8 @@ impl Bindings<'_, '_, '_> {
         sharing == Some(Sharing::Code)
             || sharing == Some(Sharing::State)
                 && symbols.iter().all(has_vague_linkage)
-                && (before.is_unique(old) && after.is_unique(new) || follows() == Some(new))
+                && (before.is_unique(old) && after.is_unique(new)
+                    || !before.image(old.object).is_symbolic() && follows() == Some(new))
     }
 
     /// Two UNIQUE symbols are one even where each lookup finds its own, as under `-Bsymbolic`.

@@ -225,7 +225,7 @@ impl<'a> Process<'a> {
         Some(found)
     }
 
-    fn first_that_fits(
+    pub fn first_that_fits(
         &self,
         wanted: &Wanted,
         mut scope: impl Iterator<Item = ObjectId>,

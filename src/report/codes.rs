@@ -71,7 +71,7 @@ impl Difference {
             Change::LosesFile { .. } => Code::FileNotFound,
             Change::Fault(_) => Code::RefusedByLoader,
             Change::LosesImports { .. } => Code::ImportLost,
-            Change::Rebinds { .. } => Code::OtherDefinition,
+            Change::Rebinds { .. } | Change::LooksElsewhere => Code::OtherDefinition,
             Change::Splits { sharing, .. } => match sharing {
                 Sharing::State => Code::StateNoLongerShared,
                 Sharing::Override => Code::OverrideEnds,
@@ -126,7 +126,6 @@ fn of_plan_warning(warning: &Warning) -> Option<Code> {
 fn of_fusion(refusal: &FuseRefusal) -> Code {
     match refusal {
         FuseRefusal::StaticTls { .. } => Code::StaticTls,
-        FuseRefusal::LooksUpNext(_) => Code::LooksUpNext,
         _ => Code::CannotFuse,
     }
 }

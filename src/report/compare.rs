@@ -118,6 +118,12 @@ impl error::Problem for Difference {
                 format!("it would get {examples} from {to}, and no longer from {from}"),
                 "keep the order of its dependencies; `hide` does, where `fuse` cannot",
             ),
+            Change::LooksElsewhere => Explanation::new(
+                format!(
+                    "it may look up {examples} with dlsym, and would get another answer once the libraries are one file"
+                ),
+                "use `hide`, which keeps them separate files",
+            ),
             Change::Splits {
                 other,
                 party,

@@ -50,13 +50,6 @@ impl Problem for FuseRefusal {
                     quote(&users[0])
                 ),
             ),
-            Self::LooksUpNext(name) => Explanation::new(
-                format!(
-                    "two of the libraries define {name}, and one may look for the other's with dlsym, \
-                     which would not find it within one file"
-                ),
-                USE_HIDE,
-            ),
         }
     }
 }

@@ -23,12 +23,11 @@ use foldhash::HashSet;
 use oxc_index::IndexVec;
 
 use super::draft::Draft;
-use super::model::{FilePlan, Keeper, Plan};
+use super::model::{FilePlan, Plan};
 use crate::edit::{Edits, Fate, FileId, Fusion, Part, PartId};
-use crate::elf::{Image, Key, Symbol};
+use crate::elf::{Image, Symbol};
 use crate::error::Result;
 use crate::remark::Remark;
-use crate::text::show;
 use crate::world::Member;
 use parts::Parts;
 
@@ -77,9 +76,7 @@ fn fuse(
     shared: &HashSet<Vec<u8>>,
 ) -> Result<Edits> {
     let actions = limits::check(parts)?;
-    if let Some(refusal) =
-        limits::static_tls(parts, actions).or_else(|| looks_up_next(parts, hidden))
-    {
+    if let Some(refusal) = limits::static_tls(parts, actions) {
         draft.refuse(user, refusal)?;
     }
     let process = draft.process(user);
@@ -115,25 +112,6 @@ fn fuse(
         .any(|part| is_never_unloaded(&part.member.image));
     edits.fusion = Some(Arc::new(fusion));
     Ok(edits)
-}
-
-/// `dlsym(RTLD_NEXT, "f")` goes on from the caller's file, so it would pass over another part's `f`.
-fn looks_up_next(parts: &Parts, hidden: &Plan) -> Option<FuseRefusal> {
-    for kept in &hidden.kept {
-        let Keeper::Lookup { from, .. } = &kept.keeper else {
-            continue;
-        };
-        let Some(seeker) = parts.position(|part| show(&part.member.label) == *from) else {
-            continue;
-        };
-        for name in &kept.names {
-            let defines = |part: &&FilePlan| part.member.image.defines(&Key::new(name));
-            if defines(&parts[seeker]) && parts.iter().filter(|part| defines(part)).count() > 1 {
-                return Some(FuseRefusal::LooksUpNext(show(name)));
-            }
-        }
-    }
-    None
 }
 
 fn imports_tagged_name(file: &FilePlan) -> bool {

@@ -222,9 +222,12 @@ impl<'a> Resolver<'a> {
             if is_referenced {
                 found = self.through_unique_table(found);
             }
-            return self
-                .export_of(found)
-                .map_or(Target::Within(found), Target::Global);
+            // A `-Bsymbolic` part shares with an earlier one only if both are UNIQUE.
+            let is_shared = |global: &GlobalId| {
+                !is_own || self.globals[*global].entry.st_info.st_bind() == elf::STB_GNU_UNIQUE
+            };
+            let export = self.export_of(found).filter(is_shared);
+            return export.map_or(Target::Within(found), Target::Global);
         }
         if wanted.is_defined() {
             return Target::Within(source);

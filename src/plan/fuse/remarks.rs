@@ -22,8 +22,6 @@ pub enum FuseRefusal {
         library: Text,
         users: Vec<Text>,
     },
-    /// Two parts define a name that one of them may look up, as an interposer does with RTLD_NEXT.
-    LooksUpNext(Text),
 }
 
 #[derive(Debug)]

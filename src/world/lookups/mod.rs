@@ -70,6 +70,25 @@ impl<'a> Lookups<'a> {
         symbols::find(self.catalogue, stakes, seekers, python, self.seen)
     }
 
+    /// The words with which a file's strings end, if it can give them to `dlsym`.
+    pub fn words_for_dlsym<'i>(
+        &self,
+        image: &'i Image,
+        is_wanted: impl Fn(&[u8]) -> bool,
+    ) -> Vec<&'i [u8]> {
+        let mut words = Vec::new();
+        if image.looks_up_symbols()
+            && !self.is_described(image)
+            && !self.catalogue.is_runtime_library(image)
+        {
+            strings::each_end(image, |text| {
+                let word = strings::tail(text, text.len(), strings::is_word);
+                words.extend(is_wanted(word).then_some(word));
+            });
+        }
+        words
+    }
+
     /// The file names by which these files, and the texts around them, may open libraries.
     pub fn of_libraries(&self, holders: &[&Member]) -> Vec<Lookup> {
         let held: Vec<LibraryNames> = holders

@@ -1,0 +1,177 @@
+//! What depends on a part's being a file of its own.
+//!
+//! `dlsym(RTLD_NEXT, "f")` goes on from the caller's file, so in a fused file it passes over the other
+//! parts. A handle that a part takes to itself leads to the whole file, whose first `f` may be
+//! another's. And a part now stands where its user does, ahead of libraries that came between.
+
+use foldhash::{HashMap, HashSet};
+
+use super::cast::Cast;
+use super::comparison::Comparison;
+use super::differences::{Change, Difference, Party, Sharing, Weight};
+use crate::edit::{Fate, FileId, Fusion, PartSymbol, Target};
+use crate::elf::{Image, Key, Use};
+use crate::loader::{Definition, ObjectId, Process, Wanted, When};
+use crate::text::show;
+use crate::world::Place;
+
+/// The first argument of `dlsym`.
+#[derive(Clone, Copy)]
+enum Handle {
+    Default,
+    Next,
+    Own,
+}
+
+pub(super) fn compare(cast: &Cast) -> Vec<Difference> {
+    let files = cast.claim.plan.files.iter();
+    let fusions: Vec<&Fusion> = files
+        .filter_map(|file| file.edits.fusion.as_deref())
+        .collect();
+    let mut differences = Vec::new();
+    let mut sought: HashMap<FileId, Vec<&[u8]>> = HashMap::default();
+    for load in cast.loads.iter().filter(|load| has_a_fused_file(load)) {
+        for (before, &after) in load.counterparts.iter_enumerated() {
+            let (Some(after), Some(file)) = (after, cast.file_at(load, before)) else {
+                continue;
+            };
+            let names = sought
+                .entry(file)
+                .or_insert_with(|| sought_by(cast, cast.image(file), &fusions));
+            let changed = names
+                .iter()
+                .filter(|name| finds_another(cast, load, [before, after], name));
+            for name in changed {
+                let mut difference =
+                    load.difference(after, Weight::Refusal, Change::LooksElsewhere);
+                difference.names.insert(name.to_vec());
+                differences.push(difference);
+            }
+        }
+    }
+    differences.extend(
+        fusions
+            .iter()
+            .flat_map(|fusion| parted_from_unique(cast, fusion)),
+    );
+    differences
+}
+
+fn has_a_fused_file(load: &Comparison) -> bool {
+    !load.is_gone
+        && load
+            .after
+            .objects
+            .iter()
+            .any(|object| object.fused_into.is_some())
+}
+
+/// The parts' names that a file may look up: those kept for that, and its own, as a wrapper's are.
+fn sought_by<'c>(cast: &Cast, image: &'c Image, fusions: &[&Fusion]) -> Vec<&'c [u8]> {
+    let kept = cast.claim.plan.kept.iter().flat_map(|kept| &kept.names);
+    let kept: HashSet<&[u8]> = kept.map(Vec::as_slice).collect();
+    cast.claim.world.lookups.words_for_dlsym(image, |word| {
+        let key = Key::new(word);
+        let mut parts = fusions.iter().flat_map(|fusion| &fusion.parts);
+        (kept.contains(word) || image.defines(&key)) && parts.any(|part| part.image.defines(&key))
+    })
+}
+
+fn finds_another(
+    cast: &Cast,
+    load: &Comparison,
+    [before, after]: [ObjectId; 2],
+    name: &[u8],
+) -> bool {
+    let image = load.before().image(before);
+    let differs = |handle| {
+        let old = dlsym(load.before(), before, handle, name);
+        let new = dlsym(&load.after, after, handle, name);
+        let is_taken_away = old.is_some_and(|old| {
+            let file = cast.file_at(load, old.object);
+            file.is_some_and(|file| {
+                cast.edit(Place {
+                    file,
+                    symbol: old.symbol,
+                })
+                .fate
+                    != Fate::Keep
+            })
+        });
+        let old = old.map(|old| load.before().image(old.object).file.inode());
+        !is_taken_away && old != new.map(|new| load.after.image(new.object).file.inode())
+    };
+    differs(Handle::Default)
+        || differs(Handle::Own) && image.opens_libraries() && image.can_learn_its_path()
+        || differs(Handle::Next) && image.may_pass_rtld_next()
+}
+
+fn dlsym(process: &Process, caller: ObjectId, handle: Handle, name: &[u8]) -> Option<Definition> {
+    let caller = process.whole(caller);
+    let scope = match handle {
+        Handle::Default => process.scope(caller, When::Late),
+        Handle::Own => process.closure(caller),
+        Handle::Next => {
+            let list = process.loads[process.objects[caller].load]
+                .list
+                .iter()
+                .copied();
+            let is_caller = |object: &ObjectId| process.whole(*object) == caller;
+            list.skip_while(|object| !is_caller(object))
+                .skip_while(is_caller)
+                .collect()
+        }
+    };
+    let wanted = Wanted {
+        key: &Key::new(name),
+        node: None,
+        usage: Use::Call,
+        musl: process.musl,
+    };
+    process.first_that_fits(&wanted, scope.into_iter())
+}
+
+/// A `-Bsymbolic` part joins other files' UNIQUE symbols only through its own, which the fused file
+/// cannot export if an earlier part has the name.
+fn parted_from_unique(cast: &Cast, fusion: &Fusion) -> Vec<Difference> {
+    let is_part = |image: &Image| {
+        fusion
+            .parts
+            .iter()
+            .any(|part| part.image.file.inode() == image.file.inode())
+    };
+    let mut differences = Vec::new();
+    for (id, part) in fusion
+        .parts
+        .iter_enumerated()
+        .filter(|(_, part)| part.image.is_symbolic())
+    {
+        for ours in part.image.exports().filter(|symbol| symbol.is_unique()) {
+            let source = PartSymbol {
+                part: id,
+                symbol: ours.index,
+            };
+            let is_private = part.edits.symbol(ours.index).fate != Fate::Keep;
+            let has_it_too = |&(file, image): &(FileId, &Image)| {
+                let mut theirs = image.exports().filter(|theirs| theirs.is_unique());
+                (cast.is_member(file) || !is_private)
+                    && !is_part(image)
+                    && theirs.any(|theirs| theirs.name == ours.name)
+            };
+            if matches!(fusion.target(source, Use::Address), Target::Within(_))
+                && let Some((_, other)) = cast.images().find(has_it_too)
+            {
+                let change = Change::Splits {
+                    other: show(other.name()),
+                    party: Party::NotFused,
+                    sharing: Sharing::State,
+                };
+                let mut difference =
+                    Difference::new(show(&part.label), Party::Member, Weight::Refusal, change);
+                difference.names.insert(ours.name.to_vec());
+                differences.push(difference);
+            }
+        }
+    }
+    differences
+}

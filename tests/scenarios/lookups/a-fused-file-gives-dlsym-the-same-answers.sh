@@ -1,0 +1,25 @@
+#!/usr/bin/env bash
+# RTLD_DEFAULT finds a part's name as before. RTLD_NEXT and a part's own handle cannot, so those are refused.
+source "$(dirname "$0")/_fixtures.sh"
+
+giver t/libpart.so step 7
+printer t/main 'call_in(beside("libuser.so"), "api")'
+seeker t/libuser.so 'int api(void) { return call(dlsym(RTLD_DEFAULT, "step")); }' -Wl,--no-as-needed t/libpart.so "$HERE"
+exits 0 elfisolate fuse --private 'libpart*' t -o out
+rm out/libpart.so
+lazy_and_eager 7 out/main
+
+is_refused() {
+    prints 7 t/main
+    refuses 1 elfisolate fuse --private 'libpart*' t -o "$1"
+    says 'may look up step'
+    exits 0 elfisolate fuse --private 'libpart*' t -o "$1" --allow other-definition
+    prints "$2" "$1/main"
+}
+seeker t/libuser.so 'int api(void) { return call(dlsym(RTLD_NEXT, "step")); }' -Wl,--no-as-needed t/libpart.so "$HERE"
+is_refused next -1
+
+seeker t/libpart.so 'int step(void) { return 7; }
+int part(void) { Dl_info me; dladdr(beside, &me); return call_in(me.dli_fname, "step"); }'
+clib t/libuser.so 'int part(void); int step(void) { return 1; } int api(void) { return part(); }' t/libpart.so "$HERE"
+is_refused handle 1

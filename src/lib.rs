@@ -27,7 +27,7 @@
 //! assert_eq!(report.hidden(), 1);
 //!
 //! // It has no LLVM to hide.
-//! let error = hide("llvm").dry_run(true).run(&Files::new([&copy])).unwrap_err();
+//! let error = hide("llvm").dry_run().run(&Files::new([&copy])).unwrap_err();
 //! assert_eq!(error.exit_status(), 1);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```

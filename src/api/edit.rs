@@ -4,10 +4,10 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::{Files, Report, Selection, bytes, on_own_threads};
-use crate::command::{Destination, EditJob, require_selector};
+use crate::command::{Destination, EditJob, UsageProblem, require_selector};
 use crate::edit::Attributes;
 use crate::error::Error;
-use crate::plan::{self, NeededChange, PathChange, PathKind, SonameChange};
+use crate::plan::{self, Allowance, NeededChange, PathChange, PathKind, SonameChange};
 use crate::progress::Silent;
 use crate::script::Script;
 use crate::typed::read_typed;
@@ -336,6 +336,28 @@ impl Edit {
         Self::new("set-interpreter", vec![plan::Edit::Attributes(attributes)])
     }
 
+    /// Adds an edit that follows this one, as the next of a recipe does: one plan, one proof and one
+    /// repack. The output flags are those of `self`.
+    ///
+    /// ```
+    /// # let work = elfisolate_example()?;
+    /// use elfisolate::{Edit, Files, Selection};
+    ///
+    /// let hide = Edit::hide(Selection::new().origin("zstd"));
+    /// let both = hide.then(Edit::add_version("OTHER_1", Selection::new().all()))?;
+    /// let report = both.strict().run(&Files::new(["libother.so"]))?;
+    /// assert_eq!((report.hidden(), report.files()[0].versioned), (1, 1));
+    #[doc = include_str!("example.md")]
+    /// ```
+    ///
+    /// # Errors
+    /// If one of them fuses and the other hides or renames.
+    pub fn then(mut self, next: Self) -> Result<Self, Error> {
+        self.0.command = "apply";
+        self.0.then(next.0)?;
+        Ok(self)
+    }
+
     /// Writes here. It is a folder if it is one, ends in `/`, or there are several inputs.
     pub fn output(mut self, path: impl Into<PathBuf>) -> Self {
         self.0.destination = Destination::Path(path.into());
@@ -363,6 +385,22 @@ impl Edit {
     /// Goes on with a plan that would be refused as unsafe.
     pub fn force(mut self) -> Self {
         self.0.request.risks.force = true;
+        self
+    }
+
+    /// Accepts one kind of refusal or warning, as `CODE` or `CODE:FILE`. See [`Error::code`].
+    ///
+    /// # Errors
+    /// If there is no such code.
+    pub fn allow(mut self, risk: &str) -> Result<Self, Error> {
+        let unknown = |error| Error::of(UsageProblem::BadArguments(format!("{error}")));
+        self.0.request.risks.allowed.push(risk.parse::<Allowance>().map_err(unknown)?);
+        Ok(self)
+    }
+
+    /// Refuses at any warning that is not allowed.
+    pub fn strict(mut self) -> Self {
+        self.0.request.risks.strict = true;
         self
     }
 

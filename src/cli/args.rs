@@ -26,16 +26,6 @@ pub fn filter(include: Vec<OsString>, exclude: Vec<OsString>) -> Filter {
     }
 }
 
-fn allowance(text: &str) -> Result<Allowance, serde::de::value::Error> {
-    let (code, file) = text
-        .split_once(':')
-        .map_or((text, None), |(code, file)| (code, Some(file)));
-    Ok(Allowance {
-        code: code.parse()?,
-        file: file.map(|file| Glob::of_path(file.as_bytes())),
-    })
-}
-
 /// What the parser has against a command line, without the usage that follows.
 pub fn cause_of(error: &clap::Error) -> String {
     let text = error.to_string();
@@ -168,7 +158,7 @@ pub struct EditArgs {
     #[arg(long, help_heading = "Output")]
     force: bool,
     /// Accept one kind of refusal or warning, by the code that its message gives, in all files or in those that match
-    #[arg(long, value_name = "CODE[:FILE]", value_parser = allowance, help_heading = "Output")]
+    #[arg(long, value_name = "CODE[:FILE]", help_heading = "Output")]
     allow: Vec<Allowance>,
     /// Refuse an edit that draws a warning
     #[arg(long, conflicts_with = "force", help_heading = "Output")]

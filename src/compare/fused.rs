@@ -66,15 +66,20 @@ fn has_a_fused_file(load: &Comparison) -> bool {
             .any(|object| object.fused_into.is_some())
 }
 
-/// The parts' names that a file may look up: those kept for that, and its own, as a wrapper's are.
+/// The parts' names that a file may look up. One that it imports is more likely part of a message.
 fn sought_by<'c>(cast: &Cast, image: &'c Image, fusions: &[&Fusion]) -> Vec<&'c [u8]> {
-    let kept = cast.claim.plan.kept.iter().flat_map(|kept| &kept.names);
-    let kept: HashSet<&[u8]> = kept.map(Vec::as_slice).collect();
-    cast.claim.world.lookups.words_for_dlsym(image, |word| {
+    let mut words = cast.claim.world.lookups.words_for_dlsym(image, |word| {
         let key = Key::new(word);
         let mut parts = fusions.iter().flat_map(|fusion| &fusion.parts);
-        (kept.contains(word) || image.defines(&key)) && parts.any(|part| part.image.defines(&key))
-    })
+        parts.any(|part| part.image.defines(&key))
+    });
+    if !words.is_empty() {
+        let imports: HashSet<&[u8]> = image.imports().map(|symbol| symbol.name).collect();
+        let kept = cast.claim.plan.kept.iter().flat_map(|kept| &kept.names);
+        let kept: HashSet<&[u8]> = kept.map(Vec::as_slice).collect();
+        words.retain(|word| kept.contains(word) || !imports.contains(word));
+    }
+    words
 }
 
 fn finds_another(

@@ -1,5 +1,7 @@
 //! Which of the things that could go wrong has the user accepted?
 
+use std::str::FromStr;
+
 use crate::code::Code;
 use crate::error::{Error, Problem, Result};
 use crate::name::Glob;
@@ -21,6 +23,19 @@ pub struct Allowance {
     pub code: Code,
     /// For the file that the message names first. Any tail of its path will do.
     pub file: Option<Glob>,
+}
+
+/// `CODE` or `CODE:FILE`.
+impl FromStr for Allowance {
+    type Err = serde::de::value::Error;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let (code, file) = text.split_once(':').map_or((text, None), |(code, file)| (code, Some(file)));
+        Ok(Self {
+            code: code.parse()?,
+            file: file.map(|file| Glob::of_path(file.as_bytes())),
+        })
+    }
 }
 
 /// A refusal that `--force` or `--allow` turns into a warning.

@@ -13,7 +13,7 @@ for page in "$ROOT"/docs/*.md; do
     echo "$page"
     fresh
     blocks cmake "$page" > install.cmake
-    blocks toml "$page" > origins.toml
+    for name in origins.toml elfisolate.toml; do blocks "toml $name" "$page" > $name; done
     (
         source "$T/docs/files.sh"
         eval "$examples"

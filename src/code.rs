@@ -49,6 +49,8 @@ pub enum Code {
     NameTaken,
     BuildPath,
     NewDependency,
+    UnknownOwner,
+    PlatformTag,
     NoLongerLinkable,
     SignatureDropped,
     UnsupportedMachine,

@@ -109,6 +109,8 @@ pub enum FindingKind {
     MixedBuild,
     /// Two users register options in one libLLVM.
     SharedRegistry,
+    /// A file of a wheel needs more than its platform tag allows.
+    PlatformTag,
 }
 
 /// How a finding counts towards [`CheckReport::is_ok`].
@@ -244,6 +246,7 @@ impl FindingKind {
             check::Kind::SecondRuntime => Self::SecondRuntime,
             check::Kind::MixedBuild => Self::MixedBuild,
             check::Kind::SharedRegistry => Self::SharedRegistry,
+            check::Kind::PlatformTag => Self::PlatformTag,
         }
     }
 }

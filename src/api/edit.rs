@@ -382,6 +382,12 @@ impl Edit {
         self
     }
 
+    /// If a conda or Debian package comes to need `library`, it is to depend on `spec`.
+    pub fn depends(mut self, library: impl Into<String>, spec: impl Into<String>) -> Self {
+        self.0.request.depends.push((library.into(), spec.into()));
+        self
+    }
+
     /// Goes on with a plan that would be refused as unsafe.
     pub fn force(mut self) -> Self {
         self.0.request.risks.force = true;

@@ -116,7 +116,11 @@ impl<'a> Files<'a> {
                     path: package.path.clone(),
                     is_archive: package.is_archive(),
                 });
-                files.bundles.insert(package.root.clone(), (bundle, inputs));
+                for root in package.roots() {
+                    files
+                        .bundles
+                        .insert(root.to_owned(), (Arc::clone(&bundle), inputs));
+                }
             }
             for file in inputs.files.iter().filter(|file| file.package.is_some()) {
                 if file.image.is_program() {
@@ -152,7 +156,7 @@ impl<'a> Files<'a> {
     pub(super) fn label(&self, spelled: &Path) -> PathBuf {
         let path = paths::resolve_folder(spelled);
         match self.holder(&path) {
-            Some((bundle, _)) => bundle.path.join(paths::relative(&bundle.root, &path)),
+            Some((_, inputs)) => inputs.label(&path),
             None if spelled.is_relative() => spelled.components().collect(),
             None => paths::for_display(&path),
         }

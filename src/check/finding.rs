@@ -12,6 +12,7 @@ use super::files::File;
 use super::gravity::Confidence;
 use crate::loader::{LoadFault, Mode, Rejection};
 use crate::origin::RUNTIME_ORIGIN;
+use crate::package::Breach;
 use crate::text::Text;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -30,6 +31,7 @@ pub enum Kind {
     SecondRuntime,
     MixedBuild,
     SharedRegistry,
+    PlatformTag,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -90,6 +92,11 @@ pub enum Detail {
         actual: u32,
     },
     ForbiddenExport,
+    /// `library` needs what the systems of its wheel's tag lack.
+    PlatformTag {
+        tag: String,
+        breaches: Vec<Breach>,
+    },
 }
 
 /// How the winner came first.
@@ -251,6 +258,7 @@ impl Finding {
             Detail::Unresolved(_) => Kind::Unresolved,
             Detail::PythonVersion { .. } => Kind::PythonVersion,
             Detail::ForbiddenExport => Kind::ForbiddenExport,
+            Detail::PlatformTag { .. } => Kind::PlatformTag,
         }
     }
 

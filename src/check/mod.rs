@@ -16,6 +16,7 @@ mod gravity;
 mod nearest;
 mod optional;
 mod order;
+mod platform;
 mod prescribe;
 mod problem;
 mod python;
@@ -40,6 +41,7 @@ pub use finding::{
 };
 pub use gravity::Confidence;
 pub use order::{Roots, reversed, supposing};
+pub use platform::untrue_tags;
 pub use problem::{Note, Problem};
 pub use recorded::Recorded;
 pub use sought::Sought;

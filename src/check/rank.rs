@@ -124,7 +124,7 @@ fn topics(finding: &Finding) -> Vec<Topic> {
             }
             return topics;
         }
-        Detail::Refused(_) | Detail::ForbiddenExport => return topics,
+        Detail::Refused(_) | Detail::ForbiddenExport | Detail::PlatformTag { .. } => return topics,
         Detail::SecondRuntime(family) if finding.sides.is_empty() => {
             return vec![Topic::Family(family.clone())];
         }

@@ -116,18 +116,11 @@ pub struct ReadArgs {
 
 impl ReadArgs {
     pub fn with_inputs(self, inputs: Vec<PathBuf>) -> Common {
-        let library_path = self.library_path.iter().flat_map(|list| {
-            if list.is_dir() {
-                vec![list.clone()]
-            } else {
-                std::env::split_paths(list).collect()
-            }
-        });
         Common {
             inputs,
             filter: filter(self.include, self.exclude),
             search: SearchOptions {
-                library_path: library_path.collect(),
+                library_path: folders(&self.library_path),
                 sysroot: self.sysroot,
             },
             origins: self.origins,
@@ -166,6 +159,9 @@ pub struct EditArgs {
     /// Edit nothing, and print the recipe with which `apply` does the same
     #[arg(long, help_heading = "Output")]
     print_recipe: bool,
+    /// If a conda or Debian package comes to need LIB, make it depend on SPEC, as in 'libz3.so.4=libz3-4 (>= 4.8)'
+    #[arg(long, value_name = "LIB=SPEC", value_parser = dependency, help_heading = "Output")]
+    depends: Vec<(String, String)>,
     /// Give each file's SHA-256 in the report, before and after
     #[arg(long, help_heading = "Output")]
     sha256: bool,
@@ -189,6 +185,7 @@ impl EditArgs {
                 allowed: self.allow,
                 strict: self.strict,
             },
+            depends: self.depends,
             allow_empty: self.allow_empty,
             ..Request::default()
         };
@@ -202,4 +199,21 @@ impl EditArgs {
             ..EditJob::default()
         })
     }
+}
+
+fn dependency(text: &str) -> Result<(String, String), &'static str> {
+    let pair = text
+        .split_once('=')
+        .filter(|(library, _)| library.contains(".so"));
+    let (library, spec) = pair.ok_or("it must be a library's name, `=` and a dependency")?;
+    Ok((library.trim().to_owned(), spec.trim().to_owned()))
+}
+
+/// Each argument is a folder, or a list as in LD_LIBRARY_PATH.
+pub fn folders(arguments: &[PathBuf]) -> Vec<PathBuf> {
+    let split = |list: &PathBuf| match list.is_dir() {
+        true => vec![list.clone()],
+        false => std::env::split_paths(list).collect(),
+    };
+    arguments.iter().flat_map(split).collect()
 }

@@ -4,15 +4,17 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::Args;
+use clap::{Args, ValueEnum};
 
-use super::args::filter;
+use super::args::{filter, folders};
 use super::console::{Console, GREEN, YELLOW, table};
 use super::report::{heading, linkage_changes, list_change};
 use crate::command::{
-    Comparison, DiffJob, DiffReport, ElfDiff, OriginDiff, OtherDiff, Status, SymbolChange, Tally,
+    Access, Comparison, DiffJob, DiffReport, ElfDiff, OriginDiff, OtherDiff, PartDiff, Status,
+    SymbolChange, Tally,
 };
 use crate::error::Result;
+use crate::loader::SearchOptions;
 use crate::text::{Text, count, list, list_some, show};
 
 /// Show what changed between two files or packages: symbols by origin, linkage, sizes, code and data
@@ -22,7 +24,7 @@ Examples:
   elfisolate diff libamd_comgr.so.3 isolated/libamd_comgr.so.3
   elfisolate diff --json comgr.conda isolated/comgr.conda
 
-The exit status is 0 whether they differ or not. With --json, the field `same` tells.")]
+The exit status is 0 whether they differ or not, unless you give --exit-code.")]
 pub struct Diff {
     /// A library, a program, a folder or a package
     before: PathBuf,
@@ -31,6 +33,15 @@ pub struct Diff {
     /// List each symbol that changed
     #[arg(long)]
     list: bool,
+    /// Exit with 1 if anything differs or, given `content`, if code or data differs or cannot be compared
+    #[arg(long, value_name = "WHAT", num_args = 0..=1, require_equals = true, default_missing_value = "any")]
+    exit_code: Option<Gate>,
+    /// Look here first for the libraries that were copied or linked in
+    #[arg(long, value_name = "DIR")]
+    library_path: Vec<PathBuf>,
+    /// Take the system's libraries from this folder
+    #[arg(long, value_name = "DIR")]
+    sysroot: Option<PathBuf>,
     /// Add the origins of this TOML file to the catalogue
     #[arg(long, value_name = "FILE")]
     origins: Vec<PathBuf>,
@@ -45,17 +56,33 @@ pub struct Diff {
     json: bool,
 }
 
+#[derive(Clone, Copy, ValueEnum)]
+enum Gate {
+    Any,
+    Content,
+}
+
 impl Diff {
     pub fn run(self, console: &Console) -> Result<ExitCode> {
         let job = DiffJob {
             before: self.before,
             after: self.after,
             filter: filter(self.include, self.exclude),
+            search: SearchOptions {
+                library_path: folders(&self.library_path),
+                sysroot: self.sysroot,
+            },
             origins: self.origins,
             list: self.list,
         };
-        console.report(&job.run(console)?, render)?;
-        Ok(ExitCode::SUCCESS)
+        let report = job.run(console)?;
+        console.report(&report, render)?;
+        let passes = match self.exit_code {
+            None => true,
+            Some(Gate::Any) => report.same,
+            Some(Gate::Content) => report.files.iter().all(is_accounted_for),
+        };
+        Ok(ExitCode::from(u8::from(!passes)))
     }
 }
 
@@ -84,9 +111,40 @@ fn title(status: Status, before: Option<&Text>, after: Option<&Text>) -> String 
 
 fn render_other(file: &OtherDiff) -> String {
     let title = title(file.status, file.before.as_ref(), file.after.as_ref());
-    match &file.target {
-        Some(target) => format!("{title}, a link to {target}"),
-        None => title,
+    let title = match (&file.old_target, &file.target) {
+        (Some(old), Some(new)) if old != new => {
+            format!("{title}, a link to {new}, and before to {old}")
+        }
+        (_, Some(target)) | (Some(target), None) => format!("{title}, a link to {target}"),
+        (None, None) => title,
+    };
+    list([title].into_iter().chain(access_changes(&file.access)))
+}
+
+fn access_changes(access: &Access) -> Vec<String> {
+    let mode = access
+        .mode
+        .iter()
+        .map(|[old, new]| format!("mode: {old} -> {new}"));
+    let links = access
+        .hard_links
+        .map(|[old, new]| format!("hard links: {old} -> {new}"));
+    mode.chain(links).collect()
+}
+
+fn render_part(part: &PartDiff) -> String {
+    match (&part.source, &part.code, &part.data) {
+        (Some(source), Some(code), Some(data)) => {
+            format!(
+                "holds {source}: code: {}; data: {}",
+                verdict(code),
+                verdict(data)
+            )
+        }
+        _ => format!(
+            "holds {}: {YELLOW}not compared{YELLOW:#}; give --library-path its folder",
+            part.name
+        ),
     }
 }
 
@@ -108,7 +166,13 @@ fn render_file(file: &ElfDiff) -> Vec<String> {
         }
         facts.push(format!("size: {} bytes", only.facts.size));
     }
-    if let (Some(code), Some(data)) = (&file.code, &file.data) {
+    facts.extend(access_changes(&file.access));
+    facts.extend(file.parts.iter().map(render_part));
+    facts.extend(
+        file.added_code
+            .map(|bytes| format!("fusing added {bytes} bytes of code")),
+    );
+    if let (Some(code), Some(data), []) = (&file.code, &file.data, &file.parts[..]) {
         facts.push(format!("code: {}; data: {}", verdict(code), verdict(data)));
     }
     let mut lines = vec![title(
@@ -209,6 +273,11 @@ fn summary(report: &DiffReport) -> String {
     if report.unchanged > 0 {
         summary += &format!(", and none in {} more", report.unchanged);
     }
+    let parts = report.files.iter().flat_map(|file| &file.parts);
+    let unfound = parts.filter(|part| part.source.is_none()).count();
+    if unfound > 0 {
+        summary += &format!("; {} not found", count(unfound, "source"));
+    }
     let compared: Vec<bool> = report.files.iter().filter_map(has_same_content).collect();
     match compared.iter().filter(|&&is_same| !is_same).count() {
         0 if compared.is_empty() => summary,
@@ -221,5 +290,15 @@ fn summary(report: &DiffReport) -> String {
 }
 
 fn has_same_content(file: &ElfDiff) -> Option<bool> {
-    Some(file.code.as_ref()?.same && file.data.as_ref()?.same)
+    let parts = file.parts.iter().flat_map(|part| [&part.code, &part.data]);
+    let all = [&file.code, &file.data].into_iter().chain(parts).flatten();
+    all.map(|comparison| comparison.same)
+        .reduce(|one, other| one && other)
+}
+
+/// Whether all the code and data that it now has are known to come from BEFORE or its libraries.
+fn is_accounted_for(file: &ElfDiff) -> bool {
+    file.after.is_none()
+        || has_same_content(file) == Some(true)
+            && file.parts.iter().all(|part| part.source.is_some())
 }

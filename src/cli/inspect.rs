@@ -54,6 +54,11 @@ fn render(report: &InspectReport) -> Vec<String> {
     let mut next: IndexSet<String> = suggestions.map(ToString::to_string).collect();
     if files.is_empty() {
         lines.push("no dynamically linked ELF file was found".into());
+    } else if next.is_empty() && report.files.iter().any(|file| !file.absorbed.is_empty()) {
+        next.insert(
+            "what it holds is isolated; `elfisolate check` with another library confirms that"
+                .into(),
+        );
     } else if next.is_empty() {
         next.insert(
             "no known origin is bundled here; `elfisolate check` with another library shows \
@@ -117,6 +122,9 @@ fn fact_rows(file: &Inspection) -> Vec<Vec<String>> {
         if !value.is_empty() {
             rows.push(vec![name.into(), value]);
         }
+    }
+    for library in &file.absorbed {
+        rows.push(vec!["holds".into(), library.to_string()]);
     }
     rows
 }

@@ -133,8 +133,8 @@ impl Target {
 
     /// Where a package's files will be loaded from.
     pub fn home_of(&self, package: &Package) -> PathBuf {
-        if package.is_archive() {
-            return package.root.clone();
+        if package.is_in_scratch() {
+            return package.seen_root().to_owned();
         }
         self.path_for(&package.path)
     }
@@ -233,17 +233,19 @@ fn member(inputs: &Inputs, file: &InputFile) -> Member {
 }
 
 fn add_package(set: &mut Set, package: &Package, home: PathBuf) {
-    for inner in package.islands() {
-        set.islands.push(home.join(inner));
+    match &package.installation {
+        Some(it) if it.is_depth_of_site_known() => set.exits.push(it.site.clone()),
+        Some(it) => set.islands.push(it.site.clone()),
+        None => {}
     }
-    if package.is_shipped() {
+    if package.is_shipped() || package.is_in_scratch() {
         set.islands.push(home.clone());
     }
     for entry in &package.entries {
         if let Some(file) = entry.file {
-            let planned = package.rebase(&entry.path, &home);
+            let planned = package.planned(&entry.path, &home);
             add_place(&mut set.members[file], &planned);
-            add_entrance(set, file, &entry.path, &planned);
+            add_entrance(set, file, &package.seen(&entry.path), &planned);
             set.aliases.push((file, package.label(&entry.path)));
         }
     }
@@ -251,13 +253,18 @@ fn add_package(set: &mut Set, package: &Package, home: PathBuf) {
         set.aliases.push((file, package.label(link)));
         // A program's `$ORIGIN` is the folder of its real file.
         if !set.members[file].image.is_program() {
-            add_entrance(set, file, link, &package.rebase(link, &home));
+            add_entrance(
+                set,
+                file,
+                &package.seen(link),
+                &package.planned(link, &home),
+            );
         }
     }
     set.trees.push(Tree {
-        from: package.root.clone(),
+        from: package.seen_root().to_owned(),
         to: home,
-        is_archive: package.is_archive(),
+        is_archive: package.is_in_scratch(),
     });
 }
 

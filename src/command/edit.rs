@@ -178,7 +178,6 @@ impl EditJob {
         };
         places.introduce_to(&inputs.distributions);
         if self.may_break_users() {
-            inputs.bring_in_linked_files(places, filter);
             inputs.bring_in_users(filter, private);
             for (path, _) in &inputs.brought_in {
                 inputs.stamps.push((path.clone(), Stamp::at(path)));
@@ -193,10 +192,8 @@ impl EditJob {
             return Ok(None);
         }
         let mut folders = target.folders(&self.common.inputs);
-        if let Target::InPlace(places) = target
-            && !self.request.verbatim
-        {
-            folders.extend(inputs.installation_folders(places));
+        if target.is_in_place() && !self.request.verbatim {
+            folders.extend(inputs.installation_folders());
         }
         let output = Output::new(&folders, target.is_in_place())?.during(turn);
         for (path, stamp) in &inputs.stamps {
@@ -262,9 +259,11 @@ impl EditJob {
             inputs,
             target,
             &plan,
-            self.request.risks.force,
+            &self.request,
+            lookups,
             Depth::Contents,
         )?;
+        package::record_absorbed(&mut plan, &inputs.distributions);
         let made = make_files(&plan, inputs, target, maker)?;
 
         let mut files = Vec::new();
@@ -285,6 +284,7 @@ impl EditJob {
             report.warnings.extend(inputs.warn_of_users(&plan));
         }
         let finished = finished(made);
+        placing.unify_placeholders(&plan, &finished)?;
         if self.sha256 {
             digests::of_files(&mut report, &plan, &finished)?;
         }

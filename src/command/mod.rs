@@ -27,7 +27,8 @@ mod usage;
 pub use check::{CheckJob, CheckReport};
 pub use destination::Destination;
 pub use diff::{
-    Comparison, DiffJob, DiffReport, ElfDiff, OriginDiff, OtherDiff, Status, SymbolChange, Tally,
+    Access, Comparison, DiffJob, DiffReport, ElfDiff, OriginDiff, OtherDiff, PartDiff, Status,
+    SymbolChange, Tally,
 };
 pub use edit::EditJob;
 pub use fix::{Cured, Dismissal, FixJob, FixPlan, FixProblem, RunFixJob, RunFixReport};

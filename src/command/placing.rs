@@ -13,14 +13,14 @@ use crate::elf::{Image, Inode, Key, Mapped};
 use crate::error::{Context, Error, Result};
 use crate::output;
 use crate::package::{
-    self, Arrangement, Depth, Entries, Finished, Inputs, Kind, PackageProblem, Places, Revision,
-    Staging, Times,
+    self, Arrangement, Arranging, Depth, Entries, Finished, Inputs, Kind, PackageProblem, Places,
+    Revision, Staging, Times,
 };
 use crate::paths;
-use crate::plan::{FilePlan, Plan};
+use crate::plan::{FilePlan, Plan, Request};
 use crate::remark::Remark;
 use crate::text::{file_name, path_of, show};
-use crate::world::Setting;
+use crate::world::{Lookups, Setting};
 
 pub(super) struct Placing {
     /// One for each package.
@@ -40,9 +40,17 @@ impl Placing {
         inputs: &Inputs,
         target: &Target,
         plan: &Plan,
-        force: bool,
+        request: &Request,
+        lookups: &Lookups,
         depth: Depth,
     ) -> Result<Self> {
+        let job = &Arranging {
+            plan,
+            request,
+            lookups,
+            distributions: &inputs.distributions,
+            depth,
+        };
         let mut placing = Self {
             arrangements: Vec::new(),
             surroundings: None,
@@ -50,9 +58,9 @@ impl Placing {
             links: IndexMap::new(),
             outputs: index_vec![PathBuf::new(); plan.files.len()],
         };
-        placing.arrange_packages(inputs, target, plan, force, depth)?;
+        placing.arrange_packages(inputs, target, job)?;
         if let Target::InPlace(places) = target {
-            placing.arrange_surroundings(inputs, places, plan, depth)?;
+            placing.arrange_surroundings(inputs, places, job)?;
         } else {
             placing.name_copies(inputs, target, plan)?;
             placing.add_links(plan)?;
@@ -76,9 +84,7 @@ impl Placing {
         &mut self,
         inputs: &Inputs,
         target: &Target,
-        plan: &Plan,
-        force: bool,
-        depth: Depth,
+        job: &Arranging,
     ) -> Result<()> {
         for package in &inputs.packages {
             let home = target.path_for(&package.path);
@@ -86,14 +92,7 @@ impl Placing {
                 package.check_name(&home)?;
             }
             let entries = &package.entries;
-            let arrangement = package::arrange(
-                entries,
-                Some(package),
-                plan,
-                &inputs.distributions,
-                force,
-                depth,
-            )?;
+            let arrangement = job.arrange(entries, Some(package))?;
             for (file, path) in arrangement.files(entries) {
                 self.outputs[file] = package.rebase(&path, &home);
             }
@@ -106,12 +105,10 @@ impl Placing {
         &mut self,
         inputs: &Inputs,
         places: &Places,
-        plan: &Plan,
-        depth: Depth,
+        job: &Arranging,
     ) -> Result<()> {
-        let entries = package::surroundings(inputs, places, plan);
-        let arrangement =
-            package::arrange(&entries, None, plan, &inputs.distributions, false, depth)?;
+        let entries = package::surroundings(inputs, places, job.plan);
+        let arrangement = job.arrange(&entries, None)?;
         for (file, path) in arrangement.files(&entries) {
             self.outputs[file] = path;
         }
@@ -211,6 +208,18 @@ impl Placing {
                 let user = show(&paths::for_display(&entry.path));
                 let problem = PackageProblem::ServesAnother { user };
                 return Err(Error::refused(&paths::for_display(path), problem));
+            }
+        }
+        Ok(())
+    }
+
+    /// The last change to the finished files, so it comes before any is hashed.
+    pub fn unify_placeholders(&self, plan: &Plan, finished: &Finished) -> Result<()> {
+        for (file, placeholders) in self.arrangements.iter().flat_map(|it| &it.placeholders) {
+            if let Some(path) = finished.get(file) {
+                placeholders
+                    .unify(path)
+                    .at(&plan.files[*file].member.label, "write its copy")?;
             }
         }
         Ok(())

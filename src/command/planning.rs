@@ -98,7 +98,7 @@ impl Planning<'_> {
         let mut tried = HashSet::default();
         loop {
             let binaries = plan.binaries();
-            let planned = self.as_planned(world.set, plan, &binaries)?;
+            let planned = self.as_planned(request, world.set, plan, &binaries)?;
             let trial = Trial::new(Claim {
                 request,
                 world,
@@ -123,6 +123,7 @@ impl Planning<'_> {
     /// A loader that sees the files as they will be written.
     fn as_planned(
         &self,
+        request: &Request,
         set: &Set,
         plan: &Plan,
         binaries: &IndexVec<FileId, Binary>,
@@ -138,7 +139,14 @@ impl Planning<'_> {
                 .cloned()
                 .unwrap_or_else(|| Binary::as_it_is(&whole.files[id].member.image))
         };
-        let placing = Placing::new(self.inputs, self.target, &whole, true, Depth::Names)?;
+        let placing = Placing::new(
+            self.inputs,
+            self.target,
+            &whole,
+            request,
+            self.lookups,
+            Depth::Names,
+        )?;
         let tree = self.tree(&placing, &content);
 
         let mut members = set.no_members();
@@ -166,13 +174,13 @@ impl Planning<'_> {
         let mut tree = PlannedTree::default();
         for (package, arrangement) in self.inputs.packages.iter().zip(&placing.arrangements) {
             let home = self.target.home_of(package);
-            if package.is_archive() {
+            if package.is_in_scratch() {
                 tree.add_archive(&home);
             } else if home != package.root {
                 tree.copy_folder(&package.root, &home);
             }
             overlay(&mut tree, &package.entries, arrangement, content, |path| {
-                package.rebase(path, &home)
+                package.planned(path, &home)
             });
         }
         if let Some((entries, arrangement)) = &placing.surroundings {

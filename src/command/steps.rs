@@ -16,6 +16,7 @@ impl EditJob {
         }
         request.fuse = request.fuse.take().or(added.fuse);
         request.risks.force |= added.risks.force;
+        request.depends.extend(added.depends);
         request.risks.strict |= added.risks.strict;
         request.risks.allowed.extend(added.risks.allowed);
         request.edits.push(Edit::Step(Step {

@@ -171,7 +171,7 @@ fn entry_between(load: &Comparison, from: &Path, to: &Path) -> Option<Vec<u8>> {
     }
     let way = paths::relative(from, &to);
     let can_be_spelled = !bytes_of(&way).iter().any(|byte| b":$".contains(byte));
-    (can_be_spelled && set.island_of(from) == set.island_of(&to)).then(|| paths::from_origin(&way))
+    (can_be_spelled && set.can_lead(from, &to)).then(|| paths::from_origin(&way))
 }
 
 /// An entry goes as late as it can. But where the file will run, any entry may lead to a namesake of

@@ -27,6 +27,7 @@ mod validate;
 
 pub use action::{Action, Actions};
 pub use contents::Compression;
+pub use edit_record::Absorbed;
 pub use hash::Key;
 pub use headers::Headers;
 pub use image::Image;

@@ -52,6 +52,13 @@ impl Content {
         }
     }
 
+    pub(super) fn as_text(&self) -> Option<&[u8]> {
+        match &self.body {
+            Body::Text(bytes) => Some(bytes),
+            _ => None,
+        }
+    }
+
     /// The finished file itself, for the first who asks. Two copies of a library must not become one inode.
     pub(super) fn take(&self) -> Option<&Path> {
         match &self.body {

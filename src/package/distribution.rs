@@ -115,6 +115,15 @@ impl Distributions {
         let distribution = known.number(listing);
         known.archives.insert(package.root.clone(), distribution);
     }
+
+    /// Makes a package the owner of its files where the loader sees them.
+    pub(super) fn add_installation(&self, package: &Package) {
+        let mut entries = package.entries.iter().filter(|it| it.kind == Kind::Elf);
+        if let Some(owner) = entries.find_map(|entry| self.owner(&entry.path)) {
+            let root = package.seen_root().to_owned();
+            self.0.lock().archives.insert(root, owner);
+        }
+    }
 }
 
 impl Known {

@@ -8,8 +8,9 @@ use oxc_index::IndexVec;
 use rayon::prelude::*;
 
 use super::format::{self, Container, Unpacking};
+use super::layout::{Installation, Scheme};
 use super::problem::{PackageProblem, PackageWarning};
-use super::{Distribution, Distributions, EntryId, Kind, Package};
+use super::{Distribution, Distributions, EntryId, Kind, Package, manifest};
 use crate::edit::FileId;
 use crate::elf::{Image, Inode, Mapped, OtherElf, Unreadable};
 use crate::error::{Context, Error, Result};
@@ -104,7 +105,55 @@ impl Inputs {
                 None => self.add_loose(path, file, &mut named)?,
             }
         }
+        self.install()?;
         Ok(self)
+    }
+
+    /// Shows the loader the packages as their installers leave them. If one needs that, the others go with it.
+    fn install(&mut self) -> Result<()> {
+        let schemes: Vec<Option<Scheme>> = self.packages.iter().map(Scheme::of).collect();
+        let mut all = self.packages.iter().zip(&schemes);
+        if !all.any(|(package, scheme)| scheme.is_some_and(|it| it.moves_files(package))) {
+            return Ok(());
+        }
+        let python = self.packages.iter().find_map(manifest::python_of);
+        let python = python.as_deref().unwrap_or("python3");
+        for (index, scheme) in schemes.into_iter().enumerate() {
+            let Some(scheme) = scheme else { continue };
+            let prefix = self.scratch_folder()?;
+            let package = &mut self.packages[index];
+            let installation = Installation::create(package, scheme, prefix, python);
+            package.installation = Some(installation.at(&package.path, "lay it out as installed")?);
+            self.distributions.add_installation(package);
+            for entry in &package.entries {
+                if let Some(file) = entry.file.filter(|_| !package.is_archive()) {
+                    self.files[file]
+                        .copies
+                        .extend(Inode::at(&package.seen(&entry.path)));
+                }
+            }
+            for file in self.files.iter_mut().chain(&mut self.excluded) {
+                if file.package == Some(index) {
+                    file.path = package.seen(&file.path);
+                    let inode = Inode::at(&file.path).filter(|_| !package.is_archive());
+                    file.copies.extend(inode);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// A path under TMPDIR that is free.
+    fn scratch_folder(&mut self) -> Result<PathBuf> {
+        let scratch = self.scratch.take().map_or_else(Scratch::new, Ok)?;
+        Ok(self.scratch.insert(scratch).spare_path())
+    }
+
+    /// What to call a path in one of the packages.
+    pub fn label(&self, path: &Path) -> PathBuf {
+        let holds = |package: &&Package| package.roots().iter().any(|root| path.starts_with(root));
+        let holder = self.packages.iter().filter(holds).max_by_key(|it| &it.root);
+        super::label(holder, path)
     }
 
     fn warn_of_skipped(&mut self, package: &Package, skip: &[PathBuf]) {
@@ -140,8 +189,7 @@ impl Inputs {
         filter: &Filter,
         progress: &dyn Progress,
     ) -> Result<()> {
-        let scratch = self.scratch.take().map_or_else(Scratch::new, Ok)?;
-        let root = self.scratch.insert(scratch).spare_path();
+        let root = self.scratch_folder()?;
         let package = container.open(path, root, self.unpacking, progress)?;
         if package.form().is_one_distribution() {
             self.distributions.add_archive(&package);
@@ -152,6 +200,11 @@ impl Inputs {
     fn add_package(&mut self, mut package: Package, filter: &Filter) -> Result<()> {
         let mut candidates: Vec<EntryId> = package.entries.indices().collect();
         candidates.retain(|&id| package.entries[id].kind == Kind::Elf);
+        // A private copy lands beside its first user, and no path can lead into site-packages.
+        if let Some(scheme) = Scheme::of(&package) {
+            candidates
+                .sort_by_key(|&id| scheme.is_in_site(package.inner(&package.entries[id].path)));
+        }
         let images: Vec<_> = (candidates.par_iter())
             .map(|&id| Mapped::open(&package.entries[id].path).map(read_and_release))
             .collect();

@@ -1,24 +1,30 @@
 //! Files, folders and archives, opened as one set of ELF files and written back in their own form.
 //!
 //! `inputs` finds the ELF files. Once there is a plan, `naming` says what each member will be called, and `texts`
-//! which text files follow. With the finished files that makes a `revision`, which each `manifest` records and each
+//! which text files follow. `gains` and `credits` keep its metadata true of what is copied in.
+//! With the finished files that makes a `revision`, which each `manifest` records and each
 //! `format` writes.
 
 mod code;
 mod content;
+mod credits;
 mod distribution;
 mod format;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 mod gains;
 mod inputs;
+mod layout;
 mod links;
 mod manifest;
 mod naming;
+mod originals;
 mod outward;
+mod platform;
 mod prefixes;
 mod problem;
 mod revision;
+mod supplier;
 mod surroundings;
 mod texts;
 mod tree;
@@ -26,17 +32,18 @@ mod users;
 
 pub use crate::name::Filter;
 pub use content::sha256_of;
+pub use credits::record_absorbed;
 pub use distribution::{Distribution, Distributions, sites_above};
 pub use inputs::{InputFile, Inputs, Passed};
 pub use links::hops;
-pub use naming::{Arrangement, Depth, arrange};
+pub use naming::{Arrangement, Arranging, Depth};
 pub use outward::{Places, Reach, is_systems_place};
+pub use platform::{Breach, Platform};
 pub use problem::{Gain, Opening, PackageNote, PackageProblem, PackageWarning};
 pub use revision::{Revision, Times};
 pub use surroundings::{neighbours, surroundings};
 pub use tree::write_in_place;
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
@@ -50,6 +57,7 @@ use crate::progress::Progress;
 use crate::remark::Remark;
 use crate::world::Setting;
 use format::{Extension, Format, Writing};
+use layout::Installation;
 
 pub struct Package {
     /// As it was typed.
@@ -57,6 +65,8 @@ pub struct Package {
     /// The folder that holds its entries.
     pub root: PathBuf,
     pub entries: Entries,
+    /// Where the loader sees it, if its installer moves files.
+    pub installation: Option<Installation>,
     format: Box<dyn Format>,
 }
 
@@ -83,6 +93,8 @@ pub struct Entry {
     pub kind: Kind,
     /// The input file that it holds.
     pub file: Option<FileId>,
+    /// Its permissions, if an archive gives them.
+    pub mode: Option<u32>,
     /// How it was on disk before it was read. An archive's member has none.
     stamp: Option<Stamp>,
 }
@@ -117,6 +129,7 @@ impl Entry {
             path,
             kind,
             file: None,
+            mode: None,
             stamp: None,
         }
     }
@@ -166,33 +179,56 @@ impl Package {
         self.is_archive() || manifest::is_unpacked_package(&self.root)
     }
 
+    /// `Wheel`, `Conda` or `Deb`, if it is one that has yet to be installed, packed or not.
+    fn shipped_as(&self) -> Option<Form> {
+        match self.form() {
+            Form::Folder => manifest::unpacked_form(&self.root),
+            form => form.is_one_distribution().then_some(form),
+        }
+    }
+
     /// pip would install a wheel's link as a text file.
     fn has_links(&self) -> bool {
         self.form() != Form::Wheel
     }
 
+    /// Whether the loader sees it in a temporary folder, which does not move with the output.
+    pub fn is_in_scratch(&self) -> bool {
+        self.is_archive() || self.installation.is_some()
+    }
+
     pub fn setting(&self) -> Setting {
-        if self.is_archive() {
+        if self.is_in_scratch() {
             Setting::Archive
         } else {
             Setting::Folder
         }
     }
 
-    /// The folders of a wheel, from its root, that pip installs outside of site-packages: `x.data/scripts`.
-    pub fn islands(&self) -> BTreeSet<PathBuf> {
-        let mut islands = BTreeSet::new();
-        if self.form() != Form::Wheel {
-            return islands;
+    /// The folder in which the loader sees it.
+    pub fn seen_root(&self) -> &Path {
+        (self.installation.as_ref()).map_or(&self.root, |installation| &installation.prefix)
+    }
+
+    pub fn roots(&self) -> [&Path; 2] {
+        [&self.root, self.seen_root()]
+    }
+
+    /// Where the loader sees a path below `root`, once the package is at `home`.
+    pub fn planned(&self, path: &Path, home: &Path) -> PathBuf {
+        match &self.installation {
+            Some(installation) => installation.place(self.inner(path)),
+            None => self.rebase(path, home),
         }
-        for entry in self.entries.iter().filter(|entry| entry.file.is_some()) {
-            let inner = self.rebase(&entry.path, Path::new(""));
-            let top = inner.iter().next().map(Path::new);
-            if top.and_then(Path::extension) == Some("data".as_ref()) {
-                islands.insert(inner.iter().take(2).collect());
-            }
-        }
-        islands
+    }
+
+    /// Where the loader sees it now.
+    pub fn seen(&self, path: &Path) -> PathBuf {
+        self.planned(path, &self.root)
+    }
+
+    fn inner<'a>(&self, path: &'a Path) -> &'a Path {
+        path.strip_prefix(&self.root).unwrap_or(path)
     }
 
     /// A path below `root`, moved below `to`.
@@ -216,7 +252,9 @@ impl Package {
     }
 
     pub fn label(&self, path: &Path) -> PathBuf {
-        self.rebase(path, &self.path)
+        let installed = self.installation.as_ref();
+        let packed = installed.and_then(|installation| installation.entry_of(path));
+        self.rebase(packed.unwrap_or(path), &self.path)
     }
 
     /// Refuses an output whose name promises another format.

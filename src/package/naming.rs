@@ -7,16 +7,21 @@ use std::path::{Path, PathBuf};
 use foldhash::{HashMap, HashSet};
 
 use super::links::Links;
+use super::manifest::Exports;
+use super::prefixes::Placeholders;
 use super::problem::{Gain, Opening, PackageNote, PackageProblem, PackageWarning};
-use super::{Distributions, Entries, EntryId, Kind, Package, gains, label, prefixes, texts};
+use super::{
+    Distributions, Entries, EntryId, Form, Kind, Package, credits, gains, label, originals,
+    prefixes, texts,
+};
 use crate::edit::{FileId, Part};
 use crate::elf::Image;
 use crate::error::{Error, Result};
 use crate::paths;
-use crate::plan::{FilePlan, OpenedAs, Plan};
+use crate::plan::{FilePlan, OpenedAs, Plan, Request};
 use crate::remark::Remark;
 use crate::text::{file_name, path_of};
-use crate::world::Member;
+use crate::world::{Lookups, Member};
 
 /// The planned tree, as it differs from the entries.
 #[derive(Default)]
@@ -30,16 +35,20 @@ pub struct Arrangement {
     pub gains: Vec<Gain>,
     pub notes: Vec<Remark>,
     pub warnings: Vec<Remark>,
-    /// New contents of development files.
+    pub(super) new_files: Vec<NewFile>,
+    pub(super) removed: HashSet<EntryId>,
+    /// New contents of development files and of metadata.
     pub(super) texts: HashMap<EntryId, Vec<u8>>,
     /// For each link, where its chain ends.
     pub(super) leads_to: HashMap<EntryId, EntryId>,
     /// The members that keep their bytes. A finished file of one is only a copy that was made early.
     pub(super) unchanged: HashSet<FileId>,
     /// The conda placeholders that files take on with their private copies.
-    pub(super) placeholders: HashMap<FileId, PathBuf>,
+    pub placeholders: BTreeMap<FileId, Placeholders>,
     /// From old to new.
     pub(super) sonames: BTreeMap<Vec<u8>, Vec<u8>>,
+    /// Of a Debian package's libraries, by their old SONAMEs.
+    pub(super) exports: BTreeMap<Vec<u8>, Exports>,
 }
 
 /// A private copy from outside.
@@ -53,10 +62,21 @@ pub struct Addition {
 
 /// A link that keeps a library's old name working.
 pub struct NewLink {
-    /// The library, beside which it lands.
+    /// The library, or the entry beside which that lands.
     pub beside: EntryId,
     pub name: PathBuf,
     pub target: PathBuf,
+    /// The library, if it is a copy from outside.
+    pub(super) copy: Option<FileId>,
+}
+
+/// A licence or an SBOM, or a folder for one.
+pub(super) struct NewFile {
+    pub beside: EntryId,
+    /// From the folder of that entry.
+    pub name: PathBuf,
+    /// A folder has none.
+    pub text: Option<Vec<u8>>,
 }
 
 /// What is being arranged.
@@ -67,11 +87,12 @@ pub(super) struct Tree<'a> {
     pub links: Links<'a>,
     pub plan: &'a Plan,
     pub distributions: &'a Distributions,
-    /// `--force`: what would be refused draws a warning.
-    pub force: bool,
+    pub request: &'a Request,
+    pub lookups: &'a Lookups<'a>,
 }
 
 /// A library whose bytes are in an output.
+#[derive(Clone, Copy)]
 pub(super) struct Source<'a> {
     pub image: &'a Image,
     pub label: &'a Path,
@@ -104,48 +125,58 @@ pub enum Depth {
     Contents,
 }
 
-pub fn arrange(
-    entries: &Entries,
-    package: Option<&Package>,
-    plan: &Plan,
-    distributions: &Distributions,
-    force: bool,
-    depth: Depth,
-) -> Result<Arrangement> {
-    let tree = Tree {
-        entries,
-        package,
-        links: Links::new(entries, package.map(|package| &*package.root)),
-        plan,
-        distributions,
-        force,
-    };
-    let mut arrangement = Arrangement::default();
-    for file in entries.iter().filter_map(|entry| entry.file) {
-        if plan.files[file].is_unchanged() || plan.files[file].is_linked_in {
-            arrangement.unchanged.insert(file);
+/// What all the arrangements of one edit go by.
+pub struct Arranging<'a> {
+    pub plan: &'a Plan,
+    pub request: &'a Request,
+    pub lookups: &'a Lookups<'a>,
+    pub distributions: &'a Distributions,
+    pub depth: Depth,
+}
+
+impl Arranging<'_> {
+    pub fn arrange(&self, entries: &Entries, package: Option<&Package>) -> Result<Arrangement> {
+        let plan = self.plan;
+        let tree = Tree {
+            entries,
+            package,
+            links: Links::new(entries, package.map(|package| &*package.root)),
+            plan,
+            distributions: self.distributions,
+            request: self.request,
+            lookups: self.lookups,
+        };
+        let mut arrangement = Arrangement::default();
+        for file in entries.iter().filter_map(|entry| entry.file) {
+            if plan.files[file].is_unchanged() || plan.files[file].is_linked_in {
+                arrangement.unchanged.insert(file);
+            }
         }
-    }
-    for (file, holders) in holders_of_renamed(&tree) {
-        arrangement.rename(&tree, &plan.files[file], &holders);
-        for opened in &plan.files[file].opened_as {
-            arrangement.keep_name(&tree, &holders, opened)?;
+        for (file, holders) in holders_of_renamed(&tree) {
+            arrangement.rename(&tree, &plan.files[file], &holders);
+            for opened in &plan.files[file].opened_as {
+                arrangement.keep_name(&tree, &holders, opened)?;
+            }
         }
+        arrangement.retarget(&tree);
+        arrangement.add_copies(&tree);
+        if let Some(path) = arrangement.collision(entries) {
+            return Err(Error::refused(
+                &tree.label(&path),
+                PackageProblem::NameTaken,
+            ));
+        }
+        arrangement.keep_names_of_copies(&tree);
+        if self.depth == Depth::Contents {
+            texts::follow(&tree, &mut arrangement)?;
+            prefixes::carry(&tree, &mut arrangement)?;
+            gains::follow(&tree, &mut arrangement)?;
+            credits::add(&tree, &mut arrangement)?;
+            originals::drop_unused(&tree, &mut arrangement);
+            arrangement.note_exports(&tree);
+        }
+        Ok(arrangement)
     }
-    arrangement.retarget(&tree);
-    arrangement.add_copies(&tree);
-    if let Some(path) = arrangement.collision(entries) {
-        return Err(Error::refused(
-            &tree.label(&path),
-            PackageProblem::NameTaken,
-        ));
-    }
-    if depth == Depth::Contents {
-        texts::follow(&tree, &mut arrangement)?;
-        prefixes::carry(&tree, &mut arrangement)?;
-        gains::note(&tree, &mut arrangement);
-    }
-    Ok(arrangement)
 }
 
 /// For each library that gets a new name, the entries that hold it or lead to it.
@@ -240,10 +271,11 @@ impl Arrangement {
                     .push(Remark::about(&label, PackageNote::NameKept(opening)));
                 self.links.push(NewLink {
                     beside,
+                    copy: None,
                     name: name.to_owned(),
                     target: path_of(file_name(&self.path(entries, beside))).to_owned(),
                 });
-            } else if tree.force {
+            } else if tree.request.risks.force {
                 let warning = PackageWarning::OpenedByName(opening);
                 self.warnings.push(Remark::about(&label, warning));
             } else {
@@ -253,6 +285,47 @@ impl Arrangement {
                 ));
             }
         }
+        Ok(())
+    }
+
+    /// The same for the copies from outside, where nothing has the name.
+    fn keep_names_of_copies(&mut self, tree: &Tree) {
+        for index in 0..self.added.len() {
+            let Addition { beside, file, .. } = self.added[index];
+            let neighbour = &tree.entries[beside].path;
+            for opened in &tree.plan.files[file].opened_as {
+                let name = path_of(&opened.name);
+                self.links.push(NewLink {
+                    beside,
+                    name: name.to_owned(),
+                    target: self.added[index].name.clone(),
+                    copy: Some(file),
+                });
+                let path = neighbour.with_file_name(name);
+                if path.symlink_metadata().is_ok() || self.collision(tree.entries).is_some() {
+                    self.links.pop();
+                } else {
+                    let note = PackageNote::NameKept(Opening::from(opened));
+                    self.notes.push(Remark::about(&tree.label(&path), note));
+                }
+            }
+        }
+    }
+
+    fn note_exports(&mut self, tree: &Tree) {
+        for file in tree.entries.iter().filter_map(|entry| entry.file) {
+            let FilePlan { member, edits, .. } = &tree.plan.files[file];
+            let owner = || tree.distributions.owner(&member.path);
+            if !self.unchanged.contains(&file) && owner().is_some_and(|it| it.form == Form::Deb) {
+                let exports = Exports::new(&member.image, edits);
+                self.exports.insert(member.image.name().to_vec(), exports);
+            }
+        }
+    }
+
+    /// It is a warning if the packager accepts it.
+    pub(super) fn refuse(&mut self, tree: &Tree, label: &Path, problem: PackageProblem) -> Result<()> {
+        self.warnings.push(tree.request.risks.judge(label, problem)?);
         Ok(())
     }
 

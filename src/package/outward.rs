@@ -4,14 +4,12 @@
 //! *stands for* its file. It is read through, and if the file changes, a file takes the place of the link.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-use super::inputs::{self, Copies};
 use super::links::hops;
-use super::{Distributions, Filter, InputFile, Inputs, manifest};
-use crate::elf::{self, Image, Mapped};
+use super::{Distributions, manifest};
+use crate::elf::{Image, Mapped};
 use crate::paths;
 
 /// How far an edit in place follows the links that were typed.
@@ -131,84 +129,4 @@ pub(super) fn stands_for_file(link: &Path, root: &Path, distributions: &Distribu
         .and_then(|file| Image::parse(file).ok());
     image.is_some_and(|image| !image.is_program())
         && !hops.last().is_some_and(|file| is_systems_place(file))
-}
-
-impl Inputs {
-    /// Makes members of the ELF files that the inputs' distributions hold as links, so that users among them follow.
-    pub fn bring_in_linked_files(&mut self, places: &Places, filter: &Filter) {
-        let taken: HashSet<PathBuf> = self
-            .loose
-            .iter()
-            .map(|(typed, _)| places.of(typed))
-            .collect();
-        let mut seen = HashSet::default();
-        let mut links = Vec::new();
-        let mut copies = Copies::default();
-        let mut by_inode = HashMap::default();
-        for (id, file) in self.files.iter_enumerated() {
-            let Some(own) = self.distribution_of(file) else {
-                continue;
-            };
-            copies.find_or_note(&self.files, file, id);
-            by_inode.insert(file.image.file.inode(), id);
-            if seen.insert(own.id) {
-                let files = own
-                    .files
-                    .iter()
-                    .filter(|path| self.distributions.is_linked_file(path));
-                links.extend(files.map(|path| (path.clone(), Arc::clone(&own))));
-            }
-        }
-        for (path, own) in links {
-            let is_named = taken.contains(&path)
-                || self
-                    .packages
-                    .iter()
-                    .any(|package| path.starts_with(&package.root));
-            let Some(file) = (!is_named).then(|| open(&path)).flatten() else {
-                continue;
-            };
-            if !filter.admits(&paths::relative(&own.root, &path)) {
-                self.excluded.push(file);
-                continue;
-            }
-            let id = by_inode
-                .entry(file.image.file.inode())
-                .or_insert_with(|| copies.add(&mut self.files, file));
-            self.brought_in.push((path, *id));
-        }
-    }
-
-    /// The folders in which an edit in place may write manifests, development files and users.
-    pub fn installation_folders(&self, places: &Places) -> Vec<PathBuf> {
-        let mut written: Vec<PathBuf> = self
-            .loose
-            .iter()
-            .map(|(typed, _)| places.of(typed))
-            .collect();
-        written.extend(self.brought_in.iter().map(|(path, _)| path.clone()));
-        for package in self.packages.iter().filter(|package| !package.is_archive()) {
-            let members = package.entries.iter().filter(|entry| entry.file.is_some());
-            written.extend(members.map(|entry| entry.path.clone()));
-        }
-        // Behind an installed link lies the cache's copy of the distribution, which is not ours to write in.
-        let mut folders = self.distribution_folders();
-        folders.retain(|folder| written.iter().any(|path| path.starts_with(folder)));
-        for link in written.iter().filter(|path| path.is_symlink()) {
-            let listing = self.distributions.listing(link);
-            folders.extend(listing.iter().map(|listed| listed.root.clone()));
-        }
-        folders
-    }
-}
-
-fn open(path: &Path) -> Option<InputFile> {
-    if !elf::is_elf(path).ok()? {
-        return None;
-    }
-    let image = inputs::read_and_release(Mapped::open(path).ok()?).ok()?;
-    (!image.relocates_itself()).then(|| InputFile {
-        is_brought_in: true,
-        ..InputFile::new(image, path, &paths::for_display(path), None)
-    })
 }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::Form;
+use super::{Breach, Form};
 use crate::elf::Unreadable;
 use crate::plan::OpenedAs;
 use crate::text::{Text, show};
@@ -42,6 +42,21 @@ pub enum PackageProblem {
     },
     /// A private copy holds this prefix, and no installer would replace it.
     HoldsBuildPath(Text),
+    /// A private copy needs what the systems of its wheel's tag lack.
+    BreaksTag {
+        tag: String,
+        breaches: Vec<Breach>,
+    },
+    /// A private copy needs a newer glibc than its conda package's `__glibc`.
+    NeedsNewerGlibc {
+        needed: String,
+        promised: String,
+    },
+    /// The package comes to need these, and nothing says which packages have them.
+    UnknownOwner {
+        form: Form,
+        libraries: Vec<Text>,
+    },
 }
 
 #[derive(Debug)]
@@ -55,8 +70,6 @@ pub enum PackageWarning {
     NoLongerLinkable {
         files: Vec<Text>,
     },
-    /// The problem of that name, under `--force`.
-    HoldsBuildPath(Text),
     Gains(Vec<Gain>),
     /// The problem of that name, under `--force`.
     OpenedByName(Opening),
@@ -73,6 +86,14 @@ pub enum PackageNote {
     Follows { names: Vec<Text> },
     /// A link keeps the old name working.
     NameKept(Opening),
+    /// These were added to the package's dependencies.
+    NowDepends(Vec<Text>),
+    /// None was found for this library, of which the package gains a copy.
+    NoLicence(Text),
+    /// The library is linked into all that used it in its package.
+    NoLongerNeeded,
+    /// The same in a wheel, which it leaves.
+    Dropped,
 }
 
 /// `holder` may open a library by `name`.

@@ -8,7 +8,7 @@ use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::content::Content;
-use super::manifest::{self, Manifest, Syntax};
+use super::manifest::{self, Exports, Manifest, Syntax};
 use super::problem::{PackageProblem, PackageWarning};
 use super::{Arrangement, Distributions, Entries, EntryId, Finished, Kind, Package, label};
 use crate::edit::FileId;
@@ -25,6 +25,7 @@ pub struct Revision {
     copies: HashMap<PathBuf, Arc<Content>>,
     /// From old to new, for the libraries that the package had already.
     pub(super) sonames: BTreeMap<Vec<u8>, Vec<u8>>,
+    pub(super) exports: BTreeMap<Vec<u8>, Exports>,
 }
 
 #[derive(Default, Clone)]
@@ -39,7 +40,6 @@ pub(super) struct Change {
     pub target: Option<PathBuf>,
     /// The earlier name of the same file.
     pub hard_link_to: Option<PathBuf>,
-    /// Only a signature is ever removed.
     pub is_removed: bool,
     /// What the package gains beside this member.
     pub added: Vec<Added>,
@@ -59,6 +59,7 @@ pub enum Times {
 
 #[derive(Clone)]
 pub(super) struct Added {
+    /// From the folder of its neighbour.
     pub name: PathBuf,
     pub content: Arc<Content>,
     pub kind: AddedKind,
@@ -74,6 +75,27 @@ pub(super) enum AddedKind {
     Link {
         target: PathBuf,
     },
+    Folder,
+}
+
+impl Added {
+    fn file(name: &Path, content: Arc<Content>, mode: u32, placeholder: Option<PathBuf>) -> Self {
+        Self {
+            name: name.to_owned(),
+            content,
+            kind: AddedKind::Copy { mode, placeholder },
+        }
+    }
+
+    /// Its name in an archive or a manifest, spelled as its neighbour's is.
+    pub fn name_beside(&self, mut neighbour: &[u8]) -> Vec<u8> {
+        let mut name = self.name.as_path();
+        while let Ok(rest) = name.strip_prefix("..") {
+            neighbour = &neighbour[..memchr::memrchr(b'/', neighbour).unwrap_or(0)];
+            name = rest;
+        }
+        with_last(neighbour, name)
+    }
 }
 
 impl Change {
@@ -139,20 +161,19 @@ impl Revision {
             finished,
             made: HashMap::default(),
         };
+        let placeholder = |file| arrangement.placeholders.get(&file)?.chosen();
         for (id, entry) in entries.iter_enumerated() {
             let change = Change {
                 name: arrangement.names.get(&id).cloned(),
                 content: contents.of(id),
-                placeholder: entry
-                    .file
-                    .and_then(|file| arrangement.placeholders.get(&file).cloned()),
+                placeholder: entry.file.and_then(placeholder),
                 is_link: matches!(entry.kind, Kind::Link(_)),
                 target: arrangement.targets.get(&id).cloned(),
                 hard_link_to: match entry.kind {
                     Kind::HardLink(first) => Some(entries[first].path.clone()),
                     _ => None,
                 },
-                is_removed: false,
+                is_removed: arrangement.removed.contains(&id),
                 added: Vec::new(),
                 times,
                 stamp: entry.stamp,
@@ -164,19 +185,26 @@ impl Revision {
             }
         }
         for addition in &arrangement.added {
-            let added = Added {
-                name: addition.name.clone(),
-                content: Content::made(&finished[&addition.file]),
-                kind: AddedKind::Copy {
-                    mode: addition.mode,
-                    placeholder: arrangement.placeholders.get(&addition.file).cloned(),
-                },
-            };
-            self.add_beside(&entries[addition.beside].path, added);
+            if let Some(content) = contents.finished(addition.file) {
+                let placeholder = placeholder(addition.file);
+                let added = Added::file(&addition.name, content, addition.mode, placeholder);
+                self.add_beside(&entries[addition.beside].path, added);
+            }
+        }
+        for file in &arrangement.new_files {
+            let content = Content::text(file.text.clone().unwrap_or_default());
+            let mut added = Added::file(&file.name, content, 0o644, None);
+            if file.text.is_none() {
+                added.kind = AddedKind::Folder;
+            }
+            self.add_beside(&entries[file.beside].path, added);
         }
         for link in &arrangement.links {
             let library = &entries[link.beside].path;
-            let content = contents.of(link.beside);
+            let content = match link.copy {
+                Some(copy) => contents.finished(copy),
+                None => contents.of(link.beside),
+            };
             let added = Added {
                 name: link.name.clone(),
                 content: content.unwrap_or_else(|| Content::original(library)),
@@ -187,6 +215,7 @@ impl Revision {
             self.add_beside(library, added);
         }
         self.sonames.extend(arrangement.sonames.clone());
+        self.exports.extend(arrangement.exports.clone());
     }
 
     fn add_beside(&mut self, path: &Path, added: Added) {
@@ -213,7 +242,7 @@ impl Revision {
             let label = label(package, &manifest.path);
             let mut change = Change {
                 stamp: Some(Stamp::at(&manifest.path)),
-                ..Change::default()
+                ..revision.of(&manifest.path).cloned().unwrap_or_default()
             };
             if manifest.syntax == Syntax::Signature {
                 change.is_removed = true;
@@ -233,7 +262,10 @@ impl Revision {
 
     fn updated(&self, manifest: &Manifest) -> Result<Option<Arc<Content>>, String> {
         let old = manifest::read(&manifest.path).map_err(|error| error.to_string())?;
-        let new = (manifest.update(&old, self)).map_err(|error| error.to_string())?;
+        // `Depends` has been added to already.
+        let revised = self.content_of(&manifest.path).and_then(Content::as_text);
+        let new = manifest.update(revised.unwrap_or(&old), self);
+        let new = new.map_err(|error| error.to_string())?;
         Ok((new != old).then(|| Content::text(new)))
     }
 

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
 
-use super::{Entries, Entry, Inputs, Kind, Places};
+use super::{Entries, Entry, Form, Inputs, Kind, Places};
+use crate::edit::FileId;
 use crate::elf::Inode;
 use crate::output::Stamp;
 use crate::paths;
@@ -32,7 +33,8 @@ fn entry_at(path: PathBuf) -> Option<Entry> {
 }
 
 /// The files that were named or brought in. Where one gets a new name, also its neighbours and the rest of its
-/// distribution, since the links and development files among those must follow.
+/// distribution, since the links and development files among those must follow. conda lists a hash for each
+/// link too, so there the links come along with any edit.
 pub fn surroundings(inputs: &Inputs, places: &Places, plan: &Plan) -> Entries {
     let mut files = Vec::new();
     for (typed, file) in &inputs.loose {
@@ -60,6 +62,7 @@ pub fn surroundings(inputs: &Inputs, places: &Places, plan: &Plan) -> Entries {
             around.extend(inside.cloned().filter_map(entry_at));
         }
     }
+    around.extend(conda_links(inputs, plan, &files));
     around.extend(folders.iter().flat_map(|folder| neighbours(folder)));
 
     let mut entries: BTreeMap<PathBuf, Entry> = BTreeMap::new();
@@ -77,6 +80,26 @@ pub fn surroundings(inputs: &Inputs, places: &Places, plan: &Plan) -> Entries {
     let mut entries: Entries = entries.into_values().collect();
     join_links(&mut entries);
     entries
+}
+
+/// The links of the edited files' conda packages, and those beside them, which may be another package's.
+fn conda_links(inputs: &Inputs, plan: &Plan, files: &[(&PathBuf, PathBuf, FileId)]) -> Vec<Entry> {
+    let mut folders = HashSet::default();
+    let mut owners = HashSet::default();
+    let mut candidates = Vec::new();
+    for (_, place, file) in files {
+        let owner = inputs.distributions.owner(place);
+        let owner = owner.filter(|it| it.form == Form::Conda && !plan.files[*file].is_unchanged());
+        let Some(owner) = owner else { continue };
+        if owners.insert(owner.id) {
+            candidates.extend(owner.files.iter().cloned());
+        }
+        if folders.insert(paths::folder(place)) {
+            candidates.extend(paths::children(paths::folder(place)));
+        }
+    }
+    candidates.retain(|path| path.is_symlink());
+    candidates.into_iter().filter_map(entry_at).collect()
 }
 
 /// Two links to one library become two names of one file, or a process could load it twice.

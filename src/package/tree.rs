@@ -36,7 +36,7 @@ pub fn write_in_place(revision: &Revision, staging: &Staging) -> Result<Vec<Rema
         if change.name.is_some() || change.is_removed {
             staging.output.remove(path);
         }
-        if change.alters_member() {
+        if change.alters_member() && !change.is_removed {
             let hard_link_to = change.hard_link_to.as_deref();
             items.push(Item {
                 path,
@@ -110,7 +110,7 @@ pub(super) fn stage_additions(
     let output = staging.output;
     for (neighbour, change) in revision.changes() {
         for added in &change.added {
-            let destination = place(&neighbour.with_file_name(&added.name));
+            let destination = place(&paths::normalize(&neighbour.with_file_name(&added.name)));
             stage_added(added, neighbour, &output.claim(&destination)?)
                 .at(&paths::for_display(&destination), "write it")?;
         }
@@ -185,6 +185,7 @@ fn stage_added(added: &Added, neighbour: &Path, staged: &Path) -> io::Result<()>
         AddedKind::Copy { mode, .. } => {
             create(&added.content, staged)?.set_permissions(fs::Permissions::from_mode(*mode))
         }
+        AddedKind::Folder => fs::create_dir_all(staged),
         AddedKind::Link { target } => {
             symlink(target, staged)?;
             output::copy_link_metadata(staged, &neighbour.symlink_metadata()?);

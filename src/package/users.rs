@@ -12,7 +12,7 @@ use rayon::prelude::*;
 
 use super::inputs::{self, Copies};
 use super::problem::PackageWarning;
-use super::{Distribution, Filter, InputFile, Inputs};
+use super::{Distribution, Distributions, Filter, InputFile, Inputs};
 use crate::edit::{DistributionId, Fate, FileId};
 use crate::elf::{self, Image, Key, Mapped};
 use crate::paths;
@@ -89,7 +89,7 @@ impl Inputs {
                 if copy.member.distribution == Some(distribution.id) && !users.is_empty() {
                     let host = copy
                         .beside
-                        .map(|host| paths::resolve(&plan.files[host].member.path));
+                        .map(|host| self.distributions.home(&plan.files[host].member.path));
                     let paths = users.iter().map(|user| user.path.as_path());
                     left.push(LeftOnOriginal {
                         copy,
@@ -129,10 +129,19 @@ impl Inputs {
     }
 
     /// The folders in which an edit in place may write manifests, development files and users.
-    pub fn distribution_folders(&self) -> Vec<PathBuf> {
+    pub fn installation_folders(&self) -> Vec<PathBuf> {
+        let typed = self
+            .loose
+            .iter()
+            .map(|(typed, _)| self.distributions.home(typed));
+        let mut written: Vec<PathBuf> = typed.collect();
+        for package in self.packages.iter().filter(|package| !package.is_archive()) {
+            let members = package.entries.iter().filter(|entry| entry.file.is_some());
+            written.extend(members.map(|entry| entry.path.clone()));
+        }
         let mut roots = HashSet::default();
-        for file in self.files.iter().filter(|file| self.is_on_disk(file)) {
-            let listing = self.distributions.listing(&paths::resolve(&file.path));
+        for path in &written {
+            let listing = self.distributions.listing(path);
             roots.extend(listing.iter().map(|listed| listed.root.clone()));
         }
         let mut folders: Vec<PathBuf> = roots.iter().cloned().collect();
@@ -165,7 +174,10 @@ impl Inputs {
 
     /// The dynamically linked files of a distribution that are no input, and in none.
     fn others(&self, distribution: &Distribution) -> Vec<InputFile> {
-        let typed = self.loose.iter().map(|(typed, _)| paths::resolve(typed));
+        let typed = self
+            .loose
+            .iter()
+            .map(|(typed, _)| self.distributions.home(typed));
         let mut taken: HashSet<PathBuf> = typed.collect();
         taken.extend(self.packages.iter().map(|package| package.root.clone()));
         taken.extend(self.brought_in.iter().map(|(path, _)| path.clone()));
@@ -174,12 +186,16 @@ impl Inputs {
         candidates.retain(|path| !path.ancestors().any(|part| taken.contains(part)));
         candidates.sort_unstable();
         candidates.dedup();
-        (candidates.par_iter().filter_map(|path| open(path))).collect()
+        (candidates
+            .par_iter()
+            .filter_map(|path| open(path, &self.distributions)))
+        .collect()
     }
 }
 
-fn open(path: &Path) -> Option<InputFile> {
-    if !path.symlink_metadata().ok()?.is_file() || !elf::is_elf(path).ok()? {
+fn open(path: &Path, distributions: &Distributions) -> Option<InputFile> {
+    let is_file = path.symlink_metadata().ok()?.is_file() || distributions.is_linked_file(path);
+    if !is_file || !elf::is_elf(path).ok()? {
         return None;
     }
     let image = inputs::read_and_release(Mapped::open(path).ok()?).ok()?;

@@ -15,6 +15,8 @@ pub struct Request {
     pub edits: Vec<Edit>,
     pub risks: Risks,
     pub allow_empty: bool,
+    /// `--depends`: for a library, what a package that comes to need it is to depend on.
+    pub depends: Vec<(String, String)>,
     /// As patchelf does: exactly these edits, on each file alone, with no thought for its users or its name.
     pub verbatim: bool,
     /// The private copies are linked into their users.

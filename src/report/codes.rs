@@ -135,6 +135,8 @@ fn of_package_problem(problem: &PackageProblem) -> Option<Code> {
         PackageProblem::NameTaken | PackageProblem::ServesAnother { .. } => Some(Code::NameTaken),
         PackageProblem::LeavesUsers { .. } => Some(Code::UsersLeftOut),
         PackageProblem::HoldsBuildPath(_) => Some(Code::BuildPath),
+        PackageProblem::UnknownOwner { .. } => Some(Code::UnknownOwner),
+        PackageProblem::BreaksTag { .. } | PackageProblem::NeedsNewerGlibc { .. } => Some(Code::PlatformTag),
         _ => None,
     }
 }
@@ -145,7 +147,6 @@ fn of_package_warning(warning: &PackageWarning) -> Code {
         PackageWarning::UnsupportedMachine(_) => Code::UnsupportedMachine,
         PackageWarning::SignatureDropped(_) => Code::SignatureDropped,
         PackageWarning::NoLongerLinkable { .. } => Code::NoLongerLinkable,
-        PackageWarning::HoldsBuildPath(_) => Code::BuildPath,
         PackageWarning::UsersLeftOut { .. } => Code::UsersLeftOut,
         _ => Code::NewDependency,
     }

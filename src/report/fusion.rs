@@ -57,8 +57,9 @@ impl Problem for FuseRefusal {
 impl fmt::Display for FuseNote {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
-            Self::NothingLinkedIn => "nothing is linked in; to link a library into its user, name it with --private NAME",
-            Self::NoLongerNeeded => "it stays in the package, but no file there needs it any more; you can remove it if nothing else does",
+            Self::NothingLinkedIn => {
+                "nothing is linked in; to link a library into its user, name it with --private NAME"
+            }
         })
     }
 }

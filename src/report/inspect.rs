@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::command::{Common, Hazard, InspectNote, Suggestion};
+use crate::elf::Absorbed;
 use crate::text::{count, quote, quote_path};
 
 impl fmt::Display for Hazard {
@@ -31,6 +32,19 @@ impl fmt::Display for Hazard {
             }
             Self::Uneditable(error) => write!(f, "it {}", error.explain().cause),
         }
+    }
+}
+
+impl fmt::Display for Absorbed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.name)?;
+        if let Some(package) = &self.package {
+            write!(f, " from {package}")?;
+        }
+        if let Some(id) = &self.build_id {
+            write!(f, ", build ID {id}")?;
+        }
+        write!(f, ", XXH128 {}", self.xxh128)
     }
 }
 

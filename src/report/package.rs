@@ -4,7 +4,9 @@ use std::fmt;
 
 use crate::error::{Explanation, Problem};
 use crate::limits;
-use crate::package::{Form, Gain, Opening, PackageNote, PackageProblem, PackageWarning, Passed};
+use crate::package::{
+    Breach, Form, Gain, Opening, PackageNote, PackageProblem, PackageWarning, Passed,
+};
 use crate::text::{list, list_some, quote, show};
 
 fn noun(form: Form) -> &'static str {
@@ -99,7 +101,43 @@ impl Problem for PackageProblem {
                     "holds the build machine's path {prefix}, which its private copy would take into the package"
                 ),
                 "give --library-path the lib folder of its unpacked conda package, as in conda's pkgs/; \
-                 or run the command in the recipe's build script; or accept the path with --force",
+                 or run the command in the recipe's build script",
+            ),
+            Self::BreaksTag { tag, breaches } => Explanation::new(
+                format!(
+                    "needs {}, so with its private copy the wheel's tag {tag} would be untrue",
+                    list_some(breaches)
+                ),
+                "give --library-path a build for that platform, and --private each library that it needs; \
+                 or edit the wheel while it is tagged linux, and let `auditwheel repair` tag it",
+            ),
+            Self::NeedsNewerGlibc { needed, promised } => Explanation::new(
+                format!(
+                    "needs glibc {needed}, but the package that would hold its private copy says __glibc >={promised}"
+                ),
+                format!(
+                    "give --library-path conda's build of it, or add --depends 'libc.so.6=__glibc >={needed}'"
+                ),
+            ),
+            Self::UnknownOwner { form, libraries } => Explanation::new(
+                format!(
+                    "with its private copies it needs {}, and no package is known to have that",
+                    list(libraries)
+                ),
+                {
+                    let spec = if *form == Form::Deb {
+                        "PACKAGE (>= VERSION)"
+                    } else {
+                        "PACKAGE >=VERSION"
+                    };
+                    let flag =
+                        |library| format!("--depends {}", quote(&format!("{library}={spec}")));
+                    let flags: Vec<String> = libraries.iter().map(flag).collect();
+                    format!(
+                        "add {}, or copy that in too with --private",
+                        flags.join(" ")
+                    )
+                },
             ),
             Self::NameTaken => Explanation::new(
                 "exists already, and a renamed library would replace it",
@@ -146,6 +184,15 @@ impl fmt::Display for Opening {
     }
 }
 
+impl fmt::Display for Breach {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Version { node, library } => write!(f, "{node} of {library}"),
+            Self::Library(library) => write!(f, "{library}"),
+        }
+    }
+}
+
 impl fmt::Display for Gain {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.distribution {
@@ -176,9 +223,6 @@ impl fmt::Display for PackageWarning {
                  to keep it as it is, link a copy into its users with `elfisolate fuse --into GLOB`",
                 list_some(files)
             ),
-            Self::HoldsBuildPath(prefix) => {
-                write!(f, "its private copy ships with the path {prefix} in it")
-            }
             Self::OpenedByName(opening) => write!(f, "{opening}, which no file has any more"),
             Self::Gains(gains) => write!(
                 f,
@@ -203,6 +247,12 @@ impl fmt::Display for PackageNote {
         match self {
             Self::Follows { names } => write!(f, "now names {}", list_some(names)),
             Self::NameKept(opening) => write!(f, "{opening}, so that name stays as a link"),
+            Self::NowDepends(dependencies) => write!(f, "it now depends on {}", list(dependencies)),
+            Self::NoLicence(library) => write!(f, "no licence was found for its copy of {library}; add that yourself"),
+            Self::NoLongerNeeded => f.write_str(
+                "it stays in the package, but no file there needs it any more; you can remove it if nothing else does",
+            ),
+            Self::Dropped => f.write_str("it is dropped, since nothing in the wheel needs or names it any more"),
         }
     }
 }

@@ -18,8 +18,11 @@ pub struct Set {
     pub aliases: Vec<(FileId, PathBuf)>,
     pub trees: Vec<Tree>,
     /// Folders that are installed apart from what is around them, so that no relative path leads
-    /// in or out: an archive, or the scripts of a wheel.
+    /// in or out: an archive, or the site-packages of a wheel.
     pub islands: Vec<PathBuf>,
+    /// Folders that a relative path may leave but not enter: nobody knows which `python3.N` will
+    /// hold site-packages.
+    pub exits: Vec<PathBuf>,
     /// Files that stay as they are among the edited ones, and so must not depend on what changes.
     pub bystanders: Vec<Member>,
 }
@@ -71,6 +74,7 @@ impl Set {
         let mut subset = Self {
             trees: self.trees.clone(),
             islands: self.islands.clone(),
+            exits: self.exits.clone(),
             bystanders: self.bystanders.clone(),
             ..Self::default()
         };
@@ -155,6 +159,12 @@ impl Set {
         self.trees
             .iter()
             .find(|tree| planned_folder.starts_with(&tree.to))
+    }
+
+    /// Whether a relative path from one planned folder to another holds wherever they are installed.
+    pub fn can_lead(&self, from: &Path, to: &Path) -> bool {
+        let is_entered = |exit: &PathBuf| to.starts_with(exit) && !from.starts_with(exit);
+        self.island_of(from) == self.island_of(to) && !self.exits.iter().any(is_entered)
     }
 
     /// The innermost island that will hold a folder.

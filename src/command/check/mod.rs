@@ -115,6 +115,9 @@ impl CheckJob {
         };
         let checker = Checker::new(&loader, &catalogue, Files::of(typed.all_inputs()));
         let mut forbidden = Vec::new();
+        for inputs in typed.all_inputs() {
+            forbidden.extend(check::untrue_tags(&checker, inputs));
+        }
         for inputs in typed.all_inputs().filter(|_| !self.forbidden.is_empty()) {
             let set = Target::new(&Destination::InPlace, &[])?.set(inputs, true);
             let (loader, seen) = (set.loader(&loader), Seen::default());

@@ -31,15 +31,7 @@ pub(super) struct Loaded {
 }
 
 pub(super) fn compare(before: &Image, after: &Image) -> Loaded {
-    let same = Comparison {
-        same: true,
-        differing_bytes: 0,
-        sections: BTreeSet::new(),
-    };
-    let mut loaded = Loaded {
-        code: same.clone(),
-        data: same,
-    };
+    let mut loaded = Loaded::same();
     let sides = Sides::new(before, after);
     for load in before.loads() {
         for other in after.loads() {
@@ -61,7 +53,80 @@ pub(super) fn compare(before: &Image, after: &Image) -> Loaded {
     loaded
 }
 
+/// The same for a library that lies `shift` bytes further on in a fused file.
+pub(super) fn compare_part(part: &Image, fused: &Image, shift: u64) -> Loaded {
+    let mut loaded = Loaded::same();
+    let sides = Sides {
+        before: part,
+        after: fused,
+        tables: tables(part),
+        named: part,
+    };
+    let moved_back = fused.loads().filter_map(|load| {
+        let skipped = shift.saturating_sub(load.p_vaddr);
+        Some(ProgramHeader {
+            p_filesz: load.p_filesz.checked_sub(skipped)?,
+            p_offset: load.p_offset + skipped,
+            p_vaddr: load.p_vaddr + skipped - shift,
+            ..load.clone()
+        })
+    });
+    let others: Vec<ProgramHeader> = moved_back.collect();
+    let covered: Vec<Range<u64>> = others.iter().map(addresses).collect();
+    for load in part.loads() {
+        for other in &others {
+            for range in sides.content(common(&addresses(load), &addresses(other))) {
+                loaded
+                    .of(load)
+                    .compare(&sides, range, Some(load), Some(other));
+            }
+        }
+        for range in without(sides.content(addresses(load)), &covered) {
+            loaded.of(load).compare(&sides, range, Some(load), None);
+        }
+    }
+    loaded
+}
+
+/// How many bytes of a fused file are executable, and of none of these parts with their shifts.
+pub(super) fn code_outside(fused: &Image, parts: &[(&Image, u64)]) -> u64 {
+    let code = |image: &Image, shift: u64| -> Vec<Range<u64>> {
+        let loads = image
+            .loads()
+            .filter(|load| load.p_flags.contains(elf::PF_X));
+        let moved =
+            |range: Range<u64>| range.start.saturating_add(shift)..range.end.saturating_add(shift);
+        loads.map(addresses).map(moved).collect()
+    };
+    let known: Vec<_> = parts
+        .iter()
+        .flat_map(|&(image, shift)| code(image, shift))
+        .collect();
+    let rest = without(code(fused, 0), &known);
+    rest.iter().map(|range| range.end - range.start).sum()
+}
+
 impl Loaded {
+    pub fn same() -> Self {
+        let same = Comparison {
+            same: true,
+            differing_bytes: 0,
+            sections: BTreeSet::new(),
+        };
+        Self {
+            code: same.clone(),
+            data: same,
+        }
+    }
+
+    pub fn add(&mut self, other: Self) {
+        for (sum, more) in [(&mut self.code, other.code), (&mut self.data, other.data)] {
+            sum.same &= more.same;
+            sum.differing_bytes += more.differing_bytes;
+            sum.sections.extend(more.sections);
+        }
+    }
+
     fn of(&mut self, load: &ProgramHeader) -> &mut Comparison {
         if load.p_flags.contains(elf::PF_X) {
             &mut self.code
@@ -76,6 +141,8 @@ struct Sides<'a> {
     after: &'a Image,
     /// The addresses that are not compared.
     tables: Vec<Range<u64>>,
+    /// Whose sections a difference is told by, where both load the byte.
+    named: &'a Image,
 }
 
 impl<'a> Sides<'a> {
@@ -87,6 +154,7 @@ impl<'a> Sides<'a> {
             before,
             after,
             tables,
+            named: after,
         }
     }
 
@@ -121,7 +189,7 @@ impl Comparison {
                 self.same = false;
                 self.differing_bytes += old.iter().zip(new).filter(|(a, b)| a != b).count() as u64;
                 let image = if after.is_some() {
-                    sides.after
+                    sides.named
                 } else {
                     sides.before
                 };

@@ -4,11 +4,13 @@
 
 mod bytes;
 mod pairing;
+mod parts;
 mod report;
 mod symbols;
 
 pub use bytes::Comparison;
-pub use report::{DiffReport, ElfDiff, OtherDiff, Status};
+pub use parts::PartDiff;
+pub use report::{Access, DiffReport, ElfDiff, OtherDiff, Status};
 pub use symbols::{OriginDiff, SymbolChange, Tally};
 
 use std::path::{Path, PathBuf};
@@ -18,11 +20,13 @@ use rayon::prelude::*;
 use super::SCHEMA;
 use crate::elf::{Image, Mapped};
 use crate::error::{Context, Result};
+use crate::loader::{Loader, SearchOptions};
 use crate::origin::Catalogue;
 use crate::package::{Filter, Inputs};
 use crate::progress::Progress;
 use crate::text::show;
 use pairing::{Item, Nature, Pair};
+use parts::Sources;
 use report::Side;
 
 #[derive(Debug, Clone, Default)]
@@ -30,6 +34,8 @@ pub struct DiffJob {
     pub before: PathBuf,
     pub after: PathBuf,
     pub filter: Filter,
+    /// Where the sources of private copies and parts are found.
+    pub search: SearchOptions,
     /// Additions to the catalogue.
     pub origins: Vec<PathBuf>,
     /// Whether each changed symbol is listed.
@@ -48,8 +54,10 @@ impl DiffJob {
         let before = Inputs::open_whole(&self.before, &self.filter, progress)?;
         let after = Inputs::open_whole(&self.after, &self.filter, progress)?;
         let pairs = pairing::pair(&before, &after, &self.filter);
+        let loader = Loader::new(&self.search)?;
+        let sources = Sources::new(&before, &loader);
         let outcomes: Vec<Result<Outcome>> = (pairs.par_iter().with_max_len(1))
-            .map(|pair| self.compare(pair, &catalogue))
+            .map(|pair| self.compare(pair, &catalogue, &sources))
             .collect();
         let mut report = DiffReport {
             schema: SCHEMA,
@@ -72,27 +80,41 @@ impl DiffJob {
         Ok(report)
     }
 
-    fn compare(&self, pair: &Pair, catalogue: &Catalogue) -> Result<Outcome> {
+    fn compare(&self, pair: &Pair, catalogue: &Catalogue, sources: &Sources) -> Result<Outcome> {
+        let access = Access::new(pair);
         let status = match (&pair.before, &pair.after) {
             (None, _) => Status::Added,
             (_, None) => Status::Removed,
             (Some(before), Some(after)) if !same_content(before, after)? => Status::Changed,
+            _ if access != Access::default() => Status::Changed,
             _ if pair.is_renamed => Status::Renamed,
             _ => return Ok(Outcome::Same),
         };
         let before = pair.before.as_ref().and_then(Item::image);
         let after = pair.after.as_ref().and_then(Item::image);
         if before.is_none() && after.is_none() {
-            return Ok(Outcome::Other(OtherDiff::new(status, pair)));
+            return Ok(Outcome::Other(OtherDiff::new(status, pair, access)));
         }
         let (origins, symbols) = symbols::compare(before, after, catalogue, self.list);
-        let loaded = before.zip(after).map(|(a, b)| bytes::compare(a, b));
+        let name = pair.before.as_ref().map(|item| show(&item.label));
+        let (parts, loaded, added_code) =
+            match after.and_then(|it| sources.compare(name.as_ref().zip(before), it)) {
+                Some(parts) => (parts.rows, parts.loaded, parts.added_code),
+                None => (
+                    Vec::new(),
+                    before.zip(after).map(|(a, b)| bytes::compare(a, b)),
+                    None,
+                ),
+            };
         Ok(Outcome::Elf(Box::new(ElfDiff {
             status,
             before: side(pair.before.as_ref(), before)?,
             after: side(pair.after.as_ref(), after)?,
             code: loaded.as_ref().map(|loaded| loaded.code.clone()),
             data: loaded.map(|loaded| loaded.data),
+            parts,
+            added_code,
+            access,
             origins,
             symbols: self.list.then_some(symbols),
         })))

@@ -5,19 +5,25 @@
 
 use std::collections::VecDeque;
 use std::mem::Discriminant;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use crate::elf::Image;
-use crate::package::{EntryId, Filter, Inputs, Kind, Package};
+use crate::package::{EntryId, Filter, Form, Inputs, Kind, Package};
 use crate::text::{file_name, path_of};
+
+const PERMISSIONS: u32 = 0o7777;
 
 pub(super) struct Item<'a> {
     /// Its path within its package.
     pub name: PathBuf,
     pub label: PathBuf,
     pub nature: Nature<'a>,
+    /// `None` where its form does not say.
+    pub mode: Option<u32>,
+    pub hard_links: Option<usize>,
 }
 
 pub(super) enum Nature<'a> {
@@ -161,9 +167,20 @@ fn items<'a>(inputs: &'a Inputs, filter: &Filter) -> Vec<Item<'a>> {
             name: path_of(file_name(typed)).to_owned(),
             label: typed.clone(),
             nature: Nature::Elf(&inputs.files[*file].image),
+            mode: Some(inputs.files[*file].image.file.metadata.mode() & PERMISSIONS),
+            hard_links: None,
         });
     }
     for package in &inputs.packages {
+        let first = |id: EntryId| match package.entries[id].kind {
+            Kind::HardLink(first) => first,
+            _ => id,
+        };
+        let mut names: HashMap<EntryId, HashSet<&Path>> = HashMap::default();
+        for (id, entry) in package.entries.iter_enumerated() {
+            names.entry(first(id)).or_default().insert(&entry.path);
+        }
+        let has_hard_links = !matches!(package.form(), Form::Zip | Form::Wheel);
         for (id, entry) in package.entries.iter_enumerated() {
             let name = package.rebase(&entry.path, Path::new(""));
             if entry.kind != Kind::Folder && filter.admits(&name) {
@@ -171,6 +188,8 @@ fn items<'a>(inputs: &'a Inputs, filter: &Filter) -> Vec<Item<'a>> {
                     name,
                     label: package.label(&entry.path),
                     nature: nature(inputs, package, id),
+                    mode: mode(package, first(id)),
+                    hard_links: has_hard_links.then(|| names[&first(id)].len()),
                 });
             }
         }
@@ -179,6 +198,17 @@ fn items<'a>(inputs: &'a Inputs, filter: &Filter) -> Vec<Item<'a>> {
     // `tar --append` adds a second member of one name, and only one is on disk.
     items.dedup_by(|a, b| a.name == b.name);
     items
+}
+
+/// A link has none that counts.
+fn mode(package: &Package, id: EntryId) -> Option<u32> {
+    let entry = &package.entries[id];
+    let mode = match entry.kind {
+        Kind::Link(_) => return None,
+        _ if package.is_archive() => entry.mode?,
+        _ => entry.path.metadata().ok()?.mode(),
+    };
+    Some(mode & PERMISSIONS)
 }
 
 fn nature<'a>(inputs: &'a Inputs, package: &'a Package, id: EntryId) -> Nature<'a> {

@@ -5,7 +5,7 @@ use std::io;
 use serde::Serialize;
 
 use super::pairing::{Item, Nature, Pair};
-use super::{Comparison, OriginDiff, SymbolChange};
+use super::{Comparison, OriginDiff, PartDiff, SymbolChange};
 use crate::command::Facts;
 use crate::elf::Image;
 use crate::package::sha256_of;
@@ -43,6 +43,12 @@ pub struct ElfDiff {
     /// `None` if the file is on one side only.
     pub code: Option<Comparison>,
     pub data: Option<Comparison>,
+    /// Of a file that has been fused, or is a new private copy. `code` and `data` are then the sums of these.
+    pub parts: Vec<PartDiff>,
+    /// The executable bytes that fusing has added.
+    pub added_code: Option<u64>,
+    #[serde(flatten)]
+    pub access: Access,
     pub origins: Vec<OriginDiff>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub symbols: Option<Vec<SymbolChange>>,
@@ -65,6 +71,33 @@ pub struct OtherDiff {
     pub after: Option<Text>,
     /// Where it leads now, if it is a link.
     pub target: Option<Text>,
+    pub old_target: Option<Text>,
+    #[serde(flatten)]
+    pub access: Access,
+}
+
+/// Each is before and after, and `None` unless those are known and differ.
+#[derive(Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Access {
+    /// In octal.
+    pub mode: Option<[String; 2]>,
+    /// How many names it has within its side.
+    pub hard_links: Option<[usize; 2]>,
+}
+
+impl Access {
+    pub(super) fn new(pair: &Pair) -> Self {
+        fn change<T: PartialEq>(old: Option<T>, new: Option<T>) -> Option<[T; 2]> {
+            Some([old?, new?]).filter(|[old, new]| old != new)
+        }
+        let Some((old, new)) = pair.before.as_ref().zip(pair.after.as_ref()) else {
+            return Self::default();
+        };
+        Self {
+            mode: change(old.mode, new.mode).map(|modes| modes.map(|mode| format!("{mode:04o}"))),
+            hard_links: change(old.hard_links, new.hard_links),
+        }
+    }
 }
 
 impl Side {
@@ -85,15 +118,18 @@ impl Side {
 }
 
 impl OtherDiff {
-    pub(super) fn new(status: Status, pair: &Pair) -> Self {
+    pub(super) fn new(status: Status, pair: &Pair, access: Access) -> Self {
+        let target = |item: &Option<Item>| match item.as_ref()?.nature {
+            Nature::Link(target) => Some(show(target)),
+            _ => None,
+        };
         Self {
             status,
             before: pair.before.as_ref().map(|item| show(&item.name)),
             after: pair.after.as_ref().map(|item| show(&item.name)),
-            target: match pair.after.as_ref().map(|item| &item.nature) {
-                Some(&Nature::Link(target)) => Some(show(target)),
-                _ => None,
-            },
+            target: target(&pair.after),
+            old_target: target(&pair.before),
+            access,
         }
     }
 }

@@ -114,6 +114,7 @@ impl InspectJob {
             facts: Facts::of(image),
             stub: Stub::of(image).as_ref().map(StubReport::new),
             version_needs: version_needs(image),
+            absorbed: image.absorbed(),
             origins: census.rows(),
             inferred: census.inferred_rows(),
             selected: selector.map(|_| census.count(is_chosen)),

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::command::stub_report::StubReport;
 use crate::command::{Common, Facts};
-use crate::elf::Symbol;
+use crate::elf::{Absorbed, Symbol};
 use crate::error::Error;
 use crate::origin::Evidence;
 use crate::remark::Remark;
@@ -31,6 +31,8 @@ pub struct Inspection {
     /// What it opens, if it is a stub.
     pub stub: Option<StubReport>,
     pub version_needs: Vec<VersionNeed>,
+    /// The libraries of which it holds a copy.
+    pub absorbed: Vec<Absorbed>,
     pub origins: Vec<OriginRow>,
     pub inferred: Vec<InferredRow>,
     /// What the selectors take, if there are any.

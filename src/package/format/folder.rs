@@ -32,6 +32,7 @@ pub(in crate::package) fn open(
         path: path.to_owned(),
         root: paths::resolve(path),
         entries: Entries::new(),
+        installation: None,
         format: Box::new(Folder),
     };
     let mut first_names = HashMap::default();

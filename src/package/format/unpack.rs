@@ -161,6 +161,7 @@ impl<'a> Unpacker<'a> {
             path: self.path.to_owned(),
             root: self.root,
             entries: self.entries,
+            installation: None,
             format: Box::new(format),
         })
     }

@@ -10,13 +10,14 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::{
-    Listing, Manifest, Names, Places, Rows, Syntax, lines, lossy, present, push_line, read,
-    without_bom,
+    Listing, Manifest, Names, Places, Rows, Syntax, lines, lossy, named_below, present, push_line,
+    read, without_bom,
 };
 use crate::package::Form;
 use crate::package::content::{Content, hex};
 use crate::package::revision::{Added, AddedKind};
-use crate::paths::{self, with_last};
+use crate::package::supplier::Supplier;
+use crate::paths;
 use crate::text::{bytes_of, show};
 
 pub(super) const INDEX: &str = "info/index.json";
@@ -80,15 +81,67 @@ pub(super) fn unpacked(root: &Path) -> Option<Listing> {
     })
 }
 
+fn document(path: &Path) -> Option<Value> {
+    serde_json::from_slice(without_bom(&read(path).ok()?)).ok()
+}
+
+pub fn is_noarch_python(root: &Path) -> bool {
+    let index = document(&root.join(INDEX)).unwrap_or_default();
+    let link = document(&root.join("info/link.json")).unwrap_or_default();
+    index["noarch"] == "python"
+        || index["noarch"]["type"] == "python"
+        || link["noarch"]["type"] == "python"
+}
+
+/// The package that is unpacked in `root`, or that these manifests say is installed there. A prefix has no licences:
+/// they stay in the installer's cache.
+pub fn conda_supplier(root: &Path, manifests: &[Manifest]) -> Option<Supplier> {
+    let meta = manifests.iter().find(|it| it.syntax == Syntax::CondaMeta);
+    let record = document(&meta.map_or(root.join(INDEX), |meta| meta.path.clone()))?;
+    let text = |value: &Value| value.as_str().map(str::to_owned);
+    let unpacked = match meta {
+        Some(_) => text(&record["extracted_package_dir"])
+            .or(text(&record["link"]["source"]))
+            .map(PathBuf::from),
+        None => Some(root.to_owned()),
+    };
+    let licences = unpacked.map(|folder| {
+        let mut files = named_below(&folder.join("info/licenses"));
+        let older = folder.join("info/LICENSE.txt");
+        files.extend(older.is_file().then(|| ("LICENSE.txt".into(), older)));
+        files
+    });
+    let depends = record["depends"].as_array().into_iter().flatten();
+    Some(Supplier {
+        form: Form::Conda,
+        name: text(&record["name"])?,
+        version: text(&record["version"])?,
+        depends: depends.filter_map(text).collect(),
+        licence: text(&record["license"]),
+        licence_files: licences.unwrap_or_default(),
+    })
+}
+
+pub(super) fn add_dependencies(index: &[u8], new: &[String]) -> io::Result<Vec<u8>> {
+    let mut index: Map<String, Value> = serde_json::from_slice(without_bom(index))?;
+    let Value::Array(depends) = index.entry("depends").or_insert(json!([])) else {
+        return Err(io::Error::other("its dependencies are no list"));
+    };
+    depends.extend(new.iter().map(|dependency| json!(dependency)));
+    Ok(serde_json::to_vec_pretty(&index)?)
+}
+
 /// The placeholder that an unpacked package lists for one of its files.
 pub fn placeholder(root: &Path, file: &Path) -> Option<PathBuf> {
-    let text = read(&root.join("info/paths.json")).ok()?;
-    let document: Value = serde_json::from_slice(without_bom(&text)).ok()?;
+    let document = document(&root.join("info/paths.json"))?;
     let file = paths::resolve(file);
     let name = file.strip_prefix(root).ok()?.to_str()?;
     let mut entries = document["paths"].as_array()?.iter();
     let entry = entries.find(|entry| entry["_path"] == name)?;
-    entry["prefix_placeholder"].as_str().map(PathBuf::from)
+    let placeholder = entry["prefix_placeholder"].as_str();
+    placeholder
+        .filter(|text| !text.is_empty())
+        .map(PathBuf::from)
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -153,7 +206,7 @@ fn update_entries(entries: Vec<Value>, rows: &mut Rows, state: State) -> io::Res
             updated.push(entry.into());
         }
         for added in &change.added {
-            updated.push(new_entry(&with_last(&name, &added.name), added, state)?);
+            updated.push(new_entry(&added.name_beside(&name), added, state)?);
         }
     }
     Ok(updated)
@@ -165,6 +218,7 @@ fn new_entry(name: &[u8], added: &Added, state: State) -> io::Result<Value> {
     let path_type = match added.kind {
         AddedKind::Link { .. } => "softlink",
         AddedKind::Copy { .. } => "hardlink",
+        AddedKind::Folder => "directory",
     };
     entry.insert("path_type".into(), path_type.into());
     if let AddedKind::Copy { placeholder, .. } = &added.kind {
@@ -211,7 +265,7 @@ fn new_names(name: &[u8], rows: &mut Rows, lists: Lists) -> Vec<Vec<u8>> {
     }
     if lists == Lists::AllFiles {
         let added = change.added.iter();
-        names.extend(added.map(|added| with_last(name, &added.name)));
+        names.extend(added.map(|added| added.name_beside(name)));
     }
     names
 }
@@ -234,8 +288,35 @@ pub(super) fn update_prefixes(text: &[u8], rows: &mut Rows) -> Vec<u8> {
         let line = &line[..line.len() - quote.len()];
         let separator = quote.first().copied().unwrap_or(b' ');
         let start = memchr::memrchr(separator, line).map_or(0, |at| at + 1);
+        if rows
+            .change(&line[start..])
+            .is_some_and(|change| change.placeholder.is_some())
+        {
+            continue;
+        }
         for name in new_names(&line[start..], rows, Lists::Some) {
             push_line(&mut out, &[&line[..start], &name, quote], ending);
+        }
+    }
+    for (path, change) in rows.revision.changes() {
+        let Ok(name) = path.strip_prefix(rows.places.root).map(bytes_of) else {
+            continue;
+        };
+        let mut add = |name: Vec<u8>, placeholder: &Option<PathBuf>| {
+            let quote: &[u8] = if name.contains(&b' ') { b"\"" } else { b"" };
+            if let Some(prefix) = placeholder {
+                push_line(
+                    &mut out,
+                    &[bytes_of(prefix), b" binary ", quote, &name, quote],
+                    b"\n",
+                );
+            }
+        };
+        add(change.rename(name), &change.placeholder);
+        for added in &change.added {
+            if let AddedKind::Copy { placeholder, .. } = &added.kind {
+                add(added.name_beside(name), placeholder);
+            }
         }
     }
     out

@@ -1,13 +1,15 @@
 //! The control files of a Debian package, in `DEBIAN/` as `dpkg-deb --raw-extract` leaves them.
 
 use std::io;
+use std::ops::Range;
 use std::path::Path;
 
 use super::{Listing, Names, Rows, Syntax, lines, present, push_line, read};
 use crate::package::Form;
 use crate::package::content::{Content, hex};
 use crate::package::revision::{AddedKind, Revision};
-use crate::paths::{self, with_last};
+use crate::package::supplier::Supplier;
+use crate::paths;
 use crate::text::show;
 
 pub(super) const CONTROL: &str = "DEBIAN/control";
@@ -30,7 +32,7 @@ pub(super) fn unpacked(root: &Path) -> Option<Listing> {
     })
 }
 
-fn field<'a>(line: &'a [u8], name: &str) -> Option<&'a [u8]> {
+pub(super) fn field<'a>(line: &'a [u8], name: &str) -> Option<&'a [u8]> {
     let (start, value) = line.split_at_checked(name.len())?;
     start
         .eq_ignore_ascii_case(name.as_bytes())
@@ -53,7 +55,7 @@ pub(super) fn update_sums(text: &[u8], rows: &mut Rows) -> io::Result<Vec<u8>> {
         }
         for added in &change.added {
             if matches!(added.kind, AddedKind::Copy { .. }) {
-                push_sum(&mut out, &added.content, &with_last(name, &added.name))?;
+                push_sum(&mut out, &added.content, &added.name_beside(name))?;
             }
         }
     }
@@ -89,7 +91,7 @@ fn growth(root: &Path, revision: &Revision) -> io::Result<i64> {
         }
         for added in &change.added {
             growth += match added.kind {
-                AddedKind::Link { .. } => 1,
+                AddedKind::Link { .. } | AddedKind::Folder => 1,
                 AddedKind::Copy { .. } => kibibytes(added.content.size()?),
             };
         }
@@ -131,7 +133,7 @@ pub(super) fn update_shlibs(text: &[u8], revision: &Revision) -> Vec<u8> {
 }
 
 /// As dpkg-shlibdeps splits a SONAME: `libfoo.so.1.2` and `libfoo-1.2.so` are both `libfoo` and `1.2`.
-fn name_and_version(soname: &[u8]) -> Option<[&[u8]; 2]> {
+pub(super) fn name_and_version(soname: &[u8]) -> Option<[&[u8]; 2]> {
     if let Some(at) = memchr::memmem::rfind(soname, b".so.") {
         return Some([&soname[..at], &soname[at + 4..]]);
     }
@@ -140,14 +142,65 @@ fn name_and_version(soname: &[u8]) -> Option<[&[u8]; 2]> {
     Some([&stem[..dash], &stem[dash + 1..]])
 }
 
-/// Each library's part starts with a line `SONAME DEPENDENCIES`.
-pub(super) fn update_symbols(text: &[u8], revision: &Revision) -> Vec<u8> {
-    let mut out = Vec::new();
-    for (line, ending) in lines(text) {
-        let end = line.iter().position(u8::is_ascii_whitespace);
-        let (soname, rest) = line.split_at(end.unwrap_or(line.len()));
-        let new = revision.sonames.get(soname).map_or(soname, Vec::as_slice);
-        push_line(&mut out, &[new, rest], ending);
+/// Where a field's value lies, with the lines that continue it.
+fn span(control: &[u8], name: &str) -> Option<Range<usize>> {
+    let mut span: Option<Range<usize>> = None;
+    let mut start = 0;
+    for (line, ending) in lines(control) {
+        match &mut span {
+            None if field(line, name).is_some() => {
+                span = Some(start + name.len()..start + line.len())
+            }
+            Some(span) if line.starts_with(b" ") || line.starts_with(b"\t") => {
+                span.end = start + line.len()
+            }
+            Some(_) => break,
+            None => {}
+        }
+        start += line.len() + ending.len();
     }
-    out
+    span
+}
+
+pub fn deb_supplier(root: &Path) -> Option<Supplier> {
+    described(&read(&root.join(CONTROL)).ok()?, root)
+}
+
+/// The package of a control file, whose own files are below `root`.
+pub(super) fn described(control: &[u8], root: &Path) -> Option<Supplier> {
+    let value = |name| {
+        let text = String::from_utf8_lossy(&control[span(control, name)?]);
+        Some(text.split_whitespace().collect::<Vec<_>>().join(" "))
+    };
+    let name = value("Package:")?;
+    let lists = [value("Pre-Depends:"), value("Depends:")];
+    let depends = lists.iter().flatten().flat_map(|list| list.split(','));
+    let copyright = Path::new("/usr/share/doc").join(&name).join("copyright");
+    let copyright = paths::resolve_within(root, &copyright).filter(|path| path.is_file());
+    Some(Supplier {
+        form: Form::Deb,
+        version: value("Version:")?,
+        depends: depends.map(|it| it.trim().to_owned()).collect(),
+        licence: None,
+        licence_files: Vec::from_iter(copyright.map(|path| ("copyright".into(), path))),
+        name,
+    })
+}
+
+pub(super) fn add_dependencies(control: &[u8], new: &[String]) -> Vec<u8> {
+    let new = new.join(", ");
+    let (at, text) = match span(control, "Depends:") {
+        Some(old) => match control[old.clone()].trim_ascii().last() {
+            None | Some(b',') => (old.end, format!(" {new}")),
+            Some(_) => (old.end, format!(", {new}")),
+        },
+        None => {
+            let version = span(control, "Version:").map(|version| version.end);
+            (
+                version.unwrap_or(control.trim_ascii_end().len()),
+                format!("\nDepends: {new}"),
+            )
+        }
+    };
+    [&control[..at], text.as_bytes(), &control[at..]].concat()
 }

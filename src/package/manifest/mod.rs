@@ -5,10 +5,17 @@
 
 mod conda;
 mod deb;
+mod dpkg;
 mod record;
+mod symbols;
+mod wheel;
 
-pub(super) use conda::placeholder;
-pub(super) use record::{installed, is_record};
+pub(super) use conda::{conda_supplier, is_noarch_python, placeholder};
+pub(super) use deb::deb_supplier;
+pub(super) use dpkg::{dpkg_dependency, dpkg_supplier};
+pub(super) use record::is_record;
+pub(super) use symbols::Exports;
+pub(super) use wheel::{SBOM, python_of, wheel_supplier, wheel_tags};
 
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -17,6 +24,7 @@ use foldhash::HashMap;
 
 use super::Form;
 use super::revision::{Change, Revision};
+use super::supplier::Supplier;
 use crate::limits;
 use crate::paths;
 use crate::text::{Text, bytes_of, file_name, path_of};
@@ -84,15 +92,55 @@ pub(super) fn is_conda_package(folder: &Path) -> bool {
     folder.join(conda::INDEX).is_file()
 }
 
-/// Whether a path is that of a manifest, or of a file that `listings` reads.
+/// What a folder is, if it is one package that has yet to be installed.
+pub(super) fn unpacked_form(folder: &Path) -> Option<Form> {
+    if is_conda_package(folder) {
+        Some(Form::Conda)
+    } else if folder.join(deb::CONTROL).is_file() {
+        Some(Form::Deb)
+    } else {
+        wheel::is_unpacked(folder).then_some(Form::Wheel)
+    }
+}
+
+/// The file in which such a package describes itself, and what that says.
+pub(super) fn own_metadata(root: &Path, form: Form) -> (PathBuf, Option<Supplier>) {
+    match form {
+        Form::Conda => (root.join(conda::INDEX), conda_supplier(root, &[])),
+        Form::Deb => (root.join(deb::CONTROL), deb_supplier(root)),
+        _ => (wheel::info_folder(root).join("METADATA"), None),
+    }
+}
+
+/// The text of that file, with more dependencies.
+pub(super) fn add_dependencies(path: &Path, form: Form, new: &[String]) -> io::Result<Vec<u8>> {
+    match form {
+        Form::Conda => conda::add_dependencies(&read(path)?, new),
+        _ => Ok(deb::add_dependencies(&read(path)?, new)),
+    }
+}
+
+/// The files below a folder, each with its path from there. A link may lead to any file of this machine.
+fn named_below(folder: &Path) -> Vec<(PathBuf, PathBuf)> {
+    let mut files = paths::files_below(folder);
+    files.retain(|path| path != folder && path.is_file() && !path.is_symlink());
+    let named = |path: PathBuf| (paths::relative(folder, &path), path);
+    files.into_iter().map(named).collect()
+}
+
+/// Whether a path is that of a manifest, or of other metadata that is read or written.
 pub(super) fn is_manifest(path: &Path) -> bool {
     let folder = file_name(paths::folder(path));
     let name = file_name(path);
     match folder {
         b"conda-meta" => name.ends_with(b".json"),
-        b"info" => path.ends_with(conda::INDEX) || is_among(name, conda::MANIFESTS),
+        b"info" => matches!(name, b"index.json" | b"link.json") || is_among(name, conda::MANIFESTS),
         b"DEBIAN" => is_among(name, deb::MANIFESTS),
-        _ => folder.ends_with(b".dist-info") && is_among(name, record::MANIFESTS),
+        b"sboms" => path.ends_with(SBOM),
+        _ if folder.ends_with(b".dist-info") => {
+            is_among(name, record::MANIFESTS) || matches!(name, b"WHEEL" | b"METADATA")
+        }
+        _ => name == b"copyright" && paths::folder(paths::folder(path)).ends_with("usr/share/doc"),
     }
 }
 
@@ -149,7 +197,7 @@ impl Manifest {
             Syntax::DebControl => deb::update_size(text, &self.root, revision),
             Syntax::DebSums => deb::update_sums(text, &mut rows),
             Syntax::DebShlibs => Ok(deb::update_shlibs(text, revision)),
-            Syntax::DebSymbols => Ok(deb::update_symbols(text, revision)),
+            Syntax::DebSymbols => Ok(symbols::update(text, &self.root, revision)),
         }
     }
 }

@@ -9,7 +9,6 @@ use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use super::{Listing, Names, Places, Rows, Syntax, present, push_line, read, without_bom};
 use crate::package::Form;
 use crate::package::content::Content;
-use crate::paths::with_last;
 use crate::text::show;
 
 pub(super) const MANIFESTS: Names = &[
@@ -22,15 +21,6 @@ pub(super) const MANIFESTS: Names = &[
 pub fn is_record(name: &[u8]) -> bool {
     let folder = name.strip_suffix(b".dist-info/RECORD");
     folder.is_some_and(|folder| !folder.contains(&b'/'))
-}
-
-/// Where pip puts a wheel's member, from site-packages: `x.data/platlib/x/a.so` is `x/a.so`.
-pub fn installed(name: &[u8]) -> &[u8] {
-    let parts: Vec<&[u8]> = name.splitn(3, |&byte| byte == b'/').collect();
-    match parts[..] {
-        [top, b"platlib" | b"purelib", rest] if top.ends_with(b".data") => rest,
-        _ => name,
-    }
 }
 
 pub(super) fn info_folders(folder: &Path) -> Vec<PathBuf> {
@@ -61,20 +51,11 @@ pub(super) fn listings(folder: &Path) -> Vec<Listing> {
             form: Form::Wheel,
             name: show(stem.split(|&byte| byte == b'-').next().unwrap_or(stem)),
             root: folder.to_owned(),
-            files: names.map(|name| place(&mut places, &name)).collect(),
+            files: names.map(|name| places.of(&name)).collect(),
             manifests: present(folder, &info, MANIFESTS),
         });
     }
     listings
-}
-
-/// We unpack a wheel as pip installs it, but `wheel unpack` leaves `x.data/platlib` where it is.
-fn place(places: &mut Places, name: &[u8]) -> PathBuf {
-    let literal = places.of(name);
-    if installed(name) == name || literal.exists() {
-        return literal;
-    }
-    places.of(installed(name))
 }
 
 struct Row<'a> {
@@ -112,8 +93,7 @@ pub(super) fn update(text: &[u8], changes: &mut Rows) -> io::Result<Vec<u8>> {
     let ending: &[u8] = if is_crlf { b"\r\n" } else { b"\n" };
     let mut out = Vec::new();
     for row in rows(text) {
-        let path = place(&mut changes.places, &row.name);
-        let Some(change) = changes.revision.of(&path) else {
+        let Some(change) = changes.change(&row.name) else {
             out.extend(row.text);
             continue;
         };
@@ -124,7 +104,7 @@ pub(super) fn update(text: &[u8], changes: &mut Rows) -> io::Result<Vec<u8>> {
             out.extend(row.text);
         }
         for added in &change.added {
-            let fields = fields(&with_last(&row.name, &added.name), Some(&added.content))?;
+            let fields = fields(&added.name_beside(&row.name), Some(&added.content))?;
             push_line(&mut out, &[&fields], ending);
         }
     }

@@ -118,9 +118,7 @@ fn rebased(path: &[u8], part: &FilePlan, user: &FilePlan, set: &Set) -> Vec<u8> 
     let is_own = own.search_entries().any(|entry| entry == path)
         || own.needed.iter().any(|name| name == path);
     let folder = set.moved(&paths::resolve(paths::folder(&part.member.path)));
-    let is_in_reach = |folder: &PathBuf| {
-        folder != home(user) && set.island_of(folder) == set.island_of(home(user))
-    };
+    let is_in_reach = |folder: &PathBuf| folder != home(user) && set.can_lead(home(user), folder);
     match folder.filter(is_in_reach) {
         Some(folder) if is_own && loader::mentions_origin(path) && !std::ptr::eq(part, user) => {
             let target = paths::normalize(&loader::expand(path, &folder));

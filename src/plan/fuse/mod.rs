@@ -55,8 +55,6 @@ pub(super) fn link_in(draft: &mut Draft) -> Result<()> {
     if !draft.plan.files.iter().any(shows_tag) {
         draft.plan.tags.clear();
     }
-    let unused = unused_originals(draft);
-    draft.plan.notes.extend(unused);
     Ok(())
 }
 
@@ -117,25 +115,6 @@ fn fuse(
 fn imports_tagged_name(file: &FilePlan) -> bool {
     let mut imports = file.member.image.imports();
     imports.any(|symbol| !symbol.is_vague() && file.edits.tag_of(symbol.index).is_some())
-}
-
-/// A wheel would ship its libLLVM twice, unless its packager is told.
-fn unused_originals(draft: &Draft) -> Vec<Remark> {
-    let (parts, others): (Vec<&FilePlan>, Vec<&FilePlan>) =
-        draft.plan.files.iter().partition(|file| file.is_linked_in);
-    let is_part = |member: &&Member| {
-        let mut parts = parts.iter();
-        parts.any(|part| Arc::ptr_eq(&part.member.image, &member.image))
-    };
-    let (originals, left): (Vec<&Member>, Vec<&Member>) = draft.set.excluded().partition(is_part);
-    let linkages = others.iter().map(|file| &file.edits.linkage);
-    let linkages = linkages.chain(left.iter().map(|member| &member.image.linkage));
-    let mut needed = linkages.flat_map(|linkage| linkage.libraries());
-    if needed.any(|name| originals.iter().any(|member| member.image.name() == name)) {
-        return Vec::new();
-    }
-    let note = |member: &Member| Remark::about(&member.label, FuseNote::NoLongerNeeded);
-    originals.into_iter().map(note).collect()
 }
 
 /// The tagged names of the files that are no part of any fusion. A plugin that is edited in the

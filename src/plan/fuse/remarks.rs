@@ -28,6 +28,4 @@ pub enum FuseRefusal {
 pub enum FuseNote {
     /// Members still take selected names from each other, as none is a private copy.
     NothingLinkedIn,
-    /// The package's own file of a library that was linked in.
-    NoLongerNeeded,
 }

@@ -125,6 +125,14 @@ impl Wording {
                     "use the module's build for Python 3.{actual}, or run it with Python 3.{built_for}"
                 ),
             ),
+            Detail::PlatformTag { tag, breaches } => Self::new(
+                format!(
+                    "{library} needs {}, which its wheel's tag {tag} does not allow",
+                    list(breaches)
+                ),
+                "pip installs the wheel on systems that lack this",
+                "`auditwheel repair` bundles the libraries, and gives the wheel a tag that is true",
+            ),
             Detail::ForbiddenExport => Self::new(
                 format!("{library} exports {symbols} of a forbidden origin"),
                 "--forbid-exports names it",

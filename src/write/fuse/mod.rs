@@ -49,7 +49,7 @@ use data::Data;
 use frame::Frame;
 pub use frame::{Input, likely_transfers};
 use outline::Outline;
-pub use roster::Resident;
+pub use roster::{Resident, residents_of};
 use sections::Sections;
 use space::Space;
 pub use stream::Sink;

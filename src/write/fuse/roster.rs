@@ -7,8 +7,7 @@
 //!
 //! The 1 is the version of this form, and `-` stands for no build ID. The text is the name of an
 //! NT_VERSION note, since `readelf -n` prints that, and eu-elflint faults a type that it does not know.
-
-use std::fmt::Write;
+//! Where each part came from is in the file's record of edits, which survives every stripper.
 
 use object::elf;
 
@@ -36,14 +35,10 @@ pub(super) fn of(fusion: &Fusion, shift_of: impl Fn(PartId) -> u64) -> Vec<Resid
         let shift = shift_of(id);
         residents.push(Resident {
             name: part.image.name().to_vec(),
-            build_id: part
-                .image
-                .build_id()
-                .filter(|id| !id.is_empty())
-                .map(hexadecimal),
+            build_id: part.image.build_id_text(),
             shift,
         });
-        for mut inner in read(&part.image) {
+        for mut inner in residents_of(&part.image) {
             inner.shift = inner.shift.wrapping_add(shift);
             residents.push(inner);
         }
@@ -51,15 +46,8 @@ pub(super) fn of(fusion: &Fusion, shift_of: impl Fn(PartId) -> u64) -> Vec<Resid
     residents
 }
 
-fn hexadecimal(bytes: &[u8]) -> String {
-    let mut text = String::new();
-    for byte in bytes {
-        _ = write!(text, "{byte:02x}");
-    }
-    text
-}
-
-fn read(image: &Image) -> Vec<Resident> {
+/// Nothing, unless the file is fused.
+pub fn residents_of(image: &Image) -> Vec<Resident> {
     let parse = |text: &[u8]| {
         let mut fields = text
             .strip_prefix(START.as_bytes())?

@@ -28,3 +28,27 @@ conda_install() {
     MAMBA_ROOT_PREFIX=$cache CONDA_PKGS_DIRS=$cache HOME=$cache \
         micromamba create -qy --no-rc --offline -p "$PWD/$1" "${@:2}"
 }
+
+# edit_index FOLDER FILTER   Changes a conda package's index.json with jq.
+edit_index() {
+    jq "$2" "$1/info/index.json" > index.new
+    mv index.new "$1/info/index.json"
+}
+
+# pack_wheel FOLDER PLATFORM   Makes x-1-py3-none-PLATFORM.whl.
+pack_wheel() {
+    local files
+    mkdir -p "$1/x-1.dist-info"
+    printf 'Wheel-Version: 1.0\nRoot-Is-Purelib: false\nTag: py3-none-%s\n' "$2" > "$1/x-1.dist-info/WHEEL"
+    mapfile -t files < <(find "$1" -type f ! -name RECORD ! -name METADATA -printf '%P\n')
+    manifests write-record "$1/x-1.dist-info" "${files[@]}"
+    (cd "$1" && zip -qrD "$OLDPWD/x-1-py3-none-$2.whl" .)
+}
+
+# control FOLDER NAME FIELD...   Makes the folder a Debian package of version 2.
+control() {
+    mkdir -p "$1/DEBIAN"
+    printf '%s\n' "Package: $2" 'Version: 2' 'Architecture: all' 'Maintainer: none' "${@:3}" "Description: $2" \
+        > "$1/DEBIAN/control"
+    (cd "$1" && find usr -type f -exec md5sum {} + > DEBIAN/md5sums)
+}

@@ -10,7 +10,7 @@ placeholder=/$(printf 'placehold_%.0s' {1..25})
 clib p/lib/libwhere.so.1 "char where[] = \"$placeholder/share\";"
 manifests write-conda p top "$placeholder"
 pack_conda p top-1-0
-hide=(elfisolate hide --private 'libdep*' --tag own --library-path outside)
+hide=(elfisolate hide --private 'libdep*' --tag own --library-path outside --depends libmore.so.1=)
 
 for package in top-1-0.{conda,tar.bz2}; do
     exits 0 "${hide[@]}" "$package" --json
@@ -23,7 +23,7 @@ for package in top-1-0.{conda,tar.bz2}; do
 done
 
 exits 0 "${hide[@]}" p
-says 'it now needs libmore.so.1'
+no_warnings
 manifests verify-conda isolated/p
 # The way from the package to outside/ exists only on this machine.
 same "$ORIGIN" "$(dynamic RUNPATH isolated/p/lib/libtop.so.1.0)$(dynamic RUNPATH isolated/p/lib/libdep-own.so.1)"

@@ -18,8 +18,8 @@ printf 'libtop.so.1 top #MINVER#\n top@Base 1\n' > p/DEBIAN/symbols
 
 for compression in xz zstd gzip none; do
     dpkg-deb -Z$compression --root-owner-group --build p top.deb > /dev/null
-    exits 0 elfisolate hide --private 'libdep*' --tag own --library-path outside top.deb
-    says 'it now needs libmore.so.1'
+    exits 0 elfisolate hide --private 'libdep*' --tag own --library-path outside --depends 'libmore.so.1=more (>= 1)' top.deb
+    prints 'more (>= 1)' dpkg-deb --field isolated/top.deb Depends
     exits 0 elfisolate set-soname --suffix x --only 'libtop*' --in-place isolated/top.deb
     same "$(ar t top.deb)" "$(ar t isolated/top.deb)"
     dpkg-deb --raw-extract isolated/top.deb root
@@ -32,7 +32,7 @@ for compression in xz zstd gzip none; do
 done
 
 # The folder that dpkg-deb packs comes out as the package does.
-exits 0 elfisolate hide --private 'libdep*' --tag own --library-path outside --in-place p
+exits 0 elfisolate hide --private 'libdep*' --tag own --library-path outside --depends 'libmore.so.1=more (>= 1)' --in-place p
 exits 0 elfisolate set-soname --suffix x --only 'libtop*' --in-place p
 diff -r p root-xz
 

@@ -22,10 +22,10 @@ for command in hide fuse; do
     refuses 1 "${edit[@]}" --library-path host/lib
     says "the build machine's path $PWD/host"
     exits 0 "${edit[@]}" --library-path host/lib --force
-    says "ships with the path $PWD/host"
+    says warning: "path $PWD/host"
 
     exits 0 "${edit[@]}" --library-path dep/lib
-    says 'it now needs libmore.so.1 (from dep)'
+    says 'it now depends on dep >=1'
     conda_install env "$PWD/$command/top-1-0.conda"
     prints 7 ./opener global=dep/lib/libmore.so.1 local=env/lib/libtop.so.1 top
     grep -rq "$PWD/env/share" env/lib

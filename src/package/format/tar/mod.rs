@@ -176,12 +176,13 @@ fn write_added(added: &Added, neighbour: &Head, stream: &mut dyn Recoder) -> io:
             member = Member::beside(neighbour, EntryType::Regular, *mode);
             member.content = Some(&added.content);
         }
+        AddedKind::Folder => member = Member::beside(neighbour, EntryType::Directory, 0o755),
         AddedKind::Link { target } => {
             member = Member::beside(neighbour, EntryType::Symlink, 0o777);
             member.link = bytes_of(target).to_vec();
         }
     }
-    member.name = with_last(&neighbour.name, &added.name);
+    member.name = added.name_beside(&neighbour.name);
     let content = member.padded_content()?;
     stream.replace(0, &mut member.headers()?.as_slice().chain(content))
 }
@@ -233,7 +234,11 @@ impl<R: Read> Walk<'_, '_, R> {
             None if head.header.entry_type().is_dir() => Kind::Folder,
             None => Kind::Packed,
         };
-        self.unpacker.entries.push(Entry::new(path, kind));
+        let mode = head.header.mode().ok();
+        self.unpacker.entries.push(Entry {
+            mode,
+            ..Entry::new(path, kind)
+        });
         if editable.is_some() {
             self.tar.editable.push(Editable {
                 entry,

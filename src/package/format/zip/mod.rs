@@ -89,10 +89,8 @@ fn list(
         stored = stored.saturating_add(member.compressed_size());
         expanded = expanded.saturating_add(member.size());
         let name = member.name()?.into_owned();
-        let place = match form {
-            Form::Wheel => unpacker.place(manifest::installed(name.as_bytes()))?,
-            _ => unpacker.place(name.as_bytes())?,
-        };
+        let place = unpacker.place(name.as_bytes())?;
+        let mode = member.unix_mode();
         let mut kind = Kind::Packed;
         if member.is_dir() {
             kind = Kind::Folder;
@@ -109,7 +107,10 @@ fn list(
             kind = Kind::Link(path_of(&target).to_owned());
         }
         let path = unpacker.root.join(place);
-        unpacker.entries.push(Entry::new(path, kind));
+        unpacker.entries.push(Entry {
+            mode,
+            ..Entry::new(path, kind)
+        });
     }
     // Members that overlap store more than the file holds.
     let is_bomb = stored > unpacker.size || expanded > unpacker.limit();

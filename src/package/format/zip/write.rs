@@ -17,7 +17,6 @@ use crate::package::format::Writing;
 use crate::package::format::unpack::Reported;
 use crate::package::revision::{Added, AddedKind, Change};
 use crate::package::{Entry, EntryId, Kind};
-use crate::paths::with_last;
 use crate::text::bytes_of;
 
 const REGULAR_FILE: u32 = 0o100_000;
@@ -99,10 +98,7 @@ pub(super) fn write(zip: &Zip, job: &Writing, file: File) -> io::Result<()> {
             )?,
         }
         for added in change.iter().flat_map(|change| &change.added) {
-            packer.add_new(
-                header.for_member(with_last(&header.name, &added.name)),
-                added,
-            )?;
+            packer.add_new(header.for_member(added.name_beside(&header.name)), added)?;
         }
     }
     packer.zip.finish(source.comment())
@@ -126,6 +122,7 @@ impl Packer<'_> {
     /// A new member has the owner and time of its neighbour, but its own mode.
     fn add_new(&mut self, header: Header, added: &Added) -> io::Result<()> {
         match &added.kind {
+            AddedKind::Folder => Ok(()),
             AddedKind::Link { target } => self.add_link(header.with_mode(LINK), target),
             AddedKind::Copy { mode, .. } => {
                 self.add_file(header.with_mode(REGULAR_FILE | mode), &added.content)

@@ -1,0 +1,65 @@
+//! dpkg's database, in `var/lib/dpkg` of the root that holds a file. It is only ever read.
+
+use std::path::{Path, PathBuf};
+
+use memchr::memmem;
+
+use super::{deb, lines, read};
+use crate::package::supplier::Supplier;
+use crate::paths;
+use crate::text::{bytes_of, file_name};
+
+const DATABASE: &str = "var/lib/dpkg";
+
+fn root_of(path: &Path) -> Option<&Path> {
+    (path.ancestors()).find(|root| root.join(DATABASE).join("status").is_file())
+}
+
+/// Each package has some, as `libz3-4:amd64.shlibs`. Those of libraries come first.
+fn control_files(root: &Path, extension: &str) -> Vec<PathBuf> {
+    let mut files = paths::children(&root.join(DATABASE).join("info"));
+    files.retain(|path| path.extension().is_some_and(|it| it == extension));
+    files.sort_by_key(|path| !file_name(path).starts_with(b"lib"));
+    files
+}
+
+pub fn dpkg_supplier(file: &Path) -> Option<Supplier> {
+    let file = paths::resolve(file);
+    let root = root_of(&file)?;
+    let inner = file.strip_prefix(root).ok()?;
+    let is_packaged = ["usr", "lib", "lib32", "lib64", "opt"].map(|top| inner.starts_with(top));
+    if !is_packaged.contains(&true) {
+        return None;
+    }
+    // With /lib a link to /usr/lib, a package may list either.
+    let spellings = [inner, inner.strip_prefix("usr").unwrap_or(inner)];
+    let spellings = spellings.map(|path| [b"\n/", bytes_of(path), b"\n"].concat());
+    let list = control_files(root, "list").into_iter().find(|list| {
+        let text = read(list).unwrap_or_default();
+        spellings
+            .iter()
+            .any(|line| memmem::find(&text, line).is_some())
+    })?;
+    let name = list.file_stem()?.to_str()?.split(':').next()?;
+    let status = read(&root.join(DATABASE).join("status")).ok()?;
+    let heading = format!("Package: {name}\n");
+    let mut starts = memmem::find_iter(&status, &heading);
+    let rest = &status[starts.find(|&at| at == 0 || status[at - 1] == b'\n')?..];
+    deb::described(
+        &rest[..memmem::find(rest, b"\n\n").unwrap_or(rest.len())],
+        root,
+    )
+}
+
+/// What dpkg-shlibdeps would have a user of this library depend on, in the root that holds `user`.
+pub fn dpkg_dependency(user: &Path, soname: &[u8]) -> Option<String> {
+    let start = [&deb::name_and_version(soname)?.join(&b' ')[..], b" "].concat();
+    let user = paths::resolve(user);
+    control_files(root_of(&user)?, "shlibs")
+        .iter()
+        .find_map(|path| {
+            let text = read(path).ok()?;
+            let dependency = lines(&text).find_map(|(line, _)| line.strip_prefix(&start[..]))?;
+            Some(String::from_utf8_lossy(dependency.trim_ascii()).into_owned())
+        })
+}

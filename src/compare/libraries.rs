@@ -234,6 +234,9 @@ impl Comparison<'_> {
         findings
             .pairs
             .extend(need.pair().filter(|_| outcome != Outcome::Original));
+        if outcome == Outcome::Original && routes::has_link_to_copy(self, need) {
+            return findings.routes.extend(routes::find(self, need).ok());
+        }
         if let Some(library) = self.doubled_library(need) {
             return self.record(
                 need,

@@ -36,6 +36,24 @@ pub(super) fn is_left_behind(load: &Comparison, need: Need) -> bool {
     load.claim.world.set.tree_of(&folder).is_none() && planned.moved(folder.clone()) != folder
 }
 
+/// Whether a name that is opened stays beside its private copy, and only `--library-path` leads past
+/// that to the original. Those folders are where the copy came from, and not where it will run.
+pub(super) fn has_link_to_copy(load: &Comparison, need: Need) -> bool {
+    let via = need.after.found.as_ref().map(|found| &found.via);
+    let copy = need.successor.map(|file| &load.claim.plan.files[file]);
+    need.is_opened
+        && via == Some(&Via::LibraryPath)
+        && copy.is_some_and(|copy| {
+            let link = copy.member.folders[0].join(path_of(&need.after.name));
+            copy.is_added()
+                && load
+                    .claim
+                    .planned
+                    .open(&link, copy.member.image.machine)
+                    .is_some()
+        })
+}
+
 pub(super) fn find(load: &Comparison, need: Need) -> Result<Route, Loss> {
     let unreachable = Loss::NoRelativePath {
         is_private_copy: need

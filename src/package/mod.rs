@@ -189,7 +189,7 @@ impl Package {
 
     /// pip would install a wheel's link as a text file.
     fn has_links(&self) -> bool {
-        self.form() != Form::Wheel
+        self.shipped_as() != Some(Form::Wheel)
     }
 
     /// Whether the loader sees it in a temporary folder, which does not move with the output.

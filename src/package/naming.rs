@@ -9,7 +9,7 @@ use foldhash::{HashMap, HashSet};
 use super::links::Links;
 use super::manifest::Exports;
 use super::prefixes::Placeholders;
-use super::problem::{Gain, Opening, PackageNote, PackageProblem, PackageWarning};
+use super::problem::{Gain, PackageNote, PackageProblem};
 use super::{
     Distributions, Entries, EntryId, Form, Kind, Package, credits, gains, label, originals,
     prefixes, texts,
@@ -22,6 +22,7 @@ use crate::plan::{FilePlan, OpenedAs, Plan, Request};
 use crate::remark::Remark;
 use crate::text::{file_name, path_of};
 use crate::world::{Lookups, Member};
+use crate::write::forwarder;
 
 /// The planned tree, as it differs from the entries.
 #[derive(Default)]
@@ -68,6 +69,8 @@ pub struct NewLink {
     pub target: PathBuf,
     /// The library, if it is a copy from outside.
     pub(super) copy: Option<FileId>,
+    /// In a wheel, the library that takes the place of the link. It leads the loader to the same file.
+    pub(super) forwarder: Option<Vec<u8>>,
 }
 
 /// A licence or an SBOM, or a folder for one.
@@ -155,7 +158,7 @@ impl Arranging<'_> {
         for (file, holders) in holders_of_renamed(&tree) {
             arrangement.rename(&tree, &plan.files[file], &holders);
             for opened in &plan.files[file].opened_as {
-                arrangement.keep_name(&tree, &holders, opened)?;
+                arrangement.keep_name(&tree, file, &holders, opened);
             }
         }
         arrangement.retarget(&tree);
@@ -246,7 +249,7 @@ impl Arrangement {
     }
 
     /// Keeps a name working that a member passes to `dlopen`: `libamd_comgr.so.2` becomes a link to the new one.
-    fn keep_name(&mut self, tree: &Tree, holders: &[EntryId], opened: &OpenedAs) -> Result<()> {
+    fn keep_name(&mut self, tree: &Tree, file: FileId, holders: &[EntryId], opened: &OpenedAs) {
         let entries = tree.entries;
         let name = path_of(&opened.name);
         let mut bearers = holders.to_vec();
@@ -264,52 +267,63 @@ impl Arrangement {
             {
                 continue;
             }
-            let label = tree.label(&entries[beside].path);
-            let opening = Opening::from(opened);
-            if tree.package.is_none_or(Package::has_links) {
-                self.notes
-                    .push(Remark::about(&label, PackageNote::NameKept(opening)));
-                self.links.push(NewLink {
-                    beside,
-                    copy: None,
-                    name: name.to_owned(),
-                    target: path_of(file_name(&self.path(entries, beside))).to_owned(),
-                });
-            } else if tree.request.risks.force {
-                let warning = PackageWarning::OpenedByName(opening);
-                self.warnings.push(Remark::about(&label, warning));
-            } else {
-                return Err(Error::refused(
-                    &label,
-                    PackageProblem::OpenedByName(opening),
-                ));
-            }
+            self.add_link(tree, beside, file, &self.path(entries, beside), opened);
         }
-        Ok(())
     }
 
     /// The same for the copies from outside, where nothing has the name.
     fn keep_names_of_copies(&mut self, tree: &Tree) {
         for index in 0..self.added.len() {
             let Addition { beside, file, .. } = self.added[index];
-            let neighbour = &tree.entries[beside].path;
+            let library = tree.entries[beside]
+                .path
+                .with_file_name(&self.added[index].name);
             for opened in &tree.plan.files[file].opened_as {
-                let name = path_of(&opened.name);
-                self.links.push(NewLink {
-                    beside,
-                    name: name.to_owned(),
-                    target: self.added[index].name.clone(),
-                    copy: Some(file),
-                });
-                let path = neighbour.with_file_name(name);
+                self.add_link(tree, beside, file, &library, opened);
+                let path = library.with_file_name(path_of(&opened.name));
                 if path.symlink_metadata().is_ok() || self.collision(tree.entries).is_some() {
                     self.links.pop();
-                } else {
-                    let note = PackageNote::NameKept(Opening::from(opened));
-                    self.notes.push(Remark::about(&tree.label(&path), note));
+                    self.notes.pop();
                 }
             }
         }
+    }
+
+    /// `library` is where `file` will be.
+    fn add_link(
+        &mut self,
+        tree: &Tree,
+        beside: EntryId,
+        file: FileId,
+        library: &Path,
+        opened: &OpenedAs,
+    ) {
+        let plan = &tree.plan.files[file];
+        let (image, target) = (&plan.member.image, file_name(library));
+        let name = path_of(&opened.name);
+        let has_links = tree.package.is_none_or(Package::has_links);
+        let note = match has_links {
+            true => PackageNote::NameKept(opened.into()),
+            false => PackageNote::NameForwarded(opened.into()),
+        };
+        self.notes.push(Remark::about(
+            &tree.label(&library.with_file_name(name)),
+            note,
+        ));
+        self.links.push(NewLink {
+            beside,
+            name: name.to_owned(),
+            target: path_of(target).to_owned(),
+            copy: plan.is_added().then_some(file),
+            // By the SONAME, since a wheel may hold the library under several names.
+            forwarder: (!has_links).then(|| {
+                forwarder(
+                    image,
+                    plan.new_name().unwrap_or(target),
+                    plan.edits.record(image),
+                )
+            }),
+        });
     }
 
     fn note_exports(&mut self, tree: &Tree) {
@@ -324,8 +338,14 @@ impl Arrangement {
     }
 
     /// It is a warning if the packager accepts it.
-    pub(super) fn refuse(&mut self, tree: &Tree, label: &Path, problem: PackageProblem) -> Result<()> {
-        self.warnings.push(tree.request.risks.judge(label, problem)?);
+    pub(super) fn refuse(
+        &mut self,
+        tree: &Tree,
+        label: &Path,
+        problem: PackageProblem,
+    ) -> Result<()> {
+        self.warnings
+            .push(tree.request.risks.judge(label, problem)?);
         Ok(())
     }
 

@@ -33,8 +33,6 @@ pub enum PackageProblem {
     ServesAnother {
         user: Text,
     },
-    /// The library loses a name that is in use, and its format has no links.
-    OpenedByName(Opening),
     /// These files of an input's distribution would go on using the original of a private copy.
     LeavesUsers {
         users: Vec<Text>,
@@ -71,8 +69,6 @@ pub enum PackageWarning {
         files: Vec<Text>,
     },
     Gains(Vec<Gain>),
-    /// The problem of that name, under `--force`.
-    OpenedByName(Opening),
     /// Files of its distribution need what it loses, and are not among the copies.
     UsersLeftOut {
         distribution: Text,
@@ -86,6 +82,8 @@ pub enum PackageNote {
     Follows { names: Vec<Text> },
     /// A link keeps the old name working.
     NameKept(Opening),
+    /// In a wheel, a library does.
+    NameForwarded(Opening),
     /// These were added to the package's dependencies.
     NowDepends(Vec<Text>),
     /// None was found for this library, of which the package gains a copy.

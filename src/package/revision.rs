@@ -201,6 +201,11 @@ impl Revision {
         }
         for link in &arrangement.links {
             let library = &entries[link.beside].path;
+            if let Some(bytes) = &link.forwarder {
+                let added = Added::file(&link.name, Content::text(bytes.clone()), 0o755, None);
+                self.add_beside(library, added);
+                continue;
+            }
             let content = match link.copy {
                 Some(copy) => contents.finished(copy),
                 None => contents.of(link.beside),

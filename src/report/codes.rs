@@ -136,7 +136,9 @@ fn of_package_problem(problem: &PackageProblem) -> Option<Code> {
         PackageProblem::LeavesUsers { .. } => Some(Code::UsersLeftOut),
         PackageProblem::HoldsBuildPath(_) => Some(Code::BuildPath),
         PackageProblem::UnknownOwner { .. } => Some(Code::UnknownOwner),
-        PackageProblem::BreaksTag { .. } | PackageProblem::NeedsNewerGlibc { .. } => Some(Code::PlatformTag),
+        PackageProblem::BreaksTag { .. } | PackageProblem::NeedsNewerGlibc { .. } => {
+            Some(Code::PlatformTag)
+        }
         _ => None,
     }
 }
@@ -148,6 +150,6 @@ fn of_package_warning(warning: &PackageWarning) -> Code {
         PackageWarning::SignatureDropped(_) => Code::SignatureDropped,
         PackageWarning::NoLongerLinkable { .. } => Code::NoLongerLinkable,
         PackageWarning::UsersLeftOut { .. } => Code::UsersLeftOut,
-        _ => Code::NewDependency,
+        PackageWarning::Gains(_) => Code::NewDependency,
     }
 }

@@ -157,13 +157,6 @@ impl Problem for PackageProblem {
                     quote(folder)
                 ),
             ),
-            Self::OpenedByName(opening) => Explanation::new(
-                format!(
-                    "would get a new name, but {opening}, and a wheel cannot hold a link under the old one"
-                ),
-                "leave this library out of the selection, or run the command with --in-place where the wheel is \
-                 installed; if the name is never opened, add --force",
-            ),
         }
     }
 }
@@ -223,7 +216,6 @@ impl fmt::Display for PackageWarning {
                  to keep it as it is, link a copy into its users with `elfisolate fuse --into GLOB`",
                 list_some(files)
             ),
-            Self::OpenedByName(opening) => write!(f, "{opening}, which no file has any more"),
             Self::Gains(gains) => write!(
                 f,
                 "with its private copies it now needs {}; add them to its dependencies",
@@ -247,6 +239,7 @@ impl fmt::Display for PackageNote {
         match self {
             Self::Follows { names } => write!(f, "now names {}", list_some(names)),
             Self::NameKept(opening) => write!(f, "{opening}, so that name stays as a link"),
+            Self::NameForwarded(opening) => write!(f, "{opening}, so that name stays as a library that loads the new one"),
             Self::NowDepends(dependencies) => write!(f, "it now depends on {}", list(dependencies)),
             Self::NoLicence(library) => write!(f, "no licence was found for its copy of {library}; add that yourself"),
             Self::NoLongerNeeded => f.write_str(

@@ -3,12 +3,15 @@
 //! `patch` edits one file, `fuse` links several into one, and `verify` checks what either wrote.
 //! It shares no code with them, so that a mistake in one shows in the other.
 
+mod forwarder;
 pub mod fuse;
 pub mod patch;
 pub mod stub;
 mod synth;
 pub mod verify;
 mod versions;
+
+pub use forwarder::forwarder;
 
 use std::ops::Range;
 

@@ -4,6 +4,7 @@
 //! loads none it must be zero. Left out are the headers and the dynamic tables of both files, since an edit rewrites
 //! and moves those. Code is what an executable segment holds, and data is the rest.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
@@ -11,11 +12,13 @@ use object::elf;
 use object::write::elf::{ProgramHeader, SectionHeader};
 use serde::Serialize;
 
-use crate::elf::{Image, common, overlap, without};
+use crate::elf::{Image, Unwind, common, frame_pointers, overlap, without};
 use crate::text::{Text, show};
 
 /// How much of each file is in memory at once.
 const STEP: u64 = 4 << 20;
+/// Only 64-bit libraries are fused.
+const WORD: u64 = 8;
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Comparison {
@@ -56,12 +59,30 @@ pub(super) fn compare(before: &Image, after: &Image) -> Loaded {
 /// The same for a library that lies `shift` bytes further on in a fused file.
 pub(super) fn compare_part(part: &Image, fused: &Image, shift: u64) -> Loaded {
     let mut loaded = Loaded::same();
-    let sides = Sides {
+    let mut relocated: Vec<u64> = part.symbolic_relocations().map(|it| it.r_offset).collect();
+    relocated.sort_unstable();
+    let mut sides = Sides {
         before: part,
         after: fused,
         tables: tables(part),
         named: part,
+        relocated,
     };
+    if let Ok(Some(unwind)) = part.unwind() {
+        sides.tables.extend(
+            unwind
+                .header
+                .iter()
+                .chain([&unwind.frames])
+                .map(|it| it.addresses()),
+        );
+        let differing = differing_frames(part, &unwind, fused, shift).unwrap_or(unwind.frames.size);
+        if differing > 0 {
+            loaded.data.same = false;
+            loaded.data.differing_bytes = differing;
+            loaded.data.sections.insert(show(".eh_frame"));
+        }
+    }
     let moved_back = fused.loads().filter_map(|load| {
         let skipped = shift.saturating_sub(load.p_vaddr);
         Some(ProgramHeader {
@@ -86,6 +107,37 @@ pub(super) fn compare_part(part: &Image, fused: &Image, shift: u64) -> Loaded {
         }
     }
     loaded
+}
+
+/// A part's unwind records move into the fused file's one table, and their distances to the code change by as much.
+/// `None` if they are not found there.
+fn differing_frames(part: &Image, own: &Unwind, fused: &Image, shift: u64) -> Option<u64> {
+    let Some(first) = own.index.first() else {
+        return Some(0);
+    };
+    let all = fused.unwind().ok()??;
+    let entry = all
+        .index
+        .iter()
+        .find(|it| it.function == first.function.wrapping_add(shift))?;
+    let address = entry
+        .record
+        .checked_sub(first.record.checked_sub(own.frames.address)?)?;
+    let moved_by = address.wrapping_sub(own.frames.address.wrapping_add(shift));
+    let old = part.read(own.frames);
+    let mut expected = old.to_vec();
+    frame_pointers(old, |pointer| {
+        if pointer.distance != 0 {
+            let distance = pointer
+                .distance
+                .wrapping_sub_unsigned(moved_by)
+                .to_le_bytes();
+            expected[pointer.at..][..pointer.width].copy_from_slice(&distance[..pointer.width]);
+        }
+    })
+    .ok()?;
+    let new = fused.read(fused.mapped(address, own.frames.size)?);
+    Some(expected.iter().zip(new).filter(|(a, b)| a != b).count() as u64)
 }
 
 /// How many bytes of a fused file are executable, and of none of these parts with their shifts.
@@ -143,6 +195,8 @@ struct Sides<'a> {
     tables: Vec<Range<u64>>,
     /// Whose sections a difference is told by, where both load the byte.
     named: &'a Image,
+    /// The sorted addresses of a part's words that the loader fills in. Fusing may fill them in itself.
+    relocated: Vec<u64>,
 }
 
 impl<'a> Sides<'a> {
@@ -155,6 +209,7 @@ impl<'a> Sides<'a> {
             after,
             tables,
             named: after,
+            relocated: Vec::new(),
         }
     }
 
@@ -163,6 +218,23 @@ impl<'a> Sides<'a> {
             return Vec::new();
         }
         without(vec![addresses], &self.tables)
+    }
+
+    /// `new`, with the old bytes in the relocated words.
+    fn unrelocated<'b>(&self, piece: &Range<u64>, old: &[u8], new: &'b [u8]) -> Cow<'b, [u8]> {
+        let mut new = Cow::Borrowed(new);
+        let first = self
+            .relocated
+            .partition_point(|&word| word.saturating_add(WORD) <= piece.start);
+        for &word in self.relocated[first..]
+            .iter()
+            .take_while(|&&word| word < piece.end)
+        {
+            let within = common(&(word..word.saturating_add(WORD)), piece);
+            let within = (within.start - piece.start) as usize..(within.end - piece.start) as usize;
+            new.to_mut()[within.clone()].copy_from_slice(&old[within]);
+        }
+        new
     }
 
     fn content_outside(&self, load: &ProgramHeader, other: &Image) -> Vec<Range<u64>> {
@@ -185,6 +257,7 @@ impl Comparison {
             let zeros = &zeros[..(piece.end - start) as usize];
             let old = before.map_or(zeros, |load| read(sides.before, load, &piece));
             let new = after.map_or(zeros, |load| read(sides.after, load, &piece));
+            let new = &*sides.unrelocated(&piece, old, new);
             if old != new {
                 self.same = false;
                 self.differing_bytes += old.iter().zip(new).filter(|(a, b)| a != b).count() as u64;

@@ -6,7 +6,7 @@ use object::write::elf::{Encoder, FileHeader, ProgramHeader};
 
 use crate::elf::{Image, Linkage};
 
-/// 64-bit and little-endian.
+/// With code or relocations it must be 64-bit and little-endian.
 pub struct Library<'a> {
     pub encoder: Encoder<Endianness>,
     pub header: FileHeader,
@@ -29,6 +29,10 @@ pub struct Library<'a> {
     /// Room for so many more. A file with none has its dynamic table and its GOT read-only after loading.
     pub spare_entries: usize,
     pub has_executable_stack: bool,
+    /// It gets a hash table even with no exports, as musl reads that of every library in a scope.
+    pub is_searched: bool,
+    /// Its record of edits.
+    pub record: Option<&'a [u8]>,
 }
 
 #[derive(Clone)]
@@ -115,13 +119,15 @@ impl Note {
         self.owner == b"GNU" && self.kind == elf::NT_GNU_PROPERTY_TYPE_0
     }
 
-    pub(super) fn encode(&self) -> Vec<u8> {
+    pub(super) fn encode(&self, encoder: Encoder<Endianness>) -> Vec<u8> {
         let head = [
             self.owner.len() as u32 + 1,
             self.content.len() as u32,
             self.kind.0,
         ];
-        let mut bytes = head.map(u32::to_le_bytes).concat();
+        let mut bytes = head
+            .map(|word| object::Endian::write_u32(encoder.endian(), word))
+            .concat();
         bytes.extend(self.owner);
         bytes.resize((bytes.len() + 1).next_multiple_of(4), 0);
         bytes.extend(&self.content);
@@ -156,6 +162,8 @@ impl<'a> Library<'a> {
             dynamic: Vec::new(),
             spare_entries: 0,
             has_executable_stack: false,
+            is_searched: false,
+            record: None,
         }
     }
 }

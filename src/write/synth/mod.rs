@@ -73,7 +73,7 @@ fn with_build_id(mut library: Library) -> Library {
 fn pieces(library: &Library, spots: &Spots) -> Vec<(Piece, Vec<u8>)> {
     let notes = library.notes.iter().enumerate();
     let mut pieces: Vec<_> = notes
-        .map(|(n, note)| (Piece::Note(n), note.encode()))
+        .map(|(n, note)| (Piece::Note(n), note.encode(library.encoder)))
         .collect();
     let mut tables = tables::encode(library, spots);
     let dynamic = tables.pop();

@@ -36,8 +36,12 @@ pub(super) fn encode(library: &Library, spots: &Spots) -> Vec<(Piece, Vec<u8>)> 
         entries.extend(names.iter().map(|name| (tag, strings.add(name).into())));
     }
 
+    if let Some(record) = library.record {
+        strings.add(record);
+    }
+
     let mut tables = Vec::new();
-    if !exports.is_empty() {
+    if library.is_searched || !exports.is_empty() {
         let shape = GnuHashTable {
             bucket_count: buckets,
             bloom_count: (exports.len() as u32 / 4).next_power_of_two(),

@@ -15,14 +15,14 @@ echo 'do as you like' > dep/usr/share/doc/libdep1/copyright
 control more libmore1
 echo 'libmore 1 libmore1' > more/DEBIAN/shlibs
 control dep libdep1 'Depends: libmore1 (>= 1.5)'
-control p top $'Depends:\n libdep1'
+control p top $'Depends: libdep1,\n libmore1'
 for package in more dep p; do dpkg-deb --root-owner-group --build $package > /dev/null; done
 exits 0 in_root more.deb dep.deb
 
 for command in hide fuse; do
     exits 0 elfisolate $command --private 'libdep*' --library-path root/usr/lib p.deb
     no_warnings
-    prints 'libdep1, libmore1 (>= 1.5)' dpkg-deb --field isolated/p.deb Depends
+    prints 'libdep1, libmore1, libmore1 (>= 1.5)' dpkg-deb --field isolated/p.deb Depends
     exits 0 in_root isolated/p.deb
     (cd root && md5sum --quiet -c var/lib/dpkg/info/top.md5sums)
     grep -q copyright.libdep1 root/var/lib/dpkg/info/top.md5sums

@@ -49,10 +49,16 @@ for _ in 1 2; do
     prints 'p/libdep-x.so.1 p/libdep.so.1 p/libhost.so' listed site/p-1.dist-info
 done
 
-refuses 1 "${suffix[@]}" p.whl
-says p.whl/p/libhost.so 'cannot hold a link'
-exits 0 "${suffix[@]}" --force p.whl
-says 'warning:' p.whl/p/libhost.so
+# A wheel holds no link, so there a library of that name loads the real one.
+for _ in 1 2; do
+    exits 0 "${suffix[@]}" --in-place p.whl
+    unzip -qo p.whl -d wheel
+    prints 'p/libdep-x.so.1 p/libdep.so.1 p/libhost.so' listed wheel/p-1.dist-info
+    prints '' dynamic SONAME wheel/p/libdep.so.1
+    lint p/libdep.so.1 wheel/p/libdep.so.1
+    lazy_and_eager 7 ./opener local=wheel/p/libhost.so host
+done
+exits 0 elfisolate check --strict p.whl
 
 # In a chain of links, only the name that is opened stays.
 mv p/libdep.so.1{,.2}

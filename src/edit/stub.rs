@@ -3,6 +3,7 @@
 //! The stub carries this description in a note, as `key=value` strings that each end in a NUL. That is how a later
 //! run knows a stub, and where its library lies.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use object::elf::{self, NoteType};
@@ -28,6 +29,8 @@ pub struct Stub {
     pub runtime_versions: Vec<(Vec<u8>, Vec<u8>)>,
     /// What each call returns while the library or the function is missing. `None` aborts.
     pub if_missing: Option<i64>,
+    /// The functions that it does not export. The note does not have these.
+    pub left_out: BTreeSet<Vec<u8>>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -86,8 +89,12 @@ impl Stub {
         "pthread_atfork",
     ];
 
-    /// Whether a stub of `library` exports this too. Assembly often leaves a function without a type.
-    pub fn carries(library: &Image, symbol: &Symbol) -> bool {
+    pub fn carries(&self, library: &Image, symbol: &Symbol) -> bool {
+        Self::can_carry(library, symbol) && !self.left_out.contains(symbol.name)
+    }
+
+    /// Whether it is an exported function. Assembly often leaves a function without a type.
+    pub fn can_carry(library: &Image, symbol: &Symbol) -> bool {
         let is_code = || {
             let load = library.load_at(symbol.entry.st_value);
             symbol.has_plain_address() && load.is_some_and(|load| load.p_flags.contains(elf::PF_X))
@@ -193,6 +200,7 @@ impl Stub {
         Some(Self {
             target,
             ships_target: one("shipped").is_some(),
+            left_out: BTreeSet::new(),
             is_edited: one("edited").is_some(),
             shared: all("shared").collect(),
             original: one("original"),

@@ -146,6 +146,12 @@ impl fmt::Display for StubNote {
                 count(names.len(), "variable"),
                 list_some(names)
             ),
+            Self::InlinesLeftOut(names) => write!(
+                f,
+                "the stub leaves out {} of its dependencies, which would lead others into the namespace: {}",
+                count(names.len(), "inline function"),
+                list_some(names)
+            ),
             Self::Shares(names) => write!(f, "its namespace shares the program's {}", list(names)),
             Self::PrefersOriginal(path) => write!(
                 f,

@@ -32,7 +32,10 @@ pub(super) fn of_file(draft: &mut Draft, file: FileId, options: &StubOptions) ->
         StubRefusal::Machine(image.machine.name)
     } else if options.namespace && is_musl {
         StubRefusal::NamespaceOnMusl
-    } else if !image.symbols().any(|symbol| Stub::carries(image, &symbol)) {
+    } else if !image
+        .symbols()
+        .any(|symbol| Stub::can_carry(image, &symbol))
+    {
         StubRefusal::NoFunctions
     } else if !own_calls.is_empty() {
         StubRefusal::PartOfRuntime(own_calls)
@@ -172,7 +175,7 @@ impl<'a> Split<'a> {
             let loss = if provider.object != self.library {
                 let is_libc = self.process.image(provider.object).stem() == b"libc";
                 (is_import && !is_libc).then_some(StubLoss::Indirect)
-            } else if Stub::carries(library, &found) {
+            } else if Stub::can_carry(library, &found) {
                 None
             } else if is_import {
                 Some(StubLoss::Variable)

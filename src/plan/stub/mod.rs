@@ -10,6 +10,7 @@ mod real_files;
 mod remarks;
 mod sharing;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 pub use real_files::add_real_files;
@@ -137,9 +138,11 @@ fn plan_one(
         shared: Vec::new(),
         runtime_versions: Vec::new(),
         if_missing: options.if_missing,
+        left_out: BTreeSet::new(),
     };
     if stub.namespace {
         stub.shared = sharing::libraries(draft, file, options, chosen)?;
+        stub.left_out = sharing::foreign_inlines(draft, file, &stub.shared);
         stub.runtime_versions = sharing::runtime_versions(draft, file);
     }
     if stub.ships_target {
@@ -154,6 +157,8 @@ fn plan_one(
     let shown = |names: &[Vec<u8>]| names.iter().map(show).collect::<Vec<_>>();
     let notes = [
         (!variables.is_empty()).then_some(StubNote::VariablesLeftOut(variables)),
+        (!stub.left_out.is_empty())
+            .then(|| StubNote::InlinesLeftOut(stub.left_out.iter().map(show).collect())),
         (!stub.shared.is_empty()).then(|| StubNote::Shares(shown(&stub.shared))),
         (stub.original.as_ref()).map(|path| StubNote::PrefersOriginal(show(path))),
         (!stub.opens_first.is_empty()).then(|| StubNote::OpensFirst(shown(&stub.opens_first))),

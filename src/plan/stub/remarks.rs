@@ -49,6 +49,7 @@ pub enum StubLoss {
 pub enum StubNote {
     AlreadyStub,
     VariablesLeftOut(Vec<Text>),
+    InlinesLeftOut(Vec<Text>),
     Shares(Vec<Text>),
     PrefersOriginal(Text),
     OpensFirst(Vec<Text>),

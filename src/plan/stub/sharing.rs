@@ -6,14 +6,15 @@
 use std::collections::BTreeSet;
 
 use foldhash::HashSet;
+use memchr::memmem;
 use object::elf;
 
 use super::remarks::StubRefusal;
 use crate::edit::{FileId, Stub};
-use crate::elf::Image;
+use crate::elf::{Image, Key};
 use crate::error::{Error, Result};
 use crate::loader::{ObjectId, Process};
-use crate::name::Glob;
+use crate::name::{self, Glob};
 use crate::plan::draft::Draft;
 use crate::plan::request::StubOptions;
 use crate::text::show;
@@ -111,4 +112,60 @@ pub(super) fn runtime_versions(draft: &Draft, file: FileId) -> Vec<(Vec<u8>, Vec
         }
     }
     versions.into_iter().collect()
+}
+
+/// A user of libLLVM exports the inline functions that it took from LLVM's headers. Were the stub to export them, they
+/// would capture the calls of another LLVM's users, who all have their own. What a member imports stays.
+pub(super) fn foreign_inlines(
+    draft: &Draft,
+    file: FileId,
+    shared: &[Vec<u8>],
+) -> BTreeSet<Vec<u8>> {
+    let (library, process) = (draft.image(file), draft.process(file));
+    let origin_of = |image| draft.catalogue.origin_of_library(image);
+    let mut projects: Vec<&Image> = draft
+        .scope(file)
+        .iter()
+        .map(|&id| process.image(id))
+        .collect();
+    projects.retain(|&image| {
+        origin_of(image).is_some_and(|origin| Some(origin) != origin_of(library))
+            && !draft.catalogue.is_runtime_library(image)
+            && !shared.iter().any(|name| name == image.name())
+    });
+    let mut scopes = BTreeSet::new();
+    for import in library.imports().filter(|it| it.name.starts_with(b"_Z")) {
+        let (key, owner) = (Key::new(import.name), name::owner(import.name));
+        if !owner.is_std() && projects.iter().any(|project| project.defines(&key)) {
+            scopes.extend(owner.scope());
+        }
+    }
+    let spelled = scopes
+        .iter()
+        .map(|scope| [scope.len().to_string().as_bytes(), scope].concat());
+    let spelled: Vec<Vec<u8>> = spelled.collect();
+
+    let mut inlines = BTreeSet::new();
+    for symbol in library
+        .exports()
+        .filter(|it| it.is_vague() && it.is_function())
+    {
+        let owner = name::owner(symbol.name);
+        let mentions_one = || {
+            spelled
+                .iter()
+                .any(|it| memmem::find(symbol.name, it).is_some())
+        };
+        if owner.scope().is_some_and(|scope| scopes.contains(scope))
+            || owner.is_std() && mentions_one()
+        {
+            inlines.insert(symbol.name.to_vec());
+        }
+    }
+    for user in draft.ids().filter(|_| !scopes.is_empty()) {
+        for import in draft.image(user).imports() {
+            inlines.remove(import.name);
+        }
+    }
+    inlines
 }

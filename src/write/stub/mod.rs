@@ -20,7 +20,7 @@ use cpu::{Cpu, ENTRY_SIZE, Source};
 pub fn write(library: &Image, stub: &Stub, linkage: &Linkage) -> Vec<u8> {
     let cpu = Cpu::of(library);
     let symbols = library.symbols();
-    let functions: Vec<Symbol> = symbols.filter(|s| Stub::carries(library, s)).collect();
+    let functions: Vec<Symbol> = symbols.filter(|s| stub.carries(library, s)).collect();
     let routines = runtime::routines(library, stub, cpu, functions.len());
     let data = Data::of(&routines, runtime::records(library, &functions));
 

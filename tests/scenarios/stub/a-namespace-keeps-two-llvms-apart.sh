@@ -12,9 +12,7 @@ says 'registered more than once'
 exits 0 elfisolate stub --namespace one/liba.so
 says 'opens that first' ../one/libLLVM.so.1
 cmp one/liba.so isolated/real-liba.so
-for scope in local global deep; do
-    lazy_and_eager '1 2 1 1 2' ./opener global=./libb.so $scope=isolated/liba.so a_version b_version a_contexts b_contexts a_contexts
-done
+coexist isolated/liba.so ./libb.so
 exits 1 elfisolate check ./libb.so one/liba.so
 exits 0 elfisolate check ./libb.so isolated/liba.so
 exits 0 elfisolate check ./libb.so isolated/

@@ -26,7 +26,8 @@ for mode in "${MODES[@]}"; do
     same "$(exports t/libreal.so | grep -v counter)" "$(exports "$mode/libreal.so")"
     same libc.so.6 "$(dynamic NEEDED "$mode/libreal.so")"
     is_well_formed "$mode/libreal.so"
-    exits 0 readelf -nV -p .note.dlopen "$mode/libreal.so"
+    # binutils 2.40 fails at a .note.dlopen, which it does not know.
+    run readelf -nV -p .note.dlopen "$mode/libreal.so"
     says 'IBT, SHSTK' '"soname":["real-libreal.so"]'
     lacks GLIBC_
     lazy_and_eager 'main loaded 1' env LD_LIBRARY_PATH="$mode" ./early

@@ -17,5 +17,5 @@ fresh
 clib t/libreal.so 'int api(void) { return 7; }' -mbranch-protection=standard -nostartfiles
 program main 'int api(void); int main(void) { return api() - 7; }' t/libreal.so -Wl,-rpath,"$ORIGIN/chosen"
 stubbed_prints ''
-exits 0 readelf -n namespace/libreal.so
+run readelf -n namespace/libreal.so
 says 'BTI, PAC'

@@ -44,7 +44,7 @@ exits 0 elfisolate stub plain/libone.so -o again/
 diff -r plain again
 exits 0 elfisolate set-runpath --add /a/long/way/off plain/libone.so -o edited/
 prints 1 ./opener local=edited/libone.so f
-refuses 1 elfisolate rename --all plain
+refuses 1 elfisolate rename --match f plain
 says 'is a stub'
 rm again/real-libone.so
 exits 1 elfisolate check again/libone.so

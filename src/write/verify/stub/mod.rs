@@ -42,12 +42,12 @@ pub fn verify_stub(
     )?;
     ensure(output.stays_loaded(), Fault::Flags)?;
     ensure(
-        Stub::of(&output).as_ref() == Some(stub),
+        Stub::of(&output).is_some_and(|read| read.note() == stub.note()),
         Fault::Segment(elf::PT_NOTE),
     )?;
 
     check_protections(library, &output)?;
-    check_symbols(library, &output)?;
+    check_symbols(library, stub, &output)?;
     entries::check(&output)?;
     second::check(&output)
 }
@@ -89,11 +89,11 @@ fn check_protections(library: &Image, output: &Image) -> Result<(), Fault> {
     ensure(output.unwind()?.is_some(), Fault::Unwind)
 }
 
-fn check_symbols(library: &Image, output: &Image) -> Result<(), Fault> {
+fn check_symbols(library: &Image, stub: &Stub, output: &Image) -> Result<(), Fault> {
     let mut count = 0;
     for function in library
         .symbols()
-        .filter(|symbol| Stub::carries(library, symbol))
+        .filter(|symbol| stub.carries(library, symbol))
     {
         let is_same = |symbol: &Symbol| {
             symbol.is_defined()

@@ -6,6 +6,7 @@ use foldhash::HashSet;
 use indexmap::IndexMap;
 
 use super::files::Files;
+use crate::edit::Stub;
 use crate::loader::Mode;
 use crate::package::Inputs;
 use crate::text::file_name;
@@ -40,12 +41,20 @@ impl Roots {
             let names = file.image.linkage.needed.iter();
             needed.extend(names.map(|name| (file.package, &name[..])));
         }
+        // A stub's library is opened by the stub alone.
+        let files = inputs.files.iter();
+        let behind_stubs: HashSet<_> = files
+            .filter_map(|file| Stub::library_of(&file.path, &file.image))
+            .collect();
         let mut roots = Self::default();
         for file in &inputs.files {
             let root = Root::new(&file.path, &file.image);
             let is_module = file.package.is_some() && file.image.is_python_module();
             let is_needed = needed.contains(&(file.package, file.image.name()))
                 || needed.contains(&(file.package, file_name(&file.path)));
+            if behind_stubs.contains(&file.image.file.inode()) {
+                continue;
+            }
             if file.image.is_program() {
                 roots.programs.push(root);
             } else if file.package.is_none() || is_module || !is_needed {

@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 
 use object::elf::{self, NoteType};
 
-use crate::elf::{Image, Linkage, Symbol};
+use crate::elf::{Image, Inode, Linkage, Symbol};
+use crate::paths;
 use crate::text::path_of;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -127,6 +128,12 @@ impl Stub {
         };
         let paths = self.original.iter().chain(target);
         paths.map(|path| folder.join(path_of(path))).collect()
+    }
+
+    /// The real file that lies beside a stub, if this is one.
+    pub fn library_of(path: &Path, image: &Image) -> Option<Inode> {
+        let stub = Self::of(image).filter(|stub| stub.ships_target)?;
+        Inode::at(&paths::resolve(path).with_file_name(path_of(stub.target.text())))
     }
 
     /// What a stub in `folder` opens among the program's own libraries, as names for `dlopen`.

@@ -19,10 +19,8 @@ pub use remarks::{StubLoss, StubNote, StubRefusal};
 use super::draft::Draft;
 use super::request::StubOptions;
 use crate::edit::{FileId, Location, Stub};
-use crate::elf::Inode;
 use crate::error::{Error, Result};
 use crate::name::Glob;
-use crate::paths;
 use crate::remark::Remark;
 use crate::text::{file_name, show};
 use crate::world::Setting;
@@ -42,13 +40,10 @@ pub(super) fn run(draft: &mut Draft, options: &StubOptions) -> Result<()> {
 }
 
 fn choose(draft: &Draft, options: &StubOptions) -> Result<Vec<FileId>> {
-    let mut real_files = Vec::new();
-    for member in &draft.set.members {
-        if let Some(stub) = Stub::of(&member.image) {
-            let paths = stub.paths(paths::folder(&member.path));
-            real_files.extend(paths.last().and_then(|path| Inode::at(path)));
-        }
-    }
+    let members = draft.set.members.iter();
+    let real_files: Vec<_> = members
+        .filter_map(|it| Stub::library_of(&it.path, &it.image))
+        .collect();
     let mut libraries = draft.targets();
     libraries.retain(|&file| {
         let image = draft.image(file);

@@ -52,7 +52,7 @@ pub(super) fn of_file(draft: &mut Draft, file: FileId, options: &StubOptions) ->
         }
         return Ok(());
     };
-    Err(Error::refused(&draft.label(file), refusal))
+    Err(Error::refused(draft.label(file), refusal))
 }
 
 pub(super) fn of_users(draft: &mut Draft, file: FileId, stub: &Stub) -> Result<()> {
@@ -110,10 +110,32 @@ pub(super) fn of_users(draft: &mut Draft, file: FileId, stub: &Stub) -> Result<(
             user,
             names: names.into_iter().collect(),
         });
-    for refusal in losses.chain(refusals) {
+    for refusal in losses.chain(refusals).chain(unanswered(draft, file, stub)) {
         draft.refuse(file, refusal)?;
     }
     Ok(())
+}
+
+/// A Python module takes `PyArg_Parse` from whichever program opens it, and in a namespace would find none.
+fn unanswered(draft: &Draft, file: FileId, stub: &Stub) -> Option<StubRefusal> {
+    if !stub.namespace || !draft.missing(file).is_empty() {
+        return None;
+    }
+    let process = draft.process(file);
+    let is_defined = |key: &Key| {
+        draft
+            .scope(file)
+            .iter()
+            .any(|&id| process.image(id).defines(key))
+    };
+    let imports = draft.image(file).imports().filter(|it| !it.is_vague());
+    let names = imports.filter(|it| !is_defined(&Key::new(it.name)));
+    let names: Vec<_> = names.map(|it| show(it.name)).collect();
+    (!names.is_empty()).then(|| StubRefusal::Loses {
+        loss: StubLoss::Hook,
+        user: show("its program"),
+        names,
+    })
 }
 
 /// A load, as the stub divides it.

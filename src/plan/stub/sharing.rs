@@ -60,7 +60,7 @@ pub(super) fn libraries(
         let is_asked = globs.iter().any(|glob| glob.matches(image.name()));
         if is_asked && !can_be_shared(image) {
             return Err(Error::refused(
-                &draft.label(file),
+                draft.label(file),
                 StubRefusal::NotShareable(show(image.name())),
             ));
         }

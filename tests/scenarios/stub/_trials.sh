@@ -36,7 +36,7 @@ stubbed_prints() {
 is_well_formed() { same '' "$(complaints "$1" | sed -E "/note type.*'(FDO|elfisolate)'/d")"; }
 
 first_calls_are_safe() {
-    pair calls.c "$@"
+    pair calls.c
     stubbed_prints right variadic
     stubbed_prints right registers
     stubbed_prints right errno
@@ -45,7 +45,7 @@ first_calls_are_safe() {
 }
 
 libc_is_shared() {
-    pair libc.c -ldl -lm -Wl,-rpath,"$ORIGIN" "$@"
+    pair libc.c -ldl -lm -Wl,-rpath,"$ORIGIN"
     clib t/libfirst.so 'int base(void); int first(void) { return base() + 1; }'
     clib t/libsecond.so 'int first(void); int second(void) { return first() + 1; }'
     stubbed_prints 'program library end'

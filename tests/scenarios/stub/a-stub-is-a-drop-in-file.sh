@@ -7,6 +7,7 @@ need eu-elflint eu-strip ld.gold ld.lld ld.mold
 echo 'V1 { global: f; local: *; };' > one.map
 echo 'V1 { global: f; local: *; }; V2 { global: f; chosen; bare; counter; } V1;' > two.map
 giver old/libreal.so f 1 -Wl,--version-script=one.map
+# shellcheck disable=SC2016
 clib t/libreal.so '#include <stdio.h>
 int counter;
 __attribute__((constructor)) static void start(void) { printf("loaded "); }

@@ -8,7 +8,7 @@ on_machine aarch64-linux-gnu aarch64
 SEARCH=(--sysroot /usr/aarch64-linux-gnu)
 first_calls_are_safe
 libc_is_shared
-exceptions_cross
+exceptions_cross -O0
 is_well_formed namespace/libreal.so
 pair vectors.c -march=armv8.2-a+sve
 stubbed_prints 81

@@ -14,9 +14,9 @@ for version in 2.17 2.28; do
     libc_is_shared
 done
 
-glibc=$NEW/usr/lib/x86_64-linux-gnu
-CC="gcc -Wl,-I,$glibc/ld-linux-x86-64.so.2" CXX="g++ -Wl,-I,$glibc/ld-linux-x86-64.so.2"
-RUN=(env "LD_LIBRARY_PATH=$glibc")
+newest=$NEW/usr/lib/x86_64-linux-gnu
+CC="gcc -Wl,-I,$newest/ld-linux-x86-64.so.2" CXX="g++ -Wl,-I,$newest/ld-linux-x86-64.so.2"
+RUN=(env "LD_LIBRARY_PATH=$newest")
 first_calls_are_safe
 libc_is_shared
-exceptions_cross
+exceptions_cross -O0

@@ -9,7 +9,7 @@ cp -L "$CONDA"/env/lib/{libgcc_s.so.1,libstdc++.so.6} runtime
 exits 0 readelf -W --dyn-syms runtime/libgcc_s.so.1
 says dl_iterate_phdr
 RUN=(env "LD_LIBRARY_PATH=$PWD/runtime")
-exceptions_cross
+exceptions_cross -O0
 
 # The library brings a newer libstdc++ than the program has loaded, which only a namespace can give it.
 mkdir new

@@ -5,7 +5,7 @@ source "$ROOT/tests/scenarios/stub/_trials.sh"
 need qemu-x86_64
 
 first_calls_are_safe
-exceptions_cross
+exceptions_cross -O0
 exceptions_cross -fno-plt -O2
 
 # A processor with no XSAVE.

@@ -33,6 +33,10 @@ clib libuser.so 'int api(void), f(void); int use(void) { return api() + f(); }' 
 refuses 1 elfisolate stub --only libreal.so libreal.so libuser.so
 says 'libuser.so takes f from one of its dependencies'
 
+taker libmodule.so 'f()'
+refuses 1 elfisolate stub --namespace libmodule.so
+says 'takes f from its program'
+
 clib libdata.so 'int table[4];'
 refuses 1 elfisolate stub libdata.so
 says 'exports no function'

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # A plain stub works, and a namespace is refused.
+# shellcheck disable=SC2034
 source "$(dirname "$0")/../prelude.sh"
 source "$ROOT/tests/scenarios/stub/_trials.sh"
 

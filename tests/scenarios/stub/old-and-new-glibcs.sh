@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # A stub is the same on every glibc. Before 2.34 dlopen is in libdl, which these programs do not need.
+# shellcheck disable=SC2034
 source "$(dirname "$0")/../prelude.sh"
 source "$ROOT/tests/scenarios/stub/_trials.sh"
 fetch NEW new-loaders

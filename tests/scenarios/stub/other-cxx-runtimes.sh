@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # conda's libgcc_s finds frames through dl_iterate_phdr, and the program's libstdc++ may be too old.
+# shellcheck disable=SC2034
 source "$(dirname "$0")/../prelude.sh"
 source "$ROOT/tests/scenarios/stub/_trials.sh"
 fetch CONDA conda-comgr

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Arguments, errno, threads, fork, a constructor that calls back, and exceptions.
+# shellcheck disable=SC2034
 source "$(dirname "$0")/../prelude.sh"
 source "$ROOT/tests/scenarios/stub/_trials.sh"
 need qemu-x86_64

@@ -22,15 +22,17 @@ if command -v apt-get > /dev/null; then
 fi
 
 PATH=$PATH:$(scripts/fetch tools)/env/bin
+command -v micromamba > /dev/null || PATH=$PATH:$(scripts/fetch micromamba)/env/bin
 # Downloads overlap the build. A test whose download fails says so itself.
 scripts/fetch comgr pocl llvm19 host conda-comgr amd-llvm glibc-2.17 glibc-2.28 highs numpy musl-cxx \
-    ppc64 loongarch64 new-loaders wheel-tools > /dev/null 2>&1 &
+    ppc64 loongarch64 new-loaders wheel-tools installers cxx-debug dwz > /dev/null 2>&1 &
 
 cargo fmt --check
 rustfmt --check --edition 2024 tests/fuzz/parsers.rs testdata/wheel/maturin/src/lib.rs
 cargo clippy --locked --all-targets -- -D warnings
 cargo clippy --locked --lib --no-default-features -- -D warnings
-shellcheck .ci/run scripts/{clash-trials,demo.sh,fetch,fuzz,package-trials,test.sh,test-install.sh,wheel} testdata/{api/build,docs/files}.sh testdata/patchelf/*.sh
+mapfile -t shell_scripts < <(grep -l '^#!/usr/bin/env bash' .ci/run scripts/*)
+shellcheck "${shell_scripts[@]}" testdata/{api/build,docs/files}.sh testdata/patchelf/*.sh
 # One at a time: shellcheck follows a sourced file only if it is in the same batch.
 find tests/scenarios -name "*.sh" -print0 | xargs -0 -P 2 -n 1 shellcheck
 ruff check --no-cache --isolated --select E4,E7,E9,F,B,I,UP scripts/{bench,fuse-chains,sweep,sweep-fuse} testdata

@@ -400,7 +400,11 @@ impl Edit {
     /// If there is no such code.
     pub fn allow(mut self, risk: &str) -> Result<Self, Error> {
         let unknown = |error| Error::of(UsageProblem::BadArguments(format!("{error}")));
-        self.0.request.risks.allowed.push(risk.parse::<Allowance>().map_err(unknown)?);
+        self.0
+            .request
+            .risks
+            .allowed
+            .push(risk.parse::<Allowance>().map_err(unknown)?);
         Ok(self)
     }
 

@@ -114,7 +114,14 @@ fn finds_another(
 fn dlsym(process: &Process, caller: ObjectId, handle: Handle, name: &[u8]) -> Option<Definition> {
     let caller = process.whole(caller);
     let scope = match handle {
-        Handle::Default => process.scope(caller, When::Late),
+        Handle::Default => {
+            // A `-Bsymbolic` library looks in itself first. A fused file is never marked so.
+            let object = &process.objects[caller];
+            let is_symbolic =
+                object.image.is_symbolic() && object.fused_into.is_none() && !process.musl;
+            let own = is_symbolic.then_some(caller).into_iter();
+            own.chain(process.scope(caller, When::Late)).collect()
+        }
         Handle::Own => process.closure(caller),
         Handle::Next => {
             let list = process.loads[process.objects[caller].load]

@@ -160,3 +160,6 @@ impl Proof {
         self.differences.extend(other.differences);
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -127,3 +127,6 @@ pub fn sketch(request: &Request, set: &Set, loader: &Loader, lookups: &Lookups) 
     let world = World::new(set, &loader, lookups)?;
     plan(gather(request, &world, &Holds::new())?)
 }
+
+#[cfg(test)]
+pub mod tests;

@@ -30,7 +30,9 @@ impl FromStr for Allowance {
     type Err = serde::de::value::Error;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let (code, file) = text.split_once(':').map_or((text, None), |(code, file)| (code, Some(file)));
+        let (code, file) = text
+            .split_once(':')
+            .map_or((text, None), |(code, file)| (code, Some(file)));
         Ok(Self {
             code: code.parse()?,
             file: file.map(|file| Glob::of_path(file.as_bytes())),

@@ -20,3 +20,10 @@ pub use lookups::NoTexts;
 pub use lookups::{Call, Evidence, Lookup, Lookups, Script, Seeker, Seen, Stake, Texts};
 pub use namesakes::{Namesakes, Place, Uses};
 pub use scenario::{Basis, LastCall, Open, Root, Scenario};
+
+#[cfg(test)]
+mod miniature;
+#[cfg(test)]
+mod tests;
+#[cfg(test)]
+pub use miniature::Miniature;

@@ -59,11 +59,12 @@ impl Tally {
 
     fn print(&self, what: &str) {
         println!(
-            "{} {what}: {} kept, {} changed, {} still cross, {} refused, {} uneditable",
+            "{} {what}: {} kept, {} changed, {} still cross, {} refused that would have changed, {} more refused, {} uneditable",
             self.total(),
             self.of(Verdict::Kept),
             self.of(Verdict::Changed),
             self.of(Verdict::StillCrosses),
+            self.of(Verdict::RightlyRefused),
             self.of(Verdict::Refused),
             self.of(Verdict::Uneditable),
         );
@@ -189,7 +190,7 @@ fn an_edit_to_a_whole_set_changes_nothing_that_its_program_prints() {
         let refused = tally.of(Verdict::Refused);
         assert!(
             refused * 100 <= tally.total() * percent,
-            "over {percent}% were refused"
+            "over {percent}% were refused with no need"
         );
     }
 }

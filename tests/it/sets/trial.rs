@@ -15,6 +15,8 @@ pub enum Verdict {
     Changed,
     /// The set prints what it did, but not once libforeign.so is preloaded.
     StillCrosses,
+    /// With `--force` the program does change.
+    RightlyRefused,
     Refused,
     Uneditable,
 }
@@ -77,13 +79,30 @@ impl BuiltSet {
         let out = folder.join("out");
         let verdict = match done.status.code() {
             Some(1) if is_about_an_empty_selection(&evidence) => return None,
-            Some(1) if !edit.lines.contains("patchelf") => Verdict::Refused,
+            Some(1) if !edit.lines.contains("patchelf") => self.force(tool, edit, folder),
             Some(0) if are_same_files(&self.folder.join("in"), &out) => return None,
             Some(0) => self.compare(edit, &out, &mut evidence),
             _ => Verdict::Uneditable,
         };
         evidence += &format!("run as: out/program {}\n", self.steps.join(" "));
         Some(Judgement { verdict, evidence })
+    }
+
+    fn force(&self, tool: &Path, edit: &Edit, folder: &Path) -> Verdict {
+        std::fs::remove_dir_all(folder).unwrap();
+        let function = format!("elfisolate() {{ '{}' \"$@\" --force; }}", tool.display());
+        let is_made = run_in(folder, &format!("{function}\n{}", edit.lines))
+            .status
+            .success();
+        if is_made
+            && !self
+                .changes(edit, &folder.join("out"), Path::new(""))
+                .is_empty()
+        {
+            Verdict::RightlyRefused
+        } else {
+            Verdict::Refused
+        }
     }
 
     fn compare(&self, edit: &Edit, out: &Path, evidence: &mut String) -> Verdict {

@@ -119,6 +119,11 @@ impl Image {
             .collect()
     }
 
+    /// Whether it only stands for another library, as the one does that keeps an old name in a wheel.
+    pub fn is_forwarder(&self) -> bool {
+        self.linkage.soname.is_none() && self.linkage.needed.len() == 1 && self.symbol_count() <= 1
+    }
+
     /// In hexadecimal.
     pub fn build_id_text(&self) -> Option<String> {
         let id = self.build_id().filter(|id| !id.is_empty())?;

@@ -10,13 +10,13 @@ use super::content::sha256_of;
 use super::naming::{NewFile, Source, Tree, sources};
 use super::problem::{PackageNote, PackageProblem};
 use super::supplier::Supplier;
-use super::{Arrangement, Distributions, EntryId, Form, Kind, Package, manifest};
+use super::{Arrangement, Distributions, Entry, EntryId, Form, Kind, Package, manifest};
 use crate::elf::{Absorbed, Image};
 use crate::error::{Context, Error, Result};
 use crate::paths;
 use crate::plan::{FilePlan, Plan};
 use crate::remark::Remark;
-use crate::text::{file_name, show};
+use crate::text::{file_name, path_of, show};
 
 /// The libraries of which a file holds a copy: itself if it comes from outside, and those that are linked in.
 fn absorbed_by(file: &FilePlan) -> Vec<Source<'_>> {
@@ -35,7 +35,7 @@ pub fn record_absorbed(plan: &mut Plan, distributions: &Distributions) {
         for Source { image, .. } in sources {
             let (mut own, supplier) = rayon::join(
                 || Absorbed::of(image),
-                || Supplier::of(&image.file.path, distributions),
+                || distributions.supplier(&image.file.path),
             );
             own.package = supplier.map(|supplier| supplier.purl());
             for library in [own].into_iter().chain(image.absorbed()) {
@@ -109,7 +109,7 @@ fn foreign_libraries<'a>(
                     .entry(image.file.inode())
                     .or_insert_with(|| Foreign {
                         image,
-                        supplier: Supplier::of(&image.file.path, tree.distributions),
+                        supplier: tree.distributions.supplier(&image.file.path),
                         entry,
                     });
             }
@@ -172,7 +172,7 @@ impl Shelf {
                 arrangement.new_files.push(NewFile { beside, name, text });
             }
         };
-        let is_in_the_way = |entry: &super::Entry| {
+        let is_in_the_way = |entry: &Entry| {
             entry.path == path || entry.kind != Kind::Folder && path.starts_with(&entry.path)
         };
         if tree.entries.iter().any(is_in_the_way) {
@@ -222,7 +222,7 @@ fn component(
         image, supplier, ..
     }: &Foreign,
 ) -> io::Result<Value> {
-    let library = show(file_name(crate::text::path_of(image.name()))).to_string();
+    let library = show(file_name(path_of(image.name()))).to_string();
     let sha256 = sha256_of(&image.file.path)?;
     let mut properties = vec![json!({ "name": "elfisolate:library", "value": library })];
     if let Some(id) = image.build_id_text() {

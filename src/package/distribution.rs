@@ -10,6 +10,7 @@ use foldhash::{HashMap, HashSet};
 use parking_lot::Mutex;
 
 use super::manifest::{self, Listing, Manifest};
+use super::supplier::Supplier;
 use super::{Form, Kind, Package, links};
 use crate::edit::DistributionId;
 use crate::paths;
@@ -57,6 +58,23 @@ impl Distributions {
             return Some(Arc::clone(archive));
         }
         known.listing(&real).into_iter().next()
+    }
+
+    /// What is known of the package of a library from outside.
+    pub(super) fn supplier(&self, path: &Path) -> Option<Supplier> {
+        let supplier = match self.owner(path) {
+            Some(owner) => match owner.form {
+                Form::Conda => manifest::conda_supplier(&owner.root, &owner.manifests),
+                Form::Deb => manifest::deb_supplier(&owner.root),
+                _ => manifest::wheel_supplier(&owner.manifests),
+            },
+            None => manifest::dpkg_supplier(path),
+        };
+        // The name becomes that of a folder.
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || "+-._".contains(c);
+        supplier.filter(|Supplier { name, .. }| {
+            name.chars().all(is_plain) && !name.trim_matches('.').is_empty()
+        })
     }
 
     /// The file that `path` leads to, short of leaving an installation. With `uv --link-mode symlink`, each file in

@@ -15,6 +15,7 @@ use super::platform::{self, Number, Platform};
 use super::problem::{Gain, PackageNote, PackageProblem, PackageWarning};
 use super::supplier::Supplier;
 use super::{Arrangement, Form, Package, manifest};
+use crate::elf::Linkage;
 use crate::error::{Error, Result};
 use crate::plan::FilePlan;
 use crate::remark::Remark;
@@ -65,7 +66,7 @@ struct Needs<'a> {
     /// The names of the libraries that the package holds.
     held: HashSet<&'a [u8]>,
     /// Its files as they were.
-    originals: Vec<&'a crate::elf::Linkage>,
+    originals: Vec<&'a Linkage>,
 }
 
 /// The package that has a library, and how to depend on it where nobody has said more.
@@ -140,7 +141,7 @@ impl<'a> Needs<'a> {
             return Some(Owner { name, dependency });
         }
         let beside = Some(original.with_file_name(path_of(library))).filter(|it| it.exists());
-        let supplier = beside.and_then(|path| Supplier::of(&path, self.tree.distributions));
+        let supplier = beside.and_then(|path| self.tree.distributions.supplier(&path));
         let name = match (form, supplier, library) {
             (Some(form @ (Form::Conda | Form::Deb)), Some(it), _) if it.form == form => {
                 let Supplier { name, version, .. } = it;
@@ -199,7 +200,7 @@ impl<'a> Needs<'a> {
             let mut unknown = IndexSet::new();
             for needs in self.of(file).chunk_by(|a, b| a.0.label == b.0.label) {
                 let source = &needs[0].0;
-                let supplier = Supplier::of(&source.image.file.path, self.tree.distributions);
+                let supplier = self.tree.distributions.supplier(&source.image.file.path);
                 let supplier = supplier.filter(|it| it.form == form && it.name != own.name);
                 let theirs = supplier.map(|it| it.depends).unwrap_or_default();
                 for (_, library) in needs {

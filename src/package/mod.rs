@@ -5,6 +5,7 @@
 //! With the finished files that makes a `revision`, which each `manifest` records and each
 //! `format` writes.
 
+mod arranging;
 mod code;
 mod content;
 mod credits;
@@ -20,6 +21,7 @@ mod manifest;
 mod naming;
 mod originals;
 mod outward;
+mod placeholders;
 mod platform;
 mod prefixes;
 mod problem;
@@ -31,12 +33,13 @@ mod tree;
 mod users;
 
 pub use crate::name::Filter;
+pub use arranging::{Arranging, Depth};
 pub use content::sha256_of;
 pub use credits::record_absorbed;
 pub use distribution::{Distribution, Distributions, sites_above};
 pub use inputs::{InputFile, Inputs, Passed};
 pub use links::hops;
-pub use naming::{Arrangement, Arranging, Depth};
+pub use naming::Arrangement;
 pub use outward::{Places, Reach, is_systems_place};
 pub use platform::{Breach, Platform};
 pub use problem::{Gain, Opening, PackageNote, PackageProblem, PackageWarning};

@@ -8,12 +8,9 @@ use foldhash::{HashMap, HashSet};
 
 use super::links::Links;
 use super::manifest::Exports;
-use super::prefixes::Placeholders;
+use super::placeholders::Placeholders;
 use super::problem::{Gain, PackageNote, PackageProblem};
-use super::{
-    Distributions, Entries, EntryId, Form, Kind, Package, credits, gains, label, originals,
-    prefixes, texts,
-};
+use super::{Distributions, Entries, EntryId, Form, Kind, Package, label};
 use crate::edit::{FileId, Part};
 use crate::elf::Image;
 use crate::error::{Error, Result};
@@ -119,69 +116,6 @@ impl Tree<'_> {
     }
 }
 
-/// How much of an arrangement is wanted.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Depth {
-    /// All that the loader sees, for the proof.
-    Names,
-    /// Also the text files that follow, which takes reading them all.
-    Contents,
-}
-
-/// What all the arrangements of one edit go by.
-pub struct Arranging<'a> {
-    pub plan: &'a Plan,
-    pub request: &'a Request,
-    pub lookups: &'a Lookups<'a>,
-    pub distributions: &'a Distributions,
-    pub depth: Depth,
-}
-
-impl Arranging<'_> {
-    pub fn arrange(&self, entries: &Entries, package: Option<&Package>) -> Result<Arrangement> {
-        let plan = self.plan;
-        let tree = Tree {
-            entries,
-            package,
-            links: Links::new(entries, package.map(|package| &*package.root)),
-            plan,
-            distributions: self.distributions,
-            request: self.request,
-            lookups: self.lookups,
-        };
-        let mut arrangement = Arrangement::default();
-        for file in entries.iter().filter_map(|entry| entry.file) {
-            if plan.files[file].is_unchanged() || plan.files[file].is_linked_in {
-                arrangement.unchanged.insert(file);
-            }
-        }
-        for (file, holders) in holders_of_renamed(&tree) {
-            arrangement.rename(&tree, &plan.files[file], &holders);
-            for opened in &plan.files[file].opened_as {
-                arrangement.keep_name(&tree, file, &holders, opened);
-            }
-        }
-        arrangement.retarget(&tree);
-        arrangement.add_copies(&tree);
-        if let Some(path) = arrangement.collision(entries) {
-            return Err(Error::refused(
-                &tree.label(&path),
-                PackageProblem::NameTaken,
-            ));
-        }
-        arrangement.keep_names_of_copies(&tree);
-        if self.depth == Depth::Contents {
-            texts::follow(&tree, &mut arrangement)?;
-            prefixes::carry(&tree, &mut arrangement)?;
-            gains::follow(&tree, &mut arrangement)?;
-            credits::add(&tree, &mut arrangement)?;
-            originals::drop_unused(&tree, &mut arrangement);
-            arrangement.note_exports(&tree);
-        }
-        Ok(arrangement)
-    }
-}
-
 /// For each library that gets a new name, the entries that hold it or lead to it.
 fn holders_of_renamed(tree: &Tree) -> BTreeMap<FileId, Vec<EntryId>> {
     let mut holders: BTreeMap<FileId, Vec<EntryId>> = BTreeMap::new();
@@ -196,6 +130,30 @@ fn holders_of_renamed(tree: &Tree) -> BTreeMap<FileId, Vec<EntryId>> {
 }
 
 impl Arrangement {
+    /// All that the loader sees.
+    pub(super) fn of_names(tree: &Tree) -> Result<Self> {
+        let Tree { entries, plan, .. } = *tree;
+        let mut arrangement = Self::default();
+        for file in entries.iter().filter_map(|entry| entry.file) {
+            if plan.files[file].is_unchanged() || plan.files[file].is_linked_in {
+                arrangement.unchanged.insert(file);
+            }
+        }
+        for (file, holders) in holders_of_renamed(tree) {
+            arrangement.rename(tree, &plan.files[file], &holders);
+            for opened in &plan.files[file].opened_as {
+                arrangement.keep_name(tree, file, &holders, opened);
+            }
+        }
+        arrangement.retarget(tree);
+        arrangement.add_copies(tree);
+        if let Some(path) = arrangement.collision(entries) {
+            return Err(Error::refused(&tree.label(&path), PackageProblem::NameTaken));
+        }
+        arrangement.keep_names_of_copies(tree);
+        Ok(arrangement)
+    }
+
     pub fn path(&self, entries: &Entries, id: EntryId) -> PathBuf {
         match self.names.get(&id) {
             Some(name) => entries[id].path.with_file_name(name),
@@ -316,17 +274,11 @@ impl Arrangement {
             target: path_of(target).to_owned(),
             copy: plan.is_added().then_some(file),
             // By the SONAME, since a wheel may hold the library under several names.
-            forwarder: (!has_links).then(|| {
-                forwarder(
-                    image,
-                    plan.new_name().unwrap_or(target),
-                    plan.edits.record(image),
-                )
-            }),
+            forwarder: (!has_links).then(|| forwarder(image, plan.new_name().unwrap_or(target))),
         });
     }
 
-    fn note_exports(&mut self, tree: &Tree) {
+    pub(super) fn note_exports(&mut self, tree: &Tree) {
         for file in tree.entries.iter().filter_map(|entry| entry.file) {
             let FilePlan { member, edits, .. } = &tree.plan.files[file];
             let owner = || tree.distributions.owner(&member.path);

@@ -3,11 +3,11 @@
 //! That is a distribution, or else a package in dpkg's database. The database counts for nothing else: what it lists is
 //! never edited, and its packages are not kept apart.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use super::{Distributions, Form, manifest};
+use super::Form;
 
 #[derive(Debug, Clone, Default)]
 pub(super) struct Supplier {
@@ -29,22 +29,6 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'~');
 
 impl Supplier {
-    pub fn of(path: &Path, distributions: &Distributions) -> Option<Self> {
-        let supplier = match distributions.owner(path) {
-            Some(owner) => match owner.form {
-                Form::Conda => manifest::conda_supplier(&owner.root, &owner.manifests),
-                Form::Deb => manifest::deb_supplier(&owner.root),
-                _ => manifest::wheel_supplier(&owner.manifests),
-            },
-            None => manifest::dpkg_supplier(path),
-        };
-        // The name becomes that of a folder.
-        let is_plain = |c: char| c.is_ascii_alphanumeric() || "+-._".contains(c);
-        supplier.filter(|Self { name, .. }| {
-            name.chars().all(is_plain) && !name.trim_matches('.').is_empty()
-        })
-    }
-
     /// Its package URL, as SBOMs have them.
     pub fn purl(&self) -> String {
         let (kind, name) = match self.form {

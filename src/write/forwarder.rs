@@ -9,8 +9,8 @@ use crate::elf::{Image, Linkage};
 /// The largest of any supported machine.
 const PAGE: u64 = 1 << 16;
 
-/// `name` is that of the real library, and `model` a file for its machine. `record` is its record of edits.
-pub fn forwarder(model: &Image, name: &[u8], record: Option<&[u8]>) -> Vec<u8> {
+/// `name` is that of the real library, and `model` a file for its machine.
+pub fn forwarder(model: &Image, name: &[u8]) -> Vec<u8> {
     let linkage = Linkage {
         needed: vec![name.to_vec()],
         runpath: Some(b"$ORIGIN".to_vec()),
@@ -33,7 +33,6 @@ pub fn forwarder(model: &Image, name: &[u8], record: Option<&[u8]>) -> Vec<u8> {
             // It leaves out PT_GNU_RELRO, which would reach past so small a file.
             spare_entries: 1,
             is_searched: true,
-            record,
             ..Library::empty(model, PAGE, &linkage)
         }
     });

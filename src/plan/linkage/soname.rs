@@ -138,7 +138,10 @@ fn is_chosen(draft: &Draft, id: FileId, only: &[Glob]) -> bool {
     if draft.request.verbatim {
         return image.header.e_type == elf::ET_DYN;
     }
-    if image.is_program() || file.beside.is_some() && !draft.settled.contains(&id) {
+    if image.is_program()
+        || image.is_forwarder()
+        || file.beside.is_some() && !draft.settled.contains(&id)
+    {
         return false;
     }
     if !only.is_empty() {

@@ -31,8 +31,6 @@ pub struct Library<'a> {
     pub has_executable_stack: bool,
     /// It gets a hash table even with no exports, as musl reads that of every library in a scope.
     pub is_searched: bool,
-    /// Its record of edits.
-    pub record: Option<&'a [u8]>,
 }
 
 #[derive(Clone)]
@@ -163,7 +161,6 @@ impl<'a> Library<'a> {
             spare_entries: 0,
             has_executable_stack: false,
             is_searched: false,
-            record: None,
         }
     }
 }

@@ -36,10 +36,6 @@ pub(super) fn encode(library: &Library, spots: &Spots) -> Vec<(Piece, Vec<u8>)> 
         entries.extend(names.iter().map(|name| (tag, strings.add(name).into())));
     }
 
-    if let Some(record) = library.record {
-        strings.add(record);
-    }
-
     let mut tables = Vec::new();
     if library.is_searched || !exports.is_empty() {
         let shape = GnuHashTable {

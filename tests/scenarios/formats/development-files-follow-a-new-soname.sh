@@ -26,7 +26,7 @@ printf 'cmake_minimum_required(VERSION 3.20)\nproject(x C)\nfind_package(dep REQ
     target_link_libraries(main dep)' > use/CMakeLists.txt
 
 exits 0 elfisolate set-soname --suffix x p -o q
-says 'p/share/load.py: it names libdep.so.1, which is now libdep-x.so.1'
+says 'p/share/load.py may open it by the name libdep.so.1'
 cmp {p,q}/share/load.py
 prints "dlname='libdep-x.so.1'
 library_names='libdep-x.so.1 libdep.so.10'

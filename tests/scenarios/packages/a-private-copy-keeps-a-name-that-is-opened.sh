@@ -18,6 +18,9 @@ hide=(elfisolate hide --private 'libdep*' --tag own --library-path outside)
 exits 0 "${hide[@]}" w/x -o folder
 exits 0 "${hide[@]}" --in-place loose/libhost.so
 exits 0 "${hide[@]}" x-1-*.whl
+cp isolated/*.whl first.zip
+exits 0 "${hide[@]}" --in-place isolated/*.whl
+cmp first.zip isolated/*.whl
 unzip -q isolated/*.whl -d wheel
 manifests verify-record wheel/x-1.dist-info | grep -x x/libdep.so.1
 for folder in folder loose wheel/x; do

@@ -33,5 +33,5 @@ says 'private copy'
 works_with hidden
 
 exits 0 elfisolate fuse --prefix dep_ a-*.whl -o fused/
-says 'linked in' 'no file there needs it any more'
+says 'linked in' 'it is dropped'
 works_with fused

@@ -12,7 +12,7 @@ use std::thread::{Scope, ScopedJoinHandle};
 use foldhash::HashMap;
 use parking_lot::Mutex;
 
-use super::make_fused::HeadStart;
+use super::head_start::HeadStart;
 use crate::elf::{Inode, Mapped};
 use crate::error::{Context, Error, Result};
 use crate::output::{self, Output, Replica};

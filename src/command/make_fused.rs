@@ -1,53 +1,20 @@
 //! Making one fused file. The parts are copied while the plan and their tables are made.
 
 use std::io;
-use std::path::PathBuf;
-use std::sync::Arc;
 
 use oxc_index::IndexVec;
 
+use super::head_start::HeadStart;
 use super::make::{Made, Maker, WRITING, spare_path};
 use crate::edit::{Fusion, PartId};
-use crate::elf::{Image, Mapped};
+use crate::elf::Mapped;
 use crate::error::{Error, Result};
 use crate::output::{self, Assembly};
 use crate::package::Inputs;
 use crate::plan::FilePlan;
 use crate::world::{Member, Setting};
-use crate::write::Transfer;
-use crate::write::fuse::{self, Contents, Input, Layout};
+use crate::write::fuse::{Contents, Layout};
 use crate::write::verify::{Writing, verify_fused};
-
-/// The parts' segments, copied before there was a plan.
-pub(super) struct HeadStart {
-    images: Vec<Arc<Image>>,
-    transfers: Vec<Transfer>,
-    assembly: Assembly,
-}
-
-impl HeadStart {
-    fn copy(parts: &IndexVec<PartId, Member>, path: PathBuf) -> Option<Self> {
-        let inputs = parts.iter().map(|part| Input {
-            image: &part.image,
-            label: &part.label,
-        });
-        let transfers = fuse::likely_transfers(&inputs.collect::<IndexVec<PartId, _>>())?;
-        let images: Vec<_> = parts.iter().map(|part| Arc::clone(&part.image)).collect();
-        let assembly = Assembly::create(images.iter(), path).ok()?;
-        assembly.copy(&transfers).ok()?;
-        Some(Self {
-            images,
-            transfers,
-            assembly,
-        })
-    }
-
-    fn fits(&self, fusion: &Fusion, layout: &Layout) -> bool {
-        let wanted = fusion.parts.iter().map(|part| part.image.file.inode());
-        self.transfers == layout.transfers
-            && wanted.eq(self.images.iter().map(|image| image.file.inode()))
-    }
-}
 
 impl Maker<'_, '_> {
     /// Only a head start: if it fails, `make_fused` meets the same error and reports it.

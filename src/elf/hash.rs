@@ -5,6 +5,7 @@ use std::cell::OnceCell;
 use object::{Endian, elf};
 
 use super::problem::{Damage, Limit, past_limit};
+use super::values::GnuShape;
 use super::{Image, Parsed, Symbol, SymbolId, Table, malformed};
 use crate::limits;
 
@@ -44,22 +45,6 @@ impl<'a> Key<'a> {
         });
         rest.iter().fold(hash, step)
     }
-}
-
-#[derive(Debug, Clone, Copy)]
-pub struct GnuShape {
-    pub buckets: u32,
-    /// The index of the first hashed symbol, and one past the last.
-    pub base: u32,
-    pub end: u32,
-    pub bloom_words: u32,
-    pub bloom_shift: u32,
-}
-
-#[derive(Default)]
-pub(super) struct HashTables {
-    gnu: Option<GnuShape>,
-    sysv_buckets: Option<u64>,
 }
 
 impl Image {

@@ -8,10 +8,10 @@ use object::elf::{self, DynamicTag};
 use object::Endianness;
 use object::write::elf::{self as model, Encoder, FileHeaderLayout, ProgramHeader, SectionHeader};
 
-use super::hash::HashTables;
-use super::linkage::Position;
-use super::reloc::{Reference, RelocationTable};
-use super::{Damage, Extent, Linkage, Machine, Mapped, Parsed, SymbolId, Table, Unwind};
+use super::linkage::{Position, VERSYM_HIDDEN, Version};
+use super::values::{HashTables, Reference, RelocationTable};
+use super::{Damage, Extent, Linkage, Machine, Mapped, Parsed, SymbolId, Table, Unwind, string_at};
+use crate::text::{file_name, path_of};
 
 pub struct Image {
     pub file: Arc<Mapped>,
@@ -67,6 +67,19 @@ impl Image {
             .unwrap_or_default()
     }
 
+    /// Whether it names this library to the loader.
+    pub fn needs(&self, library: &Self) -> bool {
+        let mut names = self.linkage.libraries();
+        names.any(|name| file_name(path_of(name)) == file_name(path_of(library.name())))
+    }
+
+    #[inline]
+    pub fn version(&self, versym: u16) -> Version<'_> {
+        let positions = self.versions.get_or_init(|| self.linkage.positions());
+        let position = positions.get(usize::from(versym & !VERSYM_HIDDEN));
+        position.map_or(Version::None, |&position| self.linkage.version_at(position))
+    }
+
     /// The value of a dynamic entry. As in the loader, the last one counts.
     pub fn tag(&self, tag: DynamicTag) -> Option<u64> {
         self.dynamic
@@ -103,7 +116,7 @@ impl Image {
             .sections
             .get(self.header_layout.shstrtab_index as usize);
         let names = names.map_or(&[][..], |names| self.slice(Self::section_range(names)));
-        super::symbol::string_at(names, section.sh_name.into()).unwrap_or_default()
+        string_at(names, section.sh_name.into()).unwrap_or_default()
     }
 
     /// The offsets that a section's content takes.
@@ -289,7 +302,7 @@ impl Image {
     }
 
     pub fn interpreter(&self) -> Option<&[u8]> {
-        super::symbol::string_at(self.slice(self.interpreter_range()?), 0)
+        string_at(self.slice(self.interpreter_range()?), 0)
     }
 
     fn has_flag_1(&self, flag: elf::DynamicFlags1) -> bool {

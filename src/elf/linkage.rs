@@ -2,9 +2,6 @@
 
 use object::elf::{self, DynamicTag, VersionFlags};
 
-use super::Image;
-use crate::text::{file_name, path_of};
-
 /// In .gnu.version, a symbol with no version.
 pub const VERSYM_GLOBAL: u16 = 1;
 /// In .gnu.version, marks a version that is not the default.
@@ -144,7 +141,7 @@ impl Linkage {
             .collect()
     }
 
-    fn positions(&self) -> Vec<Position> {
+    pub(super) fn positions(&self) -> Vec<Position> {
         let mut table = vec![Position::None; 2];
         let mut enter = |index: u16, position| {
             let index = usize::from(index & !VERSYM_HIDDEN);
@@ -165,7 +162,7 @@ impl Linkage {
     }
 
     #[inline]
-    fn version_at(&self, position: Position) -> Version<'_> {
+    pub(super) fn version_at(&self, position: Position) -> Version<'_> {
         match position {
             Position::None => Version::None,
             Position::Defined(node) => Version::Defined(&self.definitions[node].name),
@@ -183,19 +180,4 @@ pub(super) enum Position {
     None,
     Defined(usize),
     Needed { need: usize, version: usize },
-}
-
-impl Image {
-    /// Whether it names this library to the loader.
-    pub fn needs(&self, library: &Self) -> bool {
-        let mut names = self.linkage.libraries();
-        names.any(|name| file_name(path_of(name)) == file_name(path_of(library.name())))
-    }
-
-    #[inline]
-    pub fn version(&self, versym: u16) -> Version<'_> {
-        let positions = self.versions.get_or_init(|| self.linkage.positions());
-        let position = positions.get(usize::from(versym & !VERSYM_HIDDEN));
-        position.map_or(Version::None, |&position| self.linkage.version_at(position))
-    }
 }

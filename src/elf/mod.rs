@@ -24,6 +24,7 @@ mod symbol;
 mod table;
 mod unwind;
 mod validate;
+mod values;
 
 pub use action::{Action, Actions};
 pub use contents::Compression;
@@ -40,11 +41,11 @@ pub use map::{Inode, Mapped, release_bus_error, shrunken_files};
 pub use names::defined_names;
 pub use problem::{Damage, Feature, Limit, OtherElf, OtherFormat, Region, Unreadable};
 pub use property::Scope;
-pub use reloc::{Reference, RelocationTable, Use};
 pub use sniff::is_elf;
-pub use symbol::{Symbol, SymbolId, string_at};
-pub use table::{Extent, Table, common, overlap, without};
-pub use unwind::{FramePointer, INDEX_HEADER, IndexEntry, Unwind, frame_pointers};
+pub use symbol::Symbol;
+pub use table::{Extent, Table, common, overlap, string_at, without};
+pub use unwind::{FramePointer, INDEX_HEADER, frame_pointers};
+pub use values::{IndexEntry, Reference, RelocationTable, SymbolId, Unwind, Use};
 
 type Parsed<T> = Result<T, Unreadable>;
 

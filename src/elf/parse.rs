@@ -8,9 +8,9 @@ use object::read::elf::{Dyn, FileHeader};
 use object::write::elf::{self as model, Encoder, FileHeaderLayout, ProgramHeader, SectionHeader};
 use object::{Endian, Endianness};
 
-use super::hash::HashTables;
 use super::image::occupies_file;
 use super::problem::{Damage, Limit, OtherElf, Region, past_limit};
+use super::values::HashTables;
 use super::{Image, Linkage, Machine, Mapped, Parsed, Table, Unreadable, malformed, sniff};
 use crate::limits;
 

@@ -4,34 +4,8 @@ use object::Endianness;
 use object::elf::{self, RelocationType};
 use object::write::elf::Rel;
 
+use super::values::{Reference, RelocationTable, Use};
 use super::{Damage, Extent, Image, Key, Parsed, Symbol, SymbolId, Table, malformed};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct RelocationTable {
-    pub extent: Extent,
-    pub is_rela: bool,
-    /// Leading entries that DT_RELACOUNT declares to have no symbol. In a large library they are nearly all.
-    pub relative: usize,
-}
-
-/// How a relocation uses its symbol, which decides what the lookup may return.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Use {
-    /// A call through the PLT, which may be bound lazily.
-    Call,
-    Address,
-    /// A program's copy of a library's variable.
-    Copy,
-}
-
-/// A lookup that loading the file causes.
-#[derive(Debug, Clone, Copy)]
-pub struct Reference {
-    pub symbol: SymbolId,
-    pub usage: Use,
-    pub gnu_hash: u32,
-    name_len: u32,
-}
 
 impl Image {
     pub(super) fn find_relocations(&self) -> Parsed<Vec<RelocationTable>> {

@@ -1,29 +1,16 @@
 //! The dynamic symbol table.
 
 use object::elf::{self, SymbolBind, SymbolType};
-use object::write::elf::{Rel, Sym};
+use object::write::elf::Sym;
 use object::{Endian, Endianness};
 use oxc_index::{IndexVec, index_vec};
 use rayon::prelude::*;
 
 use super::problem::{Damage, Limit, past_limit};
+use super::table::string_at;
+use super::values::SymbolId;
 use super::{Image, Parsed, Table, VERSYM_HIDDEN, Version, malformed};
 use crate::limits;
-
-oxc_index::define_index_type! {
-    /// An index into a file's dynamic symbol table.
-    pub struct SymbolId = u32;
-    // Every table is held to `limits::SYMBOLS` when it is read.
-    DISABLE_MAX_INDEX_CHECK = true;
-}
-
-impl SymbolId {
-    /// The symbol that a relocation names.
-    #[inline]
-    pub fn of(relocation: &Rel) -> Self {
-        Self::from_raw(relocation.r_sym)
-    }
-}
 
 #[derive(Debug, Clone)]
 pub struct Symbol<'a> {
@@ -107,12 +94,6 @@ impl Symbol<'_> {
     pub fn is_compat(&self) -> bool {
         self.versym & VERSYM_HIDDEN != 0
     }
-}
-
-#[inline]
-pub fn string_at(table: &[u8], offset: u64) -> Option<&[u8]> {
-    let rest = table.get(usize::try_from(offset).ok()?..)?;
-    memchr::memchr(0, &rest[..rest.len().min(limits::NAME_BYTES + 1)]).map(|end| &rest[..end])
 }
 
 impl Image {

@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use object::elf::{self, DynamicTag, SectionType};
 
+use crate::limits;
+
 /// The tables that an edit may rewrite or move, in the order in which they are laid out.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Table {
@@ -96,4 +98,10 @@ pub fn without(mut ranges: Vec<Range<u64>>, holes: &[Range<u64>]) -> Vec<Range<u
         ranges = left;
     }
     ranges
+}
+
+#[inline]
+pub fn string_at(table: &[u8], offset: u64) -> Option<&[u8]> {
+    let rest = table.get(usize::try_from(offset).ok()?..)?;
+    memchr::memchr(0, &rest[..rest.len().min(limits::NAME_BYTES + 1)]).map(|end| &rest[..end])
 }

@@ -14,6 +14,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use object::elf;
 
+use super::values::{IndexEntry, Unwind};
 use super::{Damage, Extent, Feature, Image, Parsed};
 
 const OMITTED: u8 = 0xff;
@@ -22,22 +23,6 @@ const SIGNED_4: u8 = 0x0b;
 /// Version 1, then the encodings that every linker uses: of the address of .eh_frame, of the
 /// number of entries, and of the entries.
 pub const INDEX_HEADER: [u8; 4] = [1, PC_RELATIVE | SIGNED_4, 0x03, 0x30 | SIGNED_4];
-
-pub struct Unwind {
-    /// .eh_frame, up to the end of its last record.
-    pub frames: Extent,
-    /// .eh_frame_hdr.
-    pub header: Option<Extent>,
-    /// In the order of the functions.
-    pub index: Vec<IndexEntry>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct IndexEntry {
-    pub function: u64,
-    /// The address of its FDE.
-    pub record: u64,
-}
 
 /// An address within a record.
 #[derive(Debug, Clone, Copy)]

@@ -3,7 +3,7 @@
 use object::elf;
 
 use super::admit::{self, Rejection};
-use super::object::ObjectId;
+use super::id::ObjectId;
 use super::process::Process;
 use super::view::View;
 use crate::elf::{Image, Use, VersionNeed};

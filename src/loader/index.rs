@@ -8,8 +8,8 @@ use std::sync::OnceLock;
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
-use super::object::ObjectId;
-use super::process::Process;
+use super::id::ObjectId;
+use super::view::View;
 use crate::elf::{Key, Symbol};
 
 const UNINDEXED: usize = 128;
@@ -20,16 +20,16 @@ pub(super) struct ScopeIndex(OnceLock<HashMap<u32, SmallVec<[usize; 1]>>>);
 
 impl ScopeIndex {
     /// Those of the first `len` objects of `scope` that may have a name, in their order.
-    pub fn candidates<'s>(
+    pub fn candidates<'s, 'v>(
         &'s self,
-        process: &Process,
+        view_of: &dyn Fn(ObjectId) -> View<'v>,
         scope: &'s [ObjectId],
         len: usize,
         key: &Key,
     ) -> impl Iterator<Item = ObjectId> + Clone + use<'s> {
         let mut positions: &[usize] = &[];
         if len > UNINDEXED {
-            let index = self.0.get_or_init(|| positions_by_hash(process, scope));
+            let index = self.0.get_or_init(|| positions_by_hash(view_of, scope));
             positions = index
                 .get(&Key::gnu_hash(key.name))
                 .map_or(&[], SmallVec::as_slice);
@@ -42,10 +42,13 @@ impl ScopeIndex {
     }
 }
 
-fn positions_by_hash(process: &Process, scope: &[ObjectId]) -> HashMap<u32, SmallVec<[usize; 1]>> {
+fn positions_by_hash<'v>(
+    view_of: &dyn Fn(ObjectId) -> View<'v>,
+    scope: &[ObjectId],
+) -> HashMap<u32, SmallVec<[usize; 1]>> {
     let mut index: HashMap<u32, SmallVec<[usize; 1]>> = HashMap::default();
     for (position, &id) in scope.iter().enumerate().skip(UNINDEXED) {
-        let view = process.view(id);
+        let view = view_of(id);
         for symbol in view.image.unnamed_symbols().filter(Symbol::is_findable) {
             let hash = Key::gnu_hash(&view.name(symbol.index));
             index.entry(hash).or_default().push(position);

@@ -15,7 +15,8 @@ use object::elf;
 use oxc_index::index_vec;
 use smallvec::SmallVec;
 
-use super::object::{Mode, ObjectId};
+use super::id::ObjectId;
+use super::object::Mode;
 use super::process::Process;
 use super::view::View;
 use crate::edit::{PartSymbol, Target};
@@ -123,12 +124,13 @@ impl<'a> Process<'a> {
     ) -> impl Iterator<Item = ObjectId> + Clone + use<'_, 'a> {
         let load = &self.loads[self.objects[requester].load];
         let global_len = self.global_len(requester, when);
+        let view_of = |id| self.view(id);
         let global = self
             .global_index
-            .candidates(self, &self.global, global_len, key);
+            .candidates(&view_of, &self.global, global_len, key);
         let own = load
             .index
-            .candidates(self, &load.list, load.list.len(), key);
+            .candidates(&view_of, &load.list, load.list.len(), key);
         self.in_scope_order(requester, global, own)
     }
 

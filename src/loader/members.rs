@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
 
-use super::search::{Found, Via};
+use super::found::{Found, Via};
 use super::view::Binary;
 use crate::edit::DistributionId;
 use crate::elf::{Inode, Machine};

@@ -5,21 +5,12 @@ use std::sync::Arc;
 
 use oxc_index::IndexVec;
 
+use super::found::{Found, Rejected};
+use super::id::ObjectId;
 use super::index::ScopeIndex;
-use super::search::{Found, Rejected};
 use super::view::{Edited, View};
 use crate::edit::PartId;
 use crate::elf::Image;
-
-oxc_index::define_index_type! {
-    /// A loaded file, by its place in the load order of one process.
-    pub struct ObjectId = u32;
-}
-
-impl ObjectId {
-    /// The program, or the library that was opened first.
-    pub const FIRST: Self = Self::from_raw_unchecked(0);
-}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Mode {

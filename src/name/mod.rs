@@ -6,13 +6,15 @@ mod glob;
 mod itanium;
 mod mentions;
 mod owner;
+mod qualified;
 mod rust;
 
 pub use demangle::{Name, demangle, demangle_as_ld, readable};
 pub use filter::Filter;
 pub use glob::Glob;
 pub use mentions::{first_own_type, mentions};
-pub use owner::{Qualified, family, is_emitted_on_use, owner};
+pub use owner::{family, is_emitted_on_use, owner};
+pub use qualified::Qualified;
 
 /// Splits `3foo...` into `foo` and the rest.
 fn source_name(mangled: &[u8]) -> Option<(&[u8], &[u8])> {

@@ -9,12 +9,6 @@ use std::fmt::{self, Write};
 use super::{Qualified, source_name};
 use crate::limits;
 
-const STANDARD_CRATES: [&[u8]; 3] = [b"core", b"alloc", b"std"];
-
-pub(super) fn is_standard_crate(name: &[u8]) -> bool {
-    STANDARD_CRATES.contains(&name)
-}
-
 pub(super) fn is_rust(name: &[u8]) -> bool {
     matches!(name, [b'_', b'R', b'N' | b'I' | b'M' | b'X' | b'Y', ..]) || is_legacy(name)
 }

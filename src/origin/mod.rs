@@ -3,16 +3,18 @@
 mod body;
 mod catalogue;
 mod copies;
+mod entry;
 mod infer;
 mod marks;
 mod placement;
 mod problem;
 mod traits;
 
-pub use catalogue::{Catalogue, Origin, OriginId, RUNTIME_ORIGIN};
+pub use catalogue::{Catalogue, RUNTIME_ORIGIN};
 pub use copies::{
     Common, Overlap, Relation, count_evidence, is_strong_function, may_have_strong_inline_code,
 };
+pub use entry::{Origin, OriginId};
 pub use infer::{Inferred, home_scope, infer, infer_common};
 pub use marks::Marks;
 pub use placement::may_have_body;

@@ -148,7 +148,10 @@ impl Arrangement {
         arrangement.retarget(tree);
         arrangement.add_copies(tree);
         if let Some(path) = arrangement.collision(entries) {
-            return Err(Error::refused(&tree.label(&path), PackageProblem::NameTaken));
+            return Err(Error::refused(
+                &tree.label(&path),
+                PackageProblem::NameTaken,
+            ));
         }
         arrangement.keep_names_of_copies(tree);
         Ok(arrangement)

@@ -1,13 +1,13 @@
 //! GNU ld's version scripts: reading one, and what it says of a library's exports.
 
+mod flaw;
 mod parse;
 mod patterns;
 mod tokens;
 mod verdicts;
 
-pub use parse::{BadScript, Flaw};
+pub use flaw::{BadScript, Flaw, Found, Wanted};
 pub use patterns::Fit;
-pub use tokens::{Found, Wanted};
 pub use verdicts::Verdict;
 
 use foldhash::HashMap;

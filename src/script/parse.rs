@@ -2,39 +2,14 @@
 
 use foldhash::HashSet;
 
+use super::flaw::{BadScript, Flaw, Located, Wanted};
 use super::patterns::{Language, Patterns};
-use super::tokens::{Found, Token, Tokens, Wanted};
+use super::tokens::{Token, Tokens};
 use super::{Node, Script};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::name::Glob;
 use crate::text::{Text, show};
-
-#[derive(Debug)]
-pub struct BadScript {
-    pub line: usize,
-    pub column: usize,
-    pub flaw: Flaw,
-}
-
-#[derive(Debug)]
-pub enum Flaw {
-    UnclosedComment,
-    UnclosedQuote,
-    NeedsQuotes(Text),
-    Unexpected { wanted: Wanted, found: Found },
-    AnonymousAmongOthers,
-    UnknownParent(Text),
-    RepeatedNode(Text),
-    GlobalAndLocal(Text),
-    UnknownLanguage(Text),
-    TooDeep,
-}
-
-pub(super) struct Located {
-    pub offset: usize,
-    pub flaw: Flaw,
-}
 
 /// An exact name of an earlier node.
 #[derive(PartialEq, Eq, Hash)]

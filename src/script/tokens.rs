@@ -1,27 +1,13 @@
 //! The words of a version script.
 
-use super::parse::{Flaw, Located};
-use crate::text::{Text, show};
+use super::flaw::{Flaw, Found, Located, Wanted};
+use crate::text::show;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Token<'a> {
     Word(&'a [u8]),
     Quoted(&'a [u8]),
     Mark(u8),
-    End,
-}
-
-/// What the grammar calls for at some place.
-#[derive(Debug, Clone, Copy)]
-pub enum Wanted {
-    Mark(char),
-    Node,
-    Pattern,
-}
-
-#[derive(Debug, Clone)]
-pub enum Found {
-    Text(Text),
     End,
 }
 

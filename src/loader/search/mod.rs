@@ -15,12 +15,12 @@ use parking_lot::Mutex;
 use super::admit::{self, Rejection};
 use super::cache::Cache;
 use super::disk::{Content, Disk};
+use super::found::Found;
 use super::members::Members;
-use super::object::ObjectId;
 use super::planned::PlannedTree;
 use super::processor::Processor;
 use super::system::{self, System};
-use super::view::{Binary, Edited, View};
+use super::view::{Binary, View};
 use crate::elf::{Image, Inode, Machine};
 use crate::error::{Error, Result};
 use crate::paths;
@@ -41,56 +41,6 @@ pub struct SearchOptions {
     /// Searched as LD_LIBRARY_PATH is, and before it.
     pub library_path: Vec<PathBuf>,
     pub sysroot: Option<PathBuf>,
-}
-
-/// The step of the search that found a file.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Via {
-    /// The name holds a slash, or is the program's interpreter.
-    Path,
-    /// An entry of `owner`'s RPATH or RUNPATH.
-    SearchPath {
-        owner: ObjectId,
-        entry: Vec<u8>,
-    },
-    LibraryPath,
-    System,
-    /// Only by its name among the members: the loader would need to be told where it is.
-    Input,
-}
-
-#[derive(Clone)]
-pub struct Found {
-    /// As the loader would print it.
-    pub path: PathBuf,
-    pub image: Arc<Image>,
-    pub edited: Option<Arc<Edited>>,
-    pub via: Via,
-}
-
-/// A file at which the search ends, though it cannot be loaded.
-#[derive(Debug, Clone)]
-pub struct Rejected {
-    pub path: PathBuf,
-    pub why: Rejection,
-}
-
-impl Found {
-    pub(super) fn new(path: PathBuf, binary: Binary, via: Via) -> Self {
-        Self {
-            path,
-            image: binary.image,
-            edited: binary.edited,
-            via,
-        }
-    }
-
-    pub fn binary(&self) -> Binary {
-        Binary {
-            image: Arc::clone(&self.image),
-            edited: self.edited.clone(),
-        }
-    }
 }
 
 /// The file system as the loader sees it, today or once a plan is written.

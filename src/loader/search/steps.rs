@@ -2,10 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Found, Loader, Rejected, Via};
+use super::Loader;
 use crate::loader::admit::Rejection;
 use crate::loader::disk::Content;
-use crate::loader::object::{Object, ObjectId};
+use crate::loader::found::{Found, Rejected, Via};
+use crate::loader::id::ObjectId;
+use crate::loader::object::Object;
 use crate::loader::system::System;
 use crate::loader::tokens::{self, expand, live_entries, mentions_origin};
 use crate::paths;

@@ -7,8 +7,9 @@ use std::ops::Range;
 use object::elf::{self, DynamicTag};
 use oxc_index::IndexVec;
 
+use super::obstacle::refuse;
 use super::space::Space;
-use super::{Obstacle, dynamic, plt, refuse};
+use super::{Obstacle, dynamic, plt};
 use crate::edit::{Fusion, PartId};
 use crate::elf::{Extent, Image, Linkage};
 use crate::error::Result;

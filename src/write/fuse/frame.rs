@@ -4,14 +4,12 @@
 //! follow from the inputs alone: in a large file, the first segment is given all the room that it is
 //! likely to need. Only a plan that exports much of a part, as `--keep '*'` does, moves them on.
 
-use std::path::Path;
-
 use oxc_index::{IndexSlice, IndexVec};
 
-use super::outline::Outline;
+use super::outline::{Input, Outline};
 use super::space::Space;
 use crate::edit::PartId;
-use crate::elf::{Actions, Image, Table};
+use crate::elf::{Actions, Table};
 use crate::error::Result;
 use crate::write::Transfer;
 
@@ -22,13 +20,6 @@ const LARGE: usize = 16 << 20;
 const SPARE: u64 = 32 << 10;
 /// What a symbol takes besides its name: its entry, its version and its share of two hash tables.
 const PER_SYMBOL: u64 = 40;
-
-/// A part, as far as its place depends on it.
-#[derive(Clone, Copy)]
-pub struct Input<'a> {
-    pub image: &'a Image,
-    pub label: &'a Path,
-}
 
 type Inputs<'a> = IndexSlice<PartId, [Input<'a>]>;
 

@@ -6,8 +6,8 @@ use oxc_index::IndexVec;
 
 use super::outline::Outline;
 use super::sections::{self, Sections};
-use super::space::Space;
-use super::{Contents, Layout, segment, unwind};
+use super::space::{Space, segment};
+use super::{Contents, Layout, unwind};
 use crate::edit::{Fusion, PartId};
 use crate::elf::Extent;
 

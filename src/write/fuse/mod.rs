@@ -20,7 +20,9 @@ mod dynamic;
 mod frame;
 mod guard;
 mod headers;
+mod layout;
 mod notes;
+mod obstacle;
 mod outline;
 mod own_dynamic;
 mod plt;
@@ -36,134 +38,23 @@ mod symtab;
 mod unloaded;
 mod unwind;
 
-use object::elf::{self, RelocationType};
-use object::write::elf::ProgramHeader;
+use object::elf;
 use oxc_index::IndexVec;
 
-use super::{Places, Routine, Transfer};
-use crate::edit::{Edits, Fusion, Part, PartId};
-use crate::elf::{Extent, Table};
-use crate::error::{Error, Result};
-use crate::text::Text;
+use super::Places;
+use crate::edit::{Edits, Fusion, PartId};
+use crate::error::Result;
 use data::Data;
 use frame::Frame;
-pub use frame::{Input, likely_transfers};
-use outline::Outline;
+pub use frame::likely_transfers;
+use layout::{Code, Head};
+pub use layout::{Contents, Layout};
+pub use obstacle::{DwarfCause, IndexLeftOut, Obstacle};
+pub use outline::Input;
 pub use roster::{Resident, residents_of};
 use sections::Sections;
-use space::Space;
 pub use stream::Sink;
 use symbols::Symbols;
-
-/// What in a part keeps it from being linked in.
-#[derive(Debug)]
-pub enum Obstacle {
-    Relocation(RelocationType),
-    /// The address of a relocation that lies in no writable segment.
-    TextRelocation(u64),
-    /// The address of a relocation that adds an offset to an IFUNC.
-    OffsetFromIndirect(u64),
-    /// An entry of its initialisers or finalisers has no relocation.
-    FixedInitialiser,
-    /// The unwind tables reach 2 GB at most.
-    TooLarge,
-    TooManySections,
-    /// A section of an unknown format that seems to hold addresses.
-    Addresses(Text),
-    /// A section that cannot be decompressed.
-    Unreadable(Text),
-    Dwarf(&'static str, DwarfCause),
-    /// This section names another file of shared debug information than an earlier part's does.
-    SecondSupplement(&'static str),
-    /// Data is appended to the file.
-    Trailer,
-}
-
-#[derive(Debug)]
-pub enum DwarfCause {
-    Broken(gimli::Error),
-    /// An extension that may hold an address or an offset.
-    Unknown,
-    /// An offset has no room in its 32 bits.
-    TooLarge,
-}
-
-/// An index of debug information that not every part has.
-#[derive(Debug, Clone)]
-pub struct IndexLeftOut(pub &'static str);
-
-fn refuse(part: &Part, obstacle: Obstacle) -> Error {
-    Error::refused(&part.label, obstacle)
-}
-
-/// What the fused file holds besides the parts' segments and the large tables. Apply the fields in
-/// their order.
-#[derive(Default)]
-pub struct Contents {
-    pub len: u64,
-    pub transfers: Vec<Transfer>,
-    pub writes: Vec<(u64, Vec<u8>)>,
-    pub left_out: Vec<IndexLeftOut>,
-}
-
-/// Where everything but the last segment lies.
-pub struct Layout<'a> {
-    fusion: &'a Fusion,
-    edits: &'a Edits,
-    outlines: IndexVec<PartId, Outline>,
-    symbols: Symbols,
-    head: Head,
-    code: Code,
-    data: Data,
-    space: Space,
-    pub places: Places,
-    /// The parts' code and data.
-    pub transfers: Vec<Transfer>,
-}
-
-/// The first segment.
-struct Head {
-    property: Option<Extent>,
-    build_id: Extent,
-    roster: Extent,
-    tables: Vec<(Table, Extent)>,
-}
-
-/// The executable segment.
-struct Code {
-    /// With the routine that reorders the finalisers, if the file has one.
-    guard: Extent,
-    plt: Extent,
-    lazy_calls: u64,
-}
-
-impl Code {
-    fn place(fusion: &Fusion, space: &mut Space, places: &mut Places) -> Self {
-        space.begin(elf::PF_R | elf::PF_X, 16);
-        let mut guard = space.take(0, 16);
-        if data::has_two_endings(fusion) {
-            let code = space.take(reorder::SIZE, 16).address;
-            let table = code + reorder::TABLE;
-            places.reorder = Some(Routine { code, table });
-        }
-        let own = space.take(guard::size(fusion, places), 16);
-        places.guard = Routine {
-            code: own.address,
-            table: own.address + guard::code(fusion).len() as u64,
-        };
-        guard.size = own.addresses().end - guard.address;
-        let lazy_calls = plt::count(fusion);
-        let plt = match lazy_calls {
-            0 => Extent::default(),
-            _ => space.take(plt::stub(lazy_calls), 16),
-        };
-        Self {
-            guard,
-            plt,
-            lazy_calls,
-        }
-    }
-}
 
 impl<'a> Layout<'a> {
     pub fn new(fusion: &'a Fusion, edits: &'a Edits) -> Result<Self> {
@@ -242,7 +133,7 @@ impl<'a> Layout<'a> {
             len: space.end(),
             ..Contents::default()
         };
-        let tables = self.symbols.encode(self, &sections);
+        let tables = self.symbols.encode(fusion, &self.places, &sections);
         let dynamic = dynamic::encode(&dynamic::entries(self, placed));
         let build_id = notes::build_id(fusion, &tables, &dynamic);
         let writes = &mut contents.writes;
@@ -270,12 +161,6 @@ impl<'a> Layout<'a> {
         roster::of(self.fusion, |part| self.places.shifts[part])
     }
 
-    /// A table of the first segment. It is empty if the file has none.
-    fn place_of(&self, table: Table) -> Extent {
-        let found = self.head.tables.iter().find(|row| row.0 == table);
-        found.map(|row| row.1).unwrap_or_default()
-    }
-
     fn encode_code(&self) -> Vec<(u64, Vec<u8>)> {
         let (fusion, code, data) = (self.fusion, &self.code, &self.data);
         let guard = code.guard.offset + (self.places.guard.code - code.guard.address);
@@ -290,23 +175,5 @@ impl<'a> Layout<'a> {
             writes.push((code.plt.offset, bytes));
         }
         writes
-    }
-}
-
-fn segment(
-    p_type: elf::ProgramType,
-    p_flags: elf::ProgramFlags,
-    extent: Extent,
-    p_align: u64,
-) -> ProgramHeader {
-    ProgramHeader {
-        p_type,
-        p_flags,
-        p_offset: extent.offset,
-        p_vaddr: extent.address,
-        p_paddr: extent.address,
-        p_filesz: extent.size,
-        p_memsz: extent.size,
-        p_align,
     }
 }

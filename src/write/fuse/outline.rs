@@ -5,13 +5,14 @@
 //! by address: LLVM's profiling runtime finds its build ID through `__ehdr_start`.
 
 use std::ops::Range;
+use std::path::Path;
 use std::sync::Arc;
 
 use object::elf::{self, ProgramFlags};
 use object::write::elf::{ProgramHeader, SectionHeader};
 
 use super::space::Space;
-use super::{Input, Obstacle, roster};
+use super::{Obstacle, roster};
 use crate::edit::PartId;
 use crate::elf::{Image, Table, Unwind, overlap, without};
 use crate::error::{Error, Result};
@@ -23,6 +24,13 @@ const LEAST_CUT: u64 = 192 << 10;
 /// there and does nothing. So that much stays mapped.
 const FRAMES_MARGIN: u64 = 4096;
 const LARGEST_PART: u64 = 1 << 31;
+
+/// A part, as far as its place depends on it.
+#[derive(Clone, Copy)]
+pub struct Input<'a> {
+    pub image: &'a Image,
+    pub label: &'a Path,
+}
 
 pub(super) struct Outline {
     /// In the part's own addresses, as is everything here.

@@ -15,8 +15,9 @@ use object::elf;
 use object::write::elf::Rel;
 
 use super::dynamic::{self, Placed};
+use super::obstacle::refuse;
 use super::stream::{Sink, Stream};
-use super::{Layout, Obstacle, data, own_dynamic, plt, refuse};
+use super::{Layout, Obstacle, data, own_dynamic, plt};
 use crate::edit::{GlobalId, Part, PartId, PartSymbol, Target};
 use crate::elf::{Action, Extent, RelocationTable, SymbolId, Use, without};
 use crate::error::Result;

@@ -11,8 +11,9 @@ use object::write::elf::SectionHeader;
 use oxc_index::IndexVec;
 
 use super::dynamic::Placed;
+use super::obstacle::refuse;
 use super::outline::Piece;
-use super::{Layout, Obstacle, probes, refuse, roster, unwind};
+use super::{Layout, Obstacle, probes, roster, unwind};
 use crate::edit::PartId;
 use crate::elf::{Extent, Table, overlap};
 use crate::error::Result;

@@ -22,7 +22,7 @@ pub(super) struct Space {
 impl Space {
     /// It starts with an empty, read-only segment.
     pub fn new(alignment: u64) -> Self {
-        let first = super::segment(elf::PT_LOAD, elf::PF_R, Extent::default(), alignment);
+        let first = segment(elf::PT_LOAD, elf::PF_R, Extent::default(), alignment);
         Self {
             loads: vec![first],
             alignment,
@@ -79,7 +79,7 @@ impl Space {
             address,
             size,
         };
-        let load = super::segment(elf::PT_LOAD, flags, extent, self.alignment);
+        let load = segment(elf::PT_LOAD, flags, extent, self.alignment);
         self.loads.push(ProgramHeader {
             p_memsz: size + zeros,
             ..load
@@ -117,5 +117,23 @@ impl Space {
         let load =
             loads.find(|load| (load.p_vaddr..load.p_vaddr + load.p_filesz).contains(&address))?;
         Some(load.p_offset + (address - load.p_vaddr))
+    }
+}
+
+pub(super) fn segment(
+    p_type: elf::ProgramType,
+    p_flags: elf::ProgramFlags,
+    extent: Extent,
+    p_align: u64,
+) -> ProgramHeader {
+    ProgramHeader {
+        p_type,
+        p_flags,
+        p_offset: extent.offset,
+        p_vaddr: extent.address,
+        p_paddr: extent.address,
+        p_filesz: extent.size,
+        p_memsz: extent.size,
+        p_align,
     }
 }

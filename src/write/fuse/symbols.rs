@@ -5,12 +5,11 @@ use object::elf;
 use object::write::elf::{GnuHashTable, Sym};
 use oxc_index::IndexVec;
 
-use super::Layout;
 use super::sections::Sections;
 use super::space::Space;
 use crate::edit::{Edits, Fusion, GlobalId, PartId};
 use crate::elf::{Extent, Key, Table};
-use crate::write::versions;
+use crate::write::{Places, versions};
 
 pub(super) struct Symbols {
     /// The table, from its second entry: the imports, then the exports by bucket.
@@ -134,12 +133,17 @@ impl Symbols {
         places
     }
 
-    pub fn encode(&self, layout: &Layout, sections: &Sections) -> Vec<(Table, Vec<u8>)> {
-        let encoder = layout.fusion.user().image.encoder;
+    pub fn encode(
+        &self,
+        fusion: &Fusion,
+        places: &Places,
+        sections: &Sections,
+    ) -> Vec<(Table, Vec<u8>)> {
+        let encoder = fusion.user().image.encoder;
         let mut symbols = Vec::new();
         encoder.null_symbol(&mut symbols);
         for &id in &self.order {
-            encoder.symbol(&mut symbols, &self.entry(id, layout, sections));
+            encoder.symbol(&mut symbols, &self.entry(id, fusion, places, sections));
         }
         let mut tables = self.tables.clone();
         tables.push((Table::Symbols, symbols));
@@ -147,17 +151,23 @@ impl Symbols {
         tables
     }
 
-    pub fn entry(&self, id: GlobalId, layout: &Layout, sections: &Sections) -> Sym {
-        let global = &layout.fusion.globals[id];
+    pub fn entry(
+        &self,
+        id: GlobalId,
+        fusion: &Fusion,
+        places: &Places,
+        sections: &Sections,
+    ) -> Sym {
+        let global = &fusion.globals[id];
         Sym {
             st_name: self.strings.offset(&global.name),
-            ..moved(&global.entry, global.source.part, layout, sections)
+            ..moved(&global.entry, global.source.part, places, sections)
         }
     }
 }
 
 /// A part's symbol, with its value and section in the fused file.
-pub(super) fn moved(entry: &Sym, part: PartId, layout: &Layout, sections: &Sections) -> Sym {
+pub(super) fn moved(entry: &Sym, part: PartId, places: &Places, sections: &Sections) -> Sym {
     let mut sym = Sym {
         section: None,
         ..entry.clone()
@@ -166,10 +176,10 @@ pub(super) fn moved(entry: &Sym, part: PartId, layout: &Layout, sections: &Secti
         return sym;
     }
     if entry.st_info.st_type() == elf::STT_TLS {
-        sym.st_value = entry.st_value.wrapping_add(layout.places.tls[part]);
+        sym.st_value = entry.st_value.wrapping_add(places.tls[part]);
         sym.st_shndx = sections.of_tls_offset(sym.st_value);
     } else {
-        sym.st_value = entry.st_value.wrapping_add(layout.places.shifts[part]);
+        sym.st_value = entry.st_value.wrapping_add(places.shifts[part]);
         let kept = sections.successor(part, entry.st_shndx);
         sym.st_shndx = kept.unwrap_or_else(|| sections.of_address(sym.st_value));
     }

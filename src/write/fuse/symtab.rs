@@ -14,11 +14,13 @@ use object::read::elf::ElfFile64;
 use object::write::elf::Sym;
 use object::{LittleEndian, Object, ObjectSection};
 
+use super::obstacle::refuse;
 use super::sections::{self, Sections};
-use super::{Contents, Layout, Obstacle, Transfer, refuse, symbols};
+use super::{Contents, Layout, Obstacle, symbols};
 use crate::edit::PartId;
 use crate::elf::{Extent, Image, Table, string_at};
 use crate::error::Result;
+use crate::write::Transfer;
 
 const MINI: &str = ".gnu_debugdata";
 
@@ -104,7 +106,12 @@ pub(super) fn append(
     }
     let first_global = bytes.len() as u64 / encoder.sym_size();
     for &id in &layout.symbols.order {
-        encoder.symbol(&mut bytes, &layout.symbols.entry(id, layout, sections));
+        encoder.symbol(
+            &mut bytes,
+            &layout
+                .symbols
+                .entry(id, layout.fusion, &layout.places, sections),
+        );
     }
     let table = Extent {
         offset: strings.range().end.next_multiple_of(8),
@@ -200,7 +207,7 @@ fn locals(
                 continue;
             }
         }
-        let mut new = symbols::moved(&old, part, layout, sections);
+        let mut new = symbols::moved(&old, part, &layout.places, sections);
         new.st_info = elf::STB_LOCAL | kind;
         locals.push(new);
     }

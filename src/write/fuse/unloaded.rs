@@ -11,8 +11,9 @@ use object::elf;
 use object::write::elf::SectionHeader;
 use rayon::prelude::*;
 
+use super::obstacle::refuse;
 use super::sections::{self, GDB_SCRIPTS, Sections};
-use super::{Contents, Layout, Obstacle, dwarf, probes, refuse};
+use super::{Contents, Layout, Obstacle, dwarf, probes};
 use crate::edit::PartId;
 use crate::elf::{Compression, Image};
 use crate::error::Result;

@@ -5,10 +5,11 @@
 
 use oxc_index::IndexVec;
 
+use super::obstacle::refuse;
 use super::outline::Outline;
 use super::space::Space;
 use super::stream::{Sink, Stream};
-use super::{Layout, Obstacle, refuse};
+use super::{Layout, Obstacle};
 use crate::edit::{Part, PartId};
 use crate::elf::{Extent, INDEX_HEADER, Unwind, frame_pointers};
 use crate::error::Result;

@@ -10,7 +10,7 @@
 use object::write::elf::GnuHashTable;
 use object::{Endian, elf};
 
-use super::symbols::Order;
+use super::order::Order;
 use crate::edit::Edits;
 use crate::elf::{Image, Table};
 

@@ -5,6 +5,7 @@ mod dynamic;
 mod hash;
 mod headers;
 mod movable;
+mod order;
 mod pinned;
 mod relocations;
 mod room;
@@ -18,8 +19,8 @@ use crate::edit::Edits;
 use crate::elf::{Image, Table, Unreadable, overlap};
 use dynamic::Dynamic;
 use movable::{Block, Part};
+use order::Order;
 use strings::Strings;
-use symbols::Order;
 
 /// The output, as changes to the input. Apply the fields in their order.
 #[derive(Debug, Default)]

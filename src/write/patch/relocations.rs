@@ -10,7 +10,7 @@ use object::write::elf::Rel;
 use oxc_index::{IndexVec, index_vec};
 
 use super::Patch;
-use super::symbols::Order;
+use super::order::Order;
 use crate::edit::Edits;
 use crate::elf::{Action, Image, RelocationTable, SymbolId, overlap};
 

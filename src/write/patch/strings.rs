@@ -5,7 +5,7 @@
 
 use foldhash::HashMap;
 
-use super::symbols::Order;
+use super::order::Order;
 use crate::edit::Edits;
 use crate::elf::{Feature, Image, OTHER_STRING_TAGS, Table, Unreadable};
 

@@ -35,7 +35,8 @@ pub fn verify(
     let (symbols, rest) = rayon::join(
         || {
             output.validate_symbols()?;
-            symbols::check(input, edits, &output)
+            let new_indices = symbols::check(input, edits, &output)?;
+            relocations::check(input, edits, &output, &new_indices)
         },
         || {
             output.validate_for_editing()?;

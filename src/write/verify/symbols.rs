@@ -5,7 +5,7 @@ use object::elf;
 use oxc_index::{IndexVec, index_vec};
 use smallvec::SmallVec;
 
-use super::{Fault, ensure, relocations};
+use super::{Fault, ensure};
 use crate::edit::{Edits, Fate};
 use crate::elf::{Image, Key, Symbol, SymbolId, Table, VERSYM_HIDDEN, Version};
 use crate::text::show;
@@ -13,7 +13,7 @@ use crate::text::show;
 /// The index in the output of each symbol of the input that stays.
 pub(super) type NewIndices = IndexVec<SymbolId, Option<SymbolId>>;
 
-pub(super) fn check(input: &Image, edits: &Edits, output: &Image) -> Result<(), Fault> {
+pub(super) fn check(input: &Image, edits: &Edits, output: &Image) -> Result<NewIndices, Fault> {
     let new_indices = if edits.reorders() {
         trace(input, edits, output)?
     } else {
@@ -39,7 +39,7 @@ pub(super) fn check(input: &Image, edits: &Edits, output: &Image) -> Result<(), 
             return Err(Fault::Symbol(show(before.name)));
         }
     }
-    relocations::check(input, edits, output, &new_indices)
+    Ok(new_indices)
 }
 
 fn has_its_version(planned: &Symbol, versions: &[Version], output: &Image, after: &Symbol) -> bool {

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::super::tree::{Function, Modifier, Node, NodeId};
 use super::Speller;
-use super::templates::Context;
+use super::context::Context;
 
 #[derive(Clone, Copy)]
 enum Part<'t> {

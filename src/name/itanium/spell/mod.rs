@@ -1,5 +1,6 @@
 //! Spelling a tree. Each method gives `None` if the name makes no sense, or is past a limit.
 
+mod context;
 mod declarators;
 mod templates;
 
@@ -7,7 +8,7 @@ use foldhash::HashMap;
 
 use super::tree::{LiteralStyle, Node, NodeId, Tree};
 use crate::limits;
-use templates::{Context, Scopes};
+use context::{Context, Scopes};
 
 /// Empty packs and the search for a pack take steps that add no text.
 const STEPS: usize = 4 * limits::NAME_BYTES;

@@ -3,35 +3,9 @@
 //! `T_` means the first argument of the function template whose signature is being spelled. That argument may use the
 //! parameters of an enclosing function, so the signatures that are open form a chain of scopes.
 
-use oxc_index::IndexVec;
-
 use super::super::tree::{Node, NodeId};
 use super::Speller;
-
-oxc_index::define_index_type! {
-    pub(super) struct ScopeId = u32;
-}
-
-pub(super) type Scopes = IndexVec<ScopeId, Scope>;
-
-#[derive(Clone, Copy)]
-pub(super) struct Scope {
-    arguments: NodeId,
-    outer: Option<ScopeId>,
-}
-
-/// All that a node's spelling depends on, besides the node.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Context {
-    pub scope: Option<ScopeId>,
-    /// The arguments of the template whose name is being spelled, for `operator T<int>`.
-    template: Option<NodeId>,
-    /// Which element of each pack an expansion has reached.
-    element: usize,
-    pub spells_packs_whole: bool,
-    /// In a lambda's parameters, `T_` is `auto:1`.
-    pub is_in_lambda: bool,
-}
+use super::context::Scope;
 
 impl<'t> Speller<'t, '_> {
     pub(super) fn enter_scope(&mut self, arguments: NodeId) {

@@ -10,7 +10,8 @@ mod mover;
 mod tables;
 mod units;
 
-use super::{IndexLeftOut, Layout, Obstacle, refuse};
+use super::obstacle::refuse;
+use super::{IndexLeftOut, Layout, Obstacle};
 use crate::edit::Part;
 use crate::elf::{Compression, Image};
 use crate::error::Result;

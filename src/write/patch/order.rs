@@ -1,0 +1,55 @@
+//! The order of the new .dynsym, which the strings, hash tables, versions and relocations follow. `symbols` decides it.
+
+use object::elf;
+
+use crate::edit::{Edits, Fate};
+use crate::elf::{Image, SymbolId};
+
+#[derive(Clone, Copy)]
+pub(super) struct Entry {
+    /// The index in the input.
+    pub source: SymbolId,
+    /// It was hidden, or is the local entry of an export.
+    pub made_local: bool,
+}
+
+/// The new table: locals, then the symbols that no lookup finds, then the hashed ones.
+pub(super) struct Order {
+    pub entries: Vec<Entry>,
+    /// `sh_info`, if the order is new.
+    pub first_global: Option<usize>,
+    /// The GNU hashes of the last entries, which are sorted by bucket.
+    pub hashes: Vec<u32>,
+}
+
+impl Order {
+    pub fn size(&self, image: &Image) -> u64 {
+        self.entries.len() as u64 * image.encoder.sym_size()
+    }
+
+    /// Each entry's version, as an index of the edits' linkage.
+    pub fn versyms(&self, image: &Image, edits: &Edits) -> impl Iterator<Item = u16> {
+        self.entries.iter().map(|entry| {
+            let symbol = image.unnamed_symbol(entry.source);
+            let is_local = entry.made_local || symbol.bind() == elf::STB_LOCAL;
+            if is_local { 0 } else { edits.versym(&symbol) }
+        })
+    }
+
+    /// The offset of its name in the old table, if that is still its name.
+    pub fn old_name(entry: Entry, image: &Image, edits: &Edits) -> Option<u32> {
+        let fate = edits.symbol(entry.source).fate;
+        let stays = if entry.made_local {
+            edits.keep_names && fate == Fate::Hide
+        } else {
+            fate == Fate::Keep && !edits.new_names.contains_key(&entry.source)
+        };
+        stays.then(|| image.unnamed_symbol(entry.source).entry.st_name)
+    }
+
+    pub fn old_names(&self, image: &Image, edits: &Edits) -> impl Iterator<Item = u32> {
+        self.entries
+            .iter()
+            .filter_map(|&entry| Self::old_name(entry, image, edits))
+    }
+}

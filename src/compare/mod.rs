@@ -14,6 +14,7 @@
 //! (`outsiders`). `places` follows the paths that no loader searches. `fused` and `unfused` see to the
 //! files that `fuse` links in, and to those that it leaves.
 
+mod breakage;
 mod cast;
 mod claim;
 mod comparison;

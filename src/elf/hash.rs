@@ -1,9 +1,8 @@
 //! Finding a symbol by name, through either hash table, as the loader does.
 
-use std::cell::OnceCell;
-
 use object::{Endian, elf};
 
+use super::key::Key;
 use super::problem::{Damage, Limit, past_limit};
 use super::values::GnuShape;
 use super::{Image, Parsed, Symbol, SymbolId, Table, malformed};
@@ -13,38 +12,6 @@ use crate::limits;
 pub enum HashKind {
     Gnu,
     Sysv,
-}
-
-/// A name with its hashes, so that a search through many files computes each once.
-pub struct Key<'a> {
-    pub name: &'a [u8],
-    gnu: u32,
-    sysv: OnceCell<u32>,
-}
-
-impl<'a> Key<'a> {
-    pub fn new(name: &'a [u8]) -> Self {
-        Self::with_hash(name, Self::gnu_hash(name))
-    }
-
-    pub(super) fn with_hash(name: &'a [u8], gnu: u32) -> Self {
-        Self {
-            name,
-            gnu,
-            sysv: OnceCell::new(),
-        }
-    }
-
-    /// `h * 33 + byte`, four bytes at a step: C++ names are long, and one step must wait for the last.
-    pub fn gnu_hash(name: &[u8]) -> u32 {
-        let (fours, rest) = name.as_chunks::<4>();
-        let step = |hash: u32, byte: &u8| hash.wrapping_mul(33).wrapping_add(u32::from(*byte));
-        let hash = fours.iter().fold(5381u32, |hash, four| {
-            hash.wrapping_mul(33 * 33 * 33 * 33)
-                .wrapping_add(four.iter().fold(0, step))
-        });
-        rest.iter().fold(hash, step)
-    }
 }
 
 impl Image {

@@ -9,6 +9,7 @@ mod edit_record;
 mod hash;
 mod headers;
 mod image;
+mod key;
 mod linkage;
 mod machine;
 mod map;
@@ -29,9 +30,9 @@ mod values;
 pub use action::{Action, Actions};
 pub use contents::Compression;
 pub use edit_record::Absorbed;
-pub use hash::Key;
 pub use headers::Headers;
 pub use image::Image;
+pub use key::Key;
 pub use linkage::{
     LINKAGE_TAGS, Linkage, NeededVersion, OTHER_STRING_TAGS, VERSYM_GLOBAL, VERSYM_HIDDEN, Version,
     VersionDef, VersionNeed,

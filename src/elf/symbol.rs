@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::problem::{Damage, Limit, past_limit};
 use super::table::string_at;
 use super::values::SymbolId;
-use super::{Image, Parsed, Table, VERSYM_HIDDEN, Version, malformed};
+use super::{Image, Key, Parsed, Table, VERSYM_HIDDEN, Version, malformed};
 use crate::limits;
 
 #[derive(Debug, Clone)]
@@ -271,7 +271,7 @@ impl Image {
     pub fn is_python_module(&self) -> bool {
         let mut parts = crate::text::file_name(&self.file.path).split(|&byte| byte == b'.');
         let entry = [b"PyInit_", parts.next().unwrap_or_default()].concat();
-        self.defines(&super::Key::new(&entry))
+        self.defines(&Key::new(&entry))
     }
 
     /// Whether any instruction sets the first argument of a call to RTLD_NEXT, which is -1.

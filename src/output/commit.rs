@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::journal::{self, Mark, Run, Step, is_real_folder};
 use super::stage::{self, Stage};
-use super::{OutputProblem, Stamp, Turn};
+use super::{OutputProblem, Stamp, Turn, has_changed};
 use crate::elf::Mapped;
 use crate::error::{Context, Error, Result};
 use crate::paths;
@@ -61,14 +61,14 @@ impl Commit<'_> {
 
     fn check(&self) -> Result<()> {
         if let Some(source) = self.sources.iter().find(|source| !source.is_unchanged()) {
-            return Err(super::has_changed(&source.path));
+            return Err(has_changed(&source.path));
         }
         match self
             .expected
             .iter()
             .find(|(path, stamp)| !stamp.holds(path))
         {
-            Some((path, _)) => Err(super::has_changed(&paths::for_display(path))),
+            Some((path, _)) => Err(has_changed(&paths::for_display(path))),
             None => Ok(()),
         }
     }

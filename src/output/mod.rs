@@ -17,7 +17,7 @@ pub mod undo;
 pub use assembly::Assembly;
 pub use copy::Replica;
 pub use metadata::{copy_link_metadata, copy_metadata};
-pub use problem::OutputProblem;
+pub use problem::{OutputProblem, has_changed, is_taken};
 pub use stage::{Scratch, abandon, is_own_folder};
 pub use stamp::Stamp;
 pub use turn::Turn;
@@ -190,14 +190,6 @@ fn refuse_to_replace(sources: &[Arc<Mapped>], destinations: &HashSet<PathBuf>) -
         }
     }
     Ok(())
-}
-
-pub fn has_changed(path: &Path) -> Error {
-    Error::about(path, OutputProblem::InputChanged)
-}
-
-pub fn is_taken(path: &Path) -> Error {
-    Error::about(&paths::for_display(path), OutputProblem::NameTaken)
 }
 
 pub fn is_an_input(path: &Path) -> Error {

@@ -1,8 +1,9 @@
 //! Why an output cannot take its place. `report/output.rs` has the wording.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::error::Error;
+use crate::paths;
 
 #[derive(Debug)]
 pub enum OutputProblem {
@@ -25,4 +26,12 @@ pub enum OutputProblem {
         path: PathBuf,
         backup: Option<PathBuf>,
     },
+}
+
+pub fn has_changed(path: &Path) -> Error {
+    Error::about(path, OutputProblem::InputChanged)
+}
+
+pub fn is_taken(path: &Path) -> Error {
+    Error::about(&paths::for_display(path), OutputProblem::NameTaken)
 }

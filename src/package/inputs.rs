@@ -8,7 +8,7 @@ use oxc_index::IndexVec;
 use rayon::prelude::*;
 
 use super::format::{self, Container, Unpacking};
-use super::layout::{Installation, Scheme};
+use super::installation::{Installation, Scheme};
 use super::problem::{PackageProblem, PackageWarning};
 use super::{Distribution, Distributions, EntryId, Kind, Package, manifest};
 use crate::edit::FileId;

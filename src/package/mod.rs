@@ -10,11 +10,15 @@ mod code;
 mod content;
 mod credits;
 mod distribution;
+mod entry;
+mod exports;
+mod form;
 mod format;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 mod gains;
 mod inputs;
+mod installation;
 mod layout;
 mod links;
 mod manifest;
@@ -25,6 +29,7 @@ mod placeholders;
 mod platform;
 mod prefixes;
 mod problem;
+mod recording;
 mod revision;
 mod supplier;
 mod surroundings;
@@ -37,6 +42,8 @@ pub use arranging::{Arranging, Depth};
 pub use content::sha256_of;
 pub use credits::record_absorbed;
 pub use distribution::{Distribution, Distributions, sites_above};
+pub use entry::{Entries, Entry, EntryId, Kind};
+pub use form::Form;
 pub use inputs::{InputFile, Inputs, Passed};
 pub use links::hops;
 pub use naming::Arrangement;
@@ -47,20 +54,21 @@ pub use revision::{Revision, Times};
 pub use surroundings::{neighbours, surroundings};
 pub use tree::write_in_place;
 
+use std::io;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
-use oxc_index::IndexVec;
 
 use crate::edit::FileId;
 use crate::error::{Error, Result};
-use crate::output::{Output, Stamp};
+use crate::output::Output;
 use crate::paths;
 use crate::progress::Progress;
 use crate::remark::Remark;
 use crate::world::Setting;
-use format::{Extension, Format, Writing};
-use layout::Installation;
+use format::Extension;
+use installation::Installation;
+use texts::Mentions;
 
 pub struct Package {
     /// As it was typed.
@@ -73,46 +81,35 @@ pub struct Package {
     format: Box<dyn Format>,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Form {
-    #[default]
-    Folder,
-    Tarball,
-    Zip,
-    Wheel,
-    Conda,
-    Deb,
+/// The container that a package came in. `format` has one for each kind.
+trait Format: Send + Sync {
+    fn form(&self) -> Form;
+
+    /// Whether it can be written under a name with this extension.
+    fn writes(&self, extension: Extension) -> bool;
+
+    /// The names of libraries that its text files hold.
+    fn mentions(&self, package: &Package) -> io::Result<Mentions>;
+
+    /// A member that was left in the archive, if the format can reach it without reading all before it.
+    fn read_packed(&self, _id: EntryId) -> Option<Vec<u8>> {
+        None
+    }
+
+    /// Slow work that needs no manifest, and so can go on while those are computed.
+    fn prepare(&self, _job: &Writing) -> Result<()> {
+        Ok(())
+    }
+
+    /// Stages the whole package. Returns warnings.
+    fn write(&self, job: &Writing) -> Result<Vec<Remark>>;
 }
 
-oxc_index::define_index_type! {
-    pub struct EntryId = u32;
-}
-
-pub type Entries = IndexVec<EntryId, Entry>;
-
-pub struct Entry {
-    /// Absolute, with no link but perhaps in the last component.
-    pub path: PathBuf,
-    pub kind: Kind,
-    /// The input file that it holds.
-    pub file: Option<FileId>,
-    /// Its permissions, if an archive gives them.
-    pub mode: Option<u32>,
-    /// How it was on disk before it was read. An archive's member has none.
-    stamp: Option<Stamp>,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Kind {
-    Folder,
-    Elf,
-    File,
-    /// Another name for an earlier entry.
-    HardLink(EntryId),
-    Link(PathBuf),
-    Special,
-    /// A member of an archive that no edit changes, and so is not on disk.
-    Packed,
+struct Writing<'a> {
+    pub package: &'a Package,
+    pub revision: &'a Revision,
+    pub destination: &'a Path,
+    pub staging: &'a Staging<'a>,
 }
 
 /// The finished file of each member of the plan that changed or was brought in.
@@ -124,43 +121,6 @@ pub struct Staging<'a> {
     pub progress: &'a dyn Progress,
     /// `None` leaves every manifest as it is, for the tools that call us as patchelf and write their own.
     pub distributions: Option<&'a Distributions>,
-}
-
-impl Entry {
-    fn new(path: PathBuf, kind: Kind) -> Self {
-        Self {
-            path,
-            kind,
-            file: None,
-            mode: None,
-            stamp: None,
-        }
-    }
-
-    fn on_disk(path: PathBuf, kind: Kind, stamp: Stamp) -> Self {
-        Self {
-            stamp: Some(stamp),
-            ..Self::new(path, kind)
-        }
-    }
-}
-
-impl Form {
-    /// As the JSON has it.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Folder => "folder",
-            Self::Tarball => "tarball",
-            Self::Zip => "zip",
-            Self::Wheel => "wheel",
-            Self::Conda => "conda",
-            Self::Deb => "deb",
-        }
-    }
-
-    fn is_one_distribution(self) -> bool {
-        matches!(self, Self::Wheel | Self::Conda | Self::Deb)
-    }
 }
 
 impl Package {

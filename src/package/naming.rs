@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
 
+use super::exports::Exports;
 use super::links::Links;
-use super::manifest::Exports;
 use super::placeholders::Placeholders;
 use super::problem::{Gain, PackageNote, PackageProblem};
 use super::{Distributions, Entries, EntryId, Form, Kind, Package, label};

@@ -1,6 +1,9 @@
-//! The source's layers.
+//! The source's layers, and the imports between its files.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+
+use syn::visit::{self, Visit};
 
 use crate::support::ROOT;
 
@@ -64,4 +67,116 @@ fn the_layers_hold() {
             );
         }
     }
+}
+
+/// A module or an item, by its path from the crate's root.
+type Name = Vec<String>;
+
+/// The paths in one file, as they are written.
+#[derive(Default)]
+struct Imports {
+    /// What each `use` calls something, and its path.
+    bound: BTreeMap<String, Name>,
+    /// Those of each private `use`, and those in the code that start with `crate` or `super`.
+    used: Vec<Name>,
+}
+
+impl Imports {
+    fn add(&mut self, mut path: Name, tree: &syn::UseTree, is_export: bool) {
+        let (item, alias) = match tree {
+            syn::UseTree::Path(step) => {
+                path.push(step.ident.to_string());
+                return self.add(path, &step.tree, is_export);
+            }
+            syn::UseTree::Group(group) => {
+                for tree in &group.items {
+                    self.add(path.clone(), tree, is_export);
+                }
+                return;
+            }
+            syn::UseTree::Glob(_) => return self.used.push(path),
+            syn::UseTree::Name(name) => (&name.ident, &name.ident),
+            syn::UseTree::Rename(name) => (&name.ident, &name.rename),
+        };
+        path.push(item.to_string());
+        self.bound.insert(alias.to_string(), path.clone());
+        if !is_export {
+            self.used.push(path);
+        }
+    }
+}
+
+impl Visit<'_> for Imports {
+    fn visit_item_use(&mut self, item: &syn::ItemUse) {
+        let is_export = !matches!(item.vis, syn::Visibility::Inherited);
+        self.add(Name::new(), &item.tree, is_export);
+    }
+
+    fn visit_path(&mut self, path: &syn::Path) {
+        let name: Name = path
+            .segments
+            .iter()
+            .map(|step| step.ident.to_string())
+            .collect();
+        if name[0] == "crate" || name[0] == "super" {
+            self.used.push(name);
+        }
+        visit::visit_path(self, path);
+    }
+
+    /// A module within a file holds its tests.
+    fn visit_item_mod(&mut self, _: &syn::ItemMod) {}
+
+    /// `pub(super)` imports nothing.
+    fn visit_visibility(&mut self, _: &syn::Visibility) {}
+}
+
+/// The file that defines what `path` means in `module`, past any re-exports. Another crate's item has none.
+fn home(files: &BTreeMap<Name, Imports>, module: &Name, path: &[String]) -> Option<Name> {
+    let mut at = module.clone();
+    for (position, step) in path.iter().enumerate() {
+        let child = [&at[..], std::slice::from_ref(step)].concat();
+        match step.as_str() {
+            "crate" => at.clear(),
+            "super" => _ = at.pop(),
+            "self" => {}
+            _ if files.contains_key(&child) => at = child,
+            _ if position == 0 => return None,
+            _ => match files[&at].bound.get(step) {
+                Some(origin) => return home(files, &at, &[origin, &path[position + 1..]].concat()),
+                None => break,
+            },
+        }
+    }
+    Some(at)
+}
+
+#[test]
+fn no_two_files_import_each_other() {
+    let root = Path::new(ROOT).join("src");
+    let mut files = BTreeMap::new();
+    for file in sources(&root) {
+        let mut imports = Imports::default();
+        imports.visit_file(&syn::parse_file(&std::fs::read_to_string(&file).unwrap()).unwrap());
+        let inner = file.strip_prefix(&root).unwrap().with_extension("");
+        let steps = inner.iter().map(|step| step.display().to_string());
+        let module: Name = steps
+            .filter(|step| step != "mod" && step != "lib")
+            .collect();
+        files.insert(module, imports);
+    }
+    let mut edges = BTreeSet::new();
+    for (module, imports) in &files {
+        let homes = imports
+            .used
+            .iter()
+            .filter_map(|path| home(&files, module, path));
+        edges.extend(homes.map(|home| (module.join("::"), home.join("::"))));
+    }
+    assert!(edges.len() > files.len(), "the imports were not found");
+    let circles: Vec<_> = edges
+        .iter()
+        .filter(|(from, to)| from < to && edges.contains(&(to.clone(), from.clone())))
+        .collect();
+    assert!(circles.is_empty(), "these import each other: {circles:#?}");
 }

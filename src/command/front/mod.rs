@@ -6,9 +6,11 @@
 
 mod header_bytes;
 mod name_map;
+mod problem;
 mod shrink;
 
-pub use name_map::{MapFlaw, read_name_map};
+pub use name_map::read_name_map;
+pub use problem::{FrontProblem, MapFlaw};
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -21,7 +23,7 @@ use crate::error::{Context, Error, Result};
 use crate::paths;
 use crate::plan::{Edit, NeededChange, PathChange, PathKind, Request, SonameChange, SymbolChanges};
 use crate::progress::Silent;
-use crate::text::Text;
+use problem::unreadable;
 
 #[derive(Debug, Default)]
 pub struct FrontJob {
@@ -44,26 +46,6 @@ pub enum SearchPathEdit {
     /// Keeps the folders that hold a needed library, and that start with one of these, if there are any.
     Shrink {
         allowed: Vec<Vec<u8>>,
-    },
-}
-
-#[derive(Debug)]
-pub enum FrontProblem {
-    /// What patchelf calls a section, and the file lacks.
-    NoSection(&'static str),
-    Unreadable(Unreadable),
-    NoStackHeader,
-    UnknownOption {
-        flag: Text,
-        known: Vec<String>,
-    },
-    OutputForSeveral,
-    PageSize,
-    NulInValue,
-    UnknownOsAbi(Text),
-    BadMap {
-        line: usize,
-        flaw: MapFlaw,
     },
 }
 
@@ -141,10 +123,6 @@ impl<'a> FrontFile<'a> {
     pub fn needed(&self) -> Result<&[Vec<u8>]> {
         Ok(&self.image(".dynamic")?.linkage.needed)
     }
-}
-
-fn unreadable(path: &Path, why: &Unreadable) -> Error {
-    Error::about(path, FrontProblem::Unreadable(why.clone()))
 }
 
 impl FrontJob {

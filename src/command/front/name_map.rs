@@ -5,16 +5,9 @@ use std::path::Path;
 use foldhash::HashMap;
 
 use super::FrontProblem;
+use super::problem::MapFlaw;
 use crate::error::{Error, Result};
-use crate::text::{Text, show};
-
-#[derive(Debug)]
-pub enum MapFlaw {
-    NoNewName,
-    Repeated(Text),
-    HasVersion,
-    HasNul,
-}
+use crate::text::show;
 
 /// Adds its lines to `names`.
 pub fn read_name_map(path: &Path, names: &mut HashMap<Vec<u8>, Vec<u8>>) -> Result<()> {

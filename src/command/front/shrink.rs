@@ -1,5 +1,6 @@
 //! `--shrink-rpath`.
 
+use super::problem::unreadable;
 use crate::elf::{Headers, Image, Mapped};
 use crate::error::{Context, Result};
 use crate::text::path_of;
@@ -43,6 +44,6 @@ fn holds(folder: &[u8], name: &[u8], user: &Image) -> Result<bool> {
         return Ok(false);
     }
     let file = Mapped::open(path).at(path, "open it")?;
-    let headers = Headers::parse(file.bytes()).map_err(|why| super::unreadable(path, &why))?;
+    let headers = Headers::parse(file.bytes()).map_err(|why| unreadable(path, &why))?;
     Ok(headers.e_machine == user.header.e_machine)
 }

@@ -6,9 +6,11 @@
 //! after a kill, and the recovery that follows, the files and the layers always agree.
 
 mod packages;
+mod problem;
 mod record;
 mod restore;
 
+pub use problem::UndoProblem;
 pub use restore::{layers_below, undo, undo_by_package};
 
 use std::collections::BTreeSet;
@@ -23,17 +25,6 @@ use crate::text::file_name;
 use record::{Change, Record, State, StoredPath};
 
 pub(super) const UNDO_FOLDER: &str = ".elfisolate-undo";
-
-#[derive(Debug)]
-pub enum UndoProblem {
-    /// With the folder above it that has something to undo, if any has.
-    NothingToUndo(Option<PathBuf>),
-    /// With the layer that expects other bytes.
-    ChangedSince(PathBuf),
-    Damaged,
-    Format(u32),
-    LeadsOutside,
-}
 
 /// The folder whose files a layer restores.
 pub fn home_of(layer: &Path) -> &Path {

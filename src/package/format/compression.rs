@@ -2,7 +2,8 @@
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 
-use super::deflate::{Deflater, Framing, Splicer};
+use super::deflate::{Deflater, Framing, Splicer, skip_zeros};
+use super::recoder::Recoder;
 use crate::package::content::BUFFER;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -18,15 +19,6 @@ pub(in crate::package) enum Compression {
 const ZSTD_WINDOW_LOG: u32 = 31;
 /// An xz thread holds about 150 MB.
 const MOST_THREADS: usize = 8;
-
-/// Makes a new stream out of an old one, front to back. Lengths are those of plain bytes.
-pub(super) trait Recoder {
-    /// Passes on the next `len` bytes, or as many as there are. Returns how many.
-    fn copy(&mut self, len: u64) -> io::Result<u64>;
-
-    /// Puts `content`, of any length, in the place of the next `len` bytes.
-    fn replace(&mut self, len: u64, content: &mut dyn Read) -> io::Result<()>;
-}
 
 /// Decompresses all, and compresses all.
 struct Whole<'a, R> {
@@ -199,17 +191,5 @@ impl<R: BufRead> Read for Streams<R> {
             }
             self.advance()?;
         }
-    }
-}
-
-/// Returns whether anything follows them.
-pub(super) fn skip_zeros(source: &mut impl BufRead) -> io::Result<bool> {
-    loop {
-        let bytes = source.fill_buf()?;
-        let zeros = bytes.iter().take_while(|&&byte| byte == 0).count();
-        if zeros == 0 {
-            return Ok(!bytes.is_empty());
-        }
-        source.consume(zeros);
     }
 }

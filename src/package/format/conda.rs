@@ -3,14 +3,14 @@
 use std::fs::File;
 use std::io;
 
+use super::Extension;
 use super::compression::Compression;
 use super::tar::Tar;
 use super::unpack::{Failure, Reported, Unpacker};
 use super::zip::{Archive, Body, Writer};
-use super::{Extension, Format, Writing};
 use crate::error::Result;
 use crate::package::texts::Mentions;
-use crate::package::{Form, Package};
+use crate::package::{Form, Format, Package, Writing};
 use crate::remark::Remark;
 
 const PARTS: [&str; 2] = ["info-", "pkg-"];

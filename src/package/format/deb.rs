@@ -8,14 +8,14 @@ use std::os::unix::fs::FileExt;
 use object::read::ReadCache;
 use object::read::archive::ArchiveFile;
 
+use super::Extension;
 use super::tar::Tar;
 use super::unpack::{Failure, Reported, Unpacker};
-use super::{Extension, Format, Writing};
 use crate::error::Result;
 use crate::package::content::BUFFER;
 use crate::package::problem::{PackageProblem, PackageWarning};
 use crate::package::texts::Mentions;
-use crate::package::{Form, Package};
+use crate::package::{Form, Format, Package, Writing};
 use crate::remark::Remark;
 use crate::text::{path_of, show};
 

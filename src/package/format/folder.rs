@@ -8,14 +8,14 @@ use std::path::{Path, PathBuf};
 use foldhash::HashMap;
 use walkdir::{DirEntry, WalkDir};
 
-use super::{Extension, Format, Writing};
+use super::Extension;
 use crate::elf::{self, Inode};
 use crate::error::{Context, Result};
 use crate::output::{self, Stamp};
 use crate::package::texts::{self, Mentions};
 use crate::package::tree::{self, Item};
 use crate::package::{
-    Distributions, Entries, Entry, EntryId, Form, Kind, Package, manifest, outward,
+    Distributions, Entries, Entry, EntryId, Form, Format, Kind, Package, Writing, manifest, outward,
 };
 use crate::paths;
 use crate::remark::Remark;

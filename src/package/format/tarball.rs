@@ -3,14 +3,14 @@
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 
+use super::Extension;
 use super::compression::Compression;
 use super::tar::Tar;
 use super::unpack::{Failure, Reported, Unpacker};
-use super::{Extension, Format, Writing};
 use crate::error::Result;
 use crate::package::content::BUFFER;
 use crate::package::texts::Mentions;
-use crate::package::{Form, Package, manifest};
+use crate::package::{Form, Format, Package, Writing, manifest};
 use crate::remark::Remark;
 
 struct Tarball {

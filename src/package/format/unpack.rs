@@ -8,13 +8,12 @@ use std::sync::mpsc;
 
 use foldhash::HashMap;
 
-use super::Format;
 use crate::error::{Context, Error, Result};
 use crate::limits;
 use crate::package::content::BUFFER;
 use crate::package::problem::PackageProblem;
 use crate::package::texts::{self, Names};
-use crate::package::{Entries, Form, Package, manifest};
+use crate::package::{Entries, Form, Format, Package, manifest};
 use crate::paths::{self, MAX_LINKS};
 use crate::progress::Progress;
 use crate::text::{path_of, show};

@@ -14,7 +14,6 @@ pub(super) use conda::{conda_supplier, is_noarch_python, placeholder};
 pub(super) use deb::deb_supplier;
 pub(super) use dpkg::{dpkg_dependency, dpkg_supplier};
 pub(super) use record::is_record;
-pub(super) use symbols::Exports;
 pub(super) use wheel::{SBOM, python_of, wheel_supplier, wheel_tags};
 
 use std::io::{self, Read};

@@ -10,54 +10,9 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use foldhash::HashMap;
-
 use super::{deb, lines, push_line};
-use crate::edit::{Edits, Fate};
-use crate::elf::Image;
-use crate::loader::View;
+use crate::package::exports::Exports;
 use crate::package::revision::Revision;
-
-/// How the exports of one library change, each as `NAME@NODE`.
-#[derive(Default, Clone)]
-pub(in crate::package) struct Exports {
-    /// `None` for one that goes.
-    changed: HashMap<Vec<u8>, Option<Vec<u8>>>,
-    /// The markers of new version nodes.
-    added: BTreeSet<Vec<u8>>,
-}
-
-fn spelled(name: &[u8], node: Option<&[u8]>) -> Vec<u8> {
-    [name, b"@", node.unwrap_or(b"Base")].concat()
-}
-
-impl Exports {
-    pub fn new(image: &Image, edits: &Edits) -> Self {
-        let after = View {
-            image,
-            edits: Some(edits),
-        };
-        let mut exports = Self::default();
-        for symbol in image.exports() {
-            let old = spelled(symbol.name, image.version(symbol.versym).node());
-            let new = (edits.symbol(symbol.index).fate != Fate::Hide)
-                .then(|| spelled(&edits.name(&symbol), after.node(edits.versym(&symbol))));
-            if new.as_ref() != Some(&old) {
-                exports.changed.insert(old, new);
-            }
-        }
-        let marker = |name: &Vec<u8>| spelled(name, Some(name));
-        exports
-            .added
-            .extend(edits.linkage.nodes().map(|node| marker(&node.name)));
-        for node in image.linkage.nodes() {
-            if !exports.added.remove(&marker(&node.name)) {
-                exports.changed.insert(marker(&node.name), None);
-            }
-        }
-        exports
-    }
-}
 
 pub(super) fn update(text: &[u8], root: &Path, revision: &Revision) -> Vec<u8> {
     let version = deb::deb_supplier(root).map(|package| package.version);

@@ -12,17 +12,14 @@ mod spans;
 mod tests;
 mod write;
 
-pub(super) use spans::Framing;
+pub(super) use spans::{Framing, skip_zeros};
 pub(super) use write::{Deflater, Totals};
 
 use std::io::{self, BufRead, Read, Write};
 use std::ops::Range;
 
-use super::compression::Recoder;
+use super::recoder::Recoder;
 use spans::Spans;
-
-/// How far back deflate can refer.
-const WINDOW: usize = 32 << 10;
 
 pub(super) struct Splicer<'a, R, W> {
     old: Spans<R>,

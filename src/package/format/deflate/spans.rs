@@ -7,8 +7,8 @@ use std::io::{self, BufRead};
 use miniz_oxide::inflate::TINFLStatus;
 use miniz_oxide::inflate::core::{DecompressorOxide, decompress, inflate_flags};
 
-use super::WINDOW;
-use crate::package::format::compression::skip_zeros;
+/// How far back deflate can refer.
+pub(super) const WINDOW: usize = 32 << 10;
 
 /// A span is no shorter, so that the work on each does not add up, and no longer, since it is held in memory.
 const LEAST_PLAIN: usize = 64 << 10;
@@ -149,5 +149,17 @@ impl<R: BufRead> Spans<R> {
             }
             _ => Err(io::ErrorKind::InvalidData.into()),
         }
+    }
+}
+
+/// Returns whether anything follows them.
+pub(in crate::package::format) fn skip_zeros(source: &mut impl BufRead) -> io::Result<bool> {
+    loop {
+        let bytes = source.fill_buf()?;
+        let zeros = bytes.iter().take_while(|&&byte| byte == 0).count();
+        if zeros == 0 {
+            return Ok(!bytes.is_empty());
+        }
+        source.consume(zeros);
     }
 }

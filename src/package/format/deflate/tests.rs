@@ -6,7 +6,7 @@ use flate2::write::{DeflateEncoder, GzEncoder};
 use proptest::prelude::*;
 
 use super::{Deflater, Framing, Splicer};
-use crate::package::format::compression::Recoder;
+use crate::package::format::recoder::Recoder;
 
 /// Runs of noise, of zeros, and of repeats that reach back as far as deflate can.
 fn sample(mut seed: u64, len: usize) -> Vec<u8> {

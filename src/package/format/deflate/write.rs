@@ -9,7 +9,7 @@ use std::thread::JoinHandle;
 
 use flate2::{Compress, FlushCompress, Status};
 
-use super::WINDOW;
+use super::spans::WINDOW;
 
 const PIECE: usize = 1 << 20;
 /// Each piece in flight holds about 2 MB.

@@ -8,8 +8,8 @@ use tempfile::{NamedTempFile, TempPath};
 
 use super::records::{DEFLATED, Header, STORED, Writer};
 use crate::package::content::BUFFER;
-use crate::package::format::compression::Recoder;
 use crate::package::format::deflate::{Deflater, Framing, Splicer, Totals};
+use crate::package::format::recoder::Recoder;
 
 pub(in crate::package::format) struct Body {
     path: TempPath,

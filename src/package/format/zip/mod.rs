@@ -15,13 +15,13 @@ use std::path::Path;
 use rayon::prelude::*;
 use zip::CompressionMethod;
 
+use super::Extension;
 use super::unpack::{self, Failure, Reported, Unpacked, Unpacker};
-use super::{Extension, Format, Writing};
 use crate::error::{Context, Result};
 use crate::limits;
 use crate::package::problem::PackageProblem;
 use crate::package::texts::{self, Mentions, Names};
-use crate::package::{Entry, EntryId, Form, Kind, Package, manifest};
+use crate::package::{Entry, EntryId, Form, Format, Kind, Package, Writing, manifest};
 use crate::paths;
 use crate::remark::Remark;
 use crate::text::{path_of, show};

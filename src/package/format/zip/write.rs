@@ -13,10 +13,9 @@ use super::Zip;
 use super::member::Body;
 use super::records::{Header, STORED, Writer};
 use crate::package::content::Content;
-use crate::package::format::Writing;
 use crate::package::format::unpack::Reported;
 use crate::package::revision::{Added, AddedKind, Change};
-use crate::package::{Entry, EntryId, Kind};
+use crate::package::{Entry, EntryId, Kind, Writing};
 use crate::text::bytes_of;
 
 const REGULAR_FILE: u32 = 0o100_000;

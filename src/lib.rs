@@ -9,6 +9,8 @@
 //! | see whose symbols a file has | [`Inspect`] |
 //! | find a clash | [`Check`] |
 //! | hide, fuse, rename, or edit versions, names and paths | [`Edit`] |
+//! | make several edits as one | [`Edit::then`] |
+//! | review an edit | [`Diff`] |
 //!
 //! Bad input gives an [`Error`], never a panic. Inputs are mapped into memory, so one that another process cuts short
 //! during a job raises SIGBUS: the command catches that, but a library may not take over its host's signals.
@@ -65,9 +67,9 @@ mod world;
 mod write;
 
 pub use api::{
-    Check, CheckReport, Edit, EditedFile, Files, Finding, FindingKind, Inspect, InspectReport,
-    InspectedFile, Isolation, Linkage, NeededEdit, OriginCount, PathEdit, Report, Scope, Selection,
-    Severity, Stub, SymbolInfo,
+    Check, CheckReport, Diff, DiffReport, Edit, EditedFile, Files, Finding, FindingKind, Inspect,
+    InspectReport, InspectedFile, Isolation, Linkage, NeededEdit, OriginCount, PathEdit, Report,
+    Scope, Selection, Severity, Stub, SymbolInfo,
 };
 #[cfg(feature = "cli")]
 #[doc(hidden)]

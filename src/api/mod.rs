@@ -2,6 +2,7 @@
 //! every report and enum is `non_exhaustive`.
 
 mod check;
+mod diff;
 mod edit;
 mod files;
 mod inspect;
@@ -10,6 +11,7 @@ mod selection;
 mod stub;
 
 pub use check::{Check, CheckReport, Finding, FindingKind, Scope, Severity};
+pub use diff::{Diff, DiffReport};
 pub use edit::{Edit, Isolation, NeededEdit, PathEdit};
 pub use files::Files;
 pub use inspect::{Inspect, InspectReport, InspectedFile, OriginCount, SymbolInfo};

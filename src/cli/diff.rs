@@ -80,7 +80,7 @@ impl Diff {
         let passes = match self.exit_code {
             None => true,
             Some(Gate::Any) => report.same,
-            Some(Gate::Content) => report.files.iter().all(is_accounted_for),
+            Some(Gate::Content) => report.has_same_content(),
         };
         Ok(ExitCode::from(u8::from(!passes)))
     }
@@ -278,7 +278,11 @@ fn summary(report: &DiffReport) -> String {
     if unfound > 0 {
         summary += &format!("; {} not found", count(unfound, "source"));
     }
-    let compared: Vec<bool> = report.files.iter().filter_map(has_same_content).collect();
+    let compared: Vec<bool> = report
+        .files
+        .iter()
+        .filter_map(ElfDiff::has_same_content)
+        .collect();
     match compared.iter().filter(|&&is_same| !is_same).count() {
         0 if compared.is_empty() => summary,
         0 => format!("{summary}; no edited file's code or data changed"),
@@ -287,18 +291,4 @@ fn summary(report: &DiffReport) -> String {
             count(number, "file")
         ),
     }
-}
-
-fn has_same_content(file: &ElfDiff) -> Option<bool> {
-    let parts = file.parts.iter().flat_map(|part| [&part.code, &part.data]);
-    let all = [&file.code, &file.data].into_iter().chain(parts).flatten();
-    all.map(|comparison| comparison.same)
-        .reduce(|one, other| one && other)
-}
-
-/// Whether all the code and data that it now has are known to come from BEFORE or its libraries.
-fn is_accounted_for(file: &ElfDiff) -> bool {
-    file.after.is_none()
-        || has_same_content(file) == Some(true)
-            && file.parts.iter().all(|part| part.source.is_some())
 }

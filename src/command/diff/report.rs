@@ -133,3 +133,24 @@ impl OtherDiff {
         }
     }
 }
+
+impl DiffReport {
+    /// Whether all the code and data that is there now is known to come from BEFORE or its libraries.
+    pub fn has_same_content(&self) -> bool {
+        let mut files = self.files.iter().filter(|file| file.after.is_some());
+        files.all(|file| {
+            file.has_same_content() == Some(true)
+                && file.parts.iter().all(|part| part.source.is_some())
+        })
+    }
+}
+
+impl ElfDiff {
+    /// `None` if there is nothing to compare it with.
+    pub fn has_same_content(&self) -> Option<bool> {
+        let parts = self.parts.iter().flat_map(|part| [&part.code, &part.data]);
+        let all = [&self.code, &self.data].into_iter().chain(parts).flatten();
+        all.map(|comparison| comparison.same)
+            .reduce(|one, other| one && other)
+    }
+}

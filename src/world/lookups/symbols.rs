@@ -119,32 +119,36 @@ pub(super) fn find(
 }
 
 /// llvm-jitlink has libLLVM find its own `llvm_orc_*`. comgr never runs that code, so its private
-/// LLVM need not export them.
+/// LLVM need not export them. libclang-cpp would run it for `clang::Interpreter`, but once that is
+/// taken away too, only the set can ask for it.
 fn by_catalogue(
     catalogue: &Catalogue,
     origin: &Origin,
     stakes: &IndexVec<FileId, Stake>,
 ) -> Vec<(Place, Lookup)> {
     let mut found = Vec::new();
+    let is_own_library = |stake: &Stake| {
+        let own = catalogue.origin_of_library(stake.image);
+        own.is_some_and(|own| std::ptr::eq(catalogue.get(own), origin))
+    };
+    let leads_there = |name: &[u8]| origin.looked_up_for.iter().any(|glob| glob.matches(name));
+    let is_closed = |stake: &Stake| {
+        let mut lost = stake.image.symbols_at(&stake.symbols);
+        is_own_library(stake) && lost.any(|symbol| !symbol.is_vague() && leads_there(symbol.name))
+    };
     let has_a_user = std::cell::LazyCell::new(|| {
-        let users = stakes.iter().filter(|stake| !stake.is_copy);
-        let mut imports = users.flat_map(|stake| stake.image.imports());
-        imports.any(|symbol| {
-            origin
-                .looked_up_for
-                .iter()
-                .any(|glob| glob.matches(symbol.name))
+        stakes.iter().any(|stake| {
+            !stake.is_copy
+                && stake.image.imports().any(|symbol| leads_there(symbol.name))
+                && !is_closed(stake)
         })
     });
     for (file, stake) in stakes
         .iter_enumerated()
         .filter(|_| !origin.looked_up.is_empty())
     {
-        let own = catalogue
-            .origin_of_library(stake.image)
-            .map(|id| catalogue.get(id));
-        let is_own_library = own.is_some_and(|own| std::ptr::eq(own, origin));
-        if !stake.image.is_program() && !(is_own_library && (!stake.is_copy || *has_a_user)) {
+        if !stake.image.is_program() && !(is_own_library(stake) && (!stake.is_copy || *has_a_user))
+        {
             continue;
         }
         for &symbol in &stake.symbols {

@@ -8,7 +8,7 @@ use indexmap::IndexSet;
 use super::comparison::{Comparison, Pair};
 use super::differences::{Change, Difference, Loss, Party, Weight};
 use super::need::Need;
-use super::routes;
+use super::{places, routes};
 use crate::edit::FileId;
 use crate::elf::Linkage;
 use crate::loader::{Dependency, ObjectId, Process, Via};
@@ -238,12 +238,11 @@ impl Comparison<'_> {
             return findings.routes.extend(routes::find(self, need).ok());
         }
         if let Some(library) = self.doubled_library(need) {
-            return self.record(
-                need,
-                Weight::Refusal,
-                Change::TwoCopies { library },
-                findings,
-            );
+            if let Some(difference) = places::left_in_package(self, need) {
+                return findings.differences.push(difference);
+            }
+            let change = Change::TwoCopies { library };
+            return self.record(need, Weight::Refusal, change, findings);
         }
         if outcome == Outcome::Same && !routes::is_left_behind(self, need) {
             return;

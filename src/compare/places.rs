@@ -8,11 +8,14 @@ use indexmap::IndexSet;
 use rayon::prelude::*;
 
 use super::claim::Claim;
+use super::comparison::Comparison;
 use super::differences::{Change, Difference, Party, Weight};
+use super::need::Need;
+use crate::loader::ObjectId;
 use crate::paths;
 use crate::plan::FilePlan;
 use crate::text::show;
-use crate::world::Setting;
+use crate::world::{Evidence, Setting};
 
 pub(super) fn compare(claim: Claim) -> Vec<Difference> {
     let files = claim.plan.files.raw.par_iter();
@@ -80,28 +83,41 @@ fn left_plugins(claim: Claim, file: &FilePlan) -> Option<Difference> {
         return None;
     }
     let world = claim.world;
-    let mut left = Vec::new();
-    let mut edited = Vec::new();
-    for (path, plugin) in world.lookups.plugins_of(&file.member, world.loader) {
-        match claim.plan.file_of(&plugin, file.member.distribution) {
-            None => left.push(path),
-            Some(plugin) if is_still_opened(claim, file, &claim.plan.files[plugin], &path) => {}
-            Some(_) => edited.push(path),
+    let (mut left, mut taken, mut elsewhere) = (Vec::new(), Vec::new(), Vec::new());
+    for plugin in world.lookups.plugins_of(&file.member, world.loader) {
+        let Some(edited) = claim.plan.file_of(&plugin.image, file.member.distribution) else {
+            left.push(plugin.path);
+            continue;
+        };
+        let edited = &claim.plan.files[edited];
+        let is_built_in = plugin.evidence == Evidence::Constant;
+        if is_built_in && file.beside.is_some() && stays_at(edited, &plugin.path) {
+            // The original stays, and would open a plugin that has gone over to the copy.
+            taken.push(plugin.path);
+        } else if !is_still_opened(claim, file, edited, &plugin.path) {
+            elsewhere.push(plugin.path);
         }
     }
-    let (plugins, weight) = if left.is_empty() {
-        (edited, Weight::Warning)
+    let (plugins, weight, is_edited) = if !left.is_empty() {
+        (left, Weight::Refusal, false)
+    } else if !taken.is_empty() {
+        (taken, Weight::Refusal, true)
     } else {
-        (left, Weight::Refusal)
+        (elsewhere, Weight::Warning, true)
     };
-    let folders: IndexSet<&Path> = plugins.iter().map(|path| paths::folder(path)).collect();
+    let mut folders: IndexSet<&Path> = plugins.iter().map(|path| paths::folder(path)).collect();
+    let home = paths::resolve(paths::folder(&file.member.path));
+    if weight == Weight::Refusal && must_be_edited_too(claim, file) {
+        folders.retain(|folder| !folder.starts_with(&home));
+        folders.insert(&home);
+    }
     let change = Change::LeavesPlugin {
         plugin: show(&paths::for_display(plugins.first()?)),
         folders: folders
             .iter()
             .map(|folder| show(&paths::for_display(folder)))
             .collect(),
-        is_edited: weight == Weight::Warning,
+        is_edited,
     };
     Some(Difference::new(
         show(&file.member.label),
@@ -111,15 +127,59 @@ fn left_plugins(claim: Claim, file: &FilePlan) -> Option<Difference> {
     ))
 }
 
+/// Plugins can change in place only along with the library that opens them. The machine's own is
+/// never proposed for that.
+fn must_be_edited_too(claim: Claim, library: &FilePlan) -> bool {
+    let loader = claim.world.loader;
+    let image = &library.member.image;
+    let system = loader.system(image.name(), image.machine, false);
+    let is_the_machines = loader.rooted(Path::new("/")) == Path::new("/")
+        && system.is_some_and(|found| found.image.file.inode() == image.file.inode());
+    let user = library.beside.map(|user| &claim.plan.files[user]);
+    !is_the_machines && user.is_some_and(|user| stays_at(user, &user.member.path))
+}
+
+/// Whether an input is edited in place, and is found by this path.
+fn stays_at(file: &FilePlan, path: &Path) -> bool {
+    let folder = paths::resolve(paths::folder(path));
+    file.beside.is_none() && file.member.folders.contains(&folder)
+}
+
 /// Whether the edited plugin is the one that the library will open. A tree that holds both is
 /// taken to be installed where it was.
 fn is_still_opened(claim: Claim, library: &FilePlan, plugin: &FilePlan, path: &Path) -> bool {
     let set = claim.world.set;
     let tree = |file: &FilePlan| set.tree_of(&file.member.folders[0]).map(|tree| &tree.to);
     plugin.beside.is_some()
-        || plugin
-            .member
-            .folders
-            .contains(&paths::resolve(paths::folder(path)))
+        || stays_at(plugin, path)
         || library.beside.is_none() && tree(library).is_some() && tree(library) == tree(plugin)
+}
+
+/// A user of the original that lies in the Python package of the edited module. It is seldom alone:
+/// PyQt5 has 200, so the next step is the package, and not one file after another.
+pub(super) fn left_in_package(load: &Comparison, need: Need) -> Option<Difference> {
+    let Need {
+        requester, target, ..
+    } = need;
+    if load.party(requester.after) != Party::Dependency || load.is_guessed(requester.before) {
+        return None;
+    }
+    let objects = &load.before().objects;
+    let module = paths::resolve(&objects[ObjectId::FIRST].path);
+    let folders = module.ancestors().skip(1);
+    let package = folders
+        .take_while(|folder| folder.join("__init__.py").is_file())
+        .last()?;
+    let is_inside = paths::resolve(&objects[requester.before].path).starts_with(package);
+    let plan = load.claim.plan;
+    let library = plan.file_of(load.before().image(target), load.distribution)?;
+    is_inside.then(|| {
+        let change = Change::LeavesPlugin {
+            plugin: load.label(requester.after),
+            folders: vec![show(&paths::for_display(package))],
+            is_edited: false,
+        };
+        let library = show(&paths::for_display(&plan.files[library].member.label));
+        Difference::new(library, Party::Member, Weight::Refusal, change)
+    })
 }

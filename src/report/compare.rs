@@ -78,22 +78,7 @@ impl error::Problem for Difference {
                 plugin,
                 folders,
                 is_edited,
-            } => Explanation::new(
-                format!(
-                    "its private copy may open {plugin}, which uses the original: one program would get two of it"
-                ),
-                if *is_edited {
-                    format!(
-                        "have it open the edited plugins in place of those in {}",
-                        list(folders)
-                    )
-                } else {
-                    format!(
-                        "add to the inputs: {}",
-                        Vec::from_iter(folders.iter().map(quote)).join(" ")
-                    )
-                },
-            ),
+            } => leaves_user(plugin, folders, *is_edited, self.weight),
             Change::Fault(fault) => Explanation::new(
                 format!("{BREAKS}: {fault}"),
                 take_in(self.party, &self.file),
@@ -217,6 +202,34 @@ fn loses_library(library: &Text, why: &Loss) -> Explanation {
     }
 }
 
+fn leaves_user(user: &Text, folders: &[Text], is_edited: bool, weight: Weight) -> Explanation {
+    const TWO: &str = "one program would get two of it";
+    let inputs = Vec::from_iter(folders.iter().map(quote)).join(" ");
+    if !is_edited {
+        Explanation::new(
+            format!(
+                "{user} may be loaded with its private copy, and still use the original: {TWO}"
+            ),
+            format!("add to the inputs: {inputs}"),
+        )
+    } else if weight == Weight::Refusal {
+        Explanation::new(
+            format!(
+                "it stays for its other users, and may open {user}, which would use the private copy: {TWO}"
+            ),
+            "write copies with -o, or edit the library's own folder along with its plugins",
+        )
+    } else {
+        Explanation::new(
+            format!("its private copy may open {user}, which uses the original: {TWO}"),
+            format!(
+                "have it open the edited plugins in place of those in {}, by its own setting for that, such as OPENSSL_MODULES or HDF5_PLUGIN_PATH",
+                list(folders)
+            ),
+        )
+    }
+}
+
 fn splits(examples: &str, other: &Text, party: Party, sharing: Sharing) -> Explanation {
     let cause = match sharing {
         Sharing::State => format!("it no longer shares {examples} with {other}"),
@@ -247,7 +260,10 @@ fn take_in(party: Party, file: &Text) -> String {
             "name {} as an input too, or write copies with -o",
             quote(file)
         ),
-        Party::Dependency => format!("name {} as an input too", quote(file)),
+        Party::Dependency => format!(
+            "name {} as an input too, or a folder that holds it and the inputs",
+            quote(file)
+        ),
     }
 }
 

@@ -19,7 +19,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 use oxc_index::IndexVec;
 use parking_lot::Mutex;
 use rayon::prelude::*;
@@ -34,6 +34,13 @@ use crate::paths;
 use crate::text::{file_name, path_of};
 
 type LibraryNames = Arc<IndexSet<Vec<u8>>>;
+
+/// A library that another may open by its path, and that links back to that one.
+pub struct Plugin {
+    pub path: PathBuf,
+    pub image: Arc<Image>,
+    pub evidence: Evidence,
+}
 
 /// Each kind of evidence is gathered once, when a question first needs it.
 pub struct Lookups<'a> {
@@ -149,18 +156,27 @@ impl<'a> Lookups<'a> {
 
     /// The plugins that a library may open by an absolute path, and that link back to it, as HDF5's
     /// filters and OpenSSL's providers do.
-    pub fn plugins_of(&self, library: &Member, loader: &Loader) -> Vec<(PathBuf, Arc<Image>)> {
+    pub fn plugins_of(&self, library: &Member, loader: &Loader) -> Vec<Plugin> {
         let image = &library.image;
-        let opens = self.seen.opens.iter().filter(|open| open.is_from(image));
-        let mut paths: Vec<PathBuf> = opens.map(|open| open.file.clone()).collect();
-        if image.opens_libraries() && !self.is_described(image) {
-            paths.extend(places::at_absolute_paths(image, &library.path, loader));
+        let mut paths = IndexMap::new();
+        // It need not call `dlopen` itself: GIO leaves that to libgmodule.
+        if !self.is_described(image) {
+            let named = places::at_absolute_paths(image, &library.path, loader);
+            paths.extend(named.into_iter().map(|path| (path, Evidence::Constant)));
+        }
+        for open in self.seen.opens.iter().filter(|open| open.is_from(image)) {
+            paths.entry(open.file.clone()).or_insert(Evidence::Run);
         }
         let mut plugins = Vec::new();
-        for path in paths {
+        for (path, evidence) in paths {
             let plugin = loader.open(&path, image.machine);
-            let plugin = plugin.filter(|plugin| plugin.needs(image));
-            plugins.extend(plugin.map(|plugin| (path, plugin)));
+            if let Some(image) = plugin.filter(|plugin| plugin.needs(image)) {
+                plugins.push(Plugin {
+                    path,
+                    image,
+                    evidence,
+                });
+            }
         }
         plugins
     }

@@ -20,6 +20,9 @@ const LONGEST_PATH: usize = 4096;
 const COMMON_FOLDERS: [&str; 10] = [
     "bin", "etc", "include", "lib", "lib32", "lib64", "libexec", "sbin", "share", "usr",
 ];
+const SOURCE_ENDINGS: [&str; 8] = [".c", ".cc", ".cpp", ".cxx", ".h", ".hpp", ".inc", ".rs"];
+/// Fewer letters start too many names.
+const SHORTEST_START: usize = 3;
 
 fn is_in_path(byte: u8) -> bool {
     is_in_file_name(byte) || b"/%${}@~".contains(&byte) || !byte.is_ascii()
@@ -66,7 +69,37 @@ pub(super) fn beside(image: &Image, folder: &Path, loader: &Loader) -> Vec<PathB
             found.insert(path_of(way).to_owned());
         }
     });
+    if can_ask {
+        strings::each_upward_vector(image, |vector, after| {
+            found.extend(completions(vector, after, folder));
+        });
+    }
     found.into_iter().collect()
+}
+
+/// What the first bytes of a path may stand for, when the code holds the rest of it.
+fn completions(vector: &[u8], after: &[u8], folder: &Path) -> Vec<PathBuf> {
+    // The start of a `__FILE__` such as "../include/boost/any.hpp" is no path of its own.
+    let rest = after.iter().take_while(|&&byte| is_in_path(byte)).count();
+    let whole = [vector, &after[..rest]].concat();
+    let is_source = SOURCE_ENDINGS
+        .iter()
+        .any(|end| whole.ends_with(end.as_bytes()));
+    let is_path = !is_source && vector.iter().all(|&byte| is_in_path(byte));
+    let Some(way) = relative_part(vector).filter(|_| is_path).map(path_of) else {
+        return Vec::new();
+    };
+    let (parent, start) = (paths::folder(way), file_name(way));
+    let is_whole = vector.ends_with(b"/") || start.len() < SHORTEST_START;
+    let mut ways = Vec::new();
+    for child in paths::children(&folder.join(parent)) {
+        let name = file_name(&child);
+        if name == start || !is_whole && name.starts_with(start) {
+            ways.push(parent.join(path_of(name)));
+        }
+    }
+    ways.retain(|way| !names_only_common_folders(way));
+    ways
 }
 
 /// `library/x.dat` for "%s/library/x.dat", "$ORIGIN/library/x.dat" and "/library/x.dat", and
@@ -110,7 +143,9 @@ pub(super) fn at_absolute_paths(image: &Image, own: &Path, loader: &Loader) -> V
     let own = [paths::resolve(own), paths::resolve_folder(own)];
     let mut plugins = Vec::new();
     for way in named {
-        let path = paths::resolve(&loader.rooted(&Path::new("/").join(path_of(way))));
+        let installed = || loader.rooted(&Path::new("/").join(path_of(way)));
+        let staged = own.iter().find_map(|own| staged(own, path_of(way)));
+        let path = paths::resolve(&staged.unwrap_or_else(installed));
         if path.is_file() && memmem::find(way, b".so").is_some() {
             plugins.push(path);
         } else if !own.iter().any(|own| own.starts_with(&path))
@@ -124,4 +159,14 @@ pub(super) fn at_absolute_paths(image: &Image, own: &Path, loader: &Loader) -> V
         }
     }
     plugins
+}
+
+/// A library in `stage/usr/lib` that names /usr/lib/plugins means the folder that was unpacked with it.
+fn staged(library: &Path, way: &Path) -> Option<PathBuf> {
+    let top = way.iter().next();
+    let tops = library.ancestors().filter(|it| it.file_name() == top);
+    let roots = tops
+        .filter_map(Path::parent)
+        .filter(|root| root.parent().is_some());
+    roots.map(|root| root.join(way)).find(|path| path.exists())
 }

@@ -73,6 +73,24 @@ pub(super) fn each_end<'a>(image: &'a Image, mut visit: impl FnMut(&'a [u8])) {
     });
 }
 
+/// A compiler may turn `strcat(path, "../../share/pocl")` into the store of a vector, whose 16 bytes
+/// lie among other such constants with no NUL. Calls `visit` with each that starts a way upwards, and
+/// with all that follows it.
+pub(super) fn each_upward_vector<'a>(image: &'a Image, mut visit: impl FnMut(&'a [u8], &'a [u8])) {
+    const VECTOR: usize = 16;
+    in_steps(image, |bytes, stretch| {
+        for found in memmem::find_iter(&bytes[stretch.clone()], b"../") {
+            let lead = found % VECTOR;
+            if let Some((vector, after)) =
+                bytes[stretch.start + found - lead..].split_at_checked(VECTOR)
+                && matches!(&vector[..lead], b"" | b"/")
+            {
+                visit(vector, after);
+            }
+        }
+    });
+}
+
 /// The longest tail, of at most `most` bytes, that has only such bytes.
 pub(super) fn tail(text: &[u8], most: usize, is_part: impl Fn(u8) -> bool) -> &[u8] {
     let bytes = text.iter().rev().take(most);

@@ -1,86 +1,10 @@
-//! Several libraries that are to become one file, and what each of their symbols means in it.
+//! What a fusion makes of its parts' symbols and relocations.
 
-use std::path::PathBuf;
-use std::sync::Arc;
-
-use foldhash::HashSet;
 use object::write::elf::{Rel, Sym};
-use oxc_index::IndexVec;
 
-use super::{Edits, FileId};
-use crate::elf::{Actions, Image, Symbol, SymbolId, Use};
-
-oxc_index::define_index_type! {
-    /// One of the libraries of a fusion, in the order in which the loader searched them.
-    pub struct PartId = u32;
-}
-
-impl PartId {
-    /// The library that takes the others in, and whose name and exports the result has.
-    pub const USER: Self = Self::from_raw_unchecked(0);
-}
-
-oxc_index::define_index_type! {
-    /// An export or an import of the fused file.
-    pub struct GlobalId = u32;
-}
-
-pub struct Fusion {
-    pub parts: IndexVec<PartId, Part>,
-    pub globals: IndexVec<GlobalId, Global>,
-    /// The order of the parts' initialisers. Finalisers run the other way.
-    pub start_order: Vec<PartId>,
-    /// What stands for `start_order` in finalising after `dlopen`, if that differs.
-    pub opened_order: Option<Vec<PartId>>,
-    /// Functions that are bound at load even where a part called them lazily.
-    pub needed_early: HashSet<GlobalId>,
-    pub musl: bool,
-    pub actions: &'static Actions,
-}
-
-pub struct Part {
-    /// In the plan that made the fusion.
-    pub file: FileId,
-    pub image: Arc<Image>,
-    /// What to call it in messages.
-    pub label: PathBuf,
-    /// What `hide` would do to it.
-    pub edits: Edits,
-    pub targets: IndexVec<SymbolId, Target>,
-}
-
-/// What a relocation against a symbol gets.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Target {
-    /// A definition within the file, with no lookup.
-    Within(PartSymbol),
-    /// Whatever the loader finds under this name.
-    Global(GlobalId),
-    /// Nothing: it is a weak import of a private name that no part defines.
-    Null,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub struct PartSymbol {
-    pub part: PartId,
-    pub symbol: SymbolId,
-}
-
-pub struct Global {
-    pub name: Vec<u8>,
-    /// The definition, or the first import.
-    pub source: PartSymbol,
-    /// Its value and section are still those of the part.
-    pub entry: Sym,
-    /// An index of the fused file's linkage.
-    pub versym: u16,
-}
-
-impl Global {
-    pub fn is_defined(&self) -> bool {
-        self.entry.st_shndx != object::elf::SHN_UNDEF
-    }
-}
+use super::target::{GlobalId, PartId, PartSymbol, Target};
+use super::{Fusion, Part};
+use crate::elf::{Symbol, SymbolId, Use};
 
 impl Fusion {
     #[inline]

@@ -3,18 +3,20 @@
 mod attributes;
 mod fusion;
 mod stub;
+mod target;
 
 use std::borrow::Cow;
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use object::elf;
 use oxc_index::IndexVec;
 
-use crate::elf::{Image, Linkage, Symbol, SymbolId, Use};
+use crate::elf::{Actions, Image, Linkage, Symbol, SymbolId, Use};
 pub use attributes::Attributes;
-pub use fusion::{Fusion, Global, GlobalId, Part, PartId, PartSymbol, Target};
 pub use stub::{Location, Stub};
+pub use target::{Global, GlobalId, PartId, PartSymbol, Target};
 
 oxc_index::define_index_type! {
     /// A file of the set: one of the inputs or, after those, a private copy from outside.
@@ -94,6 +96,31 @@ impl SymbolEdit {
             || self.bind == Bind::All
             || self.bind == Bind::Calls && usage == Use::Call
     }
+}
+
+/// Several libraries that are to become one file. It is declared here since each part has `Edits` again.
+pub struct Fusion {
+    pub parts: IndexVec<PartId, Part>,
+    pub globals: IndexVec<GlobalId, Global>,
+    /// The order of the parts' initialisers. Finalisers run the other way.
+    pub start_order: Vec<PartId>,
+    /// What stands for `start_order` in finalising after `dlopen`, if that differs.
+    pub opened_order: Option<Vec<PartId>>,
+    /// Functions that are bound at load even where a part called them lazily.
+    pub needed_early: HashSet<GlobalId>,
+    pub musl: bool,
+    pub actions: &'static Actions,
+}
+
+pub struct Part {
+    /// In the plan that made the fusion.
+    pub file: FileId,
+    pub image: Arc<Image>,
+    /// What to call it in messages.
+    pub label: PathBuf,
+    /// What `hide` would do to it.
+    pub edits: Edits,
+    pub targets: IndexVec<SymbolId, Target>,
 }
 
 impl Edits {

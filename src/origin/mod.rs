@@ -2,6 +2,7 @@
 
 mod body;
 mod catalogue;
+mod class;
 mod copies;
 mod entry;
 mod infer;
@@ -11,6 +12,7 @@ mod problem;
 mod traits;
 
 pub use catalogue::{Catalogue, RUNTIME_ORIGIN};
+pub use class::{Class, Evidence};
 pub use copies::{
     Common, Overlap, Relation, count_evidence, is_strong_function, may_have_strong_inline_code,
 };
@@ -24,33 +26,6 @@ pub use traits::{has_vague_linkage, holds_static_runtime, is_tagged, ungrafted, 
 use oxc_index::IndexVec;
 
 use crate::elf::{Image, SymbolId};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Evidence {
-    /// The name's outermost scope, or its C prefix, is the origin's.
-    Owner,
-    /// A `std::` or vague-linkage template over the origin's types.
-    Instantiation,
-    /// No mark at all, but it lies amid the origin's code or data.
-    Placement,
-}
-
-impl Evidence {
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::Owner => "owner",
-            Self::Instantiation => "instantiation",
-            Self::Placement => "placement",
-        }
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Class {
-    pub origin: OriginId,
-    pub evidence: Evidence,
-}
 
 /// The class of each dynamic symbol, by index. `None` is unclassified: nothing is guessed.
 pub fn classify(catalogue: &Catalogue, image: &Image) -> IndexVec<SymbolId, Option<Class>> {

@@ -9,7 +9,8 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use parking_lot::Mutex;
 
-use super::manifest::{self, Listing, Manifest};
+use super::manifest;
+use super::manifest::{Listing, Manifest};
 use super::supplier::Supplier;
 use super::{Form, Kind, Package, links};
 use crate::edit::DistributionId;

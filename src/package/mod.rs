@@ -31,6 +31,7 @@ mod prefixes;
 mod problem;
 mod recording;
 mod revision;
+mod staging;
 mod supplier;
 mod surroundings;
 mod texts;
@@ -50,20 +51,17 @@ pub use naming::Arrangement;
 pub use outward::{Places, Reach, is_systems_place};
 pub use platform::{Breach, Platform};
 pub use problem::{Gain, Opening, PackageNote, PackageProblem, PackageWarning};
-pub use revision::{Revision, Times};
+pub use revision::{Finished, Revision, Times};
+pub use staging::Staging;
 pub use surroundings::{neighbours, surroundings};
 pub use tree::write_in_place;
 
 use std::io;
 use std::path::{Path, PathBuf};
 
-use foldhash::HashMap;
-
 use crate::edit::FileId;
 use crate::error::{Error, Result};
-use crate::output::Output;
 use crate::paths;
-use crate::progress::Progress;
 use crate::remark::Remark;
 use crate::world::Setting;
 use format::Extension;
@@ -110,17 +108,6 @@ struct Writing<'a> {
     pub revision: &'a Revision,
     pub destination: &'a Path,
     pub staging: &'a Staging<'a>,
-}
-
-/// The finished file of each member of the plan that changed or was brought in.
-pub type Finished = HashMap<FileId, PathBuf>;
-
-/// What writing a package takes.
-pub struct Staging<'a> {
-    pub output: &'a Output,
-    pub progress: &'a dyn Progress,
-    /// `None` leaves every manifest as it is, for the tools that call us as patchelf and write their own.
-    pub distributions: Option<&'a Distributions>,
 }
 
 impl Package {

@@ -8,10 +8,13 @@ use foldhash::HashMap;
 
 use super::content::Content;
 use super::exports::Exports;
-use super::{Arrangement, Entries, EntryId, Finished, Kind};
+use super::{Arrangement, Entries, EntryId, Kind};
 use crate::edit::FileId;
 use crate::output::Stamp;
 use crate::paths::with_last;
+
+/// The finished file of each member of the plan that changed or was brought in.
+pub type Finished = HashMap<FileId, PathBuf>;
 
 #[derive(Default, Clone)]
 pub struct Revision {

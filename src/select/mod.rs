@@ -1,10 +1,12 @@
 //! Which symbols of a file the selectors name.
 
+mod choice;
 mod companions;
 mod patterns;
 mod remarks;
 mod request;
 
+pub use choice::Choice;
 pub use remarks::{Note, Nothing, OriginCount, Problem, Warning};
 pub use request::Select;
 
@@ -20,27 +22,6 @@ use crate::origin::{self, Catalogue, Class, Evidence, Marks, Origin, OriginId};
 use crate::remark::Remark;
 use crate::text::{quote, show};
 use patterns::{Match, Patterns};
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Choice {
-    #[default]
-    No,
-    /// The selectors name it, and `--keep` spares it.
-    Spared,
-    /// The selectors name it, but it stays public: a file that cannot change shares it.
-    Held,
-    Yes,
-}
-
-impl Choice {
-    /// The choice for two symbols that must stay together: keeping either keeps both.
-    fn joined(self, other: Self) -> Self {
-        match (self, other) {
-            (Self::No, choice) | (choice, Self::No) => choice,
-            _ => self.min(other),
-        }
-    }
-}
 
 /// How much of a file is selected.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -77,11 +77,24 @@ type Name = Vec<String>;
 struct Imports {
     /// What each `use` calls something, and its path.
     bound: BTreeMap<String, Name>,
-    /// Those of each private `use`, and those in the code that start with `crate` or `super`.
+    /// Those of each private `use`. To pass a name on with `pub use` is not to depend on it.
     used: Vec<Name>,
+    in_code: Vec<Name>,
 }
 
 impl Imports {
+    /// All that the file depends on. A lone word that no `use` brings in is the file's own.
+    fn needed(&self) -> BTreeSet<Name> {
+        let in_code = self
+            .in_code
+            .iter()
+            .filter_map(|path| match self.bound.get(&path[0]) {
+                Some(origin) => Some([origin, &path[1..]].concat()),
+                None => (path.len() > 1).then(|| path.clone()),
+            });
+        in_code.chain(self.used.clone()).collect()
+    }
+
     fn add(&mut self, mut path: Name, tree: &syn::UseTree, is_export: bool) {
         let (item, alias) = match tree {
             syn::UseTree::Path(step) => {
@@ -113,14 +126,8 @@ impl Visit<'_> for Imports {
     }
 
     fn visit_path(&mut self, path: &syn::Path) {
-        let name: Name = path
-            .segments
-            .iter()
-            .map(|step| step.ident.to_string())
-            .collect();
-        if name[0] == "crate" || name[0] == "super" {
-            self.used.push(name);
-        }
+        let steps = path.segments.iter().map(|step| step.ident.to_string());
+        self.in_code.push(steps.collect());
         visit::visit_path(self, path);
     }
 
@@ -168,9 +175,9 @@ fn no_two_files_import_each_other() {
     let mut edges = BTreeSet::new();
     for (module, imports) in &files {
         let homes = imports
-            .used
-            .iter()
-            .filter_map(|path| home(&files, module, path));
+            .needed()
+            .into_iter()
+            .filter_map(|path| home(&files, module, &path));
         edges.extend(homes.map(|home| (module.join("::"), home.join("::"))));
     }
     assert!(edges.len() > files.len(), "the imports were not found");

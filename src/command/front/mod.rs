@@ -4,26 +4,26 @@
 //! comes before the edits that would change its answer. So the answers are read from the input, and all the edits
 //! become one plan.
 
+mod file;
 mod header_bytes;
 mod name_map;
 mod problem;
 mod shrink;
 
+pub use file::FrontFile;
 pub use name_map::read_name_map;
 pub use problem::{FrontProblem, MapFlaw};
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::path::PathBuf;
 
 use super::{Common, Destination, EditJob};
 use crate::edit::Attributes;
-use crate::elf::{Headers, Image, Mapped, OtherElf, Table, Unreadable};
-use crate::error::{Context, Error, Result};
+use crate::elf::{Image, Table};
+use crate::error::Result;
 use crate::paths;
 use crate::plan::{Edit, NeededChange, PathChange, PathKind, Request, SonameChange, SymbolChanges};
 use crate::progress::Silent;
-use problem::unreadable;
 
 #[derive(Debug, Default)]
 pub struct FrontJob {
@@ -47,82 +47,6 @@ pub enum SearchPathEdit {
     Shrink {
         allowed: Vec<Vec<u8>>,
     },
-}
-
-/// A file that the front is given.
-pub struct FrontFile<'a> {
-    path: &'a Path,
-    file: Arc<Mapped>,
-    pub headers: Headers,
-    image: Result<Image, Unreadable>,
-}
-
-impl<'a> FrontFile<'a> {
-    pub fn open(path: &'a Path) -> Result<Self> {
-        let file = Mapped::open(path).at(path, "open it")?;
-        let headers = Headers::parse(file.bytes()).map_err(|why| unreadable(path, &why))?;
-        let image = Image::parse(Arc::clone(&file));
-        Ok(Self {
-            path,
-            file,
-            headers,
-            image,
-        })
-    }
-
-    fn lacks(&self, section: &'static str) -> Error {
-        Error::about(self.path, FrontProblem::NoSection(section))
-    }
-
-    /// `section` is the one that patchelf would miss first in a static program.
-    fn image(&self, section: &'static str) -> Result<&Image> {
-        self.image.as_ref().map_err(|why| match why {
-            Unreadable::NotDynamic(OtherElf::StaticallyLinked) => self.lacks(section),
-            other => unreadable(self.path, other),
-        })
-    }
-
-    /// Build systems run `--shrink-rpath` over whole trees, debug files included.
-    fn is_debug_file(&self) -> bool {
-        matches!(self.image, Err(Unreadable::NotDynamic(OtherElf::DebugFile)))
-    }
-
-    /// The plan is for files that a loader links. Any other can only have bits of its headers changed.
-    fn has_editable_tables(&self) -> bool {
-        self.image
-            .as_ref()
-            .is_ok_and(|image| !image.relocates_itself())
-    }
-
-    pub fn interpreter(&self) -> Result<&[u8]> {
-        self.headers
-            .interpreter
-            .as_deref()
-            .ok_or_else(|| self.lacks(".interp"))
-    }
-
-    pub fn soname(&self) -> Result<Option<&[u8]>> {
-        if !self.headers.is_shared_object {
-            return Ok(None);
-        }
-        let soname = self.image(".dynamic")?.linkage.soname.as_deref();
-        Ok(soname.filter(|name| !name.is_empty()))
-    }
-
-    pub fn search_path(&self) -> Result<&[u8]> {
-        if self.is_debug_file() {
-            return Ok(b"");
-        }
-        Ok(self
-            .image(".dynamic")?
-            .linkage
-            .search_path()
-            .unwrap_or_default())
-    }
-
-    pub fn needed(&self) -> Result<&[Vec<u8>]> {
-        Ok(&self.image(".dynamic")?.linkage.needed)
-    }
 }
 
 impl FrontJob {

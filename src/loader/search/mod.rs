@@ -15,7 +15,6 @@ use parking_lot::Mutex;
 use super::admit::{self, Rejection};
 use super::cache::Cache;
 use super::disk::{Content, Disk};
-use super::found::Found;
 use super::members::Members;
 use super::planned::PlannedTree;
 use super::processor::Processor;
@@ -201,18 +200,6 @@ impl Loader {
             Content::Binary(binary) if binary.image.machine == machine => Some(binary.image),
             _ => None,
         }
-    }
-
-    /// What the loader finds with no search path at all.
-    pub fn system(&self, name: &[u8], machine: &'static Machine, musl: bool) -> Option<Found> {
-        let system = self.system_at(machine, &system::usual_interpreter(machine, musl), musl);
-        let search = Search {
-            loader: self,
-            system: &system,
-            is_secure: false,
-            name,
-        };
-        search.in_system(false)?.ok()
     }
 
     /// The rules of the loader that would load this file first.

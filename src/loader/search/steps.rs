@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use super::Loader;
+use crate::elf::Machine;
 use crate::loader::admit::Rejection;
 use crate::loader::disk::Content;
 use crate::loader::found::{Found, Rejected, Via};
 use crate::loader::id::ObjectId;
 use crate::loader::object::Object;
-use crate::loader::system::System;
+use crate::loader::system::{self, System};
 use crate::loader::tokens::{self, expand, live_entries, mentions_origin};
 use crate::paths;
 use crate::text::{bytes_of, path_of};
@@ -240,5 +241,19 @@ fn first_of(by_library_path: Step, by_own_path: impl FnOnce() -> Step) -> Step {
             }))
         }
         (first, own) => first.or(own),
+    }
+}
+
+impl Loader {
+    /// What the loader finds with no search path at all.
+    pub fn system(&self, name: &[u8], machine: &'static Machine, musl: bool) -> Option<Found> {
+        let system = self.system_at(machine, &system::usual_interpreter(machine, musl), musl);
+        let search = Search {
+            loader: self,
+            system: &system,
+            is_secure: false,
+            name,
+        };
+        search.in_system(false)?.ok()
     }
 }

@@ -9,10 +9,8 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::{
-    Listing, Manifest, Names, Places, Rows, Syntax, lines, lossy, named_below, present, push_line,
-    read, without_bom,
-};
+use super::listing::{Listing, Manifest, Names, Syntax, named_below, present, read};
+use super::rows::{Places, Rows, lines, lossy, push_line, without_bom};
 use crate::package::Form;
 use crate::package::content::{Content, hex};
 use crate::package::revision::{Added, AddedKind};

@@ -4,7 +4,8 @@ use std::io;
 use std::ops::Range;
 use std::path::Path;
 
-use super::{Listing, Names, Rows, Syntax, lines, present, push_line, read};
+use super::listing::{Listing, Names, Syntax, present, read};
+use super::rows::{Rows, lines, push_line};
 use crate::package::Form;
 use crate::package::content::{Content, hex};
 use crate::package::revision::{AddedKind, Revision};

@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 
 use memchr::memmem;
 
-use super::{deb, lines, read};
+use super::deb;
+use super::listing::read;
+use super::rows::lines;
 use crate::package::supplier::Supplier;
 use crate::paths;
 use crate::text::{bytes_of, file_name};

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 
-use super::{Listing, Names, Places, Rows, Syntax, present, push_line, read, without_bom};
+use super::listing::{Listing, Names, Syntax, present, read};
+use super::rows::{Places, Rows, push_line, without_bom};
 use crate::package::Form;
 use crate::package::content::Content;
 use crate::text::show;

@@ -10,7 +10,8 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::{deb, lines, push_line};
+use super::deb;
+use super::rows::{lines, push_line};
 use crate::package::exports::Exports;
 use crate::package::revision::Revision;
 

@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Manifest, deb, lines, named_below, read, record};
+use super::listing::{Manifest, named_below, read};
+use super::rows::lines;
+use super::{deb, record};
 use crate::package::supplier::Supplier;
 use crate::package::{Form, Package};
 use crate::paths;

@@ -19,28 +19,9 @@ use nix::unistd::Pid;
 
 use super::{News, OPTIONS, PATIENCE, Tracer, collect, peek};
 use crate::record::calls::Start;
-use crate::record::cpu::{Registers, Words};
+use crate::record::cpu::Words;
 use crate::record::data::Gap;
-use crate::record::memory::Hook;
 use crate::record::procfs;
-
-/// Whether this call is one that a traced process cannot make, and whom else it concerns.
-pub(super) fn reason_to_go(hook: Hook, registers: &Registers) -> Option<(Gap, Option<Pid>)> {
-    let [request, target, ..] = registers.arguments().map(|argument| argument as i32);
-    match hook {
-        // A process can have only one tracer. Request 0, PTRACE_TRACEME, has no target.
-        Hook::Ptrace => Some((
-            Gap::UsesPtrace,
-            (request != 0).then_some(Pid::from_raw(target)),
-        )),
-        Hook::LeakCheck => Some((Gap::UsesPtrace, None)),
-        // ssh-agent closes its memory to us so. Its forks would have breakpoints out of our reach.
-        Hook::Prctl if (request, target) == (libc::PR_SET_DUMPABLE, 0) => {
-            (!rustix::process::geteuid().is_root()).then_some((Gap::Unreadable, None))
-        }
-        _ => None,
-    }
-}
 
 fn is_running(id: Pid) -> bool {
     procfs::status(id, "State").is_some_and(|state| state.starts_with(['R', 'D']))

@@ -20,6 +20,7 @@ use rustix::process::{self, WaitId, WaitIdOptions};
 use super::calls::{Calls, Space, Stop};
 use super::cpu::{OVERSHOOT, Registers, TRAP};
 use super::data::{Crash, Ending, Gap, Record};
+use super::memory::Hook;
 use super::objects::Images;
 use super::procfs;
 
@@ -99,6 +100,24 @@ fn collect(thread: Pid) {
 
 fn resume(thread: Pid) {
     _ = ptrace::cont(thread, None);
+}
+
+/// Whether this call is one that a traced process cannot make, and whom else it concerns.
+fn reason_to_go(hook: Hook, registers: &Registers) -> Option<(Gap, Option<Pid>)> {
+    let [request, target, ..] = registers.arguments().map(|argument| argument as i32);
+    match hook {
+        // A process can have only one tracer. Request 0, PTRACE_TRACEME, has no target.
+        Hook::Ptrace => Some((
+            Gap::UsesPtrace,
+            (request != 0).then_some(Pid::from_raw(target)),
+        )),
+        Hook::LeakCheck => Some((Gap::UsesPtrace, None)),
+        // ssh-agent closes its memory to us so. Its forks would have breakpoints out of our reach.
+        Hook::Prctl if (request, target) == (libc::PR_SET_DUMPABLE, 0) => {
+            (!rustix::process::geteuid().is_root()).then_some((Gap::Unreadable, None))
+        }
+        _ => None,
+    }
 }
 
 impl Tracer {
@@ -274,8 +293,7 @@ impl Tracer {
             hook.and_then(|hook| stop.enter(hook, &registers));
             Some(hook)
         })??;
-        if let Some((gap, target)) = hook.and_then(|hook| handover::reason_to_go(hook, &registers))
-        {
+        if let Some((gap, target)) = hook.and_then(|hook| reason_to_go(hook, &registers)) {
             registers.store(id);
             self.make_way(id, gap, target);
         } else {

@@ -1,6 +1,7 @@
 //! Edits become new tables, the tables find their places, and the result is a patch over a copy of the input.
 //! Code and data are never read or moved.
 
+mod changes;
 mod dynamic;
 mod hash;
 mod headers;
@@ -12,62 +13,15 @@ mod room;
 mod strings;
 mod symbols;
 
-use std::ops::Range;
+pub use changes::Patch;
 
 use super::versions;
 use crate::edit::Edits;
-use crate::elf::{Image, Table, Unreadable, overlap};
+use crate::elf::{Image, Table, Unreadable};
 use dynamic::Dynamic;
-use movable::{Block, Part};
+use movable::Part;
 use order::Order;
 use strings::Strings;
-
-/// The output, as changes to the input. Apply the fields in their order.
-#[derive(Debug, Default)]
-pub struct Patch {
-    /// How much of the input stays where it is.
-    pub keep: u64,
-    pub len: u64,
-    /// Bytes of the input that end the output.
-    pub trailer: Range<u64>,
-    /// What tables have vacated. Zeros compress well, and leave no old path in the file.
-    pub zeros: Vec<Range<u64>>,
-    pub writes: Vec<(u64, Vec<u8>)>,
-}
-
-impl Patch {
-    /// Every range of the output that is not the kernel's copy of the same range of the input.
-    pub fn touched(&self) -> Vec<Range<u64>> {
-        let mut ranges = self.zeros.clone();
-        for (offset, bytes) in &self.writes {
-            ranges.push(*offset..offset + bytes.len() as u64);
-        }
-        let trailer = self.trailer.end - self.trailer.start;
-        ranges.push(self.keep.min(self.len - trailer)..self.len);
-        ranges
-    }
-
-    /// Clears what a block leaves.
-    fn vacate(&mut self, block: &Block) {
-        let mut vacated = block.old_range();
-        if !block.has_moved() {
-            vacated.start += block.new.map_or(0, |new| new.size);
-        }
-        vacated.end = vacated.end.min(self.keep);
-        if !vacated.is_empty() {
-            self.zeros.push(vacated);
-        }
-    }
-
-    /// Adds a write, unless the copy has those bytes there already.
-    fn write(&mut self, image: &Image, offset: u64, bytes: Vec<u8>) {
-        let range = offset..offset + bytes.len() as u64;
-        let is_cleared = self.zeros.iter().any(|zeros| overlap(zeros, &range));
-        if range.end > self.keep || is_cleared || image.slice(range) != bytes {
-            self.writes.push((offset, bytes));
-        }
-    }
-}
 
 pub fn lay_out(image: &Image, edits: &Edits) -> Result<Patch, Unreadable> {
     let len = image.bytes().len() as u64;

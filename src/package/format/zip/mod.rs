@@ -197,11 +197,14 @@ impl Format for Zip {
     }
 
     fn prepare(&self, job: &Writing) -> Result<()> {
-        write::prepare(self, job).at(&paths::for_display(job.destination), "write it")
+        write::prepare(&self.archive, &self.prepared, job)
+            .at(&paths::for_display(job.destination), "write it")
     }
 
     fn write(&self, job: &Writing) -> Result<Vec<Remark>> {
-        job.stage_archive(true, |file| write::write(self, job, file))?;
+        job.stage_archive(true, |file| {
+            write::write(&self.archive, &self.prepared, job, file)
+        })?;
         Ok(Vec::new())
     }
 }

@@ -9,7 +9,7 @@ use std::sync::OnceLock;
 use rayon::prelude::*;
 use zip::CompressionMethod;
 
-use super::Zip;
+use super::archive::Archive;
 use super::member::Body;
 use super::records::{Header, STORED, Writer};
 use crate::package::content::Content;
@@ -31,12 +31,11 @@ struct Task<'a> {
     old: Option<EntryId>,
 }
 
-pub(super) fn prepare(zip: &Zip, job: &Writing) -> io::Result<()> {
+pub(super) fn prepare(archive: &Archive, prepared: &Prepared, job: &Writing) -> io::Result<()> {
     let mut tasks: BTreeMap<&Path, Task> = BTreeMap::new();
     for (id, entry) in job.package.entries.iter_enumerated() {
         if let Some(change) = job.revision.of(&entry.path)
-            && zip.archive.zip.by_index_data(id.index())?.compression()
-                == CompressionMethod::Deflated
+            && archive.zip.by_index_data(id.index())?.compression() == CompressionMethod::Deflated
         {
             for task in tasks_of(change, id) {
                 tasks.extend(task.content.path().map(|path| (path, task)));
@@ -47,7 +46,7 @@ pub(super) fn prepare(zip: &Zip, job: &Writing) -> io::Result<()> {
     let sizes = tasks.values().map(|task| task.content.size());
     progress.begin("packing", sizes.sum::<io::Result<u64>>()?);
     let deflated = Vec::from_iter(tasks).into_par_iter().map(|(path, task)| {
-        let mut source = zip.archive.zip.clone();
+        let mut source = archive.zip.clone();
         let old = task.old.map(|id| source.by_index_raw(id.index()));
         let mut old = old.transpose()?;
         let old = old.as_mut().map(|old| old as &mut dyn Read);
@@ -57,7 +56,7 @@ pub(super) fn prepare(zip: &Zip, job: &Writing) -> io::Result<()> {
             Body::deflated(content, old, &job.package.root)?,
         ))
     });
-    _ = zip.prepared.set(deflated.collect::<io::Result<_>>()?);
+    _ = prepared.set(deflated.collect::<io::Result<_>>()?);
     Ok(())
 }
 
@@ -77,15 +76,20 @@ fn tasks_of(change: &Change, id: EntryId) -> Vec<Task<'_>> {
     tasks
 }
 
-pub(super) fn write(zip: &Zip, job: &Writing, file: File) -> io::Result<()> {
-    let mut source = zip.archive.zip.clone();
+pub(super) fn write(
+    archive: &Archive,
+    prepared: &Prepared,
+    job: &Writing,
+    file: File,
+) -> io::Result<()> {
+    let mut source = archive.zip.clone();
     let mut packer = Packer {
         zip: Writer::new(file),
-        prepared: &zip.prepared,
+        prepared,
         scratch: &job.package.root,
     };
     for (id, entry) in job.package.entries.iter_enumerated() {
-        let header = zip.archive.header(id.index())?;
+        let header = archive.header(id.index())?;
         let change = job.revision.of(&entry.path);
         match change.filter(|change| change.alters_member()) {
             None => packer.zip.add(&header, source.by_index_raw(id.index())?)?,

@@ -1,0 +1,70 @@
+//! A manifest's lines, and the change to the member that each names.
+
+use std::path::{Path, PathBuf};
+
+use foldhash::HashMap;
+
+use crate::package::revision::{Change, Revision};
+use crate::paths;
+use crate::text::{bytes_of, file_name, path_of};
+
+/// Turns a manifest's names into paths on disk. They may lead through links, as `lib64/` does in a venv.
+pub(super) struct Places<'a> {
+    pub root: &'a Path,
+    folders: HashMap<PathBuf, PathBuf>,
+}
+
+impl<'a> Places<'a> {
+    pub fn new(root: &'a Path) -> Self {
+        Self {
+            root,
+            folders: HashMap::default(),
+        }
+    }
+
+    pub fn of(&mut self, name: &[u8]) -> PathBuf {
+        let path = self.root.join(path_of(name));
+        let folder = self
+            .folders
+            .entry(paths::folder(&path).to_owned())
+            .or_insert_with_key(|folder| paths::resolve(folder));
+        folder.join(path_of(file_name(&path)))
+    }
+}
+
+/// What becomes of the files that a manifest names.
+pub(super) struct Rows<'a> {
+    pub places: Places<'a>,
+    pub revision: &'a Revision,
+}
+
+impl<'a> Rows<'a> {
+    pub fn change(&mut self, name: &[u8]) -> Option<&'a Change> {
+        self.revision.of(&self.places.of(name))
+    }
+}
+
+/// Each line without its ending, and the ending.
+pub(super) fn lines(text: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
+    text.split_inclusive(|&byte| byte == b'\n').map(|line| {
+        let ending = line.iter().rev().take_while(|byte| b"\r\n".contains(byte));
+        line.split_at(line.len() - ending.count())
+    })
+}
+
+/// Adds a line. The one before it may have been the last, and have no ending.
+pub(super) fn push_line(text: &mut Vec<u8>, parts: &[&[u8]], ending: &[u8]) {
+    if text.last().is_some_and(|byte| !b"\r\n".contains(byte)) {
+        text.push(b'\n');
+    }
+    text.extend(parts.concat());
+    text.extend(ending);
+}
+
+pub(super) fn without_bom(text: &[u8]) -> &[u8] {
+    text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(text)
+}
+
+pub(super) fn lossy(path: &Path) -> String {
+    String::from_utf8_lossy(bytes_of(path)).into_owned()
+}

@@ -13,7 +13,10 @@ for page in "$ROOT"/docs/*.md; do
     echo "$page"
     fresh
     blocks cmake "$page" > install.cmake
-    for name in origins.toml elfisolate.toml; do blocks "toml $name" "$page" > $name; done
+    for name in origins.toml elfisolate.toml pyproject.toml; do
+        blocks "toml $name" "$page" > $name
+        [ -s $name ] || rm $name
+    done
     (
         source "$T/docs/files.sh"
         eval "$examples"

@@ -276,15 +276,13 @@ impl Comparison<'_> {
     }
 
     /// A string is a guess. It refuses a plan only where that moves or renames a file that the set
-    /// itself names, and the strings of a library that the catalogue describes do not even that.
+    /// itself names, and not even then if that is a library which the catalogue describes.
     fn record(&self, need: Need, weight: Weight, change: Change, findings: &mut Findings) {
         let lookups = self.claim.world.lookups;
         let Pair { before, after } = need.requester;
         let is_described = |object| lookups.is_described(self.before().image(object));
         let is_guess = need.is_opened || self.is_guessed(before) && self.file(after).is_none();
-        let weight = if need.is_opened && is_described(before) {
-            return;
-        } else if is_guess && (is_described(need.target) || !self.is_opened_by_set(before)) {
+        let weight = if is_guess && (is_described(need.target) || !self.is_opened_by_set(before)) {
             weight.min(Weight::Warning)
         } else {
             weight

@@ -99,7 +99,7 @@ impl Image {
     /// The record as it stands in .dynstr.
     pub fn edit_record(&self) -> Option<&[u8]> {
         let strings = self.table_bytes(Table::Strings);
-        let before = memmem::rfind(strings, &[b"\0", MARK].concat())?;
+        let before = memmem::find_iter(strings, &[b"\0", MARK].concat()).last()?;
         string_at(strings, before as u64 + 1)
     }
 

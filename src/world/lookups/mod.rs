@@ -197,7 +197,10 @@ impl<'a> Lookups<'a> {
             .clone();
         let gather = || {
             let mut names = IndexSet::new();
-            if image.opens_libraries() && !self.catalogue.is_runtime_library(image) {
+            if image.opens_libraries()
+                && !self.catalogue.is_runtime_library(image)
+                && !self.is_described(image)
+            {
                 names = strings::library_names(image);
             }
             let opens = self.seen.opens.iter();

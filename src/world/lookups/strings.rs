@@ -12,6 +12,7 @@ use crate::elf::{Image, Table, without};
 
 /// So much of a file is in memory at once.
 const STEP: usize = 4 << 20;
+const BLOCK: usize = u64::BITS as usize;
 /// Linux takes no longer file name.
 const LONGEST_FILE_NAME: usize = 255;
 
@@ -50,24 +51,36 @@ fn in_steps<'a>(image: &'a Image, mut scan: impl FnMut(&'a [u8], Range<usize>)) 
     }
 }
 
+/// A bit for each byte of the first block that ends a string. With no branch on the bytes it is a few
+/// vector instructions, which matters in the 12 MB of comgr's precompiled headers.
+fn ends_in(bytes: &[u8]) -> u64 {
+    let mut padded = [u8::MAX; BLOCK + 1];
+    let block = match bytes.first_chunk() {
+        Some(whole) => whole,
+        None => {
+            padded[..bytes.len()].copy_from_slice(bytes);
+            &padded
+        }
+    };
+    let is_end = |last: u8, next: u8| (next == 0) & (last.wrapping_sub(b'!') <= b'~' - b'!');
+    let flags: [u8; BLOCK] = std::array::from_fn(|at| is_end(block[at], block[at + 1]).into());
+    let mut ends = 0;
+    for (index, eight) in flags.chunks_exact(8).enumerate() {
+        // The product gathers the low bits of eight bytes in its top byte.
+        let eight = u64::from_le_bytes(eight.try_into().unwrap_or_default());
+        ends |= eight.wrapping_mul(0x0102_0408_1020_4080) >> 56 << (8 * index);
+    }
+    ends
+}
+
 /// Calls `visit` with all that precedes each NUL which follows a printable byte.
 pub(super) fn each_end<'a>(image: &'a Image, mut visit: impl FnMut(&'a [u8])) {
-    const BLOCK: usize = 32;
-    let is_end = |last: u8, next: u8| (next == 0) & (last.wrapping_sub(b'!') <= b'~' - b'!');
     in_steps(image, |bytes, stretch| {
-        for start in stretch.clone().step_by(BLOCK) {
-            let block = &bytes[start..bytes.len().min(start + BLOCK + 1)];
-            let pairs = block.iter().zip(&block[1..]);
-            // With no branch in it, this test of a whole block is a few vector instructions.
-            if pairs
-                .clone()
-                .fold(false, |any, (&last, &next)| any | is_end(last, next))
-            {
-                for (at, (&last, &next)) in pairs.enumerate() {
-                    if is_end(last, next) {
-                        visit(&bytes[..=start + at]);
-                    }
-                }
+        for start in stretch.step_by(BLOCK) {
+            let mut ends = ends_in(&bytes[start..]);
+            while ends != 0 {
+                visit(&bytes[..=start + ends.trailing_zeros() as usize]);
+                ends &= ends - 1;
             }
         }
     });

@@ -111,7 +111,11 @@ fn unnamed(
     let word = repeats::word(request, true, catalogue)?.unwrap_or_default();
     let mut outputs: Vec<FileId> = members.indices().collect();
     outputs.retain(|&file| members[file].image.has_had_edit(word.as_bytes()));
-    if libraries.is_empty() && !outputs.is_empty() {
+    // libclang-cpp, which the first run linked in and left behind, still uses libLLVM.
+    let is_leftover = |&user: &FileId| {
+        hidden.files[user].private || catalogue.origin_of_library(&members[user].image).is_some()
+    };
+    if libraries.iter().all(is_leftover) && !outputs.is_empty() {
         return Ok(outputs);
     }
     let mut all: Vec<FileId> = members.indices().collect();

@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 source "$(dirname "$0")/../prelude.sh"
 
 HEADERS='#define _GNU_SOURCE

@@ -5,7 +5,7 @@ source "$(dirname "$0")/_fixtures.sh"
 clib site/pkg/lib/libcore.so.5 'int calls; int f(void) { return ++calls; }'
 for module in a b; do taker site/pkg/$module.so 'f()' site/pkg/lib/libcore.so.5 -Wl,-rpath,"$ORIGIN/lib"; done
 mkdir site/pkg-1.dist-info
-(cd site && find pkg pkg-1.dist-info/RECORD -type f -printf '%p,,\n' > pkg-1.dist-info/RECORD)
+printf '%s,,\n' pkg/{a.so,b.so,lib/libcore.so.5} pkg-1.dist-info/RECORD > site/pkg-1.dist-info/RECORD
 printer main '(call_in(argv[1], "api"), call_in(argv[2], "api"))'
 cp -r site no-record
 rm -r no-record/*.dist-info

@@ -29,3 +29,13 @@ set-runpath --add /opt/x
 set-needed --add libutil.so.1
 apply
 COMMANDS
+
+# The first `fuse` leaves behind a part that uses another.
+fresh
+giver t/libLLVM.so.1 LLVMVersion 1
+clib t/libclang-cpp.so.1 'int LLVMVersion(void); int LLVMClang(void) { return LLVMVersion(); }' t/libLLVM.so.1 -Wl,-rpath,"$ORIGIN"
+clib t/libuser.so 'int LLVMClang(void); int api(void) { return LLVMClang(); }' t/libclang-cpp.so.1 -Wl,-rpath,"$ORIGIN"
+exits 0 elfisolate fuse --origin llvm --in-place t
+cp -a t once
+exits 0 elfisolate fuse --origin llvm --in-place t
+diff -r once t

@@ -100,12 +100,13 @@ impl<'a> Draft<'a> {
         self.step = Some(step);
     }
 
-    /// Whether the step that is being planned leaves a package's file out.
+    /// Whether the step that is being planned leaves a file out.
     pub(super) fn is_passed_over(&self, file: FileId) -> bool {
         let member = &self.file(file).member;
         let mut trees = self.set.trees.iter();
         let inner = trees.find_map(|tree| member.path.strip_prefix(&tree.from).ok());
-        let both = self.step.zip(inner);
+        let is_named = member.setting == Setting::Loose && !self.file(file).is_added();
+        let both = self.step.zip(inner.or(is_named.then_some(&member.label)));
         both.is_some_and(|(step, inner)| !step.filter.admits(inner))
     }
 

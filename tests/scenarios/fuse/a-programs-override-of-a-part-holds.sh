@@ -27,12 +27,12 @@ lazy_and_eager 2 hooked/app hooked/plugin.so
 elfisolate hide --private 'libcore*' tree -o hidden
 lazy_and_eager 2 hidden/app hidden/plugin.so
 
-# Any copy of an inline function will do, unless its address is taken.
+# Inline code stays shared within a package too, as it does under `hide`.
 inline='__attribute__((noinline, used)) inline int twice(int n) { return 2 * n; }'
 plugin "$inline volatile int n = 2; int core() { return twice(n); }"
 host "$inline"
 exits 0 elfisolate fuse --private 'libcore*' tree -o called
-lacks 'stays exported'
+says 'shares or overrides it: twice(int)'
 lazy_and_eager 4 called/app called/plugin.so
 
 plugin "$inline int (*volatile stored)(int) = twice; int core() { return stored(2); }"

@@ -101,7 +101,7 @@ pub enum Change {
         folder: Text,
     },
     /// It is private, and may open a plugin that goes on using its original.
-    LeavesPlugin {
+    LeavesUser {
         plugin: Text,
         folders: Vec<Text>,
         /// An edited copy of the plugin is written elsewhere.

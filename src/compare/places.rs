@@ -111,7 +111,7 @@ fn left_plugins(claim: Claim, file: &FilePlan) -> Option<Difference> {
         folders.retain(|folder| !folder.starts_with(&home));
         folders.insert(&home);
     }
-    let change = Change::LeavesPlugin {
+    let change = Change::LeavesUser {
         plugin: show(&paths::for_display(plugins.first()?)),
         folders: folders
             .iter()
@@ -174,7 +174,7 @@ pub(super) fn left_in_package(load: &Comparison, need: Need) -> Option<Differenc
     let plan = load.claim.plan;
     let library = plan.file_of(load.before().image(target), load.distribution)?;
     is_inside.then(|| {
-        let change = Change::LeavesPlugin {
+        let change = Change::LeavesUser {
             plugin: load.label(requester.after),
             folders: vec![show(&paths::for_display(package))],
             is_edited: false,

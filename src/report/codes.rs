@@ -67,7 +67,7 @@ impl Difference {
             Change::LosesLibrary { .. } | Change::MissingLibrary { .. } => Code::LibraryNotFound,
             Change::OtherLibrary { .. } => Code::OtherLibrary,
             Change::NeedsOriginal { .. } => Code::NeedsOriginal,
-            Change::TwoCopies { .. } | Change::LeavesPlugin { .. } => Code::TwoCopies,
+            Change::TwoCopies { .. } | Change::LeavesUser { .. } => Code::TwoCopies,
             Change::LosesFile { .. } => Code::FileNotFound,
             Change::Fault(_) => Code::RefusedByLoader,
             Change::LosesImports { .. } => Code::ImportLost,

@@ -74,7 +74,7 @@ impl error::Problem for Difference {
                     "name a folder that holds {folder} and the inputs, so that it stays beside its files"
                 ),
             ),
-            Change::LeavesPlugin {
+            Change::LeavesUser {
                 plugin,
                 folders,
                 is_edited,

@@ -101,6 +101,8 @@ pub enum FindingKind {
     Unresolved,
     /// The loader would refuse the file.
     Unloadable,
+    /// A recorded command lacked a data file of a package.
+    MissingFile,
     /// A module is for another Python.
     PythonVersion,
     /// The process has two C++ or OpenMP runtimes.
@@ -242,6 +244,7 @@ impl FindingKind {
             check::Kind::MissingVersion => Self::MissingVersion,
             check::Kind::Unresolved => Self::Unresolved,
             check::Kind::Unloadable => Self::Unloadable,
+            check::Kind::MissingFile => Self::MissingFile,
             check::Kind::PythonVersion => Self::PythonVersion,
             check::Kind::SecondRuntime => Self::SecondRuntime,
             check::Kind::MixedBuild => Self::MixedBuild,

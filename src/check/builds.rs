@@ -31,11 +31,12 @@ fn same_soname(replay: &Replay, requester: ObjectId, dependency: &Dependency) ->
     let catalogue = replay.checker.catalogue;
     let winner = dependency.object?;
     let own = own_file(replay, requester, dependency)?;
-    if own.image.is_same_build(replay.image(winner))
-        || catalogue.is_c_library(&own.image)
-        || replay.process.preloads.contains(&winner)
-    {
+    if catalogue.is_c_library(&own.image) || replay.process.preloads.contains(&winner) {
         return None;
+    }
+    let mut split = None;
+    if own.image.is_same_build(replay.image(winner)) {
+        split = Some(split_dependency(replay, requester, &own, winner)?);
     }
     // A library with no path of its own is meant to take what its user has loaded.
     if own.via == Via::System && replay.are_kin(requester, winner) {
@@ -50,6 +51,7 @@ fn same_soname(replay: &Replay, requester: ObjectId, dependency: &Dependency) ->
     let detail = Detail::SameSoname {
         user: Arc::clone(replay.file(requester)),
         name: dependency.name.clone(),
+        split,
     };
     let origin = catalogue.origin_of_library(&own.image);
     let origin = origin.filter(|&id| !catalogue.is_runtime_origin(id));
@@ -60,6 +62,33 @@ fn same_soname(replay: &Replay, requester: ObjectId, dependency: &Dependency) ->
         library: own,
         ..replay.clash(detail, Shared::Library, requester, winner)
     })
+}
+
+/// A library that the requester uses, and that its own copy of a build would share with it, while
+/// `winner` is linked to another. auditwheel hashes a library before it patches it, so h5py and
+/// netCDF4 both ship libhdf5_hl-123198ff.so, each linked to its own HDF5.
+fn split_dependency(
+    replay: &Replay,
+    requester: ObjectId,
+    own: &Found,
+    winner: ObjectId,
+) -> Option<Vec<u8>> {
+    if own.image.file.inode() == replay.image(winner).file.inode() {
+        return None;
+    }
+    let checker = replay.checker;
+    let alone = Process::of(checker.loader, &own.path, &own.image).ok()?;
+    let names = alone.objects.iter().flat_map(|object| &object.dependencies);
+    let mut used =
+        names.filter_map(|needed| Some((needed, replay.process.named(requester, &needed.name)?)));
+    let (needed, _) = used.find(|&(_, id)| {
+        replay.needs(requester, id)
+            && !replay.needs(winner, id)
+            && !checker
+                .catalogue
+                .is_build_of_stable_library(replay.image(id))
+    })?;
+    Some(needed.name.clone())
 }
 
 /// What the requester's own search finds, if that could be another file than it gets.

@@ -6,12 +6,13 @@ use foldhash::HashMap;
 use oxc_index::IndexVec;
 use parking_lot::Mutex;
 
-use super::files::Files;
+use super::files::{File, Files};
+use super::stock::Stock;
+use super::symptoms::Symptoms;
 use crate::elf::{Image, Inode, SymbolId};
 use crate::loader::Loader;
 use crate::origin::{self, Catalogue, Class, OriginId};
-use crate::record::Ending;
-use crate::world::{Lookups, NoTexts, Seen};
+use crate::world::{Lookups, NoTexts, Root, Seen};
 
 type Classes = IndexVec<SymbolId, Option<Class>>;
 
@@ -22,8 +23,9 @@ pub struct Checker<'a> {
     pub loader: &'a Loader,
     pub catalogue: &'a Catalogue,
     pub files: Files<'a>,
-    /// How the command ended, if the scenarios come from its record.
-    pub ending: Option<Ending>,
+    /// If the scenarios come from the record of a command that failed.
+    pub symptoms: Option<Symptoms>,
+    pub(super) stock: Stock,
     pub(super) lookups: Lookups<'a>,
     classes: Mutex<HashMap<Inode, Arc<Classes>>>,
 }
@@ -34,7 +36,8 @@ impl<'a> Checker<'a> {
             loader,
             catalogue,
             files,
-            ending: None,
+            symptoms: None,
+            stock: Stock::default(),
             lookups: Lookups::new(catalogue, &NoTexts, &NOTHING_SEEN),
             classes: Mutex::default(),
         }
@@ -58,7 +61,7 @@ impl<'a> Checker<'a> {
         classes
     }
 
-    pub(super) fn has_command_failed(&self) -> bool {
-        self.ending.is_some_and(|ending| !ending.is_success())
+    pub(super) fn file(&self, root: &Root) -> Arc<File> {
+        self.files.get(&root.path, &root.image)
     }
 }

@@ -1,6 +1,7 @@
 //! The edits that end a finding. `check` prints them as commands, and `fix` applies them.
 
 use std::collections::BTreeSet;
+use std::mem::{Discriminant, discriminant};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -9,20 +10,53 @@ use indexmap::IndexSet;
 use super::files::File;
 use crate::edit::Attributes;
 use crate::loader::live_entries;
-use crate::plan::{Edit, Isolation, PathChange, PathKind};
+use crate::plan::{Edit, Isolation, NeededChange, PathChange, PathKind};
 use crate::select::Select;
+use crate::text::{bytes_of, file_name};
 
 pub enum Cure {
     Isolate(Isolate),
-    /// Gives a file this RPATH, which leads to the libraries that it came with.
-    LookBeside {
-        file: Arc<File>,
-        list: Vec<u8>,
-    },
-    /// Makes a library stop asking for an executable stack.
-    ClearStack {
-        file: Arc<File>,
-    },
+    Relink(Relink),
+    /// No edit, but a variable for the command's environment.
+    Set(Setting),
+}
+
+/// An edit of what files ask of the loader.
+pub struct Relink {
+    pub files: Vec<Arc<File>>,
+    pub change: Change,
+    /// What their search paths gain, so that they find the change's library.
+    pub entries: IndexSet<Vec<u8>>,
+}
+
+pub enum Change {
+    /// They get this RPATH, which leads to the libraries that they came with.
+    LookBeside(Vec<u8>),
+    /// They stop asking for an executable stack.
+    ClearStack,
+    /// They find this library, which they need or open.
+    Find(Arc<File>),
+    /// They need this library, whose symbols they import.
+    Need(Arc<File>),
+    /// They load this build of a library, before anything can load an older one.
+    LoadFirst(Arc<File>),
+    /// They take this runtime, in place of the one of the `old` name.
+    Share { old: Vec<u8>, library: Arc<File> },
+}
+
+/// An item for one of the loader's variables, each of which is a list with colons.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Setting {
+    pub variable: &'static str,
+    pub item: Vec<u8>,
+}
+
+/// What makes the cures of two runs one.
+#[derive(PartialEq, Eq, Hash)]
+pub enum CureIdentity {
+    Isolate(Vec<PathBuf>, Selection),
+    Relink(Vec<PathBuf>, Discriminant<Change>, Option<PathBuf>),
+    Set(Setting),
 }
 
 #[derive(Clone)]
@@ -59,58 +93,138 @@ impl Cure {
     pub(super) fn look_beside(file: &Arc<File>, musl: bool) -> Arc<Self> {
         let mut entries = IndexSet::from([&b"$ORIGIN"[..]]);
         entries.extend(live_entries(&file.image.linkage, musl));
-        Arc::new(Self::LookBeside {
-            file: Arc::clone(file),
-            list: Vec::from_iter(entries).join(&b':'),
-        })
+        Self::relink(
+            file,
+            Change::LookBeside(Vec::from_iter(entries).join(&b':')),
+        )
     }
 
     /// Makes an RPATH of a file's RUNPATH, which LD_LIBRARY_PATH then no longer overrides.
     pub(super) fn look_along_own_path(file: &Arc<File>) -> Arc<Self> {
-        let path = file.image.linkage.search_path();
-        Arc::new(Self::LookBeside {
-            file: Arc::clone(file),
-            list: path.unwrap_or_default().to_vec(),
-        })
+        let path = file.image.linkage.search_path().unwrap_or_default();
+        Self::relink(file, Change::LookBeside(path.to_vec()))
+    }
+
+    pub(super) fn relink(file: &Arc<File>, change: Change) -> Arc<Self> {
+        Arc::new(Self::Relink(Relink {
+            files: vec![Arc::clone(file)],
+            change,
+            entries: IndexSet::new(),
+        }))
+    }
+
+    pub(super) fn set(variable: &'static str, item: &[u8]) -> Arc<Self> {
+        let item = item.to_vec();
+        Arc::new(Self::Set(Setting { variable, item }))
+    }
+
+    pub(super) fn preload(library: &File) -> Arc<Self> {
+        Self::set("LD_PRELOAD", bytes_of(&library.path))
     }
 
     pub fn files(&self) -> &[Arc<File>] {
         match self {
-            Self::Isolate(isolate) => &isolate.files,
-            Self::LookBeside { file, .. } | Self::ClearStack { file } => std::slice::from_ref(file),
+            Self::Isolate(Isolate { files, .. }) | Self::Relink(Relink { files, .. }) => files,
+            Self::Set(_) => &[],
         }
     }
 
-    pub fn edits(&self, file: &File) -> bool {
+    pub fn touches(&self, file: &File) -> bool {
         self.files().iter().any(|own| own.path == file.path)
     }
 
     pub fn rivals(&self) -> &[Arc<File>] {
         match self {
             Self::Isolate(isolate) => &isolate.rivals,
-            Self::LookBeside { .. } | Self::ClearStack { .. } => &[],
+            Self::Relink(_) | Self::Set(_) => &[],
         }
     }
 
     pub fn library_path(&self) -> Option<&PathBuf> {
         match self {
             Self::Isolate(isolate) => isolate.library_path.as_ref(),
-            Self::LookBeside { .. } | Self::ClearStack { .. } => None,
+            Self::Relink(_) | Self::Set(_) => None,
         }
     }
 
-    pub fn edit(&self) -> Edit {
+    /// Whether it holds only for the file in its present folder.
+    pub fn depends_on_place(&self) -> bool {
+        matches!(self, Self::Relink(relink) if !matches!(relink.change, Change::ClearStack))
+    }
+
+    pub fn edits(&self) -> Vec<Edit> {
         match self {
-            Self::Isolate(isolate) => isolate.edit(),
-            Self::LookBeside { list, .. } => Edit::SearchPath {
+            Self::Isolate(isolate) => vec![isolate.edit()],
+            Self::Relink(relink) => relink.edits(),
+            Self::Set(_) => Vec::new(),
+        }
+    }
+
+    pub fn identity(&self) -> CureIdentity {
+        let files = self.files().iter().map(|file| file.path.clone()).collect();
+        match self {
+            Self::Isolate(isolate) => CureIdentity::Isolate(files, isolate.selection.clone()),
+            Self::Relink(Relink { change, .. }) => {
+                let library = change.library().map(|library| library.path.clone());
+                CureIdentity::Relink(files, discriminant(change), library)
+            }
+            Self::Set(setting) => CureIdentity::Set(setting.clone()),
+        }
+    }
+}
+
+impl Change {
+    pub fn library(&self) -> Option<&Arc<File>> {
+        match self {
+            Self::LookBeside(_) | Self::ClearStack => None,
+            Self::Find(library)
+            | Self::Need(library)
+            | Self::LoadFirst(library)
+            | Self::Share { library, .. } => Some(library),
+        }
+    }
+}
+
+impl Relink {
+    /// A first RUNPATH would end the use of the RPATHs that a file inherits.
+    pub fn path_kind(&self) -> Option<PathKind> {
+        let mut linkages = self.files.iter().map(|file| &file.image.linkage);
+        linkages
+            .all(|linkage| linkage.runpath.is_none())
+            .then_some(PathKind::Rpath)
+    }
+
+    fn edits(&self) -> Vec<Edit> {
+        let mut edits = Vec::new();
+        for entry in &self.entries {
+            edits.push(Edit::SearchPath {
+                change: PathChange::Add(entry.clone()),
+                kind: self.path_kind(),
+            });
+        }
+        edits.push(match &self.change {
+            Change::Find(_) => return edits,
+            Change::LookBeside(list) => Edit::SearchPath {
                 change: PathChange::Set(list.clone()),
                 kind: Some(PathKind::Rpath),
             },
-            Self::ClearStack { .. } => Edit::Attributes(Attributes {
+            Change::ClearStack => Edit::Attributes(Attributes {
                 has_executable_stack: Some(false),
                 ..Attributes::default()
             }),
-        }
+            Change::Need(library) => {
+                Edit::Needed(NeededChange::Append(file_name(&library.path).to_vec()))
+            }
+            // By its name alone, the search would come to the older build.
+            Change::LoadFirst(library) => {
+                Edit::Needed(NeededChange::Prepend(bytes_of(&library.path).to_vec()))
+            }
+            Change::Share { old, library } => {
+                let new = file_name(&library.path).to_vec();
+                Edit::Needed(NeededChange::Replace(vec![(old.clone(), new)]))
+            }
+        });
+        edits
     }
 }
 

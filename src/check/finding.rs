@@ -13,7 +13,7 @@ use super::gravity::Confidence;
 use crate::loader::{LoadFault, Mode, Rejection};
 use crate::origin::RUNTIME_ORIGIN;
 use crate::package::Breach;
-use crate::text::Text;
+use crate::text::{Text, file_name, path_of};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -27,6 +27,7 @@ pub enum Kind {
     MissingVersion,
     Unresolved,
     Unloadable,
+    MissingFile,
     PythonVersion,
     SecondRuntime,
     MixedBuild,
@@ -65,6 +66,8 @@ pub enum Detail {
     SameSoname {
         user: Arc<File>,
         name: Vec<u8>,
+        /// If the two are one build: what `user` and `library` both need, and `other` does not.
+        split: Option<Vec<u8>>,
     },
     /// `library` gets `other` for this name, though another lies beside it.
     MixedBuild {
@@ -85,6 +88,12 @@ pub enum Detail {
         why: Rejection,
     },
     Refused(LoadFault),
+    /// It wants so many bytes of it, and they are not left.
+    StaticTls(u64),
+    /// A load failed with these words, for a reason that no file shows.
+    LoaderSaid(Vec<u8>),
+    /// `library` is of the package in which this data file should be.
+    MissingFile(PathBuf),
     Unresolved(Option<Nearest>),
     /// Python's minor versions.
     PythonVersion {
@@ -194,6 +203,10 @@ pub struct Finding {
     /// How many of them are variables.
     pub data: usize,
     pub when: Vec<When>,
+    /// Files that are there, with a name like the one that is missing.
+    pub alike: Vec<PathBuf>,
+    /// Whether the command crashed in one of its files, or named one as it failed.
+    pub is_implicated: bool,
     /// Findings with one number have one cause. The first speaks for the rest.
     pub cause: usize,
     /// Whether it shows only with the traced imports in the opposite order.
@@ -230,6 +243,8 @@ impl Finding {
             symbols: IndexSet::new(),
             data: 0,
             when: Vec::new(),
+            alike: Vec::new(),
+            is_implicated: false,
             cause: 0,
             is_reversed: false,
             cures: Vec::new(),
@@ -254,7 +269,11 @@ impl Finding {
             Detail::SharedRegistry(_) => Kind::SharedRegistry,
             Detail::MissingLibrary(_) => Kind::MissingLibrary,
             Detail::MissingVersion { .. } => Kind::MissingVersion,
-            Detail::BadLibrary { .. } | Detail::Refused(_) => Kind::Unloadable,
+            Detail::BadLibrary { .. }
+            | Detail::Refused(_)
+            | Detail::StaticTls(_)
+            | Detail::LoaderSaid(_) => Kind::Unloadable,
+            Detail::MissingFile(_) => Kind::MissingFile,
             Detail::Unresolved(_) => Kind::Unresolved,
             Detail::PythonVersion { .. } => Kind::PythonVersion,
             Detail::ForbiddenExport => Kind::ForbiddenExport,
@@ -278,12 +297,39 @@ impl Finding {
         self.known_origin() == Some(RUNTIME_ORIGIN) || self.kind() == Kind::RuntimeCaptured
     }
 
-    /// Whether a file would not load, as against two that load and clash.
+    /// Whether a file is not there or would not load, as against two that load and clash.
     pub fn is_load_failure(&self) -> bool {
         matches!(
             self.kind(),
-            Kind::MissingLibrary | Kind::MissingVersion | Kind::Unresolved | Kind::Unloadable
+            Kind::MissingLibrary
+                | Kind::MissingVersion
+                | Kind::Unresolved
+                | Kind::Unloadable
+                | Kind::MissingFile
         )
+    }
+
+    /// A complaint about a load failure, the loader's or the program's, would have one of these.
+    pub(super) fn words_of_complaint(&self) -> Vec<Vec<u8>> {
+        match &self.detail {
+            Detail::MissingLibrary(name) | Detail::BadLibrary { name, .. } => {
+                vec![file_name(path_of(name)).to_vec()]
+            }
+            Detail::MissingVersion { nodes, .. } => nodes.clone(),
+            Detail::MissingFile(path) => vec![file_name(path).to_vec()],
+            Detail::LoaderSaid(message) if !message.is_empty() => vec![message.clone()],
+            Detail::Unresolved(_) => {
+                let names = self.symbols.iter().map(Vec::as_slice);
+                let words = |name: &[u8]| {
+                    [
+                        [&b"symbol: "[..], name].concat(),
+                        [name, b": symbol not"].concat(),
+                    ]
+                };
+                names.flat_map(words).collect()
+            }
+            _ => vec![[file_name(&self.library.path), b": "].concat()],
+        }
     }
 
     pub fn is_between_distributions(&self) -> bool {

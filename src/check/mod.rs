@@ -1,8 +1,9 @@
 //! What is wrong in a process, and which cure ends it.
 //!
 //! Each scenario is played through the model of the loader, and a few judges look at the
-//! result. Their findings are merged, ranked and grouped by cause, and each then gets its cures.
+//! result. Of a command that failed, its symptoms are judged too. The findings are merged, ranked and grouped by cause, and each then gets its cures.
 
+mod absent;
 mod baseline;
 mod builds;
 mod capture;
@@ -22,18 +23,23 @@ mod problem;
 mod python;
 mod rank;
 mod recorded;
+mod refusals;
 mod registry;
+mod relink;
 mod replay;
 mod runtime;
 mod selection;
 mod sides;
 mod sought;
+mod static_tls;
+mod stock;
 mod string_abi;
+mod symptoms;
 mod unresolved;
 
 pub use baseline::Baseline;
 pub use checker::Checker;
-pub use cure::{Cure, Isolate, Selection, Verb};
+pub use cure::{Change, Cure, CureIdentity, Isolate, Relink, Selection, Setting, Verb};
 pub use exports::forbidden_exports;
 pub use files::{File, Files};
 pub use finding::{
@@ -64,15 +70,30 @@ impl Checker<'_> {
     pub fn findings_with(&self, orders: &[Scenario], others: Vec<Finding>) -> Result<Vec<Finding>> {
         let mut found = self.examine_all(orders)?;
         found.extend(others);
-        found.retain(|finding| self.has_command_failed() || !finding.is_remote());
-        let mut findings = rank::rank(found, self.ending);
+        if let Some(symptoms) = &self.symptoms {
+            found.extend(refusals::find(self, symptoms, &found));
+            found.extend(absent::find(self, symptoms));
+            for finding in &mut found {
+                let mut files = finding.other.iter().chain([&finding.library]);
+                // Every crash has the runtime and the program on its stack.
+                finding.is_implicated = files.any(|file| {
+                    !file.image.is_program()
+                        && !self.catalogue.is_runtime_library(&file.image)
+                        && symptoms.point_at(file)
+                });
+            }
+        } else {
+            found.retain(|finding| !finding.is_remote());
+        }
+        let ending = self.symptoms.as_ref().map(|symptoms| symptoms.ending);
+        let mut findings = rank::rank(found, ending);
         prescribe::prescribe(self, &mut findings);
         Ok(findings)
     }
 
     /// All that crosses, however unlikely to do harm, with no cures.
     pub fn suspicions(&self, orders: &[Scenario]) -> Result<Vec<Finding>> {
-        Ok(rank::rank(self.examine_all(orders)?, self.ending))
+        Ok(rank::rank(self.examine_all(orders)?, None))
     }
 
     fn examine_all(&self, orders: &[Scenario]) -> Result<Vec<Finding>> {

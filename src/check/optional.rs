@@ -21,39 +21,36 @@ use crate::world::{Basis, LastCall};
 const LOADER_STATUS: i32 = 127;
 
 /// Makes warnings of the failures that nothing essential depends on. Each comes with its object.
-pub(super) fn weigh(replay: &Replay, failures: Vec<(ObjectId, Finding)>) -> Vec<Finding> {
+pub(super) fn weigh(replay: &Replay, failures: &mut [(ObjectId, Finding)]) {
     if failures.is_empty() {
-        return Vec::new();
+        return;
     }
-    let essential = if replay.order.is_traced() {
-        essential_to_run(replay)
-    } else {
-        essential_to_package(replay, &failures)
-    };
-    let mut findings = Vec::new();
-    for (id, mut finding) in failures {
-        if !essential.contains(&id) {
-            finding.confidence = finding.confidence.at_most(Confidence::Possible);
-        }
-        findings.push(finding);
+    if replay.order.is_traced() {
+        return weigh_in_run(replay, failures);
     }
-    findings
+    let essential = essential_to_package(replay, failures);
+    for (_, finding) in failures
+        .iter_mut()
+        .filter(|(id, _)| !essential.contains(id))
+    {
+        finding.confidence = finding.confidence.at_most(Confidence::Possible);
+    }
 }
 
-/// In a trace, a failure counts if the command failed over it.
-fn essential_to_run(replay: &Replay) -> HashSet<ObjectId> {
-    let checker = replay.checker;
-    let last_load = replay
-        .process
-        .loads
-        .last()
-        .map_or(&[][..], |load| &load.list);
-    match replay.order.last_call {
-        LastCall::Failed if checker.has_command_failed() => last_load.iter().copied().collect(),
-        LastCall::Succeeded if checker.ending == Some(Ending::Exited(LOADER_STATUS)) => {
-            replay.ids().collect()
-        }
-        _ => HashSet::default(),
+/// In a run, a failure counts if the command failed over it.
+fn weigh_in_run(replay: &Replay, failures: &mut [(ObjectId, Finding)]) {
+    let last_load = replay.process.loads.len() - 1;
+    for (id, finding) in failures {
+        let Some(symptoms) = &replay.checker.symptoms else {
+            finding.confidence = Confidence::Possible;
+            continue;
+        };
+        let is_last = match replay.order.last_call {
+            LastCall::Failed => replay.is_in_load(*id, last_load),
+            LastCall::Succeeded => symptoms.ending == Ending::Exited(LOADER_STATUS),
+            LastCall::Tolerated => false,
+        };
+        finding.confidence = symptoms.weigh(&finding.words_of_complaint(), is_last);
     }
 }
 

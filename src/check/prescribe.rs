@@ -43,7 +43,7 @@ pub(super) fn prescribe(checker: &Checker, findings: &mut [Finding]) {
     }
     drop(prescriber);
     for (index, cures) in cures {
-        findings[index].cures = cures;
+        findings[index].cures.splice(0..0, cures);
     }
 }
 

@@ -11,18 +11,22 @@ use super::finding::{Detail, Finding, Kind, Severity};
 use super::gravity::Confidence;
 use crate::record::Ending;
 
-/// `ending` is that of the traced command, if there was one.
+/// `ending` is that of the command, if one has failed.
 pub(super) fn rank(found: Vec<Finding>, ending: Option<Ending>) -> Vec<Finding> {
-    let has_failed = ending.is_some_and(|ending| !ending.is_success());
+    let has_failed = ending.is_some();
+    let is_crash = ending.is_none_or(Ending::is_violent);
     let mut findings = merge(found);
     findings.retain(|finding| !finding.is_reversed || matters_in_reverse(finding));
     findings.sort_by_key(|finding| {
         (
             finding.confidence == Confidence::Harmless,
-            finding.confidence != Confidence::Certain && finding.is_load_failure(),
+            finding.is_load_failure() && finding.confidence > Confidence::Likely && !has_failed,
             finding.is_reversed,
             finding.confidence,
+            // After a crash, a load that failed is the lesser suspect, and otherwise the greater.
+            finding.confidence != Confidence::Certain && finding.is_load_failure() == is_crash,
             !finding.is_between_distributions(),
+            !finding.is_implicated,
             Reverse(if has_failed { finding.latest_load } else { 0 }),
             finding.is_load_failure(),
             finding.data == 0,
@@ -46,10 +50,10 @@ pub(super) fn rank(found: Vec<Finding>, ending: Option<Ending>) -> Vec<Finding> 
 }
 
 /// A command that exits with an error has most often a fault of its own, such as a typing mistake.
-/// But half of a runtime's class makes the other half throw.
+/// But a load that fails is such an error, and half of a runtime's class makes the other half throw.
 fn could_explain(finding: &Finding, ending: Option<Ending>) -> bool {
-    let is_thrown = finding.kind() == Kind::RuntimeCaptured;
-    ending.is_some_and(|ending| ending.is_violent() || is_thrown && !ending.is_success())
+    let is_thrown = finding.kind() == Kind::RuntimeCaptured || finding.is_load_failure();
+    ending.is_some_and(|ending| ending.is_violent() || is_thrown)
 }
 
 /// In the opposite order a plugin comes before its host, which no real import would allow. And a
@@ -119,12 +123,17 @@ fn topics(finding: &Finding) -> Vec<Topic> {
         Detail::MissingLibrary(name) | Detail::BadLibrary { name, .. } => {
             topics.push(Topic::Missing(name.clone()));
             // PyQt5's plugins lack thirty libraries, and that is one fact about PyQt5.
-            if finding.confidence != Confidence::Certain {
+            if finding.confidence > Confidence::Likely {
                 topics.push(Topic::Optional(finding.library.unit()));
             }
             return topics;
         }
-        Detail::Refused(_) | Detail::ForbiddenExport | Detail::PlatformTag { .. } => return topics,
+        Detail::Refused(_)
+        | Detail::StaticTls(_)
+        | Detail::LoaderSaid(_)
+        | Detail::MissingFile(_)
+        | Detail::PlatformTag { .. }
+        | Detail::ForbiddenExport => return topics,
         Detail::SecondRuntime(family) if finding.sides.is_empty() => {
             return vec![Topic::Family(family.clone())];
         }

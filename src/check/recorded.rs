@@ -13,10 +13,11 @@ use foldhash::{HashMap, HashSet};
 use indexmap::{IndexMap, IndexSet};
 
 use super::problem::{Note, Problem};
+use super::symptoms::{Refusal, Symptoms};
 use crate::elf::{Image, Inode, Mapped};
 use crate::error::{Error, Result};
 use crate::loader::{self, Loader, Mode};
-use crate::record::{self, Event, FileId, Gap, Outcome, Process, Record, UserCommand};
+use crate::record::{self, Ending, Event, FileId, Gap, Outcome, Process, Record, UserCommand};
 use crate::remark::Remark;
 use crate::text::path_of;
 use crate::world::{Basis, LastCall, Open, Root, Scenario};
@@ -26,6 +27,8 @@ pub struct Recorded {
     /// How many libraries were opened with dlopen, in all processes.
     pub opened: usize,
     pub notes: Vec<Remark>,
+    /// If the command failed.
+    pub symptoms: Option<Symptoms>,
 }
 
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
@@ -66,7 +69,12 @@ struct Reader<'a> {
 }
 
 impl Recorded {
-    pub fn of(record: &Record, command: &UserCommand, loader: &Loader) -> Result<Self> {
+    pub fn of(
+        record: &Record,
+        command: &UserCommand,
+        (ending, output): (Ending, &[u8]),
+        loader: &Loader,
+    ) -> Result<Self> {
         let mut reader = Reader {
             record,
             loader,
@@ -115,6 +123,7 @@ impl Recorded {
         Ok(Self {
             orders,
             opened: opened.len(),
+            symptoms: (!ending.is_success()).then(|| reader.symptoms(ending, output)),
             notes,
         })
     }
@@ -159,7 +168,8 @@ impl Reader<'_> {
         }
         for namespace in namespaces.values_mut() {
             self.keep(namespace);
-            self.keep_failure(namespace, LastCall::Failed);
+            let last_call = if process.has_ended_well { LastCall::Tolerated } else { LastCall::Failed };
+ self.keep_failure(namespace, last_call);
         }
     }
 
@@ -299,6 +309,57 @@ impl Reader<'_> {
         }
     }
 
+    fn symptoms(&mut self, ending: Ending, output: &[u8]) -> Symptoms {
+        let record = self.record;
+        let mut crash = IndexSet::new();
+        let mut loaded = IndexSet::new();
+        let mut refusals = Vec::new();
+        for process in &record.processes {
+            for own in process.crash.iter() {
+                crash.extend(own.place.iter().chain(&own.stack).copied());
+            }
+            loaded.insert(process.program);
+            loaded.extend(&process.libraries);
+            let mut is_last = !process.has_ended_well;
+            for event in process.events.iter().rev() {
+                let Event::Open(open) = event else { continue };
+                if let Outcome::Failed(failure) = &open.outcome {
+                    let files = IndexSet::from_iter(open.file.iter().chain(&open.loaded).copied());
+                    let caller = self.root(open.caller.unwrap_or(process.program));
+                    refusals.extend(caller.filter(|_| !open.flags.noload).map(|caller| Refusal {
+                        caller,
+                        name: open.name.clone(),
+                        files: self.roots(files),
+                        failure: failure.clone(),
+                        is_last,
+                    }));
+                } else {
+                    is_last &= open.loaded.is_empty();
+                    loaded.extend(&open.loaded);
+                }
+            }
+        }
+        let absent = record
+            .absent
+            .iter()
+            .map(|&file| record.path(file).to_owned());
+        Symptoms {
+            ending,
+            output: output.to_vec(),
+            crash: self.roots(crash),
+            refusals,
+            absent: absent.collect(),
+            loaded: self.roots(loaded),
+        }
+    }
+
+    fn roots(&mut self, files: IndexSet<FileId>) -> Vec<Root> {
+        files
+            .into_iter()
+            .filter_map(|file| self.root(file))
+            .collect()
+    }
+
     fn root(&mut self, file: FileId) -> Option<Root> {
         let image = self.image(file);
         self.lost.extend(image.is_none().then_some(file));
@@ -311,7 +372,7 @@ impl Reader<'_> {
         if let Some(image) = self.images.get(&inode) {
             return Some(Arc::clone(image));
         }
-        let image = Arc::new(Image::parse(Mapped::open(path).ok()?).ok()?);
+        let image = Arc::new(Image::parse_as_loaded(Mapped::open(path).ok()?).ok()?);
         self.loader.adopt(inode, &image);
         self.images.insert(inode, Arc::clone(&image));
         Some(image)

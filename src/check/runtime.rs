@@ -6,6 +6,8 @@
 //! - A wheel that was built with a newer compiler than its base carries its own copies of a few
 //!   libstdc++ functions. decord's `std::random_device::_M_init` then sets up an object that the
 //!   system's `_M_getval` reads.
+//! - An old wheel that loads libstdc++ exports `std::__once_callable`, which libstdc++ then takes for
+//!   its own. The next library sets the real one, and `__once_proxy` calls a null pointer.
 //! - `std::regex` has the same names under both string ABIs, and other layouts.
 //! - A second runtime, as a file or linked in, has a second set of locales, pools and threads.
 
@@ -18,7 +20,7 @@ use super::crossing::{self, Crossing};
 use super::finding::{Attribution, Detail, Finding};
 use super::gravity::Shared;
 use super::replay::Replay;
-use super::sides;
+use super::{relink, sides};
 use crate::elf::{Key, Symbol};
 use crate::loader::ObjectId;
 use crate::name;
@@ -81,6 +83,13 @@ fn group_of(replay: &Replay, crossing: &Crossing) -> Option<Group> {
     if replay.is_program(winner) || replay.is_runtime(loser) && replay.is_runtime(winner) {
         return None;
     }
+    if requester == loser && replay.is_runtime(loser) && is_state(replay, crossing) {
+        return Some(Group::Functions {
+            victim: loser,
+            captor: winner,
+            runtime: loser,
+        });
+    }
     for (holder, other) in [(winner, loser), (loser, winner)] {
         if replay.runtime_holders.contains(&holder)
             && replay.checker.catalogue.is_plain_std(&crossing.won)
@@ -92,7 +101,8 @@ fn group_of(replay: &Replay, crossing: &Crossing) -> Option<Group> {
         return None;
     }
     if replay.is_runtime(loser) {
-        let is_foreign = is_strong_function(&crossing.won) && !replay.needs(requester, winner);
+        let is_strong = is_strong_function(&crossing.won) || is_state(replay, crossing);
+        let is_foreign = is_strong && !replay.needs(requester, winner);
         return is_foreign.then_some(Group::Functions {
             victim: requester,
             captor: winner,
@@ -102,6 +112,28 @@ fn group_of(replay: &Replay, crossing: &Crossing) -> Option<Group> {
     let is_foreign = !replay.load_together(loser, winner)
         && replay.checker.catalogue.is_plain_std(&crossing.won);
     is_foreign.then_some(Group::Templates { loser, winner })
+}
+
+/// A variable that the runtime's functions work on.
+fn is_state(replay: &Replay, crossing: &Crossing) -> bool {
+    crossing.is_strong()
+        && crossing.won.is_variable()
+        && crossing::is_writable(replay.image(crossing.winner), &crossing.won)
+}
+
+/// Whether some library uses the runtime's own variable, where the victim has the captor's.
+fn splits_state(replay: &Replay, crossings: &[&Crossing]) -> bool {
+    let variables = crossings
+        .iter()
+        .filter(|crossing| is_state(replay, crossing));
+    let own: HashSet<_> = variables
+        .map(|crossing| (crossing.loser, crossing.lost.index))
+        .collect();
+    let mut providers = replay
+        .bindings
+        .iter()
+        .filter_map(|binding| binding.provider);
+    !own.is_empty() && providers.any(|found| own.contains(&(found.object, found.symbol)))
 }
 
 fn attributed(mut finding: Finding, crossings: &[&Crossing]) -> Finding {
@@ -122,7 +154,11 @@ fn captured_functions(
     let classes: HashSet<_> = differing
         .filter_map(|crossing| class_of(crossing.won.name))
         .collect();
-    let shared = if is_c_library || replay.load_together(victim, captor) {
+    let shared = if is_c_library {
+        Shared::RuntimeCode
+    } else if splits_state(replay, crossings) {
+        Shared::RuntimeState
+    } else if replay.load_together(victim, captor) {
         Shared::RuntimeCode
     } else if splits_class(replay, victim, captor, &classes) {
         Shared::RuntimeState
@@ -134,6 +170,10 @@ fn captured_functions(
     };
     let detail = Detail::RuntimeCaptured(Arc::clone(replay.file(runtime)));
     let mut finding = attributed(replay.clash(detail, shared, victim, captor), crossings);
+    finding.data = crossings
+        .iter()
+        .filter(|crossing| crossing.won.is_variable())
+        .count();
     finding.origin.take_if(|_| is_c_library);
     finding.sides = sides::of_definer(replay, captor, victim);
     finding
@@ -252,6 +292,8 @@ fn second_files(replay: &Replay) -> Vec<Finding> {
         finding.when.clear();
         if is_cxx {
             finding.sides = sides::of_second_file(replay, id, first);
+        } else if replay.checker.symptoms.is_some() {
+            finding.cures = relink::share_one(replay, id, first);
         }
         findings.push(finding);
     }

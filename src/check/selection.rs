@@ -28,6 +28,13 @@ impl Selection {
         let mut selection = Self::default();
         let twins = twins(ours, theirs);
         for finding in findings {
+            if let Detail::RuntimeCaptured(runtime) = &finding.detail
+                && !checker.catalogue.is_c_library(&runtime.image)
+            {
+                selection
+                    .names
+                    .extend(parts_of(checker, &runtime.image, ours));
+            }
             let is_whole_origin = match finding.detail {
                 Detail::SameSoname { .. } | Detail::MixedBuild { .. } => {
                     selection
@@ -119,6 +126,19 @@ impl Tally {
     fn is_bundled(&self) -> bool {
         !self.is_imported && 2 * self.common > self.defined
     }
+}
+
+/// All that our files have of a runtime, other than inline code. Without its two variables,
+/// `__once_proxy` would be the runtime's and they would still be ours.
+fn parts_of(checker: &Checker, runtime: &Image, ours: &[&Image]) -> Vec<Vec<u8>> {
+    let mut exports = Vec::from_iter(ours.iter().flat_map(|image| image.exports()));
+    exports.retain(|symbol| {
+        !origin::has_vague_linkage(symbol)
+            && (symbol.is_function() || symbol.is_variable())
+            && runtime.defines(&Key::new(symbol.name))
+            && !checker.catalogue.is_left_alone(symbol.name)
+    });
+    exports.iter().map(|symbol| symbol.name.to_vec()).collect()
 }
 
 /// Whether `--origin` alone takes this name. Placement may find `FSEC` in one file and not in another.

@@ -7,12 +7,12 @@ use foldhash::{HashMap, HashSet};
 use indexmap::{IndexMap, IndexSet};
 use object::elf;
 
-use super::cure::Cure;
-use super::finding::{Attribution, Detail, Finding};
+use super::cure::{Change, Cure};
+use super::finding::{Attribution, Detail, Finding, Kind};
 use super::gravity::Confidence;
 use super::replay::Replay;
-use super::{nearest, optional, python};
 use crate::edit::Stub;
+use super::{nearest, optional, python, relink, static_tls};
 use crate::elf::{Image, Key, Symbol, SymbolId, Use};
 use crate::loader::{Binding, Dependency, LoadFault, ObjectId, When};
 use crate::origin::OriginId;
@@ -71,15 +71,54 @@ pub(super) fn find(replay: &Replay) -> Vec<Finding> {
             failures.push((id, refused(replay, id, fault)));
         }
     }
-    for (number, ((id, origin), symbols)) in unresolved_imports(replay, lacking).iter().enumerate()
-    {
-        let mut finding = unresolved(replay, *id, *origin, symbols);
-        if number < MOST_EXPLAINED {
-            explain(replay, *id, symbols, &mut finding);
-        }
-        failures.push((*id, finding));
+    for ((id, origin), symbols) in unresolved_imports(replay, lacking) {
+        failures.push((id, unresolved(replay, id, origin, &symbols)));
     }
-    optional::weigh(replay, failures)
+    failures.extend(static_tls::find(replay));
+    optional::weigh(replay, &mut failures);
+
+    failures.sort_by_key(|(_, finding)| finding.confidence);
+    let unresolved = failures
+        .iter_mut()
+        .filter(|(_, it)| it.kind() == Kind::Unresolved);
+    for (id, finding) in unresolved.take(MOST_EXPLAINED) {
+        explain(replay, *id, finding);
+    }
+    for (id, finding) in &mut failures {
+        add_cures(replay, *id, finding);
+    }
+    failures.into_iter().map(|(_, finding)| finding).collect()
+}
+
+/// A plugin that nobody has missed is left as it is.
+fn add_cures(replay: &Replay, id: ObjectId, finding: &mut Finding) {
+    let has_failed = replay.checker.symptoms.is_some();
+    let is_suspect = finding.confidence <= Confidence::Likely;
+    match finding.detail.clone() {
+        Detail::MissingLibrary(name) if has_failed || is_suspect && finding.cures.is_empty() => {
+            relink::find_elsewhere(replay.checker, finding, &name);
+        }
+        Detail::MissingVersion { nodes, .. } if is_suspect => {
+            let has_nodes = |image: &Image| {
+                nodes
+                    .iter()
+                    .all(|name| image.linkage.nodes().any(|node| node.name == *name))
+            };
+            let older = finding
+                .other
+                .as_ref()
+                .and_then(|it| replay.process.object_of(&it.image));
+            finding.cures.extend(
+                older
+                    .into_iter()
+                    .flat_map(|older| relink::load_newer(replay, older, &has_nodes)),
+            );
+        }
+        Detail::Unresolved(_) if has_failed && is_suspect => {
+            finding.cures = relink::define(replay, id, &finding.symbols);
+        }
+        _ => {}
+    }
 }
 
 fn unmet_need(replay: &Replay, id: ObjectId, needed: &Dependency) -> Finding {
@@ -117,8 +156,9 @@ fn refused(replay: &Replay, id: ObjectId, fault: LoadFault) -> Finding {
     let is_about_stack = fault == LoadFault::ExecutableStack;
     let mut finding = replay.finding(Detail::Refused(fault), Confidence::Certain, id);
     if is_about_stack {
-        let file = Arc::clone(replay.file(id));
-        finding.cures.push(Arc::new(Cure::ClearStack { file }));
+        finding
+            .cures
+            .push(Cure::relink(replay.file(id), Change::ClearStack));
     }
     finding
 }
@@ -257,9 +297,15 @@ fn unresolved(
 }
 
 /// Adds what one of the first few symbols most likely meant.
-fn explain(replay: &Replay, id: ObjectId, symbols: &IndexSet<SymbolId>, finding: &mut Finding) {
-    for &index in symbols.iter().take(3) {
-        let import = replay.image(id).symbol(index);
+fn explain(replay: &Replay, id: ObjectId, finding: &mut Finding) {
+    for name in finding.symbols.iter().take(3) {
+        let Some(import) = replay
+            .image(id)
+            .imports()
+            .find(|import| import.name == &name[..])
+        else {
+            continue;
+        };
         if let Some((other, near)) = nearest::definition(replay, id, &import) {
             finding.other = Some(Arc::clone(replay.file(other)));
             finding.detail = Detail::Unresolved(Some(near));

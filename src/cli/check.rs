@@ -20,7 +20,8 @@ use crate::report::check::Worded;
 ///
 /// Given libraries or packages, it checks whether they could clash in any load order. Given a program, it checks its
 /// start-up, and then the libraries of --local, --global and --deepbind in the order given. With --run, it runs a
-/// command and checks what that loads; without, nothing is run. Faults exit 1, and warnings only with --strict.
+/// command and checks what that loads; without, nothing is run. Faults and a command that fails exit 1, and
+/// warnings only with --strict.
 #[derive(Args)]
 #[command(group(ArgGroup::new("subject").required(true).multiple(true).args(["files", "local", "global", "deepbind"])))]
 #[command(after_help = "\
@@ -61,7 +62,7 @@ pub struct Check {
         help_heading = "For CI"
     )]
     write_baseline: Option<PathBuf>,
-    /// Exit 1 on a warning too, and if the command of --run fails
+    /// Exit 1 on a warning too
     #[arg(long, help_heading = "Output")]
     strict: bool,
     /// Print every finding in full, not one for each cause

@@ -9,7 +9,7 @@ use super::console::Console;
 use super::fixes::{Fixed, RunFixed};
 use super::run::saved_input;
 use super::signals;
-use crate::check::{Cure, Finding};
+use crate::check::Finding;
 use crate::command::{EditJob, FixJob, FixProblem, Rerun, RunFixJob};
 use crate::error::{Error, Result};
 use crate::output::Scratch;
@@ -18,8 +18,9 @@ use crate::report::check::{Typing, Wording};
 
 /// Make a crashing command work (fix --run -- COMMAND), or cure the clashes between files
 ///
-/// With --run, it runs the command, finds the libraries that clash, edits the smallest package in place, and runs the
-/// command again. That may take several runs, so choose a command that is safe to repeat. An edit that does not help
+/// With --run, it runs the command, finds the libraries that clash or do not load, edits the smallest package in
+/// place, and runs the command again.
+/// That may take several runs, so choose a command that is safe to repeat. An edit that does not help
 /// is rolled back, and system files are never edited. `elfisolate undo` restores the originals.
 ///
 /// With files, it makes every edit that `check` suggests for them. The results go to ./isolated/, unless you give -o
@@ -68,8 +69,19 @@ fn fix_inputs(job: EditJob, console: &Console) -> Result<ExitCode> {
     {
         return Err(incurable(fault, &typing));
     }
-    let report = plan.apply(console)?;
-    let fixed = Fixed::new(&plan, &report, &typing);
+    let settled = plan.apply(console)?;
+    if let Some(fault) = settled
+        .left
+        .first()
+        .filter(|_| !plan.job.request.risks.force)
+    {
+        let Wording { summary, .. } = Wording::of(fault);
+        return Err(Error::refused(
+            &common.inputs[0],
+            FixProblem::ResultHasFault { summary },
+        ));
+    }
+    let fixed = Fixed::new(&plan, &settled, &typing);
     console.report_done(&fixed, Fixed::render);
     for warning in fixed.warnings() {
         console.warn(&warning);
@@ -82,9 +94,9 @@ fn incurable(fault: &Finding, typing: &Typing) -> Error {
         summary, mut next, ..
     } = Wording::of(fault);
     if let Some(cure) = fault.cures.first() {
-        let obstacle = match **cure {
-            Cure::LookBeside { .. } => "edits the file where it is",
-            _ => "edits other files",
+        let obstacle = match cure.depends_on_place() {
+            true => "edits the file where it is",
+            false => "edits other files",
         };
         next = format!("its cure {obstacle}: {}", typing.command_for(cure));
     }

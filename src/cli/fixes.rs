@@ -7,13 +7,14 @@ use serde::Serialize;
 
 use super::console::{GREEN, RED};
 use super::report::{self, merged};
-use crate::command::{Cured, EditReport, FixPlan, RunFixReport, SCHEMA};
+use crate::check::{Confidence, Finding};
+use crate::command::{Cured, EditReport, FixPlan, RunFixReport, SCHEMA, Settled};
 use crate::output::undo;
 use crate::paths;
 use crate::remark::Remark;
 use crate::report::check::{Run, WordedFinding};
-use crate::report::check::{Typing, describe_cure};
-use crate::text::{Text, count, path_of, quote_path, show};
+use crate::report::check::{Typing, Wording, describe_cure};
+use crate::text::{Text, count, path_of, quote, quote_path, show};
 
 /// So many of a kind are shown, of cures, faults or lines of output.
 const MOST_SHOWN: usize = 5;
@@ -23,6 +24,8 @@ const MOST_SHOWN: usize = 5;
 pub struct Fixed<'a> {
     #[serde(flatten)]
     report: &'a EditReport,
+    /// What the check of the result called for.
+    further_edits: Vec<&'a EditReport>,
     cured: Vec<WordedCure>,
     /// The faults that `--force` passed over.
     uncured: Vec<WordedFinding>,
@@ -44,6 +47,8 @@ pub struct RunFixed<'a> {
     dismissed: Vec<WordedDismissal>,
     uncured: Vec<WordedFinding>,
     undo: IndexSet<Text>,
+    /// A command line that works, or that `fix` can make work, where no edit alone does.
+    workaround: Option<String>,
     notes: &'a [Remark],
     #[serde(skip)]
     report: &'a RunFixReport,
@@ -94,19 +99,21 @@ fn still_there(faults: &[WordedFinding]) -> impl Iterator<Item = String> {
 }
 
 impl<'a> Fixed<'a> {
-    pub fn new(plan: &FixPlan, report: &'a EditReport, typing: &Typing) -> Self {
-        let uncured = plan.incurable.iter();
+    pub fn new(plan: &FixPlan, settled: &'a Settled, typing: &Typing) -> Self {
+        let further = settled.further.iter().flat_map(|(cured, _)| cured);
+        let cured = plan.cured.iter().chain(further);
+        let mut uncured: Vec<&Finding> = plan.incurable.iter().chain(&settled.left).collect();
+        let mut seen = IndexSet::new();
+        uncured.retain(|fault| seen.insert(Wording::of(fault).summary));
         Self {
-            report,
-            cured: plan
-                .cured
-                .iter()
-                .map(|cured| WordedCure::new(cured, typing))
-                .collect(),
+            report: &settled.report,
+            further_edits: settled.reports().skip(1).collect(),
+            cured: cured.map(|cured| WordedCure::new(cured, typing)).collect(),
             uncured: uncured
+                .iter()
                 .map(|fault| WordedFinding::new(fault, typing))
                 .collect(),
-            undo: homes(report.undo_layers.iter()),
+            undo: homes(settled.reports().flat_map(|report| &report.undo_layers)),
         }
     }
 
@@ -114,12 +121,20 @@ impl<'a> Fixed<'a> {
         let actions: IndexSet<&String> = self.cured.iter().map(|cure| &cure.action).collect();
         let mut lines: Vec<String> = actions.iter().map(|action| row("cure", action)).collect();
         lines.extend(report::render(self.report));
+        lines.extend(
+            self.further_edits
+                .iter()
+                .flat_map(|edit| report::render(edit)),
+        );
         lines.extend(undo_row(&self.undo));
         lines
     }
 
     pub fn warnings(&self) -> Vec<String> {
-        let mut warnings = merged(&self.report.warnings);
+        let further = self.further_edits.iter().flat_map(|edit| &edit.warnings);
+        let mut warnings = merged(&Vec::from_iter(
+            self.report.warnings.iter().chain(further).cloned(),
+        ));
         warnings.extend(still_there(&self.uncured).map(|fault| format!("not cured: {fault}")));
         warnings
     }
@@ -156,6 +171,7 @@ impl<'a> RunFixed<'a> {
             edits,
             dismissed: dismissed.collect(),
             uncured: uncured.collect(),
+            workaround: workaround(report, typing),
             notes: &report.notes,
             report,
         }
@@ -202,19 +218,40 @@ impl<'a> RunFixed<'a> {
                 .rev()
                 .map(|&line| format!("      | {}", show(line))),
         );
-        lines.extend(still_there(&self.uncured).map(|fault| row("fault", fault)));
+        if let (Some(line), Some(workaround)) = (&self.workaround, &self.report.workaround) {
+            let causes = workaround
+                .cured
+                .iter()
+                .map(|cured| Wording::of(&cured.finding).summary);
+            lines.extend(causes.map(|cause| row("cause", cause)));
+            let verdict = match workaround.needs_edits {
+                true => "it takes a setting as well as edits, so run this, and keep the setting",
+                false => "no edit helps, but the command succeeds like this",
+            };
+            lines.extend([
+                format!("{RED}nothing is changed:{RED:#} {verdict}:"),
+                line.clone(),
+            ]);
+            return lines;
+        }
+        let first = self.report.faults.first();
+        let is_sure = first.is_some_and(|fault| fault.confidence == Confidence::Certain);
+        for (position, fault) in still_there(&self.uncured).enumerate() {
+            lines.push(row(if is_sure { "fault" } else { "suspect" }, fault));
+            lines.extend((position == 0).then(|| row("why", &self.uncured[0].why)));
+        }
         for dismissed in self.dismissed.iter().take(MOST_SHOWN) {
             lines.push(row(
                 "cure",
                 format!("{}: {}", dismissed.action, dismissed.why),
             ));
         }
-        let verdict = match self.uncured.first() {
-            _ if !self.dismissed.is_empty() => {
-                "no cure made it work; `check --run` has the details"
-            }
-            Some(fault) => &fault.next,
-            None => "no clash between its libraries explains that",
+        let next = first.map(|fault| Wording::of(fault).next);
+        let verdict = match next.filter(|_| first.is_some_and(Finding::is_load_failure)) {
+            Some(next) if is_sure => next,
+            Some(next) => format!("the command may fail for a reason of its own; if not, {next}"),
+            None if first.is_some() => "no cure made it work; `check --run` has the details".into(),
+            None => "no clash between its libraries and no failed load explains that, so it seems to fail for a reason of its own".into(),
         };
         lines.push(format!("{RED}nothing is changed:{RED:#} {verdict}"));
         lines
@@ -236,6 +273,19 @@ impl<'a> RunFixed<'a> {
         }
         warnings
     }
+}
+
+fn workaround(report: &RunFixReport, typing: &Typing) -> Option<String> {
+    let workaround = report.workaround.as_ref()?;
+    let mut line = String::new();
+    for variable in &workaround.variables {
+        let mut parts = variable.as_encoded_bytes().splitn(2, |&byte| byte == b'=');
+        line += &format!("{}={} ", show(parts.next()?), quote(parts.next()?));
+    }
+    if workaround.needs_edits {
+        line += "elfisolate fix --run -- ";
+    }
+    Some(line + &typing.command?.to_string())
 }
 
 fn edited_files(edit: &EditReport) -> String {

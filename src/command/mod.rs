@@ -32,7 +32,7 @@ pub use diff::{
     SymbolChange, Tally,
 };
 pub use edit::EditJob;
-pub use fix::{Cured, Dismissal, FixJob, FixPlan, FixProblem, RunFixJob, RunFixReport};
+pub use fix::{Cured, Dismissal, FixJob, FixPlan, FixProblem, RunFixJob, RunFixReport, Settled};
 pub use front::{FrontFile, FrontJob, FrontProblem, MapFlaw, SearchPathEdit, read_name_map};
 pub use inspect::{
     Hazard, InspectJob, InspectNote, InspectReport, Inspection, OriginRow, Suggestion, SymbolRow,

@@ -3,15 +3,19 @@
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::os::fd::OwnedFd;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
+use std::sync::mpsc;
+use std::time::Duration;
 
 use crate::error::{Context, Result};
 use crate::output::Scratch;
 use crate::record::{Ending, Record, UserCommand};
 
 /// How much of the end of a command's output is kept.
-const TAIL_BYTES: u64 = 2000;
+const TAIL_BYTES: u64 = 64 << 10;
+/// How often new output is looked for.
+const GLANCE: Duration = Duration::from_millis(20);
 
 /// A command, and where it reads and writes each time that it runs.
 #[derive(Debug)]
@@ -19,7 +23,7 @@ pub struct Rerun {
     pub command: UserCommand,
     /// `None` is our own standard input.
     pub input: Option<PathBuf>,
-    /// For both of its outputs. With `None`, only their end is kept.
+    /// For both of its outputs. Their end is kept in any case.
     pub output: Option<OwnedFd>,
 }
 
@@ -33,21 +37,39 @@ impl Rerun {
     pub fn record(&self) -> Result<Run> {
         let scratch = Scratch::new()?;
         let log = scratch.spare_path();
-        let output = match &self.output {
-            Some(output) => output.try_clone(),
-            None => File::create(&log).map(OwnedFd::from),
-        };
-        let output = output.at(&self.command.program, "run it")?;
+        let output = File::create(&log).at(&self.command.program, "run it")?;
         let input = match &self.input {
             Some(path) => Stdio::from(File::open(path).at(path, "open it")?),
             None => Stdio::inherit(),
         };
-        let (ending, record) = self.command.record(&scratch.spare_path(), input, output)?;
+        let (is_running, has_ended) = mpsc::channel();
+        let (ending, record) = std::thread::scope(|scope| {
+            if let Some(shown) = &self.output {
+                let log = &log;
+                scope.spawn(move || pass_on(log, shown, &has_ended));
+            }
+            let _until_here: mpsc::Sender<()> = is_running;
+            self.command
+                .record(&scratch.spare_path(), input, output.into())
+        })?;
         Ok(Run {
             ending,
             record,
             last_output: File::open(&log).and_then(tail).unwrap_or_default(),
         })
+    }
+}
+
+/// Shows the output as it comes. Through a pipe, a process that outlives us would get SIGPIPE.
+fn pass_on(log: &Path, shown: &OwnedFd, has_ended: &mpsc::Receiver<()>) -> std::io::Result<()> {
+    let (mut log, mut shown) = (File::open(log)?, File::from(shown.try_clone()?));
+    loop {
+        let is_last = has_ended.recv_timeout(GLANCE) != Err(mpsc::RecvTimeoutError::Timeout);
+        let new = log.metadata()?.len().saturating_sub(log.stream_position()?);
+        std::io::copy(&mut (&log).take(new), &mut shown)?;
+        if is_last {
+            return Ok(());
+        }
     }
 }
 

@@ -43,11 +43,20 @@ impl Process<'_> {
             faults
                 .extend(lacks_relr_version(self.view(id)).then_some(LoadFault::RelrWithoutVersion));
         }
-        // With no program, a library may as well be meant for linking against.
-        if self.program.is_some() && self.objects[id].load > 0 {
+        if self.is_opened(id) {
             faults.extend(self.dlopen_fault(id));
         }
         faults
+    }
+
+    /// Whether `dlopen` brings it in. With no program, a library may as well be meant for linking
+    /// against, but a Python module is not.
+    pub fn is_opened(&self, id: ObjectId) -> bool {
+        let load = self.objects[id].load;
+        match self.program {
+            Some(_) => load > 0,
+            None => self.image(self.loads[load].root).is_python_module(),
+        }
     }
 
     fn version_faults(&self, id: ObjectId, need: &VersionNeed) -> Vec<LoadFault> {
@@ -124,7 +133,7 @@ impl Process<'_> {
         if admit::has_flag_1(image, elf::DF_1_NOOPEN) {
             return Some(LoadFault::NoDlopen);
         }
-        let mut at_start = self.loads[0].list.iter();
+        let mut at_start = self.loads[0].list.iter().filter(|_| self.program.is_some());
         let is_refused = system.refuses_executable_stack()
             && wants_executable_stack(self.view(id))
             && !at_start.any(|&other| wants_executable_stack(self.view(other)));

@@ -4,14 +4,11 @@
 //! are those of the innermost frame. A dlopen takes its place among the events when its first file
 //! appears: that is the order of the loader's lock, and comes before what its constructors open.
 
-use indexmap::IndexSet;
 use nix::unistd::Pid;
 use object::elf;
 
-use super::cpu::{self, Registers, Words};
-use super::data::{
-    Crash, Event, Failure, FileId, Flags, Handle, Lookup, Open, Outcome, Process, Record,
-};
+use super::cpu::{Registers, Words};
+use super::data::{Event, Failure, FileId, Flags, Handle, Lookup, Open, Outcome, Process, Record};
 use super::memory::{Hook, Memory};
 use super::objects::{Images, Object, Objects};
 use super::procfs;
@@ -19,7 +16,6 @@ use crate::elf::Key;
 
 /// glibc's value. musl has none.
 const RTLD_DEEPBIND: i32 = 8;
-const STACK_BYTES: usize = 64 << 10;
 
 /// An address space, which threads share, and a child of vfork with its parent.
 pub struct Space {
@@ -41,6 +37,12 @@ pub struct Calls {
     frames: Vec<Frame>,
     /// The event of its latest dlopen, if that failed and we do not know why.
     unexplained: Option<usize>,
+}
+
+impl Calls {
+    pub fn is_within_one(&self) -> bool {
+        !self.frames.is_empty()
+    }
 }
 
 struct Frame {
@@ -78,7 +80,7 @@ impl Stop<'_> {
         events.len() - 1
     }
 
-    fn file_at(&self, address: u64) -> Option<FileId> {
+    pub(super) fn file_at(&self, address: u64) -> Option<FileId> {
         self.space.objects.at(address).map(|object| object.file)
     }
 
@@ -115,6 +117,7 @@ impl Stop<'_> {
                 self.refresh();
                 return None;
             }
+            Hook::OpenFile => return self.note_if_absent(first, second),
             Hook::Ptrace | Hook::Prctl | Hook::LeakCheck => return None,
         };
         // After a signal, a thread may come to one entry twice.
@@ -155,6 +158,18 @@ impl Stop<'_> {
         };
         self.calls.unexplained = None;
         Some(Call::Open(open, None, Failure::default()))
+    }
+
+    /// Looking for the file ourselves spares the thread a second stop, at the call's return.
+    fn note_if_absent(&mut self, name: u64, flags: u64) -> Option<()> {
+        let path = procfs::absolute(self.thread, &self.string(name)?);
+        if flags as i32 & libc::O_CREAT == 0 && path.try_exists().is_ok_and(|is_there| !is_there) {
+            let file = self.record.file(&path);
+            if self.record.absent.last() != Some(&file) {
+                self.record.absent.push(file);
+            }
+        }
+        None
     }
 
     /// glibc is about to give up a load, or the start.
@@ -386,6 +401,8 @@ impl Stop<'_> {
 
     /// The thread is about to end, with this status.
     pub fn exit(&mut self, status: i32) {
+        // The last thread to end has the status of the process.
+        self.process().has_ended_well = status == 0;
         if self.space.start != Start::Over && status != 0 {
             // The hook comes only after all is found, so the list tells how far the loader got.
             self.space.start = Start::Ahead;
@@ -396,37 +413,5 @@ impl Stop<'_> {
             }
         }
         self.drop_calls();
-    }
-
-    /// The place at which a signal came, while the stack is still there.
-    pub fn crash(&mut self, signal: i32, registers: &Registers) -> Crash {
-        if !self.calls.frames.is_empty() {
-            self.refresh();
-        }
-        let memory = &self.space.memory;
-        let bytes = memory.up_to(registers.sp(), STACK_BYTES);
-        let words = bytes
-            .as_chunks()
-            .0
-            .iter()
-            .map(|&word| u64::from_ne_bytes(word));
-        let innermost = registers.way_back(memory).map(|(address, _)| address);
-        let mut stack = IndexSet::new();
-        for address in innermost.into_iter().chain(words) {
-            // aarch64 signs return addresses in their top bits.
-            let address = address & ((1 << 48) - 1);
-            if let Some(file) = self.file_at(address).filter(|file| !stack.contains(file))
-                && memory
-                    .bytes(address.wrapping_sub(8))
-                    .is_some_and(cpu::ends_in_call)
-            {
-                stack.insert(file);
-            }
-        }
-        Crash {
-            signal,
-            place: self.file_at(registers.pc()),
-            stack: stack.into_iter().collect(),
-        }
     }
 }

@@ -34,6 +34,8 @@ pub struct Record {
     files: IndexSet<OsString>,
     /// A parent comes before its children.
     pub processes: Vec<Process>,
+    /// The files that were not there when `open` or `fopen` asked for them, the latest last.
+    pub absent: Vec<FileId>,
 }
 
 /// One program in one process: a fork begins another, and so does an exec.
@@ -52,6 +54,8 @@ pub struct Process {
     pub start: Outcome,
     /// Its own. `Record::inherited` has those from before the fork.
     pub events: Vec<Event>,
+    /// It exited with status 0, or went on as another program.
+    pub has_ended_well: bool,
     pub crash: Option<Crash>,
     pub gap: Option<Gap>,
 }

@@ -23,6 +23,7 @@ pub enum Hook {
     Dlerror,
     SignalError,
     SignalException,
+    OpenFile,
     Ptrace,
     Prctl,
     LeakCheck,

@@ -21,7 +21,7 @@
 //! | `data` | the record |
 //! | `command`, `keeper` | our side and the keeper's side of one run |
 //! | `tracer` | threads, forks, execs and signals |
-//! | `calls` | from a stop at a breakpoint to the record's events |
+//! | `calls`, `crash` | from a stop at a breakpoint, or at a signal, to the record |
 //! | `objects`, `memory` | what one address space has loaded; its bytes and breakpoints |
 //! | `cpu`, `procfs` | registers and instructions; what /proc tells |
 
@@ -34,6 +34,8 @@ mod calls;
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 mod cpu;
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+mod crash;
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 mod keeper;
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 mod memory;
@@ -43,7 +45,7 @@ mod objects;
 mod tracer;
 
 pub use command::{UserCommand, end_command, interrupt};
-pub use data::{Ending, Event, FileId, Gap, Open, Outcome, Problem, Process, Record};
+pub use data::{Ending, Event, Failure, FileId, Gap, Open, Outcome, Problem, Process, Record};
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 pub use keeper::play_part;
 

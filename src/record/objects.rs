@@ -20,7 +20,7 @@ use crate::elf::{Image, Inode, Key, Mapped};
 use crate::limits;
 use crate::text::file_name;
 
-const HOOKS: [(&str, Hook); 10] = [
+const HOOKS: [(&str, Hook); 11] = [
     ("_dl_debug_state", Hook::DebugState),
     ("dlopen", Hook::Dlopen),
     ("dlmopen", Hook::Dlmopen),
@@ -29,6 +29,8 @@ const HOOKS: [(&str, Hook); 10] = [
     ("dlerror", Hook::Dlerror),
     ("_dl_signal_error", Hook::SignalError),
     ("_dl_signal_exception", Hook::SignalException),
+    // glibc's fopen comes here too.
+    ("open", Hook::OpenFile),
     ("ptrace", Hook::Ptrace),
     ("prctl", Hook::Prctl),
 ];

@@ -18,6 +18,10 @@ impl Problem for FixProblem {
                 "nothing is selected: these packages clash only if one opens its library with RTLD_GLOBAL, which their files do not show",
                 "give the command that fails to `fix --run -- COMMAND`, or run the cure that `check` prints",
             ),
+            Self::ResultHasFault { summary } => Explanation::new(
+                format!("its cures would leave a fault, so nothing is changed: {summary}"),
+                "rebuild one of the two, or keep the cures all the same with --force",
+            ),
             Self::Incurable { summary, next } => Explanation::new(
                 format!("it has a fault that `fix` cannot cure: {summary}"),
                 format!("{next}; or cure the rest with --force"),

@@ -22,7 +22,7 @@ pub struct Scenario {
 pub enum LastCall {
     #[default]
     Succeeded,
-    /// It failed, and the process went on to load more: numba looks for TBB in this way.
+    /// It failed, and the process went on: numba looks for TBB in this way.
     Tolerated,
     /// It failed, and nothing was loaded after it.
     Failed,

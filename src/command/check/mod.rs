@@ -92,8 +92,8 @@ impl CheckJob {
             apply(baseline, &mut report);
         }
         let has_failed = report.ending.is_some_and(|ending| !ending.is_success());
-        let is_doubtful = has_failed || report.count(Severity::Warning) > 0;
-        report.ok = report.count(Severity::Fault) == 0 && !(self.strict && is_doubtful);
+        let is_doubtful = self.strict && report.count(Severity::Warning) > 0;
+        report.ok = report.count(Severity::Fault) == 0 && !has_failed && !is_doubtful;
         Ok(report)
     }
 

@@ -31,9 +31,9 @@ impl Rerun {
 
         // A new loader each time: `fix` replaces files between runs.
         let loader = Loader::new(&common.search)?;
-        let recorded = Recorded::of(&record, &self.command, &loader)?;
+        let recorded = Recorded::of(&record, &self.command, (ending, &last_output), &loader)?;
         let mut checker = Checker::new(&loader, &catalogue, Files::default());
-        checker.ending = Some(ending);
+        checker.symptoms = recorded.symptoms;
         let mut orders = recorded.orders;
         let load_orders = orders.len();
         // A command that fails has an order to explain already.

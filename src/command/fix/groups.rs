@@ -30,7 +30,7 @@ impl Group {
                         union.verb = Verb::Hide;
                     }
                 }
-                _ if self.files.len() == 1 => edits.push(cure.edit()),
+                _ if self.files.len() == 1 => edits.extend(cure.edits()),
                 _ => {}
             }
         }

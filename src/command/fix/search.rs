@@ -3,14 +3,18 @@
 //! The command is the judge. A cure stays if the command then works or gets further, or if it ends
 //! a sure fault and does no harm. Any other is rolled back at once, and all are if the command
 //! never works. Each is committed with its originals, so `undo` also serves after a kill.
+//!
+//! A setting is tried as a cure like any other. But it lasts only for our own runs, so if the command
+//! needs one, nothing is changed and the user gets the line to run.
 
-use std::path::PathBuf;
+use std::ffi::OsString;
 use std::sync::Arc;
 
 use foldhash::HashSet;
 
 use super::cured::Cured;
-use crate::check::{Confidence, Cure, File, Finding, Selection, Severity};
+use super::settings;
+use crate::check::{Confidence, Cure, CureIdentity, File, Finding, Setting, Severity};
 use crate::command::check::Observation;
 use crate::command::{Common, Destination, EditJob, EditReport, Rerun};
 use crate::error::{Error, Result};
@@ -60,9 +64,19 @@ pub struct RunFixReport {
     pub dismissed: Vec<Dismissed>,
     /// The faults that are left.
     pub faults: Vec<Finding>,
+    /// If the command works only with variables.
+    pub workaround: Option<Workaround>,
     /// The end of what the command printed, if it still fails.
     pub last_output: Vec<u8>,
     pub notes: Vec<Remark>,
+}
+
+pub struct Workaround {
+    pub cured: Vec<Cured>,
+    /// Each is `NAME=value`.
+    pub variables: Vec<OsString>,
+    /// Whether it needs edits as well, which `fix` makes once the variables are set.
+    pub needs_edits: bool,
 }
 
 impl RunFixJob {
@@ -74,6 +88,7 @@ impl RunFixJob {
             loader: Loader::new(&self.common.search)?,
             now: first.clone(),
             applied: Vec::new(),
+            settings: Vec::new(),
             dismissed: Vec::new(),
             tried: HashSet::default(),
         };
@@ -82,13 +97,22 @@ impl RunFixJob {
         } else {
             search.cure()
         };
-        let works = search.now.ending.is_success();
-        if !self.dry_run && (outcome.is_err() || !works) {
-            search.roll_back_all()?;
+        let works = outcome.is_ok() && search.now.ending.is_success();
+        let had_edits = !search.applied.is_empty();
+        if !self.dry_run && (!works || !search.settings.is_empty()) {
+            search.roll_back_all(works)?;
             search.now = first.clone();
         }
         outcome?;
-        Ok(search.into_report(first.ending))
+        let mut workaround = None;
+        if works && !search.settings.is_empty() {
+            workaround = Some(Workaround {
+                variables: search.variables(),
+                needs_edits: had_edits && !search.observe()?.ending.is_success(),
+                cured: std::mem::take(&mut search.settings),
+            });
+        }
+        Ok(search.into_report(first.ending, workaround))
     }
 }
 
@@ -99,39 +123,29 @@ struct Search<'a> {
     /// The latest run, with the cures that are applied.
     now: Observation,
     applied: Vec<Applied>,
+    settings: Vec<Cured>,
     dismissed: Vec<Dismissed>,
-    tried: HashSet<Attempt>,
-}
-
-/// What makes the cures of two runs one.
-#[derive(PartialEq, Eq, Hash)]
-struct Attempt {
-    files: Vec<PathBuf>,
-    selection: Option<Selection>,
-}
-
-impl Attempt {
-    fn of(cure: &Cure) -> Self {
-        Self {
-            files: cure.files().iter().map(|file| file.path.clone()).collect(),
-            selection: match cure {
-                Cure::Isolate(isolate) => Some(isolate.selection.clone()),
-                Cure::LookBeside { .. } | Cure::ClearStack { .. } => None,
-            },
-        }
-    }
+    tried: HashSet<CureIdentity>,
 }
 
 impl Search<'_> {
     fn cure(&mut self) -> Result<()> {
         while let Some(cured) = self.next_cure() {
-            let Some(report) = self.apply(&cured.cure)? else {
+            let finding = cured.finding.clone();
+            let is_setting = matches!(*cured.cure, Cure::Set(_));
+            if is_setting {
+                self.settings.push(cured);
+            } else if let Some(report) = self.apply(&cured.cure)? {
+                self.applied.push(Applied { cured, report });
+            } else {
                 continue;
-            };
-            self.applied.push(Applied { cured, report });
-            let next = self.job.rerun.observe(&self.job.common)?;
-            if self.has_helped(&next) {
+            }
+            let next = self.observe()?;
+            if self.has_helped(&finding, &next) {
                 self.now = next;
+            } else if let Some(Cured { cure, .. }) = self.settings.pop_if(|_| is_setting) {
+                let why = Dismissal::NoHelp(next.ending);
+                self.dismissed.push(Dismissed { cure, why });
             } else {
                 self.roll_back_last(next.ending)?;
             }
@@ -139,11 +153,30 @@ impl Search<'_> {
         Ok(())
     }
 
+    fn variables(&self) -> Vec<OsString> {
+        let settings = self.settings.iter().filter_map(|cured| match &*cured.cure {
+            Cure::Set(setting) => Some(setting),
+            _ => None,
+        });
+        settings::variables(&Vec::<&Setting>::from_iter(settings))
+    }
+
+    fn observe(&self) -> Result<Observation> {
+        let job = self.job;
+        match self.settings.is_empty() {
+            true => job.rerun.observe(&job.common),
+            false => settings::with(&job.rerun, self.variables()).observe(&job.common),
+        }
+    }
+
     /// What a real run would begin with: a cure for each fault, or else for the first suspect.
     fn plan(&mut self) -> Result<()> {
         while let Some(cured) = self.next_cure() {
             if !self.applied.is_empty() && cured.finding.confidence != Confidence::Certain {
                 break;
+            }
+            if matches!(*cured.cure, Cure::Set(_)) {
+                continue;
             }
             if let Some(report) = self.apply(&cured.cure)? {
                 let cause = cured.finding.cause;
@@ -155,8 +188,9 @@ impl Search<'_> {
     }
 
     /// Each finding's best cure comes before any finding's second best, unless it is a sure fault.
+    /// Of the likely findings, and then of the others, all edits come before any setting.
     fn next_cure(&mut self) -> Option<Cured> {
-        let mut best: Option<(usize, &Finding, &Arc<Cure>)> = None;
+        let mut best: Option<((bool, bool, usize), &Finding, &Arc<Cure>)> = None;
         for finding in self
             .now
             .findings
@@ -165,7 +199,7 @@ impl Search<'_> {
         {
             let mut cures = finding.cures.iter().enumerate();
             let Some((place, cure)) =
-                cures.find(|(_, cure)| !self.tried.contains(&Attempt::of(cure)))
+                cures.find(|(_, cure)| !self.tried.contains(&cure.identity()))
             else {
                 continue;
             };
@@ -175,6 +209,8 @@ impl Search<'_> {
             } else {
                 place
             };
+            let is_setting = matches!(**cure, Cure::Set(_));
+            let place = (finding.confidence > Confidence::Likely, is_setting, place);
             if best.is_none_or(|(known, ..)| place < known) {
                 best = Some((place, finding, cure));
             }
@@ -184,7 +220,7 @@ impl Search<'_> {
             finding: finding.clone(),
             cure: Arc::clone(cure),
         };
-        self.tried.insert(Attempt::of(&cured.cure));
+        self.tried.insert(cured.cure.identity());
         Some(cured)
     }
 
@@ -195,7 +231,7 @@ impl Search<'_> {
                 && finding
                     .cures
                     .iter()
-                    .any(|cure| Attempt::of(cure) == Attempt::of(&dismissed.cure))
+                    .any(|cure| cure.identity() == dismissed.cure.identity())
         })
     }
 
@@ -203,11 +239,10 @@ impl Search<'_> {
     /// and what the cured parties would still do to each other in the opposite order.
     fn is_wanted(&self, finding: &Finding) -> bool {
         if !self.now.ending.is_success() {
-            // One that merely exits with an error has most likely a fault of its own.
-            let is_suspect = self.now.ending.is_violent()
-                || finding.confidence <= Confidence::Likely
-                || !finding.is_remote() && finding.is_between_distributions();
-            return is_suspect && !finding.is_reversed;
+            return !finding.is_reversed && self.is_suspect(finding);
+        }
+        if !self.settings.is_empty() {
+            return false;
         }
         let mut cured = self
             .applied
@@ -221,24 +256,38 @@ impl Search<'_> {
         }
     }
 
-    fn has_helped(&self, next: &Observation) -> bool {
+    /// The less likely a finding is to do harm, the more it takes to try its cure. A command that
+    /// merely exits with an error has most often a fault of its own.
+    fn is_suspect(&self, finding: &Finding) -> bool {
+        let is_violent = self.now.ending.is_violent();
+        let is_between = finding.is_between_distributions();
+        match finding.confidence {
+            Confidence::Certain | Confidence::Likely => true,
+            Confidence::Possible => is_violent || is_between || finding.is_implicated,
+            Confidence::Remote => {
+                let is_hang = matches!(self.now.ending, Ending::TimedOut(_));
+                (finding.is_implicated || is_hang) && (is_violent || is_between)
+            }
+            Confidence::Harmless => false,
+        }
+    }
+
+    /// Each cure that stays takes the command further or lessens what is wrong, so the search ends.
+    fn has_helped(&self, cured: &Finding, next: &Observation) -> bool {
         let now = &self.now;
-        if next.ending.is_success() || now.ending.is_success() {
-            return next.ending.is_success();
+        let identity = cured.identity();
+        let left = next.findings.iter().find(|it| it.identity() == identity);
+        if now.ending.is_success() {
+            let has_shrunk = left.is_none_or(|left| left.symbols.len() < cured.symbols.len());
+            return next.ending.is_success() && has_shrunk;
         }
-        if next.opened != now.opened {
-            return next.opened > now.opened;
+        if next.ending.is_success() || next.opened != now.opened {
+            return next.ending.is_success() || next.opened > now.opened;
         }
-        let Some(Applied { cured, .. }) = self.applied.last() else {
-            return false;
-        };
-        let identity = cured.finding.identity();
-        let is_gone = next
-            .findings
-            .iter()
-            .all(|finding| finding.identity() != identity);
-        let is_sure = cured.finding.confidence == Confidence::Certain;
-        is_gone && (is_sure || next.ending != now.ending) && load_faults(next) <= load_faults(now)
+        let is_sure = cured.confidence == Confidence::Certain;
+        // A library that is found at last may lack the next.
+        let has_broken = !cured.is_load_failure() && load_faults(next) > load_faults(now);
+        left.is_none() && (is_sure || next.ending != now.ending) && !has_broken
     }
 
     /// `None` if it may not be applied, or is refused.
@@ -279,7 +328,7 @@ impl Search<'_> {
             command: "fix",
             common,
             request: Request {
-                edits: vec![cure.edit()],
+                edits: cure.edits(),
                 risks: self.job.risks.clone(),
                 ..Request::default()
             },
@@ -302,14 +351,18 @@ impl Search<'_> {
         Ok(())
     }
 
-    fn roll_back_all(&mut self) -> Result<()> {
+    fn roll_back_all(&mut self, have_helped: bool) -> Result<()> {
+        let known = self.dismissed.len();
         while !self.applied.is_empty() {
             self.roll_back_last(self.now.ending)?;
+        }
+        if have_helped {
+            self.dismissed.truncate(known);
         }
         Ok(())
     }
 
-    fn into_report(self, before: Ending) -> RunFixReport {
+    fn into_report(self, before: Ending, workaround: Option<Workaround>) -> RunFixReport {
         let Observation {
             ending,
             mut findings,
@@ -326,6 +379,7 @@ impl Search<'_> {
             applied: self.applied,
             dismissed: self.dismissed,
             faults: findings,
+            workaround,
             last_output: if ending.is_success() {
                 Vec::new()
             } else {

@@ -105,6 +105,9 @@ impl Tracer {
                 start: Start::Ahead,
             })))
         });
+        if let Some(earlier) = earlier {
+ self.record.processes[earlier].has_ended_well = true;
+}
         let process = Process {
             program: self.record.file(&program),
             parent: earlier.map(|process| Parent {
@@ -123,6 +126,7 @@ impl Tracer {
                 Outcome::Succeeded
             },
             events: Vec::new(),
+            has_ended_well: false,
             crash: None,
             gap,
         };

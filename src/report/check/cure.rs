@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 
-use super::finding::party_name;
-use crate::check::{Cure, File, Isolate, Selection, Verb};
+use super::wording::{name_of, party_name};
+use crate::check::{Change, Cure, File, Isolate, Relink, Selection, Verb};
 use crate::command::Common;
 use crate::name::readable;
 use crate::paths;
@@ -38,26 +38,20 @@ impl Typing<'_> {
         }
         match cure {
             Cure::Isolate(isolate) => self.isolating(isolate, &flags),
-            Cure::LookBeside { file, list } => in_place(
-                &format!("set-runpath --set {} --rpath", quote(list)),
-                file,
-                &flags,
-            ),
-            Cure::ClearStack { file } => in_place("set-stack --no-exec", file, &flags),
+            Cure::Relink(relink) => in_place(&relinking(relink), &relink.files[0], &flags),
+            Cure::Set(_) => describe_cure(cure),
         }
     }
 
     /// What follows the command.
     pub fn next_after(&self, cure: &Cure) -> String {
         match cure {
+            Cure::Set(_) => format!("that would try to {}", describe_cure(cure)),
             _ if self.command.is_some() => {
-                format!(
-                    "that would {}; `elfisolate undo` restores it",
-                    describe_cure(cure)
-                )
+                format!("that would {}; `elfisolate undo` restores it", describe_cure(cure))
             }
-            Cure::LookBeside { .. } => "that edits the file itself".into(),
-            Cure::ClearStack { .. } => "that edits the file itself; code that takes the address of a nested function must be rebuilt instead".into(),
+            Cure::Relink(_) if cure.depends_on_place() => "that edits the file itself".into(),
+            Cure::Relink(_) => "that edits the file itself; code that takes the address of a nested function must be rebuilt instead".into(),
             Cure::Isolate(isolate) if isolate.may_take_api => {
                 format!("{USE_COPIES}; these names stop being exported, so --keep any that is API")
             }
@@ -95,6 +89,42 @@ impl Typing<'_> {
             "INPUT..."
         };
         format!("elfisolate fix{flags} {typed}")
+    }
+}
+
+/// The other changes are offered only for a command, and `fix --run` makes them.
+fn relinking(relink: &Relink) -> String {
+    match &relink.change {
+        Change::LookBeside(list) => format!("set-runpath --set {} --rpath", quote(list)),
+        Change::ClearStack => "set-stack --no-exec".into(),
+        _ => {
+            let entries = relink
+                .entries
+                .iter()
+                .map(|entry| format!(" --add {}", quote(entry)));
+            let kind = relink.path_kind().map_or("", |_| " --rpath");
+            format!("set-runpath{}{kind}", String::from_iter(entries))
+        }
+    }
+}
+
+fn describe_change(change: &Change, parties: &str) -> String {
+    match change {
+        Change::LookBeside(_) => format!("make {parties} look for its own libraries first"),
+        Change::ClearStack => format!("make {parties} stop asking for an executable stack"),
+        Change::Find(library) => {
+            format!("give {parties} a search path to {}", show(&library.label))
+        }
+        Change::Need(library) => format!("link {parties} to {}", show(&library.label)),
+        Change::LoadFirst(library) => format!("make {parties} load {} first", show(&library.label)),
+        Change::Share { library, .. } => match &library.distribution {
+            Some(own) => format!(
+                "make {parties} share the {} of {}, and so depend on that package",
+                name_of(library),
+                own.name
+            ),
+            None => format!("make {parties} share {}", show(&library.label)),
+        },
     }
 }
 
@@ -200,14 +230,14 @@ fn own_top(file: &Arc<File>, cure: &Isolate) -> Option<PathBuf> {
 pub fn describe_cure(cure: &Cure) -> String {
     let parties: IndexSet<_> = cure.files().iter().map(|file| party_name(file)).collect();
     let parties = some(parties.iter().map(ToString::to_string).collect(), "file");
-    if matches!(cure, Cure::ClearStack { .. }) {
-        return format!("make {parties} stop asking for an executable stack");
-    }
-    let Cure::Isolate(Isolate {
+    let Isolate {
         verb, selection, ..
-    }) = cure
-    else {
-        return format!("make {parties} look for its own libraries first");
+    } = match cure {
+        Cure::Isolate(isolate) => isolate,
+        Cure::Relink(relink) => return describe_change(&relink.change, &parties),
+        Cure::Set(setting) => {
+            return format!("add {} to {}", show(&setting.item), setting.variable);
+        }
     };
     let mut selected: Vec<String> = selection
         .origins

@@ -2,40 +2,15 @@
 
 use std::fmt;
 
-use crate::check::{Detail, Difference, File, Finding, Misdirection, Nearest, Route, When};
-use crate::loader::{LoadFault, Mode, Rejection};
+use super::failure::{alike, missing_library, missing_version, refused, rejection, unresolved};
+use super::wording::{Wording, name_of};
+use crate::check::{Detail, File, Finding, Misdirection, Route, When};
+use crate::loader::Mode;
 use crate::name::readable;
 use crate::paths;
-use crate::text::{Text, count, file_name, list, quote, quote_path, show};
-
-pub struct Wording {
-    pub summary: String,
-    pub why: String,
-    /// For a finding that has no cure.
-    pub next: String,
-}
-
-pub fn name_of(file: &File) -> Text {
-    show(file_name(&file.label))
-}
-
-/// Its package, if it has one.
-pub fn party_name(file: &File) -> Text {
-    match &file.distribution {
-        Some(distribution) => distribution.name.clone(),
-        None => name_of(file),
-    }
-}
+use crate::text::{count, quote, quote_path, show};
 
 impl Wording {
-    fn new(summary: impl Into<String>, why: impl Into<String>, next: impl Into<String>) -> Self {
-        Self {
-            summary: summary.into(),
-            why: why.into(),
-            next: next.into(),
-        }
-    }
-
     pub fn of(finding: &Finding) -> Self {
         let library = name_of(&finding.library);
         let other = finding.other.as_deref().map(name_of).unwrap_or_default();
@@ -56,16 +31,7 @@ impl Wording {
                     "",
                 )
             }
-            Detail::RuntimeCaptured(runtime) => Self::new(
-                format!(
-                    "{other} captures {} that {library} would take from {}",
-                    count(finding.symbols.len(), "function"),
-                    name_of(runtime)
-                ),
-                "it exports its own build of part of the runtime, and the rest of the runtime then \
-                 works on objects that it did not make",
-                "",
-            ),
+            Detail::RuntimeCaptured(runtime) => runtime_captured(finding, runtime),
             Detail::StaticRuntime => Self::new(
                 format!(
                     "{library} has a C++ runtime linked in, and shares {symbols} of it with {other}"
@@ -80,7 +46,9 @@ impl Wording {
                  or crash where the two meet",
                 "if it does, install builds that share one, or use them in separate processes",
             ),
-            Detail::SameSoname { user, name } => same_soname(finding, user, name),
+            Detail::SameSoname { user, name, split } => {
+                same_soname(finding, user, name, split.as_deref())
+            }
             Detail::MixedBuild { name, why } => mixed_build(finding, name, *why),
             Detail::SharedRegistry(registry) => Self::new(
                 format!(
@@ -90,7 +58,7 @@ impl Wording {
                 "no symbol is captured, but if both register one name the process aborts",
                 "",
             ),
-            Detail::MissingLibrary(name) => missing_library(&finding.library, name),
+            Detail::MissingLibrary(name) => missing_library(finding, name),
             Detail::BadLibrary { name, path, why } => Self::new(
                 format!(
                     "{library} needs {}, and the search ends at a file that cannot be loaded",
@@ -103,16 +71,32 @@ impl Wording {
                 ),
                 format!("replace or remove {}", quote_path(path)),
             ),
-            Detail::MissingVersion { nodes, nearest } => Self::new(
+            Detail::MissingVersion { nodes, nearest } => {
+                missing_version(finding, nodes, nearest.as_deref())
+            }
+            Detail::StaticTls(bytes) => Self::new(
+                format!("{library} needs {bytes} bytes of static TLS, which are not left"),
+                "glibc sizes that block at start-up, with about 1,700 bytes to spare for all that is opened later",
                 format!(
-                    "{library} needs version {} of {other}",
-                    list(nodes.iter().map(show))
+                    "set GLIBC_TUNABLES=glibc.rtld.optional_static_tls={}, or before glibc 2.32 put it in LD_PRELOAD",
+                    (*bytes).clamp(2048, 1 << 30).next_power_of_two() * 2
                 ),
-                match nearest {
-                    Some(node) => format!("the nearest that this file defines is {}", show(node)),
-                    None => "that file defines no versions".into(),
-                },
-                format!("use the {other} that it was built against"),
+            ),
+            Detail::LoaderSaid(message) => Self::new(
+                format!("a dlopen fails, at {library}: {}", show(message)),
+                "those are the loader's own words",
+                "replace the file that it names with a sound build for this machine",
+            ),
+            Detail::MissingFile(path) => Self::new(
+                format!(
+                    "{}, which belongs with {library}, does not exist",
+                    show(path)
+                ),
+                format!(
+                    "the command asked for it before it failed{}",
+                    alike(finding)
+                ),
+                "reinstall the package, or install the build or the data package that has this file",
             ),
             Detail::Refused(fault) => refused(&finding.library, fault),
             Detail::Unresolved(nearest) => unresolved(finding, nearest.as_ref()),
@@ -163,6 +147,31 @@ fn capture(finding: &Finding, route: Route) -> Wording {
     Wording::new(summary, how(finding, route), next)
 }
 
+fn runtime_captured(finding: &Finding, runtime: &File) -> Wording {
+    let captor = finding.other.as_deref().map(name_of).unwrap_or_default();
+    let noun = if finding.data == 0 {
+        "function"
+    } else {
+        "symbol"
+    };
+    let symbols = count(finding.symbols.len(), noun);
+    let is_itself = finding.library.path == runtime.path;
+    let (library, runtime) = (name_of(&finding.library), name_of(runtime));
+    Wording::new(
+        match is_itself {
+            true => format!(
+                "{captor} exports {symbols} of {runtime}, which then uses those in place of its own"
+            ),
+            false => {
+                format!("{captor} captures {symbols} that {library} would take from {runtime}")
+            }
+        },
+        "it exports its own build of part of the runtime, and the rest of the runtime then \
+         works on objects that it did not make",
+        "",
+    )
+}
+
 fn how(finding: &Finding, route: Route) -> String {
     let loser = name_of(&finding.library);
     let winner = finding.other.as_deref().map(name_of).unwrap_or_default();
@@ -183,13 +192,15 @@ fn how(finding: &Finding, route: Route) -> String {
     }
 }
 
-fn same_soname(finding: &Finding, user: &File, name: &[u8]) -> Wording {
+fn same_soname(finding: &Finding, user: &File, name: &[u8], split: Option<&[u8]>) -> Wording {
     let mut why = format!(
         "the first {} to be loaded serves everyone who needs that name",
         show(name)
     );
     if let Some(symbol) = finding.symbols.first() {
         why += &format!(", and this one lacks {}", readable(symbol));
+    } else if let Some(library) = split {
+        why += &format!(", and this one is not linked to {}", show(library));
     }
     let own = show(&finding.library.label);
     let summary = format!(
@@ -223,135 +234,6 @@ fn mixed_build(finding: &Finding, name: &[u8], why: Misdirection) -> Wording {
         Misdirection::SearchPath => "its search path does not lead to its own folder first",
     };
     Wording::new(summary, why, "")
-}
-
-fn missing_library(user: &File, name: &[u8]) -> Wording {
-    if user.image.interpreter() == Some(name) {
-        return Wording::new(
-            format!("{} needs {}, which is not found", name_of(user), show(name)),
-            "that is its loader, which the kernel takes from this path alone",
-            format!(
-                "install it, give --sysroot DIR, or name another with `elfisolate set-interpreter LOADER --in-place {}`",
-                quote_path(&user.label)
-            ),
-        );
-    }
-    let path = match user.image.linkage.search_path() {
-        Some(path) => format!("its search path is {}", show(path)),
-        None => "it has no search path".into(),
-    };
-    let machine = user.image.machine.name;
-    Wording::new(
-        format!("{} needs {}, which is not found", name_of(user), show(name)),
-        format!(
-            "{path}, and neither the library path nor the system's folders hold one for {machine}"
-        ),
-        "install it, or say where it is with --library-path DIR or --sysroot DIR",
-    )
-}
-
-fn rejection(why: Rejection) -> &'static str {
-    match why {
-        Rejection::NotElf => {
-            "is not an ELF file (a link that was unpacked as text, or a linker script)"
-        }
-        Rejection::OtherMachine => "is for another machine",
-        Rejection::OddHeader => "has an ELF header for another operating system or ABI",
-        Rejection::Program => "is a program",
-        Rejection::NoLibrary => "is damaged, or no shared library",
-        Rejection::MisalignedSegment => "has a segment that is not aligned to a page",
-    }
-}
-
-fn refused(file: &File, fault: &LoadFault) -> Wording {
-    let refused = format!("the loader refuses {}", name_of(file));
-    let unopenable = format!("dlopen refuses {}", name_of(file));
-    match fault {
-        LoadFault::MissingVersion { node, .. } => Wording::new(
-            refused,
-            format!("version {} is not found", show(node)),
-            "use the libraries that it was built against",
-        ),
-        LoadFault::VersionsOfUnloaded { library } => Wording::new(
-            refused,
-            format!(
-                "it needs versions of {}, which no DT_NEEDED entry names",
-                show(library)
-            ),
-            format!(
-                "elfisolate set-needed --add {} {}",
-                quote(library),
-                quote_path(&file.label)
-            ),
-        ),
-        LoadFault::RelrWithoutVersion => Wording::new(
-            refused,
-            "it has packed relocations (DT_RELR), and does not need the version GLIBC_ABI_DT_RELR",
-            "link it with -z pack-relative-relocs, not with --pack-dyn-relocs=relr",
-        ),
-        LoadFault::Rejected(why) => Wording::new(
-            unopenable,
-            format!("it {}", rejection(*why)),
-            "fetch or build the file again",
-        ),
-        LoadFault::NoDlopen => Wording::new(
-            unopenable,
-            "it was linked with -z nodlopen",
-            "link the program to it, or put it in LD_PRELOAD",
-        ),
-        LoadFault::ExecutableStack => Wording::new(
-            unopenable,
-            "it asks for an executable stack, which dlopen no longer grants from glibc 2.41",
-            format!(
-                "elfisolate set-stack --no-exec --in-place {}",
-                quote_path(&file.label)
-            ),
-        ),
-        LoadFault::InitialExecTls => Wording::new(
-            unopenable,
-            "it uses initial-exec TLS, for which musl keeps no room",
-            "put it in LD_PRELOAD, or build it with -ftls-model=global-dynamic",
-        ),
-    }
-}
-
-fn unresolved(finding: &Finding, nearest: Option<&Nearest>) -> Wording {
-    const LOAD_FIRST: &str = "load the file that defines them first, or add that with \
-                              `elfisolate set-needed --add LIB`";
-    let symbols = count(finding.symbols.len(), "symbol");
-    let summary = format!(
-        "{} imports {symbols} that nothing defines",
-        name_of(&finding.library)
-    );
-    let (Some(nearest), Some(other)) = (nearest, finding.other.as_deref()) else {
-        return Wording::new(
-            summary,
-            "no file in its scope defines anything like them",
-            LOAD_FIRST,
-        );
-    };
-    let other = name_of(other);
-    let rebuild =
-        format!("use the {other} that it was built against, or rebuild it against this one");
-    let (difference, next) = match &nearest.difference {
-        Difference::Spelling { found, wanted } => (
-            format!("has `{found}` where the import has `{wanted}`"),
-            rebuild,
-        ),
-        Difference::Version { found, wanted } => {
-            let [found, wanted] = [found, wanted].map(|node| node.clone().unwrap_or(show("none")));
-            (
-                format!("has version {found} where the import has {wanted}"),
-                rebuild,
-            )
-        }
-        Difference::Scope => ("is not in its scope".into(), LOAD_FIRST.into()),
-    };
-    let why = format!(
-        "the nearest is {} in {other}, which {difference}",
-        readable(&nearest.name)
-    );
-    Wording::new(summary, why, next)
 }
 
 impl fmt::Display for When {

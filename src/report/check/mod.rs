@@ -1,12 +1,14 @@
 //! `check`'s errors and notes. Its findings and cures have files of their own.
 
 mod cure;
+mod failure;
 mod finding;
 mod report;
+mod wording;
 
 pub use cure::{Typing, describe_cure};
-pub use finding::Wording;
 pub use report::{EXAMPLES, Run, Worded, WordedFinding};
+pub use wording::Wording;
 
 use std::{fmt, io};
 

@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 use serde::Serialize;
 
 use super::cure::Typing;
-use super::finding::Wording;
+use super::wording::Wording;
 use crate::check::{Detail, Finding, Kind, Severity};
 use crate::command::{CheckReport, SCHEMA};
 use crate::name::readable;
@@ -122,6 +122,7 @@ impl WordedFinding {
             library: show(&finding.library.label),
             other: match &finding.detail {
                 Detail::MissingLibrary(name) | Detail::BadLibrary { name, .. } => Some(show(name)),
+                Detail::MissingFile(path) => Some(show(path)),
                 _ => finding.other.as_ref().map(|other| show(&other.label)),
             },
             packages: packages.collect(),

@@ -11,6 +11,6 @@ says 'cannot run it'
 refuses 2 strace -f -o /dev/null elfisolate check --run -- touch ran
 says 'was not run' ptrace
 
-exits 0 elfisolate check --run -- sh -c 'exit 3'
+exits 1 elfisolate check --run -- sh -c 'exit 3'
 says 'exited with status 3' 'no clash'
 exits 1 elfisolate check --strict --run -- sh -c 'exit 3'

@@ -1,0 +1,127 @@
+//! A data file that a package lacks. hipBLASLt says that it cannot read TensileLibrary.dat, and
+//! crashes, while the folder holds one such file for each of some other GPUs.
+//!
+//! Commands print and try many paths that lead nowhere. One counts only if it lies within a package
+//! that was loaded, and of those that were merely tried, only the last.
+
+use std::cmp::Reverse;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::checker::Checker;
+use super::files::File;
+use super::finding::{Detail, Finding};
+use super::gravity::Confidence;
+use super::nearest::common_prefix;
+use super::symptoms::Symptoms;
+use crate::package::is_systems_place;
+use crate::paths;
+use crate::text::{file_name, path_of};
+
+/// A traceback or an assertion names sources that were never installed, and Python tries its cache.
+const NO_DATA: [&str; 11] = [
+    "c", "cc", "cpp", "h", "hpp", "pxd", "pxi", "py", "pyc", "pyx", "rs",
+];
+
+pub(super) fn find(checker: &Checker, symptoms: &Symptoms) -> Option<Finding> {
+    let words = symptoms
+        .output
+        .rsplit(|byte| byte.is_ascii_whitespace() || b"\"'`()[]<>,;:=\0".contains(byte));
+    let printed = words
+        .filter(|word| word.contains(&b'/'))
+        .filter_map(|word| {
+            std::path::absolute(path_of(word.strip_suffix(b".").unwrap_or(word))).ok()
+        });
+    let loaded = symptoms.crash.iter().chain(symptoms.loaded.iter().rev());
+    let mut loaded: Vec<Arc<File>> = loaded.map(|root| checker.file(root)).collect();
+    loaded.retain(|file| !checker.catalogue.is_runtime_library(&file.image));
+
+    let (path, owner) = printed
+        .chain(symptoms.absent.iter().rev().cloned())
+        .find_map(|path| {
+            let is_data = !NO_DATA
+                .iter()
+                .any(|kind| path.extension().is_some_and(|own| own == *kind));
+            let is_library = || {
+                symptoms
+                    .refusals
+                    .iter()
+                    .any(|it| file_name(path_of(&it.name)) == file_name(&path))
+            };
+            if !is_data || path.try_exists().unwrap_or(true) || is_library() {
+                return None;
+            }
+            let path = paths::resolve(&path);
+            owner(&path, &loaded).map(|owner| (path, owner))
+        })?;
+    let alike = alike(&path, owner);
+    let detail = Detail::MissingFile(paths::for_display(&path));
+    let mut finding = Finding::new(detail, Confidence::Certain, owner);
+    let is_printed = symptoms.weigh(&finding.words_of_complaint(), false) != Confidence::Possible;
+    if !is_printed {
+        // OpenSSL tries its configuration file in every process.
+        let is_suspect = !alike.is_empty() || symptoms.point_at(owner);
+        finding.confidence = if is_suspect {
+            Confidence::Likely
+        } else {
+            Confidence::Remote
+        };
+    }
+    finding.alike = alike;
+    Some(finding)
+}
+
+fn nearest_folder(path: &Path) -> &Path {
+    path.ancestors()
+        .find(|folder| folder.is_dir())
+        .unwrap_or(path)
+}
+
+/// Of the loaded files whose package holds the path, the nearest to it.
+fn owner<'a>(path: &Path, loaded: &'a [Arc<File>]) -> Option<&'a Arc<File>> {
+    let folder = nearest_folder(path);
+    let mut lists_it = foldhash::HashMap::default();
+    let owners = loaded.iter().filter(|file| {
+        let home = paths::folder(&file.path);
+        if let Some(own) = &file.distribution {
+            return folder != own.root
+                && *lists_it.entry(own.id).or_insert_with(|| {
+                    folder.starts_with(&own.root)
+                        && own.files.iter().any(|listed| listed.starts_with(folder))
+                });
+        }
+        // /usr/lib holds everybody's folders, and libhipblaslt's is called hipblaslt.
+        let Some(below) = path
+            .strip_prefix(home)
+            .ok()
+            .and_then(|way| way.iter().next())
+        else {
+            return false;
+        };
+        let is_namesake = file.image.stem().strip_prefix(b"lib") == Some(below.as_encoded_bytes());
+        is_namesake
+            || !file.image.is_program()
+                && !is_systems_place(home)
+                && std::env::current_dir().is_ok_and(|here| here != folder)
+    });
+    owners.min_by_key(|file| Reverse(paths::shared_components(&file.path, path)))
+}
+
+/// The files there whose names start alike, and those of the very name elsewhere in the package.
+fn alike(path: &Path, owner: &File) -> Vec<PathBuf> {
+    let name = file_name(path);
+    let stem = name.split(|&byte| byte == b'.').next().unwrap_or_default();
+    let mut alike = paths::children(nearest_folder(path));
+    alike.retain(|other| 2 * common_prefix(file_name(other), name) > stem.len());
+    alike.sort_by_key(|other| Reverse(common_prefix(file_name(other), name)));
+    let listed = owner.distribution.iter().flat_map(|own| &own.files);
+    alike.extend(
+        listed
+            .filter(|other| file_name(other) == name && other.exists())
+            .cloned(),
+    );
+    alike
+        .iter()
+        .map(|other| paths::for_display(other))
+        .collect()
+}

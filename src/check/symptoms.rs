@@ -1,0 +1,83 @@
+//! What a command that failed has left to go by: its last words, the place of its crash, and the
+//! loads and files that it was refused.
+//!
+//! A process that works is refused things too: numba tries TBB, and goes on without. So a refusal
+//! counts by whether the command then printed it, and by whether anything was loaded after it.
+
+use std::path::{Path, PathBuf};
+
+use memchr::memmem;
+
+use super::files::File;
+use super::gravity::Confidence;
+use crate::paths;
+use crate::record::{Ending, Failure};
+use crate::text::{bytes_of, file_name};
+use crate::world::Root;
+
+pub struct Symptoms {
+    pub ending: Ending,
+    /// The end of what it printed.
+    pub output: Vec<u8>,
+    /// The files of the crashing instruction and of the calls that led there, innermost first.
+    pub crash: Vec<Root>,
+    pub refusals: Vec<Refusal>,
+    /// The paths that it failed to open, the latest last.
+    pub absent: Vec<PathBuf>,
+    /// By any of its processes.
+    pub loaded: Vec<Root>,
+}
+
+/// A `dlopen` that failed.
+pub struct Refusal {
+    pub caller: Root,
+    pub name: Vec<u8>,
+    /// The file that it came to, and those that were mapped before the loader gave up.
+    pub files: Vec<Root>,
+    pub failure: Failure,
+    /// Whether the process loaded nothing more, and failed.
+    pub is_last: bool,
+}
+
+impl Symptoms {
+    /// How surely a load that failed is the cause. `words` would be in a complaint about it.
+    pub(super) fn weigh(&self, words: &[Vec<u8>], is_last: bool) -> Confidence {
+        let output = self.output.trim_ascii();
+        let is_in = |text: &[u8]| words.iter().any(|word| memmem::find(text, word).is_some());
+        let last_line = output.rsplit(|&byte| byte == b'\n').next();
+        let is_printed = is_in(output);
+        if last_line.is_some_and(is_in)
+            || is_last && (is_printed || output.is_empty()) && !self.ending.is_violent()
+        {
+            Confidence::Certain
+        } else if is_printed || is_last {
+            Confidence::Likely
+        } else {
+            Confidence::Possible
+        }
+    }
+
+    /// Whether it crashed in this file, or printed the file's name or a path in its package.
+    pub(super) fn point_at(&self, file: &File) -> bool {
+        let top = package_folder(file).map(|top| [b"/", file_name(&top), b"/"].concat());
+        let mut words = top.as_deref().into_iter().chain([file_name(&file.path)]);
+        let inode = file.image.file.inode();
+        self.crash
+            .iter()
+            .any(|root| root.image.file.inode() == inode)
+            || words.any(|word| memmem::find(&self.output, word).is_some())
+    }
+}
+
+/// site-packages/h5py, for a file in there or in h5py.libs. All of a conda prefix shares lib/.
+fn package_folder(file: &File) -> Option<PathBuf> {
+    let root = &file.distribution.as_ref()?.root;
+    let top = Path::new(
+        paths::folder(&file.path)
+            .strip_prefix(root)
+            .ok()?
+            .iter()
+            .next()?,
+    );
+    (!matches!(bytes_of(top), b"lib" | b"bin")).then(|| root.join(top.with_extension("")))
+}

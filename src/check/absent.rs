@@ -36,9 +36,14 @@ pub(super) fn find(checker: &Checker, symptoms: &Symptoms) -> Option<Finding> {
     let mut loaded: Vec<Arc<File>> = loaded.map(|root| checker.file(root)).collect();
     loaded.retain(|file| !checker.catalogue.is_runtime_library(&file.image));
 
-    let (path, owner) = printed
-        .chain(symptoms.absent.iter().rev().cloned())
-        .find_map(|path| {
+    let printed: Vec<PathBuf> = printed.collect();
+ let (spelled, path, owner) = printed.iter().chain(symptoms.absent.iter().rev())
+        .find_map(|spelled| {
+ let path = paths::resolve(spelled);
+ // Python looks for a file `<string>` as it prints a traceback.
+ if file_name(&path).starts_with(b"<") {
+return None;
+}
             let is_data = !NO_DATA
                 .iter()
                 .any(|kind| path.extension().is_some_and(|own| own == *kind));
@@ -51,16 +56,15 @@ pub(super) fn find(checker: &Checker, symptoms: &Symptoms) -> Option<Finding> {
             if !is_data || path.try_exists().unwrap_or(true) || is_library() {
                 return None;
             }
-            let path = paths::resolve(&path);
-            owner(&path, &loaded).map(|owner| (path, owner))
+            owner(&path, &loaded).map(|owner| (spelled, path, owner))
         })?;
     let alike = alike(&path, owner);
     let detail = Detail::MissingFile(paths::for_display(&path));
     let mut finding = Finding::new(detail, Confidence::Certain, owner);
-    let is_printed = symptoms.weigh(&finding.words_of_complaint(), false) != Confidence::Possible;
+    let is_printed = printed.contains(spelled);
     if !is_printed {
         // OpenSSL tries its configuration file in every process.
-        let is_suspect = !alike.is_empty() || symptoms.point_at(owner);
+        let is_suspect = !alike.is_empty() || symptoms.ending.is_violent() && symptoms.point_at(owner);
         finding.confidence = if is_suspect {
             Confidence::Likely
         } else {

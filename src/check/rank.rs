@@ -10,6 +10,7 @@ use indexmap::map::Entry;
 use super::finding::{Detail, Finding, Kind, Severity};
 use super::gravity::Confidence;
 use crate::record::Ending;
+use crate::text::{file_name, path_of};
 
 /// `ending` is that of the command, if one has failed.
 pub(super) fn rank(found: Vec<Finding>, ending: Option<Ending>) -> Vec<Finding> {
@@ -121,7 +122,7 @@ fn topics(finding: &Finding) -> Vec<Topic> {
     let mut topics = Vec::new();
     match &finding.detail {
         Detail::MissingLibrary(name) | Detail::BadLibrary { name, .. } => {
-            topics.push(Topic::Missing(name.clone()));
+            topics.push(Topic::Missing(file_name(path_of(name)).to_vec()));
             // PyQt5's plugins lack thirty libraries, and that is one fact about PyQt5.
             if finding.confidence > Confidence::Likely {
                 topics.push(Topic::Optional(finding.library.unit()));

@@ -168,8 +168,12 @@ impl Reader<'_> {
         }
         for namespace in namespaces.values_mut() {
             self.keep(namespace);
-            let last_call = if process.has_ended_well { LastCall::Tolerated } else { LastCall::Failed };
- self.keep_failure(namespace, last_call);
+            let last_call = if process.has_ended_well {
+                LastCall::Tolerated
+            } else {
+                LastCall::Failed
+            };
+            self.keep_failure(namespace, last_call);
         }
     }
 

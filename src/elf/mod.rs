@@ -13,6 +13,7 @@ mod key;
 mod linkage;
 mod machine;
 mod map;
+mod mend;
 mod names;
 mod packed;
 mod parse;

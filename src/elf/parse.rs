@@ -19,7 +19,9 @@ const ADDRESS_SPACE: u64 = 1 << 62;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Sections {
-    Read,
+    /// Those that are wrong are put right.
+    Mend,
+    AsTheyAre,
     Ignore,
 }
 
@@ -32,12 +34,17 @@ struct Headers<'a, Elf> {
 
 impl Image {
     pub fn parse(file: Arc<Mapped>) -> Parsed<Self> {
-        Self::parse_with(&file, Sections::Read)
+        Self::parse_with(&file, Sections::Mend)
+    }
+
+    /// For our own output, in which no header may be wrong.
+    pub fn parse_as_written(file: Arc<Mapped>) -> Parsed<Self> {
+        Self::parse_with(&file, Sections::AsTheyAre)
     }
 
     /// No loader reads section headers, so a dependency whose headers `sstrip` cut off still loads.
     pub fn parse_as_loaded(file: Arc<Mapped>) -> Parsed<Self> {
-        Self::parse_with(&file, Sections::Read)
+        Self::parse_with(&file, Sections::Mend)
             .or_else(|_| Self::parse_with(&file, Sections::Ignore))
     }
 
@@ -51,6 +58,9 @@ impl Image {
             }
             other => return Err(sniff::not_elf(other)),
         };
+        if sections != Sections::AsTheyAre {
+            image.mend_bounds();
+        }
         let strings = image.tag(elf::DT_STRSZ).unwrap_or(0);
         image.locate(Table::Strings, strings)?;
         if strings > 1 << 31 {
@@ -59,6 +69,9 @@ impl Image {
         image.relocations = image.find_relocations()?;
         image.locate_symbols()?;
         image.read_linkage()?;
+        if sections == Sections::Mend {
+            image.mend_sections();
+        }
         Ok(image)
     }
 }
@@ -93,13 +106,17 @@ fn read_headers<Elf: FileHeader<Endian = Endianness>>(
         return Err(Unreadable::NotDynamic(OtherElf::StaticallyLinked));
     };
     // A debug file's segments lead out of it, which is no damage.
+    let is_strict = sections == Sections::AsTheyAre;
     let sections = headers.sections();
     if is_debug_file(&dynamic, sections.as_deref().unwrap_or_default()) {
         return Err(Unreadable::NotDynamic(OtherElf::DebugFile));
     }
-    headers.check_segments(&segments)?;
+    headers.check_segments(&segments, is_strict)?;
     let sections = sections?;
-    for section in sections.iter().filter(|section| occupies_file(section)) {
+    for section in sections
+        .iter()
+        .filter(|section| is_strict && occupies_file(section))
+    {
         headers.check_within(section.sh_offset, section.sh_size, Region::Sections)?;
     }
 
@@ -150,9 +167,13 @@ impl<Elf: FileHeader<Endian = Endianness>> Headers<'_, Elf> {
             .collect())
     }
 
-    fn check_segments(&self, segments: &[ProgramHeader]) -> Parsed<()> {
+    fn check_segments(&self, segments: &[ProgramHeader], is_strict: bool) -> Parsed<()> {
         for segment in segments {
-            if segment.p_type != elf::PT_GNU_RELRO {
+            let is_read = matches!(
+                segment.p_type,
+                elf::PT_LOAD | elf::PT_DYNAMIC | elf::PT_INTERP
+            );
+            if is_read || is_strict && segment.p_type != elf::PT_GNU_RELRO {
                 self.check_within(segment.p_offset, segment.p_filesz, Region::Segments)?;
             }
             if segment

@@ -93,7 +93,8 @@ impl Image {
         self.validate_overlaps()
     }
 
-    fn validate_overlaps(&self) -> Parsed<()> {
+    /// The headers and the tables, with their names.
+    pub(super) fn fixed_parts(&self) -> Vec<(Range<u64>, &'static str)> {
         let mut parts: Vec<(Range<u64>, &str)> = vec![
             (0..self.encoder.file_header_size(), "the ELF header"),
             (self.program_headers_range(), "the program headers"),
@@ -104,6 +105,11 @@ impl Image {
                 .iter()
                 .filter_map(|&table| Some((self.table(table)?.range(), table.name()))),
         );
+        parts
+    }
+
+    fn validate_overlaps(&self) -> Parsed<()> {
+        let mut parts = self.fixed_parts();
         let fixed = parts.len();
         parts.extend(
             self.relocations

@@ -106,8 +106,8 @@ impl Tracer {
             })))
         });
         if let Some(earlier) = earlier {
- self.record.processes[earlier].has_ended_well = true;
-}
+            self.record.processes[earlier].has_ended_well = true;
+        }
         let process = Process {
             program: self.record.file(&program),
             parent: earlier.map(|process| Parent {

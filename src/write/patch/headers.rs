@@ -10,7 +10,7 @@ use super::movable::Part;
 use super::pinned::names_section;
 use super::room::{NewSegment, Room, shift_of};
 use crate::edit::{Attributes, Edits};
-use crate::elf::{Damage, Feature, Headers, Image, Table, Unreadable};
+use crate::elf::{Damage, Extent, Feature, Headers, Image, Table, Unreadable};
 
 /// e_ident's padding and e_version are not ours to reset: AppImages keep a magic number there.
 const UNTOUCHED: usize = 24;
@@ -140,7 +140,14 @@ fn follow_block(segment: &mut ProgramHeader, room: &Room) {
     let range = Image::segment_range(segment);
     // A stale PT_NOTE may lie within .dynstr, and is no part of it.
     let is_table = segment.p_type == elf::PT_DYNAMIC;
-    let mut blocks = room.blocks.iter().filter(|block| block.covers(&range));
+    // So may one whose address and offset disagree lie among other notes.
+    let is_at = |old: Extent| {
+        old.address.wrapping_sub(old.offset) == segment.p_vaddr.wrapping_sub(segment.p_offset)
+    };
+    let mut blocks = room
+        .blocks
+        .iter()
+        .filter(|block| block.covers(&range) && block.old.is_some_and(is_at));
     let Some(block) = blocks.find(|block| matches!(block.part, Part::Table(_)) == is_table) else {
         return;
     };

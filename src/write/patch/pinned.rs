@@ -47,7 +47,8 @@ pub(super) fn is_free(image: &Image, blocks: &[Block], range: &Range<u64>) -> bo
     {
         return false;
     }
-    image.section_of(Table::Symbols).is_some() || is_blocks_and_padding(image, blocks, range)
+    image.section_of(Table::Symbols).is_some() && !image.has_forgotten_section()
+        || is_blocks_and_padding(image, blocks, range)
 }
 
 /// With no section headers, zeros may be an array. They are taken for padding only before a block,

@@ -31,7 +31,7 @@ pub fn verify(
     output: Arc<Mapped>,
     touched: &[Range<u64>],
 ) -> Result<CrossCheck, Fault> {
-    let output = Image::parse(output)?;
+    let output = Image::parse_as_written(output)?;
     let (symbols, rest) = rayon::join(
         || {
             output.validate_symbols()?;

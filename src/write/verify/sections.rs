@@ -80,7 +80,7 @@ fn has_followed(input: &Image, old: &SectionHeader, output: &Image, new: &Sectio
         return is_whole && old.sh_addr == new.sh_addr;
     }
     is_whole
-        && !old.sh_flags.contains(elf::SHF_EXECINSTR)
+        && (old.sh_type == elf::SHT_NOTE || !old.sh_flags.contains(elf::SHF_EXECINSTR))
         && output.is_loaded_at(new.sh_addr, Image::section_range(new))
 }
 

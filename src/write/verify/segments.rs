@@ -124,11 +124,12 @@ fn is_well_placed(added: &ProgramHeader, others: &[&ProgramHeader], output: &Ima
     added.p_align == page && added.p_flags == flags && added.p_filesz == added.p_memsz
 }
 
-/// A rewriter that moves the notes and forgets their PT_NOTE leaves it over whatever takes their
-/// place, such as the longer program headers. There is no note there to keep.
+/// A rewriter that moves the notes and forgets their PT_NOTE or PT_GNU_PROPERTY leaves it over
+/// whatever takes their place, such as the longer program headers. There is no note there to keep.
 fn is_stale(input: &Image, note: &ProgramHeader) -> bool {
     let range = Image::segment_range(note);
-    input.table_ranges().any(|table| overlap(&table, &range))
+    !input.is_loaded_at(note.p_vaddr, range.clone())
+        || input.table_ranges().any(|table| overlap(&table, &range))
 }
 
 fn has_followed(
@@ -162,7 +163,7 @@ fn has_followed(
                 && new.p_filesz == new.p_memsz
                 && output.is_loaded_at(new.p_vaddr, range)
         }
-        elf::PT_NOTE if is_stale(input, old) && is_same(old, new) => true,
+        elf::PT_NOTE | elf::PT_GNU_PROPERTY if is_stale(input, old) && is_same(old, new) => true,
         elf::PT_NOTE | elf::PT_GNU_PROPERTY | elf::PT_INTERP => {
             let is_aligned = (old.p_vaddr ^ new.p_vaddr) & (new.p_align.clamp(1, 8) - 1) == 0;
             let is_placed = is_aligned && output.is_loaded_at(new.p_vaddr, range.clone());

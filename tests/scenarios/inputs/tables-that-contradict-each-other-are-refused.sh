@@ -26,9 +26,6 @@ kinds libx.so 1
 is_refused $(($(offset_of .dynsym) + 4)) 1 0x10 'does not start with the null symbol'
 is_refused $(($(offset_of .dynsym) + 6)) 2 2 'does not start with the null symbol'
 
-# A header of version definitions, where there are none.
-is_refused $(($(section_header libx.so .comment) + 4)) 4 0x6ffffffd '.gnu.version_d does not agree'
-
 # DT_JMPREL, a third of an entry into the other table. No section header shows that.
 poke libx.so "$(section_header libx.so .rela.plt)" 64 0
 is_refused $(($(entry 23) + 8)) 8 $(($(offset_of .rela.dyn) + 8)) 'relocation table'

@@ -46,7 +46,7 @@ pub fn verify_fused(
     writing: &Writing,
     output: Arc<Mapped>,
 ) -> Result<CrossCheck, Fault> {
-    let output = &Image::parse(output)?;
+    let output = &Image::parse_as_written(output)?;
     output.validate_symbols()?;
     output.validate_for_editing()?;
     let fused = Fused {

@@ -17,7 +17,7 @@ pub fn verify_stub(
     linkage: &Linkage,
     output: Arc<Mapped>,
 ) -> Result<CrossCheck, Fault> {
-    let output = Image::parse(output)?;
+    let output = Image::parse_as_written(output)?;
     output.validate_symbols()?;
     output.validate_for_editing()?;
     ensure(

@@ -37,13 +37,15 @@ pub(super) fn find(checker: &Checker, symptoms: &Symptoms) -> Option<Finding> {
     loaded.retain(|file| !checker.catalogue.is_runtime_library(&file.image));
 
     let printed: Vec<PathBuf> = printed.collect();
- let (spelled, path, owner) = printed.iter().chain(symptoms.absent.iter().rev())
+    let (spelled, path, owner) = printed
+        .iter()
+        .chain(symptoms.absent.iter().rev())
         .find_map(|spelled| {
- let path = paths::resolve(spelled);
- // Python looks for a file `<string>` as it prints a traceback.
- if file_name(&path).starts_with(b"<") {
-return None;
-}
+            let path = paths::resolve(spelled);
+            // Python looks for a file `<string>` as it prints a traceback.
+            if file_name(&path).starts_with(b"<") {
+                return None;
+            }
             let is_data = !NO_DATA
                 .iter()
                 .any(|kind| path.extension().is_some_and(|own| own == *kind));
@@ -64,7 +66,8 @@ return None;
     let is_printed = printed.contains(spelled);
     if !is_printed {
         // OpenSSL tries its configuration file in every process.
-        let is_suspect = !alike.is_empty() || symptoms.ending.is_violent() && symptoms.point_at(owner);
+        let is_suspect =
+            !alike.is_empty() || symptoms.ending.is_violent() && symptoms.point_at(owner);
         finding.confidence = if is_suspect {
             Confidence::Likely
         } else {

@@ -83,19 +83,19 @@ fn group_of(replay: &Replay, crossing: &Crossing) -> Option<Group> {
     if replay.is_program(winner) || replay.is_runtime(loser) && replay.is_runtime(winner) {
         return None;
     }
-    if requester == loser && replay.is_runtime(loser) && is_state(replay, crossing) {
-        return Some(Group::Functions {
-            victim: loser,
-            captor: winner,
-            runtime: loser,
-        });
-    }
     for (holder, other) in [(winner, loser), (loser, winner)] {
         if replay.runtime_holders.contains(&holder)
             && replay.checker.catalogue.is_plain_std(&crossing.won)
         {
             return Some(Group::Static { holder, other });
         }
+    }
+    if requester == loser && replay.is_runtime(loser) && is_state(replay, crossing) {
+        return Some(Group::Functions {
+            victim: loser,
+            captor: winner,
+            runtime: loser,
+        });
     }
     if replay.is_runtime(winner) {
         return None;
@@ -208,7 +208,7 @@ fn static_runtime(
 ) -> Option<Finding> {
     // Its users are meant to take the runtime from it, and inline code alone is as good as anyone's.
     let mut shared = crossings.iter();
-    if replay.are_linked(other, holder)
+    if replay.are_linked(other, holder) && !replay.is_runtime(other)
         || !shared.any(|crossing| crossing.is_strong() || is_facet_id(&crossing.won))
     {
         return None;

@@ -14,7 +14,7 @@ use foldhash::HashSet;
 
 use super::cured::Cured;
 use super::settings;
-use crate::check::{Confidence, Cure, CureIdentity, File, Finding, Setting, Severity};
+use crate::check::{Confidence, Cure, CureIdentity, Detail, File, Finding, Setting, Severity};
 use crate::command::check::Observation;
 use crate::command::{Common, Destination, EditJob, EditReport, Rerun};
 use crate::error::{Error, Result};
@@ -266,7 +266,10 @@ impl Search<'_> {
             Confidence::Possible => is_violent || is_between || finding.is_implicated,
             Confidence::Remote => {
                 let is_hang = matches!(self.now.ending, Ending::TimedOut(_));
-                (finding.is_implicated || is_hang) && (is_violent || is_between)
+                // Once libstdc++ has bound to a package's functions, any later user of it may crash.
+                let spoils_runtime = is_violent
+                    && matches!(&finding.detail, Detail::RuntimeCaptured(runtime) if runtime.path == finding.library.path);
+                spoils_runtime || (finding.is_implicated || is_hang) && (is_violent || is_between)
             }
             Confidence::Harmless => false,
         }

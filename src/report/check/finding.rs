@@ -8,7 +8,7 @@ use crate::check::{Detail, File, Finding, Misdirection, Route, When};
 use crate::loader::Mode;
 use crate::name::readable;
 use crate::paths;
-use crate::text::{count, quote, quote_path, show};
+use crate::text::{count, list, quote, quote_path, show};
 
 impl Wording {
     pub fn of(finding: &Finding) -> Self {

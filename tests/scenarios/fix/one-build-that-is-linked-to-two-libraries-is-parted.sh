@@ -11,7 +11,7 @@ for name in a b; do
     package "$name" LOCAL "lib$name.so"
 done
 fails python3 -c 'import a, b; assert b.lib.api() == 1'
-exits 1 elfisolate check site
+exits 1 elfisolate check --verbose site
 says 'gets another file of that SONAME' 'is not linked to libcore-'
 exits 0 elfisolate fix --run -- python3 -c 'import a, b; assert b.lib.api() == 1'
 lazy_and_eager '1 1' python3 -c 'import a, b; print(a.lib.api(), b.lib.api())'

@@ -10,6 +10,7 @@
 //! | find a clash | [`Check`] |
 //! | hide, fuse, rename, or edit versions, names and paths | [`Edit`] |
 //! | make several edits as one | [`Edit::then`] |
+//! | cure every clash, and take that back | [`Fix`], [`Undo`] |
 //! | review an edit | [`Diff`] |
 //!
 //! Bad input gives an [`Error`], never a panic. Inputs are mapped into memory, so one that another process cuts short
@@ -34,7 +35,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-// Without the command line, nothing calls `fix`, `diff` or the patchelf front.
+// Without the command line, nothing records a command, or stands in for patchelf.
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 mod api;
@@ -67,9 +68,9 @@ mod world;
 mod write;
 
 pub use api::{
-    Check, CheckReport, Diff, DiffReport, Edit, EditedFile, Files, Finding, FindingKind, Inspect,
-    InspectReport, InspectedFile, Isolation, Linkage, NeededEdit, OriginCount, PathEdit, Report,
-    Scope, Selection, Severity, Stub, SymbolInfo,
+    Check, CheckReport, Diff, DiffReport, Edit, EditedFile, Files, Finding, FindingKind, Fix,
+    FixReport, Inspect, InspectReport, InspectedFile, Isolation, Linkage, NeededEdit, OriginCount,
+    PathEdit, Report, Scope, Selection, Severity, Stub, SymbolInfo, Undo, UndoReport,
 };
 #[cfg(feature = "cli")]
 #[doc(hidden)]

@@ -5,19 +5,23 @@ mod check;
 mod diff;
 mod edit;
 mod files;
+mod fix;
 mod inspect;
 mod report;
 mod selection;
 mod stub;
+mod undo;
 
 pub use check::{Check, CheckReport, Finding, FindingKind, Scope, Severity};
 pub use diff::{Diff, DiffReport};
 pub use edit::{Edit, Isolation, NeededEdit, PathEdit};
 pub use files::Files;
+pub use fix::{Fix, FixReport};
 pub use inspect::{Inspect, InspectReport, InspectedFile, OriginCount, SymbolInfo};
 pub use report::{EditedFile, Linkage, Report};
 pub use selection::Selection;
 pub use stub::Stub;
+pub use undo::{Undo, UndoReport};
 
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;

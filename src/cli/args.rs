@@ -158,7 +158,7 @@ pub struct EditArgs {
     strict: bool,
     /// Edit nothing, and print the recipe with which `apply` does the same
     #[arg(long, help_heading = "Output")]
-    print_recipe: bool,
+    pub print_recipe: bool,
     /// If a conda or Debian package comes to need LIB, make it depend on SPEC, as in 'libz3.so.4=libz3-4 (>= 4.8)'
     #[arg(long, value_name = "LIB=SPEC", value_parser = dependency, help_heading = "Output")]
     depends: Vec<(String, String)>,

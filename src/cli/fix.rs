@@ -8,13 +8,12 @@ use super::args::EditArgs;
 use super::console::Console;
 use super::fixes::{Fixed, RunFixed};
 use super::run::saved_input;
-use super::signals;
-use crate::check::Finding;
-use crate::command::{EditJob, FixJob, FixProblem, Rerun, RunFixJob};
-use crate::error::{Error, Result};
+use super::{cure_recipe, signals};
+use crate::command::{Cured, EditJob, Rerun, RunFixJob};
+use crate::error::Result;
 use crate::output::Scratch;
 use crate::record::UserCommand;
-use crate::report::check::{Typing, Wording};
+use crate::report::check::{Typing, cure_or_explain};
 
 /// Make a crashing command work (fix --run -- COMMAND), or cure the clashes between files
 ///
@@ -46,41 +45,32 @@ pub struct Fix {
 impl Fix {
     pub fn run(self, console: &Console) -> Result<ExitCode> {
         let running = self.edit.running.clone();
+        let as_recipe = self.edit.print_recipe;
         let mut job = self.edit.job("fix", Vec::new())?;
+        job.dry_run |= as_recipe;
         match running.take_command(&mut job.common.inputs)? {
-            Some(command) => fix_command(job, command, console),
-            None => fix_inputs(job, console),
+            Some(command) => fix_command(job, command, as_recipe, console),
+            None => fix_inputs(job, as_recipe, console),
         }
     }
 }
 
-fn fix_inputs(job: EditJob, console: &Console) -> Result<ExitCode> {
+fn print_recipe<'a>(cured: impl Iterator<Item = &'a Cured>, console: &Console) -> Result<ExitCode> {
+    console.print(cure_recipe::of(cured)?.as_bytes())?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn fix_inputs(job: EditJob, as_recipe: bool, console: &Console) -> Result<ExitCode> {
     let common = job.common.clone();
-    let plan = FixJob(job).plan(console)?;
+    let (plan, settled) = cure_or_explain(job, console)?;
+    if as_recipe {
+        return print_recipe(plan.cured.iter(), console);
+    }
     let typing = Typing {
         common: &common,
         opened: Vec::new(),
         command: None,
     };
-    if let Some(fault) = plan
-        .incurable
-        .first()
-        .filter(|_| !plan.job.request.risks.force)
-    {
-        return Err(incurable(fault, &typing));
-    }
-    let settled = plan.apply(console)?;
-    if let Some(fault) = settled
-        .left
-        .first()
-        .filter(|_| !plan.job.request.risks.force)
-    {
-        let Wording { summary, .. } = Wording::of(fault);
-        return Err(Error::refused(
-            &common.inputs[0],
-            FixProblem::ResultHasFault { summary },
-        ));
-    }
     let fixed = Fixed::new(&plan, &settled, &typing);
     console.report_done(&fixed, Fixed::render);
     for warning in fixed.warnings() {
@@ -89,24 +79,12 @@ fn fix_inputs(job: EditJob, console: &Console) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn incurable(fault: &Finding, typing: &Typing) -> Error {
-    let Wording {
-        summary, mut next, ..
-    } = Wording::of(fault);
-    if let Some(cure) = fault.cures.first() {
-        let obstacle = match cure.depends_on_place() {
-            true => "edits the file where it is",
-            false => "edits other files",
-        };
-        next = format!("its cure {obstacle}: {}", typing.command_for(cure));
-    }
-    Error::refused(
-        &fault.library.label,
-        FixProblem::Incurable { summary, next },
-    )
-}
-
-fn fix_command(job: EditJob, command: UserCommand, console: &Console) -> Result<ExitCode> {
+fn fix_command(
+    job: EditJob,
+    command: UserCommand,
+    as_recipe: bool,
+    console: &Console,
+) -> Result<ExitCode> {
     let scratch = Scratch::new()?;
     let job = RunFixJob {
         rerun: Rerun {
@@ -120,6 +98,9 @@ fn fix_command(job: EditJob, command: UserCommand, console: &Console) -> Result<
     };
     signals::defer();
     let report = job.run(console)?;
+    if as_recipe && !report.applied.is_empty() {
+        return print_recipe(report.applied.iter().map(|it| &it.cured), console);
+    }
     let typing = Typing {
         common: &job.common,
         opened: Vec::new(),

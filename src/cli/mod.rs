@@ -5,6 +5,7 @@ mod apply_script;
 mod args;
 mod check;
 mod console;
+mod cure_recipe;
 mod diff;
 mod edits;
 mod findings;

@@ -30,7 +30,12 @@ pub enum RecipeProblem {
     NotFound,
     NoEdits,
     NotUnicode,
-    At { line: usize, flaw: RecipeFlaw },
+    /// A cure of `fix`, in words.
+    NoCommandFor(String),
+    At {
+        line: usize,
+        flaw: RecipeFlaw,
+    },
 }
 
 #[derive(Debug)]

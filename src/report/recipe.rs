@@ -20,6 +20,10 @@ impl Problem for RecipeProblem {
                 "is not UTF-8, which is all that a recipe can hold",
                 "match it with a glob",
             ),
+            Self::NoCommandFor(cure) => Explanation::new(
+                format!("no recipe can {cure}"),
+                "run `fix` itself, without --print-recipe",
+            ),
             Self::At { line, flaw } => {
                 let Explanation { cause, next } = explain(flaw);
                 Explanation::new(format!("line {line}: {cause}"), next)

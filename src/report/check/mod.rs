@@ -3,10 +3,12 @@
 mod cure;
 mod failure;
 mod finding;
+mod refusal;
 mod report;
 mod wording;
 
 pub use cure::{Typing, describe_cure};
+pub use refusal::cure_or_explain;
 pub use report::{EXAMPLES, Run, Worded, WordedFinding};
 pub use wording::Wording;
 

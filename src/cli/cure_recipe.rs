@@ -1,0 +1,93 @@
+//! `fix --print-recipe`: the cures as command lines, and so as a recipe.
+
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStringExt;
+
+use indexmap::IndexSet;
+
+use super::edits::recipe_of;
+use crate::check::{Cure, File};
+use crate::command::{Cured, RecipeProblem};
+use crate::error::{Error, Result};
+use crate::paths;
+use crate::plan::{Edit, Isolation, NeededChange, PathChange, PathKind};
+use crate::report::check::describe_cure;
+use crate::text::bytes_of;
+
+pub fn of<'a>(cured: impl Iterator<Item = &'a Cured>) -> Result<String> {
+    let mut lines = IndexSet::new();
+    for Cured { cure, .. } in cured {
+        let no_command = || Error::of(RecipeProblem::NoCommandFor(describe_cure(cure)));
+        let edits = cure.edits();
+        if edits.is_empty() {
+            return Err(no_command());
+        }
+        for edit in &edits {
+            let mut words = words_of(edit).ok_or_else(no_command)?;
+            words.extend(places_of(cure));
+            words.push("INPUT".into());
+            lines.insert(words);
+        }
+    }
+    recipe_of(&Vec::from_iter(lines))
+}
+
+fn flag(name: &str, value: impl AsRef<[u8]>) -> OsString {
+    OsString::from_vec([b"--", name.as_bytes(), b"=", value.as_ref()].concat())
+}
+
+/// `None` for an edit that only `fix` can make.
+fn words_of(edit: &Edit) -> Option<Vec<OsString>> {
+    Some(match edit {
+        Edit::Hide(options) => isolating("hide", options),
+        Edit::Rename(options) => isolating("rename", options),
+        Edit::SearchPath { change, kind } => {
+            let change = match change {
+                PathChange::Set(list) => flag("set", list),
+                PathChange::Add(folder) => flag("add", folder),
+                _ => return None,
+            };
+            let mut words = vec!["set-runpath".into(), change];
+            words.extend((*kind == Some(PathKind::Rpath)).then(|| "--rpath".into()));
+            words
+        }
+        Edit::Needed(NeededChange::Append(name)) => vec!["set-needed".into(), flag("add", name)],
+        Edit::Needed(NeededChange::Replace(pairs)) => {
+            let pairs = pairs
+                .iter()
+                .map(|(old, new)| flag("replace", [old, &b"="[..], new].concat()));
+            std::iter::once("set-needed".into()).chain(pairs).collect()
+        }
+        Edit::Attributes(wanted) if wanted.has_executable_stack == Some(false) => {
+            vec!["set-stack".into(), "--no-exec".into()]
+        }
+        _ => return None,
+    })
+}
+
+fn isolating(command: &str, options: &Isolation) -> Vec<OsString> {
+    let select = &options.select;
+    let mut words = vec![command.into()];
+    words.extend(select.origins.iter().map(|it| flag("origin", it)));
+    words.extend(select.prefixes.iter().map(|it| flag("prefix", it)));
+    words.extend(select.names.iter().map(|it| flag("match", it)));
+    words.extend(select.private.iter().map(|it| flag("private", it)));
+    words.extend(options.bind_self.then(|| "--bind-self".into()));
+    words
+}
+
+/// A path within an installed package is the same within its wheel, where the recipe is likely to be used.
+fn places_of(cure: &Cure) -> Vec<OsString> {
+    let inner = |file: &File| {
+        let installed = file.distribution.as_ref().map(|it| &it.root);
+        let root = file.bundle.as_ref().map(|it| &it.root).or(installed);
+        let root = root.map_or(paths::folder(&file.path), |root| root);
+        flag("include", bytes_of(&paths::relative(root, &file.path)))
+    };
+    let mut words = Vec::from_iter(cure.files().iter().map(|file| inner(file)));
+    words.extend(
+        cure.library_path()
+            .map(|it| flag("library-path", bytes_of(it))),
+    );
+    words
+}

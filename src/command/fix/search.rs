@@ -190,7 +190,7 @@ impl Search<'_> {
     /// Each finding's best cure comes before any finding's second best, unless it is a sure fault.
     /// Of the likely findings, and then of the others, all edits come before any setting.
     fn next_cure(&mut self) -> Option<Cured> {
-        let mut best: Option<((bool, bool, usize), &Finding, &Arc<Cure>)> = None;
+        let mut best: Option<(_, &Finding, &Arc<Cure>)> = None;
         for finding in self
             .now
             .findings

@@ -9,7 +9,7 @@ use crate::error::Error;
 use crate::progress::Silent;
 use crate::report::check::{cure_or_explain, describe_cure};
 
-/// Makes every edit that [`Check`](crate::Check) suggests. Copies go to `./isolated/` unless you say otherwise.
+/// Makes every edit that [`Check`](super::Check) suggests. Copies go to `./isolated/` unless you say otherwise.
 ///
 /// ```
 /// # let work = elfisolate_example()?;
@@ -48,7 +48,7 @@ impl Fix {
         self
     }
 
-    /// Replaces the inputs, and keeps the originals for [`Undo`](crate::Undo).
+    /// Replaces the inputs, and keeps the originals for [`Undo`](super::Undo).
     pub fn in_place(mut self) -> Self {
         self.0.destination = Destination::InPlace;
         self

@@ -6,7 +6,7 @@ use super::{on_own_threads, path, to_json};
 use crate::command::{self, UndoJob};
 use crate::error::Error;
 
-/// Restores the files that [`Fix`](crate::Fix) replaced in or below a folder. See there for an example.
+/// Restores the files that [`Fix`](super::Fix) replaced in or below a folder. See there for an example.
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct Undo {

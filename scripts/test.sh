@@ -27,6 +27,9 @@ command -v micromamba > /dev/null || PATH=$PATH:$(scripts/fetch micromamba)/env/
 scripts/fetch comgr pocl llvm19 host conda-comgr amd-llvm glibc-2.17 glibc-2.28 highs numpy musl-cxx \
     ppc64 loongarch64 new-loaders wheel-tools installers cxx-debug dwz > /dev/null 2>&1 &
 
+# CI builds once, from nothing, and nobody debugs the result.
+[ -z "${CI:-}" ] || export CARGO_INCREMENTAL=0 CARGO_PROFILE_DEV_DEBUG=0
+
 cargo fmt --check
 rustfmt --check --edition 2024 tests/fuzz/parsers.rs testdata/wheel/maturin/src/lib.rs
 cargo clippy --locked --all-targets -- -D warnings
@@ -38,6 +41,9 @@ find tests/scenarios -name "*.sh" -print0 | xargs -0 -P 2 -n 1 shellcheck
 ruff check --no-cache --isolated --select E4,E7,E9,F,B,I,UP scripts/{bench,fuse-chains,sweep,sweep-fuse} testdata
 for script in scripts/{bench,fuse-chains,sweep,sweep-fuse}; do mypy --strict --cache-dir target/mypy "$script"; done
 
-cargo test --locked
+# The unit tests compile the whole crate once more, and run in seconds without optimisation.
+cargo test --locked --lib --config profile.dev.package.elfisolate.opt-level=0
+cargo test --locked --test '*'
+cargo test --locked --doc
 scripts/test-install.sh
 wait

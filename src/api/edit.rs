@@ -345,7 +345,7 @@ impl Edit {
     ///
     /// let hide = Edit::hide(Selection::new().origin("zstd"));
     /// let both = hide.then(Edit::add_version("OTHER_1", Selection::new().all()))?;
-    /// let report = both.strict().run(&Files::new(["libother.so"]))?;
+    /// let report = both.strict().allow("node-is-no-cure")?.run(&Files::new(["libother.so"]))?;
     /// assert_eq!((report.hidden(), report.files()[0].versioned), (1, 1));
     #[doc = include_str!("example.md")]
     /// ```

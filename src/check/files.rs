@@ -72,6 +72,16 @@ impl File {
         }
     }
 
+    /// Whether it is Python's own program or library, and not a host that embeds Python.
+    pub fn is_python(&self) -> bool {
+        let name = crate::text::file_name(&self.path);
+        let is_entry = |name: &[u8]| matches!(name, b"Py_Main" | b"Py_BytesMain");
+        name.strip_prefix(b"lib")
+            .unwrap_or(name)
+            .starts_with(b"python")
+            && self.image.symbols().any(|symbol| is_entry(symbol.name))
+    }
+
     /// Whether it belongs to the operating system, whose package manager alone should change it.
     pub fn is_systems(&self, loader: &Loader) -> bool {
         // An edit replaces an installed link, wherever the installer keeps its cache.
@@ -79,7 +89,8 @@ impl File {
             true => self.path.clone(),
             false => paths::resolve(&self.path),
         };
-        if package::is_systems_place(&real) {
+        // pyenv's or uv's Python serves every virtual environment that is made from it.
+        if package::is_systems_place(&real) || self.distribution.is_none() && self.is_python() {
             return true;
         }
         // ld.so.conf makes /opt/rocm/lib the system's too.

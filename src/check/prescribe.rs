@@ -73,6 +73,15 @@ struct Cost {
 fn cures_for(finding: &Finding, options: &IndexMap<PathBuf, Candidate>) -> Vec<Arc<Cure>> {
     let parties: IndexSet<&PathBuf> = finding.sides.iter().map(|side| &side.party).collect();
     let mut own: Vec<&Candidate> = parties.iter().map(|&party| &options[party]).collect();
+    // A private libpython would export nothing to the modules that are imported later.
+    own.retain(|option| match &*option.cure {
+        Cure::Isolate(isolate) if isolate.files.iter().any(|file| file.is_python()) => !isolate
+            .selection
+            .private
+            .iter()
+            .any(|name| name.starts_with(b"libpython")),
+        _ => true,
+    });
     own.sort_by_key(|option| option.cost);
     own.iter().map(|option| Arc::clone(&option.cure)).collect()
 }

@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+# A package brings a libpython of its own, as pymeshlab does. The interpreter serves other environments too.
+source "$(dirname "$0")/../prelude.sh"
+
+clib base/lib/libpython3.9.so.1.0 'int Py_BytesMain(void) { return 0; } int PyEdition(void) { return 1; }'
+clib pkg/libpython3.9.so.1.0 'int Py_BytesMain(void) { return 0; } int PyEdition(void) { return 2; } int PyMore;'
+clib pkg/mod.so 'extern int PyMore; int PyEdition(void); int api(void) { return PyEdition() + PyMore; }' \
+    pkg/libpython3.9.so.1.0 -Wl,-rpath,"$ORIGIN"
+program base/bin/python3.9 '#include <dlfcn.h>
+    #include <stdlib.h>
+    int Py_BytesMain(void);
+    int main(void) { dlopen("pkg/mod.so", RTLD_NOW); system("ls -lic --full-time base/* >> seen"); return Py_BytesMain() + 1; }' \
+    base/lib/libpython3.9.so.1.0 -Wl,-rpath,"$ORIGIN/../lib"
+
+# The command fails whatever is done, so every cure is tried. Each run lists the interpreter's files.
+exits 1 base/bin/python3.9
+before=$(sort -u seen)
+exits 1 elfisolate fix --run -- base/bin/python3.9
+says libpython3.9.so.1.0
+same "$before" "$(sort -u seen)"

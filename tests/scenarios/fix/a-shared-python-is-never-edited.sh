@@ -3,9 +3,12 @@
 source "$(dirname "$0")/../prelude.sh"
 
 clib base/lib/libpython3.9.so.1.0 'int Py_BytesMain(void) { return 0; } int PyEdition(void) { return 1; }'
-clib pkg/libpython3.9.so.1.0 'int Py_BytesMain(void) { return 0; } int PyEdition(void) { return 2; } int PyMore;'
+# It has data beside it, so the cure on the package's side is refused, and the other side's is next.
+clib pkg/lib/libpython3.9.so.1.0 'int dladdr(void); const char *home = "stdlib/os.py"; int PyMore;
+    int Py_BytesMain(void) { return dladdr(); } int PyEdition(void) { return 2; }' -w
+install -D /dev/null pkg/lib/stdlib/os.py
 clib pkg/mod.so 'extern int PyMore; int PyEdition(void); int api(void) { return PyEdition() + PyMore; }' \
-    pkg/libpython3.9.so.1.0 -Wl,-rpath,"$ORIGIN"
+    pkg/lib/libpython3.9.so.1.0 -Wl,-rpath,"$ORIGIN/lib"
 program base/bin/python3.9 '#include <dlfcn.h>
     #include <stdlib.h>
     int Py_BytesMain(void);

@@ -20,6 +20,7 @@ alike bash -c 'for n in {3..9}; do eval "exec $n> $n.txt"; /bin/echo $n >&$n; do
 alike python3 -c 'import os; os.closerange(3, 256); f = open("data", "w"); import decimal; print(os.path.getsize("data"))'
 alike python3 -c '
 import os, signal, threading, time
+os.setpgid(0, 0)  # A stopped process gets SIGHUP if its group is orphaned, as that of a background job may be.
 for number in signal.SIGTRAP, signal.SIGUSR1, signal.SIGRTMIN + 3:
     signal.signal(number, lambda number, _: print(number))
     for _ in range(20):

@@ -351,7 +351,7 @@ impl Edit {
     /// ```
     ///
     /// # Errors
-    /// If one of them fuses and the other hides or renames.
+    /// If one of them fuses and the other hides or renames, or `next` edits symbols after a need was removed.
     pub fn then(mut self, next: Self) -> Result<Self, Error> {
         self.0.command = "apply";
         self.0.then(next.0)?;

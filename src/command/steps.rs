@@ -14,6 +14,18 @@ impl EditJob {
         if request.isolates() && added.isolates() && (request.fuses() || added.fuses()) {
             return Err(Error::of(UsageProblem::FuseWithHide));
         }
+        // Symbols and versions are planned from the files' needs as they are today.
+        let drops_a_need =
+            |edit: &Edit| matches!(edit, Edit::Needed(change) if change.names_an_entry());
+        let edits_symbols = |edit: &Edit| {
+            matches!(
+                edit,
+                Edit::Hide(_) | Edit::Rename(_) | Edit::AddVersion { .. } | Edit::Script(_)
+            )
+        };
+        if request.edits.iter().any(drops_a_need) && added.edits.iter().any(edits_symbols) {
+            return Err(Error::of(UsageProblem::SymbolsAfterNeeds));
+        }
         request.fuse = request.fuse.take().or(added.fuse);
         request.risks.force |= added.risks.force;
         request.depends.extend(added.depends);

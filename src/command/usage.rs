@@ -13,6 +13,7 @@ pub enum UsageProblem {
     NoSelector,
     RunWithoutCommand,
     FuseWithHide,
+    SymbolsAfterNeeds,
     /// The value of `--replace`.
     NotAPair(Text),
     /// An input that is no file, but the name of this program on the PATH.

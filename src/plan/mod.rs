@@ -112,7 +112,7 @@ fn carry_out<'a>(draft: &mut Draft<'a>, edit: &'a Edit) -> Result<()> {
         Edit::Stub(options) => stub::run(draft, options)?,
         Edit::Needed(change) => {
             // It may name a library by the SONAME that an earlier edit gave it.
-            if !draft.request.verbatim {
+            if !draft.request.verbatim && change.names_an_entry() {
                 linkage::carry_sonames(draft);
             }
             linkage::set_needed(draft, change);

@@ -122,6 +122,17 @@ pub enum NeededChange {
     Replace(Vec<(Vec<u8>, Vec<u8>)>),
 }
 
+impl NeededChange {
+    /// Whether it is about a library that is needed already.
+    pub fn names_an_entry(&self) -> bool {
+        match self {
+            Self::Append(_) | Self::Prepend(_) => false,
+            Self::Remove(_) => true,
+            Self::Replace(pairs) => !pairs.is_empty(),
+        }
+    }
+}
+
 impl Request {
     pub fn isolates(&self) -> bool {
         self.edits

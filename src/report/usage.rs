@@ -18,6 +18,10 @@ impl Problem for UsageProblem {
                 "--run needs the inputs first, and then a command",
                 "write it as: --in-place INPUT... --run -- COMMAND...",
             ),
+            Self::SymbolsAfterNeeds => Explanation::new(
+                "an edit of symbols cannot follow a set-needed that removes or replaces a library",
+                "move that set-needed to the end, or run it as a command of its own first",
+            ),
             Self::FuseWithHide => Explanation::new(
                 "a recipe that fuses can have no other fuse, hide or rename",
                 "give the one fuse all the selectors, or use two recipes",

@@ -94,6 +94,27 @@ impl Edit {
         edit
     }
 
+    /// Two to four commands, as the recipe that they print. One by one, each keeps the program as it is.
+    pub fn recipe(rng: &mut Rng, set: &Set) -> Self {
+        let mut commands = vec![
+            format!("{} {}", pick(rng, &["hide", "rename"]), selection(rng)),
+            format!("add-version --node NEW_1 --allow-empty {}", selection(rng)),
+            "set-soname --suffix new --only 'lib?.so'".into(),
+            "set-runpath --add /none".into(),
+            "set-needed --add libutil.so.1".into(),
+        ];
+        rng.shuffle(&mut commands);
+        let mut lines = String::new();
+        for command in &commands[..rng.usize(2..=4)] {
+            lines += &format!("elfisolate {command} --print-recipe | sed 1d >>elfisolate.toml\n");
+        }
+        Self {
+            lines: lines + &with_inputs(rng, set, "elfisolate apply", None),
+            binds_self: false,
+            isolates_dep: false,
+        }
+    }
+
     pub fn fusing(rng: &mut Rng, set: &Set, library: usize) -> Self {
         let command = format!("elfisolate fuse --private lib{library}.so");
         Self {

@@ -30,6 +30,7 @@ use trial::{BuiltSet, Verdict};
 const EDITS_IN_CI: u32 = 150;
 const FUSIONS_IN_CI: u32 = 30;
 const EDITS_OF_A_SET: usize = 16;
+const RECIPES_OF_A_SET: usize = 4;
 /// Each takes the set in a form of its own choosing.
 const FUSIONS_OF_A_LIBRARY: usize = 3;
 
@@ -113,9 +114,10 @@ fn try_set(sandbox: &Sandbox, tool: &Path, number: u32, totals: &mut Totals) {
     };
     totals.sets += 1;
 
-    let edits: Vec<Edit> = (0..EDITS_OF_A_SET)
+    let mut edits: Vec<Edit> = (0..EDITS_OF_A_SET)
         .map(|_| Edit::generate(&mut rng, &set))
         .collect();
+    edits.extend((0..RECIPES_OF_A_SET).map(|_| Edit::recipe(&mut rng, &set)));
     if !totals.has_enough_edits {
         totals.edits.add(&built, tool, &edits, &folder.join("edit"));
     }

@@ -21,3 +21,6 @@ refuses 2 elfisolate apply --recipe ci/r.toml libx.so
 says 'line 3' prefx prefix
 echo 'version = 2' > ci/r.toml
 refuses 2 elfisolate apply --recipe ci/r.toml libx.so
+printf '[[edit]]\ncommand = "set-needed"\nremove = "libc.so.6"\n[[edit]]\ncommand = "hide"\nmatch = "g"\n' > ci/r.toml
+refuses 2 elfisolate apply --recipe ci/r.toml libx.so
+says 'line 5' 'cannot follow a set-needed'

@@ -71,7 +71,8 @@ pub(super) fn route_of(crossings: &[&Crossing]) -> Route {
 /// The names of a group, with the best examples first: variables do the harm, and short names read best.
 pub(super) fn names_of(crossings: &[&Crossing]) -> indexmap::IndexSet<Vec<u8>> {
     let mut symbols: Vec<&Symbol> = crossings.iter().map(|crossing| &crossing.won).collect();
-    symbols.sort_by_key(|won| (!won.is_variable(), won.is_vague(), won.name.len(), won.name));
+    symbols
+        .sort_by_cached_key(|won| (!won.is_variable(), won.is_vague(), won.name.len(), won.name));
     symbols.iter().map(|won| won.name.to_vec()).collect()
 }
 

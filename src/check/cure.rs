@@ -9,8 +9,9 @@ use indexmap::IndexSet;
 
 use super::files::File;
 use crate::edit::Attributes;
+use crate::edit::PathKind;
 use crate::loader::live_entries;
-use crate::plan::{Edit, Isolation, NeededChange, PathChange, PathKind};
+use crate::plan::{Edit, Isolation, NeededChange, PathChange};
 use crate::select::Select;
 use crate::text::{bytes_of, file_name};
 

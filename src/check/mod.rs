@@ -49,7 +49,7 @@ pub use gravity::Confidence;
 pub use order::{Roots, reversed, supposing};
 pub use platform::untrue_tags;
 pub use problem::{Note, Problem};
-pub use recorded::Recorded;
+pub use recorded::{Recorded, gap_notes};
 pub use sought::Sought;
 
 use indexmap::IndexSet;

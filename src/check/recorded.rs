@@ -68,6 +68,22 @@ struct Reader<'a> {
     lost: IndexSet<FileId>,
 }
 
+/// What the recorder could not see.
+pub fn gap_notes(record: &Record, command: &UserCommand) -> Vec<Remark> {
+    let mut gaps = IndexSet::new();
+    for process in &record.processes {
+        gaps.extend(process.gap.map(|gap| match gap {
+            // A pause is for all processes at once.
+            Gap::Paused => (Path::new(&command.program), gap),
+            _ => (record.path(process.program), gap),
+        }));
+    }
+    let notes = gaps.into_iter();
+    notes
+        .map(|(program, gap)| Remark::about(program, Note::Gap(gap)))
+        .collect()
+}
+
 impl Recorded {
     pub fn of(
         record: &Record,
@@ -82,14 +98,12 @@ impl Recorded {
             images: HashMap::default(),
             lost: IndexSet::new(),
         };
-        let mut gaps = IndexSet::new();
         for process in &record.processes {
             reader.follow(process);
-            gaps.extend(process.gap.map(|gap| (process.program, gap)));
         }
         let snapshots = std::mem::take(&mut reader.snapshots);
         if snapshots.is_empty() {
-            let gap = gaps.first().map(|&(_, gap)| gap);
+            let gap = record.processes.iter().find_map(|process| process.gap);
             return Err(Error::about(
                 &command.program,
                 Problem::NothingRecorded(gap),
@@ -110,16 +124,7 @@ impl Recorded {
         for &file in &reader.lost {
             notes.push(Remark::about(record.path(file), Note::TracedFileIsLost));
         }
-        // A pause is for all processes at once.
-        if gaps.iter().any(|&(_, gap)| gap == Gap::Paused) {
-            notes.push(Remark::about(
-                Path::new(&command.program),
-                Note::Gap(Gap::Paused),
-            ));
-        }
-        for (program, gap) in gaps.into_iter().filter(|&(_, gap)| gap != Gap::Paused) {
-            notes.push(Remark::about(record.path(program), Note::Gap(gap)));
-        }
+        notes.extend(gap_notes(record, command));
         Ok(Self {
             orders,
             opened: opened.len(),

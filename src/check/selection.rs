@@ -7,6 +7,7 @@
 use std::collections::BTreeSet;
 
 use foldhash::HashMap;
+use rayon::prelude::*;
 
 use super::checker::Checker;
 use super::cure::Selection;
@@ -47,10 +48,11 @@ impl Selection {
             };
             let origin = finding.known_origin().filter(|_| is_whole_origin);
             selection.origins.extend(origin.map(str::to_owned));
-            for name in &finding.symbols {
-                if origin.is_some_and(|origin| is_taken_by(checker, origin, name, ours)) {
-                    continue;
-                }
+            let names = Vec::from_iter(&finding.symbols).into_par_iter();
+            let left = names.filter(|name| {
+                !origin.is_some_and(|origin| is_taken_by(checker, origin, name, ours))
+            });
+            for name in left.collect::<Vec<_>>() {
                 if finding.known_origin().is_none() && is_api(&twins, name) {
                     selection.binds_self = true;
                 } else {

@@ -41,9 +41,11 @@ impl<'a> Sought<'a> {
         for file in files.filter(|file| seen.insert(&file.path)) {
             let image = &*file.image;
             // Of a whole origin, only the C names are worth the search.
-            let at_stake = image.exports().filter(|symbol| {
-                selection.names.contains(symbol.name)
-                    || !symbol.name.starts_with(b"_Z") && selection.takes(checker, image, symbol)
+            let at_stake = image.symbols_by_name().filter(|symbol| {
+                image.is_export(symbol)
+                    && (selection.names.contains(symbol.name)
+                        || !symbol.name.starts_with(b"_Z")
+                            && selection.takes(checker, image, symbol))
             });
             let stakes = index_vec![Stake {
                 image,

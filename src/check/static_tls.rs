@@ -5,6 +5,7 @@
 //! descriptors take it while it lasts, and libgomp may then find none.
 
 use object::elf;
+use oxc_index::IndexVec;
 
 use super::finding::{Detail, Finding};
 use super::gravity::Confidence;
@@ -25,6 +26,11 @@ pub(super) fn find(replay: &Replay) -> Vec<(ObjectId, Finding)> {
     if process.musl || replay.order.is_traced() {
         return failures;
     }
+    let demands: IndexVec<ObjectId, Demand> = replay
+        .ids()
+        .map(|id| Demand::of(replay.image(id)))
+        .collect();
+
     // All that is supposed may never be opened together, so each such load also counts alone.
     let mut together = Block::default();
     let mut given = Block::default();
@@ -34,11 +40,11 @@ pub(super) fn find(replay: &Replay) -> Vec<(ObjectId, Finding)> {
         }
         let mut alone = Block::default();
         for &id in load.list.iter().filter(|&&id| process.is_opened(id)) {
-            let image = replay.image(id);
+            let demand = demands[id];
             let is_new = replay.load_number(id) == number;
-            let is_sure = !alone.take(image)
-                || is_new && replay.basis(number) == Basis::Given && !given.take(image);
-            if is_sure || is_new && !together.take(image) {
+            let is_sure = !alone.take(demand)
+                || is_new && replay.basis(number) == Basis::Given && !given.take(demand);
+            if is_sure || is_new && !together.take(demand) {
                 let confidence = if is_sure {
                     Confidence::Certain
                 } else {
@@ -46,12 +52,31 @@ pub(super) fn find(replay: &Replay) -> Vec<(ObjectId, Finding)> {
                 };
                 failures.push((
                     id,
-                    replay.finding(Detail::StaticTls(size(image)), confidence, id),
+                    replay.finding(Detail::StaticTls(demand.size), confidence, id),
                 ));
             }
         }
     }
     failures
+}
+
+/// What one library asks of the block.
+#[derive(Clone, Copy)]
+struct Demand {
+    size: u64,
+    is_static: bool,
+    is_optional: bool,
+}
+
+impl Demand {
+    fn of(image: &Image) -> Self {
+        let size = size(image);
+        Self {
+            size,
+            is_static: uses(image, Action::TlsStatic),
+            is_optional: size <= OPTIONAL && uses(image, Action::TlsDescriptor),
+        }
+    }
 }
 
 #[derive(Default)]
@@ -62,14 +87,14 @@ struct Block {
 
 impl Block {
     /// Returns whether the library loads.
-    fn take(&mut self, image: &Image) -> bool {
-        let size = size(image);
+    fn take(&mut self, demand: Demand) -> bool {
+        let size = demand.size;
         let fits = self.used.saturating_add(size) <= SPARE;
-        if uses(image, Action::TlsStatic) {
+        if demand.is_static {
             self.used += if fits { size } else { 0 };
             return fits;
         }
-        if fits && self.optional + size <= OPTIONAL && uses(image, Action::TlsDescriptor) {
+        if fits && self.optional + size <= OPTIONAL && demand.is_optional {
             self.used += size;
             self.optional += size;
         }

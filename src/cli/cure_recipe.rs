@@ -8,9 +8,10 @@ use indexmap::IndexSet;
 use super::edits::recipe_of;
 use crate::check::{Cure, File};
 use crate::command::{Cured, RecipeProblem};
+use crate::edit::PathKind;
 use crate::error::{Error, Result};
 use crate::paths;
-use crate::plan::{Edit, Isolation, NeededChange, PathChange, PathKind};
+use crate::plan::{Edit, Isolation, NeededChange, PathChange};
 use crate::report::check::describe_cure;
 use crate::text::bytes_of;
 

@@ -21,10 +21,8 @@ pub fn render(report: &EditReport) -> Vec<String> {
             lines.extend(changes(file).iter().map(|line| format!("  {line}")));
         }
     }
-    if let Some(proof) = &report.proof {
-        lines.extend(proof.separations.iter().map(separation));
-        lines.push(proven(proof));
-    }
+    lines.extend(report.proof.separations.iter().map(separation));
+    lines.push(proven(&report.proof));
     if !report.packages.is_empty() {
         lines.extend(packages(report));
     }

@@ -7,8 +7,9 @@ use clap::{ArgGroup, Args};
 
 use super::args::{EditArgs, bytes};
 use crate::command::EditJob;
+use crate::edit::PathKind;
 use crate::error::Result;
-use crate::plan::{Edit, PathChange, PathKind};
+use crate::plan::{Edit, PathChange};
 
 /// Edit the library search path (RUNPATH or RPATH)
 ///

@@ -109,10 +109,7 @@ impl EditJob {
                     .iter()
                     .any(|hop| !package::sites_above(paths::folder(hop)).is_empty())
             };
-            input.is_dir()
-                || !is_package(input)
-                    && !self.request.verbatim
-                    && (self.may_break_users() || is_installed())
+            input.is_dir() || !is_package(input) && (self.may_break_users() || is_installed())
         };
         if typed.len() > Turn::MOST_FILES {
             Turn::wait(&[], folders)
@@ -124,9 +121,7 @@ impl EditJob {
     }
 
     fn reach(&self) -> Reach {
-        if self.request.verbatim {
-            Reach::Anywhere
-        } else if self.keeps_originals {
+        if self.keeps_originals {
             // `fix` chooses the files itself, so nobody has asked for a link's target.
             Reach::Named
         } else {
@@ -192,7 +187,7 @@ impl EditJob {
             return Ok(None);
         }
         let mut folders = target.folders(&self.common.inputs);
-        if target.is_in_place() && !self.request.verbatim {
+        if target.is_in_place() {
             folders.extend(inputs.installation_folders());
         }
         let output = Output::new(&folders, target.is_in_place())?.during(turn);
@@ -206,7 +201,7 @@ impl EditJob {
     fn may_break_users(&self) -> bool {
         let of_parts = self.parts.iter().flat_map(|part| &part.edits);
         let mut edits = self.request.edits.iter().chain(of_parts);
-        !self.request.verbatim && edits.any(Edit::changes_names)
+        edits.any(Edit::changes_names)
     }
 
     fn stage(
@@ -279,7 +274,7 @@ impl EditJob {
             &placing,
             target,
         );
-        report.proof = (!self.request.verbatim).then(|| ProofReport::new(&proof, &plan));
+        report.proof = ProofReport::new(&proof, &plan);
         if !target.is_in_place() && self.may_break_users() {
             report.warnings.extend(inputs.warn_of_users(&plan));
         }
@@ -292,7 +287,7 @@ impl EditJob {
             let staging = Staging {
                 output,
                 progress: maker.progress,
-                distributions: (!self.request.verbatim).then_some(&inputs.distributions),
+                distributions: &inputs.distributions,
             };
             let warnings = placing.write(inputs, target, &finished, &staging)?;
             report.warnings.extend(warnings);
@@ -349,13 +344,18 @@ impl EditJob {
         };
         if request.fuses() {
             return planning.run_fuse(&request, |draft| {
+                draft.copies().for_each(|member| maker.start_hash(member));
                 if let Some(parts) = plan::sole_fusion(draft.plan()) {
                     maker.start_fusing(parts, inputs);
                 }
             });
         }
-        let start_copies =
-            |draft: &Draft| draft.copies().for_each(|member| maker.start_copy(member));
+        let start_copies = |draft: &Draft| {
+            for member in draft.copies() {
+                maker.start_copy(member);
+                maker.start_hash(member);
+            }
+        };
         let plan_one = |request: &Request, set: &Set| planning.run(request, set, start_copies);
         parts::plan(&self.parts, &request, set, &plan_one)
     }

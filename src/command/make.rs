@@ -4,7 +4,7 @@
 //! go on while their tables are patched and verified.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::{Scope, ScopedJoinHandle};
@@ -13,7 +13,8 @@ use foldhash::HashMap;
 use parking_lot::Mutex;
 
 use super::head_start::HeadStart;
-use crate::elf::{Inode, Mapped};
+use crate::edit::Edits;
+use crate::elf::{Image, Inode, Mapped};
 use crate::error::{Context, Error, Result};
 use crate::output::{self, Output, Replica};
 use crate::package::Inputs;
@@ -31,6 +32,7 @@ const COMPARED_WHOLE: u64 = 4 << 20;
 /// Copies that start before they are asked for: so many, of files that are at least this large.
 const EARLY_COPIES: usize = 4;
 const WORTH_A_THREAD: usize = 4 << 20;
+const BACKGROUND_NICENESS: i32 = 8;
 
 pub(super) const WRITING: &str = "write its copy";
 
@@ -93,7 +95,26 @@ impl<'scope, 'env> Maker<'scope, 'env> {
             progress.advance(bytes);
             !stop.load(Ordering::Relaxed)
         };
-        _ = std::thread::Builder::new().spawn_scoped(self.scope, move || replica.complete(&go_on));
+        self.in_background(move || replica.complete(&go_on));
+    }
+
+    /// Planning is one long chain, and copying can fill any gap. On two cores an equal share for each
+/// leaves the end of the plan to run alone.
+pub fn in_background<T: Send + 'scope>(&self, work: impl FnOnce() -> T + Send + 'scope) -> Option<ScopedJoinHandle<'scope, T>> {
+    let thread = std::thread::Builder::new().spawn_scoped(self.scope, || {
+        // On Linux it goes for this thread alone.
+        _ = rustix::process::nice(BACKGROUND_NICENESS);
+        work()
+    });
+    thread.ok()
+}
+
+/// The record of a private copy or a part has the hash of all its bytes.
+    pub fn start_hash(&self, member: &Member) {
+        let file = Arc::clone(&member.image.file);
+        if file.bytes().len() >= WORTH_A_THREAD {
+            _ = std::thread::Builder::new().spawn_scoped(self.scope, move || file.xxh128());
+        }
     }
 
     fn begin_early(&self, member: &Member) -> Option<Arc<Replica>> {
@@ -122,7 +143,13 @@ impl<'scope, 'env> Maker<'scope, 'env> {
         };
         let replica = self.replica_of(member, output, inputs)?;
         if !file.is_unchanged() {
-            made.cross_check = Some(patch_and_verify(file, patch, &replica)?);
+            made.cross_check = Some(patch_and_verify(
+                &member.image,
+                &member.label,
+                &file.edits,
+                patch,
+                &replica,
+            )?);
         }
         member.image.file.release();
         self.finish(member, &replica).at(&member.label, WRITING)?;
@@ -160,8 +187,13 @@ impl<'scope, 'env> Maker<'scope, 'env> {
     }
 }
 
-fn patch_and_verify(file: &FilePlan, patch: Patch, replica: &Replica) -> Result<CrossCheck> {
-    let Member { image, label, .. } = &file.member;
+pub(super) fn patch_and_verify(
+    image: &Image,
+    label: &Path,
+    edits: &Edits,
+    patch: Patch,
+    replica: &Replica,
+) -> Result<CrossCheck> {
     for range in image.described_ranges() {
         replica.fetch(range).at(label, WRITING)?;
     }
@@ -174,8 +206,7 @@ fn patch_and_verify(file: &FilePlan, patch: Patch, replica: &Replica) -> Result<
     }
     drop(patch);
     let written = Mapped::open(&replica.path).at(label, WRITING)?;
-    verify::verify(image, &file.edits, written, &touched)
-        .map_err(|fault| Error::about(label, fault))
+    verify::verify(image, edits, written, &touched).map_err(|fault| Error::about(label, fault))
 }
 
 /// Where to write a file that has no name yet. An archive's member is never given one.

@@ -24,11 +24,8 @@ impl Maker<'_, '_> {
             && let Some(output) = self.output
             && let Ok(path) = spare_path(&parts[PartId::USER], inputs, output)
         {
-            let thread = std::thread::Builder::new();
-            *started = thread
-                .spawn_scoped(self.scope, move || HeadStart::copy(&parts, path))
-                .ok();
-        }
+            *started = self.in_background(move || HeadStart::copy(&parts, path));
+}
     }
 
     pub(super) fn make_fused(

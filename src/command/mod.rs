@@ -33,7 +33,9 @@ pub use diff::{
 };
 pub use edit::EditJob;
 pub use fix::{Cured, Dismissal, FixJob, FixPlan, FixProblem, RunFixJob, RunFixReport, Settled};
-pub use front::{FrontFile, FrontJob, FrontProblem, MapFlaw, SearchPathEdit, read_name_map};
+pub use front::{
+    Changes, FrontFile, FrontJob, FrontProblem, MapFlaw, SearchPathEdit, read_name_map,
+};
 pub use inspect::{
     Hazard, InspectJob, InspectNote, InspectReport, Inspection, OriginRow, Suggestion, SymbolRow,
 };

@@ -31,11 +31,7 @@ impl Planning<'_> {
     pub fn run(&self, request: &Request, set: &Set, gathered: impl Fn(&Draft)) -> Result<Proven> {
         // Every file that planning needs is opened here.
         let loader = set.loader(self.loader);
-        let world = if request.verbatim && !request.sets_needed() {
-            World::unplayed(set, &loader, self.lookups)
-        } else {
-            World::new(set, &loader, self.lookups)?
-        };
+        let world = World::new(set, &loader, self.lookups)?;
 
         // The comparison may show names that must stay. Each round holds more, so this ends.
         let mut holds = Holds::new();
@@ -47,21 +43,17 @@ impl Planning<'_> {
             }
             let mut plan = plan::plan(draft)?;
 
-            // The patchelf front does what it is told, and no more.
-            let mut proof = Proof::default();
-            if !request.verbatim {
-                proof = self.correct_and_prove(&head, &world, &mut plan)?;
-            }
+            let mut proof = self.correct_and_prove(&head, &world, &mut plan)?;
             if !tail.edits.is_empty() {
                 plan = plan::amend(&tail, &world, plan)?;
+                let of_head = proof;
                 proof = self.correct_and_prove(request, &world, &mut plan)?;
+                proof.keep_refusals_of(&of_head);
             }
             if !proof.add_holds(&mut holds) {
                 proof.judge(request, &mut plan)?;
-                plan.refuse_uneditable(request)?;
-                if !request.verbatim {
-                    plan::add_real_files(&mut plan, self.loader)?;
-                }
+                plan.refuse_uneditable()?;
+                plan::add_real_files(&mut plan, self.loader)?;
                 return Ok(Proven { plan, proof });
             }
         }

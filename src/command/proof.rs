@@ -9,7 +9,7 @@ use crate::plan::{Cause, Keeper, Kept, Plan, Separation};
 use crate::text::{Text, show};
 use crate::world::Evidence;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize)]
 pub struct ProofReport {
     /// The programs and libraries whose loading was compared, before and after.
     pub loads: usize,

@@ -29,7 +29,7 @@ pub struct EditReport {
     pub dry_run: bool,
     pub tags: Vec<String>,
     /// The patchelf front has none.
-    pub proof: Option<ProofReport>,
+    pub proof: ProofReport,
     pub files: Vec<FileReport>,
     pub packages: Vec<PackageReport>,
     pub passed_through: Vec<Passed>,
@@ -253,7 +253,7 @@ impl EditReport {
             command,
             dry_run,
             tags: plan.tags.clone(),
-            proof: None,
+            proof: ProofReport::default(),
             files,
             packages,
             passed_through: passed.chain(excluded).collect(),

@@ -11,6 +11,7 @@ use super::destination::{Destination, is_package};
 use super::edit::EditJob;
 use super::report::EditReport;
 use super::rerun::{Rerun, Run};
+use crate::check::gap_notes;
 use crate::error::{Error, Result};
 use crate::output::undo;
 use crate::progress::Progress;
@@ -56,6 +57,9 @@ impl EditJob {
             ..self.clone()
         };
         let mut report = job.run(progress)?;
+        report
+            .notes
+            .extend(gap_notes(&before.record, &rerun.command));
         if self.dry_run {
             return Ok(report);
         }

@@ -42,11 +42,12 @@ impl Comparison<'_> {
         }
     }
 
-    /// Whoever changes DT_NEEDED or the search path may be one step from making it right again.
+    /// Whoever changes DT_NEEDED or the search path may be one step from making it right again. That
+    /// excuses nothing in a recipe that changes names too, since either step may be the cause.
     pub fn weight_of_breakage(&self) -> Weight {
         let request = self.claim.request;
         let is_asked_for =
-            (request.sets_needed() || request.sets_search_path()) && !request.isolates();
+            (request.sets_needed() || request.sets_search_path()) && !request.changes_names();
         if is_asked_for || self.claim.plan.is_plain_copy() {
             Weight::Warning
         } else {

@@ -322,7 +322,9 @@ impl Comparison<'_> {
             .successor
             .is_some_and(|file| claim.plan.files[file].private);
         let is_asked_for = !claim.request.takes_corrections()
-            || claim.request.sets_needed() && outcome == Outcome::Other
+            || claim.request.sets_needed()
+                && !claim.request.changes_names()
+                && outcome == Outcome::Other
             || claim.plan.is_plain_copy();
         if is_asked_for || outcome == Outcome::NotBySearch && !is_private {
             Weight::Warning

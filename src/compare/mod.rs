@@ -31,6 +31,8 @@ mod unfused;
 pub use claim::Claim;
 pub use differences::{Change, Difference, Fault, Gone, Loss, Party, Sharing, Weight};
 
+use std::mem::discriminant;
+
 use foldhash::HashSet;
 use rayon::prelude::*;
 
@@ -120,6 +122,25 @@ impl Proof {
             .iter()
             .filter_map(|difference| difference.route.clone());
         routes.filter(|route| tried.insert(route.clone())).collect()
+    }
+
+    /// A later `set-runpath` answers for what it loses itself, but not for a private copy that `hide`
+    /// could not reach before it either.
+    pub fn keep_refusals_of(&mut self, earlier: &Self) {
+        let refusals = earlier
+            .differences
+            .iter()
+            .filter(|it| it.weight == Weight::Refusal);
+        let refused: HashSet<_> = refusals
+            .map(|it| (&it.file, discriminant(&it.change)))
+            .collect();
+        for difference in &mut self.differences {
+            if difference.weight == Weight::Warning
+                && refused.contains(&(&difference.file, discriminant(&difference.change)))
+            {
+                difference.weight = Weight::Refusal;
+            }
+        }
     }
 
     /// Adds the names that a better plan would leave as they are. Returns whether any is new.

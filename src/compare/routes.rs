@@ -6,9 +6,10 @@ use super::comparison::Comparison;
 use super::differences::Loss;
 use super::need::Need;
 use crate::edit::FileId;
+use crate::edit::PathKind;
 use crate::loader::{ObjectId, Process, Via, mentions_origin};
 use crate::paths;
-use crate::plan::{Departure, PathKind, Position, Route, Way};
+use crate::plan::{Departure, Position, Route, Way};
 use crate::text::{bytes_of, file_name, path_of};
 use crate::world::Setting;
 

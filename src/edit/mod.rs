@@ -2,6 +2,7 @@
 
 mod attributes;
 mod fusion;
+mod linkage;
 mod stub;
 mod target;
 
@@ -13,8 +14,12 @@ use foldhash::{HashMap, HashSet};
 use object::elf;
 use oxc_index::IndexVec;
 
-use crate::elf::{Actions, Image, Linkage, Symbol, SymbolId, Use};
+use crate::elf::{
+    Actions, Image, Linkage, Symbol, SymbolId, Use, VERSYM_GLOBAL, VERSYM_HIDDEN, Version,
+    VersionNeed,
+};
 pub use attributes::Attributes;
+pub use linkage::PathKind;
 pub use stub::{Location, Stub};
 pub use target::{Global, GlobalId, PartId, PartSymbol, Target};
 
@@ -152,6 +157,26 @@ impl Edits {
                 .resize(index.index() + 1, SymbolEdit::default());
         }
         &mut self.symbols[index]
+    }
+
+    /// Removes the version needs that `goes` takes, by library and node. Symbols that still have one of
+    /// them lose their version.
+    pub fn drop_needs(&mut self, image: &Image, goes: impl Fn(&[u8], &[u8]) -> bool) {
+        let is_gone = |version: &Version| matches!(version, Version::Needed { file, node } if goes(file, node));
+        let gone: Vec<bool> = self.linkage.versions().iter().map(is_gone).collect();
+        if !gone.contains(&true) {
+            return;
+        }
+        for symbol in image.unnamed_symbols() {
+            let index = usize::from(self.versym(&symbol) & !VERSYM_HIDDEN);
+            if gone.get(index) == Some(&true) {
+                self.symbol_mut(symbol.index).versym = Some(VERSYM_GLOBAL);
+            }
+        }
+        for VersionNeed { file, versions } in &mut self.linkage.needs {
+            versions.retain(|version| !goes(file, &version.name));
+        }
+        self.linkage.needs.retain(|need| !need.versions.is_empty());
     }
 
     pub fn count(&self, test: impl Fn(&SymbolEdit) -> bool) -> usize {

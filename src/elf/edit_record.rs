@@ -20,9 +20,6 @@ use crate::text::{Text, file_name, path_of};
 const MARK: &[u8] = b"ei1:";
 const LIBRARY: &str = "from1=";
 const ESCAPED: &AsciiSet = &CONTROLS.add(b',').add(b';').add(b'%');
-/// How much of a file is in memory at once while it is hashed.
-const STEP: usize = 4 << 20;
-
 /// A library as it was before it became a private copy or a part.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Absorbed {
@@ -35,15 +32,10 @@ pub struct Absorbed {
 
 impl Absorbed {
     pub fn of(image: &Image) -> Self {
-        let mut hasher = twox_hash::XxHash3_128::new();
-        for (index, piece) in image.bytes().chunks(STEP).enumerate() {
-            hasher.write(piece);
-            image.file.release_range(index * STEP..(index + 1) * STEP);
-        }
         Self {
             name: file_name(path_of(image.name())).into(),
             build_id: image.build_id_text(),
-            xxh128: format!("{:032x}", hasher.finish_128()),
+            xxh128: format!("{:032x}", image.file.xxh128()),
             package: None,
         }
     }

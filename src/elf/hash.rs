@@ -2,7 +2,7 @@
 
 use object::{Endian, elf};
 
-use super::key::Key;
+use super::key::{Key, NameHash};
 use super::problem::{Damage, Limit, past_limit};
 use super::values::GnuShape;
 use super::{Image, Parsed, Symbol, SymbolId, Table, malformed};
@@ -125,6 +125,29 @@ impl Image {
             key,
             accept,
         )
+    }
+
+    /// The symbol need not have its name.
+    #[inline]
+    pub fn name_hash(&self, symbol: &Symbol) -> NameHash {
+        let stored = self
+            .hashes
+            .gnu
+            .as_ref()
+            .filter(|_| symbol.is_defined())
+            .and_then(|shape| {
+                let chains = self.gnu_buckets_at(shape) + u64::from(shape.buckets);
+                let index = symbol.index.raw().checked_sub(shape.base)?;
+                self.word(
+                    self.table_bytes(Table::GnuHash),
+                    chains + u64::from(index),
+                    4,
+                )
+            });
+        match stored {
+            Some(word) => NameHash(word as u32 >> 1),
+            None => NameHash::of(self.symbol(symbol.index).name),
+        }
     }
 
     pub fn defines(&self, key: &Key) -> bool {

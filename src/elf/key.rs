@@ -2,6 +2,8 @@
 
 use std::cell::OnceCell;
 
+const SEED: u32 = 5381;
+
 /// A name with its hashes, so that a search through many files computes each once.
 pub struct Key<'a> {
     pub name: &'a [u8],
@@ -18,6 +20,7 @@ impl<'a> Key<'a> {
         Self {
             name,
             gnu,
+
             sysv: OnceCell::new(),
         }
     }
@@ -26,10 +29,44 @@ impl<'a> Key<'a> {
     pub fn gnu_hash(name: &[u8]) -> u32 {
         let (fours, rest) = name.as_chunks::<4>();
         let step = |hash: u32, byte: &u8| hash.wrapping_mul(33).wrapping_add(u32::from(*byte));
-        let hash = fours.iter().fold(5381u32, |hash, four| {
+        let hash = fours.iter().fold(SEED, |hash, four| {
             hash.wrapping_mul(33 * 33 * 33 * 33)
                 .wrapping_add(four.iter().fold(0, step))
         });
         rest.iter().fold(hash, step)
+    }
+}
+
+/// A name's GNU hash less its lowest bit, as .gnu.hash holds it for every export. Names that differ in
+/// this differ, which spares a visit to the string table for all but a few.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct NameHash(pub u32);
+
+impl NameHash {
+    pub fn of(name: &[u8]) -> Self {
+        Self(Key::gnu_hash(name) >> 1)
+    }
+
+    /// Of the last byte, of the last two, and so on. Each follows from the one before.
+    pub fn of_tails(text: &[u8]) -> impl Iterator<Item = Self> {
+        let (mut sum, mut power) = (0u32, 1u32);
+        text.iter().rev().map(move |&byte| {
+            sum = sum.wrapping_add(power.wrapping_mul(byte.into()));
+            power = power.wrapping_mul(33);
+            Self(power.wrapping_mul(SEED).wrapping_add(sum) >> 1)
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_tail_has_the_hash_that_a_linker_gives_it() {
+        let name = b"_ZN4llvm2cl6Option11addArgumentEv\xff";
+        let tails = (0..name.len()).rev().map(|start| &name[start..]);
+        let expected = tails.map(|tail| NameHash(object::elf::gnu_hash(tail) >> 1));
+        assert!(NameHash::of_tails(name).eq(expected));
     }
 }

@@ -33,7 +33,7 @@ pub use contents::Compression;
 pub use edit_record::Absorbed;
 pub use headers::Headers;
 pub use image::Image;
-pub use key::Key;
+pub use key::{Key, NameHash};
 pub use linkage::{
     LINKAGE_TAGS, Linkage, NeededVersion, OTHER_STRING_TAGS, VERSYM_GLOBAL, VERSYM_HIDDEN, Version,
     VersionDef, VersionNeed,

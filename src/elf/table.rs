@@ -89,6 +89,12 @@ pub fn overlap(a: &Range<u64>, b: &Range<u64>) -> bool {
 /// What is left of `ranges` once `holes` are cut out.
 pub fn without(mut ranges: Vec<Range<u64>>, holes: &[Range<u64>]) -> Vec<Range<u64>> {
     for hole in holes.iter().filter(|hole| !hole.is_empty()) {
+        if !ranges
+            .iter()
+            .any(|range| overlap(range, hole) || range.is_empty())
+        {
+            continue;
+        }
         let mut left = Vec::new();
         for range in ranges {
             left.push(range.start..range.end.min(hole.start));

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use object::elf::{self, DynamicTag};
 
+use super::Key;
 use super::problem::{Damage, Limit, past_limit};
 use super::{
     Feature, Image, Parsed, RelocationTable, SymbolId, Table, VERSYM_HIDDEN, Version, malformed,
@@ -62,8 +63,8 @@ impl Image {
     /// ld.so and static PIEs find their tables without PT_DYNAMIC.
     pub fn relocates_itself(&self) -> bool {
         let is_loader = || {
-            self.exports()
-                .any(|symbol| matches!(symbol.name, b"_rtld_global" | b"_dlstart" | b"__dls2b"))
+            let names: [&[u8]; 3] = [b"_rtld_global", b"_dlstart", b"__dls2b"];
+            names.iter().any(|name| self.defines(&Key::new(name)))
         };
         self.interpreter().is_none()
             && self.linkage.needed.is_empty()

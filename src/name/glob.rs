@@ -110,7 +110,14 @@ impl Glob {
         self.matches(path) || tails.any(|tail| self.matches(tail))
     }
 
+    /// Most texts fail at their first byte, which is worth no call.
+    #[inline]
     pub fn matches(&self, text: &[u8]) -> bool {
+        let start = self.0.first().and_then(Token::byte);
+        start.is_none_or(|start| text.first() == Some(&start)) && self.matches_whole(text)
+    }
+
+    fn matches_whole(&self, text: &[u8]) -> bool {
         // Only the last star ever needs to give way, so there is no exponential case.
         let mut token = 0;
         let mut position = 0;

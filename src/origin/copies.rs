@@ -5,6 +5,8 @@
 //! libLLVM are two LLVMs, and each name that they share leaves half of one calling the other.
 //! Telling the two apart takes evidence of a library, and only strong functions are that.
 
+use std::cell::LazyCell;
+
 use foldhash::HashMap;
 
 use super::{Catalogue, OriginId, has_vague_linkage};
@@ -25,14 +27,17 @@ pub fn is_strong_function(symbol: &Symbol) -> bool {
 /// leaves inline code GLOBAL: under mold all of it, and otherwise what has its address taken. It
 /// shows in templates and local statics, which are WEAK in any other file.
 pub fn may_have_strong_inline_code(catalogue: &Catalogue, image: &Image) -> bool {
+    if catalogue.origin_of_library(image).is_some() {
+        return false;
+    }
     let mut balance = 0isize;
     for symbol in image
-        .exports()
-        .filter(|symbol| name::is_emitted_on_use(symbol.name))
+        .symbols_by_name()
+        .filter(|symbol| image.is_export(symbol) && name::is_emitted_on_use(symbol.name))
     {
         balance += if symbol.is_vague() { -1 } else { 1 };
     }
-    balance > 0 && catalogue.origin_of_library(image).is_none()
+    balance > 0
 }
 
 /// The number of functions that count, of those that are surely no inline code and those that may be.
@@ -95,7 +100,13 @@ impl Common {
         } else {
             (one, other)
         };
-        let is_doubtful = [one, other].map(|image| may_have_strong_inline_code(catalogue, image));
+        // An origin's own library is none, which spares a look at the other file.
+        let is_doubtful = LazyCell::new(|| {
+            let mut both = [one, other].into_iter();
+            both.clone()
+                .all(|image| catalogue.origin_of_library(image).is_none())
+                && both.all(|image| may_have_strong_inline_code(catalogue, image))
+        });
         let mut all: HashMap<Option<OriginId>, usize> = HashMap::default();
         let mut both: HashMap<Option<OriginId>, [usize; 2]> = HashMap::default();
         for symbol in other.exports().filter(is_strong_function) {
@@ -105,7 +116,7 @@ impl Common {
             let is_common = one
                 .find(&Key::new(symbol.name), is_strong_function)
                 .is_some();
-            let may_be_inline = is_doubtful == [true; 2] && symbol.name.starts_with(b"_Z");
+            let may_be_inline = is_common && symbol.name.starts_with(b"_Z") && *is_doubtful;
             let origin = catalogue
                 .marks()
                 .classify(&symbol)
@@ -113,6 +124,11 @@ impl Common {
             for key in origin.map(Some).into_iter().chain([None]) {
                 *all.entry(key).or_default() += 1;
                 both.entry(key).or_default()[usize::from(may_be_inline)] += usize::from(is_common);
+            }
+            // That many settle every question, and two LLVMs have tens of thousands more.
+            let [sure, doubtful] = both[&None];
+            if count_evidence(sure, doubtful) >= LARGE_BODY {
+                break;
             }
         }
         let counts = both.into_iter();

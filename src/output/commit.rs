@@ -42,7 +42,7 @@ impl Commit<'_> {
             .collect();
         let _turn = (!self.has_turn).then(|| Turn::wait(&[], &anchors));
         let mut work = self.plan()?;
-        mark(&mut work)?;
+        mark(&mut work, self.syncs)?;
         // Syncing and marking take time, so the check comes after them.
         self.check()?;
         let mut live = stage::live();
@@ -154,7 +154,7 @@ impl Work<'_> {
 }
 
 /// Notes what each step puts in place. A commit of one step cannot be half done, and is spared the reading.
-fn mark(all: &mut [Work]) -> Result<()> {
+fn mark(all: &mut [Work], is_in_place: bool) -> Result<()> {
     if all.iter().map(|work| work.steps.len()).sum::<usize>() == 1 {
         return Ok(());
     }
@@ -164,8 +164,14 @@ fn mark(all: &mut [Work]) -> Result<()> {
             .filter(|step| step.mark != Mark::Removal);
         additions.try_for_each(|step| {
             let path = stage.anchor.join(&step.path);
-            step.mark =
-                Mark::of(&stage.staged(&path)).at(&paths::for_display(&path), "stage it")?;
+            let staged = stage.staged(&path);
+            // Reading a new output again would take a fifth as long as writing it did.
+            let mark = if is_in_place || staged.is_symlink() || path.symlink_metadata().is_ok() {
+                Mark::of_content(&staged)
+            } else {
+                Mark::of_listing(&staged)
+            };
+            step.mark = mark.at(&paths::for_display(&path), "stage it")?;
             Result::<()>::Ok(())
         })?;
     }

@@ -57,28 +57,30 @@ struct Journal {
 }
 
 impl Mark {
-    /// A folder is new as a whole, and is known by its listing.
-    pub fn of(path: &Path) -> io::Result<Self> {
+    pub fn of_content(path: &Path) -> io::Result<Self> {
         let metadata = path.symlink_metadata()?;
-        let text = if metadata.is_file() {
-            format!(
-                "file {} {:08x}",
-                metadata.len(),
-                Mapped::open(path)?.checksum()
-            )
+        Ok(if metadata.is_file() {
+            let checksum = Mapped::open(path)?.checksum();
+            Self::Content(format!("file {} {checksum:08x}", metadata.len()))
         } else if metadata.is_symlink() {
-            format!("link {:08x}", crc32fast::hash(bytes_of(&path.read_link()?)))
+            let checksum = crc32fast::hash(bytes_of(&path.read_link()?));
+            Self::Content(format!("link {checksum:08x}"))
         } else {
-            let mut listing = crc32fast::Hasher::new();
-            for file in paths::files_below(path) {
-                let metadata = file.symlink_metadata()?;
-                listing.update(bytes_of(&paths::relative(path, &file)));
-                listing.update(&metadata.len().to_le_bytes());
-                listing.update(&metadata.mtime().to_le_bytes());
-            }
-            format!("folder {:08x}", listing.finalize())
-        };
-        Ok(Self::Content(text))
+            Self::of_listing(path)?
+        })
+    }
+
+    /// Names, sizes and times: for what is new as a whole, and so stands in the way of no original.
+    pub fn of_listing(path: &Path) -> io::Result<Self> {
+        let mut listing = crc32fast::Hasher::new();
+        for file in paths::files_below(path) {
+            let metadata = file.symlink_metadata()?;
+            listing.update(bytes_of(&paths::relative(path, &file)));
+            listing.update(&metadata.len().to_le_bytes());
+            listing.update(&metadata.mtime().to_le_bytes());
+            listing.update(&metadata.mtime_nsec().to_le_bytes());
+        }
+        Ok(Self::Content(format!("listing {:08x}", listing.finalize())))
     }
 
     fn text(&self) -> String {
@@ -228,7 +230,10 @@ fn is_as_put(stage: &Path, step: &Step, path: &Path) -> io::Result<bool> {
     /// Two times that one call sets may differ by a tick of the kernel's clock.
     const TICK: Duration = Duration::from_millis(10);
     let Mark::Inode(inode) = step.mark else {
-        return Ok(step.mark != Mark::Unread && Mark::of(path)? == step.mark);
+        let is_listed = || Mark::of_listing(path).is_ok_and(|mark| mark == step.mark);
+        return Ok(
+            step.mark != Mark::Unread && (is_listed() || Mark::of_content(path)? == step.mark)
+        );
     };
     // With no content to go by, it must not have been written since the journal, nor touched since it left the stage.
     let present = path.symlink_metadata()?;

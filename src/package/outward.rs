@@ -19,8 +19,6 @@ pub enum Reach {
     Named,
     /// Also to the target of a link that is the only input in its folder. `lib/*.so*` stands for the folder.
     LoneTargets,
-    /// As patchelf does.
-    Anywhere,
 }
 
 /// Where each typed link is replaced.
@@ -34,9 +32,7 @@ pub struct Places {
 impl Places {
     pub fn new(typed: &[PathBuf], reach: Reach) -> Self {
         let mut places = Self::default();
-        if reach == Reach::Anywhere {
-            return places;
-        }
+
         let mut trees = Vec::new();
         let mut names: HashMap<PathBuf, usize> = HashMap::default();
         for path in typed {

@@ -20,10 +20,10 @@ impl Revision {
     /// This revision, and with it the manifests that list what it changes. A package takes only its own along.
     pub(super) fn with_manifests(
         &self,
-        distributions: Option<&Distributions>,
+        distributions: &Distributions,
         package: Option<&Package>,
     ) -> Result<(Self, Vec<Remark>)> {
-        let mut manifests = distributions.map_or(Vec::new(), |known| self.manifests(known));
+        let mut manifests = self.manifests(distributions);
         if let Some(package) = package {
             manifests.retain(|manifest| manifest.path.starts_with(&package.root));
         }

@@ -8,6 +8,5 @@ use crate::progress::Progress;
 pub struct Staging<'a> {
     pub output: &'a Output,
     pub progress: &'a dyn Progress,
-    /// `None` leaves every manifest as it is, for the tools that call us as patchelf and write their own.
-    pub distributions: Option<&'a Distributions>,
+    pub distributions: &'a Distributions,
 }

@@ -76,7 +76,7 @@ impl<'a> Draft<'a> {
         };
         for (file, member) in set.members.iter_enumerated() {
             draft.plan.files[file].home = world.homes[file];
-            draft.begin(file, &member.image);
+            draft.begin(&member.image);
         }
         Ok(draft)
     }
@@ -91,7 +91,7 @@ impl<'a> Draft<'a> {
         let mut draft = Self::new(request, world, holds)?;
         draft.plan = plan;
         for file in draft.plan.files.indices().skip(draft.facts.len()) {
-            draft.begin(file, draft.process(file).image(draft.home(file).object));
+            draft.begin(draft.process(file).image(draft.home(file).object));
         }
         Ok(draft)
     }
@@ -157,16 +157,11 @@ impl<'a> Draft<'a> {
     }
 
     pub(super) fn push(&mut self, plan: FilePlan, image: &'a Image) -> FileId {
-        let file = self.plan.files.push(plan);
-        self.begin(file, image);
-        file
+        self.begin(image);
+        self.plan.files.push(plan)
     }
 
-    fn begin(&mut self, file: FileId, image: &'a Image) {
-        let plan = &mut self.plan.files[file];
-        plan.edits.page_size = self.request.page_size;
-        plan.edits.keeps_old_tables = self.request.keeps_old_tables;
-        plan.keeps_name = self.request.verbatim;
+    fn begin(&mut self, image: &'a Image) {
         self.facts.push(Facts {
             image,
             scope: OnceLock::new(),
@@ -213,7 +208,7 @@ impl<'a> Draft<'a> {
 
     pub(super) fn home(&self, file: FileId) -> Home {
         let home = self.file(file).home;
-        home.expect("a request that asks about dependencies has a world")
+        home.expect("every file of a draft is in some load")
     }
 
     pub(super) fn process(&self, file: FileId) -> &'a Process<'a> {

@@ -21,15 +21,14 @@ mod stub;
 mod twins;
 mod versions;
 
-pub use attributes::SymbolChanges;
 pub use draft::Draft;
 pub use fuse::{FuseNote, FuseRefusal, sole_fusion, takers};
-pub use linkage::{Position, Route, Way};
+pub use linkage::{Position, Route, Way, settle_removed_need};
 pub use model::{Cause, FilePlan, Holds, Keeper, Kept, OpenedAs, Plan, Separation};
 pub use remarks::{BadWord, Departure, Note, Problem, Reason, Source, Warning, WordKind};
 pub use request::{
-    Edit, FuseOptions, Isolation, NeededChange, PathChange, PathKind, Request, SonameChange, Step,
-    StubOptions,
+    Edit, FuseOptions, Isolation, NeededChange, PathChange, Request, SonameChange, Step,
+    StubOptions, check_library_name,
 };
 pub use risks::{Allowance, Forcible, Risks};
 pub use stub::{StubLoss, StubNote, StubRefusal, add_real_files};
@@ -71,14 +70,12 @@ pub fn plan(mut draft: Draft) -> Result<Plan> {
     if request.sets_needed() {
         linkage::settle_version_needs(&mut draft);
     }
-    // patchelf gives no thought to a file's users, so neither does our stand-in.
-    if !request.verbatim {
-        linkage::carry_sonames(&mut draft);
-        linkage::drop_local_entries(&mut draft);
-        linkage::note_opened_names(&mut draft);
-        versions::mark_relr(&mut draft)?;
-        isolate::keep_loaded(&mut draft);
-    }
+
+    linkage::carry_sonames(&mut draft);
+    linkage::drop_local_entries(&mut draft);
+    linkage::note_opened_names(&mut draft);
+    versions::mark_relr(&mut draft)?;
+    isolate::keep_loaded(&mut draft);
     if request.fuses() {
         fuse::link_in(&mut draft)?;
     }
@@ -108,11 +105,11 @@ fn carry_out<'a>(draft: &mut Draft<'a>, edit: &'a Edit) -> Result<()> {
         Edit::Soname { change, only } => linkage::set_sonames(draft, change, only)?,
         Edit::SearchPath { change, kind } => linkage::set_search_path(draft, change, *kind),
         Edit::Attributes(wanted) => attributes::set(draft, wanted),
-        Edit::Symbols(changes) => attributes::change_symbols(draft, changes),
+
         Edit::Stub(options) => stub::run(draft, options)?,
         Edit::Needed(change) => {
             // It may name a library by the SONAME that an earlier edit gave it.
-            if !draft.request.verbatim && change.names_an_entry() {
+            if change.names_an_entry() {
                 linkage::carry_sonames(draft);
             }
             linkage::set_needed(draft, change);

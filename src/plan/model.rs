@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 use oxc_index::IndexVec;
 
 use super::remarks::Problem;
-use super::request::Request;
+
 use crate::edit::{DistributionId, Edits, FileId};
 use crate::elf::{Image, Inode};
 use crate::error::{Error, Result};
@@ -47,7 +47,7 @@ pub struct FilePlan {
     pub beside: Option<FileId>,
     /// An earlier file that the loader takes for the same library. No process has both.
     pub twin_of: Option<FileId>,
-    /// `None` if the request looks at no dependency.
+    /// `None` once it is joined to a plan of another world.
     pub home: Option<Home>,
     /// The names by which other members needed it.
     pub needed_as: Vec<Vec<u8>>,
@@ -155,11 +155,11 @@ impl Plan {
     }
 
     /// What cannot be edited may stay in a tree, but whoever names such a file should hear of it.
-    pub fn refuse_uneditable(&self, request: &Request) -> Result<()> {
+    pub fn refuse_uneditable(&self) -> Result<()> {
         for file in &self.files {
             let member = &file.member;
             let is_named = member.setting == Setting::Loose;
-            if file.is_unchanged() && (!is_named || request.verbatim) {
+            if file.is_unchanged() && !is_named {
                 continue;
             }
             match member.image.validate_for_editing() {

@@ -23,7 +23,7 @@ pub(super) fn word(
 ) -> Result<Option<String>> {
     let selected = |select: &Select| Selector::new(select, catalogue).map(|it| it.terms());
     let mut terms: Vec<Vec<u8>> = Vec::new();
-    for edit in request.edits.iter().filter(|_| !request.verbatim) {
+    for edit in &request.edits {
         match edit {
             Edit::Hide(options) | Edit::Rename(options) => {
                 terms.push(match edit {

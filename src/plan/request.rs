@@ -1,9 +1,8 @@
 //! What the user asked for.
 
-use super::SymbolChanges;
 use super::remarks::{BadWord, Problem, WordKind};
 use super::risks::Risks;
-use crate::edit::Attributes;
+use crate::edit::{Attributes, PathKind};
 use crate::error::{Error, Result};
 use crate::name::Filter;
 use crate::script::Script;
@@ -17,14 +16,8 @@ pub struct Request {
     pub allow_empty: bool,
     /// `--depends`: for a library, what a package that comes to need it is to depend on.
     pub depends: Vec<(String, String)>,
-    /// As patchelf does: exactly these edits, on each file alone, with no thought for its users or its name.
-    pub verbatim: bool,
     /// The private copies are linked into their users.
     pub fuse: Option<FuseOptions>,
-    /// The least alignment of an added segment.
-    pub page_size: u64,
-    /// What a table leaves behind is not cleared.
-    pub keeps_old_tables: bool,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -56,7 +49,7 @@ pub enum Edit {
     },
     Needed(NeededChange),
     Attributes(Attributes),
-    Symbols(SymbolChanges),
+
     Stub(StubOptions),
 }
 
@@ -107,12 +100,6 @@ pub enum PathChange {
     Keep,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum PathKind {
-    Rpath,
-    Runpath,
-}
-
 #[derive(Debug, Clone)]
 pub enum NeededChange {
     Append(Vec<u8>),
@@ -138,6 +125,10 @@ impl Request {
         self.edits
             .iter()
             .any(|edit| matches!(edit, Edit::Hide(_) | Edit::Rename(_)))
+    }
+
+    pub fn changes_names(&self) -> bool {
+        self.edits.iter().any(Edit::changes_names)
     }
 
     pub fn fuses(&self) -> bool {
@@ -174,9 +165,7 @@ impl Request {
     pub fn split(&self) -> [Self; 2] {
         let last = self.edits.iter().rposition(Edit::changes_names);
         let rest = last.map_or(0, |last| last + 1);
-        let is_split = last.is_some()
-            && !self.verbatim
-            && self.edits[rest..].iter().any(Edit::sets_search_path);
+        let is_split = last.is_some() && self.edits[rest..].iter().any(Edit::sets_search_path);
         let (head, tail) = self
             .edits
             .split_at(if is_split { rest } else { self.edits.len() });
@@ -222,19 +211,19 @@ impl Request {
                 Edit::Soname {
                     change: SonameChange::Name(name),
                     ..
-                } if !self.verbatim => check_soname(name)?,
+                } => check_soname(name)?,
                 Edit::SearchPath {
                     change: PathChange::Add(entry) | PathChange::Remove(entry),
                     ..
-                } if !self.verbatim => {
+                } => {
                     check_filled(WordKind::Folder, entry)?;
                 }
                 Edit::Needed(NeededChange::Append(name) | NeededChange::Prepend(name)) => {
-                    check_filled(WordKind::Library, name)?;
+                    check_library_name(name)?
                 }
                 Edit::Needed(NeededChange::Replace(pairs)) => {
                     for (_, new) in pairs {
-                        check_filled(WordKind::Library, new)?;
+                        check_library_name(new)?;
                     }
                 }
                 _ => {}
@@ -287,6 +276,10 @@ fn check_filled(kind: WordKind, word: &[u8]) -> Result<()> {
         return unusable(kind, word, BadWord::Empty);
     }
     Ok(())
+}
+
+pub fn check_library_name(name: &[u8]) -> Result<()> {
+    check_filled(WordKind::Library, name)
 }
 
 fn check_word(kind: WordKind, word: &str, allowed: &'static str) -> Result<()> {

@@ -68,9 +68,6 @@ impl fmt::Display for CrossCheck {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Passed => "passed",
-            Self::SkippedForNames => {
-                "skipped: a name is not UTF-8, which the second parser cannot read"
-            }
             Self::SkippedForVersions => {
                 "skipped: the second parser finds versions only through section headers"
             }

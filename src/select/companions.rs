@@ -17,10 +17,13 @@ pub(super) fn unite(
     choices: &mut IndexVec<SymbolId, Choice>,
     is_kept: impl Fn(&Symbol) -> bool,
 ) {
-    let linkable = image
-        .symbols_by_name()
-        .filter(|symbol| image.is_linkable(symbol));
-    let members: Vec<Symbol> = linkable.filter(may_have_family).collect();
+    let is_special = image.judge_symbols(|symbol| {
+        image.is_linkable(&symbol)
+            && (may_have_family(&symbol) || scalar_of_clone(symbol.name).is_some())
+    });
+    let special = is_special.indices().filter(|&index| is_special[index]);
+    let special = special.map(|index| image.symbol(index));
+    let (members, clones): (Vec<Symbol>, Vec<Symbol>) = special.partition(may_have_family);
     let by_name = || members.iter().map(|symbol| (family(symbol.name), symbol));
     let relro = image.relro().unwrap_or_default();
     let variables = members
@@ -40,14 +43,13 @@ pub(super) fn unite(
     // An alias may have a guard of its own.
     agree(by_name(), choices, &is_kept);
     while agree(by_address(), choices, &is_kept) && agree(by_name(), choices, &is_kept) {}
-    follow_scalars(image, choices);
+    follow_scalars(image, &clones, choices);
 }
 
 /// A vectorised loop calls `_ZGVbN4v_f` in the place of `f`, so a clone is selected or spared with its function.
-fn follow_scalars(image: &Image, choices: &mut IndexVec<SymbolId, Choice>) {
-    for clone in image.symbols_by_name() {
+fn follow_scalars(image: &Image, clones: &[Symbol], choices: &mut IndexVec<SymbolId, Choice>) {
+    for clone in clones {
         if let Some(name) = scalar_of_clone(clone.name)
-            && image.is_linkable(&clone)
             && let Some(scalar) = image.find(&Key::new(name), Symbol::is_defined)
         {
             choices[clone.index] = choices[clone.index].joined(choices[scalar.index]);
@@ -56,7 +58,8 @@ fn follow_scalars(image: &Image, choices: &mut IndexVec<SymbolId, Choice>) {
 }
 
 fn may_have_family(symbol: &Symbol) -> bool {
-    !symbol.is_function() || symbol.name.starts_with(b"_ZTH") || symbol.name.starts_with(b"_ZTW")
+    let is_wrapper = symbol.name.starts_with(b"_ZTH") || symbol.name.starts_with(b"_ZTW");
+    is_wrapper || !symbol.is_function() && scalar_of_clone(symbol.name).is_none()
 }
 
 /// Linkers merge constants that are merely equal, so only a variable's address makes an alias.

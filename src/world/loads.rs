@@ -59,9 +59,8 @@ impl Load<'_> {
 }
 
 impl<'a> World<'a> {
-    /// The files alone, for an edit that asks nothing of their dependencies.
-    pub fn unplayed(set: &'a Set, loader: &'a Loader, lookups: &'a Lookups<'a>) -> Self {
-        Self {
+    pub fn new(set: &'a Set, loader: &'a Loader, lookups: &'a Lookups<'a>) -> Result<Self> {
+        let mut world = Self {
             set,
             loader,
             lookups,
@@ -69,11 +68,7 @@ impl<'a> World<'a> {
             has_program_with_rpath: set.members.iter().any(is_program_with_rpath),
             homes: index_vec![None; set.members.len()],
             sightings: HashMap::default(),
-        }
-    }
-
-    pub fn new(set: &'a Set, loader: &'a Loader, lookups: &'a Lookups<'a>) -> Result<Self> {
-        let mut world = Self::unplayed(set, loader, lookups);
+        };
         let named = names_that_are_needed(set);
         world.add_roots(|_, file| {
             let member = &set.members[file];

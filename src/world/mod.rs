@@ -13,6 +13,7 @@ mod loads;
 mod lookups;
 mod namesakes;
 mod scenario;
+mod sieve;
 
 pub use files::{Entrance, Member, Set, Setting, Tree};
 pub use loads::{Home, Load, LoadId, World};

@@ -4,8 +4,9 @@ use foldhash::HashMap;
 use oxc_index::{IndexVec, index_vec};
 use smallvec::SmallVec;
 
+use super::sieve::Sieve;
 use crate::edit::FileId;
-use crate::elf::{Image, Key, Symbol, SymbolId, Use};
+use crate::elf::{Image, NameHash, Symbol, SymbolId, Use};
 
 /// A symbol of a file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -20,8 +21,6 @@ pub struct Namesakes {
     pub lists: Vec<Vec<Place>>,
 }
 
-type PlacesByName<'a> = HashMap<&'a [u8], SmallVec<[Place; 1]>>;
-
 impl Namesakes {
     pub fn of(images: &IndexVec<FileId, &Image>) -> Self {
         let mut by_machine: HashMap<&str, Vec<FileId>> = HashMap::default();
@@ -30,13 +29,23 @@ impl Namesakes {
         }
         let mut lists = Vec::new();
         for files in by_machine.into_values().filter(|files| files.len() > 1) {
-            for mut places in places_by_name(images, files).into_values() {
-                let is_shared = places.iter().any(|place| place.file != places[0].file);
-                let is_defined =
-                    |place: &Place| images[place.file].unnamed_symbol(place.symbol).is_defined();
-                if is_shared && places.iter().any(is_defined) {
-                    places.sort_unstable();
-                    lists.push(places.into_vec());
+            let places = places_by_hash(images, files);
+            let alike = places.chunk_by(|one, other| one.0 == other.0);
+            for places in alike.filter(|places| places.len() > 1) {
+                let named = places
+                    .iter()
+                    .map(|&(_, place)| (images[place.file].symbol(place.symbol).name, place));
+                let mut named: SmallVec<[_; 4]> = named.collect();
+                named.sort_unstable();
+                for same in named.chunk_by(|one, other| one.0 == other.0) {
+                    let places: Vec<Place> = same.iter().map(|&(_, place)| place).collect();
+                    let is_shared = places.iter().any(|place| place.file != places[0].file);
+                    let is_defined = |place: &Place| {
+                        images[place.file].unnamed_symbol(place.symbol).is_defined()
+                    };
+                    if is_shared && places.iter().any(is_defined) {
+                        lists.push(places);
+                    }
                 }
             }
         }
@@ -45,45 +54,30 @@ impl Namesakes {
     }
 }
 
-/// The largest file is only asked for the others' names, so a small user of libLLVM costs little.
-fn places_by_name<'a>(
-    images: &IndexVec<FileId, &'a Image>,
+/// The largest file only joins the others' hashes, so a small user of libLLVM costs little.
+fn places_by_hash(
+    images: &IndexVec<FileId, &Image>,
     mut files: Vec<FileId>,
-) -> PlacesByName<'a> {
-    files.sort_by_key(|&file| images[file].symbol_count());
-    let mut names = PlacesByName::default();
-    let Some(largest) = files.pop() else {
-        return names;
-    };
-    names.reserve(
-        files
-            .last()
-            .map_or(0, |&file| 2 * images[file].symbol_count()),
-    );
-    for file in files {
+) -> Vec<(NameHash, Place)> {
+    let hashed = |file: FileId| {
         let image = images[file];
-        for symbol in image.symbols().filter(|symbol| image.is_linkable(symbol)) {
-            names
-                .entry(symbol.name)
-                .or_default()
-                .push(Place::of(file, &symbol));
-        }
+        let linkable = image
+            .unnamed_symbols()
+            .filter(|symbol| image.is_linkable(symbol));
+        linkable.map(move |symbol| (image.name_hash(&symbol), Place::of(file, &symbol)))
+    };
+    files.sort_by_key(|&file| images[file].symbol_count());
+    let largest = files.pop();
+    let mut places = Vec::new();
+    for file in files {
+        places.extend(hashed(file));
     }
-    let image = images[largest];
-    for (name, places) in &mut names {
-        image.find(&Key::new(name), |symbol| {
-            if image.is_export(symbol) {
-                places.push(Place::of(largest, symbol));
-            }
-            false
-        });
+    let sieve = Sieve::of(places.iter().map(|&(hash, _)| hash));
+    if let Some(file) = largest {
+        places.extend(hashed(file).filter(|&(hash, _)| sieve.may_have(hash)));
     }
-    for import in image.imports() {
-        if let Some(places) = names.get_mut(import.name) {
-            places.push(Place::of(largest, &import));
-        }
-    }
-    names
+    places.sort_unstable_by_key(|&(hash, _)| hash);
+    places
 }
 
 impl Place {

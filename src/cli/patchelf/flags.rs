@@ -6,10 +6,10 @@ use std::path::PathBuf;
 
 use clap::Parser;
 
-use crate::command::{FrontJob, FrontProblem, SearchPathEdit, read_name_map};
+use crate::command::{Changes, FrontJob, FrontProblem, SearchPathEdit, read_name_map};
 use crate::edit::Attributes;
 use crate::error::{Context, Error, Result};
-use crate::plan::PathChange;
+
 use crate::report::os_abi;
 use crate::text::path_of;
 
@@ -144,7 +144,7 @@ impl Patchelf {
         if self.page_size.is_some_and(|size| !size.is_power_of_two()) {
             return Err(Error::of(FrontProblem::PageSize));
         }
-        let mut job = FrontJob {
+        let mut changes = Changes {
             soname: optional(&self.set_soname)?,
             search_path: self.search_path()?,
             forces_rpath: self.force_rpath,
@@ -153,17 +153,17 @@ impl Patchelf {
             attributes: self.attributes()?,
             keeps_old_tables: self.no_clobber_old_sections,
             page_size: self.page_size.unwrap_or(0).into(),
-            output,
-            ..FrontJob::default()
+            unversioned: values(&self.clear_symbol_version)?,
+            ..Changes::default()
         };
         for [old, new] in self.replace_needed.as_chunks().0 {
-            job.replaced.insert(value(old)?, value(new)?);
+            changes.replaced.insert(value(old)?, value(new)?);
         }
-        job.symbols.unversioned = values(&self.clear_symbol_version)?;
+
         for path in &self.rename_dynamic_symbols {
-            read_name_map(path, &mut job.symbols.new_names)?;
+            read_name_map(path, &mut changes.new_names)?;
         }
-        Ok(job)
+        Ok(FrontJob { changes, output })
     }
 
     /// Only one of these flags counts: the first in this order.
@@ -174,17 +174,17 @@ impl Patchelf {
                 list.split(|&byte| byte == b':').map(Vec::from).collect();
             // An empty prefix allows everything, but a colon at the end makes none.
             allowed.pop_if(|last| last.is_empty());
-            return Ok(Some(SearchPathEdit::Shrink { allowed }));
+            SearchPathEdit::Shrink { allowed }
         } else if self.remove_rpath {
-            PathChange::Clear
+            SearchPathEdit::Remove
         } else if let Some(list) = &self.set_rpath {
-            PathChange::Set(value(list)?)
+            SearchPathEdit::Set(value(list)?)
         } else if let Some(list) = &self.add_rpath {
-            PathChange::Add(value(list)?)
+            SearchPathEdit::Add(value(list)?)
         } else {
             return Ok(None);
         };
-        Ok(Some(SearchPathEdit::Change(change)))
+        Ok(Some(change))
     }
 
     fn attributes(&self) -> Result<Attributes> {

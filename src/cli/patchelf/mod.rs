@@ -58,7 +58,7 @@ impl Patchelf {
             }
             let file = FrontFile::open(path)?;
             self.print(&job, &file, console)?;
-            job.run(&file)?;
+            job.run(path)?;
         }
         Ok(ExitCode::SUCCESS)
     }
@@ -76,7 +76,7 @@ impl Patchelf {
             console.print_data(&show(soname))?;
         }
         // patchelf sets the interpreter at this point, so it prints no more of a file that has none.
-        if job.attributes.interpreter.is_some() {
+        if job.changes.attributes.interpreter.is_some() {
             file.interpreter()?;
         }
         if self.print_rpath {

@@ -12,14 +12,14 @@ pub struct FrontFile<'a> {
     pub(super) path: &'a Path,
     pub(super) file: Arc<Mapped>,
     pub headers: Headers,
-    image: Result<Image, Unreadable>,
+    image: Result<Arc<Image>, Unreadable>,
 }
 
 impl<'a> FrontFile<'a> {
     pub fn open(path: &'a Path) -> Result<Self> {
         let file = Mapped::open(path).at(path, "open it")?;
         let headers = Headers::parse(file.bytes()).map_err(|why| unreadable(path, &why))?;
-        let image = Image::parse(Arc::clone(&file));
+        let image = Image::parse(Arc::clone(&file)).map(Arc::new);
         Ok(Self {
             path,
             file,
@@ -33,7 +33,7 @@ impl<'a> FrontFile<'a> {
     }
 
     /// `section` is the one that patchelf would miss first in a static program.
-    pub(super) fn image(&self, section: &'static str) -> Result<&Image> {
+    pub(super) fn image(&self, section: &'static str) -> Result<&Arc<Image>> {
         self.image.as_ref().map_err(|why| match why {
             Unreadable::NotDynamic(OtherElf::StaticallyLinked) => self.lacks(section),
             other => unreadable(self.path, other),
@@ -45,7 +45,6 @@ impl<'a> FrontFile<'a> {
         matches!(self.image, Err(Unreadable::NotDynamic(OtherElf::DebugFile)))
     }
 
-    /// The plan is for files that a loader links. Any other can only have bits of its headers changed.
     pub(super) fn has_editable_tables(&self) -> bool {
         self.image
             .as_ref()

@@ -5,13 +5,11 @@
 //! needing it ends before that sibling. Every lazy call is counted here as made.
 
 use indexmap::IndexSet;
-use oxc_index::{IndexVec, index_vec};
+use oxc_index::IndexVec;
 
-use super::parts::{Parts, position};
+use super::parts::{self, Edges, Parts, givers_first};
 use crate::edit::{Fusion, PartId, PartSymbol, Target};
 use crate::elf::{SymbolId, Use};
-
-type Edges = IndexVec<PartId, Vec<PartId>>;
 
 /// The parts from the last to end to the first, if that is not their start order.
 pub(super) fn after_dlopen(fusion: &Fusion, parts: &Parts) -> Option<Vec<PartId>> {
@@ -19,11 +17,7 @@ pub(super) fn after_dlopen(fusion: &Fusion, parts: &Parts) -> Option<Vec<PartId>
     if fusion.musl || parts.len() < 3 {
         return None;
     }
-    let mut needs = Edges::new();
-    for part in parts {
-        let names = part.edits.linkage.needed.iter();
-        needs.push(names.filter_map(|name| position(parts, name)).collect());
-    }
+    let mut needs = parts::needs(parts);
     // The library that was opened has all the others listed, as they were sorted for the start.
     needs[PartId::USER] = fusion.start_order.iter().rev().copied().collect();
 
@@ -76,23 +70,4 @@ fn takings(fusion: &Fusion, needs: &Edges) -> IndexSet<(PartId, PartId)> {
         }
     }
     takings
-}
-
-fn givers_first(roots: impl Iterator<Item = PartId>, edges: &Edges) -> Vec<PartId> {
-    let mut order = Vec::new();
-    let mut seen = index_vec![false; edges.len()];
-    for root in roots {
-        visit(root, edges, &mut seen, &mut order);
-    }
-    order
-}
-
-fn visit(part: PartId, edges: &Edges, seen: &mut IndexVec<PartId, bool>, order: &mut Vec<PartId>) {
-    if std::mem::replace(&mut seen[part], true) {
-        return;
-    }
-    for &giver in &edges[part] {
-        visit(giver, edges, seen, order);
-    }
-    order.push(part);
 }

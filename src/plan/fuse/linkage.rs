@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use indexmap::IndexMap;
 use object::elf;
 
-use super::parts::{Parts, home, position};
+use super::parts::{Parts, Positions, home};
 use crate::edit::PartId;
 use crate::elf::{Linkage, NeededVersion, VERSYM_HIDDEN, VersionNeed};
 use crate::plan::model::FilePlan;
@@ -19,15 +19,16 @@ pub(super) fn merge(parts: &Parts, set: &Set) -> Linkage {
         needs: Vec::new(),
         ..user.edits.linkage.clone()
     };
+    let positions = Positions::of(parts);
     for part in parts {
         for name in &part.edits.linkage.needed {
             let name = rebased(name, part, user, set);
-            if !names_a_part(parts, &name) && !linkage.needed.contains(&name) {
+            if positions.get(&name).is_none() && !linkage.needed.contains(&name) {
                 linkage.needed.push(name);
             }
         }
         for need in &part.edits.linkage.needs {
-            if !names_a_part(parts, &need.file) {
+            if positions.get(&need.file).is_none() {
                 add_need(
                     &mut linkage.needs,
                     rebased(&need.file, part, user, set),
@@ -48,10 +49,6 @@ pub(super) fn merge(parts: &Parts, set: &Set) -> Linkage {
         linkage.runpath = list;
     }
     linkage
-}
-
-fn names_a_part(parts: &Parts, name: &[u8]) -> bool {
-    position(parts, name).is_some()
 }
 
 fn add_need(needs: &mut Vec<VersionNeed>, file: Vec<u8>, need: &VersionNeed) {

@@ -128,7 +128,7 @@ fn can_bind(draft: &Draft, place: Place) -> bool {
         && draft.uses(place.file).has_any(place.symbol)
         && image.is_export(&image.unnamed_symbol(place.symbol))
         && !image.is_program()
-        && !draft.holds.contains_key(draft.symbol(place).name)
+        && (draft.holds.is_empty() || !draft.holds.contains_key(draft.symbol(place).name))
 }
 
 fn set(draft: &mut Draft, place: Place, bind: Bind) {

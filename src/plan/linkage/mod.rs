@@ -6,6 +6,7 @@ mod route;
 mod search_path;
 mod soname;
 
+pub use needed::settle_removed_need;
 pub(super) use needed::{set as set_needed, settle_version_needs};
 pub(super) use opened::note as note_opened_names;
 pub use route::{Position, Route, Way};

@@ -2,11 +2,11 @@
 
 use indexmap::IndexSet;
 
-use super::{needed, search_path};
 use crate::edit::FileId;
+use crate::edit::PathKind;
 use crate::loader::live_entries;
+use crate::plan::Plan;
 use crate::plan::remarks::{Departure, Reason, Warning};
-use crate::plan::{PathKind, Plan};
 use crate::remark::Remark;
 use crate::text::show;
 
@@ -51,7 +51,7 @@ impl Plan {
         let linkage = &mut file.edits.linkage;
         let (entry, position, kind, musl, departure) = match &route.way {
             Way::Name(name) => {
-                return needed::replace(linkage, &[(route.library.clone(), name.clone())]);
+                return linkage.replace_needed(&[(route.library.clone(), name.clone())]);
             }
             Way::Ahead(other) => {
                 linkage.needed.retain(|name| *name != route.library);
@@ -80,8 +80,8 @@ impl Plan {
         if linkage.search_path() == Some(&list) {
             return;
         }
-        let kind = search_path::kind_of(linkage).unwrap_or(*kind);
-        search_path::write(linkage, Some(list), kind);
+        let kind = linkage.path_kind().unwrap_or(*kind);
+        linkage.set_search_path(Some(list), kind);
         let library = show(&route.library);
         file.reasons
             .push(Remark::of(Reason::Finds(library.clone())));

@@ -1,26 +1,24 @@
 //! The edits that were asked for of RPATH and RUNPATH.
 
+use crate::edit::PathKind;
 use crate::elf::Linkage;
 use crate::name::Glob;
+use crate::plan::PathChange;
 use crate::plan::draft::Draft;
 use crate::plan::remarks::{Reason, Warning};
-use crate::plan::{PathChange, PathKind};
 use crate::remark::Remark;
 use crate::text::{path_of, show};
 
 pub(in crate::plan) fn set(draft: &mut Draft, change: &PathChange, kind: Option<PathKind>) {
-    let verbatim = draft.request.verbatim;
     for file in draft.targets() {
         let linkage = &mut draft.edits(file).linkage;
-        let list = changed_list(linkage, change, verbatim);
-        // patchelf leaves an empty entry in place, and so do we with one that was empty.
+        let list = changed_list(linkage, change);
+        // An entry that was empty stays, or a file that has one would change for nothing.
         let keeps_empty = !matches!(change, PathChange::Clear)
-            && linkage
-                .search_path()
-                .is_some_and(|old| verbatim || old.is_empty());
+            && linkage.search_path().is_some_and(<[u8]>::is_empty);
         let list = (keeps_empty || !list.is_empty()).then_some(list);
-        let kind = kind.or(kind_of(linkage)).unwrap_or(PathKind::Runpath);
-        write(linkage, list, kind);
+        let kind = kind.or(linkage.path_kind()).unwrap_or(PathKind::Runpath);
+        linkage.set_search_path(list, kind);
     }
     if let PathChange::Set(list) | PathChange::Add(list) = change
         && !list.is_empty()
@@ -58,8 +56,8 @@ pub(in crate::plan) fn drop_local_entries(draft: &mut Draft) {
         let reason = Reason::LosesLocalEntries(show(&dropped.join(&b':')));
         let list = (!kept.is_empty()).then(|| kept.join(&b':'));
         let file = &mut draft.plan.files[id];
-        let kind = kind_of(&file.edits.linkage).unwrap_or(PathKind::Runpath);
-        write(&mut file.edits.linkage, list, kind);
+        let kind = file.edits.linkage.path_kind().unwrap_or(PathKind::Runpath);
+        file.edits.linkage.set_search_path(list, kind);
         file.reasons.push(Remark::of(reason));
     }
 }
@@ -74,11 +72,11 @@ fn is_relative(entry: &[u8]) -> bool {
     !entry.starts_with(b"/") && !entry.starts_with(b"$")
 }
 
-fn changed_list(linkage: &Linkage, change: &PathChange, verbatim: bool) -> Vec<u8> {
+fn changed_list(linkage: &Linkage, change: &PathChange) -> Vec<u8> {
     let mut entries: Vec<&[u8]> = linkage.search_entries().collect();
     match change {
         PathChange::Set(list) => entries = vec![list],
-        PathChange::Add(list) if verbatim => entries.push(list),
+
         PathChange::Add(list) => {
             for entry in list.split(|&byte| byte == b':') {
                 if !entry.is_empty() && !entries.contains(&entry) {
@@ -94,24 +92,4 @@ fn changed_list(linkage: &Linkage, change: &PathChange, verbatim: bool) -> Vec<u
         PathChange::Keep => {}
     }
     entries.join(&b':')
-}
-
-pub(super) fn kind_of(linkage: &Linkage) -> Option<PathKind> {
-    match (&linkage.runpath, &linkage.rpath) {
-        (Some(_), _) => Some(PathKind::Runpath),
-        (None, Some(_)) => Some(PathKind::Rpath),
-        (None, None) => None,
-    }
-}
-
-/// A file that has both kinds keeps both, unless the one in force changes.
-pub(super) fn write(linkage: &mut Linkage, list: Option<Vec<u8>>, kind: PathKind) {
-    let keeps_kind = kind_of(linkage).is_none_or(|old| old == kind);
-    if keeps_kind && linkage.search_path() == list.as_deref() {
-        return;
-    }
-    (linkage.rpath, linkage.runpath) = match kind {
-        PathKind::Rpath => (list, None),
-        PathKind::Runpath => (None, list),
-    };
 }

@@ -4,9 +4,7 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 use indexmap::IndexSet;
-use object::elf;
 
-use super::needed;
 use crate::edit::FileId;
 use crate::error::{Error, Result};
 use crate::name::Glob;
@@ -48,7 +46,7 @@ fn add_suffix(file: &mut FilePlan, suffix: &str) {
     } else {
         &suffix
     });
-    rename(file, name);
+    file.edits.linkage.set_soname(name);
 }
 
 /// Gives each private library a SONAME that neither its original nor another build has: by its
@@ -72,20 +70,8 @@ pub(in crate::plan) fn name_private(draft: &mut Draft, tags: &BTreeMap<Owner, St
             suffix += &format!("-{}", earlier + 1);
         }
         let name = parts.with(&suffix);
-        rename(file, name);
+        file.edits.linkage.set_soname(name);
     }
-}
-
-fn rename(file: &mut FilePlan, name: Vec<u8>) {
-    let linkage = &mut file.edits.linkage;
-    if linkage.soname.as_ref() == Some(&name) {
-        return;
-    }
-    // RPM's Provides reads the base version.
-    for base in linkage.definitions.iter_mut().filter(|node| node.is_base()) {
-        base.name.clone_from(&name);
-    }
-    linkage.soname = Some(name);
 }
 
 pub(in crate::plan) fn set(
@@ -96,7 +82,7 @@ pub(in crate::plan) fn set(
     let globs: Vec<Glob> = only.iter().map(|pattern| Glob::new(pattern)).collect();
     let mut chosen = draft.targets();
     chosen.retain(|&file| is_chosen(draft, file, &globs));
-    if chosen.is_empty() && !draft.request.verbatim {
+    if chosen.is_empty() {
         let names = draft
             .images()
             .iter()
@@ -114,7 +100,6 @@ pub(in crate::plan) fn set(
     }
     if let SonameChange::Name(name) = change
         && chosen.len() > 1
-        && !draft.request.verbatim
     {
         let files = chosen.iter().map(|&file| draft.label(file)).collect();
         return Err(Error::of(Problem::OneNameForMany {
@@ -125,7 +110,7 @@ pub(in crate::plan) fn set(
     for file in chosen {
         let file = &mut draft.plan.files[file];
         match change {
-            SonameChange::Name(name) => rename(file, name.clone()),
+            SonameChange::Name(name) => file.edits.linkage.set_soname(name.clone()),
             SonameChange::Suffix(suffix) => add_suffix(file, suffix),
         }
     }
@@ -135,9 +120,6 @@ pub(in crate::plan) fn set(
 fn is_chosen(draft: &Draft, id: FileId, only: &[Glob]) -> bool {
     let file = draft.file(id);
     let image = draft.image(id);
-    if draft.request.verbatim {
-        return image.header.e_type == elf::ET_DYN;
-    }
     if image.is_program()
         || image.is_forwarder()
         || file.beside.is_some() && !draft.settled.contains(&id)
@@ -195,7 +177,7 @@ pub(in crate::plan) fn carry(draft: &mut Draft) {
             }
         }
         renames.extend(renames_of_indirect_needs(draft, user));
-        needed::replace(&mut draft.edits(user).linkage, &renames);
+        draft.edits(user).linkage.replace_needed(&renames);
     }
     for (id, file) in draft.plan.files.iter_enumerated() {
         draft

@@ -5,7 +5,7 @@ mod tables;
 mod users;
 
 pub(super) use script::apply as apply_script;
-pub(super) use tables::{drop_needs, mark_relr};
+pub(super) use tables::mark_relr;
 pub(super) use users::carry;
 
 use foldhash::{HashMap, HashSet};

@@ -3,9 +3,7 @@
 use object::elf::{self, VersionFlags};
 
 use crate::edit::FileId;
-use crate::elf::{
-    Linkage, NeededVersion, VERSYM_GLOBAL, VERSYM_HIDDEN, Version, VersionDef, VersionNeed,
-};
+use crate::elf::{Linkage, NeededVersion, VERSYM_GLOBAL, VERSYM_HIDDEN, VersionDef, VersionNeed};
 use crate::error::{Error, Result};
 use crate::loader::{RELR_VERSION, View, lacks_relr_version};
 use crate::plan::draft::Draft;
@@ -86,33 +84,6 @@ fn highest_index(linkage: &Linkage) -> u16 {
     indices
         .map(|index| index & !VERSYM_HIDDEN)
         .fold(VERSYM_GLOBAL, u16::max)
-}
-
-/// Removes the version needs that `goes` takes, by library and node. Symbols that still have one of
-/// them lose their version.
-pub(in crate::plan) fn drop_needs(
-    draft: &mut Draft,
-    file: FileId,
-    goes: impl Fn(&[u8], &[u8]) -> bool,
-) {
-    let image = draft.image(file);
-    let edits = draft.edits(file);
-    let is_gone =
-        |version: &Version| matches!(version, Version::Needed { file, node } if goes(file, node));
-    let gone: Vec<bool> = edits.linkage.versions().iter().map(is_gone).collect();
-    if !gone.contains(&true) {
-        return;
-    }
-    for symbol in image.unnamed_symbols() {
-        let index = usize::from(edits.versym(&symbol) & !VERSYM_HIDDEN);
-        if gone.get(index) == Some(&true) {
-            edits.symbol_mut(symbol.index).versym = Some(VERSYM_GLOBAL);
-        }
-    }
-    for VersionNeed { file, versions } in &mut edits.linkage.needs {
-        versions.retain(|version| !goes(file, &version.name));
-    }
-    edits.linkage.needs.retain(|need| !need.versions.is_empty());
 }
 
 /// A file with DT_RELR that gets its first version need must get glibc's mark for DT_RELR too.

@@ -39,7 +39,8 @@ pub(in crate::plan) fn carry(draft: &mut Draft, wanted: &[&[u8]]) -> Result<()> 
                 && !dropped[&provider].is_empty()
             {
                 let nodes = &dropped[&provider];
-                tables::drop_needs(draft, user, |library, node| {
+                let image = draft.image(user);
+                draft.edits(user).drop_needs(image, |library, node| {
                     library == dependency.name && nodes.contains(&node)
                 });
             }

@@ -110,7 +110,7 @@ pub(super) fn tail(text: &[u8], most: usize, is_part: impl Fn(u8) -> bool) -> &[
     &text[text.len() - bytes.take_while(|&&byte| is_part(byte)).count()..]
 }
 
-pub(super) fn is_word(byte: u8) -> bool {
+pub(super) const fn is_word(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_'
 }
 

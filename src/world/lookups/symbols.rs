@@ -7,19 +7,19 @@
 
 use std::path::Path;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use indexmap::{IndexMap, IndexSet};
 use oxc_index::IndexVec;
 use rayon::prelude::*;
-use smallvec::SmallVec;
 
 use super::evidence::{Evidence, Lookup, Seen};
 use super::python::Code;
 use super::strings::{self, is_word};
 use crate::edit::{DistributionId, FileId};
-use crate::elf::{Image, Inode, Key, SymbolId};
+use crate::elf::{Image, Inode, Key, NameHash, SymbolId};
 use crate::origin::{Catalogue, Origin};
 use crate::world::namesakes::Place;
+use crate::world::sieve::Sieve;
 
 /// So many of its own names are a library's table of them.
 const TABLE: usize = 16;
@@ -27,6 +27,17 @@ const TABLE: usize = 16;
 const DISTINCTIVE: usize = 6;
 /// A shorter name, such as the `d` of "%d", counts only as a whole string.
 const SHORTEST_TAIL: usize = 3;
+
+/// By byte. A table takes no branch, and comgr's constants have a million such bytes.
+const IS_IN_NAME: [bool; 256] = {
+    let mut table = [false; 256];
+    let mut byte = 0;
+    while byte < u8::MAX {
+        table[byte as usize] = is_word(byte) || byte == b'.';
+        byte += 1;
+    }
+    table
+};
 
 /// The definitions that one file stands to lose.
 pub struct Stake<'a> {
@@ -56,11 +67,11 @@ impl<'a> Seeker<'a> {
 }
 
 /// All the names at stake, so that one pass over a file finds any of them.
-struct Names<'a> {
-    places: HashMap<&'a [u8], SmallVec<[Place; 1]>>,
-    /// Whether any ends in these two bytes, which rules out most strings at once.
-    endings: Vec<bool>,
-    longest: usize,
+struct Names<'s, 'a> {
+    stakes: &'s IndexVec<FileId, Stake<'a>>,
+    sieve: Sieve,
+    /// By their hashes.
+    places: Vec<(NameHash, Place)>,
 }
 
 pub(super) fn find(
@@ -75,7 +86,7 @@ pub(super) fn find(
 
     let names = Names::of(stakes);
     for call in &seen.symbols {
-        for &place in names.places.get(&call.name[..]).into_iter().flatten() {
+        for place in names.places(&call.name) {
             add(place, Lookup::new(&call.name, &call.caller, Evidence::Run));
         }
     }
@@ -97,7 +108,7 @@ pub(super) fn find(
         .collect();
     for (seeker, held) in seekers.iter().zip(held) {
         for name in held {
-            for &place in &names.places[name] {
+            for place in names.places(name) {
                 add(place, Lookup::new(name, seeker.label, Evidence::Constant));
             }
         }
@@ -164,10 +175,10 @@ fn by_catalogue(
 
 fn sought_by<'a>(
     catalogue: &Catalogue,
-    seeker: &Seeker,
+    seeker: &Seeker<'a>,
     is_edited: bool,
     stakes: &IndexVec<FileId, Stake>,
-    names: &Names<'a>,
+    names: &Names,
 ) -> Vec<&'a [u8]> {
     let image = seeker.image;
     // An origin's library knows the origin's names, so libLLVM is read only for a plugin's sake.
@@ -193,11 +204,7 @@ fn sought_by<'a>(
     }
 
     let mut held = names.held_by(image);
-    held.retain(|name| {
-        !names.places[name]
-            .iter()
-            .all(|&place| is_of_its_origin(place))
-    });
+    held.retain(|name| !names.places(name).all(is_of_its_origin));
     let imports: HashSet<&[u8]> = image.imports().map(|symbol| symbol.name).collect();
     let (mut linked, mut sought): (Vec<&[u8]>, Vec<&[u8]>) = held
         .into_iter()
@@ -211,57 +218,55 @@ fn sought_by<'a>(
     sought
 }
 
-impl<'a> Names<'a> {
-    fn of(stakes: &IndexVec<FileId, Stake<'a>>) -> Self {
-        let mut names = Self {
-            places: HashMap::default(),
-            endings: vec![false; 1 << u16::BITS],
-            longest: 0,
-        };
-        names
-            .places
-            .reserve(stakes.iter().map(|stake| stake.symbols.len()).sum());
-        for (file, stake) in stakes.iter_enumerated() {
-            for symbol in stake.image.symbols_at(&stake.symbols) {
-                let places = names.places.entry(symbol.name).or_default();
-                places.push(Place::of(file, &symbol));
-                names.endings[ending(symbol.name)] = true;
-                names.longest = names.longest.max(symbol.name.len());
-            }
+impl<'s, 'a> Names<'s, 'a> {
+    fn of(stakes: &'s IndexVec<FileId, Stake<'a>>) -> Self {
+        let mut places = Vec::new();
+        for (file, Stake { image, symbols, .. }) in stakes.iter_enumerated() {
+            let symbols = symbols.iter().map(|&symbol| image.unnamed_symbol(symbol));
+            places
+                .extend(symbols.map(|symbol| (image.name_hash(&symbol), Place::of(file, &symbol))));
         }
-        names
+        places.sort_unstable_by_key(|&(hash, _)| hash);
+        Self {
+            stakes,
+            sieve: Sieve::of(places.iter().map(|&(hash, _)| hash)),
+            places,
+        }
     }
 
-    fn held_by(&self, image: &Image) -> IndexSet<&'a [u8]> {
+    fn places(&self, name: &[u8]) -> impl Iterator<Item = Place> {
+        self.places_with(NameHash::of(name), name)
+    }
+
+    fn places_with(&self, hash: NameHash, name: &[u8]) -> impl Iterator<Item = Place> {
+        let rest = &self.places[self.places.partition_point(|it| it.0 < hash)..];
+        let places = rest
+            .iter()
+            .map_while(move |it| (it.0 == hash).then_some(it.1));
+        places.filter(move |place| self.stakes[place.file].image.symbol(place.symbol).name == name)
+    }
+
+    fn held_by<'i>(&self, image: &'i Image) -> IndexSet<&'i [u8]> {
         let mut held = IndexSet::new();
         strings::each_end(image, |text| {
-            if !self.endings[ending(text)] {
-                return;
-            }
-            let word = strings::tail(text, self.longest + 1, |byte| is_word(byte) || byte == b'.');
-            for start in 0..word.len() {
-                let before = text[..text.len() - word.len() + start].last();
-                let name = &word[start..];
-                let may_start_here = match before {
+            for (start, hash) in (0..text.len()).rev().zip(NameHash::of_tails(text)) {
+                if !IS_IN_NAME[usize::from(text[start])] {
+                    break;
+                }
+                if !self.sieve.may_have(hash) {
+                    continue;
+                }
+                let (before, name) = text.split_at(start);
+                let may_start_here = match before.last() {
                     None | Some(0) => true,
                     Some(&byte) if !byte.is_ascii_alphanumeric() => name.len() >= SHORTEST_TAIL,
                     Some(_) => name.len() >= DISTINCTIVE,
                 };
-                if may_start_here {
-                    held.extend(self.places.get_key_value(name).map(|(&name, _)| name));
+                if may_start_here && self.places_with(hash, name).next().is_some() {
+                    held.insert(name);
                 }
             }
         });
         held
     }
-}
-
-/// The last two bytes. A name of one byte has the NUL that ends the string before it.
-fn ending(text: &[u8]) -> usize {
-    let pair = match *text {
-        [.., before, last] => [before, last],
-        [last] => [0, last],
-        [] => [0, 0],
-    };
-    usize::from(u16::from_le_bytes(pair))
 }

@@ -49,7 +49,7 @@ pub(super) fn build_id(fusion: &Fusion, tables: &[(Table, Vec<u8>)], dynamic: &[
     for part in &fusion.parts {
         match part.image.build_id() {
             Some(id) => hasher.update(id),
-            None => hasher.update(part.image.file.checksum().to_le_bytes()),
+            None => hasher.update(part.image.file.xxh128().to_le_bytes()),
         }
     }
     for (_, bytes) in tables {

@@ -1,19 +1,17 @@
 //! A second opinion from goblin, which shares no code with our reader or our writer.
 
 use goblin::container::Ctx;
+use goblin::elf::dynamic::DT_NEEDED;
 use goblin::elf::{
     Dynamic, Elf, ProgramHeader, SectionHeader, Symtab, VerdefSection, VerneedSection,
 };
-use goblin::strtab::Strtab;
 
 use super::{Fault, ensure};
-use crate::elf::{Image, Table};
+use crate::elf::{Image, Table, string_at};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum CrossCheck {
     Passed,
-    /// goblin reads names only as UTF-8.
-    SkippedForNames,
     /// It finds the version tables only through section headers.
     SkippedForVersions,
 }
@@ -23,13 +21,10 @@ struct Second<'a> {
     ours: &'a Image,
     context: Ctx,
     dynamic: Dynamic,
-    strings: Strtab<'a>,
+    strings: &'a [u8],
 }
 
 pub(super) fn check(output: &Image) -> Result<CrossCheck, Fault> {
-    if std::str::from_utf8(output.table_bytes(Table::Strings)).is_err() {
-        return Ok(CrossCheck::SkippedForNames);
-    }
     // Piece by piece: `Elf::parse` would also read .symtab and every relocation.
     let bytes = output.bytes();
     let header = Elf::parse_header(bytes)?;
@@ -42,7 +37,14 @@ pub(super) fn check(output: &Image) -> Result<CrossCheck, Fault> {
     )?;
     let dynamic = Dynamic::parse(bytes, &segments, context)?
         .ok_or(Fault::SecondParserDiffers(Table::Dynamic))?;
-    let strings = Strtab::parse(bytes, dynamic.info.strtab, dynamic.info.strsz, 0)?;
+    // Where both find the same table, one offset is one name.
+    let start = dynamic.info.strtab as u64;
+    let ours = output.table(Table::Strings).unwrap_or_default();
+    ensure(
+        (ours.offset, ours.size) == (start, dynamic.info.strsz as u64),
+        Fault::SecondParserDiffers(Table::Strings),
+    )?;
+    let strings = output.read(ours);
     let second = Second {
         ours: output,
         context,
@@ -70,17 +72,17 @@ pub(super) fn check(output: &Image) -> Result<CrossCheck, Fault> {
 
 impl Second<'_> {
     fn text(&self, offset: usize) -> Option<&[u8]> {
-        self.strings.get_at(offset).map(str::as_bytes)
+        string_at(self.strings, offset as u64)
     }
 
     fn check_libraries(&self) -> Result<(), Fault> {
         let linkage = &self.ours.linkage;
-        let needed = self.dynamic.get_libraries(&self.strings);
+        let entries = self.dynamic.dyns.iter();
+        let needed = entries.filter(|entry| entry.d_tag == DT_NEEDED);
         let soname = linkage.soname.as_deref();
         let is_same = needed
-            .iter()
-            .map(|name| name.as_bytes())
-            .eq(&linkage.needed)
+            .map(|entry| self.text(entry.d_val as usize))
+            .eq(linkage.needed.iter().map(|name| Some(&name[..])))
             && (soname.is_none() || soname == self.text(self.dynamic.info.soname));
         ensure(is_same, Fault::SecondParserDiffers(Table::Dynamic))
     }
@@ -93,13 +95,12 @@ impl Second<'_> {
             image.symbol_count(),
             self.context,
         )?;
-        for ours in image.symbols_by_name() {
+        for ours in image.unnamed_symbols() {
             let is_same = symbols.get(ours.index.index()).is_some_and(|theirs| {
                 theirs.st_value == ours.entry.st_value
                     && theirs.st_size == ours.entry.st_size
                     && theirs.st_info == ours.entry.st_info.0
-                    && (theirs.st_name == 0 && ours.name.is_empty()
-                        || self.text(theirs.st_name) == Some(ours.name))
+                    && theirs.st_name == ours.entry.st_name as usize
             });
             if !is_same {
                 return Err(Fault::SecondParserDiffers(Table::Symbols));

@@ -1,6 +1,9 @@
 //! Each probe leads a tracer to the same place, each part is on record, and no section that only
 //! tools read is lost.
 
+use std::borrow::Cow;
+
+use foldhash::HashMap;
 use object::elf;
 use object::write::elf::SectionHeader;
 
@@ -10,6 +13,8 @@ use crate::text::show;
 
 const PROBES: &str = ".note.stapsdt";
 const PARTS: &str = ".note.elfisolate.parts";
+
+type SectionsByName<'a> = HashMap<Cow<'a, [u8]>, Vec<&'a SectionHeader>>;
 
 /// As a tracer reads it.
 #[derive(PartialEq)]
@@ -24,6 +29,13 @@ impl Fused<'_> {
     pub(super) fn check_notes(&self) -> Result<(), Fault> {
         let output = self.output;
         let records = notes(output, PARTS);
+        let mut sections = SectionsByName::default();
+        for section in &output.sections {
+            sections
+                .entry(output.plain_section_name(section))
+                .or_default()
+                .push(section);
+        }
         let mut expected = Vec::new();
         for (part, &shift) in self.fusion.parts.iter().zip(&self.places.shifts) {
             let image = &*part.image;
@@ -40,13 +52,16 @@ impl Fused<'_> {
             )?;
             for section in &image.sections {
                 let name = image.section_name(section);
-                ensure(self.has_kept(image, section), Fault::Carried(show(name)))?;
+                ensure(
+                    self.has_kept(image, section, &sections),
+                    Fault::Carried(show(name)),
+                )?;
             }
         }
         ensure(probes(output, 0) == expected, Fault::Carried(PROBES.into()))
     }
 
-    fn has_kept(&self, image: &Image, section: &SectionHeader) -> bool {
+    fn has_kept(&self, image: &Image, section: &SectionHeader, written: &SectionsByName) -> bool {
         let name = image.plain_section_name(section);
         let has_own_rule = debug::ids().any(|id| *id.name().as_bytes() == *name)
             || matches!(
@@ -62,10 +77,7 @@ impl Fused<'_> {
             return true;
         }
         let output = self.output;
-        let mut namesakes = output
-            .sections
-            .iter()
-            .filter(|new| output.plain_section_name(new) == name);
+        let mut namesakes = written.get(&*name).into_iter().flatten();
         match section.sh_type {
             elf::SHT_NOTE => namesakes.any(|new| new.sh_size >= section.sh_size),
             elf::SHT_PROGBITS => namesakes.any(|new| {

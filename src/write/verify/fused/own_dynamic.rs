@@ -21,10 +21,11 @@ pub(super) fn tables(image: &Image) -> Vec<Range<u64>> {
 
 fn entries(image: &Image, table: Range<u64>) -> Result<Vec<(DynamicTag, u64)>, Fault> {
     let mut entries = Vec::new();
-    for at in table.step_by(16) {
-        match image.word_at(at)? {
+    let extent = image.extent(table.start, table.end - table.start, ".dynamic")?;
+    for &[tag, value] in image.read(extent).as_chunks().0.as_chunks().0 {
+        match i64::from_le_bytes(tag) {
             0 => break,
-            tag => entries.push((DynamicTag(tag as i64), image.word_at(at + 8)?)),
+            tag => entries.push((DynamicTag(tag), u64::from_le_bytes(value))),
         }
     }
     Ok(entries)

@@ -41,6 +41,9 @@ impl Recipe {
         recipe.lines += &format!(
             "gcc -shared {opened} -o in/libopened.so\ncp in/libopened.so in/backends/opened.so\n"
         );
+        if set.has_script() {
+            recipe.lines += &format!("cp {} in\n", source("script.py"));
+        }
         if set.is_crowded {
             recipe.lines += "gcc -shared -xc /dev/null -o unrelated.so\n";
             recipe.lines +=

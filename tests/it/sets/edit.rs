@@ -17,7 +17,7 @@ pub struct Edit {
 
 /// Files that are named one by one are written alone, and it is for their user to put them back
 /// beside their data.
-const PUT_IN_PLACE: &str = "cp -rn ../in/share ../in/backends out/";
+const PUT_IN_PLACE: &str = "cp -rn ../in/share ../in/backends $(find ../in -name script.py) out/";
 
 const ALL_OF_DEP: [&str; 4] = [
     "--prefix dep:: --prefix dep_",

@@ -136,7 +136,10 @@ fn try_set(sandbox: &Sandbox, tool: &Path, number: u32, totals: &mut Totals) {
 #[test]
 fn an_edit_to_a_whole_set_changes_nothing_that_its_program_prints() {
     let mut sandbox = Sandbox::new();
-    if !sandbox.has("g++ clang++ ld.gold ld.lld ld.mold /usr/include/c++/v1/typeinfo") {
+    if !sandbox.has(&format!(
+        "g++ clang++ ld.gold ld.lld ld.mold /usr/include/c++/v1/typeinfo {}",
+        trial::PYTHON
+    )) {
         return;
     }
     let tool = std::env::var_os("ELFISOLATE").map_or(BINARY.into(), PathBuf::from);

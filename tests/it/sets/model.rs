@@ -29,6 +29,7 @@ const fn feature(file: &'static str, import: Import) -> Feature {
 }
 
 pub const SYMVER: Feature = feature("symver.c", Import::FromNeeded);
+pub const CTYPES: Feature = feature("lookup-ctypes.c", Import::Never);
 /// The one feature whose names are outside of `dep::` and `dep_`.
 pub const TEMPLATE_ARGUMENT: Feature = feature("template-argument.cpp", Import::Never);
 
@@ -54,7 +55,8 @@ pub const FEATURES: [Feature; 17] = [
 
 /// What finds a name or a file as the program runs. libforeign.so has none of these: a name that is
 /// looked up stays exported, so it would cross.
-pub const LOOKUPS: [Feature; 6] = [
+pub const LOOKUPS: [Feature; 7] = [
+    CTYPES,
     feature("lookup-default.c", Import::Always),
     feature("lookup-next.c", Import::Always),
     feature("lookup-handle.c", Import::Always),
@@ -226,6 +228,12 @@ impl Set {
             Import::FromNeeded => providers.any(|provider| user.needs.contains(&provider.id)),
             Import::FromScope => providers.any(|provider| is_in_scope(provider, user)),
         }
+    }
+
+    pub fn has_script(&self) -> bool {
+        self.members
+            .iter()
+            .any(|member| member.defines.contains(&CTYPES))
     }
 
     pub fn libraries(&self) -> Vec<usize> {

@@ -30,9 +30,12 @@ pub struct Judgement {
 pub struct BuiltSet {
     folder: PathBuf,
     steps: Vec<String>,
+    has_script: bool,
     /// What the program prints under each of `BINDINGS`.
     expected: Vec<String>,
 }
+
+pub const PYTHON: &str = "/usr/bin/python3";
 
 /// The values of LD_BIND_NOW.
 const BINDINGS: [&str; 2] = ["", "1"];
@@ -47,11 +50,12 @@ impl BuiltSet {
         let mut built = Self {
             folder,
             steps: set.steps(),
+            has_script: set.has_script(),
             expected: Vec::new(),
         };
         for binding in BINDINGS {
             let printed = built.run(&built.folder.join("in"), binding, Path::new(""));
-            if !printed.ends_with("exit status: 0") {
+            if !printed.ends_with("exit status: 0\n") {
                 return Err(printed);
             }
             built.expected.push(printed);
@@ -61,14 +65,24 @@ impl BuiltSet {
 
     fn run(&self, files: &Path, binding: &str, preload: &Path) -> String {
         let mut program = Command::new(files.join("program"));
-        program.args(&self.steps).env_remove("LD_LIBRARY_PATH");
-        program
-            .env("LD_BIND_NOW", binding)
-            .env("LD_PRELOAD", preload);
-        match program.output() {
-            Ok(run) => format!("{}{}{}", text(&run.stdout), text(&run.stderr), run.status),
-            Err(error) => error.to_string(),
+        program.args(&self.steps).env("LD_PRELOAD", preload);
+        let mut commands = vec![program];
+        if self.has_script {
+            let mut python = Command::new(PYTHON);
+            python.arg("-IS").arg(files.join("script.py"));
+            commands.insert(0, python);
         }
+        let mut printed = String::new();
+        for mut command in commands {
+            command
+                .env_remove("LD_LIBRARY_PATH")
+                .env("LD_BIND_NOW", binding);
+            printed += &match command.output() {
+                Ok(run) => format!("{}{}{}\n", text(&run.stdout), text(&run.stderr), run.status),
+                Err(error) => format!("{error}\n"),
+            };
+        }
+        printed
     }
 
     /// `None` if the edit selected nothing or changed no file, since that would be kept too easily.

@@ -43,7 +43,8 @@ for script in scripts/{bench,fuse-chains,sweep,sweep-fuse}; do mypy --strict --c
 
 # The unit tests compile the whole crate once more, and run in seconds without optimisation.
 cargo test --locked --lib --config profile.dev.package.elfisolate.opt-level=0
-cargo test --locked --test '*'
+# Many tests wait for a download or a timeout, so a third keeps two cores busy.
+cargo test --locked --test '*' -- --include-ignored --test-threads $(($(nproc) + 1))
 cargo test --locked --doc
 scripts/test-install.sh
 wait

@@ -10,6 +10,7 @@ use rayon::prelude::*;
 use crate::edit::FileId;
 use crate::elf::{self, Image, Inode, Mapped};
 use crate::error::{Error, Result};
+use crate::name::Filter;
 use crate::output::{self, OutputProblem};
 use crate::package::{self, InputFile, Inputs, Kind, Package, Places};
 use crate::paths;
@@ -202,6 +203,29 @@ fn is_earlier_output(output: &Path, input: &Path) -> bool {
         }
     }
     false
+}
+
+/// Leaves out what a named folder holds anyway. In `prefix prefix/lib/libx.so`, the library would
+/// count as two copies, and be parted from itself.
+pub(super) fn each_once(inputs: &[PathBuf], filter: &Filter) -> Vec<PathBuf> {
+    let folders = inputs.iter().filter(|input| input.is_dir());
+    let folders: HashSet<PathBuf> = folders.map(|folder| paths::resolve(folder)).collect();
+    let mut seen = HashSet::default();
+    let mut kept = inputs.to_vec();
+    kept.retain(|input| {
+        let path = paths::resolve(input);
+        let Some(top) = path.ancestors().filter(|&it| folders.contains(it)).last() else {
+            return true;
+        };
+        if input.is_dir() {
+            return path == top && seen.insert(path.clone());
+        }
+        // A link may lie elsewhere, and has to follow a new name.
+        input.is_symlink() && !paths::resolve_folder(input).starts_with(top)
+            || !elf::is_elf(input).unwrap_or(false)
+            || !filter.admits(&paths::relative(top, &path))
+    });
+    kept
 }
 
 pub(super) fn is_package(input: &Path) -> bool {

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::destination::{Destination, Target, is_package};
+use super::destination::{Destination, Target, each_once, is_package};
 use super::make::{Made, Maker};
 use super::placing::Placing;
 use super::planning::Planning;
@@ -68,6 +68,14 @@ enum Outcome<T> {
 impl EditJob {
     pub fn run(&self, progress: &dyn Progress) -> Result<EditReport> {
         self.request.validate()?;
+        let mut job = self.clone();
+        if matches!(self.destination, Destination::InPlace) {
+            job.common.inputs = each_once(&self.common.inputs, &self.common.filter);
+        }
+        job.carry_out(progress)
+    }
+
+    fn carry_out(&self, progress: &dyn Progress) -> Result<EditReport> {
         let typed = &self.common.inputs;
         let mut target = Target::new(&self.destination, typed)?;
 

@@ -99,17 +99,20 @@ impl<'scope, 'env> Maker<'scope, 'env> {
     }
 
     /// Planning is one long chain, and copying can fill any gap. On two cores an equal share for each
-/// leaves the end of the plan to run alone.
-pub fn in_background<T: Send + 'scope>(&self, work: impl FnOnce() -> T + Send + 'scope) -> Option<ScopedJoinHandle<'scope, T>> {
-    let thread = std::thread::Builder::new().spawn_scoped(self.scope, || {
-        // On Linux it goes for this thread alone.
-        _ = rustix::process::nice(BACKGROUND_NICENESS);
-        work()
-    });
-    thread.ok()
-}
+    /// leaves the end of the plan to run alone.
+    pub fn in_background<T: Send + 'scope>(
+        &self,
+        work: impl FnOnce() -> T + Send + 'scope,
+    ) -> Option<ScopedJoinHandle<'scope, T>> {
+        let thread = std::thread::Builder::new().spawn_scoped(self.scope, || {
+            // On Linux it goes for this thread alone.
+            _ = rustix::process::nice(BACKGROUND_NICENESS);
+            work()
+        });
+        thread.ok()
+    }
 
-/// The record of a private copy or a part has the hash of all its bytes.
+    /// The record of a private copy or a part has the hash of all its bytes.
     pub fn start_hash(&self, member: &Member) {
         let file = Arc::clone(&member.image.file);
         if file.bytes().len() >= WORTH_A_THREAD {

@@ -25,7 +25,7 @@ impl Maker<'_, '_> {
             && let Ok(path) = spare_path(&parts[PartId::USER], inputs, output)
         {
             *started = self.in_background(move || HeadStart::copy(&parts, path));
-}
+        }
     }
 
     pub(super) fn make_fused(

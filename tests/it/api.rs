@@ -2,7 +2,9 @@
 
 use std::process::Command;
 
-use elfisolate::{Check, Edit, ErrorKind, Files, Inspect, Selection};
+use elfisolate::{Check, Edit, ErrorKind, Files, Inspect, Selection, Stub};
+
+use crate::support::Sandbox;
 
 fn every_job(files: &Files, out: &std::path::Path) -> Vec<Option<ErrorKind>> {
     let all = || Selection::new().all().keep("std::vector<*");
@@ -67,4 +69,22 @@ fn a_deeply_nested_name_does_not_need_the_callers_stack() {
         .join()
         .unwrap();
     assert_eq!(outcomes, [None; 4]);
+}
+
+#[test]
+fn a_stub_stands_in_for_a_library_that_is_missing() {
+    let sandbox = Sandbox::new();
+    sandbox.prepare(
+        "giver libgpu.so f 1; mkdir out
+        program out/main 'int f(void); int main(void) { return f(); }' libgpu.so -Wl,-rpath,$ORIGIN",
+    );
+    let files = Files::new([sandbox.path("libgpu.so")]);
+    let stub = Stub::new().target("libabsent.so").if_missing_return(38);
+    let edit = Edit::stub(stub).output(sandbox.path("out"));
+    edit.run(&files).unwrap();
+    assert_eq!(sandbox.shell("out/main || echo $?").out.trim(), "38");
+
+    let nothing = Edit::stub(Stub::new().only("libother*")).dry_run();
+    let error = nothing.run(&files).unwrap_err();
+    assert!(error.next_step().contains("--"), "{error}");
 }

@@ -125,6 +125,7 @@ fn compare(top: &Path, folder: &Path, patchelf: &Path, lines: &str) -> Compariso
 }
 
 #[test]
+#[ignore = "it fetches patchelf"]
 fn generated_command_lines_do_what_patchelf_does() {
     let sandbox = Sandbox::new();
     if !sandbox.has("ld.gold ld.lld ld.mold python3") {

@@ -170,6 +170,7 @@ fn scenario(library: &Library, steps: &[Step]) -> String {
 }
 
 #[test]
+#[ignore = "it is slow"]
 fn any_sequence_of_edits_gives_what_a_relink_gives() {
     let sandbox = Sandbox::new();
     if !sandbox.has("ld.gold ld.lld ld.mold eu-strip llvm-strip") {

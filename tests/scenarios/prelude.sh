@@ -39,15 +39,25 @@ fail() {
     exit 1
 }
 
-# skip REASON   Ends the scenario with the status that the runner reads as "skipped".
+# skip REASON   Ends the scenario with the status that the runner reads as "skipped", also from within $(...).
 skip() {
     [ -z "${CI:-}" ] || fail "$1, and CI may skip nothing"
-    echo "$1" >&2
+    echo "$1" > "$harness/skipped"
     exit 77
 }
 
+command_not_found_handle() { skip "$1 is not installed"; }
+
+# slow [WHY]   Leaves the scenario out of a plain `cargo test`, which sets $QUICK.
+slow() { [ -z "${QUICK:-}" ] || CI='' skip "${1:-it is slow}: give --include-ignored"; }
+
 end_scenario() {
     local status=$?
+    if [ -e "$harness/skipped" ]; then
+        cat "$harness/skipped" >&2
+        rm -f "$harness/failure"
+        status=77
+    fi
     if [ ! -e "$harness/failure" ] && [[ $status = 0 || $status = 77 ]]; then
         cd /
         chmod -R u+rwX "$harness"
@@ -76,6 +86,7 @@ need() {
 
 # fetch VARIABLE WHAT   Exports as VARIABLE the folder that `scripts/fetch WHAT` gives, or skips the scenario.
 fetch() {
+    slow "it fetches $2"
     "$ROOT/scripts/fetch" "$2" > "$harness/fetched" || skip "$2 cannot be fetched"
     export "$1=$(< "$harness/fetched")"
 }

@@ -122,7 +122,7 @@ fn identity(file: &FilePlan) -> [u8; 32] {
     match image.build_id() {
         Some(id) => hash.update(id),
         // Reading a whole file is slow, and only a provider's code decides what the tagged names mean.
-        None if is_provider(file) => hash.update(image.file.xxh128().to_le_bytes()),
+        None if is_provider(file) => hash.update(image.file.checksum().to_le_bytes()),
         None => {
             hash.update(image.table_bytes(Table::Symbols));
             hash.update(image.table_bytes(Table::Strings));

@@ -198,6 +198,7 @@ fn compare(tree: &Tree, loader: &Loader, folder: &Path) -> Comparison {
 }
 
 #[test]
+#[ignore = "it fetches old loaders"]
 fn generated_trees_load_or_fail_as_predicted() {
     let sandbox = Sandbox::new();
     if !sandbox.has("musl-gcc aarch64-linux-gnu-gcc micromamba apt-get") {

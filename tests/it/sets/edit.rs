@@ -19,6 +19,9 @@ pub struct Edit {
 /// beside their data.
 const PUT_IN_PLACE: &str = "cp -rn ../in/share ../in/backends $(find ../in -name script.py) out/";
 
+/// Whoever sets a search path gets just that path, and a warning of what `$ORIGIN` no longer leads to.
+const PUT_BESIDE_OPENED: &str = "\ncp -n ../in/libopened.so out/";
+
 const ALL_OF_DEP: [&str; 4] = [
     "--prefix dep:: --prefix dep_",
     // `--all` takes no import, and nothing may define this one.
@@ -79,7 +82,10 @@ impl Edit {
             86..92 => "set-soname --suffix new --only 'lib*'".into(),
             92..95 => {
                 let change = pick(rng, &["--add /none", "--rpath", "--set '$ORIGIN/.:/none'"]);
-                format!("set-runpath {change}")
+                edit.lines =
+                    with_inputs(rng, set, &format!("elfisolate set-runpath {change}"), None)
+                        + PUT_BESIDE_OPENED;
+                return edit;
             }
             95..98 => "set-needed --add libutil.so.1".into(),
             _ => {
@@ -104,12 +110,17 @@ impl Edit {
             "set-needed --add libutil.so.1".into(),
         ];
         rng.shuffle(&mut commands);
+        commands.truncate(rng.usize(2..=4));
         let mut lines = String::new();
-        for command in &commands[..rng.usize(2..=4)] {
+        for command in &commands {
             lines += &format!("elfisolate {command} --print-recipe | sed 1d >>elfisolate.toml\n");
         }
+        lines += &with_inputs(rng, set, "elfisolate apply", None);
+        if commands.iter().all(|command| command.contains(" --add ")) {
+            lines += PUT_BESIDE_OPENED;
+        }
         Self {
-            lines: lines + &with_inputs(rng, set, "elfisolate apply", None),
+            lines,
             binds_self: false,
             isolates_dep: false,
         }

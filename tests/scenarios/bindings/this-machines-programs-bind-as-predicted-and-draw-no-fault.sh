@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Two large programs, and some 200 taken evenly from /usr/bin.
 source "$(dirname "$0")/../prelude.sh"
+slow
 source "$ROOT/tests/scenarios/bindings/_tracing.sh"
 need gdb curl
 

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # With --link-mode symlink each installed file is a link into a cache that all environments share.
 source "$(dirname "$0")/../prelude.sh"
+slow
 source "$ROOT/tests/scenarios/formats/_installers.sh"
 installers
 

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Wherever the disk fills up during an edit in place, both folders are left as they were.
 source "$(dirname "$0")/../prelude.sh"
+slow
 source "$ROOT/tests/scenarios/faults/_tampering.sh"
 need strace
 

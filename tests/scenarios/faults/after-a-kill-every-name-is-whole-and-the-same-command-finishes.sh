@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Wherever an edit in place is killed, each file is the old one or the new one.
 source "$(dirname "$0")/../prelude.sh"
+slow
 source "$ROOT/tests/scenarios/faults/_tampering.sh"
 need strace
 

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # The smaller package is edited, both orders then work, and `undo` gives every byte back.
 source "$(dirname "$0")/../prelude.sh"
+slow
 source "$ROOT/tests/scenarios/fix/_site.sh"
 
 echo 'char ballast[1 << 20] = {1};' > ballast.cpp

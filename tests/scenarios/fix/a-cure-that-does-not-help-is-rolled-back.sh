@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # The clash is real, but the command fails for a reason of its own.
 source "$(dirname "$0")/../prelude.sh"
+slow
 source "$ROOT/tests/scenarios/fix/_site.sh"
 
 llvm_package a 1 GLOBAL

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # The first crash hides the second, since the third package is never reached.
 source "$(dirname "$0")/../prelude.sh"
+slow
 source "$ROOT/tests/scenarios/fix/_site.sh"
 
 llvm_package a 1 GLOBAL

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # It is needed, opened by name, or opened by Python itself, and no search path leads to it.
 source "$(dirname "$0")/../prelude.sh"
+slow
 source "$ROOT/tests/scenarios/fix/_site.sh"
 
 giver site/vendor/lib/libruntime.so.12 f 7

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Three LLVMs and two files of one SONAME, as a folder and as a tarball.
 source "$(dirname "$0")/../prelude.sh"
+slow
 
 opener
 mkdir tree

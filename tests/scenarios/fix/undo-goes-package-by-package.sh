@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # One fix edits several packages. What then happens to one does not keep another from being restored.
 source "$(dirname "$0")/../prelude.sh"
+slow
 source "$ROOT/tests/scenarios/fix/_site.sh"
 
 echo 'char ballast[1 << 20] = {1};' > ballast.cpp

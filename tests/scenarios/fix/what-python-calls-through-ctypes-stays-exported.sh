@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Both packages bundle a C library, and call it from Python later than the traced command goes.
 source "$(dirname "$0")/../prelude.sh"
+slow
 source "$ROOT/tests/scenarios/fix/_site.sh"
 need zip unzip
 

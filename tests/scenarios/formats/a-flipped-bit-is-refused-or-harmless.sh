@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # One bit is flipped in each byte of each header of a wheel, and in the data of each member.
 source "$(dirname "$0")/../prelude.sh"
+slow
 source "$ROOT/tests/scenarios/formats/_installers.sh"
 
 giver w/p/libp.so f 1

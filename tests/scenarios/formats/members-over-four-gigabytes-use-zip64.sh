@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # An edited library of that size, and the members that lie behind it.
 source "$(dirname "$0")/../prelude.sh"
+slow
 source "$ROOT/tests/scenarios/formats/_installers.sh"
 installers
 

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Both dialects of TLS, and pages of 4 and 64 KB, under qemu.
 source "$(dirname "$0")/../prelude.sh"
+slow
 source "$ROOT/tests/scenarios/fuse/_chain.sh"
 need aarch64-linux-gnu-g++ ld.lld eu-elflint
 

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Every TLS model, IFUNCs, the order of initialisers and finalisers, and dlclose.
 source "$(dirname "$0")/../prelude.sh"
+slow
 source "$ROOT/tests/scenarios/fuse/_chain.sh"
 need ld.gold ld.lld ld.mold eu-elflint
 

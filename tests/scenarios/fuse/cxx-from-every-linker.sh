@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Exceptions, RTTI, inline statics and thread_local objects cross the parts.
 source "$(dirname "$0")/../prelude.sh"
+slow
 source "$ROOT/tests/scenarios/fuse/_chain.sh"
 need ld.gold ld.lld ld.mold eu-elflint
 

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # A large page size or a large .bss costs no padding. Notes and the segments' alignment stay as they were.
 source "$(dirname "$0")/../prelude.sh"
+slow
 source "$ROOT/tests/scenarios/layouts/_growing.sh"
 need ld.gold ld.lld ld.mold eu-strip llvm-strip
 

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # C and C++, with both dialects of TLS, under qemu.
 source "$(dirname "$0")/../prelude.sh"
+slow
 source "$ROOT/tests/scenarios/machines/_toolchain.sh"
 need aarch64-linux-gnu-g++ ld.lld ld.mold eu-elflint
 

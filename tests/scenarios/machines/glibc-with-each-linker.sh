@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # x86-64, with both dialects of TLS, and with and without a PLT.
 source "$(dirname "$0")/../prelude.sh"
+slow
 source "$ROOT/tests/scenarios/machines/_toolchain.sh"
 need ld.gold ld.lld ld.mold eu-elflint
 

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # st_other holds each function's local entry point, beside its visibility.
 source "$(dirname "$0")/../prelude.sh"
+slow
 source "$ROOT/tests/scenarios/machines/_toolchain.sh"
 need eu-elflint
 

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # maturin bundles a library by the same means as auditwheel.
 source "$(dirname "$0")/../prelude.sh"
+slow
 source "$ROOT/tests/scenarios/packages/_fixtures.sh"
 source "$ROOT/tests/scenarios/patchelf/_stand-in.sh"
 

@@ -34,3 +34,10 @@ same a b
 differ a a
 need no-such-tool
 EOF
+
+# A tool that nobody asked for with `need` skips too, even where its status is thrown away.
+# shellcheck disable=SC2016
+CI='' exits 77 scenario 'same a "$(no-such-tool)"'
+says 'no-such-tool is not installed'
+QUICK=1 CI=1 exits 77 scenario slow
+QUICK='' CI=1 exits 0 scenario slow

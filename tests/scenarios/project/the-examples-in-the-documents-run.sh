@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Each page's `sh` blocks run in order, among the files that testdata/docs/files.sh makes.
 source "$(dirname "$0")/../prelude.sh"
+slow
 need cmake zip
 
 # blocks LANGUAGE PAGE

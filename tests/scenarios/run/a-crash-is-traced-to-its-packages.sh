@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Only the trace shows that a package asks for RTLD_GLOBAL. The report names both packages.
 source "$(dirname "$0")/../prelude.sh"
+slow
 source "$ROOT/tests/scenarios/fix/_site.sh"
 
 llvm_package flow 1 GLOBAL

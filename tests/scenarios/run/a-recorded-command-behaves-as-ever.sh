@@ -2,6 +2,7 @@
 # Its descriptors, signals and job control are its own, and it may use ptrace itself.
 # shellcheck disable=SC2016
 source "$(dirname "$0")/../prelude.sh"
+slow
 need python3 strace
 
 # alike COMMAND...   It succeeds, and prints the same when it is recorded.

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Programs open, close, fork and exec at random. A fault is reported if, and only if, a call went astray.
 source "$(dirname "$0")/../prelude.sh"
+slow
 
 for n in 0 1 2; do
     keep=()

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Real C++ and Rust libraries, and a file of rare constructs. Each name is held against c++filt's spelling of it.
 source "$(dirname "$0")/../prelude.sh"
+slow
 need clang++ rustc
 
 # Names that c++filt leaves mangled are passed over.

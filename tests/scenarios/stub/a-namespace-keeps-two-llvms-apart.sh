@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Neither library is edited. A dependency is shared only where objects pass through it.
 source "$(dirname "$0")/../prelude.sh"
+slow
 source "$ROOT/tests/scenarios/stub/_trials.sh"
 
 opener

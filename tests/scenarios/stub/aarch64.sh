@@ -2,6 +2,7 @@
 # Under qemu, with SVE, and with branch protection.
 # shellcheck disable=SC2034
 source "$(dirname "$0")/../prelude.sh"
+slow
 source "$ROOT/tests/scenarios/stub/_trials.sh"
 need aarch64-linux-gnu-g++ eu-elflint
 

@@ -2,6 +2,7 @@
 # Arguments, errno, threads, fork, a constructor that calls back, and exceptions.
 # shellcheck disable=SC2034
 source "$(dirname "$0")/../prelude.sh"
+slow
 source "$ROOT/tests/scenarios/stub/_trials.sh"
 need qemu-x86_64
 

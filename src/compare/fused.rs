@@ -4,16 +4,17 @@
 //! parts. A handle that a part takes to itself leads to the whole file, whose first `f` may be
 //! another's. And a part now stands where its user does, ahead of libraries that came between.
 
+use std::cell::LazyCell;
+
 use foldhash::{HashMap, HashSet};
 
 use super::cast::Cast;
 use super::comparison::Comparison;
-use super::differences::{Change, Difference, Party, Sharing, Weight};
-use crate::edit::{Fate, FileId, Fusion, PartSymbol, Target};
-use crate::elf::{Image, Key, Use};
+use super::differences::{Change, Difference, Weight};
+use crate::edit::{Fate, FileId};
+use crate::elf::{Image, Key, NameHash, Use};
 use crate::loader::{Definition, ObjectId, Process, Wanted, When};
-use crate::text::show;
-use crate::world::Place;
+use crate::world::{Place, Sieve};
 
 /// The first argument of `dlsym`.
 #[derive(Clone, Copy)]
@@ -24,11 +25,19 @@ enum Handle {
 }
 
 pub(super) fn compare(cast: &Cast) -> Vec<Difference> {
-    let files = cast.claim.plan.files.iter();
-    let fusions: Vec<&Fusion> = files
-        .filter_map(|file| file.edits.fusion.as_deref())
-        .collect();
     let mut differences = Vec::new();
+    // A part may be asking for a name of any file: its own handle now leads to its user's other libraries.
+    let exported = LazyCell::new(|| {
+        let mut hashes = Vec::new();
+        for (_, image) in cast.images() {
+            let exports = image
+                .unnamed_symbols()
+                .filter(|symbol| image.is_export(symbol));
+            hashes.extend(exports.map(|symbol| image.name_hash(&symbol)));
+        }
+        Sieve::of(hashes.into_iter())
+    });
+    let may_be_exported = |word: &[u8]| exported.may_have(NameHash::of(word));
     let mut sought: HashMap<FileId, Vec<&[u8]>> = HashMap::default();
     for load in cast.loads.iter().filter(|load| has_a_fused_file(load)) {
         for (before, &after) in load.counterparts.iter_enumerated() {
@@ -37,7 +46,7 @@ pub(super) fn compare(cast: &Cast) -> Vec<Difference> {
             };
             let names = sought
                 .entry(file)
-                .or_insert_with(|| sought_by(cast, cast.image(file), &fusions));
+                .or_insert_with(|| sought_by(cast, cast.image(file), may_be_exported));
             let changed = names
                 .iter()
                 .filter(|name| finds_another(cast, load, [before, after], name));
@@ -49,11 +58,6 @@ pub(super) fn compare(cast: &Cast) -> Vec<Difference> {
             }
         }
     }
-    differences.extend(
-        fusions
-            .iter()
-            .flat_map(|fusion| parted_from_unique(cast, fusion)),
-    );
     differences
 }
 
@@ -66,13 +70,13 @@ fn has_a_fused_file(load: &Comparison) -> bool {
             .any(|object| object.fused_into.is_some())
 }
 
-/// The parts' names that a file may look up. One that it imports is more likely part of a message.
-fn sought_by<'c>(cast: &Cast, image: &'c Image, fusions: &[&Fusion]) -> Vec<&'c [u8]> {
-    let mut words = cast.claim.world.lookups.words_for_dlsym(image, |word| {
-        let key = Key::new(word);
-        let mut parts = fusions.iter().flat_map(|fusion| &fusion.parts);
-        parts.any(|part| part.image.defines(&key))
-    });
+/// The wanted names that a file may look up. One that it imports is more likely part of a message.
+pub(super) fn sought_by<'c>(
+    cast: &Cast,
+    image: &'c Image,
+    is_wanted: impl Fn(&[u8]) -> bool,
+) -> Vec<&'c [u8]> {
+    let mut words = cast.claim.world.lookups.words_for_dlsym(image, is_wanted);
     if !words.is_empty() {
         let imports: HashSet<&[u8]> = image.imports().map(|symbol| symbol.name).collect();
         let kept = cast.claim.plan.kept.iter().flat_map(|kept| &kept.names);
@@ -141,49 +145,4 @@ fn dlsym(process: &Process, caller: ObjectId, handle: Handle, name: &[u8]) -> Op
         musl: process.musl,
     };
     process.first_that_fits(&wanted, scope.into_iter())
-}
-
-/// A `-Bsymbolic` part joins other files' UNIQUE symbols only through its own, which the fused file
-/// cannot export if an earlier part has the name.
-fn parted_from_unique(cast: &Cast, fusion: &Fusion) -> Vec<Difference> {
-    let is_part = |image: &Image| {
-        fusion
-            .parts
-            .iter()
-            .any(|part| part.image.file.inode() == image.file.inode())
-    };
-    let mut differences = Vec::new();
-    for (id, part) in fusion
-        .parts
-        .iter_enumerated()
-        .filter(|(_, part)| part.image.is_symbolic())
-    {
-        for ours in part.image.exports().filter(|symbol| symbol.is_unique()) {
-            let source = PartSymbol {
-                part: id,
-                symbol: ours.index,
-            };
-            let is_private = part.edits.symbol(ours.index).fate != Fate::Keep;
-            let has_it_too = |&(file, image): &(FileId, &Image)| {
-                let mut theirs = image.exports().filter(|theirs| theirs.is_unique());
-                (cast.is_member(file) || !is_private)
-                    && !is_part(image)
-                    && theirs.any(|theirs| theirs.name == ours.name)
-            };
-            if matches!(fusion.target(source, Use::Address), Target::Within(_))
-                && let Some((_, other)) = cast.images().find(has_it_too)
-            {
-                let change = Change::Splits {
-                    other: show(other.name()),
-                    party: Party::NotFused,
-                    sharing: Sharing::State,
-                };
-                let mut difference =
-                    Difference::new(show(&part.label), Party::Member, Weight::Refusal, change);
-                difference.names.insert(ours.name.to_vec());
-                differences.push(difference);
-            }
-        }
-    }
-    differences
 }

@@ -21,6 +21,7 @@ pub use lookups::NoTexts;
 pub use lookups::{Call, Evidence, Lookup, Lookups, Script, Seeker, Seen, Stake, Texts};
 pub use namesakes::{Namesakes, Place, Uses};
 pub use scenario::{Basis, LastCall, Open, Root, Scenario};
+pub use sieve::Sieve;
 
 #[cfg(test)]
 mod miniature;

@@ -4,7 +4,7 @@ use crate::elf::NameHash;
 
 const NAMES_IN_A_WORD: usize = 4;
 
-pub(super) struct Sieve(Vec<u64>);
+pub struct Sieve(Vec<u64>);
 
 impl Sieve {
     pub fn of(hashes: impl ExactSizeIterator<Item = NameHash>) -> Self {

@@ -1,0 +1,187 @@
+//! The references whose reach a fusion changes, against the other files that have their names.
+//!
+//! A fused file is never `-Bsymbolic`, so a part that looked in itself first now asks the program
+//! first. And it cannot export a part's `f@V1`, so a reference that another library's could take now
+//! goes straight to the part. No load need show either, since nothing says which program opens which
+//! plugin. So every other file of the set counts as a *rival* that may come first in the scope.
+
+use super::cast::Cast;
+use super::differences::{Change, Difference, Party, Sharing, Weight};
+use super::fused::sought_by;
+use crate::edit::{Fate, Fusion, Part, PartId, PartSymbol, Target};
+use crate::elf::{Image, Key, Symbol, Use};
+use crate::loader::{View, Wanted};
+use crate::text::show;
+use crate::world::Member;
+
+struct Rivalry<'r, 'c, 'a> {
+    cast: &'r Cast<'c, 'a>,
+    fusion: &'r Fusion,
+    rivals: Vec<&'r Member>,
+    differences: Vec<Difference>,
+}
+
+pub(super) fn compare(cast: &Cast) -> Vec<Difference> {
+    let files = &cast.claim.plan.files;
+    let mut differences = Vec::new();
+    for fusion in files.iter().filter_map(|file| file.edits.fusion.as_deref()) {
+        let members = files.iter().map(|file| &file.member);
+        let mut rivals: Vec<&Member> = members.chain(&cast.claim.world.set.bystanders).collect();
+        rivals.retain(|rival| !is_part(fusion, &rival.image));
+        let mut rivalry = Rivalry {
+            cast,
+            fusion,
+            rivals,
+            differences: Vec::new(),
+        };
+        for (id, part) in fusion.parts.iter_enumerated() {
+            rivalry.compare_part(id, part);
+        }
+        differences.extend(rivalry.differences);
+    }
+    differences
+}
+
+/// Or its twin, since no process has both.
+fn is_part(fusion: &Fusion, image: &Image) -> bool {
+    fusion.parts.iter().any(|part| {
+        let soname = &part.image.linkage.soname;
+        part.image.file.inode() == image.file.inode()
+            || soname.is_some() && *soname == image.linkage.soname
+    })
+}
+
+impl Rivalry<'_, '_, '_> {
+    fn compare_part(&mut self, id: PartId, part: &Part) {
+        let image = &*part.image;
+        let is_symbolic = image.is_symbolic() && !self.fusion.musl;
+        if is_symbolic {
+            self.compare_lookups(part);
+        }
+        for symbol in image.symbol_ids() {
+            let source = PartSymbol { part: id, symbol };
+            let is_public = part.edits.symbol(symbol).fate == Fate::Keep;
+            let ours = image.unnamed_symbol(symbol);
+            if is_symbolic && ours.is_defined() {
+                if ours.is_unique() {
+                    self.compare_unique(source, is_public);
+                }
+            } else if is_public && !ours.is_local() && !ours.is_protected() {
+                for usage in self.cast.uses(part.file).list(symbol) {
+                    self.compare_reference(source, usage);
+                }
+            }
+        }
+    }
+
+    /// `dlsym(RTLD_DEFAULT)` gave a `-Bsymbolic` part its own definition.
+    fn compare_lookups(&mut self, part: &Part) {
+        let is_public = |symbol: &Symbol| {
+            part.image.is_export(symbol) && part.edits.symbol(symbol.index).fate == Fate::Keep
+        };
+        let is_contested = |word: &[u8]| {
+            let key = Key::new(word);
+            part.image.find(&key, is_public).is_some()
+                && self.rivals.iter().any(|rival| rival.image.defines(&key))
+        };
+        for name in sought_by(self.cast, &part.image, is_contested) {
+            self.push(part, name, Change::LooksElsewhere);
+        }
+    }
+
+    /// A public name that was looked up, and is now bound within the file.
+    fn compare_reference(&mut self, source: PartSymbol, usage: Use) {
+        let part = &self.fusion.parts[source.part];
+        let Target::Within(found) = self.fusion.target(source, usage) else {
+            return;
+        };
+        let ours = part.image.symbol(source.symbol);
+        if part.edits.symbol(source.symbol).binds_locally(usage) || self.is_plain_std(&ours) {
+            return;
+        }
+        let wanted = Wanted {
+            key: &Key::new(ours.name),
+            node: part.image.version(ours.versym).node(),
+            usage,
+            musl: self.fusion.musl,
+        };
+        let rival = self.rivals.iter().find(|Member { image, .. }| {
+            let theirs = wanted.find_in(View { image, edits: None });
+            theirs
+                .map(|index| image.symbol(index))
+                .is_some_and(|theirs| {
+                    theirs.is_data()
+                        || theirs.is_function()
+                            && Sharing::of_function(&ours, usage, &theirs) != Sharing::Code
+                })
+        });
+        if let Some(rival) = rival {
+            let (from, to) = (
+                show(&rival.label),
+                show(&self.fusion.parts[found.part].label),
+            );
+            self.push(part, ours.name, Change::Rebinds { from, to });
+        }
+    }
+
+    /// A `-Bsymbolic` part shares a UNIQUE variable with just those files that reach theirs through
+    /// the loader's table. A program does not, and nor does a library from clang, whose is WEAK.
+    fn compare_unique(&mut self, source: PartSymbol, is_public: bool) {
+        let part = &self.fusion.parts[source.part];
+        let ours = part.image.symbol(source.symbol);
+        let key = Key::new(ours.name);
+        if let Target::Within(_) = self.fusion.target(source, Use::Address) {
+            // An earlier part has the name, so the fused file cannot export this one.
+            let loaded = self.cast.images().filter(|&(file, image)| {
+                (is_public || self.cast.is_member(file)) && !is_part(self.fusion, image)
+            });
+            let mut others = loaded.map(|(_, image)| image);
+            let other = others.find(|image| image.find(&key, Symbol::is_unique).is_some());
+            let other = other.map(|image| show(image.name()));
+            drop(others);
+            if let Some(other) = other {
+                let (party, sharing) = (Party::NotFused, Sharing::State);
+                self.push(
+                    part,
+                    ours.name,
+                    Change::Splits {
+                        other,
+                        party,
+                        sharing,
+                    },
+                );
+            }
+        } else if self.cast.uses(part.file).has_any(source.symbol) && !self.is_plain_std(&ours) {
+            let stays_apart = |image: &Image| {
+                image
+                    .find(&key, |theirs| image.is_export(theirs))
+                    .is_some_and(|theirs| {
+                        let is_looked_up = || {
+                            image
+                                .references()
+                                .iter()
+                                .any(|it| it.symbol == theirs.index)
+                        };
+                        image.is_program()
+                            || !theirs.is_unique()
+                            || image.is_symbolic() && !is_looked_up()
+                    })
+            };
+            if let Some(rival) = self.rivals.iter().find(|rival| stays_apart(&rival.image)) {
+                let (from, to) = (show(&part.label), show(&rival.label));
+                self.push(part, ours.name, Change::Rebinds { from, to });
+            }
+        }
+    }
+
+    fn is_plain_std(&self, symbol: &Symbol) -> bool {
+        self.cast.claim.world.catalogue().is_plain_std(symbol)
+    }
+
+    fn push(&mut self, part: &Part, name: &[u8], change: Change) {
+        let mut difference =
+            Difference::new(show(&part.label), Party::Member, Weight::Refusal, change);
+        difference.names.insert(name.to_vec());
+        self.differences.push(difference);
+    }
+}

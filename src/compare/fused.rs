@@ -107,6 +107,13 @@ fn finds_another(
                     != Fate::Keep
             })
         });
+        // "cannot write log" is no lookup of the `log` in its user's libm.
+        let catalogue = cast.claim.world.catalogue();
+        if old.is_none()
+            && new.is_some_and(|new| catalogue.is_runtime_library(load.after.image(new.object)))
+        {
+            return false;
+        }
         let old = old.map(|old| load.before().image(old.object).file.inode());
         !is_taken_away && old != new.map(|new| load.after.image(new.object).file.inode())
     };

@@ -52,3 +52,11 @@ giver t/libpart.so f 2 -Wl,--version-script=v.map,--no-as-needed,-rpath,"$ORIGIN
 taker t/plugin.so 'f()' t/libpart.so -Wl,-rpath,"$ORIGIN"
 host '' t/libfirst.so
 is_refused 1 2
+
+# The last word of a message is a function of libm, which only the user needs.
+clib t/libpart.so "$ASKS"' const char *why = "cannot write log";
+    int f(void) { Dl_info own; dladdr(&why, &own); return call(dlsym(dlopen(own.dli_fname, RTLD_LAZY), "none")); }'
+taker t/plugin.so 'f()' t/libpart.so -lm -Wl,-rpath,"$ORIGIN"
+host ''
+exits 0 elfisolate fuse --private libpart.so t -o out
+lazy_and_eager -1 out/main out/plugin.so

@@ -116,7 +116,10 @@ impl Edit {
             lines += &format!("elfisolate {command} --print-recipe | sed 1d >>elfisolate.toml\n");
         }
         lines += &with_inputs(rng, set, "elfisolate apply", None);
-        if commands.iter().all(|command| command.contains(" --add ")) {
+        // With nothing selected, `add-version` is a plain copy, which gains no path either.
+        let may_gain_no_path =
+            |command: &String| command.contains(" --add ") || command.contains("--allow-empty");
+        if commands.iter().all(may_gain_no_path) {
             lines += PUT_BESIDE_OPENED;
         }
         Self {

@@ -90,7 +90,8 @@ impl File {
             false => paths::resolve(&self.path),
         };
         // pyenv's or uv's Python serves every virtual environment that is made from it.
-        if package::is_systems_place(&real) || self.distribution.is_none() && self.is_python() {
+        let is_pythons = || self.is_python() || paths::folder(&real).ends_with("lib-dynload");
+        if package::is_systems_place(&real) || self.distribution.is_none() && is_pythons() {
             return true;
         }
         // ld.so.conf makes /opt/rocm/lib the system's too.

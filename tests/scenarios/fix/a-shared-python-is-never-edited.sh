@@ -21,3 +21,16 @@ before=$(sort -u seen)
 exits 1 elfisolate fix --run -- base/bin/python3.9
 says libpython3.9.so.1.0
 same "$before" "$(sort -u seen)"
+
+# Its own modules are as shared. This one opens by name what a package has put beside the environment.
+clib base/lib/python3.9/lib-dynload/_ctypes.so '#include <dlfcn.h>
+    int api(void) { return dlopen("libpool.so.12", RTLD_NOW) ? 7 : 0; }' -ldl
+giver venv/lib/libpool.so.12 f 1
+program venv/bin/job '#include <dlfcn.h>
+    int main(void) {
+        int (*api)(void) = dlsym(dlopen("base/lib/python3.9/lib-dynload/_ctypes.so", RTLD_NOW), "api");
+        return api() != 7;
+    }' -ldl
+fails venv/bin/job
+refuses 1 elfisolate fix --run -- venv/bin/job
+exits 0 bash -c "$(tail -n 1 "$STDOUT")"

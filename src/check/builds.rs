@@ -35,8 +35,15 @@ fn same_soname(replay: &Replay, requester: ObjectId, dependency: &Dependency) ->
         return None;
     }
     let mut split = None;
+    let mut shared = Shared::Library;
     if own.image.is_same_build(replay.image(winner)) {
-        split = Some(split_dependency(replay, requester, &own, winner)?);
+        let library = replay.image(split_dependency(replay, requester, &own, winner)?);
+        split = Some(library.name().to_vec());
+        // Two zlibs seldom meet on one stream. But av's libxcb-shm hangs on a connection of the
+        // system's libxcb.
+        if catalogue.is_build_of_stable_library(library) {
+            shared = Shared::StableDependency;
+        }
     }
     // A library with no path of its own is meant to take what its user has loaded.
     if own.via == Via::System && replay.are_kin(requester, winner) {
@@ -44,7 +51,7 @@ fn same_soname(replay: &Replay, requester: ObjectId, dependency: &Dependency) ->
     }
     let lacking = lacking(replay, requester, &own.image);
     let lacks_something = !lacking.is_empty() || lacks_version(replay, requester, winner);
-    if catalogue.is_stable_library(&own.image) && !lacks_something {
+    if catalogue.is_stable_library(&own.image) && !lacks_something && split.is_none() {
         return None;
     }
     let own = replay.checker.files.get(&own.path, &own.image);
@@ -60,7 +67,7 @@ fn same_soname(replay: &Replay, requester: ObjectId, dependency: &Dependency) ->
         symbols: lacking,
         sides: sides::of_same_soname(replay, requester, &own, winner),
         library: own,
-        ..replay.clash(detail, Shared::Library, requester, winner)
+        ..replay.clash(detail, shared, requester, winner)
     })
 }
 
@@ -72,23 +79,22 @@ fn split_dependency(
     requester: ObjectId,
     own: &Found,
     winner: ObjectId,
-) -> Option<Vec<u8>> {
+) -> Option<ObjectId> {
     if own.image.file.inode() == replay.image(winner).file.inode() {
         return None;
     }
     let checker = replay.checker;
     let alone = Process::of(checker.loader, &own.path, &own.image).ok()?;
     let names = alone.objects.iter().flat_map(|object| &object.dependencies);
-    let mut used =
-        names.filter_map(|needed| Some((needed, replay.process.named(requester, &needed.name)?)));
-    let (needed, _) = used.find(|&(_, id)| {
-        replay.needs(requester, id)
-            && !replay.needs(winner, id)
-            && !checker
-                .catalogue
-                .is_build_of_stable_library(replay.image(id))
-    })?;
-    Some(needed.name.clone())
+    let used = names.filter_map(|needed| replay.process.named(requester, &needed.name));
+    let split = used.filter(|&id| {
+        replay.needs(requester, id) && !replay.needs(winner, id) && !replay.is_runtime(id)
+    });
+    split.min_by_key(|&id| {
+        checker
+            .catalogue
+            .is_build_of_stable_library(replay.image(id))
+    })
 }
 
 /// What the requester's own search finds, if that could be another file than it gets.

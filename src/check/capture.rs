@@ -105,7 +105,8 @@ impl Case<'_> {
         if self.is_interchangeable() {
             return None;
         }
-        let shared = if self.replay.is_program(winner) {
+        // Python is the host, also where its code lies in libpython.
+        let shared = if self.replay.is_program(winner) || self.replay.file(winner).is_python() {
             self.against_program()?
         } else if self.replay.are_linked(loser, winner) {
             self.between_linked()?
@@ -117,7 +118,10 @@ impl Case<'_> {
         let is_stable = files.map(|file| catalogue.is_build_of_stable_library(&file.image));
         let is_packaged = files.iter().any(|file| file.distribution.is_some());
         Some(if is_stable == [true; 2] {
-            Shared::StableLibrary
+            match self.is_split() {
+                true => Shared::StableCode,
+                false => Shared::StableLibrary,
+            }
         } else if is_stable.contains(&true) && is_packaged && !self.has_constructed_data() {
             Shared::StableCode
         } else if self.group.subject != Subject::OwnTemplates {
@@ -126,6 +130,18 @@ impl Case<'_> {
             Shared::Templates
         } else {
             Shared::UnlikeTemplates
+        })
+    }
+
+    /// Whether the loser still serves the calls that the winner is too old for. libpng then gives
+    /// a stream of decord's zlib 1.2.3 to the system's `inflateReset2`.
+    fn is_split(&self) -> bool {
+        let loser = self.group.loser;
+        let users: HashSet<ObjectId> = self.crossings.iter().map(|it| it.requester).collect();
+        self.replay.bindings.iter().any(|binding| {
+            binding.provider.is_some_and(|found| found.object == loser)
+                && binding.requester != loser
+                && users.contains(&binding.requester)
         })
     }
 

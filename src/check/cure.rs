@@ -50,6 +50,21 @@ pub enum Change {
 pub struct Setting {
     pub variable: &'static str,
     pub item: Vec<u8>,
+    /// Whether it is taken out of the list, and not added.
+    pub is_removal: bool,
+}
+
+impl Setting {
+    /// What the user has in a variable. LD_PRELOAD takes spaces for colons.
+    pub fn own_items(variable: &str) -> Vec<Vec<u8>> {
+        let list = std::env::var_os(variable).unwrap_or_default();
+        if list.is_empty() {
+            return Vec::new();
+        }
+        let is_separator = |&byte: &u8| byte == b':' || byte == b' ' && variable == "LD_PRELOAD";
+        let items = list.as_encoded_bytes().split(is_separator);
+        items.map(<[u8]>::to_vec).collect()
+    }
 }
 
 /// What makes the cures of two runs one.
@@ -85,6 +100,9 @@ pub struct Selection {
     pub prefixes: BTreeSet<String>,
     /// The names that neither of those takes.
     pub names: BTreeSet<Vec<u8>>,
+    /// Of all those, the plain words that a failed command had cross. They go even if another file
+    /// holds them as strings: zlib's `deflate` would stay for the sake of FFmpeg's filter of that name.
+    pub words: BTreeSet<Vec<u8>>,
     pub private: BTreeSet<Vec<u8>>,
     pub binds_self: bool,
 }
@@ -115,8 +133,19 @@ impl Cure {
     }
 
     pub(super) fn set(variable: &'static str, item: &[u8]) -> Arc<Self> {
-        let item = item.to_vec();
-        Arc::new(Self::Set(Setting { variable, item }))
+        Arc::new(Self::Set(Setting {
+            variable,
+            item: item.to_vec(),
+            is_removal: false,
+        }))
+    }
+
+    pub(super) fn unset(variable: &'static str, item: &[u8]) -> Arc<Self> {
+        Arc::new(Self::Set(Setting {
+            variable,
+            item: item.to_vec(),
+            is_removal: true,
+        }))
     }
 
     pub(super) fn preload(library: &File) -> Arc<Self> {
@@ -248,6 +277,7 @@ impl Selection {
         self.origins.extend(other.origins.iter().cloned());
         self.prefixes.extend(other.prefixes.iter().cloned());
         self.names.extend(other.names.iter().cloned());
+        self.words.extend(other.words.iter().cloned());
         self.private.extend(other.private.iter().cloned());
         self.binds_self |= other.binds_self;
     }
@@ -258,6 +288,7 @@ impl Selection {
         select.origins.dedup();
         select.prefixes.extend(self.prefixes.iter().cloned());
         select.names.extend(self.names.iter().cloned());
+        select.globs.extend(self.words.iter().cloned());
         select.private.extend(self.private.iter().cloned());
     }
 }

@@ -31,6 +31,8 @@ impl Confidence {
 pub(super) enum Shared {
     /// A name, by which one gets a library that it was not built for.
     Library,
+    /// The same, where the two differ only in which build of a stable library they are linked to.
+    StableDependency,
     /// The variables of two copies of a library that aborts on a second registration, as LLVM does.
     Registry,
     /// The constructed variables of two copies of any other known library.
@@ -52,7 +54,8 @@ pub(super) enum Shared {
     /// Such as `std::vector<Foo>`. Two types of one name may well be one type.
     UnlikeTemplates,
     Templates,
-    /// Code of a library that keeps its ABI, with a package that has it linked in: lxml's zlib.
+    /// Code of a library that keeps its ABI, with a package that has it linked in: lxml's zlib. Or
+    /// two files of it, which one caller uses both.
     StableCode,
     /// The same between two files of such a library: OpenCV's libXau and the system's.
     StableLibrary,
@@ -104,6 +107,7 @@ pub(super) fn gravity(shared: Shared, meeting: Meeting, makers: Makers) -> Confi
     let row = match shared {
         //                            Unknown       Two           OneUntried    One
         Shared::Library           => [[C, C, C, P], [C, C, C, P], [C, C, C, P], [C, C, C, P]],
+        Shared::StableDependency  => [[L, L, L, P], [L, L, L, P], [L, L, L, P], [P, L, L, P]],
         Shared::Registry          => [[C, C, C, P], [C, C, C, P], [C, C, C, P], [C, L, L, P]],
         Shared::State             => [[C, C, C, P], [C, C, C, P], [C, C, C, P], [P, L, L, P]],
         Shared::Variable          => [[C, C, L, P], [C, C, L, P], [C, C, L, P], [P, L, R, R]],
@@ -137,10 +141,10 @@ mod tests {
     use super::{Makers, Shared, gravity};
 
     #[rustfmt::skip]
-    const ALL: [Shared; 22] = [
+    const ALL: [Shared; 23] = [
         Library, Registry, State, Variable, Function, UnlikeConstant, InlineVariable, UnlikeInlineCode,
         InlineCode, ProgramsOverride, UsersOverride, UnlikeTemplates, Templates, StableCode, StableLibrary,
-        RuntimeLayout, RuntimeState, UnlikeRuntimeCode, RuntimeCode, Options, CxxRuntime, Job,
+        RuntimeLayout, RuntimeState, UnlikeRuntimeCode, RuntimeCode, Options, CxxRuntime, Job, StableDependency,
     ];
     const MAKERS: [Makers; 4] = [
         Makers::Unknown,

@@ -8,6 +8,8 @@
 //!   system's `_M_getval` reads.
 //! - An old wheel that loads libstdc++ exports `std::__once_callable`, which libstdc++ then takes for
 //!   its own. The next library sets the real one, and `__once_proxy` calls a null pointer.
+//! - Old linkers export a weak function that they did not find as the absolute address 0. osmium's
+//!   `std::ctype<char>::do_widen` so becomes a null pointer in libstdc++'s vtable.
 //! - `std::regex` has the same names under both string ABIs, and other layouts.
 //! - A second runtime, as a file or linked in, has a second set of locales, pools and threads.
 
@@ -101,7 +103,9 @@ fn group_of(replay: &Replay, crossing: &Crossing) -> Option<Group> {
         return None;
     }
     if replay.is_runtime(loser) {
-        let is_strong = is_strong_function(&crossing.won) || is_state(replay, crossing);
+        let is_strong = is_strong_function(&crossing.won)
+            || is_state(replay, crossing)
+            || is_null(&crossing.won);
         let is_foreign = is_strong && !replay.needs(requester, winner);
         return is_foreign.then_some(Group::Functions {
             victim: requester,
@@ -112,6 +116,10 @@ fn group_of(replay: &Replay, crossing: &Crossing) -> Option<Group> {
     let is_foreign = !replay.load_together(loser, winner)
         && replay.checker.catalogue.is_plain_std(&crossing.won);
     is_foreign.then_some(Group::Templates { loser, winner })
+}
+
+pub(super) fn is_null(symbol: &Symbol) -> bool {
+    symbol.entry.st_shndx == object::elf::SHN_ABS && symbol.entry.st_value == 0
 }
 
 /// A variable that the runtime's functions work on.
@@ -156,7 +164,7 @@ fn captured_functions(
         .collect();
     let shared = if is_c_library {
         Shared::RuntimeCode
-    } else if splits_state(replay, crossings) {
+    } else if splits_state(replay, crossings) || crossings.iter().any(|it| is_null(&it.won)) {
         Shared::RuntimeState
     } else if replay.load_together(victim, captor) {
         Shared::RuntimeCode

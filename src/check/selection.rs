@@ -12,6 +12,7 @@ use rayon::prelude::*;
 use super::checker::Checker;
 use super::cure::Selection;
 use super::finding::{Detail, Finding};
+use super::runtime::is_null;
 use crate::elf::{Image, Key, Symbol};
 use crate::origin::{self, Inferred, RUNTIME_ORIGIN, is_strong_function};
 
@@ -48,6 +49,10 @@ impl Selection {
             };
             let origin = finding.known_origin().filter(|_| is_whole_origin);
             selection.origins.extend(origin.map(str::to_owned));
+            if checker.symptoms.is_some() {
+                let words = finding.symbols.iter().filter(|name| is_plain_word(name));
+                selection.words.extend(words.cloned());
+            }
             let names = Vec::from_iter(&finding.symbols).into_par_iter();
             let left = names.filter(|name| {
                 !origin.is_some_and(|origin| is_taken_by(checker, origin, name, ours))
@@ -60,6 +65,9 @@ impl Selection {
                 }
             }
         }
+        selection
+            .words
+            .retain(|word| !selection.binds_self || !is_api(&twins, word));
         selection.widen(ours, theirs);
         selection
     }
@@ -135,12 +143,18 @@ impl Tally {
 fn parts_of(checker: &Checker, runtime: &Image, ours: &[&Image]) -> Vec<Vec<u8>> {
     let mut exports = Vec::from_iter(ours.iter().flat_map(|image| image.exports()));
     exports.retain(|symbol| {
-        !origin::has_vague_linkage(symbol)
-            && (symbol.is_function() || symbol.is_variable())
+        let is_part =
+            !origin::has_vague_linkage(symbol) && (symbol.is_function() || symbol.is_variable());
+        (is_part || is_null(symbol))
             && runtime.defines(&Key::new(symbol.name))
             && !checker.catalogue.is_left_alone(symbol.name)
     });
     exports.iter().map(|symbol| symbol.name.to_vec()).collect()
+}
+
+fn is_plain_word(name: &[u8]) -> bool {
+    name.iter()
+        .all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit())
 }
 
 /// Whether `--origin` alone takes this name. Placement may find `FSEC` in one file and not in another.

@@ -58,6 +58,7 @@ impl<'a> Sought<'a> {
             seekers.retain(|seeker| seeker.imports_dlsym && !selection.names.is_empty());
             for (_, lookup) in self.around(file).of_symbols(&stakes, &seekers) {
                 selection.binds_self |= selection.names.remove(&lookup.name);
+                selection.words.remove(&lookup.name);
                 has_any = true;
             }
         }

@@ -13,11 +13,14 @@ use crate::record::UserCommand;
 pub(super) fn variables(settings: &[&Setting]) -> Vec<OsString> {
     let mut lists: IndexMap<&str, Vec<Vec<u8>>> = IndexMap::new();
     for setting in settings {
-        let list = lists.entry(setting.variable).or_insert_with(|| {
-            let own = std::env::var_os(setting.variable).filter(|own| !own.is_empty());
-            Vec::from_iter(own.map(OsString::into_vec))
-        });
-        list.push(setting.item.clone());
+        let list = lists
+            .entry(setting.variable)
+            .or_insert_with(|| Setting::own_items(setting.variable));
+        if setting.is_removal {
+            list.retain(|item| *item != setting.item);
+        } else {
+            list.push(setting.item.clone());
+        }
     }
     let words = lists
         .iter()

@@ -16,6 +16,7 @@ use super::nearest::common_prefix;
 use super::symptoms::Symptoms;
 use crate::package::is_systems_place;
 use crate::paths;
+use crate::record::Ending;
 use crate::text::{file_name, path_of};
 
 /// A traceback or an assertion names sources that were never installed, and Python tries its cache.
@@ -65,9 +66,11 @@ pub(super) fn find(checker: &Checker, symptoms: &Symptoms) -> Option<Finding> {
     let mut finding = Finding::new(detail, Confidence::Certain, owner);
     let is_printed = printed.contains(spelled);
     if !is_printed {
-        // OpenSSL tries its configuration file in every process.
-        let is_suspect =
-            !alike.is_empty() || symptoms.ending.is_violent() && symptoms.point_at(owner);
+        // OpenSSL tries its configuration file in every process. Qt does too, and if it aborts, it says why.
+        let has_given_reason =
+            symptoms.ending == Ending::Killed(libc::SIGABRT) && !symptoms.output.is_empty();
+        let is_suspect = !alike.is_empty()
+            || symptoms.ending.is_violent() && symptoms.point_at(owner) && !has_given_reason;
         finding.confidence = if is_suspect {
             Confidence::Likely
         } else {

@@ -74,9 +74,18 @@ pub enum Detail {
         name: Vec<u8>,
         why: Misdirection,
     },
+    /// `other` opens `library`, which needs this other copy of `other`.
+    ForeignPlugin(Vec<u8>),
+    /// This variable of the user's brings `library` in.
+    Imposed(&'static str),
     /// Both enter their options in this library.
     SharedRegistry(Arc<File>),
     MissingLibrary(Vec<u8>),
+    NotFoundByPython {
+        name: Vec<u8>,
+        /// What called `find_library`.
+        source: PathBuf,
+    },
     MissingVersion {
         nodes: Vec<Vec<u8>>,
         nearest: Option<Vec<u8>>,
@@ -265,9 +274,11 @@ impl Finding {
             Detail::RuntimeCaptured(_) => Kind::RuntimeCaptured,
             Detail::StaticRuntime | Detail::SecondRuntime(_) => Kind::SecondRuntime,
             Detail::SameSoname { .. } => Kind::SameSoname,
-            Detail::MixedBuild { .. } => Kind::MixedBuild,
+            Detail::MixedBuild { .. } | Detail::ForeignPlugin(_) | Detail::Imposed(_) => {
+                Kind::MixedBuild
+            }
             Detail::SharedRegistry(_) => Kind::SharedRegistry,
-            Detail::MissingLibrary(_) => Kind::MissingLibrary,
+            Detail::MissingLibrary(_) | Detail::NotFoundByPython { .. } => Kind::MissingLibrary,
             Detail::MissingVersion { .. } => Kind::MissingVersion,
             Detail::BadLibrary { .. }
             | Detail::Refused(_)
@@ -307,6 +318,11 @@ impl Finding {
                 | Kind::Unloadable
                 | Kind::MissingFile
         )
+    }
+
+    /// The same, or whether the wrong file is loaded, which is why most loads fail.
+    pub fn is_about_loading(&self) -> bool {
+        self.is_load_failure() || matches!(self.kind(), Kind::SameSoname | Kind::MixedBuild)
     }
 
     /// A complaint about a load failure, the loader's or the program's, would have one of these.

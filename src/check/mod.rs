@@ -14,10 +14,12 @@ mod exports;
 mod files;
 mod finding;
 mod gravity;
+mod imposed;
 mod nearest;
 mod optional;
 mod order;
 mod platform;
+mod plugins;
 mod prescribe;
 mod problem;
 mod python;
@@ -28,6 +30,7 @@ mod registry;
 mod relink;
 mod replay;
 mod runtime;
+mod searched;
 mod selection;
 mod sides;
 mod sought;
@@ -73,6 +76,9 @@ impl Checker<'_> {
         if let Some(symptoms) = &self.symptoms {
             found.extend(refusals::find(self, symptoms, &found));
             found.extend(absent::find(self, symptoms));
+            found.extend(searched::find(self, symptoms));
+            found.extend(plugins::find(self, symptoms));
+            found.extend(imposed::find(self, symptoms));
             for finding in &mut found {
                 let mut files = finding.other.iter().chain([&finding.library]);
                 // Every crash has the runtime and the program on its stack.

@@ -24,8 +24,12 @@ pub(super) fn rank(found: Vec<Finding>, ending: Option<Ending>) -> Vec<Finding> 
             finding.is_load_failure() && finding.confidence > Confidence::Likely && !has_failed,
             finding.is_reversed,
             finding.confidence,
-            // After a crash, a load that failed is the lesser suspect, and otherwise the greater.
-            finding.confidence != Confidence::Certain && finding.is_load_failure() == is_crash,
+            match finding.confidence {
+                // The command has failed over the load, whatever else is wrong.
+                Confidence::Certain => has_failed && !finding.is_about_loading(),
+                // After a crash, a load that failed is the lesser suspect, and otherwise the greater.
+                _ => finding.is_load_failure() == is_crash,
+            },
             !finding.is_between_distributions(),
             !finding.is_implicated,
             Reverse(if has_failed { finding.latest_load } else { 0 }),
@@ -53,7 +57,11 @@ pub(super) fn rank(found: Vec<Finding>, ending: Option<Ending>) -> Vec<Finding> 
 /// A command that exits with an error has most often a fault of its own, such as a typing mistake.
 /// But a load that fails is such an error, and half of a runtime's class makes the other half throw.
 fn could_explain(finding: &Finding, ending: Option<Ending>) -> bool {
-    let is_thrown = finding.kind() == Kind::RuntimeCaptured || finding.is_load_failure();
+    let is_thrown = finding.is_load_failure()
+        || matches!(
+            finding.detail,
+            Detail::RuntimeCaptured(_) | Detail::ForeignPlugin(_)
+        );
     ending.is_some_and(|ending| ending.is_violent() || is_thrown)
 }
 
@@ -133,6 +141,9 @@ fn topics(finding: &Finding) -> Vec<Topic> {
         | Detail::StaticTls(_)
         | Detail::LoaderSaid(_)
         | Detail::MissingFile(_)
+        | Detail::NotFoundByPython { .. }
+        | Detail::ForeignPlugin(_)
+        | Detail::Imposed(_)
         | Detail::PlatformTag { .. }
         | Detail::ForbiddenExport => return topics,
         Detail::SecondRuntime(family) if finding.sides.is_empty() => {

@@ -323,6 +323,7 @@ impl Reader<'_> {
         let mut crash = IndexSet::new();
         let mut loaded = IndexSet::new();
         let mut refusals = Vec::new();
+        let mut opens = IndexSet::new();
         for process in &record.processes {
             for own in process.crash.iter() {
                 crash.extend(own.place.iter().chain(&own.stack).copied());
@@ -345,6 +346,7 @@ impl Reader<'_> {
                 } else {
                     is_last &= open.loaded.is_empty();
                     loaded.extend(&open.loaded);
+                    opens.extend(open.caller.zip(open.file));
                 }
             }
         }
@@ -359,6 +361,11 @@ impl Reader<'_> {
             refusals,
             absent: absent.collect(),
             loaded: self.roots(loaded),
+            opens: Vec::from_iter(
+                opens
+                    .iter()
+                    .filter_map(|&(caller, file)| self.root(caller).zip(self.root(file))),
+            ),
         }
     }
 

@@ -72,7 +72,15 @@ fn was_found_later(symptoms: &Symptoms, refusal: &Refusal) -> bool {
     let name = file_name(path_of(&refusal.name));
     let stem = &name[..memmem::find(name, b".so").unwrap_or(name.len())];
     let is_printed = symptoms.weigh(&[name.to_vec()], false) != Confidence::Possible;
-    !is_printed && symptoms.loaded.iter().any(|root| root.image.stem() == stem)
+    // Qt tries libqxcb.so.avx2 before libqxcb.so, which may then fail for a reason of its own.
+    let others = symptoms
+        .refusals
+        .iter()
+        .filter(|_| refusal.files.is_empty());
+    let mut found = others
+        .flat_map(|other| &other.files)
+        .chain(&symptoms.loaded);
+    !is_printed && found.any(|root| root.image.stem() == stem)
 }
 
 /// musl and old glibc give their reason only to a program that asks.

@@ -71,7 +71,7 @@ pub(super) fn find_elsewhere(checker: &Checker, finding: &mut Finding, name: &[u
 }
 
 /// `libffi` for libffi.so.8, and for the libffi-1a2b3c4d.so.7 of a wheel.
-fn stem(name: &[u8]) -> Vec<u8> {
+pub(super) fn stem(name: &[u8]) -> Vec<u8> {
     let mut name = crate::origin::ungrafted(name).to_vec();
     name.truncate(memchr::memmem::find(&name, b".so").unwrap_or(name.len()));
     name

@@ -26,6 +26,8 @@ pub struct Symptoms {
     pub absent: Vec<PathBuf>,
     /// By any of its processes.
     pub loaded: Vec<Root>,
+    /// Each `dlopen` that gave a file: the caller, and that file.
+    pub opens: Vec<(Root, Root)>,
 }
 
 /// A `dlopen` that failed.
@@ -40,13 +42,17 @@ pub struct Refusal {
 }
 
 impl Symptoms {
+    pub(super) fn last_line(&self) -> &[u8] {
+        let mut lines = self.output.trim_ascii().rsplit(|&byte| byte == b'\n');
+        lines.next().unwrap_or_default()
+    }
+
     /// How surely a load that failed is the cause. `words` would be in a complaint about it.
     pub(super) fn weigh(&self, words: &[Vec<u8>], is_last: bool) -> Confidence {
         let output = self.output.trim_ascii();
         let is_in = |text: &[u8]| words.iter().any(|word| memmem::find(text, word).is_some());
-        let last_line = output.rsplit(|&byte| byte == b'\n').next();
         let is_printed = is_in(output);
-        if last_line.is_some_and(is_in)
+        if is_in(self.last_line())
             || is_last && (is_printed || output.is_empty()) && !self.ending.is_violent()
         {
             Confidence::Certain

@@ -247,7 +247,7 @@ impl<'a> RunFixed<'a> {
             ));
         }
         let next = first.map(|fault| Wording::of(fault).next);
-        let verdict = match next.filter(|_| first.is_some_and(Finding::is_load_failure)) {
+        let verdict = match next.filter(|next| !next.is_empty() && first.is_some_and(|it| it.is_load_failure() || it.cures.is_empty())) {
             Some(next) if is_sure => next,
             Some(next) => format!("the command may fail for a reason of its own; if not, {next}"),
             None if first.is_some() => "no cure made it work; `check --run` has the details".into(),

@@ -261,7 +261,18 @@ impl Search<'_> {
     fn is_suspect(&self, finding: &Finding) -> bool {
         let is_violent = self.now.ending.is_violent();
         let is_between = finding.is_between_distributions();
+        // No capture makes the loader refuse a file.
+        let mut sure = self
+            .now
+            .findings
+            .iter()
+            .filter(|it| it.confidence == Confidence::Certain);
+        if !is_violent && !finding.is_about_loading() && sure.any(Finding::is_load_failure) {
+            return false;
+        }
         match finding.confidence {
+            // It takes only one more run.
+            _ if matches!(finding.detail, Detail::Imposed(_)) => true,
             Confidence::Certain | Confidence::Likely => true,
             Confidence::Possible => is_violent || is_between || finding.is_implicated,
             Confidence::Remote => {
@@ -366,14 +377,19 @@ impl Search<'_> {
     }
 
     fn into_report(self, before: Ending, workaround: Option<Workaround>) -> RunFixReport {
+        let mut findings = self.now.findings.clone();
+        findings.retain(|finding| {
+            finding.severity == Severity::Fault
+                || finding.confidence == Confidence::Likely && finding.is_load_failure()
+        });
+        // A clash whose cure changed nothing is not what the command fails over.
+        findings.sort_by_key(|finding| !finding.is_about_loading() && self.has_run_with(finding));
         let Observation {
             ending,
-            mut findings,
             last_output,
             notes,
             ..
         } = self.now;
-        findings.retain(|finding| finding.severity == Severity::Fault);
         let is_changed = !self.applied.is_empty();
         RunFixReport {
             ok: is_changed || ending.is_success() && findings.is_empty(),

@@ -235,6 +235,9 @@ pub fn describe_cure(cure: &Cure) -> String {
     } = match cure {
         Cure::Isolate(isolate) => isolate,
         Cure::Relink(relink) => return describe_change(&relink.change, &parties),
+        Cure::Set(setting) if setting.is_removal => {
+            return format!("take {} out of {}", show(&setting.item), setting.variable);
+        }
         Cure::Set(setting) => {
             return format!("add {} to {}", show(&setting.item), setting.variable);
         }

@@ -162,9 +162,21 @@ pub(super) fn unresolved(finding: &Finding, nearest: Option<&Nearest>) -> Wordin
             LOAD_FIRST,
         );
     };
+    let packages = finding
+        .library
+        .distribution
+        .as_ref()
+        .zip(other.distribution.as_ref());
     let other = name_of(other);
-    let rebuild =
-        format!("use the {other} that it was built against, or rebuild it against this one");
+    let rebuild = match packages.filter(|(ours, theirs)| ours.name != theirs.name) {
+        Some((ours, theirs)) => format!(
+            "install the build of {} that {} was built against, or the {} for this one",
+            theirs.name, ours.name, ours.name
+        ),
+        None => {
+            format!("use the {other} that it was built against, or rebuild it against this one")
+        }
+    };
     let (difference, next) = match &nearest.difference {
         Difference::Spelling { found, wanted } => (
             format!("has `{found}` where the import has `{wanted}`"),

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::failure::{alike, missing_library, missing_version, refused, rejection, unresolved};
-use super::wording::{Wording, name_of};
+use super::wording::{Wording, name_of, party_name};
 use crate::check::{Detail, File, Finding, Misdirection, Route, When};
 use crate::loader::Mode;
 use crate::name::readable;
@@ -50,6 +50,44 @@ impl Wording {
                 same_soname(finding, user, name, split.as_deref())
             }
             Detail::MixedBuild { name, why } => mixed_build(finding, name, *why),
+            Detail::ForeignPlugin(copy) => {
+                let owner = party_name(&finding.library);
+                Self::new(
+                    format!(
+                        "{other} opens the plugin {}, which is linked to another copy of it, {}",
+                        show(&finding.library.label),
+                        show(copy)
+                    ),
+                    "the plugin hands the objects of one copy to the other",
+                    format!(
+                        "install a build of {owner} without its own {}, or undo the setting that leads to its plugins",
+                        show(copy)
+                    ),
+                )
+            }
+            Detail::Imposed(variable) => Self::new(
+                format!(
+                    "{variable} makes the command load {}",
+                    show(&finding.library.label)
+                ),
+                "that variable holds for every program, whichever build it was made for",
+                "",
+            ),
+            Detail::NotFoundByPython { name, source } => Self::new(
+                format!(
+                    "{} asks find_library for {}, which is not found",
+                    show(source),
+                    show(name)
+                ),
+                format!(
+                    "it goes by ldconfig's cache and the linker, and by no search path of a file{}",
+                    alike(finding)
+                ),
+                format!(
+                    "install the system's package of {}, or run ldconfig if it is there",
+                    show(name)
+                ),
+            ),
             Detail::SharedRegistry(registry) => Self::new(
                 format!(
                     "{other} and {library} both register options in one {}",
@@ -69,7 +107,10 @@ impl Wording {
                     show(path),
                     rejection(*why)
                 ),
-                format!("replace or remove {}", quote_path(path)),
+                format!(
+                    "replace or remove {}; if a package brought it, reinstall that",
+                    quote_path(path)
+                ),
             ),
             Detail::MissingVersion { nodes, nearest } => {
                 missing_version(finding, nodes, nearest.as_deref())

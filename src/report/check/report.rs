@@ -121,7 +121,9 @@ impl WordedFinding {
                 .map(|origin| origin.name().to_owned()),
             library: show(&finding.library.label),
             other: match &finding.detail {
-                Detail::MissingLibrary(name) | Detail::BadLibrary { name, .. } => Some(show(name)),
+                Detail::MissingLibrary(name)
+                | Detail::BadLibrary { name, .. }
+                | Detail::NotFoundByPython { name, .. } => Some(show(name)),
                 Detail::MissingFile(path) => Some(show(path)),
                 _ => finding.other.as_ref().map(|other| show(&other.label)),
             },

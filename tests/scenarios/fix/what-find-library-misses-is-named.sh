@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# No dlopen fails, since Python asks ldconfig first.
+source "$(dirname "$0")/../prelude.sh"
+source "$ROOT/tests/scenarios/fix/_site.sh"
+
+mkdir -p site/scanner
+cat > site/scanner/__init__.py <<'EOF'
+from ctypes.util import find_library
+
+def load():
+    if not find_library("barcodes9"):
+        raise ImportError("Unable to find the Barcodes9 shared library")
+
+def check():
+    raise ValueError("a library of shapes is empty")
+EOF
+exits 1 python3 -c 'import scanner; scanner.load()'
+refuses 1 elfisolate fix --run -- python3 -c 'import scanner; scanner.load()'
+says 'site/scanner/__init__.py asks find_library for libbarcodes9.so' "install the system's package"
+
+refuses 1 elfisolate fix --run -- python3 -c 'import scanner; scanner.check()'
+says 'a reason of its own'
+lacks 'asks find_library'

@@ -102,6 +102,9 @@ impl Case<'_> {
     /// Nothing for ordinary interposition.
     fn shared(&self) -> Option<Shared> {
         let Group { loser, winner, .. } = self.group;
+        if self.is_taken_over() {
+            return Some(Shared::StableCode);
+        }
         if self.is_interchangeable() {
             return None;
         }
@@ -143,6 +146,19 @@ impl Case<'_> {
                 && binding.requester != loser
                 && users.contains(&binding.requester)
         })
+    }
+
+    /// Whether a package both needs a stable library and has a copy of it linked in. The system's
+    /// zlib then calls into paddle's, also when it later serves somebody else.
+    fn is_taken_over(&self) -> bool {
+        let Group { loser, winner, .. } = self.group;
+        let (ours, theirs) = (self.replay.file(loser), self.replay.file(winner));
+        let catalogue = self.replay.checker.catalogue;
+        self.replay.checker.symptoms.is_some()
+            && catalogue.is_stable_library(&ours.image)
+            && !catalogue.is_build_of_stable_library(&theirs.image)
+            && theirs.is_installed()
+            && self.replay.load_together(loser, winner)
     }
 
     /// The worst of what crosses, where that is no mere inline code.

@@ -109,7 +109,7 @@ pub struct Files<'a> {
     shipped_libraries: HashMap<&'a [u8], (&'a Path, &'a Arc<Image>)>,
     pub(super) shipped_programs: Vec<&'a Image>,
     loose: HashMap<Inode, &'a Inputs>,
-    installed: Distributions,
+    pub(super) installed: Distributions,
     known: Mutex<HashMap<PathBuf, Arc<File>>>,
 }
 

@@ -78,6 +78,8 @@ pub enum Detail {
     ForeignPlugin(Vec<u8>),
     /// This variable of the user's brings `library` in.
     Imposed(&'static str),
+    /// Both of these wheels install `library`.
+    Overwritten([Text; 2]),
     /// Both enter their options in this library.
     SharedRegistry(Arc<File>),
     MissingLibrary(Vec<u8>),
@@ -274,9 +276,10 @@ impl Finding {
             Detail::RuntimeCaptured(_) => Kind::RuntimeCaptured,
             Detail::StaticRuntime | Detail::SecondRuntime(_) => Kind::SecondRuntime,
             Detail::SameSoname { .. } => Kind::SameSoname,
-            Detail::MixedBuild { .. } | Detail::ForeignPlugin(_) | Detail::Imposed(_) => {
-                Kind::MixedBuild
-            }
+            Detail::MixedBuild { .. }
+            | Detail::ForeignPlugin(_)
+            | Detail::Imposed(_)
+            | Detail::Overwritten(_) => Kind::MixedBuild,
             Detail::SharedRegistry(_) => Kind::SharedRegistry,
             Detail::MissingLibrary(_) | Detail::NotFoundByPython { .. } => Kind::MissingLibrary,
             Detail::MissingVersion { .. } => Kind::MissingVersion,

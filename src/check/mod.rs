@@ -18,6 +18,7 @@ mod imposed;
 mod nearest;
 mod optional;
 mod order;
+mod overwritten;
 mod platform;
 mod plugins;
 mod prescribe;
@@ -79,6 +80,7 @@ impl Checker<'_> {
             found.extend(searched::find(self, symptoms));
             found.extend(plugins::find(self, symptoms));
             found.extend(imposed::find(self, symptoms));
+            found.extend(overwritten::find(self, symptoms));
             for finding in &mut found {
                 let mut files = finding.other.iter().chain([&finding.library]);
                 // Every crash has the runtime and the program on its stack.

@@ -60,7 +60,7 @@ fn could_explain(finding: &Finding, ending: Option<Ending>) -> bool {
     let is_thrown = finding.is_load_failure()
         || matches!(
             finding.detail,
-            Detail::RuntimeCaptured(_) | Detail::ForeignPlugin(_)
+            Detail::RuntimeCaptured(_) | Detail::ForeignPlugin(_) | Detail::Overwritten(_)
         );
     ending.is_some_and(|ending| ending.is_violent() || is_thrown)
 }
@@ -144,6 +144,7 @@ fn topics(finding: &Finding) -> Vec<Topic> {
         | Detail::NotFoundByPython { .. }
         | Detail::ForeignPlugin(_)
         | Detail::Imposed(_)
+        | Detail::Overwritten(_)
         | Detail::PlatformTag { .. }
         | Detail::ForbiddenExport => return topics,
         Detail::SecondRuntime(family) if finding.sides.is_empty() => {

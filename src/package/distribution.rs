@@ -113,7 +113,7 @@ impl Distributions {
     }
 
     /// Every distribution whose manifests list this very name, outermost first.
-    pub(super) fn listing(&self, path: &Path) -> Vec<Arc<Distribution>> {
+    pub fn listing(&self, path: &Path) -> Vec<Arc<Distribution>> {
         self.0.lock().listing(path)
     }
 

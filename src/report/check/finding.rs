@@ -65,6 +65,14 @@ impl Wording {
                     ),
                 )
             }
+            Detail::Overwritten([first, second]) => Self::new(
+                format!(
+                    "{first} and {second} both install {}",
+                    show(&finding.library.label)
+                ),
+                "the later one overwrote it, so the other runs with a file of another build",
+                format!("uninstall both, and install only one of {first} and {second}"),
+            ),
             Detail::Imposed(variable) => Self::new(
                 format!(
                     "{variable} makes the command load {}",

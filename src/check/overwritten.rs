@@ -43,6 +43,5 @@ pub(super) fn find(checker: &Checker, symptoms: &Symptoms) -> Vec<Finding> {
 
 fn is_refused(symptoms: &Symptoms, name: &[u8]) -> bool {
     let module = name.split(|&byte| byte == b'.').next().unwrap_or_default();
-    let line = symptoms.last_line();
-    line.starts_with(b"ImportError") && memchr::memmem::find(line, module).is_some()
+    symptoms.complains_of(b"ImportError") && symptoms.complains_of(module)
 }

@@ -162,9 +162,15 @@ fn captured_functions(
     let classes: HashSet<_> = differing
         .filter_map(|crossing| class_of(crossing.won.name))
         .collect();
+    // "random_device could not be read" is libstdc++'s, over an object that datatable's code set up.
+    let mut symptoms = replay.checker.symptoms.iter();
+    let is_blamed = symptoms.any(|it| classes.iter().any(|class| it.complains_of(class)));
     let shared = if is_c_library {
         Shared::RuntimeCode
-    } else if splits_state(replay, crossings) || crossings.iter().any(|it| is_null(&it.won)) {
+    } else if is_blamed
+        || splits_state(replay, crossings)
+        || crossings.iter().any(|it| is_null(&it.won))
+    {
         Shared::RuntimeState
     } else if replay.load_together(victim, captor) {
         Shared::RuntimeCode

@@ -1,7 +1,7 @@
 //! A library that Python's `find_library` did not find.
 //!
 //! It asks ldconfig and the linker, so no `dlopen` fails. What is left is a traceback through a
-//! source file that calls it, and a last line, such as "Unable to find zbar shared library", that
+//! source file that calls it, and a message, such as "Unable to find zbar shared library", that
 //! repeats one of that file's strings.
 
 use std::fs;
@@ -12,11 +12,11 @@ use super::checker::Checker;
 use super::finding::{Detail, Finding};
 use super::gravity::Confidence;
 use super::relink;
-use super::symptoms::Symptoms;
+use super::symptoms::{Symptoms, is_in_name};
 use crate::text::path_of;
 
 pub(super) fn find(checker: &Checker, symptoms: &Symptoms) -> Option<Finding> {
-    let complaint = symptoms.last_line().to_ascii_lowercase();
+    let complaint = symptoms.complaint().to_ascii_lowercase();
     memmem::find(&complaint, b"lib")?;
     let words = Vec::from_iter(complaint.split(|&byte| !is_in_name(byte)));
     let mut quoted = symptoms.output.rsplit(|&byte| byte == b'"');
@@ -48,10 +48,6 @@ pub(super) fn find(checker: &Checker, symptoms: &Symptoms) -> Option<Finding> {
     // No search path of a file has a say in it.
     finding.cures.retain(|cure| cure.files().is_empty());
     Some(finding)
-}
-
-fn is_in_name(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_'
 }
 
 /// The strings of one word, each with its place.

@@ -47,6 +47,20 @@ impl Symptoms {
         lines.next().unwrap_or_default()
     }
 
+    /// The first line of the last Python exception, which advice may follow. Otherwise the last line.
+    pub(super) fn complaint(&self) -> &[u8] {
+        let frame = memmem::rfind(&self.output, b"\n  File \"").unwrap_or(self.output.len());
+        let mut lines = self.output[frame..].split(|&byte| byte == b'\n');
+        let message = lines.find(|line| line.first().is_some_and(|&byte| byte != b' '));
+        message.unwrap_or(self.last_line())
+    }
+
+    /// Whether the complaint has this very word.
+    pub(super) fn complains_of(&self, word: &[u8]) -> bool {
+        let mut words = self.complaint().split(|&byte| !is_in_name(byte));
+        words.any(|own| own == word)
+    }
+
     /// How surely a load that failed is the cause. `words` would be in a complaint about it.
     pub(super) fn weigh(&self, words: &[Vec<u8>], is_last: bool) -> Confidence {
         let output = self.output.trim_ascii();
@@ -73,6 +87,10 @@ impl Symptoms {
             .any(|root| root.image.file.inode() == inode)
             || words.any(|word| memmem::find(&self.output, word).is_some())
     }
+}
+
+pub(super) fn is_in_name(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_'
 }
 
 /// site-packages/h5py, for a file in there or in h5py.libs. All of a conda prefix shares lib/.

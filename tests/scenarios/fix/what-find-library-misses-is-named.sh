@@ -9,7 +9,7 @@ from ctypes.util import find_library
 
 def load():
     if not find_library("barcodes9"):
-        raise ImportError("Unable to find the Barcodes9 shared library")
+        raise ImportError("Unable to find the Barcodes9 shared library\nSee the guide:\n  INSTALL.txt")
 
 def check():
     raise ValueError("a library of shapes is empty")

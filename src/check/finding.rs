@@ -147,6 +147,8 @@ pub enum Difference {
     },
     /// It is the very symbol, in a file that the importer cannot see.
     Scope,
+    /// It is the very symbol, in another build of a library that the importer gets.
+    Build,
 }
 
 /// Where a clash could be cured.

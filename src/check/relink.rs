@@ -13,7 +13,7 @@ use rayon::prelude::*;
 use super::checker::Checker;
 use super::cure::{Change, Cure, Relink};
 use super::files::File;
-use super::finding::Finding;
+use super::finding::{Detail, Difference, Finding, Nearest};
 use super::replay::Replay;
 use crate::elf::{Image, Key};
 use crate::loader::ObjectId;
@@ -139,14 +139,10 @@ fn outlasts(library: &File, host: &File) -> bool {
 }
 
 /// For imports that nothing in the importer's scope defines.
-pub(super) fn define(
-    replay: &Replay,
-    importer: ObjectId,
-    names: &IndexSet<Vec<u8>>,
-) -> Vec<Arc<Cure>> {
+pub(super) fn define(replay: &Replay, importer: ObjectId, finding: &mut Finding) -> Vec<Arc<Cure>> {
     let checker = replay.checker;
     let user = replay.file(importer);
-    let Some(first) = names.first() else {
+    let Some(first) = finding.symbols.first() else {
         return Vec::new();
     };
     let has_it = |image: &Image| image.defines(&Key::new(first));
@@ -160,6 +156,13 @@ pub(super) fn define(
         cures.extend(load_newer(replay, library, &|image| {
             image.file.inode() != own && has_it(image)
         }));
+        if !cures.is_empty() && finding.other.is_none() {
+            finding.other = Some(Arc::clone(replay.file(library)));
+            finding.detail = Detail::Unresolved(Some(Nearest {
+                name: first.clone(),
+                difference: Difference::Build,
+            }));
+        }
     }
     // A version names the library that should have it.
     let mut imports = user

@@ -115,7 +115,7 @@ fn add_cures(replay: &Replay, id: ObjectId, finding: &mut Finding) {
             );
         }
         Detail::Unresolved(_) if has_failed && is_suspect => {
-            finding.cures = relink::define(replay, id, &finding.symbols);
+            finding.cures = relink::define(replay, id, finding);
         }
         _ => {}
     }

@@ -156,10 +156,18 @@ pub(super) fn unresolved(finding: &Finding, nearest: Option<&Nearest>) -> Wordin
         name_of(&finding.library)
     );
     let (Some(nearest), Some(other)) = (nearest, finding.other.as_deref()) else {
+        // bchlib's wheel calls `htobe32`, which is a macro. No file will ever define it.
+        let next = match &finding.library.distribution {
+            Some(own) => format!(
+                "install another release or build of {}, or {LOAD_FIRST}",
+                own.name
+            ),
+            None => LOAD_FIRST.into(),
+        };
         return Wording::new(
             summary,
             "no file in its scope defines anything like them",
-            LOAD_FIRST,
+            next,
         );
     };
     let packages = finding
@@ -167,6 +175,7 @@ pub(super) fn unresolved(finding: &Finding, nearest: Option<&Nearest>) -> Wordin
         .distribution
         .as_ref()
         .zip(other.distribution.as_ref());
+    let place = show(&other.label);
     let other = name_of(other);
     let rebuild = match packages.filter(|(ours, theirs)| ours.name != theirs.name) {
         Some((ours, theirs)) => format!(
@@ -188,6 +197,16 @@ pub(super) fn unresolved(finding: &Finding, nearest: Option<&Nearest>) -> Wordin
                 format!("has version {found} where the import has {wanted}"),
                 rebuild,
             )
+        }
+        Difference::Build => {
+            return Wording::new(
+                format!(
+                    "{} imports {symbols} that {place} lacks",
+                    name_of(&finding.library)
+                ),
+                format!("another {other} has them, and the loader takes this one"),
+                rebuild,
+            );
         }
         Difference::Scope => ("is not in its scope".into(), LOAD_FIRST.into()),
     };

@@ -34,3 +34,18 @@ program venv/bin/job '#include <dlfcn.h>
 fails venv/bin/job
 refuses 1 elfisolate fix --run -- venv/bin/job
 exits 0 bash -c "$(tail -n 1 "$STDOUT")"
+
+# Python 3.7's program has another entry point. It would be the place to load a newer library first.
+clib base/lib/libpython3.7m.so.1.0 '#include <dlfcn.h>
+    int _Py_UnixMain(void) { return !dlopen("old/mod.so", RTLD_NOW) || !dlopen("new/mod.so", RTLD_NOW); }' -ldl
+program base/bin/python3.7 'int _Py_UnixMain(void); int main(void) { return _Py_UnixMain(); }' \
+    base/lib/libpython3.7m.so.1.0 -Wl,-rpath,"$ORIGIN/../lib"
+echo 'OMP_1.0 { omp_get_max_threads; };' > old.map
+clib old/libgomp.so.1 'int omp_get_max_threads(void) { return 1; }' -Wl,--version-script,old.map
+clib old/mod.so 'int omp_get_max_threads(void); int api(void) { return omp_get_max_threads(); }' \
+    old/libgomp.so.1 -Wl,-rpath,"$ORIGIN"
+clib new/mod.so 'int omp_get_num_places(void); int api(void) { return omp_get_num_places(); }' -lgomp
+exits 1 base/bin/python3.7
+cp base/bin/python3.7 python.before
+exits 0 elfisolate fix --run -- base/bin/python3.7
+cmp python.before base/bin/python3.7

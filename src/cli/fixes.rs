@@ -250,7 +250,7 @@ impl<'a> RunFixed<'a> {
         let verdict = match next.filter(|next| !next.is_empty() && first.is_some_and(|it| it.is_load_failure() || it.cures.is_empty())) {
             Some(next) if is_sure => next,
             Some(next) => format!("the command may fail for a reason of its own; if not, {next}"),
-            None if first.is_some() => "no cure made it work; `check --run` has the details".into(),
+            None if first.is_some() => "no cure made it work, so try another release or build; `check --run` has the details".into(),
             None if self.report.before.is_violent() => "no clash between its libraries and no failed load explains that".into(),
             None => "no clash between its libraries and no failed load explains that, so it seems to fail for a reason of its own".into(),
         };

@@ -235,6 +235,21 @@ impl Search<'_> {
         })
     }
 
+    /// A cure that was refused clears nobody. coriolis links Qt 4 and Qt 5, and crashes in one of them.
+    fn is_untried_suspect(&self, finding: &Finding) -> bool {
+        let is_cure = |it: &Dismissed| {
+            finding
+                .cures
+                .iter()
+                .any(|own| own.identity() == it.cure.identity())
+        };
+        self.now.ending.is_violent()
+            && finding.is_implicated
+            && finding.confidence <= Confidence::Possible
+            && self.dismissed.iter().any(is_cure)
+            && !self.has_run_with(finding)
+    }
+
     /// While the command fails, whatever could be the cause. Then the sure faults that are left,
     /// and what the cured parties would still do to each other in the opposite order.
     fn is_wanted(&self, finding: &Finding) -> bool {
@@ -381,6 +396,7 @@ impl Search<'_> {
         findings.retain(|finding| {
             finding.severity == Severity::Fault
                 || finding.confidence == Confidence::Likely && finding.is_load_failure()
+                || self.is_untried_suspect(finding)
         });
         // A clash whose cure changed nothing is not what the command fails over.
         findings.sort_by_key(|finding| !finding.is_about_loading() && self.has_run_with(finding));

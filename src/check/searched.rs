@@ -13,7 +13,8 @@ use super::finding::{Detail, Finding};
 use super::gravity::Confidence;
 use super::relink;
 use super::symptoms::{Symptoms, is_in_name};
-use crate::text::path_of;
+use crate::paths;
+use crate::text::{file_name, path_of};
 
 pub(super) fn find(checker: &Checker, symptoms: &Symptoms) -> Option<Finding> {
     let complaint = symptoms.complaint().to_ascii_lowercase();
@@ -45,6 +46,18 @@ pub(super) fn find(checker: &Checker, symptoms: &Symptoms) -> Option<Finding> {
     };
     let mut finding = Finding::new(detail, Confidence::Certain, &python);
     relink::find_elsewhere(checker, &mut finding, &name);
+    // `pip install --prefix` puts mkl into a lib/ that is not Python's.
+    let above = path_of(innermost)
+        .ancestors()
+        .filter(|it| it.ends_with("lib"));
+    let copies = above
+        .flat_map(paths::children)
+        .filter(|it| relink::stem(file_name(it)) == stem);
+    for copy in copies.map(|it| checker.files.label(&it)) {
+        if !finding.alike.contains(&copy) {
+            finding.alike.push(copy);
+        }
+    }
     // No search path of a file has a say in it.
     finding.cures.retain(|cure| cure.files().is_empty());
     Some(finding)

@@ -91,10 +91,17 @@ impl Wording {
                     "it goes by ldconfig's cache and the linker, and by no search path of a file{}",
                     alike(finding)
                 ),
-                format!(
-                    "install the system's package of {}, or run ldconfig if it is there",
-                    show(name)
-                ),
+                match finding.alike.first() {
+                    Some(copy) => format!(
+                        "make a link {} to {}, and put its folder in LD_LIBRARY_PATH",
+                        show(name),
+                        show(copy)
+                    ),
+                    None => format!(
+                        "install the system's package of {}, or run ldconfig if it is there",
+                        show(name)
+                    ),
+                },
             ),
             Detail::SharedRegistry(registry) => Self::new(
                 format!(

@@ -21,3 +21,12 @@ says 'site/scanner/__init__.py asks find_library for libbarcodes9.so' "install t
 refuses 1 elfisolate fix --run -- python3 -c 'import scanner; scanner.check()'
 says 'a reason of its own'
 lacks 'asks find_library'
+
+# `pip install --prefix` has put it beside the package, without the name that the linker looks for.
+giver prefix/lib/libbarcodes9.so.2 f 1
+install -D site/scanner/__init__.py prefix/lib/python3/site-packages/scanner/__init__.py
+export PYTHONPATH=prefix/lib/python3/site-packages
+refuses 1 elfisolate fix --run -- python3 -c 'import scanner; scanner.load()'
+says 'make a link libbarcodes9.so to prefix/lib/libbarcodes9.so.2'
+ln -s libbarcodes9.so.2 prefix/lib/libbarcodes9.so
+exits 0 env LD_LIBRARY_PATH="$PWD/prefix/lib" python3 -c 'import scanner; scanner.load()'

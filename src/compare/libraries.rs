@@ -318,6 +318,13 @@ impl Comparison<'_> {
 
     fn weight_of_loss(&self, need: Need, outcome: Outcome) -> Weight {
         let claim = self.claim;
+        let taken = need
+            .after
+            .object
+            .map(|object| &self.after.objects[object].path);
+        if taken.is_some_and(|path| claim.request.loads_first(path)) {
+            return Weight::Note;
+        }
         let is_private = need
             .successor
             .is_some_and(|file| claim.plan.files[file].private);

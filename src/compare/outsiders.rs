@@ -91,7 +91,10 @@ impl Bindings<'_, '_, '_> {
             let (Some(after), Some(file)) = (after, cast.file_at(load, before)) else {
                 continue;
             };
-            if load.is_of_host(before) {
+            // A library that takes another's place has symbols of its own, and nothing to be held against.
+            let is_swapped =
+                load.before().image(before).file.inode() != load.after.image(after).file.inode();
+            if load.is_of_host(before) || is_swapped {
                 continue;
             }
             let pair = Pair { before, after };

@@ -1,5 +1,7 @@
 //! What the user asked for.
 
+use std::path::Path;
+
 use super::remarks::{BadWord, Problem, WordKind};
 use super::risks::Risks;
 use crate::edit::{Attributes, PathKind};
@@ -7,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::name::Filter;
 use crate::script::Script;
 use crate::select::Select;
-use crate::text::show;
+use crate::text::{path_of, show};
 
 #[derive(Debug, Clone, Default)]
 pub struct Request {
@@ -152,6 +154,11 @@ impl Request {
         self.edits
             .iter()
             .any(|edit| matches!(edit, Edit::Needed(_)))
+    }
+
+    /// Whether it has this file loaded ahead of another build.
+    pub fn loads_first(&self, path: &Path) -> bool {
+        self.edits.iter().any(|edit| matches!(edit, Edit::Needed(NeededChange::Prepend(name)) if path_of(name) == path))
     }
 
     /// Whether the user decides where libraries are looked for: by the path, or by another loader.

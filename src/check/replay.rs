@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 use oxc_index::{IndexVec, index_vec};
+use rayon::prelude::*;
 
 use super::checker::Checker;
 use super::files::File;
@@ -126,6 +127,12 @@ impl<'a> Replay<'a> {
                 }
             }
         }
+        // Every load order waits for these, so they are read on all cores first.
+        let images = Vec::from_iter(process.objects.iter().map(|object| &object.image));
+        images
+            .into_par_iter()
+            .with_max_len(1)
+            .for_each(|image| _ = image.references());
         // What was loaded before a dlopen that failed is judged in a load order of its own.
         let bindings = match order.last_call {
             LastCall::Succeeded => process.bindings(),

@@ -352,17 +352,15 @@ impl EditJob {
         };
         if request.fuses() {
             return planning.run_fuse(&request, |draft| {
-                draft.copies().for_each(|member| maker.start_hash(member));
+                maker.start_hashes(draft);
                 if let Some(parts) = plan::sole_fusion(draft.plan()) {
                     maker.start_fusing(parts, inputs);
                 }
             });
         }
         let start_copies = |draft: &Draft| {
-            for member in draft.copies() {
-                maker.start_copy(member);
-                maker.start_hash(member);
-            }
+            draft.copies().for_each(|member| maker.start_copy(member));
+            maker.start_hashes(draft);
         };
         let plan_one = |request: &Request, set: &Set| planning.run(request, set, start_copies);
         parts::plan(&self.parts, &request, set, &plan_one)

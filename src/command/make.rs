@@ -18,7 +18,7 @@ use crate::elf::{Image, Inode, Mapped};
 use crate::error::{Context, Error, Result};
 use crate::output::{self, Output, Replica};
 use crate::package::Inputs;
-use crate::plan::FilePlan;
+use crate::plan::{Draft, FilePlan};
 use crate::progress::Progress;
 use crate::world::{Member, Setting};
 use crate::write::fuse::{IndexLeftOut, Resident};
@@ -112,11 +112,20 @@ impl<'scope, 'env> Maker<'scope, 'env> {
         thread.ok()
     }
 
-    /// The record of a private copy or a part has the hash of all its bytes.
-    pub fn start_hash(&self, member: &Member) {
-        let file = Arc::clone(&member.image.file);
-        if file.bytes().len() >= WORTH_A_THREAD {
-            _ = std::thread::Builder::new().spawn_scoped(self.scope, move || file.xxh128());
+    /// A private library with no build ID is read whole for its tag, and one from outside for its record.
+    pub fn start_hashes(&self, draft: &Draft) {
+        let files = draft.plan().files.iter();
+        let large = files.filter(|file| file.member.image.bytes().len() >= WORTH_A_THREAD);
+        for file in large.filter(|file| file.is_for_set_alone()) {
+            let (image, is_copy) = (Arc::clone(&file.member.image), file.beside.is_some());
+            _ = std::thread::Builder::new().spawn_scoped(self.scope, move || {
+                if image.build_id().is_none() {
+                    image.file.checksum();
+                }
+                if is_copy {
+                    image.file.xxh128();
+                }
+            });
         }
     }
 

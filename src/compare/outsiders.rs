@@ -1,7 +1,7 @@
 //! Within each real load: the bindings between members and the files outside the set, and each
 //! member's imports.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::cast::Cast;
@@ -30,6 +30,8 @@ struct Watches {
     border: HashMap<FileId, Vec<Watch>>,
     /// Members' other imports: once is enough, as `members` has held them against every member.
     imports: HashMap<FileId, Vec<Watch>>,
+    /// The places of all changed names that several files have.
+    shared: HashSet<Place>,
 }
 
 /// One load, under comparison.
@@ -42,6 +44,7 @@ struct Bindings<'b, 'c, 'a> {
 pub(super) fn compare(cast: &Cast) -> Vec<Difference> {
     let mut watches = Watches::default();
     for (name, places) in cast.changed_names.iter().enumerate() {
+        watches.shared.extend(places);
         let is_border = places.iter().any(|place| !cast.is_member(place.file));
         for &place in places {
             let is_import = !cast.symbol(place).is_defined() || cast.image(place.file).is_program();
@@ -125,9 +128,14 @@ impl Bindings<'_, '_, '_> {
             {
                 // What the edit makes private cannot be another file's in a bystander's load.
                 for symbol in cast.image(file).symbol_ids() {
-                    if load.bystander.is_none()
-                        || cast.edit(Place { file, symbol }).fate == Fate::Keep
-                    {
+                    let place = Place { file, symbol };
+                    let is_compared = match cast.edit(place).fate {
+                        Fate::Keep => true,
+                        // With no namesake it can only bind to itself, as most of libLLVM does.
+                        Fate::Hide => load.bystander.is_none() && watches.shared.contains(&place),
+                        Fate::Rename(_) => load.bystander.is_none(),
+                    };
+                    if is_compared {
                         self.compare_symbol(pair, file, symbol);
                     }
                 }

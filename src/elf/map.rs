@@ -29,6 +29,7 @@ pub struct Mapped {
     map: Mmap,
     pub path: PathBuf,
     pub metadata: Metadata,
+    checksum: OnceLock<u32>,
     xxh128: OnceLock<u128>,
 }
 
@@ -56,6 +57,7 @@ impl Mapped {
             map,
             path: path.to_owned(),
             metadata,
+            checksum: OnceLock::new(),
             xxh128: OnceLock::new(),
         });
         let mut live = LIVE.lock();
@@ -102,24 +104,27 @@ impl Mapped {
 
     /// It tells builds apart, and is no defence against forgery.
     pub fn checksum(&self) -> u32 {
-        let mut hasher = crc32fast::Hasher::new();
-        for chunk in self.map.chunks(STEP) {
-            hasher.update(chunk);
-            self.release();
-        }
-        hasher.finalize()
+        *self.checksum.get_or_init(|| {
+            let mut hasher = crc32fast::Hasher::new();
+            self.in_pieces(|piece| hasher.update(piece));
+            hasher.finalize()
+        })
     }
 
     /// As `xxhsum -H2` prints it. It takes a fifth of the time of a copy, and is worked out once.
     pub fn xxh128(&self) -> u128 {
         *self.xxh128.get_or_init(|| {
             let mut hasher = twox_hash::XxHash3_128::new();
-            for (index, piece) in self.map.chunks(STEP).enumerate() {
-                hasher.write(piece);
-                self.release_range(index * STEP..(index + 1) * STEP);
-            }
+            self.in_pieces(|piece| hasher.write(piece));
             hasher.finish_128()
         })
+    }
+
+    fn in_pieces(&self, mut visit: impl FnMut(&[u8])) {
+        for (index, piece) in self.map.chunks(STEP).enumerate() {
+            visit(piece);
+            self.release_range(index * STEP..(index + 1) * STEP);
+        }
     }
 
     /// Whether two files hold the same bytes.

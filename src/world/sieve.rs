@@ -19,7 +19,7 @@ impl Sieve {
         sieve
     }
 
-    /// Of the other names, about one in a hundred passes too.
+    /// Of the other names, fewer than one in a hundred pass too.
     #[inline]
     pub fn may_have(&self, hash: NameHash) -> bool {
         let (word, bits) = self.place(hash);
@@ -31,6 +31,9 @@ impl Sieve {
     fn place(&self, NameHash(hash): NameHash) -> (usize, u64) {
         let spread = u64::from(hash).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         let word = (spread >> 24) as usize & (self.0.len() - 1);
-        (word, 1 << (spread >> 58) | 1 << (spread >> 52 & 63))
+        (
+            word,
+            1 << (spread >> 58) | 1 << (spread >> 52 & 63) | 1 << (spread >> 46 & 63),
+        )
     }
 }

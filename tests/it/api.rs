@@ -86,5 +86,5 @@ fn a_stub_stands_in_for_a_library_that_is_missing() {
 
     let nothing = Edit::stub(Stub::new().only("libother*")).dry_run();
     let error = nothing.run(&files).unwrap_err();
-    assert!(error.next_step().contains("--"), "{error}");
+    assert!(error.next_step().contains("SONAME"), "{error}");
 }

@@ -14,7 +14,7 @@ use nix::poll::{PollFd, PollFlags, poll};
 use nix::sys::signal::{SigSet, Signal, kill, raise};
 use nix::sys::signalfd::{SfdFlags, SignalFd};
 use nix::sys::wait::{WaitPidFlag, waitpid};
-use nix::unistd::{Pid, setpgid};
+use nix::unistd::{Pid, setsid};
 
 use super::command::{Answer, KEEP, OURSELVES};
 use super::data::{Ending, Problem};
@@ -52,7 +52,9 @@ fn keep(command: &[OsString], timeout: Duration, parent: u32) -> Answer {
     let root = Pid::from_raw(launcher.map_err(|_| Problem::Lost)?.id() as i32);
     // What is aimed at the command's group must not end us while it has breakpoints.
     _ = SigSet::all().thread_block();
-    _ = setpgid(Pid::this(), Pid::this());
+    // A group of our own would not do. As its parent in the same session we would tie the command's group to
+    // that session, and the kernel hangs up a group that loses its last tie while a member is stopped.
+    _ = setsid();
     _ = waitpid(root, Some(WaitPidFlag::WUNTRACED));
     // We hold a descriptor for each of its processes.
     let mut limit = rustix::process::getrlimit(rustix::process::Resource::Nofile);

@@ -155,10 +155,10 @@ impl Objects {
         self.is_indirect
     }
 
+    /// The latest comes first: the kernel leaves the 2 MB between an old ld.so's segments free for a small library.
     pub fn at(&self, address: u64) -> Option<&Object> {
-        self.list
-            .iter()
-            .find(|object| object.addresses.contains(&address))
+        let mut latest_first = self.list.iter().rev();
+        latest_first.find(|object| object.addresses.contains(&address))
     }
 
     pub fn by_handle(&self, handle: u64) -> Option<&Object> {
@@ -220,7 +220,7 @@ impl Objects {
         }
         for object in &changes.removed {
             // The loader itself is listed in each namespace, and stays.
-            if self.at(object.addresses.start).is_none() {
+            if self.list.iter().all(|other| other.addresses != object.addresses) {
                 memory.forget(&object.addresses);
             }
         }

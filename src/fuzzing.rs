@@ -203,7 +203,7 @@ fn is_sound(path: &Path) -> bool {
 pub fn name(bytes: &[u8]) {
     let owner = name::owner(bytes);
     assert!(owner.parts().iter().map(|part| part.len()).sum::<usize>() <= bytes.len() + 20);
-    name::mentions(bytes, &mut |_| {});
+    name::find_mention(bytes, |_| None::<()>);
     name::family(bytes);
     name::demangle(bytes);
     name::demangle_as_ld(bytes);

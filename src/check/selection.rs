@@ -159,6 +159,10 @@ fn is_plain_word(name: &[u8]) -> bool {
 
 /// Whether `--origin` alone takes this name. Placement may find `FSEC` in one file and not in another.
 fn is_taken_by(checker: &Checker, origin: &str, name: &[u8], ours: &[&Image]) -> bool {
+    let owner = checker.catalogue.marks().owner_of(name);
+    if owner.is_some_and(|id| checker.catalogue.name(id) == origin && origin != RUNTIME_ORIGIN) {
+        return true;
+    }
     let key = Key::new(name);
     ours.iter().all(|image| {
         let Some(symbol) = image.find(&key, |symbol| symbol.is_defined()) else {

@@ -118,7 +118,7 @@ impl<'scope, 'env> Maker<'scope, 'env> {
         let large = files.filter(|file| file.member.image.bytes().len() >= WORTH_A_THREAD);
         for file in large.filter(|file| file.is_for_set_alone()) {
             let (image, is_copy) = (Arc::clone(&file.member.image), file.beside.is_some());
-            _ = std::thread::Builder::new().spawn_scoped(self.scope, move || {
+            self.in_background(move || {
                 if image.build_id().is_none() {
                     image.file.checksum();
                 }

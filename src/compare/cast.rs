@@ -10,11 +10,11 @@ use super::claim::Claim;
 use super::comparison::Comparison;
 use super::differences::{Gone, Sharing, Weight};
 use crate::edit::{Bind, Fate, FileId, SymbolEdit};
-use crate::elf::{Image, Inode, Symbol, Use};
+use crate::elf::{Image, Inode, Symbol, Use, Uses};
 use crate::loader::{ObjectId, View};
 use crate::origin::Common;
 use crate::text::{file_name, path_of};
-use crate::world::{Member, Namesakes, Place, Setting, Uses};
+use crate::world::{Member, Namesakes, Place, Setting};
 
 pub(super) struct Cast<'c, 'a> {
     pub claim: Claim<'a>,

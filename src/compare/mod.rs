@@ -102,9 +102,14 @@ impl<'a> Trial<'a> {
             differences.extend(load.differences.iter().cloned());
         }
         let cast = Cast::new(self.claim, &self.loads);
-        differences.extend(members::compare(&cast));
-        differences.extend(outsiders::compare(&cast));
-        differences.extend(fused::compare(&cast));
+        let (among_members, with_outsiders) = rayon::join(
+            || [members::compare(&cast), fused::compare(&cast)],
+            || outsiders::compare(&cast),
+        );
+        let [of_names, of_lookups] = among_members;
+        differences.extend(of_names);
+        differences.extend(with_outsiders);
+        differences.extend(of_lookups);
         differences.extend(rivals::compare(&cast));
         differences.extend(unfused::compare(&cast));
         differences.extend(places::compare(self.claim));

@@ -14,7 +14,39 @@ pub enum HashKind {
     Sysv,
 }
 
+/// The Bloom filter of .gnu.hash, taken out of the table for a great many questions.
+#[derive(Clone, Copy, Default)]
+pub struct Bloom<'a> {
+    /// Empty if the file has none, or one of an unusual machine's.
+    words: &'a [[u8; 8]],
+    shift: u32,
+}
+
+impl Bloom<'_> {
+    #[inline]
+    pub fn may_have(self, key: &Key) -> bool {
+        let index = (key.gnu / 64) as usize & self.words.len().wrapping_sub(1);
+        let bits = 1 << (key.gnu % 64) | 1 << ((key.gnu >> self.shift) % 64);
+        let word = self.words.get(index);
+        word.is_none_or(|&word| u64::from_le_bytes(word) & bits == bits)
+    }
+}
+
 impl Image {
+    pub fn bloom(&self) -> Bloom<'_> {
+        let is_usual = self.machine.is_64 && self.encoder.endian().is_little_endian();
+        let Some(shape) = self.hashes.gnu.filter(|_| is_usual) else {
+            return Bloom::default();
+        };
+        let (table, _) = self.table_bytes(Table::GnuHash).as_chunks();
+        Bloom {
+            words: table
+                .get(2..2 + shape.bloom_words as usize)
+                .unwrap_or_default(),
+            shift: shape.bloom_shift,
+        }
+    }
+
     /// Word `index` of `bytes`, four or eight bytes wide.
     #[inline]
     fn word(&self, bytes: &[u8], index: u64, width: usize) -> Option<u64> {
@@ -168,8 +200,10 @@ impl Image {
                 .table_bytes(Table::Strings)
                 .get(symbol.entry.st_name as usize..)?
                 .split_at_checked(key.name.len())?;
-            Some(Symbol { name, ..symbol })
-                .filter(|symbol| name == key.name && rest.first() == Some(&0) && accept(symbol))
+            // A file that looks up its own symbol need not read the name at all.
+            let is_same = std::ptr::eq(name, key.name) && key.is_whole
+                || name == key.name && rest.first() == Some(&0);
+            Some(Symbol { name, ..symbol }).filter(|symbol| is_same && accept(symbol))
         };
         if kind == HashKind::Sysv {
             let hash = *key.sysv.get_or_init(|| elf::hash(key.name));

@@ -29,6 +29,7 @@ pub struct Image {
     pub relocations: Vec<RelocationTable>,
     pub(super) tables: [Option<Extent>; Table::ALL.len()],
     pub(super) hashes: HashTables,
+    pub(super) imports: OnceLock<Vec<SymbolId>>,
     pub(super) name_order: OnceLock<Vec<SymbolId>>,
     pub(super) unwind: OnceLock<Parsed<Option<Arc<Unwind>>>>,
     pub(super) references: OnceLock<Vec<Reference>>,

@@ -9,19 +9,24 @@ pub struct Key<'a> {
     pub name: &'a [u8],
     pub(super) gnu: u32,
     pub(super) sysv: OnceCell<u32>,
+    /// It is known to be all of a string in some file's table, as `f` of `f.rocm` is not.
+    pub(super) is_whole: bool,
 }
 
 impl<'a> Key<'a> {
     pub fn new(name: &'a [u8]) -> Self {
-        Self::with_hash(name, Self::gnu_hash(name))
+        Self {
+            is_whole: false,
+            ..Self::of_symbol(name, Self::gnu_hash(name))
+        }
     }
 
-    pub(super) fn with_hash(name: &'a [u8], gnu: u32) -> Self {
+    pub(super) fn of_symbol(name: &'a [u8], gnu: u32) -> Self {
         Self {
             name,
             gnu,
-
             sysv: OnceCell::new(),
+            is_whole: true,
         }
     }
 

@@ -43,6 +43,7 @@ pub use map::{Inode, Mapped, release_bus_error, shrunken_files};
 pub use names::defined_names;
 pub use problem::{Damage, Feature, Limit, OtherElf, OtherFormat, Region, Unreadable};
 pub use property::Scope;
+pub use reloc::Uses;
 pub use sniff::is_elf;
 pub use symbol::Symbol;
 pub use table::{Extent, Table, common, overlap, string_at, without};

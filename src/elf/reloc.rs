@@ -3,6 +3,8 @@
 use object::Endianness;
 use object::elf::{self, RelocationType};
 use object::write::elf::Rel;
+use oxc_index::{IndexVec, index_vec};
+use smallvec::SmallVec;
 
 use super::values::{Reference, RelocationTable, Use};
 use super::{Damage, Extent, Image, Key, Parsed, Symbol, SymbolId, Table, malformed};
@@ -110,30 +112,22 @@ impl Image {
         }
     }
 
-    /// Each distinct lookup, in order. Relocations against local symbols cause none.
+    /// Each distinct lookup. Relocations against local symbols cause none. They come in the order of the symbols,
+    /// which is that of the hash table, so a file's lookups in itself read both from start to end.
     pub fn references(&self) -> &[Reference] {
         self.references.get_or_init(|| {
-            let mut seen = oxc_index::index_vec![0u8; self.symbol_count()];
-            let mut references = Vec::new();
-            for relocation in self.symbolic_relocations() {
-                let index = SymbolId::of(&relocation);
-                let usage = self.usage(relocation.r_type);
-                let bit = 1 << usage as u8;
-                if relocation.r_type.0 == 0
-                    || seen.get(index).is_none_or(|usages| usages & bit != 0)
-                {
-                    continue;
-                }
-                seen[index] |= bit;
-                let symbol = self.symbol(index);
-                if !symbol.is_local() {
-                    references.push(Reference {
-                        symbol: index,
-                        usage,
-                        gnu_hash: Key::gnu_hash(symbol.name),
-                        name_len: symbol.name.len() as u32,
-                    });
-                }
+            let uses = Uses::of(self);
+            let mut used = Vec::from_iter(self.symbol_ids());
+            used.retain(|&index| uses.has_any(index) && !self.unnamed_symbol(index).is_local());
+            let mut references = Vec::with_capacity(used.len());
+            for symbol in self.symbols_at(&used) {
+                let gnu_hash = Key::gnu_hash(symbol.name);
+                references.extend(uses.list(symbol.index).iter().map(|&usage| Reference {
+                    symbol: symbol.index,
+                    usage,
+                    gnu_hash,
+                    name_len: symbol.name.len() as u32,
+                }));
             }
             references
         })
@@ -149,7 +143,7 @@ impl Image {
         let name = &rest[..reference.name_len as usize];
         (
             Symbol { name, ..symbol },
-            Key::with_hash(name, reference.gnu_hash),
+            Key::of_symbol(name, reference.gnu_hash),
         )
     }
 
@@ -177,5 +171,32 @@ impl Image {
         let mut addresses: Vec<u64> = copies.map(|relocation| relocation.r_offset).collect();
         addresses.sort_unstable();
         addresses
+    }
+}
+
+/// How a file's relocations use each of its symbols.
+pub struct Uses(IndexVec<SymbolId, u8>);
+
+impl Uses {
+    pub fn of(image: &Image) -> Self {
+        let mut bits = index_vec![0; image.symbol_count()];
+        // Type 0 does nothing, on every machine.
+        for relocation in image.symbolic_relocations().filter(|it| it.r_type.0 != 0) {
+            if let Some(bits) = bits.get_mut(SymbolId::of(&relocation)) {
+                *bits |= 1 << image.usage(relocation.r_type) as u8;
+            }
+        }
+        Self(bits)
+    }
+
+    pub fn has_any(&self, symbol: SymbolId) -> bool {
+        self.0[symbol] != 0
+    }
+
+    pub fn list(&self, symbol: SymbolId) -> SmallVec<[Use; 3]> {
+        let kinds = [Use::Call, Use::Address, Use::Copy].into_iter();
+        kinds
+            .filter(|&usage| self.0[symbol] >> usage as u8 & 1 == 1)
+            .collect()
     }
 }

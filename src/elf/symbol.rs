@@ -185,8 +185,12 @@ impl Image {
         (0..self.symbol_count()).map(SymbolId::new)
     }
 
+    #[inline]
     pub fn unnamed_symbols(&self) -> impl Iterator<Item = Symbol<'_>> {
-        self.symbol_ids().map(|index| self.unnamed_symbol(index))
+        self.symbol_ids().map(
+            #[inline(always)]
+            |index| self.unnamed_symbol(index),
+        )
     }
 
     /// Every symbol, the null one included.
@@ -204,22 +208,28 @@ impl Image {
         })
     }
 
+    pub fn in_name_order(&self, symbols: &[SymbolId]) -> Vec<SymbolId> {
+        let mut is_listed = index_vec![false; self.symbol_count()];
+        symbols.iter().for_each(|&index| is_listed[index] = true);
+        let order = self.name_order().iter().copied();
+        order.filter(|&index| is_listed[index]).collect()
+    }
+
     /// Every symbol, in `name_order`.
     pub fn symbols_by_name(&self) -> impl Iterator<Item = Symbol<'_>> {
         self.symbols_at(self.name_order())
     }
 
-    /// Scattered entries miss the cache too. Touching a batch of them ahead of their use lets those misses overlap.
+    /// Scattered entries and names miss the cache. Touching a batch of them ahead of their use lets those misses overlap.
     pub fn symbols_at(&self, indices: &[SymbolId]) -> impl Iterator<Item = Symbol<'_>> {
-        indices.chunks(32).flat_map(|batch| {
-            let ends = |symbol: Symbol| {
-                u64::from(symbol.entry.st_name) | symbol.entry.st_size | u64::from(symbol.versym)
-            };
-            std::hint::black_box(
-                batch
-                    .iter()
-                    .fold(0, |bits, &index| bits | ends(self.unnamed_symbol(index))),
-            );
+        let strings = self.table_bytes(Table::Strings);
+        let touch = move |&index: &SymbolId| {
+            let Symbol { entry, versym, .. } = self.unnamed_symbol(index);
+            let initial = strings.get(entry.st_name as usize).copied();
+            entry.st_size | u64::from(versym) | u64::from(initial.unwrap_or(0))
+        };
+        indices.chunks(32).flat_map(move |batch| {
+            std::hint::black_box(batch.iter().map(touch).fold(0, u64::wrapping_add));
             batch.iter().map(|&index| self.symbol(index))
         })
     }
@@ -248,12 +258,12 @@ impl Image {
     }
 
     pub fn imports(&self) -> impl Iterator<Item = Symbol<'_>> {
-        let undefined = self
-            .symbol_ids()
-            .filter(|&index| !self.unnamed_symbol(index).is_defined());
-        undefined
-            .map(|index| self.symbol(index))
-            .filter(Symbol::is_import)
+        let imports = self.imports.get_or_init(|| {
+            let ids = self.symbol_ids();
+            ids.filter(|&index| self.unnamed_symbol(index).is_import())
+                .collect()
+        });
+        imports.iter().map(|&index| self.symbol(index))
     }
 
     pub fn opens_libraries(&self) -> bool {

@@ -12,7 +12,7 @@
 
 use foldhash::{HashMap, HashSet};
 use object::elf;
-use oxc_index::index_vec;
+use oxc_index::{IndexVec, index_vec};
 use smallvec::SmallVec;
 
 use super::id::ObjectId;
@@ -244,6 +244,11 @@ impl<'a> Process<'a> {
     pub fn bindings(&self) -> Vec<Binding> {
         let mut unique: HashMap<&[u8], Definition> = HashMap::default();
         let mut bindings = Vec::new();
+        // A renamed symbol is not in its file's filter.
+        let views = self.objects.iter().map(|object| object.view());
+        let blooms: IndexVec<ObjectId, _> = views
+            .map(|view| view.edits.is_none().then(|| view.image.bloom()))
+            .collect();
         for requester in self.relocation_order() {
             // The loader binds its own references before there is a scope.
             if Some(requester) == self.interpreter {
@@ -252,8 +257,9 @@ impl<'a> Process<'a> {
             let image = self.image(requester);
             for &reference in image.references() {
                 let (symbol, key) = image.referent(reference);
-                let by_scope =
-                    self.lookup_in_scope(requester, &symbol, &key, reference.usage, When::AtLoad);
+                let scope = self.candidates(requester, &key, When::AtLoad);
+                let scope = scope.filter(|&id| blooms[id].is_none_or(|bloom| bloom.may_have(&key)));
+                let by_scope = self.lookup_among(requester, &symbol, &key, reference.usage, scope);
                 let mut provider = by_scope;
                 if let Some(found) = by_scope.filter(|&found| self.is_unique(found)) {
                     if reference.usage == Use::Copy {

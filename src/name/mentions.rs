@@ -9,12 +9,24 @@
 use super::{Qualified, Subject, rust, scalar_of_clone, source_name, subject};
 use crate::limits;
 
-/// Calls `found` with each name among the template arguments. Returns whether all of them were understood.
-pub fn mentions<'a>(name: &'a [u8], found: &mut dyn FnMut(Qualified<'a>)) -> bool {
+/// The first thing that `find` makes of a name among the template arguments.
+pub fn find_mention<'a, T>(
+    name: &'a [u8],
+    mut find: impl FnMut(Qualified<'a>) -> Option<T>,
+) -> Option<T> {
+    let mut first = None;
+    mentions(name, &mut |argument| {
+        first = find(argument);
+        first.is_none().then_some(())
+    });
+    first
+}
+
+/// Calls `found` with each name among the template arguments, until that gives `None`. Returns whether it came to the end.
+pub(super) fn mentions<'a>(name: &'a [u8], found: &mut dyn FnMut(Qualified<'a>) -> Step) -> bool {
     let name = scalar_of_clone(name).unwrap_or(name);
     if rust::is_rust(name) {
-        rust::mentions(name, found);
-        return true;
+        return rust::mentions(name, found).is_some();
     }
     let (rest, is_type) = match subject(name) {
         Some(Subject::Entity(rest)) => (rest, false),
@@ -31,22 +43,17 @@ pub fn mentions<'a>(name: &'a [u8], found: &mut dyn FnMut(Qualified<'a>)) -> boo
 
 /// The outermost scope of the first template argument that is not the language's or the standard library's.
 pub fn first_own_type(name: &[u8]) -> Option<&[u8]> {
-    let mut first = None;
     // Names that start with an underscore are the implementation's, such as `_IO_FILE` and `__mbstate_t`.
-    mentions(name, &mut |argument| {
-        if let Some(root) = argument.scope()
-            && !argument.is_std()
-            && !root.starts_with(b"_")
-        {
-            first.get_or_insert(root);
-        }
-    });
-    first
+    find_mention(name, |argument| {
+        argument
+            .scope()
+            .filter(|root| !argument.is_std() && !root.starts_with(b"_"))
+    })
 }
 
 struct Walk<'a, 'f> {
     rest: &'a [u8],
-    found: &'f mut dyn FnMut(Qualified<'a>),
+    found: &'f mut dyn FnMut(Qualified<'a>) -> Step,
     depth: u32,
     /// How many argument lists are open.
     arguments: u32,
@@ -54,11 +61,11 @@ struct Walk<'a, 'f> {
     parameters: u32,
 }
 
-/// `None` when the name is not understood.
+/// `None` ends the walk: the name is not understood, or enough is found.
 type Step = Option<()>;
 
 impl<'a, 'f> Walk<'a, 'f> {
-    fn new(rest: &'a [u8], found: &'f mut dyn FnMut(Qualified<'a>)) -> Self {
+    fn new(rest: &'a [u8], found: &'f mut dyn FnMut(Qualified<'a>) -> Step) -> Self {
         Self {
             rest,
             found,
@@ -154,7 +161,7 @@ impl<'a, 'f> Walk<'a, 'f> {
                 return walk.discriminator();
             }
             if walk.arguments > 0 && walk.parameters == 0 {
-                (walk.found)(Qualified::read(walk.rest, true));
+                (walk.found)(Qualified::read(walk.rest, true))?;
             }
             if walk.eat(b"N") {
                 walk.skip_while(|byte| b"rVKROH".contains(&byte));

@@ -12,7 +12,7 @@ mod rust;
 pub use demangle::{Name, demangle, demangle_as_ld, readable};
 pub use filter::Filter;
 pub use glob::Glob;
-pub use mentions::{first_own_type, mentions};
+pub use mentions::{find_mention, first_own_type};
 pub use owner::{family, is_emitted_on_use, owner};
 pub use qualified::Qualified;
 

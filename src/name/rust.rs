@@ -90,13 +90,13 @@ pub(super) fn owner(name: &[u8]) -> Qualified<'_> {
 }
 
 /// The types and crates that a generic function is instantiated over.
-pub(super) fn mentions<'a>(name: &'a [u8], found: &mut dyn FnMut(Qualified<'a>)) {
+pub(super) fn mentions<'a>(
+    name: &'a [u8],
+    found: &mut dyn FnMut(Qualified<'a>) -> Option<()>,
+) -> Option<()> {
     if !name.starts_with(b"_R") {
-        legacy_components(name)
-            .into_iter()
-            .flat_map(legacy_paths)
-            .for_each(found);
-        return;
+        let components = legacy_components(name).into_iter();
+        return components.flat_map(legacy_paths).try_for_each(found);
     }
     // Every crate is spelled out once, as `Cs`, its hash and its name. The first is the owner.
     for position in memchr::memmem::find_iter(name, b"Cs").skip(1) {
@@ -109,9 +109,10 @@ pub(super) fn mentions<'a>(name: &'a [u8], found: &mut dyn FnMut(Qualified<'a>))
         .read(&mut root)
         .is_some()
         {
-            found(root);
+            found(root)?;
         }
     }
+    Some(())
 }
 
 fn legacy_components(name: &[u8]) -> Vec<&[u8]> {

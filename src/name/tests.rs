@@ -7,8 +7,10 @@ fn joined(name: Qualified) -> String {
 fn mentioned(name: &str) -> Vec<String> {
     let mut all = Vec::new();
     assert!(
-        mentions(name.as_bytes(), &mut |name| all
-            .extend(name.root().map(|_| joined(name)))),
+        mentions::mentions(name.as_bytes(), &mut |name| {
+            all.extend(name.root().map(|_| joined(name)));
+            Some(())
+        }),
         "{name}"
     );
     all
@@ -73,7 +75,7 @@ fn nesting_past_the_limit_is_not_understood() {
         "1bI".repeat(100_000),
         "E".repeat(100_001)
     );
-    assert!(!mentions(deep.as_bytes(), &mut |_| {}));
+    assert!(!mentions::mentions(deep.as_bytes(), &mut |_| Some(())));
     assert_eq!(demangle(deep.as_bytes()), None);
 }
 

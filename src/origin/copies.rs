@@ -95,7 +95,11 @@ pub struct Common {
 
 impl Common {
     pub fn of(catalogue: &Catalogue, one: &Image, other: &Image) -> Self {
-        let (one, other) = if other.is_program() || other.needs(one) {
+        let may_override = |one: &Image, other| one.is_program() || one.needs(other);
+        // Only `other` is read whole. Between strangers either will do, so it is the smaller.
+        let is_swapped = may_override(other, one)
+            || !may_override(one, other) && one.symbol_count() < other.symbol_count();
+        let (one, other) = if is_swapped {
             (other, one)
         } else {
             (one, other)
@@ -109,7 +113,11 @@ impl Common {
         });
         let mut all: HashMap<Option<OriginId>, usize> = HashMap::default();
         let mut both: HashMap<Option<OriginId>, [usize; 2]> = HashMap::default();
-        for symbol in other.exports().filter(is_strong_function) {
+        let functions = other
+            .unnamed_symbols()
+            .filter(|it| other.is_export(it) && !it.is_vague());
+        let functions = Vec::from_iter(functions.map(|symbol| symbol.index));
+        for symbol in other.symbols_at(&functions).filter(is_strong_function) {
             if catalogue.is_plain_std(&symbol) || catalogue.is_left_alone(symbol.name) {
                 continue;
             }
@@ -136,7 +144,7 @@ impl Common {
             both: counts
                 .map(|(key, [sure, doubtful])| (key, count_evidence(sure, doubtful)))
                 .collect(),
-            overridden: (one.is_program() || one.needs(other)).then_some(all),
+            overridden: may_override(one, other).then_some(all),
         }
     }
 

@@ -96,7 +96,7 @@ impl Marks {
         best.map(|(_, id)| id)
     }
 
-    pub(super) fn owner_of(&self, name: &[u8]) -> Option<OriginId> {
+    pub fn owner_of(&self, name: &[u8]) -> Option<OriginId> {
         self.claim(&name::owner(name), !name.starts_with(b"_Z"))
     }
 
@@ -116,14 +116,9 @@ impl Marks {
     }
 
     fn first_argument_claimed(&self, name: &[u8]) -> Option<OriginId> {
-        let mut first = None;
-        name::mentions(name, &mut |argument| {
-            if first.is_none() {
-                first = self
-                    .claim(&argument, false)
-                    .filter(|&id| Some(id) != self.runtime);
-            }
-        });
-        first
+        name::find_mention(name, |argument| {
+            self.claim(&argument, false)
+                .filter(|&id| Some(id) != self.runtime)
+        })
     }
 }

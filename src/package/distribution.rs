@@ -169,6 +169,7 @@ impl Known {
             let mut owners = Owners::default();
             for listing in manifest::listings(folder) {
                 let distribution = self.number(listing);
+                owners.reserve(distribution.files.len());
                 for file in &distribution.files {
                     let of_file = owners.entry(file.clone()).or_default();
                     of_file.push(Arc::clone(&distribution));

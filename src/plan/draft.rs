@@ -8,13 +8,13 @@ use oxc_index::IndexVec;
 use super::remarks::{Note, Problem, Warning};
 use super::{FilePlan, Holds, Plan, Request, Step, repeats};
 use crate::edit::{Edits, FileId};
-use crate::elf::{Image, Key, Symbol, Use};
+use crate::elf::{Image, Key, Symbol, Use, Uses};
 use crate::error::{self, Error, Result};
 use crate::loader::{Definition, Dependency, ObjectId, Process, When};
 use crate::origin::Catalogue;
 use crate::remark::{Remark, Subject};
 use crate::text::{Text, count, show};
-use crate::world::{Home, Member, Place, Set, Setting, Uses, World};
+use crate::world::{Home, Member, Place, Set, Setting, World};
 
 pub struct Draft<'a> {
     pub(super) request: &'a Request,
@@ -259,6 +259,7 @@ impl<'a> Draft<'a> {
     }
 
     /// Whether it is undefined, or a program's copy of a library's variable.
+    #[inline]
     pub(super) fn is_import(&self, place: Place) -> bool {
         let facts = &self.facts[place.file];
         let symbol = facts.image.unnamed_symbol(place.symbol);

@@ -220,7 +220,11 @@ impl Objects {
         }
         for object in &changes.removed {
             // The loader itself is listed in each namespace, and stays.
-            if self.list.iter().all(|other| other.addresses != object.addresses) {
+            if self
+                .list
+                .iter()
+                .all(|other| other.addresses != object.addresses)
+            {
                 memory.forget(&object.addresses);
             }
         }

@@ -1,12 +1,12 @@
 //! The symbols of several files that have one name. Only those can bind from file to file.
 
 use foldhash::HashMap;
-use oxc_index::{IndexVec, index_vec};
+use oxc_index::IndexVec;
 use smallvec::SmallVec;
 
 use super::sieve::Sieve;
 use crate::edit::FileId;
-use crate::elf::{Image, NameHash, Symbol, SymbolId, Use};
+use crate::elf::{Image, NameHash, Symbol, SymbolId};
 
 /// A symbol of a file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -86,31 +86,5 @@ impl Place {
             file,
             symbol: symbol.index,
         }
-    }
-}
-
-/// How a file's relocations use each of its symbols.
-pub struct Uses(IndexVec<SymbolId, u8>);
-
-impl Uses {
-    pub fn of(image: &Image) -> Self {
-        let mut bits = index_vec![0; image.symbol_count()];
-        for relocation in image.symbolic_relocations() {
-            if let Some(bits) = bits.get_mut(SymbolId::of(&relocation)) {
-                *bits |= 1 << image.usage(relocation.r_type) as u8;
-            }
-        }
-        Self(bits)
-    }
-
-    pub fn has_any(&self, symbol: SymbolId) -> bool {
-        self.0[symbol] != 0
-    }
-
-    pub fn list(&self, symbol: SymbolId) -> SmallVec<[Use; 3]> {
-        let kinds = [Use::Call, Use::Address, Use::Copy].into_iter();
-        kinds
-            .filter(|&usage| self.0[symbol] >> usage as u8 & 1 == 1)
-            .collect()
     }
 }

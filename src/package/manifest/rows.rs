@@ -1,5 +1,6 @@
 //! A manifest's lines, and the change to the member that each names.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
@@ -11,7 +12,7 @@ use crate::text::{bytes_of, file_name, path_of};
 /// Turns a manifest's names into paths on disk. They may lead through links, as `lib64/` does in a venv.
 pub(super) struct Places<'a> {
     pub root: &'a Path,
-    folders: HashMap<PathBuf, PathBuf>,
+    folders: HashMap<OsString, PathBuf>,
 }
 
 impl<'a> Places<'a> {
@@ -24,11 +25,24 @@ impl<'a> Places<'a> {
 
     pub fn of(&mut self, name: &[u8]) -> PathBuf {
         let path = self.root.join(path_of(name));
-        let folder = self
-            .folders
-            .entry(paths::folder(&path).to_owned())
-            .or_insert_with_key(|folder| paths::resolve(folder));
-        folder.join(path_of(file_name(&path)))
+        self.real(paths::folder(&path))
+            .join(path_of(file_name(&path)))
+    }
+
+    /// From its parent's, so that TensorFlow's 3,000 deep folders cost one system call each.
+    fn real(&mut self, folder: &Path) -> &Path {
+        if !self.folders.contains_key(folder.as_os_str()) {
+            // The limit bounds the recursion, whatever a manifest lists.
+            let below_root = folder.parent().filter(|parent| {
+                parent.starts_with(self.root) && bytes_of(parent).len() < libc::PATH_MAX as usize
+            });
+            let real = match below_root.zip(folder.file_name()) {
+                Some((parent, name)) if !folder.is_symlink() => self.real(parent).join(name),
+                _ => paths::resolve(folder),
+            };
+            self.folders.insert(folder.into(), real);
+        }
+        &self.folders[folder.as_os_str()]
     }
 }
 

@@ -21,6 +21,7 @@ pub(super) use fates::keep_loaded;
 pub(super) use private::gather as gather_private;
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use oxc_index::IndexVec;
 
@@ -43,10 +44,18 @@ pub(super) fn run(draft: &mut Draft, options: &Isolation, verb: Verb) -> Result<
     twins::find(draft);
     let mut choices = Choices::new(draft, &selector);
     tag::pass_over_tagged(draft, options, verb, &mut choices);
-    keep_what_is_needed(draft, &selector, &mut choices);
+    let images: Vec<_> = (draft
+        .plan
+        .files
+        .iter()
+        .map(|file| Arc::clone(&file.member.image)))
+    .collect();
+    let ((), namesakes) = rayon::join(
+        || keep_what_is_needed(draft, &selector, &mut choices),
+        || Namesakes::of(&images.iter().map(Arc::as_ref).collect()),
+    );
 
     // A new SONAME parts twins, so it is settled before anyone asks who shares what.
-    let namesakes = Namesakes::of(&draft.images());
     if options.soname_suffix.is_none() {
         let may_privatise = verb == Verb::Hide && !options.no_follow;
         private::guard_common_sonames(draft, &namesakes, &choices, may_privatise);

@@ -70,6 +70,9 @@ impl<'a> Seeker<'a> {
 struct Names<'s, 'a> {
     stakes: &'s IndexVec<FileId, Stake<'a>>,
     sieve: Sieve,
+    /// The last few bytes of each. Most strings end otherwise, and need not be read any further.
+    endings: Sieve,
+    ending_len: usize,
     /// By their hashes.
     places: Vec<(NameHash, Place)>,
 }
@@ -221,15 +224,25 @@ fn sought_by<'a>(
 impl<'s, 'a> Names<'s, 'a> {
     fn of(stakes: &'s IndexVec<FileId, Stake<'a>>) -> Self {
         let mut places = Vec::new();
-        for (file, Stake { image, symbols, .. }) in stakes.iter_enumerated() {
-            let symbols = symbols.iter().map(|&symbol| image.unnamed_symbol(symbol));
-            places
-                .extend(symbols.map(|symbol| (image.name_hash(&symbol), Place::of(file, &symbol))));
+        let mut endings = Vec::new();
+        let mut ending_len = size_of::<u32>();
+        for (file, stake) in stakes
+            .iter_enumerated()
+            .filter(|(_, it)| !it.symbols.is_empty())
+        {
+            let image = stake.image;
+            for symbol in image.symbols_at(&image.in_name_order(&stake.symbols)) {
+                places.push((image.name_hash(&symbol), Place::of(file, &symbol)));
+                endings.push(last_four(symbol.name));
+                ending_len = ending_len.min(symbol.name.len());
+            }
         }
         places.sort_unstable_by_key(|&(hash, _)| hash);
         Self {
             stakes,
             sieve: Sieve::of(places.iter().map(|&(hash, _)| hash)),
+            endings: Sieve::of(endings.into_iter().map(|four| ending(four, ending_len))),
+            ending_len,
             places,
         }
     }
@@ -249,6 +262,12 @@ impl<'s, 'a> Names<'s, 'a> {
     fn held_by<'i>(&self, image: &'i Image) -> IndexSet<&'i [u8]> {
         let mut held = IndexSet::new();
         strings::each_end(image, |text| {
+            if !self
+                .endings
+                .may_have(ending(last_four(text), self.ending_len))
+            {
+                return;
+            }
             for (start, hash) in (0..text.len()).rev().zip(NameHash::of_tails(text)) {
                 if !IS_IN_NAME[usize::from(text[start])] {
                     break;
@@ -269,4 +288,20 @@ impl<'s, 'a> Names<'s, 'a> {
         });
         held
     }
+}
+
+/// The very last is the lowest byte.
+#[inline]
+fn last_four(text: &[u8]) -> u32 {
+    match text.last_chunk() {
+        Some(&four) => u32::from_be_bytes(four),
+        None => text
+            .iter()
+            .fold(0, |bits, &byte| bits << 8 | u32::from(byte)),
+    }
+}
+
+#[inline]
+fn ending(last_four: u32, len: usize) -> NameHash {
+    NameHash(last_four & ((1u64 << (8 * len)) - 1) as u32)
 }

@@ -21,8 +21,9 @@ use crate::typed::read_typed;
 
 const FORMAT: &str = "1";
 /// Where the results go, and how they are reported, is for the command line to say.
-const NOT_IN_RECIPES: [&str; 10] = [
+const NOT_IN_RECIPES: [&str; 11] = [
     "inputs",
+    "recipe",
     "output",
     "in_place",
     "dry_run",
@@ -69,7 +70,10 @@ impl Recipe {
             .get("tool")
             .and_then(|tool| tool.get_ref().get("elfisolate"));
         let top = match tool.and_then(|table| table.get_ref().as_table()) {
-            Some(table) => table,
+            Some(table) => {
+                self.refuse_strays(apply, whole.get_ref())?;
+                table
+            }
             None if self.path.ends_with("pyproject.toml") => return Err(self.no_edits()),
             None => whole.get_ref(),
         };
@@ -98,6 +102,17 @@ impl Recipe {
         Ok((own, lines))
     }
 
+    /// Beside `[tool.elfisolate]`, an `[[edit]]` or a `strict` at the top of the file would go unread.
+    fn refuse_strays(&self, apply: &Command, file: &DeTable) -> Result<()> {
+        for key in file.keys() {
+            let name = &key.get_ref()[..];
+            if name == "edit" || apply.get_arguments().any(|flag| key_of(flag) == name) {
+                return Err(self.flaw(key.span(), RecipeFlaw::Stray(name.to_owned())));
+            }
+        }
+        Ok(())
+    }
+
     /// `others` are the keys of the table that are no flags.
     fn line(
         &self,
@@ -112,10 +127,18 @@ impl Recipe {
             .iter()
             .filter(|(key, _)| !others.contains(&&key.get_ref()[..]))
         {
-            let name = &key.get_ref()[..];
+            let (name, key_at) = (&key.get_ref()[..], key.span());
             let Some(flag) = flags_of(command).find(|flag| key_of(flag) == name) else {
+                if let Some(flag) = command.get_arguments().find(|flag| key_of(flag) == name) {
+                    let word = match flag.get_long() {
+                        Some(long) => format!("--{long}"),
+                        None => "INPUT...".to_owned(),
+                    };
+                    let key = name.to_owned();
+                    return Err(self.flaw(key_at, RecipeFlaw::ForCommandLine { key, word }));
+                }
                 let known = flags_of(command).map(key_of).chain(others.iter().copied());
-                return Err(self.unknown("key", name, key.span(), known));
+                return Err(self.unknown("key", name, key_at, known));
             };
             let values = match value.get_ref().as_array() {
                 Some(list) => &list[..],
@@ -196,9 +219,7 @@ impl Recipe {
 
 fn flags_of(command: &Command) -> impl Iterator<Item = &Arg> {
     let all = command.get_arguments();
-    all.filter(|flag| {
-        !NOT_IN_RECIPES.contains(&flag.get_id().as_str()) && flag.get_id() != "recipe"
-    })
+    all.filter(|flag| !NOT_IN_RECIPES.contains(&flag.get_id().as_str()))
 }
 
 fn key_of(flag: &Arg) -> &str {

@@ -50,6 +50,12 @@ pub enum RecipeFlaw {
         word: Text,
         nearest: String,
     },
+    /// A key at the top of a file whose recipe is in `[tool.elfisolate]`.
+    Stray(String),
+    ForCommandLine {
+        key: String,
+        word: String,
+    },
     WrongType {
         key: String,
         takes_value: bool,

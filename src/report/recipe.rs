@@ -57,6 +57,17 @@ fn explain(flaw: &RecipeFlaw) -> Explanation {
             format!("there is no {what} `{word}` here"),
             format!("the nearest is `{nearest}`"),
         ),
+        RecipeFlaw::Stray(key) => Explanation::new(
+            format!("`{key}` lies outside of [tool.elfisolate], which holds this file's recipe"),
+            match &key[..] {
+                "edit" => "write [[tool.elfisolate.edit]] in place of [[edit]]",
+                _ => "move it below [tool.elfisolate]",
+            },
+        ),
+        RecipeFlaw::ForCommandLine { key, word } => Explanation::new(
+            format!("`{key}` belongs on the command line, not in a recipe"),
+            format!("remove it here, and run `elfisolate apply {word}`"),
+        ),
         RecipeFlaw::WrongType {
             key,
             takes_value: true,

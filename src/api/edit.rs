@@ -180,7 +180,7 @@ impl Edit {
         let mut edit = isolation.into().into_edit("fuse", plan::Edit::Hide);
         edit.0.request.fuse = Some(plan::FuseOptions {
             into: globs.iter().map(bytes).collect(),
-            private: Vec::new(),
+            ..plan::FuseOptions::default()
         });
         edit
     }

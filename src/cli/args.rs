@@ -23,6 +23,7 @@ pub fn filter(include: Vec<OsString>, exclude: Vec<OsString>) -> Filter {
     Filter {
         include: include.iter().map(path_glob).collect(),
         exclude: exclude.iter().map(path_glob).collect(),
+        steps: Vec::new(),
     }
 }
 

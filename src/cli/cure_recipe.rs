@@ -7,17 +7,18 @@ use indexmap::IndexSet;
 
 use super::edits::recipe_of;
 use crate::check::{Cure, File};
-use crate::command::{Cured, RecipeProblem};
+use crate::command::{Cured, EditReport, RecipeProblem};
 use crate::edit::PathKind;
 use crate::error::{Error, Result};
 use crate::paths;
 use crate::plan::{Edit, Isolation, NeededChange, PathChange};
 use crate::report::check::describe_cure;
-use crate::text::bytes_of;
+use crate::text::{bytes_of, path_of};
 
-pub fn of<'a>(cured: impl Iterator<Item = &'a Cured>) -> Result<String> {
+/// With each cure, the report of the edit that made it alone, if there is one.
+pub fn of<'a>(cured: impl Iterator<Item = (&'a Cured, Option<&'a EditReport>)>) -> Result<String> {
     let mut lines = IndexSet::new();
-    for Cured { cure, .. } in cured {
+    for (Cured { cure, .. }, report) in cured {
         let no_command = || Error::of(RecipeProblem::NoCommandFor(describe_cure(cure)));
         let edits = cure.edits();
         if edits.is_empty() {
@@ -25,7 +26,7 @@ pub fn of<'a>(cured: impl Iterator<Item = &'a Cured>) -> Result<String> {
         }
         for edit in &edits {
             let mut words = words_of(edit).ok_or_else(no_command)?;
-            words.extend(places_of(cure));
+            words.extend(places_of(cure, report));
             words.push("INPUT".into());
             lines.insert(words);
         }
@@ -78,17 +79,31 @@ fn isolating(command: &str, options: &Isolation) -> Vec<OsString> {
 }
 
 /// A path within an installed package is the same within its wheel, where the recipe is likely to be used.
-fn places_of(cure: &Cure) -> Vec<OsString> {
+fn places_of(cure: &Cure, report: Option<&EditReport>) -> Vec<OsString> {
     let inner = |file: &File| {
         let installed = file.distribution.as_ref().map(|it| &it.root);
         let root = file.bundle.as_ref().map(|it| &it.root).or(installed);
         let root = root.map_or(paths::folder(&file.path), |root| root);
         flag("include", bytes_of(&paths::relative(root, &file.path)))
     };
-    let mut words = Vec::from_iter(cure.files().iter().map(|file| inner(file)));
+    let mut words = IndexSet::<OsString>::from_iter(cure.files().iter().map(|file| inner(file)));
+    // The package's other modules have followed, which under `include` they do only if it names them.
+    for edited in report
+        .iter()
+        .flat_map(|it| &it.files)
+        .filter(|it| it.changed && !it.is_loose)
+    {
+        let path = paths::resolve_folder(path_of(&edited.input.0));
+        let mut owners = cure
+            .files()
+            .iter()
+            .filter_map(|file| file.distribution.as_ref());
+        let inner = owners.find_map(|owner| path.strip_prefix(&owner.root).ok());
+        words.extend(inner.map(|inner| flag("include", bytes_of(inner))));
+    }
     words.extend(
         cure.library_path()
             .map(|it| flag("library-path", bytes_of(it))),
     );
-    words
+    words.into_iter().collect()
 }

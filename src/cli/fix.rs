@@ -9,7 +9,7 @@ use super::console::Console;
 use super::fixes::{Fixed, RunFixed};
 use super::run::saved_input;
 use super::{cure_recipe, signals};
-use crate::command::{Cured, EditJob, Rerun, RunFixJob};
+use crate::command::{Cured, EditJob, EditReport, Rerun, RunFixJob};
 use crate::error::Result;
 use crate::output::Scratch;
 use crate::record::UserCommand;
@@ -55,7 +55,10 @@ impl Fix {
     }
 }
 
-fn print_recipe<'a>(cured: impl Iterator<Item = &'a Cured>, console: &Console) -> Result<ExitCode> {
+fn print_recipe<'a>(
+    cured: impl Iterator<Item = (&'a Cured, Option<&'a EditReport>)>,
+    console: &Console,
+) -> Result<ExitCode> {
     console.print(cure_recipe::of(cured)?.as_bytes())?;
     Ok(ExitCode::SUCCESS)
 }
@@ -64,7 +67,7 @@ fn fix_inputs(job: EditJob, as_recipe: bool, console: &Console) -> Result<ExitCo
     let common = job.common.clone();
     let (plan, settled) = cure_or_explain(job, console)?;
     if as_recipe {
-        return print_recipe(plan.cured.iter(), console);
+        return print_recipe(plan.cured.iter().map(|it| (it, None)), console);
     }
     let typing = Typing {
         common: &common,
@@ -99,7 +102,13 @@ fn fix_command(
     signals::defer();
     let report = job.run(console)?;
     if as_recipe && !report.applied.is_empty() {
-        return print_recipe(report.applied.iter().map(|it| &it.cured), console);
+        return print_recipe(
+            report
+                .applied
+                .iter()
+                .map(|it| (&it.cured, Some(&it.report))),
+            console,
+        );
     }
     let typing = Typing {
         common: &job.common,

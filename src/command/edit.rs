@@ -11,21 +11,19 @@ use rayon::prelude::*;
 use super::destination::{Destination, Target, each_once, is_package};
 use super::make::{Made, Maker};
 use super::placing::Placing;
-use super::planning::Planning;
 use super::proof::ProofReport;
 use super::report::{EditReport, FileReport};
 use super::usage::Unaccepted;
-use super::{Common, Part, against, digests, parts};
+use super::{Common, Part, digests};
 use crate::compare::Proven;
 use crate::edit::FileId;
-use crate::elf::{Image, Mapped};
+use crate::elf::{Image, Inode, Mapped};
 use crate::error::{Error, Result};
-use crate::loader::Loader;
 use crate::origin::Catalogue;
 use crate::output::{self, Output, Restored, Stamp, Turn};
 use crate::package::{self, Depth, Finished, Inputs, PackageProblem, Places, Reach, Staging};
 use crate::paths;
-use crate::plan::{self, Draft, Edit, FilePlan, Forcible, Plan, Request};
+use crate::plan::{Edit, FilePlan, Forcible, Plan, Request};
 use crate::progress::Progress;
 use crate::remark::Remark;
 use crate::text::show;
@@ -63,14 +61,17 @@ enum Outcome<T> {
     RenamesOutside,
     /// These libraries become private, so their other users in the inputs' distributions must follow.
     NeedsUsers(Vec<Arc<Image>>),
+    /// An earlier run has left these where this one writes. They are no inputs, and are overwritten.
+    Replaces(Vec<PathBuf>),
 }
 
 impl EditJob {
     pub fn run(&self, progress: &dyn Progress) -> Result<EditReport> {
         self.request.validate()?;
         let mut job = self.clone();
+        job.common.filter = self.filter_of_all();
         if matches!(self.destination, Destination::InPlace) {
-            job.common.inputs = each_once(&self.common.inputs, &self.common.filter);
+            job.common.inputs = each_once(&self.common.inputs, &job.common.filter);
         }
         job.carry_out(progress)
     }
@@ -91,15 +92,16 @@ impl EditJob {
         }
 
         let mut reach = self.reach();
-        let mut private = Vec::new();
+        let (mut private, mut leftovers) = (Vec::new(), Vec::new());
         let mut report = loop {
             if let Target::InPlace(places) = &mut target {
                 *places = Places::new(typed, reach);
             }
-            match self.attempt(&target, &turn, &private, progress)? {
+            match self.attempt(&target, &turn, &private, &leftovers, progress)? {
                 Outcome::Done(report) => break report,
                 Outcome::RenamesOutside => reach = Reach::Named,
                 Outcome::NeedsUsers(libraries) => private.extend(libraries),
+                Outcome::Replaces(paths) => leftovers.extend(paths),
             }
         };
         for path in &restored {
@@ -142,9 +144,10 @@ impl EditJob {
         target: &Target,
         turn: &Turn,
         private: &[Arc<Image>],
+        leftovers: &[PathBuf],
         progress: &dyn Progress,
     ) -> Result<Outcome<EditReport>> {
-        let inputs = self.open(target, private, progress)?;
+        let inputs = self.open(target, private, leftovers, progress)?;
         let output = self.output(target, &inputs, turn)?;
 
         let stop = AtomicBool::new(false);
@@ -158,6 +161,7 @@ impl EditJob {
             Outcome::Done(staged) => staged,
             Outcome::RenamesOutside => return Ok(Outcome::RenamesOutside),
             Outcome::NeedsUsers(libraries) => return Ok(Outcome::NeedsUsers(libraries)),
+            Outcome::Replaces(paths) => return Ok(Outcome::Replaces(paths)),
         };
         if let Some(output) = output {
             if self.keeps_originals {
@@ -172,13 +176,22 @@ impl EditJob {
         &self,
         target: &Target,
         private: &[Arc<Image>],
+        leftovers: &[PathBuf],
         progress: &dyn Progress,
     ) -> Result<Inputs> {
         let Common { inputs, filter, .. } = &self.common;
-        let mut inputs = Inputs::open(inputs, filter, &target.own_paths(), progress)?;
+        let skipped = [&target.own_paths(), leftovers].concat();
+        let mut inputs = Inputs::open(inputs, filter, &skipped, progress)?;
         let Target::InPlace(places) = target else {
             return Ok(inputs);
         };
+        // That an output lies among the inputs is no news here.
+        let shown = Vec::from_iter(
+            leftovers
+                .iter()
+                .map(|it| Some(show(&paths::for_display(it)))),
+        );
+        inputs.warnings.retain(|it| !shown.contains(&it.file));
         places.introduce_to(&inputs.distributions);
         if self.may_break_users() {
             inputs.bring_in_users(filter, private);
@@ -227,6 +240,9 @@ impl EditJob {
         let catalogue = &Catalogue::load(&self.common.origins)?;
         let lookups = &Lookups::new(catalogue, inputs, &self.seen);
         let Proven { mut plan, proof } = self.plan(inputs, &set, target, lookups, maker)?;
+        if target.is_in_place() && !plan.leftovers.is_empty() {
+            return Ok(Outcome::Replaces(paths_of(&plan.leftovers, inputs)));
+        }
         let mut warnings = Vec::new();
         let left = inputs.left_on_original(&plan);
         let mut originals =
@@ -325,46 +341,6 @@ impl EditJob {
         }
         Ok(())
     }
-
-    fn plan(
-        &self,
-        inputs: &Inputs,
-        set: &Set,
-        target: &Target,
-        lookups: &Lookups,
-        maker: &Maker,
-    ) -> Result<Proven> {
-        let loader = &Loader::new(&self.common.search)?.for_any_processor();
-        inputs.introduce_to(loader);
-        let (request, _rivals) = against::resolve(
-            &self.request,
-            inputs,
-            loader,
-            lookups.catalogue,
-            maker.progress,
-        )?;
-        let planning = Planning {
-            inputs,
-            target,
-            whole: set,
-            loader,
-            lookups,
-        };
-        if request.fuses() {
-            return planning.run_fuse(&request, |draft| {
-                maker.start_hashes(draft);
-                if let Some(parts) = plan::sole_fusion(draft.plan()) {
-                    maker.start_fusing(parts, inputs);
-                }
-            });
-        }
-        let start_copies = |draft: &Draft| {
-            draft.copies().for_each(|member| maker.start_copy(member));
-            maker.start_hashes(draft);
-        };
-        let plan_one = |request: &Request, set: &Set| planning.run(request, set, start_copies);
-        parts::plan(&self.parts, &request, set, &plan_one)
-    }
 }
 
 /// An input that changes while it is read shows as any kind of fault.
@@ -381,6 +357,21 @@ fn true_cause(error: Error, inputs: &Inputs) -> Error {
         Some((path, _)) => output::has_changed(path),
         None => error,
     }
+}
+
+/// Every name that these files have in the folders, with the links to them.
+fn paths_of(files: &[Inode], inputs: &Inputs) -> Vec<PathBuf> {
+    let mut paths = Vec::new();
+    for package in &inputs.packages {
+        let entries = package.entries.iter();
+        let names = entries.filter_map(|entry| Some((entry.file?, &*entry.path)));
+        for (file, path) in names.chain(package.links_to_files()) {
+            if files.contains(&inputs.files[file].image.file.inode()) {
+                paths.push(path.to_owned());
+            }
+        }
+    }
+    paths
 }
 
 fn renames_outside(plan: &Plan, inputs: &Inputs, target: &Target) -> bool {

@@ -8,6 +8,7 @@ mod digests;
 mod edit;
 mod fix;
 mod front;
+mod fusing;
 mod head_start;
 mod inspect;
 mod make;

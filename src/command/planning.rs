@@ -1,13 +1,17 @@
 //! From a request to a proven plan: play, plan, correct, prove.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use foldhash::HashSet;
 use oxc_index::{IndexVec, index_vec};
 
 use super::destination::Target;
+use super::edit::EditJob;
+use super::make::Maker;
 use super::placing::Placing;
-use crate::compare::{Claim, Proof, Proven, Trial};
+use super::{against, parts};
+use crate::compare::{Claim, Difference, Proof, Proven, Trial};
 use crate::edit::FileId;
 use crate::error::Result;
 use crate::loader::{Binary, Loader, PlannedTree};
@@ -26,22 +30,96 @@ pub(super) struct Planning<'a> {
     pub lookups: &'a Lookups<'a>,
 }
 
+/// For a plan that another one completes.
+pub(super) struct Share<'a> {
+    /// The names that are known to stay.
+    pub holds: Holds,
+    pub is_judged_elsewhere: &'a dyn Fn(&Difference) -> bool,
+}
+
+impl EditJob {
+    pub(super) fn plan(
+        &self,
+        inputs: &Inputs,
+        set: &Set,
+        target: &Target,
+        lookups: &Lookups,
+        maker: &Maker,
+    ) -> Result<Proven> {
+        let loader = &Loader::new(&self.common.search)?.for_any_processor();
+        inputs.introduce_to(loader);
+        let (mut request, _rivals) = against::resolve(
+            &self.request,
+            inputs,
+            loader,
+            lookups.catalogue,
+            maker.progress,
+        )?;
+        request.paths = Arc::new(self.paths_to_filter(inputs));
+        request.word = plan::word_of_request(&request, &self.common.filter, lookups.catalogue)?;
+        let planning = Planning {
+            inputs,
+            target,
+            whole: set,
+            loader,
+            lookups,
+        };
+        let mut proven = if request.fuses() {
+            planning.run_fuse(&request, |draft| {
+                maker.start_hashes(draft);
+                if let Some(parts) = plan::sole_fusion(draft.plan()) {
+                    maker.start_fusing(parts, inputs);
+                }
+            })?
+        } else {
+            let start_copies = |draft: &Draft| {
+                draft.copies().for_each(|member| maker.start_copy(member));
+                maker.start_hashes(draft);
+            };
+            let plan_one = |request: &Request, set: &Set| planning.run(request, set, start_copies);
+            parts::plan(&self.parts, &request, set, &plan_one)?
+        };
+        plan::record_request(&request, &mut proven.plan);
+        Ok(proven)
+    }
+}
+
 impl Planning<'_> {
     /// `gathered` sees the draft once its files are known, so that copying can overlap the rest.
     pub fn run(&self, request: &Request, set: &Set, gathered: impl Fn(&Draft)) -> Result<Proven> {
+        let share = Share {
+            holds: Holds::new(),
+            is_judged_elsewhere: &|_| false,
+        };
+        self.run_share(request, set, share, gathered)
+    }
+
+    pub fn run_share(
+        &self,
+        request: &Request,
+        set: &Set,
+        share: Share,
+        gathered: impl Fn(&Draft),
+    ) -> Result<Proven> {
         // Every file that planning needs is opened here.
         let loader = set.loader(self.loader);
         let world = World::new(set, &loader, self.lookups)?;
 
         // The comparison may show names that must stay. Each round holds more, so this ends.
-        let mut holds = Holds::new();
+        let mut holds = share.holds;
+        let known = holds.len();
         let [head, tail] = request.split();
         loop {
             let draft = plan::gather(&head, &world, &holds)?;
-            if holds.is_empty() {
+            if holds.len() == known {
                 gathered(&draft);
             }
             let mut plan = plan::plan(draft)?;
+            // The job starts again without them, so this plan is never written.
+            if self.target.is_in_place() && !plan.leftovers.is_empty() {
+                let proof = Proof::default();
+                return Ok(Proven { plan, proof });
+            }
 
             let mut proof = self.correct_and_prove(&head, &world, &mut plan)?;
             if !tail.edits.is_empty() {
@@ -51,32 +129,15 @@ impl Planning<'_> {
                 proof.keep_refusals_of(&of_head);
             }
             if !proof.add_holds(&mut holds) {
+                proof
+                    .differences
+                    .retain(|it| !(share.is_judged_elsewhere)(it));
                 proof.judge(request, &mut plan)?;
                 plan.refuse_uneditable()?;
                 plan::add_real_files(&mut plan, self.loader)?;
                 return Ok(Proven { plan, proof });
             }
         }
-    }
-
-    /// The same for `fuse`, which edits only the files that take libraries in.
-    pub fn run_fuse(&self, request: &Request, gathered: impl Fn(&Draft)) -> Result<Proven> {
-        let sketch =
-            |request: &Request, set: &Set| plan::sketch(request, set, self.loader, self.lookups);
-        let (request, takers) = plan::takers(request, self.whole, self.lookups.catalogue, &sketch)?;
-        let Proven { plan, mut proof } = self.run(&request, &takers, gathered)?;
-        let mut whole = Plan::unchanged(self.whole);
-        let taken = whole.absorb(plan);
-
-        // A recipe's other edits are for the other files too.
-        let mut others: Vec<FileId> = self.whole.members.indices().collect();
-        others.retain(|file| !taken.contains(file));
-        if let Some(rest) = request.without_fuse().filter(|_| !others.is_empty()) {
-            let proven = self.run(&rest, &self.whole.subset(&others), |_| {})?;
-            whole.absorb(proven.plan);
-            proof.add(proven.proof);
-        }
-        Ok(Proven { plan: whole, proof })
     }
 
     /// A library that is found again may show that its own dependency is not, so this goes on until

@@ -1,8 +1,16 @@
 //! A recipe's edits as one job: one plan, one comparison, one repack.
 
+use std::path::{Path, PathBuf};
+
+use foldhash::HashMap;
+
 use super::edit::EditJob;
 use super::usage::UsageProblem;
+use crate::edit::FileId;
+use crate::elf::Inode;
 use crate::error::{Error, Result};
+use crate::package::{Filter, Inputs};
+use crate::paths;
 use crate::plan::{Edit, Step};
 
 impl EditJob {
@@ -26,6 +34,15 @@ impl EditJob {
         if request.edits.iter().any(drops_a_need) && added.edits.iter().any(edits_symbols) {
             return Err(Error::of(UsageProblem::SymbolsAfterNeeds));
         }
+        // In the Rust API, the first edit is a job of its own.
+        if !request.edits.is_empty() && !matches!(request.edits[0], Edit::Step(_)) {
+            let first = Step {
+                fuses: request.fuses(),
+                ..Step::default()
+            };
+            request.edits.insert(0, Edit::Step(first));
+        }
+        let fuses = added.fuses();
         request.fuse = request.fuse.take().or(added.fuse);
         request.risks.force |= added.risks.force;
         request.depends.extend(added.depends);
@@ -34,6 +51,8 @@ impl EditJob {
         request.edits.push(Edit::Step(Step {
             filter: next.common.filter,
             allow_empty: added.allow_empty,
+            fuses,
+            is_resumed: false,
         }));
         request.edits.extend(added.edits);
 
@@ -42,5 +61,44 @@ impl EditJob {
         common.search.library_path.extend(search.library_path);
         common.search.sysroot = common.search.sysroot.take().or(search.sysroot);
         Ok(())
+    }
+
+    /// What is read at all. A damaged file, for one, may stay only if every step leaves it out.
+    pub(super) fn filter_of_all(&self) -> Filter {
+        let steps = self.request.steps().map(|(step, _)| step.filter.clone());
+        Filter {
+            steps: steps.collect(),
+            ..self.common.filter.clone()
+        }
+    }
+
+    /// The paths that `--include` and `--exclude` are tried on, if a step has either.
+    pub(super) fn paths_to_filter(&self, inputs: &Inputs) -> HashMap<Inode, Vec<PathBuf>> {
+        let mut paths: HashMap<Inode, Vec<PathBuf>> = HashMap::default();
+        if self.request.steps().all(|(step, _)| step.filter.is_empty()) {
+            return paths;
+        }
+        let mut add = |file: FileId, path: &Path| {
+            let inode = inputs.files[file].image.file.inode();
+            paths.entry(inode).or_default().push(path.to_owned());
+        };
+        for package in &inputs.packages {
+            for entry in &package.entries {
+                if let Some(file) = entry.file {
+                    add(file, &package.rebase(&entry.path, Path::new("")));
+                }
+            }
+        }
+        for (file, input) in inputs
+            .files
+            .iter_enumerated()
+            .filter(|(_, it)| it.package.is_none())
+        {
+            let owner = inputs.distribution_of(input);
+            let path = paths::resolve_folder(&input.path);
+            let inner = owner.and_then(|owner| path.strip_prefix(&owner.root).ok());
+            add(file, inner.unwrap_or(&input.label));
+        }
+        paths
     }
 }

@@ -183,6 +183,13 @@ impl Edits {
         self.symbols.iter().filter(|edit| test(edit)).count()
     }
 
+    pub fn has_same_symbols(&self, other: &Self) -> bool {
+        let count = self.symbols.len().max(other.symbols.len());
+        (0..count)
+            .map(SymbolId::new)
+            .all(|index| self.symbol(index) == other.symbol(index))
+    }
+
     pub fn touches_symbols(&self) -> bool {
         !self.new_names.is_empty()
             || self

@@ -79,7 +79,8 @@ fn words(record: Option<&[u8]>) -> impl Iterator<Item = &[u8]> {
     list.flat_map(|list| list.split(|&byte| byte == b','))
 }
 
-fn with_word(record: Option<&[u8]>, word: &[u8]) -> Vec<u8> {
+/// A record, once it has one more word.
+pub fn with_word(record: Option<&[u8]>, word: &[u8]) -> Vec<u8> {
     match record {
         Some(record) if words(Some(record)).any(|known| known == word) => record.to_vec(),
         Some(record) => [record, b",", word].concat(),
@@ -97,11 +98,6 @@ impl Image {
 
     pub fn has_had_edit(&self, word: &[u8]) -> bool {
         words(self.edit_record()).any(|known| known == word)
-    }
-
-    /// The record, once it has one more edit.
-    pub fn edit_record_with(&self, word: &[u8]) -> Vec<u8> {
-        with_word(self.edit_record(), word)
     }
 
     /// The libraries that its record lists.

@@ -30,7 +30,7 @@ mod values;
 
 pub use action::{Action, Actions};
 pub use contents::Compression;
-pub use edit_record::Absorbed;
+pub use edit_record::{Absorbed, with_word};
 pub use headers::Headers;
 pub use image::Image;
 pub use key::{Key, NameHash};

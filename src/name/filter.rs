@@ -10,12 +10,31 @@ use crate::text::{bytes_of, file_name};
 pub struct Filter {
     pub include: Vec<Glob>,
     pub exclude: Vec<Glob>,
+    /// Those of a recipe's steps. A file that all of them leave out is left out.
+    pub steps: Vec<Self>,
 }
 
 impl Filter {
     pub fn admits(&self, path: &Path) -> bool {
-        let is_included = self.include.is_empty() || any_matches(&self.include, path);
-        is_included && !any_matches(&self.exclude, path)
+        self.admits_renamed(path, path)
+    }
+
+    /// A file that an earlier step has renamed answers to both names.
+    pub fn admits_renamed(&self, old: &Path, new: &Path) -> bool {
+        let names =
+            |globs: &[Glob]| any_matches(globs, old) || old != new && any_matches(globs, new);
+        let mut steps = self.steps.iter();
+        (self.include.is_empty() || names(&self.include))
+            && !names(&self.exclude)
+            && (self.steps.is_empty() || steps.any(|step| step.admits_renamed(old, new)))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.include.is_empty() && self.exclude.is_empty() && self.steps.is_empty()
+    }
+
+    pub fn has_include(&self) -> bool {
+        !self.include.is_empty() || self.steps.iter().any(Self::has_include)
     }
 }
 

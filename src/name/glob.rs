@@ -94,6 +94,16 @@ impl Glob {
         self.0.iter().map(Token::byte).collect()
     }
 
+    /// The pattern that `new` was given.
+    pub fn pattern(&self) -> Vec<u8> {
+        let byte = |token: &Token| match token {
+            Token::Byte(byte) => *byte,
+            Token::Star => b'*',
+            Token::Any | Token::Class { .. } => b'?',
+        };
+        self.0.iter().map(byte).collect()
+    }
+
     /// False only if no text with this start can match.
     pub fn may_start_with(&self, start: &[u8]) -> bool {
         let fixed = self.0.iter().map_while(Token::byte);

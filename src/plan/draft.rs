@@ -5,10 +5,11 @@ use std::sync::OnceLock;
 use foldhash::{HashMap, HashSet};
 use oxc_index::IndexVec;
 
+use super::model::{Aspect, Mark};
 use super::remarks::{Note, Problem, Warning};
 use super::{FilePlan, Holds, Plan, Request, Step, repeats};
 use crate::edit::{Edits, FileId};
-use crate::elf::{Image, Key, Symbol, Use, Uses};
+use crate::elf::{Image, Key, Symbol, Use, Uses, with_word};
 use crate::error::{self, Error, Result};
 use crate::loader::{Definition, Dependency, ObjectId, Process, When};
 use crate::origin::Catalogue;
@@ -24,6 +25,8 @@ pub struct Draft<'a> {
     pub(super) holds: &'a Holds,
     pub(super) plan: Plan,
     pub(super) step: Option<&'a Step>,
+    /// The files that the step leaves out.
+    pub(super) passed_over: HashSet<FileId>,
     /// The private libraries that an earlier edit of the request has dealt with.
     pub(super) settled: HashSet<FileId>,
     /// The name by which members need a library, once they have followed a new SONAME.
@@ -70,6 +73,7 @@ impl<'a> Draft<'a> {
             word: repeats::word(request, request.fuses(), catalogue)?,
             word_unfused: repeats::word(request, false, catalogue)?,
             step: None,
+            passed_over: HashSet::default(),
             settled: HashSet::default(),
             carried: HashMap::default(),
             facts: IndexVec::new(),
@@ -96,20 +100,6 @@ impl<'a> Draft<'a> {
         Ok(draft)
     }
 
-    pub(super) fn begin_step(&mut self, step: &'a Step) {
-        self.step = Some(step);
-    }
-
-    /// Whether the step that is being planned leaves a file out.
-    pub(super) fn is_passed_over(&self, file: FileId) -> bool {
-        let member = &self.file(file).member;
-        let mut trees = self.set.trees.iter();
-        let inner = trees.find_map(|tree| member.path.strip_prefix(&tree.from).ok());
-        let is_named = member.setting == Setting::Loose && !self.file(file).is_added();
-        let both = self.step.zip(inner.or(is_named.then_some(&member.label)));
-        both.is_some_and(|(step, inner)| !step.filter.admits(inner))
-    }
-
     /// Whether an earlier run of this very edit wrote the file.
     pub(super) fn is_output(&self, file: FileId) -> bool {
         let Facts {
@@ -128,7 +118,19 @@ impl<'a> Draft<'a> {
 
     /// Whether the edit has been run on any of these files, so that little may be left to do.
     pub(super) fn is_repeated(&self) -> bool {
+        // `--include libx.so` leaves out the libx-new.so that it has made.
+        let mut files = self.set.members.iter().chain(self.set.excluded());
         self.ids().any(|file| self.is_output(file))
+            || files.any(|file| self.request.has_made(&file.image))
+    }
+
+    /// Takes up these files for an edit of one aspect. Returns those that have not had it yet.
+    pub(super) fn take_up(&mut self, mut files: Vec<FileId>, aspect: Aspect) -> Vec<FileId> {
+        for &file in &files {
+            self.plan.files[file].marks.push(Mark::Done(aspect));
+        }
+        files.retain(|&file| !repeats::is_done(self.request, aspect, self.image(file)));
+        files
     }
 
     pub(super) fn finish(mut self) -> Plan {
@@ -140,7 +142,8 @@ impl<'a> Draft<'a> {
         };
         for file in &mut self.plan.files {
             if let Some(word) = word.as_ref().filter(|_| !file.is_unchanged()) {
-                file.edits.new_record = Some(file.member.image.edit_record_with(word.as_bytes()));
+                file.edits.new_record =
+                    Some(with_word(file.member.image.edit_record(), word.as_bytes()));
             }
         }
         self.plan
@@ -178,7 +181,7 @@ impl<'a> Draft<'a> {
     /// The files that the request is about. The others only follow them.
     pub(super) fn targets(&self) -> Vec<FileId> {
         self.ids()
-            .filter(|&file| !self.file(file).member.is_brought_in && !self.is_passed_over(file))
+            .filter(|&file| !self.only_follows(file) && !self.is_passed_over(file))
             .collect()
     }
 

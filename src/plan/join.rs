@@ -1,9 +1,11 @@
 //! Putting the plan for some of a set's members back among the others.
 
+use foldhash::HashSet;
 use oxc_index::IndexVec;
 
 use super::{FilePlan, Plan};
 use crate::edit::FileId;
+use crate::text::{Text, show};
 use crate::world::Set;
 
 impl Plan {
@@ -14,6 +16,23 @@ impl Plan {
             plan.members.insert(member.image.file.inode(), file);
         }
         plan
+    }
+
+    /// Drops what it says of these members and adds beside them, for another plan to take over.
+    pub fn forget(&mut self, members: &[FileId]) {
+        let labels = members.iter().map(|&id| show(&self.files[id].member.label));
+        let labels: HashSet<Text> = labels.collect();
+        for remarks in [&mut self.warnings, &mut self.notes] {
+            remarks.retain(|remark| {
+                remark
+                    .file
+                    .as_ref()
+                    .is_none_or(|file| !labels.contains(file))
+            });
+        }
+        self.kept.retain(|kept| !labels.contains(&kept.file));
+        self.files
+            .retain(|file| file.beside.is_none_or(|member| !members.contains(&member)));
     }
 
     /// Takes in the plan of a subset. Returns what each of its files is called here.
@@ -44,6 +63,7 @@ impl Plan {
             self.separations.push(separation);
         }
         self.tags.extend(part.tags);
+        self.leftovers.extend(part.leftovers);
         self.kept.extend(part.kept);
         self.notes.extend(part.notes);
         self.warnings.extend(part.warnings);

@@ -11,21 +11,24 @@ mod fuse;
 mod isolate;
 mod join;
 mod kept;
+mod leftovers;
 mod linkage;
 mod model;
 mod remarks;
 mod repeats;
 mod request;
 mod risks;
+mod steps;
 mod stub;
 mod twins;
 mod versions;
 
 pub use draft::Draft;
-pub use fuse::{FuseNote, FuseRefusal, sole_fusion, takers};
+pub use fuse::{FuseNote, FuseRefusal, Takers, sole_fusion, takers};
 pub use linkage::{Position, Route, Way, settle_removed_need};
 pub use model::{Cause, FilePlan, Holds, Keeper, Kept, OpenedAs, Plan, Separation};
 pub use remarks::{BadWord, Departure, Note, Problem, Reason, Source, Warning, WordKind};
+pub use repeats::{record_request, word_of_request};
 pub use request::{
     Edit, FuseOptions, Isolation, NeededChange, PathChange, Request, SonameChange, Step,
     StubOptions, check_library_name,
@@ -46,7 +49,7 @@ pub fn gather<'a>(
     let mut draft = Draft::new(request, world, holds)?;
     for edit in &request.edits {
         match edit {
-            Edit::Step(step) => draft.begin_step(step),
+            Edit::Step(step) => draft.begin_step(step)?,
             first => {
                 isolate::gather_private(&mut draft, first)?;
                 break;
@@ -59,9 +62,9 @@ pub fn gather<'a>(
 /// The second step: what becomes of each file?
 pub fn plan(mut draft: Draft) -> Result<Plan> {
     let request = draft.request;
-    let mut is_gathered = true;
-    for edit in &request.edits {
-        if !matches!(edit, Edit::Step(_)) && !std::mem::take(&mut is_gathered) {
+    let is_step = |edit: &&Edit| matches!(edit, Edit::Step(_));
+    for (position, edit) in request.edits.iter().skip_while(is_step).enumerate() {
+        if position > 0 {
             isolate::gather_private(&mut draft, edit)?;
         }
         carry_out(&mut draft, edit)?;
@@ -79,6 +82,7 @@ pub fn plan(mut draft: Draft) -> Result<Plan> {
     if request.fuses() {
         fuse::link_in(&mut draft)?;
     }
+    draft.plan.leftovers = leftovers::find(&draft);
     Ok(draft.finish())
 }
 
@@ -96,8 +100,9 @@ pub fn amend(request: &Request, world: &World, plan: Plan) -> Result<Plan> {
 }
 
 fn carry_out<'a>(draft: &mut Draft<'a>, edit: &'a Edit) -> Result<()> {
+    let before = edit.changes_names().then(|| draft.before_edit());
     match edit {
-        Edit::Step(step) => draft.begin_step(step),
+        Edit::Step(step) => draft.begin_step(step)?,
         Edit::Hide(options) => isolate::run(draft, options, isolate::Verb::Hide)?,
         Edit::Rename(options) => isolate::run(draft, options, isolate::Verb::Rename)?,
         Edit::AddVersion { node, select } => versions::add_version(draft, node, select)?,
@@ -115,7 +120,7 @@ fn carry_out<'a>(draft: &mut Draft<'a>, edit: &'a Edit) -> Result<()> {
             linkage::set_needed(draft, change);
         }
     }
-    Ok(())
+    before.map_or(Ok(()), |before| draft.restore_left_out(before))
 }
 
 /// Both steps, for whoever needs only to see what a plan would be.

@@ -28,6 +28,8 @@ pub struct Plan {
     pub kept: Vec<Kept>,
     pub notes: Vec<Remark>,
     pub warnings: Vec<Remark>,
+    /// Outputs of an earlier run that stand where this one's are to go.
+    pub leftovers: Vec<Inode>,
     /// The families of the names that the request gives one by one.
     pub(super) spelled_out: HashSet<Vec<u8>>,
     pub(super) members: HashMap<Inode, FileId>,
@@ -57,6 +59,24 @@ pub struct FilePlan {
     pub keeps_name: bool,
     /// Why it is edited, where the request alone does not say.
     pub reasons: Vec<Remark>,
+    pub(super) marks: Vec<Mark>,
+}
+
+/// What a file may have to record of a request, so that a second run leaves it alone.
+#[derive(Clone, PartialEq, Eq)]
+pub(super) enum Mark {
+    /// The request has edited this aspect of it.
+    Done(Aspect),
+    /// The step that has this word left it out.
+    LeftOut(String),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Aspect {
+    Soname,
+    Versions,
+    Needed,
+    SearchPath,
 }
 
 /// hiprtc does not need comgr, but calls `dlopen("libamd_comgr.so.2")`.
@@ -190,6 +210,7 @@ impl FilePlan {
             opened_as: Vec::new(),
             keeps_name: false,
             reasons: Vec::new(),
+            marks: Vec::new(),
         }
     }
 

@@ -42,6 +42,10 @@ pub enum Problem {
     /// A plugin's import that several copies of a library could answer.
     SeveralHosts(Text),
     TooManyVersions,
+    /// A step of a recipe would have to change a file that it leaves out.
+    LeftOutOfStep,
+    /// A library would have to differ for a fused file and for its other users.
+    FuseApart,
     UneditableMember {
         cause: String,
     },
@@ -95,6 +99,8 @@ pub enum Warning {
     OwnVariable(Text),
     IdlePrivate(Text),
     IdleOnly(Text),
+    /// The filter of a step leaves no file.
+    IdleStep,
     NobodyNeeds(Text),
     RelativeEntry(Text),
     Departs {

@@ -5,13 +5,25 @@
 //! selected" would fail the retry of a pipeline. So each file that changes records a word for the
 //! edit. The word stands for what is selected, not for how that was spelled: `--prefix llvm::` and
 //! `--origin llvm` give the same bytes.
+//!
+//! Edits that are each harmless twice may not be so together: the suffixes `a` and `b` would make
+//! libx-a-b-a-b.so. Such a request has a word for the whole of it. For each aspect that it edits, a file
+//! also records a word for the request and the state that it left. Those edits pass over the file until
+//! something else changes that state.
 
+use foldhash::HashMap;
 use sha2::{Digest, Sha256};
+use twox_hash::XxHash3_128;
 
-use super::request::{Edit, NeededChange, Request, SonameChange};
+use super::model::{Aspect, Mark, Plan};
+use super::request::{Edit, NeededChange, PathChange, Request, SonameChange};
+use crate::edit::{Edits, Fate};
+use crate::elf::{Image, VERSYM_HIDDEN, with_word};
 use crate::error::Result;
+use crate::name::Filter;
 use crate::origin::Catalogue;
 use crate::select::{Select, Selector};
+use crate::text::bytes_of;
 
 const WORD_LETTERS: usize = 6;
 
@@ -54,16 +66,192 @@ pub(super) fn word(
     Ok((!terms.is_empty()).then(|| spell(&terms)))
 }
 
-/// `--replace a=b --replace b=a` would swap them back, so its word also stands for the list that it
-/// left. Once something else has changed that list, the edit is a new one.
-pub(super) fn word_of_replacement(change: &NeededChange, needed: &[Vec<u8>]) -> Option<String> {
-    let NeededChange::Replace(pairs) = change else {
-        return None;
+/// The word for a whole request, if a second run needs one. `filter` is that of the inputs.
+pub fn word_of_request(
+    request: &Request,
+    filter: &Filter,
+    catalogue: &Catalogue,
+) -> Result<Option<String>> {
+    let has_steps = request.steps().count() > 1;
+    let needs_word = |edit: &Edit| match edit {
+        // That nobody needs the library any more would be a warning.
+        Edit::Needed(change) => is_chain(change) || request.risks.strict && change.names_an_entry(),
+        // Under its new name, the file is no longer included.
+        Edit::Soname { .. } => filter.has_include(),
+        Edit::Hide(options) | Edit::Rename(options) => {
+            options.soname_suffix.is_some() && filter.has_include()
+        }
+        _ => false,
     };
-    let is_chain = |(_, new): &(_, Vec<u8>)| pairs.iter().any(|(old, _)| old == new);
-    let names = pairs.iter().flat_map(|(old, new)| [old, new]);
-    let terms: Vec<Vec<u8>> = names.chain(needed).cloned().collect();
-    pairs.iter().any(is_chain).then(|| spell(&terms))
+    if !has_steps && !request.edits.iter().any(needs_word) {
+        return Ok(None);
+    }
+    let mut terms = Vec::from_iter(request.fuses().then(|| b"fuse".to_vec()));
+    for edit in &request.edits {
+        if has_steps || !matches!(edit, Edit::Step(_)) {
+            terms.push(terms_of(edit, catalogue)?.join(&1));
+        }
+    }
+    Ok(Some(spell(&terms)))
+}
+
+fn terms_of(edit: &Edit, catalogue: &Catalogue) -> Result<Vec<Vec<u8>>> {
+    let line = |words: &[&[u8]]| Vec::from_iter(words.iter().map(|word| word.to_vec()));
+    let selected = |select: &Select| -> Result<Vec<u8>> {
+        // What `--against` has selected no longer crosses in the second run.
+        let mut terms = Vec::from_iter(select.against.iter().map(|path| bytes_of(path).to_vec()));
+        if terms.is_empty() {
+            terms = Selector::new(select, catalogue)?.terms();
+        }
+        terms.extend(select.keep.iter().chain(&select.keep_lists).cloned());
+        Ok(terms.join(&2))
+    };
+    Ok(match edit {
+        Edit::Step(step) => terms_of_filter(&step.filter),
+        Edit::Hide(options) | Edit::Rename(options) => {
+            let words = [&options.tag, &options.node, &options.soname_suffix];
+            let [tag, node, suffix] = words.map(|word| word.as_deref().unwrap_or("").as_bytes());
+            let verb: &[u8] = if matches!(edit, Edit::Hide(_)) {
+                b"hide"
+            } else {
+                b"rename"
+            };
+            line(&[
+                verb,
+                &selected(&options.select)?,
+                tag,
+                node,
+                suffix,
+                &options.only.join(&2),
+            ])
+        }
+        Edit::AddVersion { node, select } => line(&[b"node", node.as_bytes(), &selected(select)?]),
+        Edit::Script(script) => line(&[b"script", &script.source]),
+        Edit::Soname { change, only } => match change {
+            SonameChange::Suffix(suffix) => line(&[b"suffix", suffix.as_bytes(), &only.join(&2)]),
+            SonameChange::Name(name) => line(&[b"name", name, &only.join(&2)]),
+        },
+        Edit::SearchPath { change, kind } => {
+            let kind = &[kind.map_or(b'-', |kind| b'0' + kind as u8)];
+            match change {
+                PathChange::Set(list) => line(&[b"set-path", kind, list]),
+                PathChange::Add(list) => line(&[b"add-path", kind, list]),
+                PathChange::Remove(glob) => line(&[b"remove-path", kind, glob]),
+                PathChange::Clear => line(&[b"clear-path"]),
+                PathChange::Keep => line(&[b"keep-path", kind]),
+            }
+        }
+        Edit::Needed(NeededChange::Append(name)) => line(&[b"append", name]),
+        Edit::Needed(NeededChange::Prepend(name)) => line(&[b"prepend", name]),
+        Edit::Needed(NeededChange::Remove(name)) => line(&[b"remove", name]),
+        Edit::Needed(NeededChange::Replace(pairs)) => names_of(pairs),
+        // These never pass over a file for its record.
+        Edit::Attributes(_) | Edit::Stub(_) => Vec::new(),
+    })
+}
+
+fn terms_of_filter(filter: &Filter) -> Vec<Vec<u8>> {
+    let include = filter
+        .include
+        .iter()
+        .map(|glob| [b"+", &glob.pattern()[..]].concat());
+    let exclude = filter
+        .exclude
+        .iter()
+        .map(|glob| [b"-", &glob.pattern()[..]].concat());
+    include.chain(exclude).collect()
+}
+
+fn names_of(pairs: &[(Vec<u8>, Vec<u8>)]) -> Vec<Vec<u8>> {
+    pairs
+        .iter()
+        .flat_map(|(old, new)| [old, new])
+        .cloned()
+        .collect()
+}
+
+/// `--replace a=b --replace b=a` would swap them back.
+fn is_chain(change: &NeededChange) -> bool {
+    let NeededChange::Replace(pairs) = change else {
+        return false;
+    };
+    pairs
+        .iter()
+        .any(|(_, new)| pairs.iter().any(|(old, _)| old == new))
+}
+
+/// Earlier versions recorded a swap by its names and the list that it left.
+pub(super) fn has_old_word_of_swap(change: &NeededChange, image: &Image) -> bool {
+    let NeededChange::Replace(pairs) = change else {
+        return false;
+    };
+    let terms = [names_of(pairs), image.linkage.needed.clone()].concat();
+    is_chain(change) && image.has_had_edit(spell(&terms).as_bytes())
+}
+
+/// For a file that a step leaves out. Once another step has renamed libx.so, `exclude` no longer names it.
+pub(super) fn word_of_omission(request: &Request, filter: &Filter) -> Option<String> {
+    let mut terms = terms_of_filter(filter);
+    terms.push(request.word.clone()?.into_bytes());
+    Some(spell(&terms))
+}
+
+/// Whether an aspect of a file is as the request has left it.
+pub(super) fn is_done(request: &Request, aspect: Aspect, image: &Image) -> bool {
+    let word = request.word.as_ref().filter(|_| request.has_made(image));
+    word.is_some_and(|word| {
+        image.has_had_edit(word_of_state(word, aspect, image, &Edits::none(image)).as_bytes())
+    })
+}
+
+fn word_of_state(request: &str, aspect: Aspect, image: &Image, edits: &Edits) -> String {
+    let linkage = &edits.linkage;
+    let mut terms = vec![request.into(), vec![b'0' + aspect as u8]];
+    match aspect {
+        Aspect::Soname => terms.extend(linkage.soname.clone()),
+        Aspect::Needed => terms.extend_from_slice(&linkage.needed),
+        Aspect::SearchPath => terms
+            .extend([&linkage.rpath, &linkage.runpath].map(|it| it.clone().unwrap_or_default())),
+        Aspect::Versions => {
+            let nodes: HashMap<u16, &[u8]> = linkage
+                .nodes()
+                .map(|node| (node.index, &node.name[..]))
+                .collect();
+            // A sum, since the output has its symbols in another order.
+            let mut sum = 0u128;
+            for symbol in image
+                .exports()
+                .filter(|it| edits.symbol(it.index).fate != Fate::Hide)
+            {
+                if let Some(node) = nodes.get(&(edits.versym(&symbol) & !VERSYM_HIDDEN)) {
+                    sum = sum.wrapping_add(XxHash3_128::oneshot(
+                        &[&edits.name(&symbol)[..], node].join(&0),
+                    ));
+                }
+            }
+            terms.push(sum.to_le_bytes().into());
+        }
+    }
+    spell(&terms)
+}
+
+/// Has the files that change record the whole request. It comes last, since a correction changes a state too.
+pub fn record_request(request: &Request, plan: &mut Plan) {
+    let Some(whole) = &request.word else { return };
+    for file in plan.files.iter_mut().filter(|file| !file.is_unchanged()) {
+        let image = &file.member.image;
+        let mut words = vec![whole.clone()];
+        for (at, mark) in file.marks.iter().enumerate() {
+            match mark {
+                _ if file.marks[..at].contains(mark) => {}
+                Mark::Done(aspect) => words.push(word_of_state(whole, *aspect, image, &file.edits)),
+                Mark::LeftOut(word) => words.extend(file.new_name().map(|_| word.clone())),
+            }
+        }
+        for word in words {
+            file.edits.new_record = Some(with_word(file.edits.record(image), word.as_bytes()));
+        }
+    }
 }
 
 fn spell(terms: &[Vec<u8>]) -> String {

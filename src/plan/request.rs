@@ -1,10 +1,14 @@
 //! What the user asked for.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
 
 use super::remarks::{BadWord, Problem, WordKind};
 use super::risks::Risks;
 use crate::edit::{Attributes, PathKind};
+use crate::elf::{Image, Inode};
 use crate::error::{Error, Result};
 use crate::name::Filter;
 use crate::script::Script;
@@ -20,6 +24,10 @@ pub struct Request {
     pub depends: Vec<(String, String)>,
     /// The private copies are linked into their users.
     pub fuse: Option<FuseOptions>,
+    /// For the steps' filters: each input's paths within its package. The job fills it in.
+    pub paths: Arc<HashMap<Inode, Vec<PathBuf>>>,
+    /// What stands for all of it in the files' records, if it needs that. The job fills it in.
+    pub word: Option<String>,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -28,6 +36,8 @@ pub struct FuseOptions {
     pub into: Vec<Vec<u8>>,
     /// The names of a package's libraries that are linked in as if `--private` named them.
     pub private: Vec<Vec<u8>>,
+    /// The inputs that take nothing in, and are planned with those that do.
+    pub followers: HashSet<Inode>,
 }
 
 #[derive(Debug, Clone)]
@@ -68,9 +78,11 @@ pub struct StubOptions {
 
 #[derive(Debug, Clone, Default)]
 pub struct Step {
-    /// A package's other files only follow what changes in these.
     pub filter: Filter,
     pub allow_empty: bool,
+    pub fuses: bool,
+    /// It is the second half of one that `Request::split` has cut.
+    pub is_resumed: bool,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -176,26 +188,64 @@ impl Request {
         let (head, tail) = self
             .edits
             .split_at(if is_split { rest } else { self.edits.len() });
-        [head, tail].map(|edits| Self {
+        let mut parts = [head, tail].map(|edits| Self {
             edits: edits.to_vec(),
             ..self.clone()
+        });
+        // The path of `hide --runpath` is for the files of its own step.
+        if let (Some((step, _)), Some(first)) = (parts[0].steps().last(), tail.first())
+            && !matches!(first, Edit::Step(_))
+        {
+            let resumed = Step {
+                is_resumed: true,
+                ..step.clone()
+            };
+            parts[1].edits.insert(0, Edit::Step(resumed));
+        }
+        parts
+    }
+
+    /// A recipe's steps, each with its edits. A command has none.
+    pub fn steps(&self) -> impl Iterator<Item = (&Step, &[Edit])> {
+        let chunks = self
+            .edits
+            .chunk_by(|_, next| !matches!(next, Edit::Step(_)));
+        chunks.filter_map(|chunk| match chunk {
+            [Edit::Step(step), edits @ ..] if !edits.is_empty() => Some((step, edits)),
+            _ => None,
         })
     }
 
     /// A recipe's steps but the one that fuses, if it has any.
     pub fn without_fuse(&self) -> Option<Self> {
-        let steps = self
-            .edits
-            .chunk_by(|_, next| !matches!(next, Edit::Step(_)));
-        let others = steps.filter(|step| !step.iter().any(|edit| matches!(edit, Edit::Hide(_))));
-        let edits: Vec<Edit> = others.flatten().cloned().collect();
-        let has_any = edits.iter().any(|edit| !matches!(edit, Edit::Step(_)));
-        has_any.then(|| Self {
-            edits,
+        let rest = Self {
             fuse: None,
-            allow_empty: true,
+            ..self.with_steps(|step| !step.fuses)
+        };
+        (!rest.edits.is_empty()).then_some(rest)
+    }
+
+    pub fn fuse_alone(&self) -> Self {
+        self.with_steps(|step| step.fuses)
+    }
+
+    fn with_steps(&self, is_wanted: impl Fn(&Step) -> bool) -> Self {
+        let mut edits = Vec::new();
+        for (step, own) in self.steps().filter(|(step, _)| is_wanted(step)) {
+            edits.push(Edit::Step(step.clone()));
+            edits.extend_from_slice(own);
+        }
+        Self {
+            edits,
             ..self.clone()
-        })
+        }
+    }
+
+    /// Whether a file has the word of this very request.
+    pub fn has_made(&self, image: &Image) -> bool {
+        self.word
+            .iter()
+            .any(|word| image.has_had_edit(word.as_bytes()))
     }
 
     /// Whether a library that would be lost is to be given a path.

@@ -96,7 +96,9 @@ fn of_plan_problem(problem: &Problem) -> Option<Code> {
         } => Code::DependencyNotFound,
         Problem::ImportsFromOutside { .. } => Code::ImportsFromOutside,
         Problem::SeveralHosts(_) => Code::SeveralHosts,
+        Problem::LeftOutOfStep => Code::UsersLeftOut,
         Problem::Unusable { .. }
+        | Problem::FuseApart
         | Problem::OneNameForMany { .. }
         | Problem::PrivateCLibrary(_)
         | Problem::TooManyVersions
@@ -112,6 +114,7 @@ fn of_plan_warning(warning: &Warning) -> Option<Code> {
         Warning::OwnVariable(_) => Code::OwnVariable,
         Warning::IdlePrivate(_)
         | Warning::IdleOnly(_)
+        | Warning::IdleStep
         | Warning::NobodyNeeds(_)
         | Warning::AbsentCxxNames(_) => Code::IdleArgument,
         Warning::RelativeEntry(_) => Code::RelativeSearchPath,

@@ -55,6 +55,14 @@ impl error::Problem for Problem {
                 "the script matches no export",
                 "compare it with `elfisolate inspect --list`",
             ),
+            Self::LeftOutOfStep => Explanation::new(
+                "an edit of the recipe leaves it out, but changes a name or a file that it shares with the others",
+                "change that edit's include or exclude so that it is edited too, or run that edit as a command of its own",
+            ),
+            Self::FuseApart => Explanation::new(
+                "`fuse` would change what the recipe's other edits make of it, and its other users could not follow",
+                "run the fuse as a command of its own, and a recipe of the other edits after it",
+            ),
             Self::NoLibrary(names) => Explanation::new(
                 format!(
                     "no shared library is selected for a new SONAME among {}",
@@ -177,6 +185,7 @@ impl fmt::Display for Warning {
             Self::OwnVariable(name) => format!("it now uses its own {name}; if a program copies that variable, name the program as an input too"),
             Self::IdlePrivate(glob) => format!("--private {} matches no library that an input needs", quote(glob)),
             Self::IdleOnly(glob) => format!("--only {} matches no library", quote(glob)),
+            Self::IdleStep => "the include and exclude of one of the recipe's edits leave it no file".to_owned(),
             Self::NobodyNeeds(name) => format!("no input needs {name}, so nothing changes for it"),
             Self::RelativeEntry(entry) => format!("the entry '{entry}' is relative to the working folder; put '$ORIGIN' in single quotes"),
             Self::Departs { library, departure: Departure::OutOfTree } => {

@@ -18,6 +18,7 @@ use patterns::Patterns;
 #[derive(Debug, Clone)]
 pub struct Script {
     pub nodes: Vec<Node>,
+    pub source: Vec<u8>,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -30,6 +31,18 @@ pub struct Node {
 }
 
 impl Script {
+    /// Whether it has any pattern but `*`.
+    pub fn has_names(&self) -> bool {
+        let scopes = self
+            .nodes
+            .iter()
+            .flat_map(|node| [&node.global, &node.local]);
+        let mut lists = scopes.flat_map(|scope| [&scope.c, &scope.cxx]);
+        lists.any(|list| {
+            !list.literals.is_empty() || !list.globs.iter().all(name::Glob::matches_everything)
+        })
+    }
+
     /// The exact C++ names under `global:` that are none of these, in the script's order.
     pub fn absent_cxx_names<'a>(&self, names: impl Iterator<Item = &'a [u8]>) -> Vec<&[u8]> {
         let mut absent: HashMap<&[u8], usize> = HashMap::default();

@@ -46,7 +46,7 @@ impl Script {
             pending: Vec::new(),
         };
         parser
-            .script()
+            .script(source)
             .map_err(|located| located.into_error(file.into(), source))
     }
 }
@@ -70,13 +70,16 @@ impl Located {
 }
 
 impl Parser<'_> {
-    fn script(mut self) -> Result<Script, Located> {
+    fn script(mut self, source: &[u8]) -> Result<Script, Located> {
         while self.nodes.is_empty() || self.tokens.peek()? != Token::End {
             let node = self.node()?;
             self.nodes.push(node);
             self.listed.extend(self.pending.drain(..));
         }
-        Ok(Script { nodes: self.nodes })
+        Ok(Script {
+            nodes: self.nodes,
+            source: source.to_vec(),
+        })
     }
 
     fn node(&mut self) -> Result<Node, Located> {

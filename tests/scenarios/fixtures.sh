@@ -76,3 +76,12 @@ coexist() {
     prints '' crossings isolated global="$1" global="$2"
     prints '' crossings isolated global="$2" global="$1"
 }
+
+# recipe COMMAND...   Writes elfisolate.toml, with an edit for each command line.
+recipe() {
+    local command words
+    for command; do
+        read -ra words <<< "$command"
+        elfisolate "${words[@]}" --print-recipe | sed 1d
+    done > elfisolate.toml
+}

@@ -15,7 +15,7 @@ mod remarks;
 mod takers;
 
 pub use remarks::{FuseNote, FuseRefusal};
-pub use takers::takers;
+pub use takers::{Takers, takers};
 
 use std::sync::Arc;
 

@@ -20,13 +20,43 @@ use crate::world::{Set, Setting};
 /// Plans a request for a set, with no proof.
 pub type Sketch<'a> = &'a dyn Fn(&Request, &Set) -> Result<Plan>;
 
-/// The request as it is to be planned, and the part of the set that it is for.
+/// The request as it is to be planned, and the members that it is for.
+pub struct Takers {
+    pub request: Request,
+    /// In order, and with the followers.
+    pub files: Vec<FileId>,
+}
+
+impl Takers {
+    pub fn add_follower(&mut self, set: &Set, file: FileId) {
+        let Err(position) = self.files.binary_search(&file) else {
+            return;
+        };
+        self.files.insert(position, file);
+        let member = &set.members[file];
+        if !member.is_brought_in {
+            let fuse = self.request.fuse.get_or_insert_default();
+            fuse.followers.insert(member.image.file.inode());
+        }
+    }
+
+    pub fn set(&self, whole: &Set) -> Set {
+        let mut set = whole.subset(&self.files);
+        for member in &mut set.members {
+            let mut fuse = self.request.fuse.iter();
+            member.is_brought_in |=
+                fuse.any(|it| it.followers.contains(&member.image.file.inode()));
+        }
+        set
+    }
+}
+
 pub fn takers(
     request: &Request,
     set: &Set,
     catalogue: &Catalogue,
     sketch: Sketch,
-) -> Result<(Request, Set)> {
+) -> Result<Takers> {
     // What `hide` has against editing clang is no reason not to fuse comgr.
     let as_hide = Request {
         risks: Risks {
@@ -46,7 +76,9 @@ pub fn takers(
     };
     let into = request.fuse.as_ref().map_or(&[][..], |fuse| &fuse.into);
     let mut request = request.clone();
+    let admitted = admitted(&request, set);
     let mut takers = named(set, into)?;
+    takers.retain(|file| admitted.binary_search(file).is_ok());
     if takers.len() > 1 && !into.is_empty() {
         // `--into 'lib*'` matches libLLVM too, which is to be linked in, and takes nothing.
         let hidden = sketch(&as_hide, &set.subset(&takers))?;
@@ -55,12 +87,25 @@ pub fn takers(
             .filter_map(|(&id, file)| (!file.private).then_some(id))
             .collect();
     } else if takers.len() > 1 {
-        let hidden = sketch(&as_hide, set)?;
-        takers = unnamed(&request, set, catalogue, &hidden)?;
+        let candidates = set.subset(&admitted);
+        let hidden = sketch(&as_hide, &candidates)?;
+        takers = unnamed(&request, &candidates, catalogue, &hidden)?;
         name_private_members(&mut request, &takers, &hidden);
+        takers = takers.iter().map(|file| admitted[file.index()]).collect();
     }
-    let subset = with_followers(&request, set, takers);
-    Ok((request, subset))
+    Ok(with_followers(request, set, &takers))
+}
+
+/// The members that a recipe's `fuse` does not leave out.
+fn admitted(request: &Request, set: &Set) -> Vec<FileId> {
+    let mut files: Vec<FileId> = set.members.indices().collect();
+    if let Some((step, _)) = request.steps().find(|(step, _)| step.fuses) {
+        files.retain(|&file| {
+            let paths = request.paths.get(&set.members[file].image.file.inode());
+            paths.is_none_or(|paths| paths.iter().any(|path| step.filter.admits(path)))
+        });
+    }
+    files
 }
 
 /// With no glob, that is all.
@@ -174,27 +219,24 @@ fn name_private_members(request: &mut Request, takers: &[FileId], hidden: &Plan)
     }
 }
 
-/// A taker that gets a new SONAME or version takes along the files that need it. They change in nothing else.
-fn with_followers(request: &Request, set: &Set, takers: Vec<FileId>) -> Set {
+/// A taker that gets a new SONAME or version takes along the files that need it. `fuse` changes nothing else in them.
+fn with_followers(request: Request, set: &Set, takers: &[FileId]) -> Takers {
     let has_suffix = |edit: &Edit| match edit {
         Edit::Hide(options) => options.soname_suffix.is_some(),
         other => other.changes_names(),
     };
-    if !request.edits.iter().any(has_suffix) {
-        return set.subset(&takers);
-    }
-    let mut set = set.clone();
-    let mut files = takers.clone();
-    for file in set.members.indices().filter(|file| !takers.contains(file)) {
-        let user = &set.members[file].image;
+    let is_followed = request.edits.iter().any(has_suffix);
+    let mut all = Takers {
+        request,
+        files: takers.to_vec(),
+    };
+    for (file, user) in set.members.iter_enumerated().filter(|_| is_followed) {
         if takers
             .iter()
-            .any(|&taker| user.needs(&set.members[taker].image))
+            .any(|&taker| user.image.needs(&set.members[taker].image))
         {
-            set.members[file].is_brought_in = true;
-            files.push(file);
+            all.add_follower(set, file);
         }
     }
-    files.sort_unstable();
-    set.subset(&files)
+    all
 }

@@ -55,13 +55,13 @@ fn choose(
     let plan = draft.file(file);
     let is_whole = plan.private && !draft.settled.contains(&file);
     let only_follows =
-        plan.member.is_brought_in && draft.request.fuses() || draft.is_passed_over(file);
+        draft.only_follows(file) && draft.request.fuses() || draft.is_passed_over(file);
     if only_follows && !is_whole {
         return index_vec![Choice::No; draft.image(file).symbol_count()];
     }
     let extent = if is_whole {
         Extent::Whole
-    } else if plan.member.is_brought_in {
+    } else if draft.only_follows(file) {
         Extent::Named
     } else {
         Extent::AsAsked

@@ -28,7 +28,7 @@ use oxc_index::IndexVec;
 use super::draft::Draft;
 use super::remarks::{Problem, Warning};
 use super::{Isolation, SonameChange, kept, linkage, twins};
-use crate::edit::{Fate, FileId, SymbolEdit};
+use crate::edit::{Edits, Fate, FileId};
 use crate::error::Result;
 use crate::select::{Choice, Naming, Selector};
 use crate::world::Namesakes;
@@ -38,7 +38,7 @@ pub(super) fn run(draft: &mut Draft, options: &Isolation, verb: Verb) -> Result<
     let selector = Selector::new(&options.select, draft.catalogue)?;
     draft.plan.notes.extend(selector.notes.iter().cloned());
 
-    let done_before = amount_done(draft);
+    let done_before = Done::of(draft);
 
     // The selectors are tried on each file alone.
     twins::find(draft);
@@ -66,7 +66,7 @@ pub(super) fn run(draft: &mut Draft, options: &Isolation, verb: Verb) -> Result<
     spread::settle(draft, &selector, &mut classes, &mut choices);
     let mut sides = fates::assign(draft, &classes, &choices, verb)?;
     imports::settle_outside(draft, options, &classes, &choices, &mut sides)?;
-    refuse_if_idle(draft, options, &selector, done_before)?;
+    refuse_if_idle(draft, options, &selector, &done_before)?;
     let suffixes = tag::apply(draft, options, &sides);
     let separations = classes.separations(draft);
     draft.plan.separations.extend(separations);
@@ -128,23 +128,42 @@ fn keep_what_is_needed(draft: &mut Draft, selector: &Selector, choices: &mut Cho
     }
 }
 
-/// The symbols that are edited, and the lists of those that are kept.
-fn amount_done(draft: &Draft) -> usize {
-    let files = draft.plan.files.iter();
-    let edited = files.map(|file| file.edits.count(|edit| *edit != SymbolEdit::default()));
-    edited.sum::<usize>() + draft.plan.kept.len()
+/// What a recipe's earlier edits have done. This one may hide just the symbol that they gave a version.
+struct Done {
+    edits: Vec<Edits>,
+    lists_of_kept: usize,
+}
+
+impl Done {
+    fn of(draft: &Draft) -> Self {
+        Self {
+            edits: draft
+                .plan
+                .files
+                .iter()
+                .map(|file| file.edits.clone())
+                .collect(),
+            lists_of_kept: draft.plan.kept.len(),
+        }
+    }
+
+    fn has_grown(&self, draft: &Draft) -> bool {
+        let mut files = draft.plan.files.iter().zip(&self.edits);
+        draft.plan.kept.len() > self.lists_of_kept
+            || files.any(|(file, old)| !file.edits.has_same_symbols(old))
+    }
 }
 
 fn refuse_if_idle(
     draft: &mut Draft,
     options: &Isolation,
     selector: &Selector,
-    done_before: usize,
+    done_before: &Done,
 ) -> Result<()> {
     let images = draft.images();
     let binds_only = options.bind_self && !options.select.has_selector();
     let is_new_copy = |file: FileId| draft.file(file).private && !draft.settled.contains(&file);
-    if binds_only || amount_done(draft) > done_before || draft.ids().any(is_new_copy) {
+    if binds_only || done_before.has_grown(draft) || draft.ids().any(is_new_copy) {
         if !draft.is_repeated() {
             let idle = selector.idle_arguments(&images.raw);
             draft.plan.warnings.extend(idle);

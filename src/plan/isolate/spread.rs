@@ -116,6 +116,10 @@ impl Spreading<'_, '_> {
                 Answer::Hold
             };
         }
+        // As from an excluded file. If the two must share the name, the comparison holds it.
+        if draft.is_passed_over(other.file) {
+            return Answer::Part;
+        }
         let image = draft.image(other.file);
         // libbsd keeps `MD5Data@LIBBSD_0.0` for old programs, and it never met libmd's
         // `MD5Data@LIBMD_0.0`.

@@ -4,6 +4,7 @@ use crate::edit::{Edits, FileId};
 use crate::elf::{Image, Key, Symbol};
 use crate::loader::{ObjectId, Process};
 use crate::plan::draft::Draft;
+use crate::plan::model::Aspect;
 use crate::plan::remarks::Warning;
 use crate::plan::{NeededChange, repeats};
 use crate::remark::Remark;
@@ -16,12 +17,12 @@ pub(in crate::plan) fn set(draft: &mut Draft, change: &NeededChange) {
         _ => Vec::new(),
     };
     let below = needed_by_added(draft, change);
-    for file in draft.targets() {
+    if draft.is_repeated() {
+        absent.clear();
+    }
+    for file in draft.take_up(draft.targets(), Aspect::Needed) {
         let image = draft.image(file);
-
-        let word = |needed: &[Vec<u8>]| repeats::word_of_replacement(change, needed);
-        let is_done =
-            word(&image.linkage.needed).is_some_and(|word| image.has_had_edit(word.as_bytes()));
+        let is_done = repeats::has_old_word_of_swap(change, image);
         if is_done {
             absent.clear();
         }
@@ -37,9 +38,6 @@ pub(in crate::plan) fn set(draft: &mut Draft, change: &NeededChange) {
             NeededChange::Append(name) => linkage.needed.push(name.clone()),
             NeededChange::Replace(pairs) => linkage.replace_needed(pairs),
             NeededChange::Remove(name) => linkage.needed.retain(|needed| needed != name),
-        }
-        if let Some(word) = word(&linkage.needed) {
-            draft.edits(file).new_record = Some(image.edit_record_with(word.as_bytes()));
         }
     }
     for name in absent {

@@ -5,12 +5,13 @@ use crate::elf::Linkage;
 use crate::name::Glob;
 use crate::plan::PathChange;
 use crate::plan::draft::Draft;
+use crate::plan::model::Aspect;
 use crate::plan::remarks::{Reason, Warning};
 use crate::remark::Remark;
 use crate::text::{path_of, show};
 
 pub(in crate::plan) fn set(draft: &mut Draft, change: &PathChange, kind: Option<PathKind>) {
-    for file in draft.targets() {
+    for file in draft.take_up(draft.targets(), Aspect::SearchPath) {
         let linkage = &mut draft.edits(file).linkage;
         let list = changed_list(linkage, change);
         // An entry that was empty stays, or a file that has one would change for nothing.

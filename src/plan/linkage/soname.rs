@@ -10,6 +10,7 @@ use crate::error::{Error, Result};
 use crate::name::Glob;
 use crate::plan::distributions::Owner;
 use crate::plan::draft::Draft;
+use crate::plan::model::Aspect;
 use crate::plan::remarks::{Problem, Warning};
 use crate::plan::{FilePlan, SonameChange};
 use crate::remark::Remark;
@@ -82,6 +83,7 @@ pub(in crate::plan) fn set(
     let globs: Vec<Glob> = only.iter().map(|pattern| Glob::new(pattern)).collect();
     let mut chosen = draft.targets();
     chosen.retain(|&file| is_chosen(draft, file, &globs));
+    let chosen = draft.take_up(chosen, Aspect::Soname);
     if chosen.is_empty() {
         let names = draft
             .images()
@@ -91,7 +93,7 @@ pub(in crate::plan) fn set(
         return draft.nothing_selected(Problem::NoLibrary(names));
     }
     for (glob, pattern) in globs.iter().zip(only) {
-        if !chosen.iter().any(|&file| is_named(draft.file(file), glob)) {
+        if !chosen.iter().any(|&file| is_named(draft.file(file), glob)) && !draft.is_repeated() {
             draft
                 .plan
                 .warnings
@@ -122,7 +124,7 @@ fn is_chosen(draft: &Draft, id: FileId, only: &[Glob]) -> bool {
     let image = draft.image(id);
     if image.is_program()
         || image.is_forwarder()
-        || file.beside.is_some() && !draft.settled.contains(&id)
+        || file.beside.is_some() && (draft.request.fuses() || !draft.settled.contains(&id))
     {
         return false;
     }

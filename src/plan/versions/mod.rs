@@ -12,6 +12,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::draft::Draft;
 use super::isolate::Choices;
+use super::model::Aspect;
 use super::remarks::{Problem, Warning};
 use super::{kept, twins};
 use crate::edit::{Fate, FileId};
@@ -26,7 +27,7 @@ pub(super) fn add_version(draft: &mut Draft, node: &str, select: &Select) -> Res
     draft.plan.notes.extend(selector.notes.iter().cloned());
     twins::find(draft);
     let choices = Choices::new(draft, &selector);
-    let targets = draft.targets().into_iter();
+    let targets = draft.take_up(draft.targets(), Aspect::Versions).into_iter();
     let mut places: Vec<Place> = targets
         .flat_map(|file| choices.with(file, Choice::Yes))
         .collect();
@@ -39,10 +40,12 @@ pub(super) fn add_version(draft: &mut Draft, node: &str, select: &Select) -> Res
             why,
         });
     }
-    draft
-        .plan
-        .warnings
-        .extend(selector.idle_arguments(&images.raw));
+    if !draft.is_repeated() {
+        draft
+            .plan
+            .warnings
+            .extend(selector.idle_arguments(&images.raw));
+    }
     draft.plan.warnings.push(Remark::of(Warning::NodeIsNoCure));
     carry(draft, &[])
 }

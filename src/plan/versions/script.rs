@@ -8,6 +8,7 @@ use crate::edit::{Fate, FileId};
 use crate::elf::{Image, SymbolId};
 use crate::error::Result;
 use crate::plan::draft::Draft;
+use crate::plan::model::Aspect;
 use crate::plan::remarks::{Note, Problem, Warning};
 use crate::plan::{kept, twins};
 use crate::remark::Remark;
@@ -19,6 +20,8 @@ pub(in crate::plan) fn apply(draft: &mut Draft, script: &Script) -> Result<()> {
     twins::find(draft);
     let mut libraries = draft.targets();
     libraries.retain(|&file| !draft.image(file).is_program());
+    let count = libraries.len();
+    let libraries = draft.take_up(libraries, Aspect::Versions);
     let verdicts: Vec<_> = libraries
         .iter()
         .map(|&file| script.verdicts(draft.image(file)))
@@ -27,7 +30,8 @@ pub(in crate::plan) fn apply(draft: &mut Draft, script: &Script) -> Result<()> {
         return draft.nothing_selected(Problem::NoExportForScript);
     }
     // A script is written for one library. Its `local: *` must not empty the users that came along.
-    let names_any = verdicts.iter().any(|verdicts| names_an_export(verdicts));
+    let is_applied = libraries.len() < count && script.has_names();
+    let names_any = is_applied || verdicts.iter().any(|verdicts| names_an_export(verdicts));
     let mut chosen = Vec::new();
     for (&file, verdicts) in libraries.iter().zip(verdicts) {
         let is_runtime = draft.catalogue.is_runtime_library(draft.image(file));
@@ -45,7 +49,7 @@ pub(in crate::plan) fn apply(draft: &mut Draft, script: &Script) -> Result<()> {
     }
     let exports = draft.images().into_iter().flat_map(Image::exports);
     let absent = script.absent_cxx_names(exports.map(|symbol| symbol.name));
-    if !absent.is_empty() {
+    if !absent.is_empty() && !is_applied {
         let warning = Warning::AbsentCxxNames(absent.into_iter().map(show).collect());
         draft.plan.warnings.push(Remark::of(warning));
     }
@@ -113,8 +117,10 @@ fn apply_to(
     for &(index, verdict) in verdicts {
         let symbol = image.unnamed_symbol(index);
         let edit = draft.edits(file).symbol_mut(index);
-        match verdict.node {
-            Some(node) => edit.versym = indices[node].filter(|&versym| versym != symbol.versym),
+        match verdict.node.map(|node| indices[node]) {
+            Some(Some(versym)) => edit.versym = (versym != symbol.versym).then_some(versym),
+            // The anonymous node leaves the version, be it from an earlier edit of a recipe.
+            Some(None) => {}
             None => edit.fate = Fate::Hide,
         }
         unique += usize::from(edit.versym.is_some() && symbol.is_unique());

@@ -22,7 +22,9 @@ pub(in crate::plan) fn carry(draft: &mut Draft, wanted: &[&[u8]]) -> Result<()> 
     for file in draft.ids() {
         keep_overrides(draft, file, &moved);
         let mut imports: Vec<Place> = draft.imports(file).collect();
-        imports.retain(|&import| moved.contains_key(draft.symbol(import).name));
+        imports.retain(|&import| {
+            has_followed(draft, import) || moved.contains_key(draft.symbol(import).name)
+        });
         for import in imports {
             follow_provider(draft, import)?;
         }
@@ -66,14 +68,25 @@ fn moved_names<'a>(draft: &Draft<'a>) -> HashMap<&'a [u8], bool> {
     moved
 }
 
+/// An earlier edit of a recipe has moved it to a node, and this one may move it back.
+fn has_followed(draft: &Draft, import: Place) -> bool {
+    draft
+        .file(import.file)
+        .edits
+        .symbol(import.symbol)
+        .versym
+        .is_some()
+}
+
 fn follow_provider(draft: &mut Draft, import: Place) -> Result<()> {
     let Provider::Member(definition) = draft.provider(import) else {
         return Ok(());
     };
     let edits = &draft.file(definition.file).edits;
-    let Some(versym) = edits.symbol(definition.symbol).versym else {
+    if edits.symbol(definition.symbol).versym.is_none() && !has_followed(draft, import) {
         return Ok(());
-    };
+    }
+    let versym = edits.versym(&draft.symbol(definition));
     let node = edits.linkage.nodes().find(|node| node.index == versym);
     let node = node.map(|node| node.name.clone());
     // A need can name only a direct dependency. With none, the import takes the default version.
@@ -158,7 +171,10 @@ fn drop_emptied_nodes<'a>(draft: &mut Draft<'a>, file: FileId, wanted: &[&[u8]])
     let old: Vec<_> = image
         .linkage
         .nodes()
-        .filter(|node| left.contains(&node.index))
+        // An earlier edit of a recipe may have dropped it, and this one have made another of its name.
+        .filter(|node| {
+            left.contains(&node.index) && edits.linkage.nodes().any(|it| it.index == node.index)
+        })
         .collect();
     if old.is_empty() {
         return Vec::new();

@@ -22,3 +22,33 @@ lazy_and_eager 1 ./opener local=out/liba-jl.so a_version
 
 printf '[[edit]]\ncommand = "hide"\norigin = "msgpack"\n' >> elfisolate.toml
 refuses 1 elfisolate apply --in-place t
+
+# A later edit takes the one symbol that an earlier one has changed.
+fresh
+clib t/libx.so 'int f(void) { return 1; } int g(void) { return 2; }'
+echo 'V { global: f; g; local: *; };' > x.map
+for first in 'apply-script x.map' 'add-version --node V --all'; do
+    recipe "$first" 'hide --match g'
+    exits 0 elfisolate apply t/libx.so -o out/
+    same f@@V "$(exports out/libx.so | grep -v '^V')"
+done
+
+# The fused file, the library that stays and their users all follow the new names, and get the other edits.
+fresh
+giver t/libz.so.1 g 7
+clib t/libdep.so.1 'int g(void); int f(void) { return g(); }' t/libz.so.1 -Wl,-rpath,"$ORIGIN"
+taker t/libu.so.1 'f()' t/libdep.so.1 -Wl,-rpath,"$ORIGIN"
+program t/main 'int api(void); int main(void) { return api() - 7; }' t/libu.so.1 -Wl,-rpath,"$ORIGIN"
+program t/other 'int f(void); int main(void) { return f() - 7; }' t/libdep.so.1 -Wl,-rpath,"$ORIGIN"
+for step in 'set-soname --suffix s' 'set-soname --suffix s --only libz*' 'add-version --node V --all'; do
+    rm -rf out once
+    recipe 'fuse --private libdep*' "$step" 'set-runpath --add /opt/x'
+    exits 0 elfisolate apply t -o out
+    same 0 "$(dynamic NEEDED out/libu*.so.1 | count libdep)"
+    same "$ORIGIN:/opt/x" "$(dynamic RUNPATH out/main)"
+    lazy_and_eager '' out/main
+    lazy_and_eager '' out/other
+    cp -a out once
+    exits 0 elfisolate apply --in-place out
+    diff -r once out
+done

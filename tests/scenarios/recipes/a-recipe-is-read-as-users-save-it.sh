@@ -24,3 +24,10 @@ refuses 2 elfisolate apply --recipe ci/r.toml libx.so
 printf '[[edit]]\ncommand = "set-needed"\nremove = "libc.so.6"\n[[edit]]\ncommand = "hide"\nmatch = "g"\n' > ci/r.toml
 refuses 2 elfisolate apply --recipe ci/r.toml libx.so
 says 'line 5' 'cannot follow a set-needed'
+
+printf '[[edit]]\ncommand = "hide"\nmatch = "f"\n' >> pyproject.toml
+refuses 2 elfisolate apply libx.so
+says 'line 5' '[[tool.elfisolate.edit]]'
+printf 'in-place = true\n[[edit]]\ncommand = "hide"\nmatch = "f"\n' > ci/r.toml
+refuses 2 elfisolate apply --recipe ci/r.toml libx.so
+says 'line 1' 'command line' 'apply --in-place'

@@ -39,3 +39,54 @@ exits 0 elfisolate fuse --origin llvm --in-place t
 cp -a t once
 exits 0 elfisolate fuse --origin llvm --in-place t
 diff -r once t
+
+# Edits that are each harmless twice, but not together.
+fresh
+clib in/libx.so.1 'int f(void) { return 1; } int g(void) { return 2; }' -Wl,--no-as-needed -lm
+taker in/libu.so 'f() + g()' in/libx.so.1 -Wl,-rpath,"$ORIGIN"
+opener
+echo 'V { global: f; g; local: *; };' > x.map
+while IFS=, read -ra steps; do
+    rm -rf t once
+    cp -a in t
+    recipe "${steps[@]}"
+    exits 0 elfisolate apply --in-place t
+    cp -a t once
+    exits 0 elfisolate apply --in-place t
+    diff -r once t
+done <<'RECIPES'
+add-version --node A --all,add-version --node B --match g
+set-soname --suffix s,set-soname --name libnew.so.2 --only libx*
+set-needed --remove libm.so.6 --strict
+rename --match f --tag a,apply-script x.map
+set-runpath --add /opt/x --exclude libx.so.1,set-soname --suffix s
+set-soname --suffix s --include libu.so
+set-soname --suffix a,set-soname --suffix b,set-runpath --add /opt/x
+RECIPES
+# What something else has changed since is edited again, and only that.
+exits 0 elfisolate set-runpath --set "$ORIGIN" --in-place t
+exits 0 elfisolate apply --in-place t
+same "$ORIGIN:/opt/x" "$(dynamic RUNPATH t/libx-a-b.so.1)"
+
+# A symbol leaves a node and comes back to it.
+exits 0 elfisolate add-version --node B --match g in -o b
+recipe 'add-version --node A --all' 'add-version --node B --match g'
+exits 0 elfisolate apply --in-place b
+lazy_and_eager 3 ./opener local=b/libu.so api
+
+# The package is installed again, beside the files to which the first run gave new names.
+mkdir user && cp in/libu.so user
+while read -ra command; do
+    rm -rf t once
+    cp -a "${command[0]}" t
+    exits 0 elfisolate "${command[@]:1}" --in-place t
+    cp -a t once
+    cp "${command[0]}"/* t
+    exits 0 elfisolate "${command[@]:1}" --in-place t
+    no_warnings
+    diff -r once t
+done <<'COMMANDS'
+user hide --private libx* --library-path in
+in hide --private libx*
+in set-soname --suffix s
+COMMANDS

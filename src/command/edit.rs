@@ -319,12 +319,14 @@ impl EditJob {
         if self.sha256 {
             digests::of_archives(&mut report, inputs, target, maker.output)?;
         }
-        let files = std::mem::take(&mut report.files)
-            .into_iter()
-            .zip(&plan.files);
-        report
-            .files
-            .extend(files.filter_map(|(report, file)| (!file.is_linked_in).then_some(report)));
+        // A recipe may have edited a library that `fuse` then drops from its wheel.
+        let packages = placing.arrangements.iter().zip(&inputs.packages);
+        let dropped = Vec::from_iter(packages.flat_map(|(it, package)| it.dropped(package)));
+        let files = std::mem::take(&mut report.files);
+        for (made, (id, file)) in files.into_iter().zip(plan.files.iter_enumerated()) {
+            let is_gone = file.is_linked_in || made.changed && dropped.contains(&id);
+            report.files.extend((!is_gone).then_some(made));
+        }
         self.judge_warnings(&mut report)?;
         let sources = plan.files.iter().flat_map(sources_of).collect();
         Ok(Outcome::Done(Staged { report, sources }))

@@ -3,13 +3,17 @@
 //! A folder's libLLVM is then two files: a part of comgr, and a library that stays for clang. No world has
 //! both, so each gets a plan of its own, and the two are joined.
 
+use std::any::Any;
+
 use foldhash::HashSet;
 
 use super::planning::{Planning, Share};
 use crate::compare::{Difference, Party, Proven};
 use crate::edit::FileId;
 use crate::error::{Error, Result};
-use crate::plan::{self, Draft, Edit, FilePlan, Holds, Keeper, Plan, Problem, Request, Takers};
+use crate::plan::{
+    self, Draft, Edit, FilePlan, Holds, Keeper, Note, Plan, Problem, Request, Takers,
+};
 use crate::remark::Remark;
 use crate::text::{Text, show};
 use crate::world::Set;
@@ -94,7 +98,9 @@ impl Planning<'_> {
             }
         }
         unfused.plan.forget(&takers.files);
-        // An argument may be idle among the takers, and not among all the files.
+        // An edit or an argument may be idle among the takers, and not among all the files.
+        fused.plan.notes.retain(|it| !is_of_idle_edit(it));
+        (fused.plan.notes).extend(alone.plan.notes.into_iter().filter(is_of_idle_edit));
         fused.plan.warnings.retain(|it| it.file.is_some());
         let is_new = |it: &Remark| it.file.as_ref().is_none_or(|file| of_others.contains(file));
         (fused.plan.warnings).extend(alone.plan.warnings.into_iter().filter(is_new));
@@ -116,6 +122,11 @@ impl Planning<'_> {
         }
         joined
     }
+}
+
+fn is_of_idle_edit(note: &Remark) -> bool {
+    let subject: &dyn Any = &*note.subject;
+    matches!(subject.downcast_ref(), Some(Note::NothingSelected(_)))
 }
 
 fn labels(set: &Set, files: &[FileId]) -> HashSet<Text> {

@@ -56,6 +56,7 @@ fn names_of<'a>(tree: &'a Tree, file: FileId) -> Vec<&'a [u8]> {
     let names = holders_of(tree, file).map(|id| file_name(&tree.entries[id].path));
     names
         .chain([tree.plan.files[file].member.image.name()])
+        .chain(tree.plan.files[file].new_soname())
         .collect()
 }
 
@@ -82,4 +83,12 @@ fn is_mentioned(package: &Package, library: &Member) -> bool {
             _ => Mapped::open(&entry.path).is_ok_and(|file| stem.find(file.bytes()).is_some()),
         }
     })
+}
+
+impl Arrangement {
+    pub fn dropped<'a>(&'a self, package: &'a Package) -> impl Iterator<Item = FileId> + 'a {
+        self.removed
+            .iter()
+            .filter_map(|&id| package.entries[id].file)
+    }
 }

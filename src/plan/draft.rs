@@ -31,6 +31,8 @@ pub struct Draft<'a> {
     pub(super) settled: HashSet<FileId>,
     /// The name by which members need a library, once they have followed a new SONAME.
     pub(super) carried: HashMap<FileId, Vec<u8>>,
+    /// The new versions that users have been given the chance to follow.
+    pub(super) carried_versions: HashMap<Place, u16>,
     /// What the edited files record of the request.
     word: Option<String>,
     /// What they record if `fuse` has nothing to link in, and so is `hide`.
@@ -76,6 +78,7 @@ impl<'a> Draft<'a> {
             passed_over: HashSet::default(),
             settled: HashSet::default(),
             carried: HashMap::default(),
+            carried_versions: HashMap::default(),
             facts: IndexVec::new(),
         };
         for (file, member) in set.members.iter_enumerated() {

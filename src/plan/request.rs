@@ -218,25 +218,36 @@ impl Request {
 
     /// A recipe's steps but the one that fuses, if it has any.
     pub fn without_fuse(&self) -> Option<Self> {
-        let rest = Self {
-            fuse: None,
-            ..self.with_steps(|step| !step.fuses)
-        };
+        let rest = self.with_steps(self.steps().filter(|(step, _)| !step.fuses));
         (!rest.edits.is_empty()).then_some(rest)
     }
 
-    pub fn fuse_alone(&self) -> Self {
-        self.with_steps(|step| step.fuses)
+    pub fn before_fuse(&self) -> Self {
+        self.with_steps(self.steps().take_while(|(step, _)| !step.fuses))
     }
 
-    fn with_steps(&self, is_wanted: impl Fn(&Step) -> bool) -> Self {
+    /// For the takers, which its filter has chosen already.
+    pub fn fuse_alone(&self) -> Self {
+        let mut alone = Self {
+            edits: Vec::new(),
+            ..self.clone()
+        };
+        for (step, edits) in self.steps().filter(|(step, _)| step.fuses) {
+            alone.edits = edits.to_vec();
+            alone.allow_empty |= step.allow_empty;
+        }
+        alone
+    }
+
+    fn with_steps<'s>(&self, steps: impl Iterator<Item = (&'s Step, &'s [Edit])>) -> Self {
         let mut edits = Vec::new();
-        for (step, own) in self.steps().filter(|(step, _)| is_wanted(step)) {
+        for (step, own) in steps {
             edits.push(Edit::Step(step.clone()));
             edits.extend_from_slice(own);
         }
         Self {
             edits,
+            fuse: None,
             ..self.clone()
         }
     }

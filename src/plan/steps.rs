@@ -5,7 +5,7 @@
 //! was, and the comparison judges what that breaks. New names are the exception: the plan has no way
 //! to give one to a library and not to its user, so that is refused here.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use oxc_index::IndexVec;
 
@@ -56,7 +56,7 @@ impl<'a> Draft<'a> {
             let paths = self.request.paths.get(&file.member.image.file.inode());
             paths.map_or(&[][..], Vec::as_slice)
         };
-        let admits = |path: &Path| step.filter.admits_renamed(path, &renamed(file, path));
+        let admits = |path: &Path| step.admits(file, path);
         if let Some(user) = file.beside {
             // A part goes with the file that it is linked into, and a copy with the step that made it.
             if self.request.fuses() || step.is_resumed {
@@ -120,12 +120,18 @@ impl<'a> Draft<'a> {
     }
 }
 
-/// A path of the file, after the steps so far. With `libx.so.1` renamed, so is `libx.so.1.2`.
-fn renamed(file: &FilePlan, path: &Path) -> PathBuf {
-    let Some(new) = file.new_name() else {
-        return path.to_owned();
-    };
-    let rest = file_name(path).strip_prefix(file.member.image.name());
-    let rest = rest.filter(|rest| rest.starts_with(b"."));
-    path.with_file_name(path_of(&[new, rest.unwrap_or_default()].concat()))
+impl Step {
+    /// Whether it takes a path of a file that the steps so far may have renamed. With `libx.so.1`, they
+    /// rename `libx.so.1.2`.
+    pub(super) fn admits(&self, file: &FilePlan, path: &Path) -> bool {
+        let Some(new) = file.new_name() else {
+            return self.filter.admits(path);
+        };
+        let rest = file_name(path).strip_prefix(file.member.image.name());
+        let rest = rest
+            .filter(|rest| rest.starts_with(b"."))
+            .unwrap_or_default();
+        let renamed = path.with_file_name(path_of(&[new, rest].concat()));
+        self.filter.admits_renamed(path, &renamed)
+    }
 }

@@ -76,7 +76,7 @@ pub fn takers(
     };
     let into = request.fuse.as_ref().map_or(&[][..], |fuse| &fuse.into);
     let mut request = request.clone();
-    let admitted = admitted(&request, set);
+    let admitted = admitted(&request, set, sketch)?;
     let mut takers = named(set, into)?;
     takers.retain(|file| admitted.binary_search(file).is_ok());
     if takers.len() > 1 && !into.is_empty() {
@@ -97,15 +97,23 @@ pub fn takers(
 }
 
 /// The members that a recipe's `fuse` does not leave out.
-fn admitted(request: &Request, set: &Set) -> Vec<FileId> {
+fn admitted(request: &Request, set: &Set, sketch: Sketch) -> Result<Vec<FileId>> {
     let mut files: Vec<FileId> = set.members.indices().collect();
-    if let Some((step, _)) = request.steps().find(|(step, _)| step.fuses) {
+    if let Some((step, _)) = request
+        .steps()
+        .find(|(step, _)| step.fuses && !step.filter.is_empty())
+    {
+        let so_far = sketch(&request.before_fuse(), set)?;
         files.retain(|&file| {
             let paths = request.paths.get(&set.members[file].image.file.inode());
-            paths.is_none_or(|paths| paths.iter().any(|path| step.filter.admits(path)))
+            paths.is_none_or(|paths| {
+                paths
+                    .iter()
+                    .any(|path| step.admits(&so_far.files[file], path))
+            })
         });
     }
-    files
+    Ok(files)
 }
 
 /// With no glob, that is all.

@@ -22,9 +22,7 @@ pub(in crate::plan) fn carry(draft: &mut Draft, wanted: &[&[u8]]) -> Result<()> 
     for file in draft.ids() {
         keep_overrides(draft, file, &moved);
         let mut imports: Vec<Place> = draft.imports(file).collect();
-        imports.retain(|&import| {
-            has_followed(draft, import) || moved.contains_key(draft.symbol(import).name)
-        });
+        imports.retain(|&import| moved.contains_key(draft.symbol(import).name));
         for import in imports {
             follow_provider(draft, import)?;
         }
@@ -51,17 +49,23 @@ pub(in crate::plan) fn carry(draft: &mut Draft, wanted: &[&[u8]]) -> Result<()> 
     Ok(())
 }
 
-/// For each name that gets another node in some file, whether it had none there.
-fn moved_names<'a>(draft: &Draft<'a>) -> HashMap<&'a [u8], bool> {
+/// For each name that this edit gives another node in some file, whether it had none there. A user that an
+/// earlier edit of a recipe left out does not follow that one now.
+fn moved_names<'a>(draft: &mut Draft<'a>) -> HashMap<&'a [u8], bool> {
     let mut moved = HashMap::default();
+    let earlier = std::mem::take(&mut draft.carried_versions);
     for file in draft.ids() {
         let image = draft.image(file);
-        let edits = &draft.file(file).edits;
-        for index in image
-            .symbol_ids()
-            .filter(|&index| edits.symbol(index).versym.is_some())
-        {
-            let symbol = image.symbol(index);
+        for symbol in image.symbol_ids() {
+            let place = Place { file, symbol };
+            let versym = draft.file(file).edits.symbol(symbol).versym;
+            draft
+                .carried_versions
+                .extend(versym.map(|versym| (place, versym)));
+            if versym == earlier.get(&place).copied() || draft.is_import(place) {
+                continue;
+            }
+            let symbol = image.symbol(symbol);
             *moved.entry(symbol.name).or_default() |= image.version(symbol.versym).node().is_none();
         }
     }

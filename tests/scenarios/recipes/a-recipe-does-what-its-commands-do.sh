@@ -52,3 +52,14 @@ for step in 'set-soname --suffix s' 'set-soname --suffix s --only libz*' 'add-ve
     exits 0 elfisolate apply --in-place out
     diff -r once out
 done
+
+# A wheel keeps the original for a user that knows it by its new name.
+mkdir -p w/p w/p-1.dist-info
+cp t/lib* t/other w/p
+printf 'Name: p\nVersion: 1\n' > w/p-1.dist-info/METADATA
+printf 'Wheel-Version: 1.0\nTag: py3-none-any\n' > w/p-1.dist-info/WHEEL
+(cd w && find p* -type f -printf '%p,,\n' > RECORD && mv RECORD p-1.dist-info && zip -qr ../p-1-py3-none-any.whl p*)
+recipe 'fuse --private libdep*' 'set-soname --suffix s'
+exits 0 elfisolate apply p-1-py3-none-any.whl -o wheels/
+unzip -qd unpacked wheels/*.whl
+lazy_and_eager '' unpacked/p/other

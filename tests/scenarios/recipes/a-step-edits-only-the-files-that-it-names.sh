@@ -17,7 +17,7 @@ for step in 'hide --match f' 'set-soname --suffix r'; do
 done
 
 # A user does without the new version, and without the path that is part of another edit.
-recipe 'add-version --node A --all --exclude libu.so' 'set-needed --add libm.so.6' 'hide --match g --runpath /opt/y --include libx*'
+recipe 'add-version --node A --all --exclude libu.so' 'add-version --node B --match g' 'hide --match g --runpath /opt/y --include libx*'
 exits 0 elfisolate apply t -o versioned
 same 0 "$(nm -D versioned/libu.so | count f@A)"
 same "$ORIGIN" "$(dynamic RUNPATH versioned/libu.so)"
@@ -43,6 +43,6 @@ same '' "$(dynamic RUNPATH copied/libx-a.so.1)"
 
 # So only one of two users takes the library in.
 taker t/libv.so 'g()' t/libx.so.1 -Wl,-rpath,"$ORIGIN"
-recipe 'fuse --private libx* --exclude libv.so' "$for_all"
+recipe 'set-soname --suffix r --only libv*' 'fuse --private libx* --exclude libv-r.so'
 exits 0 elfisolate apply t -o fused
-same '0 1' "$(dynamic NEEDED fused/libu.so | count libx) $(dynamic NEEDED fused/libv.so | count libx)"
+same '0 1' "$(dynamic NEEDED fused/libu.so | count libx) $(dynamic NEEDED fused/libv-r.so | count libx)"

@@ -24,6 +24,7 @@ pub enum Code {
     OverrideEnds,
     InlineNoLongerShared,
     StillCrosses,
+    StartOrder,
 
     // What planning finds.
     NothingSelected,

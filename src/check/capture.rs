@@ -265,7 +265,7 @@ impl Case<'_> {
         self.strong().any(|crossing| {
             let won = &crossing.won;
             won.is_variable()
-                && crossing::is_writable(winner, won)
+                && winner.is_writable(won)
                 && (self.origin().is_some() || won.name.starts_with(b"_Z"))
         })
     }

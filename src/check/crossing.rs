@@ -2,11 +2,10 @@
 //! `capture/` and `runtime.rs` judge them.
 
 use foldhash::{HashMap, HashSet};
-use object::elf;
 
 use super::finding::Route;
 use super::replay::Replay;
-use crate::elf::{Image, Key, Symbol, Use};
+use crate::elf::{Key, Symbol, Use};
 use crate::loader::{Binding, Definition, Mode, ObjectId};
 use crate::origin::has_vague_linkage;
 
@@ -32,33 +31,11 @@ impl Crossing<'_> {
     /// Whether it is a variable that the two files define differently. Writable bytes say nothing,
     /// since they hold addresses.
     pub fn is_unlike_variable(&self, replay: &Replay) -> bool {
-        let lost = constant_bytes(replay.image(self.loser), &self.lost);
-        let won = constant_bytes(replay.image(self.winner), &self.won);
+        let lost = replay.image(self.loser).constant_bytes(&self.lost);
+        let won = replay.image(self.winner).constant_bytes(&self.won);
         self.won.is_variable()
             && (self.differs_in_size() || lost.zip(won).is_some_and(|(lost, won)| lost != won))
     }
-}
-
-fn constant_bytes<'a>(image: &'a Image, symbol: &Symbol) -> Option<&'a [u8]> {
-    if !symbol.is_variable() || is_writable(image, symbol) {
-        return None;
-    }
-    let extent = image.extent(symbol.entry.st_value, symbol.entry.st_size, "");
-    Some(image.read(extent.ok()?))
-}
-
-/// A `constexpr` string is a variable too, but no constructor ever writes it.
-pub(super) fn is_writable(image: &Image, variable: &Symbol) -> bool {
-    let address = variable.entry.st_value;
-    let mut read_only = image
-        .loads()
-        .filter(|load| !load.p_flags.contains(elf::PF_W));
-    variable.kind() == elf::STT_TLS
-        || !read_only.any(|load| {
-            address
-                .checked_sub(load.p_vaddr)
-                .is_some_and(|offset| offset < load.p_memsz)
-        })
 }
 
 /// The route of a group: a lazy call only if there is no other.

@@ -126,7 +126,7 @@ pub(super) fn is_null(symbol: &Symbol) -> bool {
 fn is_state(replay: &Replay, crossing: &Crossing) -> bool {
     crossing.is_strong()
         && crossing.won.is_variable()
-        && crossing::is_writable(replay.image(crossing.winner), &crossing.won)
+        && replay.image(crossing.winner).is_writable(&crossing.won)
 }
 
 /// Whether some library uses the runtime's own variable, where the victim has the captor's.

@@ -55,7 +55,7 @@ impl<'a> Sought<'a> {
                 symbols: at_stake.map(|symbol| symbol.index).collect(),
             }];
             let mut seekers = vec![Seeker::new(checker.catalogue, &file.label, image)];
-            seekers.retain(|seeker| seeker.imports_dlsym && !selection.names.is_empty());
+            seekers.retain(|seeker| seeker.is_near_dlsym && !selection.names.is_empty());
             for (_, lookup) in self.around(file).of_symbols(&stakes, &seekers) {
                 selection.binds_self |= selection.names.remove(&lookup.name);
                 selection.words.remove(&lookup.name);

@@ -132,6 +132,11 @@ impl<'a> Comparison<'a> {
         Some(self.after.objects[after].edited.as_ref()?.file)
     }
 
+    pub fn has_a_fused_file(&self) -> bool {
+        let mut objects = self.after.objects.iter();
+        !self.is_gone && objects.any(|object| object.fused_into.is_some())
+    }
+
     /// Whether every object has its counterpart, in the same order, and there is no other.
     pub fn has_same_order(&self) -> bool {
         let before = self.before().loads.iter().flat_map(|load| &load.list);

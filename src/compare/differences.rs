@@ -122,6 +122,10 @@ pub enum Change {
     },
     /// Its `dlsym` may get another definition than today, or none.
     LooksElsewhere,
+    /// It has a constructor, takes names from this part, and would now start before that.
+    StartsFirst {
+        part: Text,
+    },
     /// Names that were one between the two files would be two.
     Splits {
         other: Text,
@@ -141,6 +145,8 @@ pub enum Loss {
     NotCorrected(Option<Text>),
     /// No relative path leads there, as from one archive to a loose file.
     NoRelativePath { is_private_copy: bool },
+    /// It is opened by name, and is linked into another file.
+    LinkedIn,
     /// The program is set-ID, so its `$ORIGIN` is ignored.
     SetId,
 }

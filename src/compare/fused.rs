@@ -39,7 +39,7 @@ pub(super) fn compare(cast: &Cast) -> Vec<Difference> {
     });
     let may_be_exported = |word: &[u8]| exported.may_have(NameHash::of(word));
     let mut sought: HashMap<FileId, Vec<&[u8]>> = HashMap::default();
-    for load in cast.loads.iter().filter(|load| has_a_fused_file(load)) {
+    for load in cast.loads.iter().filter(|load| load.has_a_fused_file()) {
         for (before, &after) in load.counterparts.iter_enumerated() {
             let (Some(after), Some(file)) = (after, cast.file_at(load, before)) else {
                 continue;
@@ -59,15 +59,6 @@ pub(super) fn compare(cast: &Cast) -> Vec<Difference> {
         }
     }
     differences
-}
-
-fn has_a_fused_file(load: &Comparison) -> bool {
-    !load.is_gone
-        && load
-            .after
-            .objects
-            .iter()
-            .any(|object| object.fused_into.is_some())
 }
 
 /// The wanted names that a file may look up. One that it imports is more likely part of a message.

@@ -11,8 +11,8 @@
 //! correction (`routes`). Symbols are compared in two ways. Among members, every reference is held
 //! against every definition of its name, which covers all load orders at once (`members`). With
 //! files outside the set only the real loads count, since parting from strangers is the point
-//! (`outsiders`). `places` follows the paths that no loader searches. `fused`, `rivals` and `unfused` see
-//! to the files that `fuse` links in, and to those that it leaves.
+//! (`outsiders`). `places` follows the paths that no loader searches. `fused`, `rivals`, `starts` and
+//! `unfused` see to the files that `fuse` links in, and to those that it leaves.
 
 mod breakage;
 mod cast;
@@ -27,6 +27,7 @@ mod outsiders;
 mod places;
 mod rivals;
 mod routes;
+mod starts;
 mod unfused;
 
 pub use claim::Claim;
@@ -111,6 +112,7 @@ impl<'a> Trial<'a> {
         differences.extend(with_outsiders);
         differences.extend(of_lookups);
         differences.extend(rivals::compare(&cast));
+        differences.extend(starts::compare(&cast));
         differences.extend(unfused::compare(&cast));
         differences.extend(places::compare(self.claim));
         Proof {

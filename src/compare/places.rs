@@ -40,7 +40,7 @@ fn lost_files(claim: Claim, file: &FilePlan) -> Option<Difference> {
         let is_in = claim.planned.real_folder(paths::folder(&to.join(way)));
         claim.planned.moved(was_in) != is_in && claim.planned.binary_at(&to.join(way)).is_none()
     };
-    let ways = claim.world.lookups.paths_from(&member.image, &from, today);
+    let ways = claim.world.paths_from(&member.image, &from);
     let way = ways.into_iter().find(is_lost)?;
     let change = Change::LosesFile {
         way: show(&way),

@@ -66,6 +66,13 @@ pub(super) fn find(load: &Comparison, need: Need) -> Result<Route, Loss> {
     if need.successor.is_none() && via == Some(&Via::System) {
         return Err(Loss::NotCorrected(None));
     }
+    if need.is_opened
+        && need
+            .successor
+            .is_some_and(|file| load.claim.plan.files[file].is_linked_in)
+    {
+        return Err(Loss::LinkedIn);
+    }
     let object = owner(load, need);
     // A plugin's own search path is settled in its own load, unless that never finds the library.
     let is_private = need

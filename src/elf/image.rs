@@ -242,7 +242,7 @@ impl Image {
     }
 
     /// From an address to the end of its segment's part of the file.
-    pub(super) fn rest_of_segment(&self, address: u64) -> Option<Extent> {
+    pub fn rest_of_segment(&self, address: u64) -> Option<Extent> {
         let load = self
             .loads()
             .rfind(|load| (load.p_vaddr..load.p_vaddr + load.p_filesz).contains(&address))?;

@@ -22,6 +22,7 @@ mod property;
 mod records;
 mod reloc;
 mod sniff;
+mod state;
 mod symbol;
 mod table;
 mod unwind;

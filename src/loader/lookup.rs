@@ -249,7 +249,7 @@ impl<'a> Process<'a> {
         let blooms: IndexVec<ObjectId, _> = views
             .map(|view| view.edits.is_none().then(|| view.image.bloom()))
             .collect();
-        for requester in self.relocation_order() {
+        for requester in self.start_order() {
             // The loader binds its own references before there is a scope.
             if Some(requester) == self.interpreter {
                 continue;
@@ -292,9 +292,9 @@ impl<'a> Process<'a> {
                 .is_unique()
     }
 
-    /// Within each load, an object comes after all that it needs. This decides which UNIQUE symbol
-    /// wins.
-    fn relocation_order(&self) -> Vec<ObjectId> {
+    /// Within each load, an object comes after all that it needs. They are relocated in this order too,
+    /// which decides which UNIQUE symbol wins.
+    pub fn start_order(&self) -> Vec<ObjectId> {
         let mut order = Vec::new();
         let mut seen = index_vec![false; self.objects.len()];
         for load in &self.loads {

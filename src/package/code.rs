@@ -12,8 +12,15 @@ use crate::paths;
 use crate::text::file_name;
 use crate::world::{Evidence, Lookup, Script, Texts};
 
+/// By its name alone, since a stream is read only once. Other commands in `bin/` then mention no ctypes.
 pub(super) fn is_python(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "py")
+    let folders = ["bin", "scripts", "python-scripts"];
+    match path.extension() {
+        Some(extension) => extension == "py",
+        None => folders
+            .iter()
+            .any(|name| paths::folder(path).ends_with(name)),
+    }
 }
 
 /// Whether only people, compilers and installers read it.
@@ -27,7 +34,7 @@ fn is_never_run(inner: &Path) -> bool {
         "info",
         "man",
     ];
-    const EXTENSIONS: [&str; 12] = [
+    const EXTENSIONS: [&str; 11] = [
         "c",
         "cc",
         "cpp",
@@ -39,7 +46,6 @@ fn is_never_run(inner: &Path) -> bool {
         "log",
         "md",
         "rst",
-        "txt",
     ];
     const NAMES: [&str; 6] = ["CHANGE", "COPYING", "LICEN", "NEWS", "NOTICE", "README"];
     let name = file_name(inner).to_ascii_uppercase();
@@ -86,15 +92,21 @@ impl Inputs {
 impl Texts for Inputs {
     fn each_script(&self, visit: &(dyn Fn(Script) + Sync)) {
         let visit = |path: &Path, label: &Path, code: Option<Vec<u8>>| {
-            visit(Script {
-                label,
-                distribution: self.distributions.owner(path).map(|owner| owner.id),
-                code: &code.unwrap_or_default(),
-            });
+            let code = code.unwrap_or_default();
+            if path.extension().is_some() || code.starts_with(b"#!") {
+                let distribution = self.distributions.owner(path).map(|owner| owner.id);
+                visit(Script {
+                    label,
+                    distribution,
+                    code: &code,
+                });
+            }
         };
         for package in &self.packages {
             let mut scripts: Vec<EntryId> = package.entries.indices().collect();
-            scripts.retain(|&id| is_python(&package.entries[id].path));
+            scripts.retain(|&id| {
+                package.entries[id].kind != Kind::Elf && is_python(&package.entries[id].path)
+            });
             scripts.into_par_iter().for_each(|id| {
                 let path = &package.entries[id].path;
                 let code = match package.entries[id].kind {

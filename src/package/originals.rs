@@ -28,7 +28,8 @@ pub(super) fn drop_unused(tree: &Tree, arrangement: &mut Arrangement) {
         return;
     }
     let holders: Vec<&Member> = files.iter().map(|file| &file.member).collect();
-    let lookups = tree.lookups.of_libraries(&holders);
+    let names = unused.iter().flat_map(|&id| names_of(tree, id));
+    let lookups = tree.lookups.of_libraries(&holders, &names.collect());
     unused.retain(|&id| {
         let (member, names) = (&files[id].member, names_of(tree, id));
         let mut others = lookups.iter().filter(|lookup| lookup.from != member.label);

@@ -78,6 +78,7 @@ impl Difference {
                 Sharing::Code => Code::InlineNoLongerShared,
             },
             Change::StillCrosses { .. } => Code::StillCrosses,
+            Change::StartsFirst { .. } => Code::StartOrder,
         }
     }
 }
@@ -126,6 +127,7 @@ fn of_plan_warning(warning: &Warning) -> Option<Code> {
 fn of_fusion(refusal: &FuseRefusal) -> Code {
     match refusal {
         FuseRefusal::StaticTls { .. } => Code::StaticTls,
+        FuseRefusal::SecondUser { .. } => Code::TwoCopies,
         _ => Code::CannotFuse,
     }
 }

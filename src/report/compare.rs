@@ -103,6 +103,12 @@ impl error::Problem for Difference {
                 format!("it would get {examples} from {to}, and no longer from {from}"),
                 "keep the order of its dependencies; `hide` does, where `fuse` cannot",
             ),
+            Change::StartsFirst { part } => Explanation::new(
+                format!(
+                    "its constructors may use {examples}, and would now run before those of {part}"
+                ),
+                "use `hide`, which keeps the order in which libraries start",
+            ),
             Change::LooksElsewhere => Explanation::new(
                 format!(
                     "it may look up {examples} with dlsym, and would get another answer once the libraries are one file"
@@ -192,6 +198,10 @@ fn loses_library(library: &Text, why: &Loss) -> Explanation {
         } => Explanation::new(
             format!("{cause}, and no relative path can lead there"),
             "give the path at which it will be installed, with --runpath or `set-runpath`",
+        ),
+        Loss::LinkedIn => Explanation::new(
+            format!("it may open {library} by name, and would not get the one that is linked in"),
+            "use `hide`, which keeps them separate files",
         ),
         Loss::SetId => Explanation::new(
             format!(

@@ -35,6 +35,12 @@ impl Problem for FuseRefusal {
                 ),
                 format!("{USE_HIDE}, unless the library is only ever loaded at start-up"),
             ),
+            Self::SecondUser { opener, part } => Explanation::new(
+                format!(
+                    "{opener} may open {part} by name and call it, and would get another copy than the one that is linked in"
+                ),
+                USE_HIDE,
+            ),
             Self::NoTaker(glob) => Explanation::new(
                 format!("{} matches no library among the inputs", quote(glob)),
                 "give the file name or SONAME of the library to link into",

@@ -16,10 +16,14 @@ impl StubRefusal {
             Self::NoLibrary | Self::NoMatch(_) => Code::NothingSelected,
             Self::StaticTls(_) => Code::StaticTls,
             Self::Loses { loss, .. } => match loss {
-                StubLoss::Variable | StubLoss::Indirect => Code::ImportLost,
+                StubLoss::Variable | StubLoss::VariableByName | StubLoss::Indirect => {
+                    Code::ImportLost
+                }
+                StubLoss::SearchPath => Code::LibraryNotFound,
                 StubLoss::SharedVariable => Code::StateNoLongerShared,
                 StubLoss::Hook => Code::OverrideEnds,
             },
+            Self::SecondCopy(_) => Code::TwoCopies,
             _ => Code::CannotStub,
         }
     }
@@ -100,10 +104,16 @@ impl Problem for StubRefusal {
                 ),
                 "leave it out of --share, or leave out --namespace",
             ),
+            Self::SecondCopy(name) => Explanation::new(
+                format!(
+                    "its namespace would get a second copy of {name}, which the program uses too, and which cannot be shared: it exports thread-local variables or has no SONAME"
+                ),
+                "leave out --namespace, or use `elfisolate hide`",
+            ),
             Self::Loses { loss, user, names } => lost(*loss, user, &list_some(names)),
             Self::NeverCalled { user, library } => Explanation::new(
                 format!(
-                    "{user} needs it and never calls it, so behind a stub the constructors of {library} would never run"
+                    "{user} loads it and never calls it, so behind a stub the constructors of {library} would never run"
                 ),
                 USE_HIDE,
             ),
@@ -116,6 +126,16 @@ fn lost(loss: StubLoss, user: &Text, names: &str) -> Explanation {
         StubLoss::Variable => Explanation::new(
             format!("{user} imports {names} from it, and a stub cannot carry a variable"),
             USE_HIDE,
+        ),
+        StubLoss::VariableByName => Explanation::new(
+            format!("{user} may look up {names} in it, and a stub cannot carry a variable"),
+            USE_HIDE,
+        ),
+        StubLoss::SearchPath => Explanation::new(
+            format!(
+                "may open {names} through the RPATH of {user}, which it would not inherit behind a stub"
+            ),
+            "give it a search path of its own first, with `elfisolate set-runpath --add`",
         ),
         StubLoss::SharedVariable => Explanation::new(
             format!(

@@ -1,13 +1,13 @@
 //! The loads of a set as it is today, and where each file is in them.
 
 use foldhash::{HashMap, HashSet};
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexSet;
 use oxc_index::{IndexVec, index_vec};
 use rayon::prelude::*;
 
 use super::files::{Entrance, Member, Set};
 use super::hosts::{self, Alone};
-use super::lookups::{Lookups, Seeker};
+use super::lookups::Lookups;
 use super::scenario::{Root, Scenario};
 use crate::edit::FileId;
 use crate::elf::{Image, Inode};
@@ -252,28 +252,6 @@ impl<'a> World<'a> {
             many.binary_search_by_key(&home.load, |other| other.load)
                 .is_ok()
         })
-    }
-
-    /// The files that may hand a name to `dlsym`: any that imports it, and a member that needs such
-    /// a library, as the users of GLib's `g_module_symbol` do.
-    pub fn seekers(&self) -> Vec<Seeker<'_>> {
-        let mut files: IndexMap<Inode, Seeker> = IndexMap::new();
-        let loaded = self.loads.iter().flat_map(|load| &load.process.objects);
-        let loaded = loaded.map(|object| (&object.path, &object.image));
-        let given = self.set.members.iter().chain(&self.set.bystanders);
-        for (label, image) in given.map(|it| (&it.label, &it.image)).chain(loaded) {
-            let file = files.entry(image.file.inode());
-            file.or_insert_with(|| Seeker::new(self.catalogue(), label, image));
-        }
-        let mut reaching = HashSet::default();
-        for load in &self.loads {
-            let mut objects = load.process.objects.iter();
-            if objects.any(|object| files[&object.image.file.inode()].imports_dlsym) {
-                reaching.insert(self.set.members[load.root].image.file.inode());
-            }
-        }
-        files.retain(|inode, file| file.imports_dlsym || reaching.contains(inode));
-        files.into_values().collect()
     }
 }
 

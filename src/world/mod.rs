@@ -7,6 +7,7 @@
 //!
 //! Nothing here knows of a plan. `compare/` plays the same scenarios among the planned files.
 
+mod askers;
 mod files;
 mod hosts;
 mod loads;

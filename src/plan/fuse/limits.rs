@@ -1,5 +1,7 @@
 //! Which libraries can be linked into one another at all.
 
+use std::collections::BTreeSet;
+
 use object::elf::{self, DynamicTag};
 use oxc_index::IndexSlice;
 
@@ -7,7 +9,10 @@ use super::remarks::FuseRefusal;
 use crate::edit::PartId;
 use crate::elf::{Action, Actions, Image, SymbolId};
 use crate::error::{Error, Result};
-use crate::plan::FilePlan;
+use crate::plan::draft::Draft;
+use crate::plan::model::{FilePlan, Keeper};
+use crate::text::{Text, file_name, show};
+use crate::world::{Evidence, Lookup};
 
 /// The dynamic entries that the fused file has anew, or can do without.
 const UNDERSTOOD_TAGS: [DynamicTag; 43] = [
@@ -143,4 +148,36 @@ fn uses_static_tls(image: &Image, actions: &Actions) -> bool {
         }
     }
     false
+}
+
+/// A file that opens a part by name and calls into it would reach the original, and so another copy of its state.
+pub(super) fn second_user(
+    draft: &Draft,
+    parts: &IndexSlice<PartId, [&FilePlan]>,
+) -> Option<FuseRefusal> {
+    let world = draft.world;
+    let is_part = |label: &Text| parts.iter().any(|part| show(&part.member.label) == *label);
+    for kept in &draft.plan.kept {
+        let Keeper::Lookup { from, evidence } = &kept.keeper else {
+            continue;
+        };
+        let mut members = parts.raw[1..].iter().map(|part| &part.member);
+        let part = members.find(|part| show(&part.label) == kept.file);
+        let Some(part) =
+            part.filter(|part| !is_part(from) && !world.lookups.is_described(&part.image))
+        else {
+            continue;
+        };
+        let names = BTreeSet::from([part.image.name(), file_name(&part.path)]);
+        // One module of a package opens a library, and others call it.
+        let is_caller = |opener: &Lookup| {
+            show(&opener.from) == *from || [opener.evidence, *evidence] == [Evidence::Script; 2]
+        };
+        let openers = world.openers(world.set.members.iter(), &names);
+        if let Some(opener) = openers.into_iter().find(is_caller) {
+            let (opener, part) = (show(&opener.from), show(part.image.name()));
+            return Some(FuseRefusal::SecondUser { opener, part });
+        }
+    }
+    None
 }

@@ -74,7 +74,11 @@ fn fuse(
     shared: &HashSet<Vec<u8>>,
 ) -> Result<Edits> {
     let actions = limits::check(parts)?;
-    if let Some(refusal) = limits::static_tls(parts, actions) {
+    let refusals = [
+        limits::static_tls(parts, actions),
+        limits::second_user(draft, parts),
+    ];
+    for refusal in refusals.into_iter().flatten() {
         draft.refuse(user, refusal)?;
     }
     let process = draft.process(user);

@@ -16,6 +16,11 @@ pub enum FuseRefusal {
     StaticTls {
         part: PathBuf,
     },
+    /// `opener` may open `part` by name, and look into it.
+    SecondUser {
+        opener: Text,
+        part: Text,
+    },
     /// A glob of `--into`.
     NoTaker(Text),
     SeveralUsers {

@@ -6,7 +6,6 @@ use crate::edit::FileId;
 use crate::plan::draft::Draft;
 use crate::plan::model::OpenedAs;
 use crate::text::file_name;
-use crate::world::Member;
 
 pub(in crate::plan) fn note(draft: &mut Draft) {
     let mut old_names: HashMap<Vec<u8>, Vec<FileId>> = HashMap::default();
@@ -21,11 +20,9 @@ pub(in crate::plan) fn note(draft: &mut Draft) {
     if old_names.is_empty() {
         return;
     }
-    let lookups = draft.world.lookups;
     let planned = draft.plan.files.iter().map(|file| &file.member);
-    let mut holders: Vec<&Member> = planned.chain(&draft.set.bystanders).collect();
-    holders.retain(|holder| !lookups.is_described(&holder.image));
-    for lookup in lookups.of_libraries(&holders) {
+    let names = old_names.keys().map(Vec::as_slice).collect();
+    for lookup in draft.world.openers(planned, &names) {
         for &file in old_names.get(&lookup.name).into_iter().flatten() {
             let mut planned = draft.plan.files.iter();
             // The original of a copy from outside is still there for everyone else.

@@ -3,17 +3,18 @@
 use foldhash::HashSet;
 use indexmap::{IndexMap, IndexSet};
 use object::elf;
+use oxc_index::index_vec;
 
 use super::remarks::{StubLoss, StubRefusal};
 use crate::edit::{FileId, Stub};
-use crate::elf::{Image, Key, Symbol, Use};
+use crate::elf::{Key, Symbol, Use};
 use crate::error::{Error, Result};
-use crate::loader::{Binding, ObjectId, Process};
+use crate::loader::{Binding, ObjectId, Process, Via};
 use crate::name;
 use crate::plan::draft::Draft;
 use crate::plan::request::StubOptions;
 use crate::text::show;
-use crate::world::Home;
+use crate::world::{Home, Lookup, Place, Stake};
 
 /// What glibc keeps of static TLS for all the libraries that are opened later.
 const SPARE_STATIC_TLS: u64 = 1664;
@@ -91,17 +92,40 @@ pub(super) fn of_users(draft: &mut Draft, file: FileId, stub: &Stub) -> Result<(
                     .insert(show(symbol.name));
             }
         }
+        let mut lose = |loss, found: Vec<(&[u8], ObjectId)>| {
+            for (name, user) in found {
+                losses
+                    .entry((loss, label(user)))
+                    .or_default()
+                    .insert(show(name));
+            }
+        };
+        lose(StubLoss::SearchPath, load.opened_by_inheritance());
+        if stub.namespace {
+            lose(StubLoss::Hook, load.hooks_by_name());
+        }
         let mut users = process.objects.indices();
         let user = users.find(|&id| {
-            !load.inside.contains(&id) && process.needs(id).any(|it| it == home.object)
+            // A plugin that registers itself is opened by a file that looks nothing up.
+            let mut opened = process.objects[id].opened.iter();
+            let only_opens = opened.any(|it| it.object == Some(home.object))
+                && !process.image(id).looks_up_symbols();
+            !load.inside.contains(&id)
+                && (only_opens || process.needs(id).any(|it| it == home.object))
         });
         let mut delayed = process.closure(home.object).into_iter();
         let constructed =
-            delayed.find(|&id| load.is_delayed(id) && has_constructor(process.image(id)));
+            delayed.find(|&id| load.is_delayed(id) && process.image(id).has_constructor());
         if let (false, Some(user), Some(library)) = (is_called, user, constructed) {
             let (user, library) = (label(user), show(process.image(library).name()));
             refusals.push(StubRefusal::NeverCalled { user, library });
         }
+    }
+    for (_, lookup) in variables_by_name(draft, file) {
+        let names = losses
+            .entry((StubLoss::VariableByName, show(&lookup.from)))
+            .or_default();
+        names.insert(show(&lookup.name[..]));
     }
     let losses = losses
         .into_iter()
@@ -114,6 +138,22 @@ pub(super) fn of_users(draft: &mut Draft, file: FileId, stub: &Stub) -> Result<(
         draft.refuse(file, refusal)?;
     }
     Ok(())
+}
+
+/// The handle that `dlopen` gives is the stub's, so `dlsym` and ctypes' `in_dll` find only its functions.
+fn variables_by_name(draft: &Draft, file: FileId) -> Vec<(Place, Lookup)> {
+    let (member, image) = (&draft.file(file).member, draft.image(file));
+    let variables = image.exports().filter(Symbol::is_data);
+    let stakes = index_vec![Stake {
+        image,
+        label: &member.label,
+        distribution: member.distribution,
+        is_copy: true,
+        symbols: variables.map(|symbol| symbol.index).collect(),
+    }];
+    let mut seekers = draft.world.seekers();
+    seekers.retain(|seeker| seeker.is_given && !seeker.is(image));
+    draft.world.lookups.of_symbols(&stakes, &seekers)
 }
 
 /// A Python module takes `PyArg_Parse` from whichever program opens it, and in a namespace would find none.
@@ -182,6 +222,64 @@ impl<'a> Split<'a> {
         !self.early.contains(&id) && !self.is_runtime(id)
     }
 
+    /// Whether a dependency's name is replaced on purpose. A second copy of that library is a rival, which
+    /// a namespace is there to keep out.
+    fn is_override(&self, dependency: ObjectId, own: &Symbol, found: &Symbol) -> bool {
+        let is_hook = own.is_vague() && !own.name.starts_with(b"_Z") && !found.is_vague();
+        let origin = self
+            .draft
+            .catalogue
+            .origin_of_library(self.process.image(dependency));
+        origin.is_none() && (is_hook || !self.stub.namespace)
+    }
+
+    /// The names that the library may give to `dlsym`, and that only a file outside its namespace has.
+    fn hooks_by_name(&self) -> Vec<(&'a [u8], ObjectId)> {
+        let process = self.process;
+        let definer = |name: &[u8]| {
+            let key = Key::new(name);
+            let defines = |id: &ObjectId| process.image(*id).defines(&key);
+            let mut outside = process
+                .global
+                .iter()
+                .copied()
+                .filter(|&id| !self.is_runtime(id));
+            outside
+                .find(defines)
+                .filter(|_| name != b"main" && !self.inside.iter().any(defines))
+        };
+        let lookups = self.draft.world.lookups;
+        let names =
+            lookups.words_for_dlsym(process.image(self.library), |name| definer(name).is_some());
+        names
+            .into_iter()
+            .filter_map(|name| Some((name, definer(name)?)))
+            .collect()
+    }
+
+    /// What the library and its dependencies open through the RPATH of a library that loaded them, with that one.
+    /// They are now opened themselves, and inherit only the program's.
+    fn opened_by_inheritance(&self) -> Vec<(&'a [u8], ObjectId)> {
+        let mut opened = Vec::new();
+        for id in self
+            .process
+            .objects
+            .indices()
+            .filter(|&id| self.is_delayed(id))
+        {
+            for library in &self.process.objects[id].opened {
+                if let Some(Via::SearchPath { owner, .. }) =
+                    library.found.as_ref().map(|it| &it.via)
+                    && !self.inside.contains(owner)
+                    && Some(*owner) != self.process.program
+                {
+                    opened.push((&library.name[..], *owner));
+                }
+            }
+        }
+        opened
+    }
+
     /// What is lost of a binding, and the file outside that takes part in it.
     fn loss(&self, binding: &Binding) -> Option<(StubLoss, ObjectId)> {
         let (requester, provider) = (binding.requester, binding.provider?);
@@ -192,6 +290,14 @@ impl<'a> Split<'a> {
         let library = self.process.image(self.library);
         let found = self.process.image(provider.object).symbol(provider.symbol);
         let is_import = !wanted.is_defined() || binding.reference.usage == Use::Copy;
+        // Any copy of an `inline constexpr` table will do.
+        let is_state = || {
+            let ours = self.process.image(requester).constant_bytes(&wanted);
+            let theirs = self.process.image(provider.object).constant_bytes(&found);
+            found.is_variable()
+                && !name::owner(found.name).is_std()
+                && (ours.is_none() || ours != theirs)
+        };
 
         if self.early.contains(&requester) && !self.early.contains(&provider.object) {
             let loss = if provider.object != self.library {
@@ -202,7 +308,7 @@ impl<'a> Split<'a> {
             } else if is_import {
                 Some(StubLoss::Variable)
             } else {
-                is_state(&found).then_some(StubLoss::SharedVariable)
+                is_state().then_some(StubLoss::SharedVariable)
             };
             return loss.map(|loss| (loss, requester));
         }
@@ -218,10 +324,10 @@ impl<'a> Split<'a> {
             // A rival of one of its dependencies is what a namespace is there to keep out.
             let mut inside = self.inside.iter();
             (!inside.any(|&id| self.process.image(id).defines(&key))).then_some(StubLoss::Hook)
-        } else if requester != self.library {
+        } else if requester != self.library && !self.is_override(requester, &wanted, &found) {
             None
         } else if wanted.is_data() {
-            is_state(&wanted).then_some(StubLoss::SharedVariable)
+            is_state().then_some(StubLoss::SharedVariable)
         } else {
             // Both have the same inline function.
             let is_inline = wanted.is_vague() && found.is_vague() && wanted.name.starts_with(b"_Z");
@@ -229,22 +335,4 @@ impl<'a> Split<'a> {
         };
         loss.map(|loss| (loss, provider.object))
     }
-}
-
-fn is_state(symbol: &Symbol) -> bool {
-    symbol.is_variable() && !name::owner(symbol.name).is_std()
-}
-
-/// Beside the one that the compiler's start files give every library.
-fn has_constructor(image: &Image) -> bool {
-    let marks: [&[u8]; 2] = [b"_ITM_registerTMCloneTable", b"__register_frame_info"];
-    let usual = u64::from(image.imports().any(|symbol| marks.contains(&symbol.name)));
-    let is_usual_init = |address| {
-        let mut sections = image.sections.iter();
-        sections.any(|it| it.sh_addr == address && image.section_name(it) == b".init")
-    };
-    image.tag(elf::DT_INIT_ARRAYSZ).unwrap_or(0) / 8 > usual
-        || image
-            .tag(elf::DT_INIT)
-            .is_some_and(|address| !is_usual_init(address))
 }

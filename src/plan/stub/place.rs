@@ -110,9 +110,7 @@ pub(super) fn keep_surroundings(draft: &Draft, file: FileId, stub: &mut Stub) ->
     let looks_around = || {
         image.opens_libraries() && image.linkage.search_entries().any(mentions_origin)
             || image.can_learn_its_path() && !lookups.is_described(image)
-            || !lookups
-                .paths_from(image, &old_folder, draft.world.loader)
-                .is_empty()
+            || !draft.world.paths_from(image, &old_folder).is_empty()
     };
     if moves && (needs_original || looks_around()) {
         stub.original = Some(way(folder, &paths::resolve_folder(&member.path)));

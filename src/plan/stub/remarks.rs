@@ -24,6 +24,8 @@ pub enum StubRefusal {
     Combined,
     EditOfStub,
     NotShareable(Text),
+    /// The program uses this dependency too, and a namespace cannot share it.
+    SecondCopy(Text),
     Loses {
         loss: StubLoss,
         user: Text,
@@ -39,10 +41,13 @@ pub enum StubRefusal {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum StubLoss {
     Variable,
+    VariableByName,
     SharedVariable,
     Hook,
     /// The user takes it from a library that only the stubbed one needs.
     Indirect,
+    /// The library opens it through the user's RPATH.
+    SearchPath,
 }
 
 #[derive(Debug, Clone)]

@@ -35,7 +35,7 @@ pub(super) fn needs_first(process: &Process, root: ObjectId) -> Vec<ObjectId> {
 }
 
 pub(super) fn libraries(
-    draft: &Draft,
+    draft: &mut Draft,
     file: FileId,
     options: &StubOptions,
     chosen: &[FileId],
@@ -55,6 +55,7 @@ pub(super) fn libraries(
     let mut order = needs_first(process, draft.home(file).object);
     order.retain(|&id| !draft.catalogue.is_runtime_library(process.image(id)));
     let mut shared = HashSet::default();
+    let mut doubled = Vec::new();
     for &id in &order {
         let image = process.image(id);
         let is_asked = globs.iter().any(|glob| glob.matches(image.name()));
@@ -76,13 +77,16 @@ pub(super) fn libraries(
         let is_to_be_apart = draft.world.lookups.is_described(image);
         if is_asked || is_stub || (is_sibling || is_used_too) && !is_to_be_apart {
             shared.extend(process.closure(id));
+            doubled.extend((!can_be_shared(image)).then(|| show(image.name())));
         }
     }
     order.retain(|&id| shared.contains(&id) && can_be_shared(process.image(id)));
-    Ok(order
-        .iter()
-        .map(|&id| process.image(id).name().to_vec())
-        .collect())
+    let names = order.iter().map(|&id| process.image(id).name().to_vec());
+    let names = names.collect();
+    for name in doubled {
+        draft.refuse(file, StubRefusal::SecondCopy(name))?;
+    }
+    Ok(names)
 }
 
 /// A proxy takes the library's SONAME, and cannot lead to another file's thread-local variables.

@@ -5,7 +5,9 @@
 //! guesses. A wrong guess keeps a name that could have gone, and a missed one breaks a program, so
 //! they err towards too many. Every byte is read, however large a file is.
 
+mod calls;
 mod evidence;
+mod pieces;
 mod places;
 mod python;
 mod strings;
@@ -15,6 +17,7 @@ pub use evidence::NoTexts;
 pub use evidence::{Call, Evidence, Lookup, Script, Seen, Texts};
 pub use symbols::{Seeker, Stake};
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
@@ -32,6 +35,7 @@ use crate::loader::{Loader, ObjectId, Process, Via};
 use crate::origin::Catalogue;
 use crate::paths;
 use crate::text::{file_name, path_of};
+use pieces::Literals;
 
 type LibraryNames = Arc<IndexSet<Vec<u8>>>;
 
@@ -73,8 +77,11 @@ impl<'a> Lookups<'a> {
         if stakes.iter().all(|stake| stake.symbols.is_empty()) {
             return Vec::new();
         }
-        let python = self.python.get_or_init(|| python::Code::read(self.texts));
-        symbols::find(self.catalogue, stakes, seekers, python, self.seen)
+        symbols::find(self.catalogue, stakes, seekers, self.python(), self.seen)
+    }
+
+    fn python(&self) -> &python::Code {
+        self.python.get_or_init(|| python::Code::read(self.texts))
     }
 
     /// The words with which a file's strings end, if it can give them to `dlsym`.
@@ -84,10 +91,7 @@ impl<'a> Lookups<'a> {
         is_wanted: impl Fn(&[u8]) -> bool,
     ) -> Vec<&'i [u8]> {
         let mut words = Vec::new();
-        if image.looks_up_symbols()
-            && !self.is_described(image)
-            && !self.catalogue.is_runtime_library(image)
-        {
+        if image.looks_up_symbols() && self.has_own_strings(image) {
             strings::each_end(image, |text| {
                 let word = strings::tail(text, text.len(), strings::is_word);
                 words.extend(is_wanted(word).then_some(word));
@@ -96,23 +100,32 @@ impl<'a> Lookups<'a> {
         words
     }
 
-    /// The file names by which these files, and the texts around them, may open libraries.
-    pub fn of_libraries(&self, holders: &[&Member]) -> Vec<Lookup> {
-        let held: Vec<LibraryNames> = holders
+    /// Which of these file names may be opened by the holders, by the texts around them, or by a recorded run.
+    pub fn of_libraries(&self, holders: &[&Member], wanted: &BTreeSet<&[u8]>) -> Vec<Lookup> {
+        let literals = Literals::new(wanted.iter().copied());
+        let holders = holders
             .par_iter()
-            .map(|holder| self.library_names(&holder.image))
-            .collect();
-        let mut lookups = Vec::new();
-        for (holder, names) in holders.iter().zip(held) {
-            let names = names.iter();
-            lookups.extend(names.map(|name| Lookup::new(name, &holder.label, Evidence::Constant)));
-        }
+            .filter(|holder| self.has_own_strings(&holder.image));
+        let held = holders.flat_map_iter(|holder| {
+            let whole = self.library_names(&holder.image);
+            let names = whole
+                .iter()
+                .map(Vec::as_slice)
+                .chain(literals.held_by(&holder.image));
+            Vec::from_iter(names.map(|name| Lookup::new(name, &holder.label, Evidence::Constant)))
+        });
+        let mut lookups: Vec<Lookup> = held.collect();
         for open in &self.seen.opens {
             let name = file_name(path_of(&open.name));
             lookups.push(Lookup::new(name, &open.caller, Evidence::Run));
         }
         let in_texts = self.in_texts.get_or_init(|| self.texts.library_names());
         lookups.extend(in_texts.iter().cloned());
+        lookups.retain(|lookup| wanted.contains(&lookup.name[..]));
+        for &name in wanted {
+            let script = self.python().script_with_stem(name);
+            lookups.extend(script.map(|script| Lookup::new(name, script, Evidence::Script)));
+        }
         lookups
     }
 
@@ -125,8 +138,16 @@ impl<'a> Lookups<'a> {
         if let Some(stub) = Stub::of(&object.image) {
             return stub.opened_from(&object.origin);
         }
+        let mut held = IndexSet::new();
+        if object.image.opens_libraries() && self.has_own_strings(&object.image) {
+            held.clone_from(&self.library_names(&object.image));
+        }
+        let opens = self.seen.opens.iter();
+        let by_name =
+            opens.filter(|open| !open.name.contains(&b'/') && open.is_from(&object.image));
+        held.extend(by_name.map(|open| open.name.clone()));
         let mut names = Vec::new();
-        for name in self.library_names(&object.image).iter() {
+        for name in &held {
             let is_its_own = match (process.named(id, name), process.search(id, name)) {
                 (Some(loaded), _) => !self.catalogue.is_runtime_library(process.image(loaded)),
                 (None, Some(found)) => {
@@ -145,13 +166,18 @@ impl<'a> Lookups<'a> {
         names
     }
 
-    /// The relative paths that a file may follow from its own place, and that lead somewhere from
-    /// `folder`. rocBLAS finds Tensile's kernels that way.
-    pub fn paths_from(&self, image: &Image, folder: &Path, loader: &Loader) -> Vec<PathBuf> {
+    /// rocBLAS finds Tensile's kernels by such a path. With `has_helper`, a dependency can tell the file its place.
+    pub(super) fn paths_from(
+        &self,
+        image: &Image,
+        has_helper: bool,
+        folder: &Path,
+        loader: &Loader,
+    ) -> Vec<PathBuf> {
         if self.is_described(image) {
             return Vec::new();
         }
-        places::beside(image, folder, loader)
+        places::beside(image, has_helper, folder, loader)
     }
 
     /// The plugins that a library may open by an absolute path, and that link back to it, as HDF5's
@@ -195,19 +221,11 @@ impl<'a> Lookups<'a> {
             .entry(image.file.inode())
             .or_default()
             .clone();
-        let gather = || {
-            let mut names = IndexSet::new();
-            if image.opens_libraries()
-                && !self.catalogue.is_runtime_library(image)
-                && !self.is_described(image)
-            {
-                names = strings::library_names(image);
-            }
-            let opens = self.seen.opens.iter();
-            let by_name = opens.filter(|open| !open.name.contains(&b'/') && open.is_from(image));
-            names.extend(by_name.map(|open| open.name.clone()));
-            Arc::new(names)
-        };
-        Arc::clone(known.get_or_init(gather))
+        Arc::clone(known.get_or_init(|| Arc::new(strings::library_names(image))))
+    }
+
+    /// Whether what it looks up is for its own sake, and for its strings to tell.
+    pub(super) fn has_own_strings(&self, image: &Image) -> bool {
+        !self.is_described(image) && !self.catalogue.is_runtime_library(image)
     }
 }

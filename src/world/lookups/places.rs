@@ -8,6 +8,7 @@ use foldhash::HashSet;
 use indexmap::IndexSet;
 use memchr::memmem;
 
+use super::pieces::{self, Literals};
 use super::strings::{self, is_in_file_name};
 use crate::elf::Image;
 use crate::loader::{Loader, mentions_origin};
@@ -29,8 +30,20 @@ fn is_in_path(byte: u8) -> bool {
 }
 
 /// What lies beside a library that can learn its own place, as far as its strings name that.
-pub(super) fn beside(image: &Image, folder: &Path, loader: &Loader) -> Vec<PathBuf> {
-    let can_ask = image.can_learn_its_path();
+pub(super) fn beside(
+    image: &Image,
+    has_helper: bool,
+    folder: &Path,
+    loader: &Loader,
+) -> Vec<PathBuf> {
+    // Unwinders and allocators read the list of loaded files too, so then only a string with a slash counts.
+    let is_asking = image.can_learn_its_path();
+    let can_ask = is_asking
+        || has_helper
+        || image
+            .imports()
+            .any(|symbol| symbol.name == b"dl_iterate_phdr")
+        || strings::holds(image, b"/proc/self/maps");
     if !can_ask && !image.opens_libraries() {
         return Vec::new();
     }
@@ -49,14 +62,16 @@ pub(super) fn beside(image: &Image, folder: &Path, loader: &Loader) -> Vec<PathB
             return;
         };
         let start = way.split(|&byte| byte == b'/').next().unwrap_or_default();
-        if !starts.contains(start) || names_only_common_folders(path_of(way)) {
+        if names_only_common_folders(path_of(way)) {
             return;
+        } else if !starts.contains(start) {
+            return found.extend(from_prefix(folder, way).filter(|_| is_asking));
         }
         let path = folder.join(path_of(way));
         let is_bare = !string.contains(&b'/');
         let is_likely = if !is_bare {
             path.exists()
-        } else if text[..text.len() - string.len()].ends_with(b" ") {
+        } else if !is_asking || text[..text.len() - string.len()].ends_with(b" ") {
             // The last word of a sentence: "cannot load library".
             false
         } else if path.is_dir() {
@@ -69,12 +84,39 @@ pub(super) fn beside(image: &Image, folder: &Path, loader: &Loader) -> Vec<PathB
             found.insert(path_of(way).to_owned());
         }
     });
-    if can_ask {
-        strings::each_upward_vector(image, |vector, after| {
-            found.extend(completions(vector, after, folder));
+    if is_asking {
+        pieces::each_vector(image, |vector, after| {
+            if vector.starts_with(b"/") || vector.starts_with(b"../") {
+                found.extend(completions(vector, after, folder));
+            }
         });
+        let names = children.iter().map(|path| file_name(path));
+        let own = names.filter(|name| {
+            !names_only_common_folders(path_of(name)) && *name != file_name(&image.file.path)
+        });
+        let appended: Vec<Vec<u8>> = own.map(|name| [b"/", name].concat()).collect();
+        let held = Literals::new(appended.iter().map(Vec::as_slice)).held_by(image);
+        found.extend(held.iter().map(|text| path_of(&text[1..]).to_owned()));
     }
     found.into_iter().collect()
+}
+
+/// `../share/acme` for "share/acme", which a library in `lib/` joins to `parent_path().parent_path()`.
+fn from_prefix(folder: &Path, way: &[u8]) -> Option<PathBuf> {
+    let starts = ["share/", "etc/", "libexec/"];
+    if !starts.iter().any(|start| way.starts_with(start.as_bytes())) {
+        return None;
+    }
+    // From the root, it would be an absolute path.
+    let prefixes = folder
+        .ancestors()
+        .skip(1)
+        .take(2)
+        .filter(|prefix| prefix.parent().is_some());
+    let mut paths = prefixes.map(|prefix| prefix.join(path_of(way)));
+    paths
+        .find(|path| path.exists())
+        .map(|path| paths::relative(folder, &path))
 }
 
 /// What the first bytes of a path may stand for, when the code holds the rest of it.

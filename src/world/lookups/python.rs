@@ -56,6 +56,13 @@ impl Code {
         Self(packages)
     }
 
+    /// A script that may complete a library's file name, as in `CDLL("libacme" + ending)`.
+    pub fn script_with_stem(&self, file_name: &[u8]) -> Option<&Path> {
+        let stem = &file_name[..memmem::find(file_name, b".so")?];
+        let mut mentions = self.0.iter().filter_map(|(_, words)| words.all.get(stem));
+        Some(&mentions.find(|it| it.is_quoted && it.is_beside_ffi)?.script)
+    }
+
     pub fn users_of(&self, library: &Image, distribution: Option<DistributionId>) -> Users<'_> {
         // `CDLL("libmagic.so.1")`, or `find_library("magic")`.
         let mut parts = library.stem().split(|&byte| !is_word(byte));
@@ -90,16 +97,21 @@ impl Users<'_> {
 }
 
 impl Words {
-    /// A name counts as an attribute or as a string: `lib.f`, `lib["f"]` and `c_int.in_dll(lib, 'v')`.
+    /// A name counts as an attribute or as a string: `lib.f`, `lib["f"]` and `c_int.in_dll(lib, 'v')`. In a script
+    /// that uses ctypes or cffi itself, any word does, as in `ffi.cdef("int f(void);")`.
     fn of(script: &Script) -> Self {
         let code = script.code;
         let uses_ffi = ["ctypes", "cffi"]
             .iter()
             .any(|word| memmem::find(code, word.as_bytes()).is_some());
         let mut quoted: HashMap<&[u8], bool> = HashMap::default();
-        for mark in memchr::memchr3_iter(b'.', b'"', b'\'', code) {
-            let mut words = code[mark + 1..].split(|&byte| !is_word(byte));
-            *quoted.entry(words.next().unwrap_or_default()).or_default() |= code[mark] != b'.';
+        let is_mark = |byte: &u8| b".\"'/".contains(byte) || uses_ffi && !is_word(*byte);
+        for (at, &mark) in code.iter().enumerate().filter(|(_, byte)| is_mark(byte)) {
+            let mut words = code[at + 1..].split(|&byte| !is_word(byte));
+            if let Some(word) = words.next().filter(|word| !word.is_empty()) {
+                // A slash is within a path, as in `f"{folder}/libacme.so"`.
+                *quoted.entry(word).or_default() |= b"\"'/".contains(&mark);
+            }
         }
         let label = Arc::new(script.label.to_owned());
         let mut all = HashMap::default();

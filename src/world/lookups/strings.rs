@@ -38,9 +38,13 @@ fn constants(image: &Image) -> Vec<Range<u64>> {
     ranges
 }
 
-/// Calls `scan` with each section, and a stretch of it, until all is covered.
-fn in_steps<'a>(image: &'a Image, mut scan: impl FnMut(&'a [u8], Range<usize>)) {
-    for range in constants(image) {
+/// Calls `scan` with each range's bytes, and a stretch of them, until all is covered.
+fn in_steps<'a>(
+    image: &'a Image,
+    ranges: Vec<Range<u64>>,
+    mut scan: impl FnMut(&'a [u8], Range<usize>),
+) {
+    for range in ranges {
         let bytes = image.slice(range.clone());
         for start in (0..bytes.len()).step_by(STEP) {
             let end = bytes.len().min(start + STEP);
@@ -51,9 +55,14 @@ fn in_steps<'a>(image: &'a Image, mut scan: impl FnMut(&'a [u8], Range<usize>)) 
     }
 }
 
-/// A bit for each byte of the first block that ends a string. With no branch on the bytes it is a few
-/// vector instructions, which matters in the 12 MB of comgr's precompiled headers.
-fn ends_in(bytes: &[u8]) -> u64 {
+pub(super) fn in_constants<'a>(image: &'a Image, scan: impl FnMut(&'a [u8], Range<usize>)) {
+    in_steps(image, constants(image), scan);
+}
+
+/// A bit for each byte of the first block that passes the test with the next. With no branch on the bytes
+/// it is a few vector instructions, which matters in the 12 MB of comgr's precompiled headers.
+#[inline]
+fn pairs_in(bytes: &[u8], test: impl Fn(u8, u8) -> bool) -> u64 {
     let mut padded = [u8::MAX; BLOCK + 1];
     let block = match bytes.first_chunk() {
         Some(whole) => whole,
@@ -62,46 +71,49 @@ fn ends_in(bytes: &[u8]) -> u64 {
             &padded
         }
     };
-    let is_end = |last: u8, next: u8| (next == 0) & (last.wrapping_sub(b'!') <= b'~' - b'!');
-    let flags: [u8; BLOCK] = std::array::from_fn(|at| is_end(block[at], block[at + 1]).into());
-    let mut ends = 0;
+    let flags: [u8; BLOCK] = std::array::from_fn(|at| test(block[at], block[at + 1]).into());
+    let mut pairs = 0;
     for (index, eight) in flags.chunks_exact(8).enumerate() {
         // The product gathers the low bits of eight bytes in its top byte.
         let eight = u64::from_le_bytes(eight.try_into().unwrap_or_default());
-        ends |= eight.wrapping_mul(0x0102_0408_1020_4080) >> 56 << (8 * index);
+        pairs |= eight.wrapping_mul(0x0102_0408_1020_4080) >> 56 << (8 * index);
     }
-    ends
+    pairs
+}
+
+/// Calls `visit` with a range's bytes, and each place in them where two pass the test.
+pub(super) fn each_pair<'a>(
+    image: &'a Image,
+    ranges: Vec<Range<u64>>,
+    test: impl Fn(u8, u8) -> bool + Copy,
+    mut visit: impl FnMut(&'a [u8], usize),
+) {
+    in_steps(image, ranges, |bytes, stretch| {
+        for start in stretch.step_by(BLOCK) {
+            let mut pairs = pairs_in(&bytes[start..], test);
+            while pairs != 0 {
+                visit(bytes, start + pairs.trailing_zeros() as usize);
+                pairs &= pairs - 1;
+            }
+        }
+    });
 }
 
 /// Calls `visit` with all that precedes each NUL which follows a printable byte.
 pub(super) fn each_end<'a>(image: &'a Image, mut visit: impl FnMut(&'a [u8])) {
-    in_steps(image, |bytes, stretch| {
-        for start in stretch.step_by(BLOCK) {
-            let mut ends = ends_in(&bytes[start..]);
-            while ends != 0 {
-                visit(&bytes[..=start + ends.trailing_zeros() as usize]);
-                ends &= ends - 1;
-            }
-        }
+    let is_end = |last: u8, next: u8| (next == 0) & (last.wrapping_sub(b'!') <= b'~' - b'!');
+    each_pair(image, constants(image), is_end, |bytes, at| {
+        visit(&bytes[..=at])
     });
 }
 
-/// A compiler may turn `strcat(path, "../../share/pocl")` into the store of a vector, whose 16 bytes
-/// lie among other such constants with no NUL. Calls `visit` with each that starts a way upwards, and
-/// with all that follows it.
-pub(super) fn each_upward_vector<'a>(image: &'a Image, mut visit: impl FnMut(&'a [u8], &'a [u8])) {
-    const VECTOR: usize = 16;
-    in_steps(image, |bytes, stretch| {
-        for found in memmem::find_iter(&bytes[stretch.clone()], b"../") {
-            let lead = found % VECTOR;
-            if let Some((vector, after)) =
-                bytes[stretch.start + found - lead..].split_at_checked(VECTOR)
-                && matches!(&vector[..lead], b"" | b"/")
-            {
-                visit(vector, after);
-            }
-        }
+pub(super) fn holds(image: &Image, text: &[u8]) -> bool {
+    let mut is_held = false;
+    in_constants(image, |bytes, stretch| {
+        let end = bytes.len().min(stretch.end + text.len());
+        is_held = is_held || memmem::find(&bytes[stretch.start..end], text).is_some();
     });
+    is_held
 }
 
 /// The longest tail, of at most `most` bytes, that has only such bytes.
@@ -122,7 +134,7 @@ pub(super) fn is_in_file_name(byte: u8) -> bool {
 pub(super) fn library_names(image: &Image) -> IndexSet<Vec<u8>> {
     const MARK: &[u8] = b".so";
     let mut names = IndexSet::new();
-    in_steps(image, |bytes, stretch| {
+    in_constants(image, |bytes, stretch| {
         let end = bytes.len().min(stretch.end + MARK.len() - 1);
         for found in memmem::find_iter(&bytes[stretch.start..end], MARK) {
             let (before, rest) = bytes.split_at(stretch.start + found);

@@ -2,7 +2,7 @@
 //!
 //! A file often holds the names that it links to as well, for `__func__`, for messages and in a
 //! tracer's or a JIT's table. Were all those kept, no library could be isolated. So such a name
-//! counts only if the file calls `dlsym` itself, holds few of them, and the catalogue does not know
+//! counts only if the file is near `dlsym`, holds few of them, and the catalogue does not know
 //! whose it is: of a known origin, the catalogue says what it looks up in itself.
 
 use std::path::Path;
@@ -12,7 +12,9 @@ use indexmap::{IndexMap, IndexSet};
 use oxc_index::IndexVec;
 use rayon::prelude::*;
 
+use super::calls;
 use super::evidence::{Evidence, Lookup, Seen};
+use super::pieces::Literals;
 use super::python::Code;
 use super::strings::{self, is_word};
 use crate::edit::{DistributionId, FileId};
@@ -53,7 +55,10 @@ pub struct Stake<'a> {
 pub struct Seeker<'a> {
     label: &'a Path,
     image: &'a Image,
-    pub imports_dlsym: bool,
+    /// It calls `dlsym`, or a library that it names does.
+    pub is_near_dlsym: bool,
+    /// It is an input or lies beside one. Only then is its code read too.
+    pub is_given: bool,
 }
 
 impl<'a> Seeker<'a> {
@@ -61,8 +66,13 @@ impl<'a> Seeker<'a> {
         Self {
             label,
             image,
-            imports_dlsym: image.looks_up_symbols() && !catalogue.is_runtime_library(image),
+            is_near_dlsym: image.looks_up_symbols() && !catalogue.is_runtime_library(image),
+            is_given: false,
         }
+    }
+
+    pub fn is(&self, image: &Image) -> bool {
+        self.image.file.inode() == image.file.inode()
     }
 }
 
@@ -73,6 +83,8 @@ struct Names<'s, 'a> {
     /// The last few bytes of each. Most strings end otherwise, and need not be read any further.
     endings: Sieve,
     ending_len: usize,
+    /// The C names. Nobody spells a mangled one in a `std::string`.
+    plain: Literals<'a>,
     /// By their hashes.
     places: Vec<(NameHash, Place)>,
 }
@@ -181,7 +193,7 @@ fn sought_by<'a>(
     seeker: &Seeker<'a>,
     is_edited: bool,
     stakes: &IndexVec<FileId, Stake>,
-    names: &Names,
+    names: &Names<'_, 'a>,
 ) -> Vec<&'a [u8]> {
     let image = seeker.image;
     // An origin's library knows the origin's names, so libLLVM is read only for a plugin's sake.
@@ -207,6 +219,9 @@ fn sought_by<'a>(
     }
 
     let mut held = names.held_by(image);
+    if seeker.is_near_dlsym && seeker.is_given {
+        held.extend(names.plain.held_by(image));
+    }
     held.retain(|name| !names.places(name).all(is_of_its_origin));
     let imports: HashSet<&[u8]> = image.imports().map(|symbol| symbol.name).collect();
     let (mut linked, mut sought): (Vec<&[u8]>, Vec<&[u8]>) = held
@@ -215,7 +230,12 @@ fn sought_by<'a>(
     // A file that stays as it is, and has the name itself, will still find that.
     linked.retain(|name| is_edited || !image.defines(&Key::new(name)));
     linked.retain(|name| !catalogue.claims(name));
-    if seeker.imports_dlsym && (linked.len() < TABLE || image.is_program()) {
+    let is_table = |names: &[&[u8]]| names.len() >= TABLE && !image.is_program();
+    if is_table(&linked) {
+        let passed = calls::names_for_dlsym(image);
+        linked.retain(|name| passed.contains(name));
+    }
+    if seeker.is_near_dlsym && !is_table(&linked) {
         sought.extend(linked);
     }
     sought
@@ -225,6 +245,7 @@ impl<'s, 'a> Names<'s, 'a> {
     fn of(stakes: &'s IndexVec<FileId, Stake<'a>>) -> Self {
         let mut places = Vec::new();
         let mut endings = Vec::new();
+        let mut plain = Vec::new();
         let mut ending_len = size_of::<u32>();
         for (file, stake) in stakes
             .iter_enumerated()
@@ -234,6 +255,7 @@ impl<'s, 'a> Names<'s, 'a> {
             for symbol in image.symbols_at(&image.in_name_order(&stake.symbols)) {
                 places.push((image.name_hash(&symbol), Place::of(file, &symbol)));
                 endings.push(last_four(symbol.name));
+                plain.extend(Some(symbol.name).filter(|name| !name.starts_with(b"_Z")));
                 ending_len = ending_len.min(symbol.name.len());
             }
         }
@@ -243,6 +265,7 @@ impl<'s, 'a> Names<'s, 'a> {
             sieve: Sieve::of(places.iter().map(|&(hash, _)| hash)),
             endings: Sieve::of(endings.into_iter().map(|four| ending(four, ending_len))),
             ending_len,
+            plain: Literals::new(plain),
             places,
         }
     }

@@ -27,3 +27,20 @@ mkdir tar && tar xf t.tar.gz -C tar
 unzip -q t.zip -d zip
 works tar
 works zip
+
+# A name that follows neither a dot nor a quote, a command with no .py, and a file name that is completed.
+fresh
+widgets t/lib/libwidgets.so
+clib t/lib/libuser.so 'extern int version; int api(void) { return version; }' t/lib/libwidgets.so "$HERE"
+mkdir t/bin
+cat > t/bin/tool <<'PY'
+#!/usr/bin/env python3
+import ctypes
+for name in """
+    widget_open
+""".split():
+    print(getattr(ctypes.CDLL("t/lib/libwidgets" + ".so"), name)())
+PY
+prints 7 python3 t/bin/tool
+exits 0 elfisolate hide --private 'libwidgets*' --in-place t
+prints 7 python3 t/bin/tool

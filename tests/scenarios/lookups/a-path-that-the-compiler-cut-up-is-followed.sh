@@ -26,3 +26,24 @@ says ../share/kernels1
 seeker t/lib/libdep.so.1 'const char file[] __attribute__((aligned(16))) = "../share/kernels1/source.c";
 int api(void) { return !!beside(""); }'
 exits 0 elfisolate hide --private 'libdep*' t/bin/main -o deep/out/
+
+# loses WAY SOURCE ARGUMENT...   A copy would no longer find it.
+loses() {
+    clib t/lib/libdep.so.1 "#define _GNU_SOURCE
+        $(printf '#include <%s.h>\n' dlfcn libgen link stdio string unistd)
+        static char path[4096]; $2" -O2 -w "${@:3}"
+    prints 1 t/bin/main
+    refuses 1 elfisolate hide --private 'libdep*' t/bin/main -o deep/other/
+    says "$1"
+}
+mkdir t/lib/backends
+by_dladdr='Dl_info me; dladdr(path, &me); dirname(strcpy(path, me.dli_fname));'
+appended='char whole[5000]; sprintf(whole, "%s/backends", path); return !access(whole, F_OK);'
+loses backends "int api(void) { $by_dladdr return !access(strcat(path, \"/backends\"), F_OK); }"
+loses ../share/kernels1 "const char *way = \"share/kernels1\";
+    int api(void) { $by_dladdr return !chdir(path) && !chdir(\"..\") && !access(way, F_OK); }"
+loses backends "static int note(struct dl_phdr_info *file, size_t size, void *data) {
+        return strstr(file->dlpi_name, \"libdep\") && dirname(strcpy(path, file->dlpi_name)); }
+    int api(void) { dl_iterate_phdr(note, 0); $appended }"
+seeker t/lib/libwhere.so 'const char *where(void *own) { Dl_info me; dladdr(own, &me); return me.dli_fname; }'
+loses backends "const char *where(void *); int api(void) { dirname(strcpy(path, where(path))); $appended }" t/lib/libwhere.so "$HERE"

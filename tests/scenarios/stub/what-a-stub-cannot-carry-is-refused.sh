@@ -25,7 +25,7 @@ stub_as unused libreal.so idle
 clib libreal.so '#include <stdio.h>
 __attribute__((constructor)) static void start(void) { puts("registered"); } int api(void) { return 0; }'
 refuses 1 elfisolate stub libreal.so idle
-says 'idle needs it and never calls it'
+says 'idle loads it and never calls it'
 
 giver libdep.so f 1
 taker libreal.so 'f()' libdep.so -Wl,-rpath,"$ORIGIN"

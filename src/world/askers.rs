@@ -1,0 +1,73 @@
+//! Which files can ask the loader for something as they run?
+//!
+//! Many leave the call to a library: GLib's users to `g_module_open` and `g_module_symbol`, Qt's to `QLibrary`.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use foldhash::HashSet;
+use indexmap::IndexMap;
+
+use super::files::Member;
+use super::loads::World;
+use super::lookups::{Lookup, Seeker};
+use crate::elf::{Image, Inode};
+
+impl World<'_> {
+    /// Whether a library that it names itself makes such calls.
+    fn has_helper(&self, image: &Image, makes_call: fn(&Image) -> bool) -> bool {
+        self.sightings(image).first().is_some_and(|&home| {
+            let process = self.process(home);
+            let mut needed = process.needs(home.object).map(|id| process.image(id));
+            needed.any(|library| makes_call(library) && self.lookups.has_own_strings(library))
+        })
+    }
+
+    /// The files that may hand a name to `dlsym`: any that imports it, and a member that loads such a library.
+    pub fn seekers(&self) -> Vec<Seeker<'_>> {
+        let mut files: IndexMap<Inode, Seeker> = IndexMap::new();
+        for member in self.set.members.iter().chain(&self.set.bystanders) {
+            let image = &*member.image;
+            let mut seeker = Seeker::new(self.catalogue(), &member.label, image);
+            seeker.is_near_dlsym =
+                seeker.is_near_dlsym || self.has_helper(image, Image::looks_up_symbols);
+            seeker.is_given = true;
+            files.entry(image.file.inode()).or_insert(seeker);
+        }
+        let mut reaching = HashSet::default();
+        for load in &self.loads {
+            for object in &load.process.objects {
+                let new = || Seeker::new(self.catalogue(), &object.path, &object.image);
+                if files
+                    .entry(object.image.file.inode())
+                    .or_insert_with(new)
+                    .is_near_dlsym
+                {
+                    reaching.insert(self.set.members[load.root].image.file.inode());
+                }
+            }
+        }
+        files.retain(|inode, file| file.is_near_dlsym || reaching.contains(inode));
+        files.into_values().collect()
+    }
+
+    /// Who may open a library by one of these file names: one of `files`, a bystander, a text or a recorded run.
+    pub fn openers<'m>(
+        &'m self,
+        files: impl Iterator<Item = &'m Member>,
+        names: &BTreeSet<&[u8]>,
+    ) -> Vec<Lookup> {
+        let mut holders: Vec<&Member> = files.chain(&self.set.bystanders).collect();
+        holders.retain(|Member { image, .. }| {
+            image.opens_libraries() || self.has_helper(image, Image::opens_libraries)
+        });
+        self.lookups.of_libraries(&holders, names)
+    }
+
+    /// The relative paths that a file may follow from its own place, and that lead somewhere from `folder`.
+    pub fn paths_from(&self, image: &Image, folder: &Path) -> Vec<PathBuf> {
+        let has_helper = self.has_helper(image, Image::can_learn_its_path);
+        self.lookups
+            .paths_from(image, has_helper, folder, self.loader)
+    }
+}

@@ -1,0 +1,170 @@
+//! Literals that are no C string in the finished file.
+//!
+//! At -O2, GCC builds `std::string("acme_init")`, `char name[] = "acme_init"` and `strcat(path, "/backends")`
+//! from pieces: 16 bytes that lie among the constants with no NUL, or 8 or 4 within an x86-64 instruction.
+//! Rust and Go keep their literals whole, but end to end. Nothing shows where such a text ends, so it can be
+//! found only if we know what to look for.
+
+use indexmap::IndexSet;
+use memchr::memmem;
+use object::elf;
+
+use super::strings;
+use crate::elf::{Image, NameHash};
+use crate::world::sieve::Sieve;
+
+const VECTOR: usize = 16;
+const WORD: usize = 8;
+const HALF_WORD: usize = 4;
+/// A shorter text turns up by chance, in code and within other words.
+const SHORTEST: usize = 6;
+const LONGEST: usize = 255;
+/// How far apart the instructions that store one text's pieces may be.
+const NEAR: usize = 128;
+
+/// The texts to look for.
+pub(super) struct Literals<'a> {
+    /// Each is sorted. The first has those that do not fill a word.
+    lists: [Vec<&'a [u8]>; 2],
+    starts: Sieve,
+}
+
+impl<'a> Literals<'a> {
+    pub fn new(texts: impl IntoIterator<Item = &'a [u8]>) -> Self {
+        let mut texts = Vec::from_iter(texts);
+        texts.retain(|text| (SHORTEST..=LONGEST).contains(&text.len()));
+        texts.sort_unstable();
+        texts.dedup();
+        let starts = Sieve::of(texts.iter().map(|text| start_of(text)));
+        let (short, long) = texts.into_iter().partition(|text| text.len() < WORD);
+        Self {
+            lists: [short, long],
+            starts,
+        }
+    }
+
+    pub fn held_by(&self, image: &Image) -> IndexSet<&'a [u8]> {
+        let mut held = IndexSet::new();
+        if self.lists.iter().all(Vec::is_empty) {
+            return held;
+        }
+        each_operand(image, |code, at| {
+            if self.may_start(&code[at..]) {
+                held.extend(self.stored_at(code, at));
+            }
+        });
+        each_vector(image, |vector, after| {
+            if self.may_start(vector) {
+                // One that goes on in the same way is part of an ordinary string.
+                let texts = starting_with(&self.lists[1], vector);
+                held.extend(texts.filter(|text| text.get(VECTOR) != after.first()));
+            }
+        });
+        if has_counted_strings(image) {
+            strings::in_constants(image, |bytes, stretch| {
+                for text in stretch
+                    .map(|at| &bytes[at..])
+                    .filter(|text| self.may_start(text))
+                {
+                    held.extend(self.at_start_of(text));
+                }
+            });
+        }
+        held
+    }
+
+    #[inline]
+    fn may_start(&self, bytes: &[u8]) -> bool {
+        self.starts.may_have(start_of(bytes))
+    }
+
+    /// The texts whose first piece is here, and whose second is near.
+    fn stored_at(&self, code: &[u8], at: usize) -> Vec<&'a [u8]> {
+        let near = &code[at.saturating_sub(NEAR)..code.len().min(at + NEAR)];
+        let mut stored = Vec::new();
+        for (list, width) in self.lists.iter().zip([HALF_WORD, WORD]) {
+            let Some(first) = code.get(at..at + width) else {
+                continue;
+            };
+            stored.extend(starting_with(list, first).filter(|text| {
+                let rest = &text[width..];
+                let second = rest.len().min(HALF_WORD).checked_ilog2();
+                second.is_none_or(|log| memmem::find(near, &rest[..1 << log]).is_some())
+            }));
+        }
+        stored
+    }
+
+    fn at_start_of(&self, bytes: &[u8]) -> impl Iterator<Item = &'a [u8]> {
+        let list = |len: usize| &self.lists[usize::from(len >= WORD)];
+        let starts = (SHORTEST..=bytes.len())
+            .map(move |len| (len, starting_with(list(len), &bytes[..len]).next()));
+        starts
+            .take_while(|&(len, first)| first.is_some() || len < WORD)
+            .filter_map(|(len, first)| first.filter(|text| text.len() == len))
+    }
+}
+
+#[inline]
+fn start_of(bytes: &[u8]) -> NameHash {
+    NameHash(
+        bytes
+            .first_chunk()
+            .map_or(0, |&four| u32::from_le_bytes(four)),
+    )
+}
+
+fn starting_with<'a>(sorted: &[&'a [u8]], start: &[u8]) -> impl Iterator<Item = &'a [u8]> {
+    let rest = &sorted[sorted.partition_point(|text| *text < start)..];
+    rest.iter()
+        .copied()
+        .take_while(move |text| text.starts_with(start))
+}
+
+/// Calls `visit` with the code, and each place in it where a `mov` may have its immediate operand.
+fn each_operand(image: &Image, mut visit: impl FnMut(&[u8], usize)) {
+    const STORE: u8 = 0xc7;
+    if image.machine.e_machine != elf::EM_X86_64 {
+        return;
+    }
+    let code = image
+        .loads()
+        .filter(|load| load.p_flags.contains(elf::PF_X));
+    let is_move = |first: u8, next: u8| {
+        (first & 0xfe == 0x48) & (next & 0xf8 == 0xb8) | (first == STORE) & (next & 0x38 == 0)
+    };
+    strings::each_pair(
+        image,
+        code.map(Image::segment_range).collect(),
+        is_move,
+        |code, at| {
+            // A store has a byte for its mode, perhaps one for an index, and an offset of 0, 1 or 4.
+            let distance = match code[at..] {
+                [STORE, mode, ..] => {
+                    2 + usize::from(mode & 7 == 4) + [0, 1, 4, 0][usize::from(mode >> 6)]
+                }
+                _ => 2,
+            };
+            if at + distance < code.len() {
+                visit(code, at + distance);
+            }
+        },
+    );
+}
+
+/// Calls `visit` with each aligned 16 bytes of the constants, and with all that follows them.
+pub(super) fn each_vector<'a>(image: &'a Image, mut visit: impl FnMut(&'a [u8], &'a [u8])) {
+    strings::in_constants(image, |bytes, stretch| {
+        let starts = stretch.step_by(VECTOR);
+        for (vector, after) in starts.filter_map(|at| bytes[at..].split_at_checked(VECTOR)) {
+            visit(vector, after);
+        }
+    });
+}
+
+/// In a C library, a name amid other text is part of a message.
+fn has_counted_strings(image: &Image) -> bool {
+    let comment = image.section_named(".comment").map(Image::section_range);
+    comment.is_some_and(|range| memmem::find(image.slice(range), b"rustc").is_some())
+        || image.section_named(".go.buildinfo").is_some()
+}

@@ -1,0 +1,25 @@
+#!/usr/bin/env bash
+source "$(dirname "$0")/../lookups/_fixtures.sh"
+
+# is_refused BEFORE AFTER CODE   Accepting the risk shows that the refusal is needed.
+is_refused() {
+    prints "$1" t/main
+    refuses 1 elfisolate fuse --private 'libpart*' t -o out --json
+    json_is .error.code "$3"
+    exits 0 elfisolate fuse --private 'libpart*' t -o out --allow "$3"
+    prints "$2" out/main
+    fresh
+}
+
+# The program opens the part too, and would set up the original.
+clib t/libpart.so 'static int state; int setup(void) { return state = 7; } int f(void) { return state; }'
+taker t/libuser.so 'f()' t/libpart.so "$HERE"
+printer t/main '(call_in("libpart.so", "setup"), api())' t/libuser.so "$HERE"
+is_refused 7 0 two-copies
+
+# A dependency of the user's calls the part as it starts, without naming it.
+clib t/libpart.so 'static int state; __attribute__((constructor)) static void start(void) { state = 7; } int f(void) { return state; }'
+clib t/libother.so 'int f(void); static int seen; __attribute__((constructor)) static void start(void) { seen = f(); } int g(void) { return seen; }'
+taker t/libuser.so 'g()' t/libother.so t/libpart.so "$HERE"
+printer t/main 'api()' t/libuser.so "$HERE"
+is_refused 7 0 start-order

@@ -1,0 +1,55 @@
+#!/usr/bin/env bash
+# An optimiser cuts a literal into pieces, and Rust's have no NUL.
+source "$(dirname "$0")/_fixtures.sh"
+
+names=(acme_go acme_init acme_create_plugin_v2)
+plugin() { clib t/libplug.so "$(printf 'int %s(void) { return 7; }' "${names[@]}" acme_idle acme_create_nothing) int api;"; }
+
+# keeps NAME   The program finds it, and only it stays.
+keeps() {
+    same '' "$(readelf -p .rodata t/main | grep -E " ($1|libplug.so)$" || true)"
+    prints 7 t/main
+    exits 0 elfisolate hide --prefix acme_ --in-place t
+    lazy_and_eager 7 t/main
+    same "$1" "$(exports t/libplug.so | grep acme_)"
+}
+# host EXPRESSION
+host() {
+    g++ -O2 -w -o t/main -xc++ - "$HERE" <<< '#include <dlfcn.h>
+        #include <cstdio>
+        #include <string>
+        __attribute__((noipa)) void *load(const std::string &name) { return dlopen(name.c_str(), RTLD_NOW); }
+        __attribute__((noipa)) int call(void *file, const std::string &name) {
+            void *f = file ? dlsym(file, name.c_str()) : 0; return f ? ((int (*)())f)() : -1; }
+        __attribute__((noipa, flatten)) int run() { return '"$1"'; }
+        int main() { printf("%d", run()); }'
+}
+for name in "${names[@]}"; do
+    plugin
+    host "call(load(\"libplug.so\"), \"$name\")"
+    keeps "$name"
+done
+
+# The library's name is in pieces too, and must go on leading to it.
+clib t/libuser.so 'extern int api; int use(void) { return api; }' t/libplug.so "$HERE"
+exits 0 elfisolate hide --private 'libplug*' --in-place t
+prints 7 t/main
+
+fresh
+plugin
+rustc -O -C link-arg="$HERE" -o t/main - <<< 'use std::ffi::*;
+    extern "C" { fn dlopen(_: *const c_char, _: c_int) -> usize; fn dlsym(_: usize, _: *const c_char) -> Option<extern "C" fn() -> i32>; }
+    fn c(text: &str) -> CString { CString::new(std::hint::black_box(text)).unwrap() }
+    fn main() { print!("{}", unsafe { dlsym(dlopen(c("libplug.so").as_ptr(), 2), c("acme_init").as_ptr()) }.map_or(-1, |f| f())); }'
+keeps acme_init
+
+# One lookup among many names that are only logged.
+for flags in -fplt -fno-plt -fcf-protection; do
+    fresh
+    seeker t/libacme.so "$(printf 'void acme_%s(void) { printf("%%s:", __func__); }' {a..t})"'
+        int acme_cpu(void) { return 7; } int api(void) { return call(dlsym(RTLD_DEFAULT, "acme_cpu")); }' -O2 $flags
+    printer t/main 'api()' t/libacme.so "$HERE"
+    exits 0 elfisolate hide --prefix acme_ --in-place t
+    lazy_and_eager 7 t/main
+    same acme_cpu "$(exports t/libacme.so | grep acme_)"
+done

@@ -168,7 +168,7 @@ impl Target {
             add_entrance(&mut set, *file, path, path);
         }
         if self.is_in_place() && with_bystanders {
-            set.bystanders.extend(neighbours(&set));
+            set.bystanders.extend(neighbours(&set, inputs));
         }
         set
     }
@@ -318,7 +318,7 @@ pub(super) fn refuse_same(output: &Path, input: &Path) -> Result<()> {
 }
 
 /// The other ELF files in the folders of loose members.
-fn neighbours(set: &Set) -> Vec<Member> {
+fn neighbours(set: &Set, inputs: &Inputs) -> Vec<Member> {
     let mut folders = BTreeSet::new();
     for member in &set.members {
         if member.setting == Setting::Loose {
@@ -332,7 +332,10 @@ fn neighbours(set: &Set) -> Vec<Member> {
     entries.retain(|entry| entry.kind == Kind::File);
     let known = set.members.iter().chain(&set.bystanders);
     // By path, since another hard link to a member keeps its old bytes.
-    let known: HashSet<PathBuf> = known.map(|member| paths::resolve(&member.path)).collect();
+    let mut known: HashSet<PathBuf> = known.map(|member| paths::resolve(&member.path)).collect();
+    // One member stands for a wheel's libhelics.so and libhelics.so.3, and both are written.
+    let copies = inputs.brought_in.iter();
+    known.extend(copies.map(|(path, _)| paths::resolve(path)));
     let entries = entries.par_iter();
     entries
         .filter_map(|entry| bystander(&entry.path, &known))

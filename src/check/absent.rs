@@ -25,19 +25,11 @@ const NO_DATA: [&str; 11] = [
 ];
 
 pub(super) fn find(checker: &Checker, symptoms: &Symptoms) -> Option<Finding> {
-    let words = symptoms
-        .output
-        .rsplit(|byte| byte.is_ascii_whitespace() || b"\"'`()[]<>,;:=\0".contains(byte));
-    let printed = words
-        .filter(|word| word.contains(&b'/'))
-        .filter_map(|word| {
-            std::path::absolute(path_of(word.strip_suffix(b".").unwrap_or(word))).ok()
-        });
     let loaded = symptoms.crash.iter().chain(symptoms.loaded.iter().rev());
     let mut loaded: Vec<Arc<File>> = loaded.map(|root| checker.file(root)).collect();
     loaded.retain(|file| !checker.catalogue.is_runtime_library(&file.image));
 
-    let printed: Vec<PathBuf> = printed.collect();
+    let printed = symptoms.printed_paths();
     let (spelled, path, owner) = printed
         .iter()
         .chain(symptoms.absent.iter().rev())
@@ -94,7 +86,11 @@ fn owner<'a>(path: &Path, loaded: &'a [Arc<File>]) -> Option<&'a Arc<File>> {
     let owners = loaded.iter().filter(|file| {
         let home = paths::folder(&file.path);
         if let Some(own) = &file.distribution {
-            return folder != own.root
+            // All of a conda prefix shares these, and Python tries lib/python312.zip at each start.
+            let is_shared = ["", "lib", "bin"]
+                .iter()
+                .any(|name| folder == own.root.join(name));
+            return !is_shared
                 && *lists_it.entry(own.id).or_insert_with(|| {
                     folder.starts_with(&own.root)
                         && own.files.iter().any(|listed| listed.starts_with(folder))

@@ -41,14 +41,14 @@ pub enum Change {
     Need(Arc<File>),
     /// They load this build of a library, before anything can load an older one.
     LoadFirst(Arc<File>),
-    /// They take this runtime, in place of the one of the `old` name.
+    /// They take this library, in place of the one of the `old` name.
     Share { old: Vec<u8>, library: Arc<File> },
 }
 
-/// An item for one of the loader's variables, each of which is a list with colons.
+/// An item for a variable that is a list with colons, as all the loader's are.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Setting {
-    pub variable: &'static str,
+    pub variable: String,
     pub item: Vec<u8>,
     /// Whether it is taken out of the list, and not added.
     pub is_removal: bool,
@@ -100,7 +100,7 @@ pub struct Selection {
     pub prefixes: BTreeSet<String>,
     /// The names that neither of those takes.
     pub names: BTreeSet<Vec<u8>>,
-    /// Of all those, the plain words that a failed command had cross. They go even if another file
+    /// Of all those, the plain words and allocators that a failed command had cross. They go even if a file
     /// holds them as strings: zlib's `deflate` would stay for the sake of FFmpeg's filter of that name.
     pub words: BTreeSet<Vec<u8>>,
     pub private: BTreeSet<Vec<u8>>,
@@ -132,17 +132,17 @@ impl Cure {
         }))
     }
 
-    pub(super) fn set(variable: &'static str, item: &[u8]) -> Arc<Self> {
+    pub(super) fn set(variable: &str, item: &[u8]) -> Arc<Self> {
         Arc::new(Self::Set(Setting {
-            variable,
+            variable: variable.into(),
             item: item.to_vec(),
             is_removal: false,
         }))
     }
 
-    pub(super) fn unset(variable: &'static str, item: &[u8]) -> Arc<Self> {
+    pub(super) fn unset(variable: &str, item: &[u8]) -> Arc<Self> {
         Arc::new(Self::Set(Setting {
-            variable,
+            variable: variable.into(),
             item: item.to_vec(),
             is_removal: true,
         }))

@@ -72,6 +72,11 @@ impl File {
         }
     }
 
+    /// Whether this text is anywhere in it.
+    pub(super) fn holds(&self, text: &[u8]) -> bool {
+        memchr::memmem::find(self.image.bytes(), text).is_some()
+    }
+
     /// Whether it is Python's own program or library, and not a host that embeds Python.
     pub fn is_python(&self) -> bool {
         let name = crate::text::file_name(&self.path);

@@ -60,6 +60,12 @@ pub enum Detail {
     RuntimeCaptured(Arc<File>),
     /// `library` has a C++ runtime linked in, and shares some of it with `other`.
     StaticRuntime,
+    /// `library` has its own operator new and delete, and shares their callers with `other`.
+    OwnAllocator,
+    /// Both have a copy of this library, and the command complains of its release.
+    TwoCopies(Vec<u8>),
+    /// Both hold this name, which the command complains is registered already.
+    EnteredTwice(Vec<u8>),
     /// Both are runtimes of this family.
     SecondRuntime(String),
     /// `user` was built for `library`, and gets `other`.
@@ -78,6 +84,10 @@ pub enum Detail {
     ForeignPlugin(Vec<u8>),
     /// This variable of the user's brings `library` in.
     Imposed(&'static str),
+    /// This variable of the user's leads `library` to a file that the command complains of.
+    Misled(String, PathBuf),
+    /// `other` starts the program `library` with an LD_LIBRARY_PATH that brings this file in.
+    PassedOn(PathBuf),
     /// Both of these wheels install `library`.
     Overwritten([Text; 2]),
     /// Both enter their options in this library.
@@ -276,13 +286,17 @@ impl Finding {
                 _ => Kind::Captured,
             },
             Detail::RuntimeCaptured(_) => Kind::RuntimeCaptured,
+            Detail::OwnAllocator => Kind::Captured,
             Detail::StaticRuntime | Detail::SecondRuntime(_) => Kind::SecondRuntime,
             Detail::SameSoname { .. } => Kind::SameSoname,
             Detail::MixedBuild { .. }
             | Detail::ForeignPlugin(_)
             | Detail::Imposed(_)
+            | Detail::Misled(..)
+            | Detail::PassedOn(_)
+            | Detail::TwoCopies(_)
             | Detail::Overwritten(_) => Kind::MixedBuild,
-            Detail::SharedRegistry(_) => Kind::SharedRegistry,
+            Detail::SharedRegistry(_) | Detail::EnteredTwice(_) => Kind::SharedRegistry,
             Detail::MissingLibrary(_) | Detail::NotFoundByPython { .. } => Kind::MissingLibrary,
             Detail::MissingVersion { .. } => Kind::MissingVersion,
             Detail::BadLibrary { .. }

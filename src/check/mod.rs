@@ -4,7 +4,9 @@
 //! result. Of a command that failed, its symptoms are judged too. The findings are merged, ranked and grouped by cause, and each then gets its cures.
 
 mod absent;
+mod allocators;
 mod baseline;
+mod blamed;
 mod builds;
 mod capture;
 mod checker;
@@ -81,6 +83,7 @@ impl Checker<'_> {
             found.extend(plugins::find(self, symptoms));
             found.extend(imposed::find(self, symptoms));
             found.extend(overwritten::find(self, symptoms));
+            found.extend(blamed::find(self, symptoms, &found));
             for finding in &mut found {
                 let mut files = finding.other.iter().chain([&finding.library]);
                 // Every crash has the runtime and the program on its stack.
@@ -116,6 +119,7 @@ impl Checker<'_> {
         let crossings = crossing::find(&replay);
         let mut findings = capture::find(&replay, &crossings);
         findings.extend(runtime::find(&replay, &crossings));
+        findings.extend(allocators::find(&replay));
         findings.extend(builds::find(&replay));
         findings.extend(registry::find(&replay));
         findings.extend(unresolved::find(&replay));

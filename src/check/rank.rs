@@ -60,7 +60,12 @@ fn could_explain(finding: &Finding, ending: Option<Ending>) -> bool {
     let is_thrown = finding.is_load_failure()
         || matches!(
             finding.detail,
-            Detail::RuntimeCaptured(_) | Detail::ForeignPlugin(_) | Detail::Overwritten(_)
+            Detail::RuntimeCaptured(_)
+                | Detail::ForeignPlugin(_)
+                | Detail::Overwritten(_)
+                | Detail::TwoCopies(_)
+                | Detail::EnteredTwice(_)
+                | Detail::PassedOn(_)
         );
     ending.is_some_and(|ending| ending.is_violent() || is_thrown)
 }
@@ -144,6 +149,8 @@ fn topics(finding: &Finding) -> Vec<Topic> {
         | Detail::NotFoundByPython { .. }
         | Detail::ForeignPlugin(_)
         | Detail::Imposed(_)
+        | Detail::Misled(..)
+        | Detail::PassedOn(_)
         | Detail::Overwritten(_)
         | Detail::PlatformTag { .. }
         | Detail::ForbiddenExport => return topics,

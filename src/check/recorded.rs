@@ -12,6 +12,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use indexmap::{IndexMap, IndexSet};
 
+use super::imposed;
 use super::problem::{Note, Problem};
 use super::symptoms::{Refusal, Symptoms};
 use crate::elf::{Image, Inode, Mapped};
@@ -354,7 +355,12 @@ impl Reader<'_> {
             .absent
             .iter()
             .map(|&file| record.path(file).to_owned());
+        let passed_on = imposed::passed_on(record).filter_map(|(setter, program, library)| {
+            let library = record.path(library).to_owned();
+            Some((self.root(setter)?, self.root(program)?, library))
+        });
         Symptoms {
+            passed_on: passed_on.collect(),
             ending,
             output: output.to_vec(),
             crash: self.roots(crash),

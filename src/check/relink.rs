@@ -17,6 +17,7 @@ use super::finding::{Detail, Difference, Finding, Nearest};
 use super::replay::Replay;
 use crate::elf::{Image, Key};
 use crate::loader::ObjectId;
+use crate::origin::ungrafted;
 use crate::package::Form;
 use crate::paths;
 use crate::text::{bytes_of, file_name, path_of};
@@ -53,9 +54,28 @@ pub(super) fn find_elsewhere(checker: &Checker, finding: &mut Finding, name: &[u
             .filter(|path| stem(file_name(path)) == stem(wanted));
         let alike = alike.chain(system.iter().map(|file| &file.path));
         finding.alike = alike.map(|path| checker.files.label(path)).collect();
+        if checker.symptoms.is_some() && user.image.linkage.needed.iter().any(|own| own == name) {
+            // freud's wheel has libtbb-1c0ee7ff.so.2, and one of its files still needs libtbb.so.2.
+            let grafts = stock
+                .iter()
+                .filter(|path| ungrafted(file_name(path)) == name);
+            for library in grafts.filter_map(|path| open(checker, path, &user)) {
+                let change = Change::Share {
+                    old: name.to_vec(),
+                    library,
+                };
+                finding
+                    .cures
+                    .push(with_path(checker, vec![Arc::clone(&user)], change));
+            }
+        }
         return;
     }
-    for library in &found {
+    // A conda Python's _ctypes also serves the other virtual environments that are made from it.
+    let is_pythons = paths::folder(&user.path).ends_with("lib-dynload");
+    let prefix = user.distribution.as_ref().filter(|_| is_pythons);
+    let is_within = |it: &&Arc<File>| prefix.is_none_or(|own| it.path.starts_with(&own.root));
+    for library in found.iter().filter(is_within) {
         finding.cures.push(with_path(
             checker,
             vec![Arc::clone(&user)],
@@ -72,7 +92,7 @@ pub(super) fn find_elsewhere(checker: &Checker, finding: &mut Finding, name: &[u
 
 /// `libffi` for libffi.so.8, and for the libffi-1a2b3c4d.so.7 of a wheel.
 pub(super) fn stem(name: &[u8]) -> Vec<u8> {
-    let mut name = crate::origin::ungrafted(name).to_vec();
+    let mut name = ungrafted(name);
     name.truncate(memchr::memmem::find(&name, b".so").unwrap_or(name.len()));
     name
 }

@@ -50,7 +50,10 @@ impl Selection {
             let origin = finding.known_origin().filter(|_| is_whole_origin);
             selection.origins.extend(origin.map(str::to_owned));
             if checker.symptoms.is_some() {
-                let words = finding.symbols.iter().filter(|name| is_plain_word(name));
+                let words = finding
+                    .symbols
+                    .iter()
+                    .filter(|name| is_plain_word(name) || checker.catalogue.is_left_alone(name));
                 selection.words.extend(words.cloned());
             }
             let names = Vec::from_iter(&finding.symbols).into_par_iter();

@@ -42,7 +42,9 @@ impl<'a> Sought<'a> {
             let image = &*file.image;
             // Of a whole origin, only the C names are worth the search.
             let at_stake = image.symbols_by_name().filter(|symbol| {
+                // A JIT's table of library functions has `_Znwm`, which the runtime can answer for.
                 image.is_export(symbol)
+                    && !checker.catalogue.is_left_alone(symbol.name)
                     && (selection.names.contains(symbol.name)
                         || !symbol.name.starts_with(b"_Z")
                             && selection.takes(checker, image, symbol))

@@ -12,7 +12,7 @@ use super::files::File;
 use super::gravity::Confidence;
 use crate::paths;
 use crate::record::{Ending, Failure};
-use crate::text::{bytes_of, file_name};
+use crate::text::{bytes_of, file_name, path_of};
 use crate::world::Root;
 
 pub struct Symptoms {
@@ -24,10 +24,13 @@ pub struct Symptoms {
     pub refusals: Vec<Refusal>,
     /// The paths that it failed to open, the latest last.
     pub absent: Vec<PathBuf>,
-    /// By any of its processes.
+    /// By any of its processes: those of its start, and then those that it opened, the latest first.
     pub loaded: Vec<Root>,
     /// Each `dlopen` that gave a file: the caller, and that file.
     pub opens: Vec<(Root, Root)>,
+    /// Each program that failed with a library from an LD_LIBRARY_PATH that another had set: that other, the
+    /// program, and the library, which may have gone with a temporary folder.
+    pub passed_on: Vec<(Root, Root, PathBuf)>,
 }
 
 /// A `dlopen` that failed.
@@ -53,6 +56,18 @@ impl Symptoms {
         let mut lines = self.output[frame..].split(|&byte| byte == b'\n');
         let message = lines.find(|line| line.first().is_some_and(|&byte| byte != b' '));
         message.unwrap_or(self.last_line())
+    }
+
+    /// The paths in its output, the latest first.
+    pub(super) fn printed_paths(&self) -> Vec<PathBuf> {
+        let is_break = |byte: &u8| byte.is_ascii_whitespace() || b"\"'`()[]<>,;:=\0".contains(byte);
+        let words = self.output.rsplit(is_break);
+        let paths = words
+            .filter(|word| word.contains(&b'/'))
+            .filter_map(|word| {
+                std::path::absolute(path_of(word.strip_suffix(b".").unwrap_or(word))).ok()
+            });
+        paths.collect()
     }
 
     /// Whether the complaint has this very word.

@@ -279,9 +279,20 @@ impl<'a> RunFixed<'a> {
 fn workaround(report: &RunFixReport, typing: &Typing) -> Option<String> {
     let workaround = report.workaround.as_ref()?;
     let mut line = String::new();
-    for variable in &workaround.variables {
-        let mut parts = variable.as_encoded_bytes().splitn(2, |&byte| byte == b'=');
-        line += &format!("{}={} ", show(parts.next()?), quote(parts.next()?));
+    if workaround
+        .variables
+        .first()
+        .is_some_and(|word| word == "-u")
+    {
+        line += "env ";
+    }
+    for word in &workaround.variables {
+        let mut parts = word.as_encoded_bytes().splitn(2, |&byte| byte == b'=');
+        let name = show(parts.next()?);
+        line += &match parts.next() {
+            Some(value) => format!("{name}={} ", quote(value)),
+            None => format!("{name} "),
+        };
     }
     if workaround.needs_edits {
         line += "elfisolate fix --run -- ";

@@ -2,13 +2,15 @@
 
 mod cured;
 mod groups;
+mod outcome;
 mod plan;
 mod search;
 mod settings;
 mod settle;
 
 pub use cured::Cured;
-pub use search::{Dismissal, RunFixJob, RunFixReport};
+pub use outcome::{Dismissal, RunFixReport};
+pub use search::RunFixJob;
 
 pub use plan::{FixJob, FixPlan, FixProblem};
 pub use settle::Settled;

@@ -2,7 +2,7 @@
 //!
 //! The command is the judge. A cure stays if the command then works or gets further, or if it ends
 //! a sure fault and does no harm. Any other is rolled back at once, and all are if the command
-//! never works. Each is committed with its originals, so `undo` also serves after a kill.
+//! never works. Once it does, those that took it no further go too, unless it needs them. Each is committed with its originals, so `undo` also serves after a kill.
 //!
 //! A setting is tried as a cure like any other. But it lasts only for our own runs, so if the command
 //! needs one, nothing is changed and the user gets the line to run.
@@ -13,11 +13,12 @@ use std::sync::Arc;
 use foldhash::HashSet;
 
 use super::cured::Cured;
+use super::outcome::{Applied, Dismissal, Dismissed, RunFixReport, Workaround};
 use super::settings;
-use crate::check::{Confidence, Cure, CureIdentity, Detail, File, Finding, Setting, Severity};
+use crate::check::{Confidence, Cure, CureIdentity, Detail, Finding, Setting, Severity};
 use crate::command::check::Observation;
 use crate::command::{Common, Destination, EditJob, EditReport, Rerun};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::loader::Loader;
 use crate::name::Glob;
 use crate::output::undo;
@@ -25,7 +26,6 @@ use crate::paths;
 use crate::plan::{Request, Risks};
 use crate::progress::Progress;
 use crate::record::Ending;
-use crate::remark::Remark;
 use crate::text::bytes_of;
 
 pub struct RunFixJob {
@@ -35,50 +35,6 @@ pub struct RunFixJob {
     pub risks: Risks,
 }
 
-pub struct Applied {
-    pub cured: Cured,
-    pub report: EditReport,
-}
-
-/// A cure that was not kept.
-pub struct Dismissed {
-    pub cure: Arc<Cure>,
-    pub why: Dismissal,
-}
-
-pub enum Dismissal {
-    /// It would edit this file of the system's.
-    Systems(Arc<File>),
-    Refused(Error),
-    /// The command then ended so.
-    NoHelp(Ending),
-}
-
-pub struct RunFixReport {
-    /// Whether the exit status is 0.
-    pub ok: bool,
-    pub before: Ending,
-    /// `None` if nothing is changed.
-    pub after: Option<Ending>,
-    pub applied: Vec<Applied>,
-    pub dismissed: Vec<Dismissed>,
-    /// The faults that are left.
-    pub faults: Vec<Finding>,
-    /// If the command works only with variables.
-    pub workaround: Option<Workaround>,
-    /// The end of what the command printed, if it still fails.
-    pub last_output: Vec<u8>,
-    pub notes: Vec<Remark>,
-}
-
-pub struct Workaround {
-    pub cured: Vec<Cured>,
-    /// Each is `NAME=value`.
-    pub variables: Vec<OsString>,
-    /// Whether it needs edits as well, which `fix` makes once the variables are set.
-    pub needs_edits: bool,
-}
-
 impl RunFixJob {
     pub fn run(&self, progress: &dyn Progress) -> Result<RunFixReport> {
         let first = self.rerun.observe(&self.common)?;
@@ -86,6 +42,7 @@ impl RunFixJob {
             job: self,
             progress,
             loader: Loader::new(&self.common.search)?,
+            has_failed: !first.ending.is_success(),
             now: first.clone(),
             applied: Vec::new(),
             settings: Vec::new(),
@@ -120,6 +77,8 @@ struct Search<'a> {
     job: &'a RunFixJob,
     progress: &'a dyn Progress,
     loader: Loader,
+    /// Whether the first run did.
+    has_failed: bool,
     /// The latest run, with the cures that are applied.
     now: Observation,
     applied: Vec<Applied>,
@@ -130,7 +89,9 @@ struct Search<'a> {
 
 impl Search<'_> {
     fn cure(&mut self) -> Result<()> {
+        let mut idle = HashSet::default();
         while let Some(cured) = self.next_cure() {
+            let identity = cured.cure.identity();
             let finding = cured.finding.clone();
             let is_setting = matches!(*cured.cure, Cure::Set(_));
             if is_setting {
@@ -142,12 +103,38 @@ impl Search<'_> {
             }
             let next = self.observe()?;
             if self.has_helped(&finding, &next) {
+                let is_same = next.ending == self.now.ending && next.opened == self.now.opened;
                 self.now = next;
+                if !self.now.ending.is_success() {
+                    idle.extend((is_same && !finding.is_about_loading()).then_some(identity));
+                } else if !idle.is_empty() && self.settings.is_empty() {
+                    self.do_without(&std::mem::take(&mut idle))?;
+                }
             } else if let Some(Cured { cure, .. }) = self.settings.pop_if(|_| is_setting) {
                 let why = Dismissal::NoHelp(next.ending);
                 self.dismissed.push(Dismissed { cure, why });
             } else {
                 self.roll_back_last(next.ending)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes the cures again without these, and with them if the command then fails.
+    fn do_without(&mut self, idle: &HashSet<CureIdentity>) -> Result<()> {
+        let all = Vec::from_iter(self.applied.iter().map(|applied| applied.cured.clone()));
+        let mut needed = all.clone();
+        needed.retain(|cured| !idle.contains(&cured.cure.identity()));
+        for cures in [needed, all] {
+            self.roll_back_all(true)?;
+            for cured in cures {
+                if let Some(report) = self.apply(&cured.cure)? {
+                    self.applied.push(Applied { cured, report });
+                }
+            }
+            self.now = self.observe()?;
+            if self.now.ending.is_success() {
+                break;
             }
         }
         Ok(())
@@ -250,8 +237,8 @@ impl Search<'_> {
             && !self.has_run_with(finding)
     }
 
-    /// While the command fails, whatever could be the cause. Then the sure faults that are left,
-    /// and what the cured parties would still do to each other in the opposite order.
+    /// While the command fails, whatever could be the cause. Then the sure faults of the cured
+    /// parties, and what they would still do to each other in the opposite order. If it never failed, all sure faults.
     fn is_wanted(&self, finding: &Finding) -> bool {
         if !self.now.ending.is_success() {
             return !finding.is_reversed && self.is_suspect(finding);
@@ -259,11 +246,14 @@ impl Search<'_> {
         if !self.settings.is_empty() {
             return false;
         }
-        let mut cured = self
-            .applied
-            .iter()
-            .map(|applied| applied.cured.finding.parties());
-        let is_same_clash = cured.any(|parties| parties.is_some() && parties == finding.parties());
+        let applied = self.applied.iter();
+        let cured = Vec::from_iter(applied.filter_map(|it| it.cured.finding.parties()));
+        let own = finding.parties();
+        let is_same_clash = own.as_ref().is_some_and(|own| cured.contains(own));
+        let mut parties = own.iter().flatten();
+        if self.has_failed && !parties.any(|party| cured.as_flattened().contains(party)) {
+            return false;
+        }
         match finding.confidence {
             Confidence::Certain => !finding.is_reversed || is_same_clash || self.applied.is_empty(),
             Confidence::Likely => is_same_clash,
@@ -287,7 +277,7 @@ impl Search<'_> {
         }
         match finding.confidence {
             // It takes only one more run.
-            _ if matches!(finding.detail, Detail::Imposed(_)) => true,
+            _ if matches!(finding.detail, Detail::Imposed(_) | Detail::Misled(..)) => true,
             Confidence::Certain | Confidence::Likely => true,
             Confidence::Possible => is_violent || is_between || finding.is_implicated,
             Confidence::Remote => {

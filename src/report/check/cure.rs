@@ -118,6 +118,9 @@ fn describe_change(change: &Change, parties: &str) -> String {
         Change::Need(library) => format!("link {parties} to {}", show(&library.label)),
         Change::LoadFirst(library) => format!("make {parties} load {} first", show(&library.label)),
         Change::Share { library, .. } => match &library.distribution {
+            Some(own) if own.name.to_string() == parties => {
+                format!("make {parties} take its own {}", name_of(library))
+            }
             Some(own) => format!(
                 "make {parties} share the {} of {}, and so depend on that package",
                 name_of(library),

@@ -1,6 +1,6 @@
 //! The words for what the loader does not find, or refuses.
 
-use super::wording::{Wording, name_of};
+use super::wording::{Wording, name_of, party_name};
 use crate::check::{Difference, File, Finding, Nearest};
 use crate::loader::{LoadFault, Rejection};
 use crate::name::readable;
@@ -156,6 +156,17 @@ pub(super) fn unresolved(finding: &Finding, nearest: Option<&Nearest>) -> Wordin
         name_of(&finding.library)
     );
     let (Some(nearest), Some(other)) = (nearest, finding.other.as_deref()) else {
+        let mut names = finding.symbols.iter();
+        if let Some(name) = names.find(|name| name.starts_with(b"Py") || name.starts_with(b"_Py")) {
+            return Wording::new(
+                summary,
+                format!("no Python in its scope has {}", show(name)),
+                format!(
+                    "install a release of {} that supports this Python, or use the Python that it was made for",
+                    party_name(&finding.library)
+                ),
+            );
+        }
         // bchlib's wheel calls `htobe32`, which is a macro. No file will ever define it.
         let next = match &finding.library.distribution {
             Some(own) => format!(

@@ -40,6 +40,43 @@ impl Wording {
                  of the other",
                 "",
             ),
+            Detail::OwnAllocator => Self::new(
+                format!("{library} has its own operator new and delete, beside those of {other}"),
+                "the one that is loaded first serves both, and then frees what the other has allocated",
+                "",
+            ),
+            Detail::TwoCopies(name) => {
+                let owner = party_name(&finding.library);
+                let rival = finding.other.as_deref().map(party_name).unwrap_or_default();
+                Self::new(
+                    format!("{library} and {other} each have their own {}", show(name)),
+                    "no symbol crosses, but one copy meets the objects or the data of the other, and the command complains of their releases",
+                    format!(
+                        "install releases of {owner} and {rival} that have the same {}, or build both from source against one",
+                        show(name)
+                    ),
+                )
+            }
+            Detail::EnteredTwice(name) => Self::new(
+                format!("{library} and {other} both register {}", show(name)),
+                "no symbol crosses, but they share a table that takes each name once",
+                "use the two in separate processes, or install another release of either",
+            ),
+            Detail::Misled(variable, path) => Self::new(
+                format!("{variable} leads {library} to {}", show(path)),
+                "that variable holds for every copy of the library, whichever installation set it",
+                "",
+            ),
+            Detail::PassedOn(path) => Self::new(
+                format!(
+                    "{other} sets LD_LIBRARY_PATH, so the system's {library} loads {}",
+                    show(path)
+                ),
+                "the variable holds for every program that is started from there, whichever build that was made for",
+                format!(
+                    "have {other} restore LD_LIBRARY_PATH for the programs that it starts, or start {library} through `env -u LD_LIBRARY_PATH`"
+                ),
+            ),
             Detail::SecondRuntime(family) => Self::new(
                 format!("{library} is a second {family} in the process, beside {other}"),
                 "each has its own state, such as threads or locales; that often works, and can hang \

@@ -1,0 +1,92 @@
+//! Two packages that meet through Python or a data file, with no symbol in common.
+//!
+//! lxml and xmlsec each hide a libxml2, and refuse each other for its release. Two pybind11 modules
+//! enter one C++ type in a table that the interpreter keeps. Only the command's complaint shows either,
+//! and the files that hold its words are the two parties.
+
+use std::sync::Arc;
+
+use memchr::memmem;
+
+use super::checker::Checker;
+use super::files::File;
+use super::finding::{Detail, Finding};
+use super::gravity::Confidence;
+use super::relink::stem;
+use super::symptoms::{Symptoms, is_in_name};
+
+const OF_TWO_RELEASES: [&str; 4] = ["mismatch", "incompatible", "not match", "from another"];
+const OF_TWO_ENTRIES: [&str; 3] = ["already registered", "already defined", "already exists in"];
+
+pub(super) fn find(checker: &Checker, symptoms: &Symptoms, known: &[Finding]) -> Option<Finding> {
+    if known.iter().any(|it| it.confidence == Confidence::Certain) {
+        return None;
+    }
+    let complaint = symptoms.complaint();
+    let says = |phrases: &[&str]| {
+        let mut phrases = phrases.iter();
+        phrases.any(|words| memmem::find(complaint, words.as_bytes()).is_some())
+    };
+    let loaded = symptoms.loaded.iter();
+    let mut files = Vec::from_iter(loaded.map(|root| checker.file(root)));
+    files.retain(|file| file.distribution.is_some() && !file.is_python());
+    // The packages that it names come first, and then the latest.
+    files.sort_by_key(|file| {
+        let mut own = file.distribution.iter();
+        !own.any(|own| symptoms.complains_of(&own.name.0))
+    });
+    let (detail, [library, other]) = if says(&OF_TWO_ENTRIES) {
+        entered_twice(complaint, &files)?
+    } else if says(&OF_TWO_RELEASES) {
+        copied(complaint, &files)?
+    } else {
+        return None;
+    };
+    Some(Finding {
+        other: Some(other),
+        ..Finding::new(detail, Confidence::Likely, &library)
+    })
+}
+
+type Pair = [Arc<File>; 2];
+
+/// The first two that pass the test and are of two packages.
+fn pair(files: &[Arc<File>], test: impl Fn(&File) -> bool) -> Option<Pair> {
+    let mut holders = files.iter().filter(|file| test(file));
+    let first = holders.next()?;
+    let second = holders.find(|file| !file.is_in_distribution_of(first))?;
+    Some([first, second].map(Arc::clone))
+}
+
+/// `PROJ` stands for two files libproj, and `libxml2` also for two that have it linked in.
+fn copied(complaint: &[u8], files: &[Arc<File>]) -> Option<(Detail, Pair)> {
+    let complaint = complaint.to_ascii_lowercase();
+    complaint.split(|&byte| !is_in_name(byte)).find_map(|word| {
+        let name = [b"lib", word.strip_prefix(b"lib").unwrap_or(word)].concat();
+        let is_library = name == word && name.len() > 4 && !name.starts_with(b"librar");
+        let parties = pair(files, |file| {
+            let linkage = &file.image.linkage;
+            // rasterio's is libproj-rasterio-d76c87e1.so.25.
+            let mut parts = file.image.stem().split(|&byte| byte == b'-');
+            parts
+                .next()
+                .is_some_and(|own| own.eq_ignore_ascii_case(&name))
+                || is_library
+                    && linkage.needed.iter().all(|own| stem(own) != name)
+                    && file.holds(&name)
+        })?;
+        Some((Detail::TwoCopies(name), parties))
+    })
+}
+
+/// The name is in quotes, or else the last word. Python's `gptj_gpt_params` is C++'s `gpt_params`.
+fn entered_twice(complaint: &[u8], files: &[Arc<File>]) -> Option<(Detail, Pair)> {
+    let quoted = complaint.split(|&byte| byte == b'"').nth(1);
+    let name = quoted.or(complaint.rsplit(|&byte| byte == b' ').next())?;
+    let starts = memchr::memchr_iter(b'_', name).map(|place| place + 1);
+    let tails = [0].into_iter().chain(starts).map(|start| &name[start..]);
+    tails.filter(|tail| tail.len() > 3).find_map(|tail| {
+        let parties = pair(files, |file| file.holds(tail))?;
+        Some((Detail::EnteredTwice(tail.to_vec()), parties))
+    })
+}

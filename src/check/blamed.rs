@@ -2,7 +2,7 @@
 //!
 //! lxml and xmlsec each hide a libxml2, and refuse each other for its release. Two pybind11 modules
 //! enter one C++ type in a table that the interpreter keeps. Only the command's complaint shows either,
-//! and the files that hold its words are the two parties.
+//! and the files that hold its words are the two parties. If they crash over that table, its key tells.
 
 use std::sync::Arc;
 
@@ -13,6 +13,7 @@ use super::files::File;
 use super::finding::{Detail, Finding};
 use super::gravity::Confidence;
 use super::relink::stem;
+use super::string_abi::string_abi;
 use super::symptoms::{Symptoms, is_in_name};
 
 const OF_TWO_RELEASES: [&str; 4] = ["mismatch", "incompatible", "not match", "from another"];
@@ -40,12 +41,19 @@ pub(super) fn find(checker: &Checker, symptoms: &Symptoms, known: &[Finding]) ->
     } else if says(&OF_TWO_RELEASES) {
         copied(complaint, &files)?
     } else {
-        return None;
+        shared_table(crashed_in(checker, symptoms)?, &files)?
     };
     Some(Finding {
         other: Some(other),
         ..Finding::new(detail, Confidence::Likely, &library)
     })
+}
+
+/// The innermost file of a crash that is not the runtime, unless that is Python.
+pub fn crashed_in(checker: &Checker, symptoms: &Symptoms) -> Option<Arc<File>> {
+    let mut stack = symptoms.crash.iter();
+    let own = stack.find(|root| !checker.catalogue.is_runtime_library(&root.image))?;
+    Some(checker.file(own)).filter(|file| symptoms.ending.is_violent() && !file.is_python())
 }
 
 type Pair = [Arc<File>; 2];
@@ -89,4 +97,27 @@ fn entered_twice(complaint: &[u8], files: &[Arc<File>]) -> Option<(Detail, Pair)
         let parties = pair(files, |file| file.holds(tail))?;
         Some((Detail::EnteredTwice(tail.to_vec()), parties))
     })
+}
+
+/// The key was once `__pybind11_internals_v2__`, whichever compiler had laid the table out. A later
+/// one names the compiler after the number, and keeps such builds apart.
+fn shared_table(crashed: Arc<File>, files: &[Arc<File>]) -> Option<(Detail, Pair)> {
+    let bytes = crashed.image.bytes();
+    let middle = memmem::find(bytes, b"_internals_v")?;
+    let start = bytes[..middle]
+        .iter()
+        .rposition(|&byte| !is_in_name(byte))?
+        + 1;
+    let key = bytes[start..].split(|&byte| byte == 0).next()?;
+    key.strip_suffix(b"__")?
+        .last()
+        .filter(|byte| byte.is_ascii_digit())?;
+    let abi = string_abi(&crashed.image)?;
+    let other = files.iter().find(|file| {
+        !file.is_in_distribution_of(&crashed)
+            && string_abi(&file.image).is_some_and(|own| own != abi)
+            && file.holds(key)
+    })?;
+    let detail = Detail::SharedTable(key.to_vec());
+    Some((detail, [Arc::clone(&crashed), Arc::clone(other)]))
 }

@@ -66,6 +66,8 @@ pub enum Detail {
     TwoCopies(Vec<u8>),
     /// Both hold this name, which the command complains is registered already.
     EnteredTwice(Vec<u8>),
+    /// Both find one table of C++ objects under this key, and were built for two ABIs.
+    SharedTable(Vec<u8>),
     /// Both are runtimes of this family.
     SecondRuntime(String),
     /// `user` was built for `library`, and gets `other`.
@@ -296,7 +298,9 @@ impl Finding {
             | Detail::PassedOn(_)
             | Detail::TwoCopies(_)
             | Detail::Overwritten(_) => Kind::MixedBuild,
-            Detail::SharedRegistry(_) | Detail::EnteredTwice(_) => Kind::SharedRegistry,
+            Detail::SharedRegistry(_) | Detail::EnteredTwice(_) | Detail::SharedTable(_) => {
+                Kind::SharedRegistry
+            }
             Detail::MissingLibrary(_) | Detail::NotFoundByPython { .. } => Kind::MissingLibrary,
             Detail::MissingVersion { .. } => Kind::MissingVersion,
             Detail::BadLibrary { .. }

@@ -44,6 +44,7 @@ mod symptoms;
 mod unresolved;
 
 pub use baseline::Baseline;
+pub use blamed::crashed_in;
 pub use checker::Checker;
 pub use cure::{Change, Cure, CureIdentity, Isolate, Relink, Selection, Setting, Verb};
 pub use exports::forbidden_exports;

@@ -53,7 +53,18 @@ pub(super) fn find_elsewhere(checker: &Checker, finding: &mut Finding, name: &[u
             .iter()
             .filter(|path| stem(file_name(path)) == stem(wanted));
         let alike = alike.chain(system.iter().map(|file| &file.path));
-        finding.alike = alike.map(|path| checker.files.label(path)).collect();
+        finding.alike = alike
+            .clone()
+            .map(|path| checker.files.label(path))
+            .collect();
+        // Its package is the one to change. A wheel's grafted copy is no release of the library.
+        let mut others = alike.filter(|path| {
+            checker.symptoms.is_some() && ungrafted(file_name(path)) == file_name(path)
+        });
+        finding.other = others.find_map(|path| {
+            open(checker, path, &user)
+                .filter(|file| file.distribution.is_some() && !file.is_in_distribution_of(&user))
+        });
         if checker.symptoms.is_some() && user.image.linkage.needed.iter().any(|own| own == name) {
             // freud's wheel has libtbb-1c0ee7ff.so.2, and one of its files still needs libtbb.so.2.
             let grafts = stock

@@ -14,6 +14,7 @@ use crate::paths;
 use crate::remark::Remark;
 use crate::report::check::{Run, WordedFinding};
 use crate::report::check::{Typing, Wording, describe_cure};
+use crate::report::fix::place_of_crash;
 use crate::text::{Text, count, path_of, quote, quote_path, show};
 
 /// So many of a kind are shown, of cures, faults or lines of output.
@@ -251,7 +252,7 @@ impl<'a> RunFixed<'a> {
             Some(next) if is_sure => next,
             Some(next) => format!("the command may fail for a reason of its own; if not, {next}"),
             None if first.is_some() => "no cure made it work, so try another release or build; `check --run` has the details".into(),
-            None if self.report.before.is_violent() => "no clash between its libraries and no failed load explains that".into(),
+            None if self.report.before.is_violent() => format!("no clash between its libraries and no failed load explains that{}", place_of_crash(self.report)),
             None => "no clash between its libraries and no failed load explains that, so it seems to fail for a reason of its own".into(),
         };
         lines.push(format!("{RED}nothing is changed:{RED:#} {verdict}"));

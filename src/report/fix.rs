@@ -2,10 +2,11 @@
 
 use std::fmt;
 
-use crate::command::{Dismissal, FixProblem};
+use crate::command::{Dismissal, FixProblem, RunFixReport};
 use crate::error::{Explanation, Problem};
 use crate::output::undo::UndoProblem;
-use crate::text::{quote_path, show};
+use crate::record::Ending;
+use crate::text::{file_name, quote_path, show};
 
 impl Problem for FixProblem {
     fn explain(&self) -> Explanation {
@@ -28,6 +29,21 @@ impl Problem for FixProblem {
             ),
         }
     }
+}
+
+/// What follows the verdict on a crash that nothing explains.
+pub fn place_of_crash(report: &RunFixReport) -> String {
+    let Some(file) = &report.crashed_in else {
+        return String::new();
+    };
+    let mut text = format!("; it crashed in {}", show(file_name(&file.label)));
+    if report.before == Ending::Killed(libc::SIGILL) {
+        text += ", which may be built for a newer processor than this";
+    }
+    if let Some(own) = &file.distribution {
+        text += &format!(", so try another release or build of {}", own.name);
+    }
+    text
 }
 
 /// What follows the cure's description.

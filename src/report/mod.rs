@@ -14,7 +14,7 @@ mod write;
 pub mod check;
 mod codes;
 mod compare;
-mod fix;
+pub mod fix;
 mod inspect;
 mod loader;
 mod origin;

@@ -1,6 +1,8 @@
 //! `--run`: one run of the user's command, and what is wrong in its processes.
 
-use crate::check::{self, Checker, Files, Finding, Recorded};
+use std::sync::Arc;
+
+use crate::check::{self, Checker, File, Files, Finding, Recorded};
 use crate::command::Common;
 use crate::command::rerun::{Rerun, Run};
 use crate::error::Result;
@@ -13,6 +15,7 @@ use crate::remark::Remark;
 pub struct Observation {
     pub ending: Ending,
     pub findings: Vec<Finding>,
+    pub crashed_in: Option<Arc<File>>,
     /// How many libraries it opened: a measure of how far it got.
     pub opened: usize,
     pub last_output: Vec<u8>,
@@ -46,6 +49,7 @@ impl Rerun {
         Ok(Observation {
             ending,
             findings: checker.findings(&orders)?,
+            crashed_in: (checker.symptoms.as_ref()).and_then(|it| check::crashed_in(&checker, it)),
             opened: recorded.opened,
             last_output,
             load_orders,

@@ -39,6 +39,7 @@ pub struct RunFixReport {
     pub dismissed: Vec<Dismissed>,
     /// The faults that are left.
     pub faults: Vec<Finding>,
+    pub crashed_in: Option<Arc<File>>,
     /// If the command works only with variables.
     pub workaround: Option<Workaround>,
     /// The end of what the command printed, if it still fails.

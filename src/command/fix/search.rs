@@ -392,6 +392,7 @@ impl Search<'_> {
         findings.sort_by_key(|finding| !finding.is_about_loading() && self.has_run_with(finding));
         let Observation {
             ending,
+            crashed_in,
             last_output,
             notes,
             ..
@@ -404,6 +405,7 @@ impl Search<'_> {
             applied: self.applied,
             dismissed: self.dismissed,
             faults: findings,
+            crashed_in,
             workaround,
             last_output: if ending.is_success() {
                 Vec::new()

@@ -31,20 +31,31 @@ pub(super) fn missing_library(finding: &Finding, name: &[u8]) -> Wording {
             "{path}, and neither the library path nor the system's folders hold one for {machine}"
         ),
     };
-    Wording::new(
-        format!(
-            "{} {verb} {}, which is not found",
-            name_of(user),
-            show(name)
+    let summary = format!(
+        "{} {verb} {}, which is not found",
+        name_of(user),
+        show(name)
+    );
+    if name.starts_with(b"libc.musl-") {
+        let next = format!(
+            "install a build of {} for glibc, or check it with --sysroot DIR",
+            party_name(user)
+        );
+        return Wording::new(
+            summary,
+            "it was built for musl, the C library of Alpine",
+            next,
+        );
+    }
+    let next = match &finding.other {
+        Some(other) => format!(
+            "install the release of {} that has {}, or a build of {} for the one that is there",
+            party_name(other), show(name), party_name(user)
         ),
-        why + &alike(finding),
-        match finding.alike.is_empty() {
-            true => "install it, or say where it is with --library-path DIR or --sysroot DIR",
-            false => {
-                "install the release that has this very name, or a build of its user for the one that is there"
-            }
-        },
-    )
+        None if finding.alike.is_empty() => "install it, or say where it is with --library-path DIR or --sysroot DIR".into(),
+        None => "install the release that has this very name, or a build of its user for the one that is there".into(),
+    };
+    Wording::new(summary, why + &alike(finding), next)
 }
 
 pub(super) fn alike(finding: &Finding) -> String {

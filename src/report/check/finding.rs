@@ -62,6 +62,14 @@ impl Wording {
                 "no symbol crosses, but they share a table that takes each name once",
                 "use the two in separate processes, or install another release of either",
             ),
+            Detail::SharedTable(key) => Self::new(
+                format!(
+                    "{library} and {other} share the table {} through Python",
+                    show(key)
+                ),
+                "it holds C++ objects, and the two were built for the two ABIs of libstdc++",
+                "install a later release of either, build both from source with one compiler, or use them in separate processes",
+            ),
             Detail::Misled(variable, path) => Self::new(
                 format!("{variable} leads {library} to {}", show(path)),
                 "that variable holds for every copy of the library, whichever installation set it",

@@ -15,6 +15,7 @@ use super::gravity::Confidence;
 use super::relink::stem;
 use super::string_abi::string_abi;
 use super::symptoms::{Symptoms, is_in_name};
+use crate::record::Ending;
 
 const OF_TWO_RELEASES: [&str; 4] = ["mismatch", "incompatible", "not match", "from another"];
 const OF_TWO_ENTRIES: [&str; 3] = ["already registered", "already defined", "already exists in"];
@@ -24,10 +25,6 @@ pub(super) fn find(checker: &Checker, symptoms: &Symptoms, known: &[Finding]) ->
         return None;
     }
     let complaint = symptoms.complaint();
-    let says = |phrases: &[&str]| {
-        let mut phrases = phrases.iter();
-        phrases.any(|words| memmem::find(complaint, words.as_bytes()).is_some())
-    };
     let loaded = symptoms.loaded.iter();
     let mut files = Vec::from_iter(loaded.map(|root| checker.file(root)));
     files.retain(|file| file.distribution.is_some() && !file.is_python());
@@ -36,12 +33,16 @@ pub(super) fn find(checker: &Checker, symptoms: &Symptoms, known: &[Finding]) ->
         let mut own = file.distribution.iter();
         !own.any(|own| symptoms.complains_of(&own.name.0))
     });
-    let (detail, [library, other]) = if says(&OF_TWO_ENTRIES) {
+    let (detail, [library, other]) = if says(complaint, &OF_TWO_ENTRIES) {
         entered_twice(complaint, &files)?
-    } else if says(&OF_TWO_RELEASES) {
-        copied(complaint, &files)?
+    } else if says(complaint, &OF_TWO_RELEASES)
+        && let Some(found) = copied(complaint, &files)
+    {
+        found
     } else {
-        shared_table(crashed_in(checker, symptoms)?, &files)?
+        let mut stack = symptoms.crash.iter().map(|root| checker.file(root));
+        let refusal = stack.find_map(|library| refused_user(checker, symptoms, &library));
+        refusal.or_else(|| shared_table(&crashed_in(checker, symptoms)?, &files))?
     };
     Some(Finding {
         other: Some(other),
@@ -49,14 +50,49 @@ pub(super) fn find(checker: &Checker, symptoms: &Symptoms, known: &[Finding]) ->
     })
 }
 
-/// The innermost file of a crash that is not the runtime, unless that is Python.
+/// The innermost file of a crash that is not the runtime, unless that is Python. An abort has none:
+/// its frames are large, and hold the addresses of calls that have long returned.
 pub fn crashed_in(checker: &Checker, symptoms: &Symptoms) -> Option<Arc<File>> {
+    let aborts = [
+        Ending::Killed(libc::SIGABRT),
+        Ending::Exited(128 + libc::SIGABRT),
+    ];
+    if !symptoms.ending.is_violent() || aborts.contains(&symptoms.ending) {
+        return None;
+    }
     let mut stack = symptoms.crash.iter();
     let own = stack.find(|root| !checker.catalogue.is_runtime_library(&root.image))?;
-    Some(checker.file(own)).filter(|file| symptoms.ending.is_violent() && !file.is_python())
+    Some(checker.file(own)).filter(|file| !file.is_python())
 }
 
 type Pair = [Arc<File>; 2];
+
+fn says(text: &[u8], phrases: &[&str]) -> bool {
+    let mut phrases = phrases.iter();
+    phrases.any(|words| memmem::find(text, words.as_bytes()).is_some())
+}
+
+/// HDF5 aborts with "HDF5 library version mismatched" and a page more, if its caller saw other headers.
+fn refused_user(
+    checker: &Checker,
+    symptoms: &Symptoms,
+    library: &Arc<File>,
+) -> Option<(Detail, Pair)> {
+    let name = stem(library.image.name()).to_ascii_lowercase();
+    let name = name.strip_prefix(b"lib")?;
+    let output = symptoms.output.to_ascii_lowercase();
+    let mut lines = output.split(|&byte| byte == b'\n');
+    lines.find(|line| {
+        says(line, &OF_TWO_RELEASES)
+            && line
+                .split(|&byte| !is_in_name(byte))
+                .any(|word| word == name)
+    })?;
+    let mut stack = symptoms.crash.iter().map(|root| checker.file(root));
+    let user = stack
+        .find(|file| file.image.needs(&library.image) && !file.is_in_distribution_of(library))?;
+    Some((Detail::OtherRelease, [user, Arc::clone(library)]))
+}
 
 /// The first two that pass the test and are of two packages.
 fn pair(files: &[Arc<File>], test: impl Fn(&File) -> bool) -> Option<Pair> {
@@ -101,7 +137,7 @@ fn entered_twice(complaint: &[u8], files: &[Arc<File>]) -> Option<(Detail, Pair)
 
 /// The key was once `__pybind11_internals_v2__`, whichever compiler had laid the table out. A later
 /// one names the compiler after the number, and keeps such builds apart.
-fn shared_table(crashed: Arc<File>, files: &[Arc<File>]) -> Option<(Detail, Pair)> {
+fn shared_table(crashed: &Arc<File>, files: &[Arc<File>]) -> Option<(Detail, Pair)> {
     let bytes = crashed.image.bytes();
     let middle = memmem::find(bytes, b"_internals_v")?;
     let start = bytes[..middle]
@@ -114,10 +150,10 @@ fn shared_table(crashed: Arc<File>, files: &[Arc<File>]) -> Option<(Detail, Pair
         .filter(|byte| byte.is_ascii_digit())?;
     let abi = string_abi(&crashed.image)?;
     let other = files.iter().find(|file| {
-        !file.is_in_distribution_of(&crashed)
+        !file.is_in_distribution_of(crashed)
             && string_abi(&file.image).is_some_and(|own| own != abi)
             && file.holds(key)
     })?;
     let detail = Detail::SharedTable(key.to_vec());
-    Some((detail, [Arc::clone(&crashed), Arc::clone(other)]))
+    Some((detail, [Arc::clone(crashed), Arc::clone(other)]))
 }

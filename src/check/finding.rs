@@ -64,6 +64,8 @@ pub enum Detail {
     OwnAllocator,
     /// Both have a copy of this library, and the command complains of its release.
     TwoCopies(Vec<u8>),
+    /// `other` aborts, saying that `library` was built for another release of it.
+    OtherRelease,
     /// Both hold this name, which the command complains is registered already.
     EnteredTwice(Vec<u8>),
     /// Both find one table of C++ objects under this key, and were built for two ABIs.
@@ -297,6 +299,7 @@ impl Finding {
             | Detail::Misled(..)
             | Detail::PassedOn(_)
             | Detail::TwoCopies(_)
+            | Detail::OtherRelease
             | Detail::Overwritten(_) => Kind::MixedBuild,
             Detail::SharedRegistry(_) | Detail::EnteredTwice(_) | Detail::SharedTable(_) => {
                 Kind::SharedRegistry

@@ -14,7 +14,7 @@ use super::replay::Replay;
 use super::{nearest, optional, python, relink, static_tls};
 use crate::edit::Stub;
 use crate::elf::{Image, Key, Symbol, SymbolId, Use};
-use crate::loader::{Binding, Dependency, LoadFault, ObjectId, When};
+use crate::loader::{Binding, Dependency, LoadFault, ObjectId, Rejection, When};
 use crate::origin::OriginId;
 use crate::paths;
 use crate::text::path_of;
@@ -75,6 +75,13 @@ pub(super) fn find(replay: &Replay) -> Vec<Finding> {
         failures.push((id, unresolved(replay, id, origin, &symbols)));
     }
     failures.extend(static_tls::find(replay));
+    // What an aarch64 module lacks on x86-64 is beside the point.
+    let foreign = LoadFault::Rejected(Rejection::OtherMachine);
+    let is_foreign =
+        |it: &Finding| matches!(&it.detail, Detail::Refused(fault) if *fault == foreign);
+    let refusals = failures.iter().filter(|(_, it)| is_foreign(it));
+    let refused: HashSet<ObjectId> = refusals.map(|(id, _)| *id).collect();
+    failures.retain(|(id, it)| is_foreign(it) || !refused.contains(id));
     optional::weigh(replay, &mut failures);
 
     failures.sort_by_key(|(_, finding)| finding.confidence);

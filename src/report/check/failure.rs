@@ -135,7 +135,10 @@ pub(super) fn refused(file: &File, fault: &LoadFault) -> Wording {
         LoadFault::Rejected(why) => Wording::new(
             unopenable,
             format!("it {}", rejection(*why)),
-            "fetch or build the file again",
+            match why {
+                Rejection::OtherMachine => "install the build for this machine",
+                _ => "fetch or build the file again",
+            },
         ),
         LoadFault::NoDlopen => Wording::new(
             unopenable,

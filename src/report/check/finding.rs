@@ -57,6 +57,17 @@ impl Wording {
                     ),
                 )
             }
+            Detail::OtherRelease => {
+                let owner = party_name(&finding.library);
+                let rival = finding.other.as_deref().map(party_name).unwrap_or_default();
+                Self::new(
+                    format!("{library} was built for another release of {other}"),
+                    "every symbol is there, but the library checks its caller's release, and aborts",
+                    format!(
+                        "install the release of {rival} that {owner} was built against, or the {owner} for this one"
+                    ),
+                )
+            }
             Detail::EnteredTwice(name) => Self::new(
                 format!("{library} and {other} both register {}", show(name)),
                 "no symbol crosses, but they share a table that takes each name once",

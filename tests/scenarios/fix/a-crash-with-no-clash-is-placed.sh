@@ -18,3 +18,13 @@ refuses 1 elfisolate fix --run -- python3 -c 'import new; new.lib.crash(None)'
 says 'it crashed in libnew.so, so try another release or build of new'
 refuses 1 elfisolate fix --run -- python3 -c 'import new; new.lib.trap()'
 says 'for a newer processor'
+
+# A library refuses the headers that its user was built with, and then prints its configuration.
+clib site/store/libstore.so '#include <stdio.h>
+#include <stdlib.h>
+void check(void) { fputs("STORE library version mismatched\nBye...\n", stderr); abort(); }'
+clib site/user/libuser.so 'void check(void); int api(void) { check(); return 1; }' site/store/libstore.so
+package store LOCAL libstore.so
+package user LOCAL libuser.so
+refuses 1 elfisolate fix --run -- python3 -c 'import store, user; user.lib.api()'
+says 'libuser.so was built for another release of libstore.so' 'release of store that user was built against'

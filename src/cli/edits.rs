@@ -9,12 +9,12 @@ use clap::{ArgMatches, Args, Command, FromArgMatches, Subcommand};
 use super::args::{EditArgs, cause_of};
 use super::console::Console;
 use super::recipe::{self, Line, Recipe};
-use super::run::{self, RunArgs};
+use super::run::RunArgs;
 use super::{
     add_version, apply_script, fuse, hide, report, set_interpreter, set_needed, set_runpath,
     set_soname, set_stack, signals, stub,
 };
-use crate::command::{EditJob, EditReport, Rerun};
+use crate::command::{EditJob, EditReport, Rerun, SavedInput};
 use crate::error::Result;
 use crate::output::Scratch;
 use crate::record::UserCommand;
@@ -163,7 +163,7 @@ fn with_trial(job: &EditJob, command: UserCommand, console: &Console) -> Result<
     let scratch = Scratch::new()?;
     let rerun = Rerun {
         command,
-        input: run::saved_input(&scratch)?,
+        input: SavedInput::start(&scratch)?,
         output: None,
     };
     // An interrupt must wait for the edit to be taken back.

@@ -7,9 +7,9 @@ use clap::Args;
 use super::args::EditArgs;
 use super::console::Console;
 use super::fixes::{Fixed, RunFixed};
-use super::run::saved_input;
+
 use super::{cure_recipe, signals};
-use crate::command::{Cured, EditJob, Rerun, RunFixJob};
+use crate::command::{Cured, EditJob, Rerun, RunFixJob, SavedInput};
 use crate::error::Result;
 use crate::output::Scratch;
 use crate::record::UserCommand;
@@ -89,7 +89,7 @@ fn fix_command(
     let job = RunFixJob {
         rerun: Rerun {
             command,
-            input: saved_input(&scratch)?,
+            input: SavedInput::start(&scratch)?,
             output: None,
         },
         dry_run: job.dry_run,

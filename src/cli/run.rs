@@ -1,8 +1,7 @@
 //! `--run`, which `check`, `fix` and the edits share.
 
 use std::ffi::OsString;
-use std::fs::File;
-use std::io::{self, IsTerminal};
+
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -10,15 +9,12 @@ use clap::Args;
 use clap::builder::{OsStringValueParser, TypedValueParser};
 
 use crate::command::UsageProblem;
-use crate::error::{Context, Error, Result};
-use crate::output::Scratch;
+use crate::error::{Error, Result};
+
 use crate::paths;
 use crate::record::UserCommand;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(120);
-
-/// How long a pipe on standard input has to end. One that stays open is nobody's input.
-const INPUT_PATIENCE: Duration = Duration::from_secs(1);
 
 #[derive(Args, Clone)]
 pub struct RunArgs {
@@ -88,22 +84,4 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
     duration
         .filter(|duration| !duration.is_zero())
         .ok_or("give a number of seconds above 0")
-}
-
-/// `python < job.py` must read its script in every run, or the second would pass by doing nothing.
-pub fn saved_input(scratch: &Scratch) -> Result<Option<PathBuf>> {
-    if io::stdin().is_terminal() {
-        return Ok(None);
-    }
-    let path = scratch.spare_path();
-    let mut copy = File::create(&path).at(&path, "create it")?;
-    let (done, ended) = std::sync::mpsc::channel();
-    _ = std::thread::Builder::new().spawn(move || {
-        let mut input = io::Read::take(io::stdin(), crate::limits::TEXT_BYTES);
-        _ = done.send(io::copy(&mut input, &mut copy));
-    });
-    if let Ok(outcome) = ended.recv_timeout(INPUT_PATIENCE) {
-        outcome.at("standard input", "keep it for each run")?;
-    }
-    Ok(Some(path))
 }

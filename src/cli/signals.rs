@@ -27,10 +27,10 @@ pub fn end_if_signalled() {
 pub fn watch() {
     elf::release_bus_error();
     let ignored = ignored_signals();
-    let wanted = [SIGINT, SIGTERM, SIGHUP, SIGQUIT]
+    let wanted = [SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGXFSZ]
         .into_iter()
         .filter(|signal| ignored >> (signal - 1) & 1 == 0);
-    let Ok(mut signals) = Signals::new(wanted.chain([SIGBUS, SIGXFSZ])) else {
+    let Ok(mut signals) = Signals::new(wanted.chain([SIGBUS])) else {
         return;
     };
     _ = std::thread::Builder::new().spawn(move || {

@@ -1,21 +1,20 @@
 //! Every editing command: open, plan, make each file, give them their places, commit.
 
 use std::cmp::Reverse;
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::destination::{Destination, Target, each_once, is_package};
+use super::destination::{Destination, Target, each_once};
 use super::make::{Made, Maker};
 use super::placing::Placing;
 use super::planning::Planning;
 use super::proof::ProofReport;
 use super::report::{EditReport, FileReport};
 use super::usage::Unaccepted;
-use super::{Common, Part, against, digests, parts};
+use super::{Common, Part, against, digests, parts, turns};
 use crate::compare::Proven;
 use crate::edit::FileId;
 use crate::elf::{Image, Mapped};
@@ -45,6 +44,8 @@ pub struct EditJob {
     pub parts: Vec<Part>,
     /// Whether what is replaced is kept for `undo`.
     pub keeps_originals: bool,
+    /// Whether the user's command has yet to approve of it.
+    pub is_on_trial: bool,
     /// What a run of the user's command looked up.
     pub seen: Arc<Seen>,
 }
@@ -79,12 +80,18 @@ impl EditJob {
         let typed = &self.common.inputs;
         let mut target = Target::new(&self.destination, typed)?;
 
+        if target.is_in_place() {
+            typed
+                .iter()
+                .try_for_each(|path| package::refuse_borrowed(path))?;
+        }
+
         let mut turn = Turn::default();
         let mut restored = Vec::new();
         if !self.dry_run {
             let folders = target.folders_to_recover(typed);
             if target.is_in_place() {
-                turn = self.wait_for_turn(&folders);
+                turn = turns::wait(typed, &folders, self.may_break_users())?;
             }
             // A killed run may have left the inputs half replaced, so that is undone before they are read.
             restored = output::recover(&folders)?;
@@ -106,26 +113,6 @@ impl EditJob {
             report.notes.push(Remark::about(path, Restored));
         }
         Ok(report)
-    }
-
-    /// Edits of different archives in one folder go on side by side, and so do those of files that concern no other.
-    fn wait_for_turn(&self, folders: &[PathBuf]) -> Turn {
-        let typed = &self.common.inputs;
-        let concerns_others = |input: &PathBuf| {
-            let is_installed = || {
-                package::hops(input)
-                    .iter()
-                    .any(|hop| !package::sites_above(paths::folder(hop)).is_empty())
-            };
-            input.is_dir() || !is_package(input) && (self.may_break_users() || is_installed())
-        };
-        if typed.len() > Turn::MOST_FILES {
-            Turn::wait(&[], folders)
-        } else if typed.iter().any(concerns_others) {
-            Turn::wait(typed, folders)
-        } else {
-            Turn::wait(typed, &[])
-        }
     }
 
     fn reach(&self) -> Reach {
@@ -161,7 +148,7 @@ impl EditJob {
         };
         if let Some(output) = output {
             if self.keeps_originals {
-                staged.report.undo_layers = output.keep_originals()?;
+                staged.report.undo_layers = output.keep_originals(self.is_on_trial)?;
             }
             output.commit(&staged.sources)?;
         }
@@ -359,7 +346,9 @@ impl EditJob {
             });
         }
         let start_copies = |draft: &Draft| {
-            draft.copies().for_each(|member| maker.start_copy(member));
+            draft
+                .copies()
+                .for_each(|member| maker.start_copy(member, true));
             maker.start_hashes(draft);
         };
         let plan_one = |request: &Request, set: &Set| planning.run(request, set, start_copies);
@@ -402,7 +391,7 @@ fn start_copies(set: &Set, target: &Target, maker: &Maker) {
     members.retain(|member| is_copied(member, target) || member.setting == Setting::Loose);
     members.sort_by_key(|member| Reverse(member.image.bytes().len()));
     for member in members {
-        maker.start_copy(member);
+        maker.start_copy(member, false);
     }
 }
 

@@ -75,8 +75,9 @@ impl<'scope, 'env> Maker<'scope, 'env> {
         }
     }
 
-    /// Only a head start: if it fails, `make` meets the same error and reports it.
-    pub fn start_copy(&self, member: &Member) {
+    /// Only a head start: if it fails, `make` meets the same error and reports it. A library from
+    /// outside is hashed for its record on the way.
+    pub fn start_copy(&self, member: &Member, is_from_outside: bool) {
         let file = &member.image.file;
         let mut started = self.started.lock();
         if member.setting == Setting::Archive
@@ -95,7 +96,17 @@ impl<'scope, 'env> Maker<'scope, 'env> {
             progress.advance(bytes);
             !stop.load(Ordering::Relaxed)
         };
-        self.in_background(move || replica.complete(&go_on));
+        let file = Arc::clone(file);
+        self.in_background(move || {
+            if is_from_outside {
+                file.xxh128_after(|piece| {
+                    if go_on(piece.end - piece.start) {
+                        _ = replica.fetch(piece);
+                    }
+                });
+            }
+            replica.complete(&go_on)
+        });
     }
 
     /// Planning is one long chain, and copying can fill any gap. On two cores an equal share for each
@@ -117,12 +128,14 @@ impl<'scope, 'env> Maker<'scope, 'env> {
         let files = draft.plan().files.iter();
         let large = files.filter(|file| file.member.image.bytes().len() >= WORTH_A_THREAD);
         for file in large.filter(|file| file.is_for_set_alone()) {
-            let (image, is_copy) = (Arc::clone(&file.member.image), file.beside.is_some());
+            let image = Arc::clone(&file.member.image);
+            let is_left =
+                file.beside.is_some() && !self.started.lock().contains_key(&image.file.inode());
             self.in_background(move || {
                 if image.build_id().is_none() {
                     image.file.checksum();
                 }
-                if is_copy {
+                if is_left {
                     image.file.xxh128();
                 }
             });

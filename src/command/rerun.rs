@@ -3,13 +3,14 @@
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::os::fd::OwnedFd;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Stdio;
 use std::sync::mpsc;
 use std::time::Duration;
 
+use super::saved_input::SavedInput;
 use crate::error::{Context, Result};
-use crate::output::Scratch;
+use crate::output::{Scratch, undo};
 use crate::record::{Ending, Record, UserCommand};
 
 /// How much of the end of a command's output is kept.
@@ -22,7 +23,7 @@ const GLANCE: Duration = Duration::from_millis(20);
 pub struct Rerun {
     pub command: UserCommand,
     /// `None` is our own standard input.
-    pub input: Option<PathBuf>,
+    pub input: Option<SavedInput>,
     /// For both of its outputs. Their end is kept in any case.
     pub output: Option<OwnedFd>,
 }
@@ -34,12 +35,24 @@ pub struct Run {
 }
 
 impl Rerun {
+    /// A run that met no other run's edit on trial. What such a run shows may be untrue a moment later.
+    pub(super) fn record_settled(&self) -> Result<Run> {
+        loop {
+            let run = self.record()?;
+            let trials = undo::Trials::around(run.record.paths());
+            if trials.is_empty() {
+                return Ok(run);
+            }
+            trials.wait_or_roll_back()?;
+        }
+    }
+
     pub fn record(&self) -> Result<Run> {
         let scratch = Scratch::new()?;
         let log = scratch.spare_path();
-        let output = File::create(&log).at(&self.command.program, "run it")?;
+        File::create(&log).at(&self.command.program, "run it")?;
         let input = match &self.input {
-            Some(path) => Stdio::from(File::open(path).at(path, "open it")?),
+            Some(saved) => saved.open().at("standard input", "pass it on")?,
             None => Stdio::inherit(),
         };
         let (is_running, has_ended) = mpsc::channel();
@@ -49,8 +62,7 @@ impl Rerun {
                 scope.spawn(move || pass_on(log, shown, &has_ended));
             }
             let _until_here: mpsc::Sender<()> = is_running;
-            self.command
-                .record(&scratch.spare_path(), input, output.into())
+            self.command.record(&scratch.spare_path(), input, &log)
         })?;
         Ok(Run {
             ending,
@@ -60,7 +72,7 @@ impl Rerun {
     }
 }
 
-/// Shows the output as it comes. Through a pipe, a process that outlives us would get SIGPIPE.
+/// Shows the output as it comes.
 fn pass_on(log: &Path, shown: &OwnedFd, has_ended: &mpsc::Receiver<()>) -> std::io::Result<()> {
     let (mut log, mut shown) = (File::open(log)?, File::from(shown.try_clone()?));
     loop {

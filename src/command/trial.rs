@@ -50,10 +50,15 @@ impl EditJob {
             return Err(Error::of(TrialProblem::NotInPlace));
         }
         self.request.validate()?;
-        let before = rerun.record()?;
+        let before = if self.dry_run {
+            rerun.record()?
+        } else {
+            rerun.record_settled()?
+        };
         let job = Self {
             seen: Arc::new(seen_in(&before.record, &rerun.command.program)),
             keeps_originals: true,
+            is_on_trial: true,
             ..self.clone()
         };
         let mut report = job.run(progress)?;
@@ -68,9 +73,10 @@ impl EditJob {
             .record()
             .and_then(|after| judge(&before, after, program));
         if let Err(error) = outcome {
-            undo::undo(&report.undo_layers, false)?;
+            undo::roll_back(&report.undo_layers)?;
             return Err(error);
         }
+        undo::end_trial(&report.undo_layers);
         undo::forget(&std::mem::take(&mut report.undo_layers));
         report.notes.push(Remark::about(program, TrialNote::Passed));
         Ok(report)

@@ -40,17 +40,23 @@ fn lost_files(claim: Claim, file: &FilePlan) -> Option<Difference> {
         let is_in = claim.planned.real_folder(paths::folder(&to.join(way)));
         claim.planned.moved(was_in) != is_in && claim.planned.binary_at(&to.join(way)).is_none()
     };
-    let ways = claim.world.paths_from(&member.image, &from);
+    let (weight, ways) = if may_return(claim, file, &from) {
+        (
+            Weight::Warning,
+            claim.world.likely_paths_from(&member.image, &from),
+        )
+    } else {
+        (
+            Weight::Refusal,
+            claim.world.paths_from(&member.image, &from),
+        )
+    };
     let way = ways.into_iter().find(is_lost)?;
     let change = Change::LosesFile {
         way: show(&way),
         folder: show(&paths::for_display(&from)),
     };
-    let weight = if may_return(claim, file, &from) {
-        Weight::Warning
-    } else {
-        Weight::Refusal
-    };
+
     Some(Difference::new(
         show(&member.label),
         Party::Member,

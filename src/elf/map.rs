@@ -3,6 +3,7 @@
 
 use std::fs::{File, Metadata};
 use std::io;
+use std::ops::Range;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock, Weak};
@@ -34,7 +35,7 @@ pub struct Mapped {
 }
 
 /// How much of a file is in memory at once while all of it is read.
-const STEP: usize = 8 << 20;
+const STEP: usize = 2 << 20;
 
 /// Every live mapping, so that a bus error can be traced to its file.
 static LIVE: Mutex<Vec<Weak<Mapped>>> = Mutex::new(Vec::new());
@@ -94,7 +95,7 @@ impl Mapped {
     }
 
     /// The same for a stretch that has been read, while other threads may be reading the rest.
-    pub fn release_range(&self, range: std::ops::Range<usize>) {
+    pub fn release_range(&self, range: Range<usize>) {
         let advice = memmap2::UncheckedAdvice::DontNeed;
         let end = range.end.min(self.map.len());
         let start = range.start.min(end);
@@ -106,24 +107,32 @@ impl Mapped {
     pub fn checksum(&self) -> u32 {
         *self.checksum.get_or_init(|| {
             let mut hasher = crc32fast::Hasher::new();
-            self.in_pieces(|piece| hasher.update(piece));
+            self.in_pieces(|_| {}, |piece| hasher.update(piece));
             hasher.finalize()
         })
     }
 
-    /// As `xxhsum -H2` prints it. It takes a fifth of the time of a copy, and is worked out once.
+    /// As `xxhsum -H2` prints it. It is worked out once.
     pub fn xxh128(&self) -> u128 {
+        self.xxh128_after(|_| {})
+    }
+
+    /// The same, with a call before each piece. Hashing waits mostly for memory, so it takes a third of
+    /// the time if that call has just copied the piece.
+    pub fn xxh128_after(&self, before: impl FnMut(Range<u64>)) -> u128 {
         *self.xxh128.get_or_init(|| {
             let mut hasher = twox_hash::XxHash3_128::new();
-            self.in_pieces(|piece| hasher.write(piece));
+            self.in_pieces(before, |piece| hasher.write(piece));
             hasher.finish_128()
         })
     }
 
-    fn in_pieces(&self, mut visit: impl FnMut(&[u8])) {
-        for (index, piece) in self.map.chunks(STEP).enumerate() {
+    fn in_pieces(&self, mut before: impl FnMut(Range<u64>), mut visit: impl FnMut(&[u8])) {
+        for (piece, start) in self.map.chunks(STEP).zip((0..).step_by(STEP)) {
+            let end = start + piece.len();
+            before(start as u64..end as u64);
             visit(piece);
-            self.release_range(index * STEP..(index + 1) * STEP);
+            self.release_range(start..end);
         }
     }
 

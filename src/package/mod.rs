@@ -48,7 +48,7 @@ pub use form::Form;
 pub use inputs::{InputFile, Inputs, Passed};
 pub use links::hops;
 pub use naming::Arrangement;
-pub use outward::{Places, Reach, is_systems_place};
+pub use outward::{Places, Reach, is_systems_place, refuse_borrowed};
 pub use platform::{Breach, Platform};
 pub use problem::{Gain, Opening, PackageNote, PackageProblem, PackageWarning};
 pub use revision::{Finished, Revision, Times};

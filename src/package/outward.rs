@@ -7,10 +7,14 @@ use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
 
+use super::distribution::sites_above;
 use super::links::hops;
+use super::problem::PackageProblem;
 use super::{Distributions, manifest};
 use crate::elf::{Image, Mapped};
+use crate::error::{Error, Result};
 use crate::paths;
+use crate::text::show;
 
 /// How far an edit in place follows the links that were typed.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -125,4 +129,29 @@ pub(super) fn stands_for_file(link: &Path, root: &Path, distributions: &Distribu
         .and_then(|file| Image::parse(file).ok());
     image.is_some_and(|image| !image.is_program())
         && !hops.last().is_some_and(|file| is_systems_place(file))
+}
+
+/// Refuses a file of an installed package whose folder is a link out of the installation, as pdm's cache and
+/// Nix make them. No file could take that link's place, and the files behind it serve others too.
+pub fn refuse_borrowed(path: &Path) -> Result<()> {
+    let path = std::path::absolute(path).unwrap_or_default();
+    for link in path
+        .ancestors()
+        .skip(1)
+        .filter(|folder| folder.is_symlink())
+    {
+        let real = paths::resolve_folder(&path);
+        let lists_it = |site: &PathBuf| {
+            let mut listings = manifest::listings(site).into_iter();
+            !real.starts_with(site) && listings.any(|listing| listing.files.contains(&real))
+        };
+        if sites_above(paths::folder(link)).iter().any(lists_it) {
+            let link = show(&paths::for_display(link));
+            return Err(Error::refused(
+                &paths::for_display(&path),
+                PackageProblem::Borrowed(link),
+            ));
+        }
+    }
+    Ok(())
 }

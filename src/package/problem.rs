@@ -9,6 +9,8 @@ use crate::text::{Text, show};
 
 #[derive(Debug)]
 pub enum PackageProblem {
+    /// It lies behind this link to a folder.
+    Borrowed(Text),
     /// With what its reader said.
     Damaged(Form, String),
     Rpm,

@@ -118,7 +118,7 @@ impl Stop<'_> {
                 return None;
             }
             Hook::OpenFile => return self.note_if_absent(first, second),
-            Hook::Ptrace | Hook::Prctl | Hook::LeakCheck => return None,
+            Hook::Ptrace | Hook::Prctl | Hook::SetIds(_) | Hook::LeakCheck => return None,
         };
         // After a signal, a thread may come to one entry twice.
         if self.calls.frames.last().is_some_and(|frame| frame.sp == sp) {

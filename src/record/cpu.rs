@@ -110,6 +110,12 @@ impl Registers {
                 r.rdx = memory.word(r.rsp)?;
                 4
             }
+            // ret, as in the loader's hook. Any other will do, and keeps a shadow stack right.
+            [0xc3, ..] | [0xf3, 0xc3, ..] => (1..4096).find(|&distance| {
+                memory
+                    .word(r.rip + distance)
+                    .is_some_and(|word| word as u8 == 0xc3)
+            })?,
             _ => return None,
         };
         Some(())
@@ -154,6 +160,8 @@ impl Registers {
         let r = &mut self.0;
         match u64::from_le_bytes(code) as u32 {
             0xd503_201f => {} // nop
+            // ret
+            0xd65f_03c0 => r.pc = r.regs[30].wrapping_sub(4),
             // stp x29, x30, [sp, #-N]!
             code if code & 0xffe0_7fff == 0xa9a0_7bfd => {
                 let sp = r.sp - 8 * (128 - u64::from(code >> 15 & 0x7f));
@@ -169,7 +177,7 @@ impl Registers {
             }
             _ => return None,
         }
-        r.pc += 4;
+        r.pc = r.pc.wrapping_add(4);
         Some(())
     }
 }

@@ -202,6 +202,11 @@ impl Record {
         Path::new(&self.files[file.0])
     }
 
+    /// Every path that it has to do with.
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.files.iter().map(Path::new)
+    }
+
     pub(super) fn file(&mut self, path: &Path) -> FileId {
         FileId(self.files.insert_full(path.into()).0)
     }

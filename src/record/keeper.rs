@@ -16,7 +16,7 @@ use nix::sys::signalfd::{SfdFlags, SignalFd};
 use nix::sys::wait::{WaitPidFlag, waitpid};
 use nix::unistd::{Pid, setsid};
 
-use super::command::{Answer, KEEP, OURSELVES};
+use super::command::{Answer, DRAIN, KEEP, OURSELVES};
 use super::data::{Ending, Problem};
 use super::procfs;
 use super::tracer::{Progress, Tracer};
@@ -26,7 +26,7 @@ const LAUNCH: &str = "--internal-launch";
 const GRACE: Duration = Duration::from_secs(1);
 const TICK_MILLISECONDS: u8 = 10;
 
-/// If these are a keeper's or a launcher's arguments, does its work. Call it before anything that
+/// If these are a keeper's, a launcher's or a drain's arguments, does its work. Call it before anything that
 /// changes how signals are handled: the command inherits that.
 pub fn play_part(arguments: &[OsString]) -> Option<ExitCode> {
     match arguments {
@@ -34,6 +34,17 @@ pub fn play_part(arguments: &[OsString]) -> Option<ExitCode> {
             _ = raise(Signal::SIGSTOP);
             let error = Command::new(program).args(arguments).exec();
             Some((error.raw_os_error().unwrap_or(libc::EINVAL) as u8).into())
+        }
+        [_, part, log] if part == DRAIN => {
+            _ = setsid();
+            let (mut output, mut log) = (
+                std::io::stdin(),
+                std::fs::File::options().write(true).open(log).ok()?,
+            );
+            // A full disk must not cost the command a SIGPIPE.
+            _ = std::io::copy(&mut output, &mut log)
+                .or_else(|_| std::io::copy(&mut output, &mut std::io::sink()));
+            Some(ExitCode::SUCCESS)
         }
         [_, part, path, timeout, command @ ..] if part == KEEP => {
             let timeout = Duration::try_from_secs_f64(timeout.to_str()?.parse().ok()?).ok()?;
@@ -62,7 +73,7 @@ fn keep(command: &[OsString], timeout: Duration, parent: u32) -> Answer {
     _ = rustix::process::setrlimit(rustix::process::Resource::Nofile, limit);
     let answer = Keeper::new(root, timeout, parent).and_then(Keeper::run);
     if matches!(answer, Err(_) | Ok((Ending::TimedOut(_), _))) {
-        procfs::end_descendants();
+        procfs::end_descendants(&[]);
     }
     answer
 }
@@ -133,6 +144,9 @@ impl Keeper {
                 _ = self.bell.read_signal();
             }
             if tick.elapsed().as_millis() >= TICK_MILLISECONDS.into() {
+                if self.tracer.has_suspended() && self.is_job_stopped() {
+                    self.started += tick.elapsed();
+                }
                 tick = Instant::now();
                 self.tracer.wake_continued();
                 if self.is_time_up() {
@@ -149,6 +163,12 @@ impl Keeper {
         } else {
             progress
         })
+    }
+
+    /// After Ctrl-Z the clock stands still. A command that stops itself alone is hanging.
+    fn is_job_stopped(&self) -> bool {
+        let state = procfs::status(Pid::from_raw(self.parent as i32), "State");
+        state.is_some_and(|state| state.starts_with('T'))
     }
 
     fn is_time_up(&mut self) -> bool {

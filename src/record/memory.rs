@@ -2,10 +2,12 @@
 
 use std::fs::File;
 use std::ops::Range;
+use std::os::fd::AsRawFd;
 use std::os::unix::fs::FileExt;
 
 use foldhash::HashMap;
 use nix::unistd::Pid;
+use rustix::process::{Resource, getrlimit};
 
 use super::cpu::{TRAP, Words};
 use super::procfs;
@@ -26,6 +28,8 @@ pub enum Hook {
     OpenFile,
     Ptrace,
     Prctl,
+    /// `setuid` and its kin, with the number of their arguments.
+    SetIds(usize),
     LeakCheck,
 }
 
@@ -63,6 +67,10 @@ impl Words for Memory {
 
 impl Memory {
     pub fn open(process: Pid, is_armed: bool) -> Option<Self> {
+        Self::open_for_a_moment(process, is_armed).filter(Self::can_be_kept)
+    }
+
+    fn open_for_a_moment(process: Pid, is_armed: bool) -> Option<Self> {
         let path = procfs::path(process, "mem");
         Some(Self {
             file: File::options().read(true).write(true).open(path).ok()?,
@@ -71,15 +79,22 @@ impl Memory {
         })
     }
 
+    /// With no descriptor left, we could not even free the next child of its breakpoints.
+    fn can_be_kept(&self) -> bool {
+        const SPARE: u64 = 16;
+        let limit = getrlimit(Resource::Nofile).current;
+        limit.is_none_or(|limit| self.file.as_raw_fd() as u64 + SPARE < limit)
+    }
+
     /// The copy that a fork made, in which no call of ours is under way.
     pub fn forked(&self, child: Pid) -> Option<Self> {
-        let mut copy = Self::open(child, self.is_armed)?;
+        let mut copy = Self::open_for_a_moment(child, self.is_armed)?;
         copy.breakpoints = self.breakpoints.clone();
         for breakpoint in copy.breakpoints.values_mut() {
             breakpoint.waiters.clear();
         }
-        copy.arm(self.is_armed);
-        Some(copy)
+        copy.arm(self.is_armed && copy.can_be_kept());
+        Some(copy).filter(Self::can_be_kept)
     }
 
     pub fn bytes<const N: usize>(&self, address: u64) -> Option<[u8; N]> {

@@ -20,7 +20,7 @@ use crate::elf::{Image, Inode, Key, Mapped};
 use crate::limits;
 use crate::text::file_name;
 
-const HOOKS: [(&str, Hook); 11] = [
+const HOOKS: [(&str, Hook); 19] = [
     ("_dl_debug_state", Hook::DebugState),
     ("dlopen", Hook::Dlopen),
     ("dlmopen", Hook::Dlmopen),
@@ -33,6 +33,14 @@ const HOOKS: [(&str, Hook); 11] = [
     ("open", Hook::OpenFile),
     ("ptrace", Hook::Ptrace),
     ("prctl", Hook::Prctl),
+    ("setuid", Hook::SetIds(1)),
+    ("setgid", Hook::SetIds(1)),
+    ("seteuid", Hook::SetIds(1)),
+    ("setegid", Hook::SetIds(1)),
+    ("setreuid", Hook::SetIds(2)),
+    ("setregid", Hook::SetIds(2)),
+    ("setresuid", Hook::SetIds(3)),
+    ("setresgid", Hook::SetIds(3)),
 ];
 /// LeakSanitizer attaches to its own process with bare system calls: in these, and after `exit`.
 const LEAK_CHECKS: [&str; 2] = ["__lsan_do_leak_check", "__lsan_do_recoverable_leak_check"];

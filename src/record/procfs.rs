@@ -63,19 +63,27 @@ pub fn children(process: Pid) -> Vec<Pid> {
     children
 }
 
-/// Kills all that descends from us.
+/// Root in a container has no such right, as a rule.
+pub fn may_trace_anyone() -> bool {
+    const CAP_SYS_PTRACE: u32 = 19;
+    let rights = status(Pid::this(), "CapEff").and_then(|mask| u64::from_str_radix(&mask, 16).ok());
+    rights.is_some_and(|mask| mask >> CAP_SYS_PTRACE & 1 == 1)
+}
+
+/// Kills all that descends from us, but for these children.
 ///
 /// The command shares our process group, so that it can read the terminal and hears Ctrl-C. Its
 /// processes are therefore found by descent: the children of each one that dies become ours.
-pub fn end_descendants() {
+pub fn end_descendants(spared: &[Pid]) {
     let started = Instant::now();
     while started.elapsed() < Duration::from_secs(5) {
-        match rustix::process::wait(WaitOptions::NOHANG) {
-            Ok(Some(_)) => continue,
-            Ok(None) => {}
-            Err(_) => return,
+        while let Ok(Some(_)) = rustix::process::wait(WaitOptions::NOHANG) {}
+        let mut left = children(Pid::this());
+        left.retain(|child| !spared.contains(child));
+        if left.is_empty() {
+            return;
         }
-        for child in children(Pid::this()) {
+        for child in left {
             _ = kill(child, Signal::SIGKILL);
         }
         std::thread::sleep(Duration::from_millis(2));

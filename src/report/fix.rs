@@ -11,6 +11,12 @@ use crate::text::{file_name, quote_path, show};
 impl Problem for FixProblem {
     fn explain(&self) -> Explanation {
         match self {
+            Self::NewCopy(copy) => Explanation::new(
+                format!(
+                    "the command takes a new copy in each run, last {copy}, so no edit of this one lasts; nothing is changed"
+                ),
+                "install the packages once and give a command that uses them there, or run `elfisolate fix` on the packages themselves",
+            ),
             Self::NothingToCure { supposed: 0 } => Explanation::new(
                 "nothing is selected: `check` finds nothing here that an edit would cure",
                 "there is nothing to do; --allow-empty makes a plain copy",

@@ -36,6 +36,10 @@ fn right_name(form: Option<Form>) -> &'static str {
 impl Problem for PackageProblem {
     fn explain(&self) -> Explanation {
         match self {
+            Self::Borrowed(link) => Explanation::new(
+                format!("lies behind {link}, a link to a folder that other installations may use"),
+                "put a copy of that folder in the link's place, or install the package without links",
+            ),
             Self::Damaged(form, why) => Explanation::new(
                 format!("cannot read it as {}: {}", noun(*form), show(why)),
                 "fetch or pack it again",

@@ -10,7 +10,7 @@ use indexmap::IndexMap;
 
 use super::files::Member;
 use super::loads::World;
-use super::lookups::{Lookup, Seeker};
+use super::lookups::{Learning, Lookup, Seeker};
 use crate::elf::{Image, Inode};
 
 impl World<'_> {
@@ -67,7 +67,17 @@ impl World<'_> {
     /// The relative paths that a file may follow from its own place, and that lead somewhere from `folder`.
     pub fn paths_from(&self, image: &Image, folder: &Path) -> Vec<PathBuf> {
         let has_helper = self.has_helper(image, Image::can_learn_its_path);
+        self.lookups.paths_from(
+            image,
+            Learning::InAnyWay { has_helper },
+            folder,
+            self.loader,
+        )
+    }
+
+    /// The same for a file that plainly asks for its place. It is enough for a reminder.
+    pub fn likely_paths_from(&self, image: &Image, folder: &Path) -> Vec<PathBuf> {
         self.lookups
-            .paths_from(image, has_helper, folder, self.loader)
+            .paths_from(image, Learning::ByItself, folder, self.loader)
     }
 }

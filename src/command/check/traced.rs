@@ -1,5 +1,6 @@
 //! `--run`: one run of the user's command, and what is wrong in its processes.
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::check::{self, Checker, File, Files, Finding, Recorded};
@@ -8,6 +9,7 @@ use crate::command::rerun::{Rerun, Run};
 use crate::error::Result;
 use crate::loader::Loader;
 use crate::origin::Catalogue;
+use crate::paths;
 use crate::record::Ending;
 use crate::remark::Remark;
 
@@ -18,19 +20,51 @@ pub struct Observation {
     pub crashed_in: Option<Arc<File>>,
     /// How many libraries it opened: a measure of how far it got.
     pub opened: usize,
+    /// The files that it loaded or asked for, as it spelled them.
+    pub paths: Vec<PathBuf>,
     pub last_output: Vec<u8>,
     pub load_orders: usize,
     pub notes: Vec<Remark>,
 }
 
+impl Observation {
+    /// A namesake that the next run took in a file's place, to fail in the same way.
+    pub(in crate::command) fn file_replaced_in(&self, next: &Self, file: &Path) -> Option<PathBuf> {
+        let namesakes = |run: &Self| -> Vec<PathBuf> {
+            let named = run
+                .paths
+                .iter()
+                .filter(|path| path.file_name() == file.file_name());
+            named.map(|path| paths::resolve_folder(path)).collect()
+        };
+        let (before, after) = (namesakes(self), namesakes(next));
+        let is_gone =
+            before.iter().any(|path| path == file) && after.iter().all(|path| path != file);
+        let is_same_failure =
+            !next.ending.is_success() && (next.ending, next.opened) == (self.ending, self.opened);
+        after
+            .into_iter()
+            .find(|path| is_gone && is_same_failure && !before.contains(path))
+    }
+}
+
 impl Rerun {
     pub fn observe(&self, common: &Common) -> Result<Observation> {
+        self.examine(common, Self::record)
+    }
+
+    /// For a run that may edit what it finds.
+    pub(in crate::command) fn observe_settled(&self, common: &Common) -> Result<Observation> {
+        self.examine(common, Self::record_settled)
+    }
+
+    fn examine(&self, common: &Common, run: fn(&Self) -> Result<Run>) -> Result<Observation> {
         let catalogue = Catalogue::load(&common.origins)?;
         let Run {
             ending,
             record,
             last_output,
-        } = self.record()?;
+        } = run(self)?;
 
         // A new loader each time: `fix` replaces files between runs.
         let loader = Loader::new(&common.search)?;
@@ -51,6 +85,7 @@ impl Rerun {
             findings: checker.findings(&orders)?,
             crashed_in: (checker.symptoms.as_ref()).and_then(|it| check::crashed_in(&checker, it)),
             opened: recorded.opened,
+            paths: record.paths().map(PathBuf::from).collect(),
             last_output,
             load_orders,
             notes: recorded.notes,

@@ -17,10 +17,13 @@ use crate::loader::{Loader, Mode};
 use crate::origin::Catalogue;
 use crate::package::Inputs;
 use crate::progress::Progress;
+use crate::text::Text;
 use crate::world::Scenario;
 
 #[derive(Debug)]
 pub enum FixProblem {
+    /// The command took this file in the place of the one that was edited.
+    NewCopy(Text),
     NothingToCure {
         /// How many warnings were passed over as mere suppositions.
         supposed: usize,

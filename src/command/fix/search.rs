@@ -14,19 +14,20 @@ use foldhash::HashSet;
 
 use super::cured::Cured;
 use super::outcome::{Applied, Dismissal, Dismissed, RunFixReport, Workaround};
+use super::plan::FixProblem;
 use super::settings;
 use crate::check::{Confidence, Cure, CureIdentity, Detail, Finding, Setting, Severity};
 use crate::command::check::Observation;
 use crate::command::{Common, Destination, EditJob, EditReport, Rerun};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::loader::Loader;
 use crate::name::Glob;
 use crate::output::undo;
-use crate::paths;
 use crate::plan::{Request, Risks};
 use crate::progress::Progress;
 use crate::record::Ending;
-use crate::text::bytes_of;
+use crate::text::{bytes_of, show};
+use crate::{package, paths};
 
 pub struct RunFixJob {
     pub common: Common,
@@ -37,7 +38,10 @@ pub struct RunFixJob {
 
 impl RunFixJob {
     pub fn run(&self, progress: &dyn Progress) -> Result<RunFixReport> {
-        let first = self.rerun.observe(&self.common)?;
+        let first = match self.dry_run {
+            true => self.rerun.observe(&self.common)?,
+            false => self.rerun.observe_settled(&self.common)?,
+        };
         let mut search = Search {
             job: self,
             progress,
@@ -59,6 +63,9 @@ impl RunFixJob {
         if !self.dry_run && (!works || !search.settings.is_empty()) {
             search.roll_back_all(works)?;
             search.now = first.clone();
+        }
+        for applied in &search.applied {
+            undo::end_trial(&applied.report.undo_layers);
         }
         outcome?;
         let mut workaround = None;
@@ -99,9 +106,24 @@ impl Search<'_> {
             } else if let Some(report) = self.apply(&cured.cure)? {
                 self.applied.push(Applied { cured, report });
             } else {
+                // Another run may have just made this very cure.
+                if finding
+                    .other
+                    .iter()
+                    .chain([&finding.library])
+                    .any(|file| !file.image.file.is_unchanged())
+                {
+                    self.now = self.observe()?;
+                }
                 continue;
             }
             let next = self.observe()?;
+            if let Some(copy) = self.now.file_replaced_in(&next, &finding.library.path) {
+                return Err(Error::refused(
+                    &finding.library.label,
+                    FixProblem::NewCopy(show(&copy)),
+                ));
+            }
             if self.has_helped(&finding, &next) {
                 let is_same = next.ending == self.now.ending && next.opened == self.now.opened;
                 self.now = next;
@@ -328,6 +350,16 @@ impl Search<'_> {
 
     fn edit(&self, cure: &Cure) -> Result<EditReport> {
         let files = cure.files();
+        for file in files.iter() {
+            let spelled = self
+                .now
+                .paths
+                .iter()
+                .filter(|path| path.file_name() == file.path.file_name());
+            spelled
+                .filter(|path| paths::resolve_folder(path) == file.path)
+                .try_for_each(|path| package::refuse_borrowed(path))?;
+        }
         let mut common = self.job.common.clone();
         common.inputs = files.iter().map(|file| file.label.clone()).collect();
         common
@@ -354,6 +386,7 @@ impl Search<'_> {
             destination: Destination::InPlace,
             dry_run: self.job.dry_run,
             keeps_originals: true,
+            is_on_trial: true,
             ..EditJob::default()
         };
         job.run(self.progress)
@@ -361,7 +394,7 @@ impl Search<'_> {
 
     fn roll_back_last(&mut self, ending: Ending) -> Result<()> {
         if let Some(Applied { cured, report }) = self.applied.pop() {
-            undo::undo(&report.undo_layers, false)?;
+            undo::roll_back(&report.undo_layers)?;
             self.dismissed.push(Dismissed {
                 cure: cured.cure,
                 why: Dismissal::NoHelp(ending),

@@ -5,15 +5,21 @@
 //! The layer is staged and committed with the edit, and removed by the commit that undoes it. So
 //! after a kill, and the recovery that follows, the files and the layers always agree.
 
+mod layer;
 mod packages;
 mod problem;
 mod record;
 mod restore;
+mod trial;
 
+pub(super) use layer::UNDO_FOLDER;
+pub use layer::home_of;
 pub use problem::UndoProblem;
 pub use restore::{layers_below, undo, undo_by_package};
+pub use trial::{Trials, end_trial, roll_back};
 
 use std::collections::BTreeSet;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 use std::{fs, io};
@@ -21,19 +27,12 @@ use std::{fs, io};
 use super::{Output, copy_metadata};
 use crate::error::{Context, Result};
 use crate::paths;
-use crate::text::file_name;
+use layer::next_layer;
 use record::{Change, Record, State, StoredPath};
-
-pub(super) const UNDO_FOLDER: &str = ".elfisolate-undo";
-
-/// The folder whose files a layer restores.
-pub fn home_of(layer: &Path) -> &Path {
-    paths::folder(paths::folder(layer))
-}
 
 impl Output {
     /// Once all else is staged: adds the layers that would undo it, and returns their folders.
-    pub fn keep_originals(&self) -> Result<Vec<PathBuf>> {
+    pub fn keep_originals(&self, is_on_trial: bool) -> Result<Vec<PathBuf>> {
         let mut paths = BTreeSet::new();
         {
             let pending = self.pending();
@@ -47,7 +46,11 @@ impl Output {
                 .into_iter()
                 .partition(|path| path.starts_with(&stage.anchor));
             if !own.is_empty() {
-                layers.push(self.add_layer(&stage.anchor, &own)?);
+                let layer = self.add_layer(&stage.anchor, &own)?;
+                if is_on_trial {
+                    trial::begin(&layer, &self.staged(&layer)?).at(&layer, "mark it")?;
+                }
+                layers.push(layer);
             }
         }
         Ok(layers)
@@ -58,6 +61,12 @@ impl Output {
         let shown = paths::for_display(&layer);
         let staged = self.claim(&layer)?;
         fs::create_dir(&staged).at(&shown, "create it")?;
+        // After `sudo elfisolate fix`, the environment's owner can still undo it. Only root succeeds in this.
+        if let Ok(owner) = home.metadata() {
+            for folder in staged.ancestors().take(2) {
+                _ = std::os::unix::fs::chown(folder, Some(owner.uid()), Some(owner.gid()));
+            }
+        }
         let mut changes = Vec::new();
         let mut new_folders = BTreeSet::new();
         for path in changed {
@@ -106,19 +115,6 @@ pub fn forget(layers: &[PathBuf]) {
         _ = fs::remove_dir_all(layer);
         _ = fs::remove_dir(paths::folder(layer));
     }
-}
-
-fn number_of(layer: &Path) -> Option<u32> {
-    str::from_utf8(file_name(layer)).ok()?.parse().ok()
-}
-
-fn next_layer(home: &Path) -> PathBuf {
-    let folder = home.join(UNDO_FOLDER);
-    let last = paths::children(&folder)
-        .iter()
-        .filter_map(|layer| number_of(layer))
-        .max();
-    folder.join((u64::from(last.unwrap_or(0)) + 1).to_string())
 }
 
 /// A second name for a file or a link, or a copy where the file system has no such names.

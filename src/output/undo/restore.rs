@@ -10,9 +10,10 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
+use super::layer::{home_of, layers_in, number_of};
 use super::packages::{self, Share};
 use super::record::{self, Change, Record, State};
-use super::{UNDO_FOLDER, UndoProblem, duplicate, home_of, number_of};
+use super::{UndoProblem, duplicate};
 use crate::error::{Context, Error, Result};
 use crate::output::{self, Output, Stamp, Turn};
 use crate::paths;
@@ -76,12 +77,6 @@ pub fn layers_below(folder: &Path, recovered: Option<&mut Vec<PathBuf>>) -> Resu
     Ok(layers)
 }
 
-fn layers_in(home: &Path) -> Vec<PathBuf> {
-    let mut layers = paths::children(&home.join(UNDO_FOLDER));
-    layers.retain(|layer| number_of(layer).is_some());
-    layers
-}
-
 /// Fails if any package stays edited.
 pub fn undo(folders: &[PathBuf], dry_run: bool) -> Result<Undone> {
     let mut undone = undo_by_package(folders, dry_run)?;
@@ -96,7 +91,8 @@ pub fn undo_by_package(folders: &[PathBuf], dry_run: bool) -> Result<Undone> {
         .collect();
     let turn = Turn::wait(&[], &homes);
     let mut layers = Vec::new();
-    for folder in folders {
+    // The run that we waited for may have been an `undo` too.
+    for folder in folders.iter().filter(|folder| folder.exists()) {
         let record = Record::read(folder, home_of(folder))?;
         layers.push(Layer {
             folder,

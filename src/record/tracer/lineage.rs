@@ -65,6 +65,12 @@ impl Tracer {
                     })))
                 });
             }
+            if let Some(process) = thread
+                .process
+                .filter(|_| parent.space.is_some() && thread.space.is_none())
+            {
+                self.record.processes[process].gap = Some(Gap::Unreadable);
+            }
         }
         self.threads.insert(child, thread);
         Some(())

@@ -1,6 +1,6 @@
 //! Threads, forks, execs and signals: each stop is handled, and the thread sent on its way.
 //!
-//! A stop is only peeked at, never collected, so the kernel still has its signal if we leave.
+//! A stop at a signal is only peeked at, never collected, so the kernel still has its signal if we leave.
 
 mod handover;
 mod lineage;
@@ -114,7 +114,13 @@ fn reason_to_go(hook: Hook, registers: &Registers) -> Option<(Gap, Option<Pid>)>
         Hook::LeakCheck => Some((Gap::UsesPtrace, None)),
         // ssh-agent closes its memory to us so. Its forks would have breakpoints out of our reach.
         Hook::Prctl if (request, target) == (libc::PR_SET_DUMPABLE, 0) => {
-            (!rustix::process::geteuid().is_root()).then_some((Gap::Unreadable, None))
+            (!procfs::may_trace_anyone()).then_some((Gap::Unreadable, None))
+        }
+        // So does a server that gives up root, where we are root as in Docker.
+        Hook::SetIds(count) if process::geteuid().is_root() => {
+            let mut ids = registers.arguments().into_iter().take(count);
+            let leaves_root = ids.any(|id| !matches!(id as i32, 0 | -1));
+            (leaves_root && !procfs::may_trace_anyone()).then_some((Gap::Unreadable, None))
         }
         _ => None,
     }
@@ -207,11 +213,19 @@ impl Tracer {
                 }
             }
             libc::PTRACE_EVENT_VFORK_DONE => {}
-            libc::PTRACE_EVENT_EXEC => self.exec(id),
+            libc::PTRACE_EVENT_EXEC => {
+                // After an exec in another thread than the first, the kernel takes no request until then.
+                collect(id);
+                self.exec(id);
+            }
             libc::PTRACE_EVENT_EXIT => _ = self.exit(id),
             _ => _ = self.fork(id, event == libc::PTRACE_EVENT_VFORK),
         }
         resume(id);
+    }
+
+    pub fn has_suspended(&self) -> bool {
+        !self.suspended.is_empty()
     }
 
     /// A thread that job control stopped stays in our hands, until SIGCONT waits for its process.

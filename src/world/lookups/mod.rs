@@ -46,6 +46,14 @@ pub struct Plugin {
     pub evidence: Evidence,
 }
 
+/// How a file may come to know its own path.
+pub(super) enum Learning {
+    /// With `dladdr`.
+    ByItself,
+    /// Also from the list of loaded files, or from a dependency that calls `dladdr`.
+    InAnyWay { has_helper: bool },
+}
+
 /// Each kind of evidence is gathered once, when a question first needs it.
 pub struct Lookups<'a> {
     pub catalogue: &'a Catalogue,
@@ -166,18 +174,22 @@ impl<'a> Lookups<'a> {
         names
     }
 
-    /// rocBLAS finds Tensile's kernels by such a path. With `has_helper`, a dependency can tell the file its place.
+    /// rocBLAS finds Tensile's kernels by such a path.
     pub(super) fn paths_from(
         &self,
         image: &Image,
-        has_helper: bool,
+        learning: Learning,
         folder: &Path,
         loader: &Loader,
     ) -> Vec<PathBuf> {
         if self.is_described(image) {
             return Vec::new();
         }
-        places::beside(image, has_helper, folder, loader)
+        let may_learn = match learning {
+            Learning::ByItself => false,
+            Learning::InAnyWay { has_helper } => has_helper || places::lists_loaded_files(image),
+        };
+        places::beside(image, may_learn, folder, loader)
     }
 
     /// The plugins that a library may open by an absolute path, and that link back to it, as HDF5's

@@ -29,21 +29,24 @@ fn is_in_path(byte: u8) -> bool {
     is_in_file_name(byte) || b"/%${}@~".contains(&byte) || !byte.is_ascii()
 }
 
+/// Whether it reads the list of loaded files. Unwinders and allocators do that too.
+pub(super) fn lists_loaded_files(image: &Image) -> bool {
+    image
+        .imports()
+        .any(|symbol| symbol.name == b"dl_iterate_phdr")
+        || strings::holds(image, b"/proc/self/maps")
+}
+
 /// What lies beside a library that can learn its own place, as far as its strings name that.
 pub(super) fn beside(
     image: &Image,
-    has_helper: bool,
+    may_learn: bool,
     folder: &Path,
     loader: &Loader,
 ) -> Vec<PathBuf> {
-    // Unwinders and allocators read the list of loaded files too, so then only a string with a slash counts.
+    // Without `dladdr` in the file itself, only a string with a slash counts.
     let is_asking = image.can_learn_its_path();
-    let can_ask = is_asking
-        || has_helper
-        || image
-            .imports()
-            .any(|symbol| symbol.name == b"dl_iterate_phdr")
-        || strings::holds(image, b"/proc/self/maps");
+    let can_ask = is_asking || may_learn;
     if !can_ask && !image.opens_libraries() {
         return Vec::new();
     }

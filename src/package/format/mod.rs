@@ -83,7 +83,13 @@ impl Container {
         if bytes.starts_with(b"!<arch>\ndebian-binary") {
             return Ok(Some(Self::Deb));
         }
-        let is_plain_tar = bytes.get(257..262) == Some(b"ustar");
+        // The header of `tar --label` has no magic, and the next one does.
+        let magic = if bytes.get(156) == Some(&b'V') {
+            769
+        } else {
+            257
+        };
+        let is_plain_tar = bytes.get(magic..magic + 5) == Some(b"ustar");
         match Compression::of(bytes) {
             _ if is_plain_tar => Ok(Some(Self::Tar(Compression::None))),
             Compression::None if path.extension().is_none_or(|end| end != "tar") => Ok(None),

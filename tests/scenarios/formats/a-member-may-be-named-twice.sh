@@ -10,6 +10,13 @@ mkdir unpacked
 tar xf isolated/twice.tar -C unpacked
 diff -r --no-dereference {isolated,unpacked}/p
 
+# Its volume label is a header with blank fields.
+tar cf labelled -V /label p
+exits 0 elfisolate set-soname --suffix x labelled
+prints /label tar --test-label -f isolated/labelled
+tar xf isolated/labelled --one-top-level=again
+diff -r --no-dereference {isolated,again}/p
+
 tar rf twice.tar p/libtop.so
 refuses 2 elfisolate inspect twice.tar
 says 'two members of one name'

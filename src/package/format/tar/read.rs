@@ -129,6 +129,11 @@ impl<R: Read> Reader<R> {
                     .extend(records(&self.extension(&header, start)?)?),
                 b'L' => extensions.name = Some(until_nul(self.extension(&header, start)?)),
                 b'K' => extensions.link = Some(until_nul(self.extension(&header, start)?)),
+                // `tar --label` leaves its size blank.
+                b'V' if extensions.start.is_none() => {
+                    self.header_bytes(header.entry_size().unwrap_or(0), start)?;
+                    continue;
+                }
                 b'g' if extensions.start.is_none() => {
                     self.extension(&header, start)?;
                     continue;

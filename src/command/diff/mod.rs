@@ -24,7 +24,7 @@ use crate::loader::{Loader, SearchOptions};
 use crate::origin::Catalogue;
 use crate::package::{Filter, Inputs};
 use crate::progress::Progress;
-use crate::text::show;
+use crate::text::{Text, show};
 use pairing::{Item, Nature, Pair};
 use parts::Sources;
 use report::Side;
@@ -68,6 +68,7 @@ impl DiffJob {
             unchanged: 0,
             files: Vec::new(),
             others: Vec::new(),
+            loses_file: false,
         };
         for outcome in outcomes {
             match outcome? {
@@ -77,6 +78,7 @@ impl DiffJob {
             }
         }
         report.same = report.unchanged == pairs.len();
+        report.loses_file = loses_file(&pairs, &report.files);
         Ok(report)
     }
 
@@ -119,6 +121,22 @@ impl DiffJob {
             symbols: self.list.then_some(symbols),
         })))
     }
+}
+
+/// A library may go if it is linked into another, or if it was one of several copies, as a wheel has in place of links.
+fn loses_file(pairs: &[Pair], files: &[ElfDiff]) -> bool {
+    let parts = files.iter().flat_map(|file| &file.parts);
+    let sources: Vec<&Text> = parts.filter_map(|part| part.source.as_ref()).collect();
+    let (mut kept, mut gone) = (Vec::new(), Vec::new());
+    for pair in pairs {
+        let Some(item) = &pair.before else { continue };
+        if pair.after.is_some() || sources.contains(&&show(&item.label)) {
+            kept.extend(item.image());
+        } else {
+            gone.extend(item.image());
+        }
+    }
+    (gone.iter()).any(|gone| !kept.iter().any(|kept| kept.file.same_bytes(&gone.file)))
 }
 
 fn side(item: Option<&Item>, image: Option<&Image>) -> Result<Option<Side>> {

@@ -23,6 +23,9 @@ pub struct DiffReport {
     /// The dynamically linked ELF files that differ.
     pub files: Vec<ElfDiff>,
     pub others: Vec<OtherDiff>,
+    /// A dynamically linked file is gone, and its bytes are in no other.
+    #[serde(skip)]
+    pub(super) loses_file: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -135,13 +138,15 @@ impl OtherDiff {
 }
 
 impl DiffReport {
-    /// Whether all the code and data that is there now is known to come from BEFORE or its libraries.
+    /// Whether all the code and data that is there now is known to come from BEFORE or its libraries, and none
+    /// is lost.
     pub fn has_same_content(&self) -> bool {
         let mut files = self.files.iter().filter(|file| file.after.is_some());
-        files.all(|file| {
-            file.has_same_content() == Some(true)
-                && file.parts.iter().all(|part| part.source.is_some())
-        })
+        !self.loses_file
+            && files.all(|file| {
+                file.has_same_content() == Some(true)
+                    && file.parts.iter().all(|part| part.source.is_some())
+            })
     }
 }
 

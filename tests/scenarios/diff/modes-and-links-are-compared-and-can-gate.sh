@@ -22,3 +22,14 @@ json_is '[.files[0].mode[1], .others[].after]' '["4755","link"]'
 exits 0 elfisolate diff --exit-code=content p q
 giver q/liba.so f 2
 exits 1 elfisolate diff --exit-code=content p q
+echo junk > q/liba.so
+exits 1 elfisolate diff --exit-code=content p q
+rm q/liba.so
+exits 1 elfisolate diff --exit-code=content p q
+
+# A library may go into its user, and its copies with it.
+cp p/liba.so p/liba.so.1
+taker p/libuser.so 'f()' p/liba.so -Wl,-rpath,"$ORIGIN"
+exits 0 elfisolate fuse --private 'liba*' p -o fused
+rm fused/liba*
+exits 0 elfisolate diff --exit-code=content p fused

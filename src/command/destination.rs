@@ -12,9 +12,9 @@ use crate::elf::{self, Image, Inode, Mapped};
 use crate::error::{Error, Result};
 use crate::name::Filter;
 use crate::output::{self, OutputProblem};
-use crate::package::{self, InputFile, Inputs, Kind, Package, Places};
+use crate::package::{self, InputFile, Inputs, Kind, Package, Places, Reach};
 use crate::paths;
-use crate::text::{bytes_of, file_name, path_of};
+use crate::text::bytes_of;
 use crate::world::{Entrance, Member, Set, Setting, Tree};
 
 const DEFAULT_FOLDER: &str = "isolated";
@@ -174,45 +174,40 @@ impl Target {
     }
 }
 
-/// `FOLDER -o out` writes `out` the first time, and would write `out/FOLDER` the second. An output bears no mark, so
-/// it is known by having the input's ELF files in the input's places, perhaps with another tag or version.
+/// `FOLDER -o out` writes `out` the first time, and would write `out/FOLDER` the second. An output bears no mark and its
+/// libraries may have any new name, so it is known by having an ELF file in a folder where the input has one.
 fn is_earlier_output(output: &Path, input: &Path) -> bool {
     let (output, input) = (paths::resolve(output), paths::resolve(input));
     if !output.is_dir() || !input.is_dir() || input.starts_with(&output) {
         return false;
     }
-    let stem = |path: &Path| {
-        let name = file_name(path).split(|byte| b".-".contains(byte)).next();
-        path.with_file_name(path_of(name.unwrap_or_default()))
-    };
-    let is_elf = |path: &Path| path.is_file() && elf::is_elf(path).unwrap_or(false);
-    let mut listed = HashSet::default();
-    let mut present: HashMap<PathBuf, Vec<PathBuf>> = HashMap::default();
-    for file in paths::files_below(&input) {
-        let copy = output.join(paths::relative(&input, &file));
-        if listed.insert(paths::folder(&copy).to_owned()) {
-            for old in paths::children(paths::folder(&copy)) {
-                present.entry(stem(&old)).or_default().push(old);
-            }
-        }
-        if present
-            .get(&stem(&copy))
-            .is_some_and(|olds| is_elf(&file) && olds.iter().any(|old| is_elf(old)))
-        {
-            return true;
-        }
-    }
-    false
+    let is_elf = |path: &PathBuf| path.is_file() && elf::is_elf(path).unwrap_or(false);
+    let mut has_elf: HashMap<PathBuf, bool> = HashMap::default();
+    paths::files_below(&input).iter().any(|file| {
+        let folder = has_elf.entry(output.join(paths::relative(&input, paths::folder(file))));
+        *folder.or_insert_with_key(|it| paths::children(it).iter().any(is_elf)) && is_elf(file)
+    })
 }
 
 /// Leaves out what a named folder holds anyway. In `prefix prefix/lib/libx.so`, the library would
-/// count as two copies, and be parted from itself.
+/// count as two copies, and be parted from itself. So would `x-1.tar.gz`, with a link `x-latest.tar.gz`.
 pub(super) fn each_once(inputs: &[PathBuf], filter: &Filter) -> Vec<PathBuf> {
     let folders = inputs.iter().filter(|input| input.is_dir());
     let folders: HashSet<PathBuf> = folders.map(|folder| paths::resolve(folder)).collect();
     let mut seen = HashSet::default();
     let mut kept = inputs.to_vec();
+    let places = Places::new(inputs, Reach::Named);
+    let is_archive = |input: &Path| input.is_file() && is_package(input);
+    // A wheel's own name tells its tag, so that is the one to keep.
+    let real = inputs
+        .iter()
+        .filter(|it| !it.is_symlink() && is_archive(it));
+    let real: HashSet<PathBuf> = real.map(|input| places.of(input)).collect();
     kept.retain(|input| {
+        if is_archive(input) {
+            let place = places.of(input);
+            return !(input.is_symlink() && real.contains(&place)) && seen.insert(place);
+        }
         let path = paths::resolve(input);
         let Some(top) = path.ancestors().filter(|&it| folders.contains(it)).last() else {
             return true;

@@ -14,3 +14,11 @@ for inputs in 't t/lib/liba.so' 't/lib/liba.so t' 't t/' 't/lib t'; do
     same 1 "$(count liba.so "$STDOUT")"
     diff -r once t
 done
+
+# Or an archive and a link to it.
+tar cf x-1.tar -C in .
+ln -s x-1.tar x-0.tar
+exits 0 elfisolate hide --match f --in-place x-*.tar
+prints x-1.tar readlink x-0.tar
+tar xf x-0.tar --one-top-level=unpacked
+diff -r once unpacked

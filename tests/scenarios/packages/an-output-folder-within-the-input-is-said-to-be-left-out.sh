@@ -4,5 +4,5 @@ source "$(dirname "$0")/../prelude.sh"
 
 giver t/lib/liba.so f 1
 giver t/libb.so f 1
-exits 0 elfisolate hide --all t -o t/lib
+exits 0 elfisolate hide --all t -o t/lib/
 says 't/lib: it is the output'

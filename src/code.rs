@@ -56,6 +56,7 @@ pub enum Code {
     SignatureDropped,
     UnsupportedMachine,
     OutputInsideInput,
+    Leftovers,
 
     CommandFails,
     // All else goes by its kind.

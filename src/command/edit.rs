@@ -9,7 +9,6 @@ use rayon::prelude::*;
 
 use super::destination::{Destination, Target, each_once};
 use super::make::{Made, Maker};
-use super::placing::Placing;
 use super::planning::Planning;
 use super::proof::ProofReport;
 use super::report::{EditReport, FileReport};
@@ -213,7 +212,16 @@ impl EditJob {
         }
         let catalogue = &Catalogue::load(&self.common.origins)?;
         let lookups = &Lookups::new(catalogue, inputs, &self.seen);
-        let Proven { mut plan, proof } = self.plan(inputs, &set, target, lookups, maker)?;
+        let loader = &Loader::new(&self.common.search)?.for_any_processor();
+        inputs.introduce_to(loader);
+        let planning = Planning {
+            inputs,
+            target,
+            whole: &set,
+            loader,
+            lookups,
+        };
+        let Proven { mut plan, proof } = self.plan(&planning, maker)?;
         let mut warnings = Vec::new();
         let left = inputs.left_on_original(&plan);
         let mut originals =
@@ -245,14 +253,7 @@ impl EditJob {
         }
 
         // Names come before bytes, so that a dry run refuses what a real one would.
-        let placing = Placing::new(
-            inputs,
-            target,
-            &plan,
-            &self.request,
-            lookups,
-            Depth::Contents,
-        )?;
+        let placing = planning.place(&plan, &self.request, Depth::Contents)?;
         package::record_absorbed(&mut plan, &inputs.distributions);
         let made = make_files(&plan, inputs, target, maker)?;
 
@@ -313,16 +314,14 @@ impl EditJob {
         Ok(())
     }
 
-    fn plan(
-        &self,
-        inputs: &Inputs,
-        set: &Set,
-        target: &Target,
-        lookups: &Lookups,
-        maker: &Maker,
-    ) -> Result<Proven> {
-        let loader = &Loader::new(&self.common.search)?.for_any_processor();
-        inputs.introduce_to(loader);
+    fn plan(&self, planning: &Planning, maker: &Maker) -> Result<Proven> {
+        let Planning {
+            inputs,
+            whole,
+            loader,
+            lookups,
+            ..
+        } = *planning;
         let (request, _rivals) = against::resolve(
             &self.request,
             inputs,
@@ -330,13 +329,6 @@ impl EditJob {
             lookups.catalogue,
             maker.progress,
         )?;
-        let planning = Planning {
-            inputs,
-            target,
-            whole: set,
-            loader,
-            lookups,
-        };
         if request.fuses() {
             return planning.run_fuse(&request, |draft| {
                 maker.start_hashes(draft);
@@ -352,7 +344,7 @@ impl EditJob {
             maker.start_hashes(draft);
         };
         let plan_one = |request: &Request, set: &Set| planning.run(request, set, start_copies);
-        parts::plan(&self.parts, &request, set, &plan_one)
+        parts::plan(&self.parts, &request, whole, &plan_one)
     }
 }
 

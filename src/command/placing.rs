@@ -13,14 +13,14 @@ use crate::elf::{Image, Inode, Key, Mapped};
 use crate::error::{Context, Error, Result};
 use crate::output;
 use crate::package::{
-    self, Arrangement, Arranging, Depth, Entries, Finished, Inputs, Kind, PackageProblem, Places,
-    Revision, Staging, Times,
+    self, Arrangement, Arranging, Depth, Entries, Finished, Inputs, Kind, Package, PackageProblem,
+    Places, Revision, Staging, Times,
 };
 use crate::paths;
-use crate::plan::{FilePlan, Plan, Request};
+use crate::plan::{FilePlan, Plan};
 use crate::remark::Remark;
 use crate::text::{file_name, path_of, show};
-use crate::world::{Lookups, Setting};
+use crate::world::Setting;
 
 pub(super) struct Placing {
     /// One for each package.
@@ -36,21 +36,9 @@ pub(super) struct Placing {
 }
 
 impl Placing {
-    pub fn new(
-        inputs: &Inputs,
-        target: &Target,
-        plan: &Plan,
-        request: &Request,
-        lookups: &Lookups,
-        depth: Depth,
-    ) -> Result<Self> {
-        let job = &Arranging {
-            plan,
-            request,
-            lookups,
-            distributions: &inputs.distributions,
-            depth,
-        };
+    pub fn new(inputs: &Inputs, target: &Target, job: &Arranging) -> Result<Self> {
+        let Arranging { plan, depth, .. } = *job;
+        inputs.refuse_to_change_excluded(plan)?;
         let mut placing = Self {
             arrangements: Vec::new(),
             surroundings: None,
@@ -86,14 +74,17 @@ impl Placing {
         target: &Target,
         job: &Arranging,
     ) -> Result<()> {
-        for package in &inputs.packages {
+        let arrangements = job.of_packages(&inputs.packages)?;
+        for (package, mut arrangement) in inputs.packages.iter().zip(arrangements) {
             let home = target.path_for(&package.path);
             if matches!(target, Target::Exact(_)) {
                 package.check_name(&home)?;
             }
-            let entries = &package.entries;
-            let arrangement = job.arrange(entries, Some(package))?;
-            for (file, path) in arrangement.files(entries) {
+            if job.depth == Depth::Contents && !target.is_in_place() && !package.is_archive() {
+                let warning = refuse_leftovers(package, &arrangement, &home, job)?;
+                arrangement.warnings.extend(warning);
+            }
+            for (file, path) in arrangement.files(&package.entries) {
                 self.outputs[file] = package.rebase(&path, &home);
             }
             self.arrangements.push(arrangement);
@@ -108,7 +99,7 @@ impl Placing {
         job: &Arranging,
     ) -> Result<()> {
         let entries = package::surroundings(inputs, places, job.plan);
-        let arrangement = job.arrange(&entries, None)?;
+        let arrangement = job.of_loose(&entries)?;
         for (file, path) in arrangement.files(&entries) {
             self.outputs[file] = path;
         }
@@ -276,6 +267,33 @@ impl Placing {
         }
         Ok(())
     }
+}
+
+/// A folder is merged into what is at its place. An earlier output there would keep a file that has since been deleted,
+/// and a private copy under its old tag. Nothing tells those from the user's own files, so none is removed.
+fn refuse_leftovers(
+    package: &Package,
+    arrangement: &Arrangement,
+    home: &Path,
+    job: &Arranging,
+) -> Result<Option<Remark>> {
+    if home.is_symlink() || !home.is_dir() {
+        return Ok(None);
+    }
+    let new = arrangement.paths(&package.entries);
+    let mut leftovers = Vec::new();
+    for path in paths::files_below(home) {
+        let inner = paths::relative(home, &path);
+        if !new.contains(&package.root.join(&inner)) && !inner.iter().any(output::is_own_folder) {
+            leftovers.push(show(&inner));
+        }
+    }
+    if leftovers.is_empty() {
+        return Ok(None);
+    }
+    let problem = PackageProblem::Leftovers(leftovers);
+    let risks = &job.request.risks;
+    risks.judge(&paths::for_display(home), problem).map(Some)
 }
 
 fn open(path: &Path) -> Option<Image> {

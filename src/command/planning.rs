@@ -11,11 +11,11 @@ use crate::compare::{Claim, Proof, Proven, Trial};
 use crate::edit::FileId;
 use crate::error::Result;
 use crate::loader::{Binary, Loader, PlannedTree};
-use crate::package::{Arrangement, Depth, Entries, Inputs, Kind};
+use crate::package::{Arrangement, Arranging, Depth, Entries, Inputs, Kind};
 use crate::paths;
 use crate::plan::{self, Draft, Holds, Plan, Request};
 use crate::text::{file_name, path_of};
-use crate::world::{Lookups, Set, World};
+use crate::world::{Lookups, Member, Set, World};
 
 pub(super) struct Planning<'a> {
     pub inputs: &'a Inputs,
@@ -42,6 +42,7 @@ impl Planning<'_> {
                 gathered(&draft);
             }
             let mut plan = plan::plan(draft)?;
+            self.lead_to_other_packages(&head, &mut plan);
 
             let mut proof = self.correct_and_prove(&head, &world, &mut plan)?;
             if !tail.edits.is_empty() {
@@ -63,7 +64,15 @@ impl Planning<'_> {
     pub fn run_fuse(&self, request: &Request, gathered: impl Fn(&Draft)) -> Result<Proven> {
         let sketch =
             |request: &Request, set: &Set| plan::sketch(request, set, self.loader, self.lookups);
-        let (request, takers) = plan::takers(request, self.whole, self.lookups.catalogue, &sketch)?;
+        let are_alternatives = |one: &Member, other: &Member| {
+            let alternatives = self.inputs.distributions.alternatives_to(one.distribution);
+            other
+                .distribution
+                .is_some_and(|it| alternatives.contains(&it))
+        };
+        let catalogue = self.lookups.catalogue;
+        let (request, takers) =
+            plan::takers(request, self.whole, catalogue, &sketch, &are_alternatives)?;
         let Proven { plan, mut proof } = self.run(&request, &takers, gathered)?;
         let mut whole = Plan::unchanged(self.whole);
         let taken = whole.absorb(plan);
@@ -77,6 +86,31 @@ impl Planning<'_> {
             proof.add(proven.proof);
         }
         Ok(Proven { plan: whole, proof })
+    }
+
+    pub fn place(&self, plan: &Plan, request: &Request, depth: Depth) -> Result<Placing> {
+        let job = Arranging {
+            plan,
+            request,
+            lookups: self.lookups,
+            loader: self.loader,
+            distributions: &self.inputs.distributions,
+            depth,
+        };
+        Placing::new(self.inputs, self.target, &job)
+    }
+
+    fn lead_to_other_packages(&self, request: &Request, plan: &mut Plan) {
+        if !request.takes_corrections() {
+            return;
+        }
+        for package in &self.inputs.packages {
+            let place = (package, &*self.target.home_of(package));
+            for route in (self.inputs).routes_out_of(place, plan, request, self.whole, self.loader)
+            {
+                plan.follow(&route);
+            }
+        }
     }
 
     /// A library that is found again may show that its own dependency is not, so this goes on until
@@ -131,14 +165,7 @@ impl Planning<'_> {
                 .cloned()
                 .unwrap_or_else(|| Binary::as_it_is(&whole.files[id].member.image))
         };
-        let placing = Placing::new(
-            self.inputs,
-            self.target,
-            &whole,
-            request,
-            self.lookups,
-            Depth::Names,
-        )?;
+        let placing = self.place(&whole, request, Depth::Names)?;
         let tree = self.tree(&placing, &content);
 
         let mut members = set.no_members();

@@ -15,7 +15,11 @@ pub struct Filter {
 impl Filter {
     pub fn admits(&self, path: &Path) -> bool {
         let is_included = self.include.is_empty() || any_matches(&self.include, path);
-        is_included && !any_matches(&self.exclude, path)
+        is_included && !self.excludes(path)
+    }
+
+    pub fn excludes(&self, path: &Path) -> bool {
+        any_matches(&self.exclude, path)
     }
 }
 

@@ -61,6 +61,17 @@ impl Distributions {
         known.listing(&real).into_iter().next()
     }
 
+    /// The other archives of one name, such as a project's wheels for each Python. No two are installed together.
+    pub fn alternatives_to(&self, id: Option<DistributionId>) -> Vec<DistributionId> {
+        let known = self.0.lock();
+        let Some(own) = known.archives.values().find(|it| Some(it.id) == id) else {
+            return Vec::new();
+        };
+        let others = known.archives.values().filter(|it| it.id != own.id);
+        let namesakes = others.filter(|it| it.form == own.form && it.name == own.name);
+        namesakes.map(|it| it.id).collect()
+    }
+
     /// What is known of the package of a library from outside.
     pub(super) fn supplier(&self, path: &Path) -> Option<Supplier> {
         let supplier = match self.owner(path) {

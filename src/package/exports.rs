@@ -22,6 +22,11 @@ fn spelled(name: &[u8], node: Option<&[u8]>) -> Vec<u8> {
 }
 
 impl Exports {
+    /// Whether it has a name or a version that the library did not.
+    pub fn has_new(&self) -> bool {
+        !self.added.is_empty() || self.changed.values().any(Option::is_some)
+    }
+
     pub fn new(image: &Image, edits: &Edits) -> Self {
         let after = View {
             image,

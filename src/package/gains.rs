@@ -1,20 +1,24 @@
-//! What a package needs of its system once it holds a private copy, whether that is a file or linked into its user.
+//! What a package needs of its system once it holds a private copy, or `set-needed` has given a file a new library.
 //!
-//! A wheel's tag and conda's `__glibc` are promises that only the packager can change, so a copy that breaks one is
-//! refused. conda's `depends` and Debian's `Depends` grow: for each library that the copy needs, by what the copy's own
+//! A wheel's tag and conda's `__glibc` are promises that only the packager can change, so an edit that breaks one is
+//! refused. conda's `depends` and Debian's `Depends` grow: for each library that a copy needs, by what the copy's own
 //! package asked of that library's. None is ever dropped, since a script may use what no library does.
 
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use indexmap::IndexSet;
 
-use super::naming::{Source, Tree, sources};
-use super::platform::{self, Number, Platform};
+use super::depends::{self, Number, named};
+use super::naming::{Tree, sources};
+use super::needs::{self, Holdings, Need};
+use super::platform::{self, Platform};
 use super::problem::{Gain, PackageNote, PackageProblem, PackageWarning};
+use super::siblings::Siblings;
 use super::supplier::Supplier;
 use super::{Arrangement, Form, Package, manifest};
+use crate::edit::FileId;
 use crate::elf::Linkage;
 use crate::error::{Error, Result};
 use crate::plan::FilePlan;
@@ -24,25 +28,42 @@ use crate::text::{file_name, list, path_of, show};
 const CONDA_GLIBC: &str = "__glibc";
 const DEBIAN_GLIBC: &str = "libc6";
 
-pub(super) fn follow(tree: &Tree, arrangement: &mut Arrangement) -> Result<()> {
+pub(super) fn follow(
+    tree: &Tree,
+    siblings: &Siblings,
+    arrangement: &mut Arrangement,
+) -> Result<()> {
     let Some(package) = tree.package else {
         return Ok(());
     };
-    let files = arrangement.files_with_copies(tree).into_iter();
-    let files: Vec<&FilePlan> = files.map(|id| &tree.plan.files[id]).collect();
     let form = package.shipped_as();
-    if files.is_empty() || form.is_none() && !package.is_archive() {
+    let mut files = arrangement.files_with_copies(tree);
+    if form.is_some() && tree.request.sets_needed() {
+        files.extend(tree.entries.iter().filter_map(|entry| entry.file));
+    }
+    if files.is_empty() && arrangement.followed.is_empty()
+        || !package.is_archive() && form.is_none()
+    {
         return Ok(());
     }
-    let needs = Needs::new(tree, package);
+    let originals = tree.entries.iter().filter_map(|entry| entry.file);
+    let originals = originals.map(|file| &tree.plan.files[file].member.image.linkage);
+    let needs = Needs {
+        tree,
+        package,
+        siblings,
+        holdings: Holdings::new(tree, package, arrangement),
+        originals: originals.collect(),
+    };
     let mut gained = HashSet::default();
-    for file in &files {
-        for (source, name) in needs.of(file) {
-            if needs.is_new(name) && gained.insert(name) {
-                let owner = needs.owner(&source, name);
+    for &file in &files {
+        for need in needs.of(file) {
+            if needs.is_new(need.name) && gained.insert(need.name) {
                 arrangement.gains.push(Gain {
-                    library: show(name),
-                    distribution: owner.map(|owner| show(&owner.name)),
+                    library: show(need.name),
+                    distribution: needs
+                        .owner(file, &need)
+                        .map(|it| show(depends::split(&it).0)),
                 });
             }
         }
@@ -63,22 +84,10 @@ pub(super) fn follow(tree: &Tree, arrangement: &mut Arrangement) -> Result<()> {
 struct Needs<'a> {
     tree: &'a Tree<'a>,
     package: &'a Package,
-    /// The names of the libraries that the package holds.
-    held: HashSet<&'a [u8]>,
+    siblings: &'a Siblings<'a>,
+    holdings: Holdings<'a>,
     /// Its files as they were.
     originals: Vec<&'a Linkage>,
-}
-
-/// The package that has a library, and how to depend on it where nobody has said more.
-struct Owner {
-    name: String,
-    dependency: Option<String>,
-}
-
-/// The package that a dependency names. conda's `libgcc-ng` is an older name of `libgcc`.
-fn named(dependency: &str) -> &str {
-    let name = dependency.split(|c| " (:<>=!~[|".contains(c)).next();
-    name.unwrap_or_default().trim_end_matches("-ng")
 }
 
 fn spelled(number: &Number) -> String {
@@ -86,99 +95,99 @@ fn spelled(number: &Number) -> String {
 }
 
 impl<'a> Needs<'a> {
-    fn new(tree: &'a Tree<'a>, package: &'a Package) -> Self {
-        let mut held = HashSet::default();
-        let mut originals = Vec::new();
-        for entry in tree.entries {
-            held.insert(file_name(&entry.path));
-            if let Some(file) = entry.file {
-                let image = &tree.plan.files[file].member.image;
-                held.insert(image.name());
-                originals.push(&image.linkage);
-            }
-        }
-        held.extend(tree.plan.files.iter().filter_map(FilePlan::new_soname));
-        Self {
-            tree,
-            package,
-            held,
-            originals,
-        }
-    }
-
-    /// The libraries that a file will take from outside, each with the copy that needs it.
-    fn of(&self, file: &'a FilePlan) -> Vec<(Source<'a>, &'a [u8])> {
-        let mut needs = Vec::new();
-        for source in sources(file)
-            .into_iter()
-            .skip(usize::from(!file.is_added()))
-        {
-            for name in source.image.linkage.libraries() {
-                if !self.held.contains(&name[..])
-                    && file.edits.linkage.libraries().any(|it| it == name)
-                {
-                    needs.push((source, &name[..]));
-                }
-            }
-        }
+    /// What a file comes to take from outside.
+    fn of(&self, file: FileId) -> Vec<Need<'a>> {
+        let mut needs = needs::brought(&self.tree.plan.files[file], self.tree.request);
+        needs.retain(|need| !self.holdings.answers(file, need));
         needs
     }
 
+    /// Whether the package took no library of this name from outside before.
     fn is_new(&self, name: &[u8]) -> bool {
         let mut old = self.originals.iter().flat_map(|it| it.libraries());
-        !platform::is_libc(name) && !old.any(|old| old == name)
+        !platform::is_libc(name) && (self.holdings.has(name) || !old.any(|old| old == name))
     }
 
-    /// In a conda prefix, a library lies beside the original of the copy that needs it.
-    fn owner(&self, source: &Source, library: &[u8]) -> Option<Owner> {
-        let form = self.package.shipped_as();
-        let original = &source.image.file.path;
-        if form == Some(Form::Deb)
-            && let Some(dependency) = manifest::dpkg_dependency(original, library)
-        {
-            let name = named(&dependency).to_owned();
-            let dependency = Some(dependency);
-            return Some(Owner { name, dependency });
+    /// How to depend on the package that holds this file of the edit.
+    fn on_sibling(&self, library: FileId) -> Option<String> {
+        let sibling = self.siblings.home(self.tree, library)?;
+        let (_, metadata) = manifest::own_metadata(&sibling.root, sibling.shipped_as()?);
+        Some(metadata?.at_least())
+    }
+
+    /// How to depend on the package that has a library, where nobody has said more.
+    fn owner(&self, file: FileId, need: &Need) -> Option<String> {
+        let Tree {
+            plan,
+            distributions,
+            loader,
+            ..
+        } = *self.tree;
+        let sibling = self
+            .siblings
+            .library(self.tree, &plan.files[file], need.name);
+        if let Some(dependency) = sibling.and_then(|library| self.on_sibling(library)) {
+            return Some(dependency);
         }
-        let beside = Some(original.with_file_name(path_of(library))).filter(|it| it.exists());
-        let supplier = beside.and_then(|path| self.tree.distributions.supplier(&path));
-        let name = match (form, supplier, library) {
-            (Some(form @ (Form::Conda | Form::Deb)), Some(it), _) if it.form == form => {
-                let Supplier { name, version, .. } = it;
-                let dependency = Some(match form {
-                    Form::Conda => format!("{name} >={version}"),
-                    _ => format!("{name} (>= {version})"),
-                });
-                return Some(Owner { name, dependency });
-            }
-            (Some(Form::Conda), _, b"libstdc++.so.6") => "libstdcxx".to_owned(),
-            (Some(Form::Conda), _, b"libgcc_s.so.1") => "libgcc".to_owned(),
-            (Some(Form::Conda | Form::Deb), ..) | (_, None, _) => return None,
-            (_, Some(supplier), _) => supplier.name,
+        let mut providers = need.providers(loader);
+        let form = self.package.shipped_as();
+        if form == Some(Form::Conda) {
+            // Reading dpkg's database takes time, and would tell nothing.
+            providers.retain(|path| distributions.owner(path).is_some());
+        }
+        let mut suppliers = providers.iter().filter_map(|it| distributions.supplier(it));
+        let Some(form @ (Form::Conda | Form::Deb)) = form else {
+            return suppliers.next().map(|supplier| supplier.name);
         };
-        let dependency = None;
-        Some(Owner { name, dependency })
+        let mut of_form = || Some(suppliers.find(|it| it.form == form)?.at_least());
+        if form == Form::Deb {
+            let near = providers.first().unwrap_or(&need.source.image.file.path);
+            return manifest::dpkg_dependency(near, need.name).or_else(of_form);
+        }
+        of_form().or(match need.name {
+            b"libstdc++.so.6" => Some("libstdcxx".into()),
+            b"libgcc_s.so.1" => Some("libgcc".into()),
+            _ => None,
+        })
     }
 
     /// What the wheel lacked before is its packager's choice, as libcuda is.
     fn keep_to(
         &self,
         platform: &Platform,
-        files: &[&FilePlan],
+        files: &BTreeSet<FileId>,
         arrangement: &mut Arrangement,
     ) -> Result<()> {
-        let breaches = |linkage| platform.breaches(linkage, &self.held);
-        let old: BTreeSet<_> = self.originals.iter().flat_map(|it| breaches(it)).collect();
-        for file in files {
-            let new = &breaches(&file.edits.linkage) - &old;
+        let files_of_plan = self.tree.plan.files.iter();
+        let renamed: HashSet<&[u8]> = files_of_plan.filter_map(FilePlan::new_soname).collect();
+        let breaches = |linkage: &Linkage, outside: &[Need]| {
+            let names = linkage
+                .libraries()
+                .chain(linkage.needs.iter().map(|it| &it.file));
+            let held = names.filter(|&name| {
+                self.holdings.has(name) && outside.iter().all(|need| need.name != name)
+                    || renamed.contains(&name[..])
+            });
+            platform.breaches(linkage, &held.map(|it| file_name(path_of(it))).collect())
+        };
+        let old: BTreeSet<_> = self
+            .originals
+            .iter()
+            .flat_map(|it| breaches(it, &[]))
+            .collect();
+        for &id in files {
+            let (file, outside) = (&self.tree.plan.files[id], self.of(id));
+            let new = &breaches(&file.edits.linkage, &outside) - &old;
             if new.is_empty() {
                 continue;
             }
             let mut sources = sources(file).into_iter();
-            let culprit = sources.find(|it| !breaches(&it.image.linkage).is_disjoint(&new));
+            let culprit =
+                sources.find(|it| !breaches(&it.image.linkage, &outside).is_disjoint(&new));
             let problem = PackageProblem::BreaksTag {
                 tag: platform.tag.clone(),
                 breaches: new.into_iter().collect(),
+                is_of_copy: culprit.is_some(),
             };
             let label = culprit.map_or(&*file.member.label, |source| source.label);
             arrangement.refuse(self.tree, label, problem)?;
@@ -189,72 +198,96 @@ impl<'a> Needs<'a> {
     fn declare(
         &self,
         form: Form,
-        files: &[&'a FilePlan],
+        files: &BTreeSet<FileId>,
         arrangement: &mut Arrangement,
     ) -> Result<()> {
         let (path, own) = manifest::own_metadata(&self.package.root, form);
         let own = own.unwrap_or_default();
         let mut new = IndexSet::new();
-        for file in files {
-            new.extend(self.glibc(form, &own, file, arrangement)?);
-            let mut unknown = IndexSet::new();
-            for needs in self.of(file).chunk_by(|a, b| a.0.label == b.0.label) {
-                let source = &needs[0].0;
-                let supplier = self.tree.distributions.supplier(&source.image.file.path);
-                let supplier = supplier.filter(|it| it.form == form && it.name != own.name);
-                let theirs = supplier.map(|it| it.depends).unwrap_or_default();
-                for (_, library) in needs {
-                    match self.dependencies(source, library, &own, &theirs) {
-                        Some(dependencies) => new.extend(dependencies),
-                        None => _ = unknown.insert(show(*library)),
-                    }
+        let mut unknown = IndexSet::new();
+        let mut is_of_copy = true;
+        for &file in files {
+            new.extend(self.glibc(form, &own, &self.tree.plan.files[file], arrangement)?);
+            let mut theirs = HashMap::default();
+            for need in self.of(file) {
+                let declared = self.declared(form, need.name)?;
+                let found = declared.or_else(|| {
+                    let theirs = theirs.entry(need.source.label);
+                    let theirs = theirs.or_insert_with(|| self.of_source(form, &own, &need));
+                    self.dependencies(form, file, &need, &own, theirs)
+                });
+                if found.is_none() {
+                    unknown.insert(show(need.name));
+                    is_of_copy &= !need.is_asked_for;
                 }
-            }
-            if !unknown.is_empty() {
-                let libraries = unknown.into_iter().collect();
-                let problem = PackageProblem::UnknownOwner { form, libraries };
-                arrangement.refuse(self.tree, &self.package.path, problem)?;
+                new.extend(found.unwrap_or_default());
             }
         }
+        if !unknown.is_empty() {
+            let problem = PackageProblem::UnknownOwner {
+                form,
+                libraries: unknown.into_iter().collect(),
+                is_of_copy,
+            };
+            arrangement.refuse(self.tree, &self.package.path, problem)?;
+        }
+        let followed = arrangement.followed.iter();
+        new.extend(followed.filter_map(|&library| self.on_sibling(library)));
         new.retain(|it: &String| {
-            !it.is_empty() && named(it) != own.name && !own.depends.contains(it)
+            named(it) != own.name && !own.depends.iter().any(|have| depends::implies(have, it))
         });
         self.add(&path, form, new.into_iter().collect(), arrangement)
     }
 
-    /// What to depend on for one library. `theirs` is what the package of the copy depends on.
+    /// What the package of a copy depends on.
+    fn of_source(&self, form: Form, own: &Supplier, need: &Need) -> Vec<String> {
+        let supplier = (self.tree.distributions).supplier(&need.source.image.file.path);
+        let supplier = supplier.filter(|it| it.form == form && it.name != own.name);
+        supplier.map(|it| it.depends).unwrap_or_default()
+    }
+
+    /// What to depend on for one library, if that is known. `theirs` is what the package of the copy depends on.
     fn dependencies(
         &self,
-        source: &Source,
-        library: &[u8],
+        form: Form,
+        file: FileId,
+        need: &Need,
         own: &Supplier,
         theirs: &[String],
     ) -> Option<Vec<String>> {
-        let declared = self.declared(library);
-        if !declared.is_empty() || platform::is_libc(library) {
-            return Some(declared);
+        if platform::is_libc(need.name) {
+            return Some(Vec::new());
         }
-        let is_new = self.is_new(library);
-        let Some(owner) = self.owner(source, library) else {
-            // One of them has it.
-            let all = theirs
-                .iter()
-                .filter(|it| is_new && named(it) != CONDA_GLIBC);
-            let all: Vec<String> = all.cloned().collect();
-            return (!is_new || !all.is_empty()).then_some(all);
+        let is_new = self.is_new(need.name);
+        let Some(owner) = self.owner(file, need) else {
+            return (!is_new).then(Vec::new);
         };
-        let names_owner = |dependency: &&String| named(dependency) == named(&owner.name);
-        let mut found: Vec<String> = theirs.iter().filter(names_owner).cloned().collect();
-        if found.is_empty() && is_new && !own.depends.iter().any(|it| names_owner(&it)) {
-            found.push(owner.dependency.unwrap_or(owner.name));
+        let found = theirs.iter().filter(|it| named(it) == named(&owner));
+        let found: Vec<String> = found.cloned().collect();
+        // A copy may need a later version of what the package has always needed.
+        let may_be_too_old = need.is_foreign(self.package)
+            && own.depends.iter().any(|it| depends::requires(it, &owner));
+        if found.is_empty() && (is_new || may_be_too_old) {
+            return Some(depends::items(form, &owner));
         }
         Some(found)
     }
 
-    fn declared(&self, library: &[u8]) -> Vec<String> {
-        let all = self.tree.request.depends.iter();
-        let given = all.filter(|(name, _)| name.as_bytes() == library);
-        given.map(|(_, dependency)| dependency.clone()).collect()
+    /// What `--depends` says of a library.
+    fn declared(&self, form: Form, library: &[u8]) -> Result<Option<Vec<String>>> {
+        let mut declared: Option<Vec<String>> = None;
+        for (name, spec) in &self.tree.request.depends {
+            if name.as_bytes() != library {
+                continue;
+            }
+            let items = depends::items(form, spec);
+            if !items.iter().all(|item| depends::is_valid(form, item)) {
+                let problem = PackageProblem::BadDependency(form, show(spec));
+                return Err(Error::about(&self.package.path, problem));
+            }
+            declared.get_or_insert_default().extend(items);
+        }
+        Ok(declared)
     }
 
     /// The dependency on glibc, if the file needs a newer one than the package did.
@@ -272,7 +305,8 @@ impl<'a> Needs<'a> {
         let before = before.max();
         let needed =
             platform::glibc_of(&file.edits.linkage).filter(|it| Some(it) > before.as_ref());
-        let Some(needed) = needed.filter(|_| self.declared(b"libc.so.6").is_empty()) else {
+        let declared = self.declared(form, b"libc.so.6")?;
+        let Some(needed) = needed.filter(|_| declared.is_none()) else {
             return Ok(None);
         };
         let name = if form == Form::Conda {
@@ -280,8 +314,8 @@ impl<'a> Needs<'a> {
         } else {
             DEBIAN_GLIBC
         };
-        let bounds = own.depends.iter().filter(|it| named(it) == name);
-        let promised = bounds.filter_map(|it| least_version(it)).max();
+        let bounds = own.depends.iter().filter(|it| depends::requires(it, name));
+        let promised = bounds.filter_map(|it| depends::least_version(it)).max();
         let version = spelled(&needed);
         match promised {
             Some(promised) if promised >= needed => Ok(None),
@@ -323,13 +357,4 @@ impl<'a> Needs<'a> {
         (arrangement.notes).push(Remark::about(&self.package.path, note));
         Ok(())
     }
-}
-
-/// 2.17, of `__glibc >=2.17,<3.0.a0` and of `libc6 (>= 2.17-1)`.
-fn least_version(dependency: &str) -> Option<Number> {
-    let version = dependency.split_once(">=")?.1.trim_start();
-    let digits = version
-        .split(|c: char| c != '.' && !c.is_ascii_digit())
-        .next()?;
-    platform::number(digits.trim_end_matches('.'))
 }

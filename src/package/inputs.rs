@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use oxc_index::IndexVec;
 use rayon::prelude::*;
 
@@ -18,6 +18,7 @@ use crate::loader::Loader;
 use crate::name::Filter;
 use crate::output::{Scratch, Stamp};
 use crate::paths;
+use crate::plan::Plan;
 use crate::progress::Progress;
 use crate::remark::Remark;
 use crate::text::show;
@@ -27,6 +28,8 @@ pub struct Inputs {
     pub files: IndexVec<FileId, InputFile>,
     /// ELF files that the filter leaves out.
     pub excluded: Vec<InputFile>,
+    /// The labels of excluded hard links to files that are inputs under another name.
+    excluded_links: Vec<(PathBuf, FileId)>,
     /// Each file that was named itself, as it was typed.
     pub loose: Vec<(PathBuf, FileId)>,
     /// The files that `bring_in_users` added, and the other names of those that were named.
@@ -208,11 +211,21 @@ impl Inputs {
         let images: Vec<_> = (candidates.par_iter())
             .map(|&id| Mapped::open(&package.entries[id].path).map(read_and_release))
             .collect();
+        // A file is wanted if any of its names is.
+        let mut wanted = HashSet::default();
+        for (id, entry) in package.entries.iter_enumerated() {
+            let file = match entry.kind {
+                Kind::Elf => id,
+                Kind::HardLink(first) => first,
+                _ => continue,
+            };
+            wanted.extend(filter.admits(package.inner(&entry.path)).then_some(file));
+        }
         let mut copies = Copies::default();
         for (id, image) in candidates.into_iter().zip(images) {
             let path = &package.entries[id].path;
             let label = package.label(path);
-            let is_wanted = filter.admits(&package.rebase(path, Path::new("")));
+            let is_wanted = wanted.contains(&id);
             let image = image.at(&label, "open it")?;
             let Some(image) = self.editable(image, &label, is_wanted)? else {
                 continue;
@@ -228,9 +241,34 @@ impl Inputs {
             if let Kind::HardLink(first) = package.entries[id].kind {
                 package.entries[id].file = package.entries[first].file;
             }
+            let entry = &package.entries[id];
+            if let Some(file) = entry
+                .file
+                .filter(|_| filter.excludes(package.inner(&entry.path)))
+            {
+                self.excluded_links.push((package.label(&entry.path), file));
+            }
         }
         self.packages.push(package);
         Ok(())
+    }
+
+    /// One file cannot change under one of its names and stay under another.
+    pub fn refuse_to_change_excluded(&self, plan: &Plan) -> Result<()> {
+        let mut links = self.excluded_links.iter();
+        let Some((label, file)) = links
+            .find(|(_, file)| !plan.files[*file].is_unchanged() && !plan.files[*file].is_linked_in)
+        else {
+            return Ok(());
+        };
+        let packages = self.packages.iter();
+        let names = packages.flat_map(|package| {
+            let entries = package.entries.iter().filter(|it| it.file == Some(*file));
+            entries.map(|entry| package.label(&entry.path))
+        });
+        let mut wanted = names.filter(|name| self.excluded_links.iter().all(|it| it.0 != *name));
+        let edited = show(&wanted.next().unwrap_or_default());
+        Err(Error::refused(label, PackageProblem::ExcludedLink(edited)))
     }
 
     /// `None` for a package's ELF file that passes through. A damaged one may only if it is excluded.

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
@@ -14,6 +15,7 @@ use super::{Distributions, Entries, EntryId, Form, Kind, Package, label};
 use crate::edit::{FileId, Part};
 use crate::elf::Image;
 use crate::error::{Error, Result};
+use crate::loader::Loader;
 use crate::paths;
 use crate::plan::{FilePlan, OpenedAs, Plan, Request};
 use crate::remark::Remark;
@@ -39,6 +41,10 @@ pub struct Arrangement {
     pub(super) texts: HashMap<EntryId, Vec<u8>>,
     /// For each link, where its chain ends.
     pub(super) leads_to: HashMap<EntryId, EntryId>,
+    /// For each link into another package, the renamed library there.
+    pub(super) leads_out: HashMap<EntryId, FileId>,
+    /// The libraries whose edits its files, links and texts follow.
+    pub(super) followed: BTreeSet<FileId>,
     /// The members that keep their bytes. A finished file of one is only a copy that was made early.
     pub(super) unchanged: HashSet<FileId>,
     /// The conda placeholders that files take on with their private copies.
@@ -89,12 +95,13 @@ pub(super) struct Tree<'a> {
     pub distributions: &'a Distributions,
     pub request: &'a Request,
     pub lookups: &'a Lookups<'a>,
+    pub loader: &'a Loader,
 }
 
 /// A library whose bytes are in an output.
 #[derive(Clone, Copy)]
 pub(super) struct Source<'a> {
-    pub image: &'a Image,
+    pub image: &'a Arc<Image>,
     pub label: &'a Path,
 }
 
@@ -175,6 +182,17 @@ impl Arrangement {
             files.push((added.file, path));
         }
         files
+    }
+
+    /// The paths of all that the package will hold, as if it stayed in its place.
+    pub fn paths(&self, entries: &Entries) -> HashSet<PathBuf> {
+        let beside = |id: EntryId, name| paths::normalize(&entries[id].path.with_file_name(name));
+        let kept = entries.indices().filter(|id| !self.removed.contains(id));
+        let mut all: HashSet<PathBuf> = kept.map(|id| self.path(entries, id)).collect();
+        all.extend(self.added.iter().map(|it| beside(it.beside, &it.name)));
+        all.extend(self.links.iter().map(|it| beside(it.beside, &it.name)));
+        all.extend(self.new_files.iter().map(|it| beside(it.beside, &it.name)));
+        all
     }
 
     /// The private copies from outside, and the members that have libraries linked into them.

@@ -7,11 +7,10 @@ use std::collections::BTreeSet;
 
 use foldhash::HashSet;
 
+use super::depends::{Number, number};
 use super::{Form, Package, manifest};
 use crate::elf::Linkage;
 use crate::text::{Text, file_name, show};
-
-pub type Number = Vec<u32>;
 
 /// The C library's own files, by how their names start.
 const LIBC: [&str; 12] = [
@@ -82,15 +81,6 @@ pub enum Breach {
 
 pub(super) fn is_libc(name: &[u8]) -> bool {
     LIBC.iter().any(|start| name.starts_with(start.as_bytes()))
-}
-
-/// `2.17` and `2.17.0` are the same.
-pub(super) fn number(text: &str) -> Option<Number> {
-    let mut parts: Number = (text.split('.').map(str::parse).collect::<Result<_, _>>()).ok()?;
-    while parts.last() == Some(&0) {
-        parts.pop();
-    }
-    Some(parts)
 }
 
 /// `GLIBC_2.17` is `GLIBC` and 2.17.

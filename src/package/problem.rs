@@ -42,10 +42,11 @@ pub enum PackageProblem {
     },
     /// A private copy holds this prefix, and no installer would replace it.
     HoldsBuildPath(Text),
-    /// A private copy needs what the systems of its wheel's tag lack.
+    /// A private copy, or a file that `set-needed` edits, needs what the systems of its wheel's tag lack.
     BreaksTag {
         tag: String,
         breaches: Vec<Breach>,
+        is_of_copy: bool,
     },
     /// A private copy needs a newer glibc than its conda package's `__glibc`.
     NeedsNewerGlibc {
@@ -56,7 +57,14 @@ pub enum PackageProblem {
     UnknownOwner {
         form: Form,
         libraries: Vec<Text>,
+        is_of_copy: bool,
     },
+    /// The installer could not parse what `--depends` gives.
+    BadDependency(Form, Text),
+    /// An excluded file is a hard link to this one, which changes.
+    ExcludedLink(Text),
+    /// The folder at an output's place holds these, which the output does not.
+    Leftovers(Vec<Text>),
 }
 
 #[derive(Debug)]
@@ -112,7 +120,7 @@ impl From<&OpenedAs> for Opening {
     }
 }
 
-/// A library that a package needs only because its private copies do.
+/// A library that a package needs only because of the edit.
 #[derive(Debug, Clone, Serialize)]
 pub struct Gain {
     pub library: Text,

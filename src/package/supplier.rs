@@ -29,6 +29,15 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'~');
 
 impl Supplier {
+    /// A dependency on this version or a later one.
+    pub fn at_least(&self) -> String {
+        let Self { name, version, .. } = self;
+        match self.form {
+            Form::Deb => format!("{name} (>= {version})"),
+            _ => format!("{name} >={version}"),
+        }
+    }
+
     /// Its package URL, as SBOMs have them.
     pub fn purl(&self) -> String {
         let (kind, name) = match self.form {

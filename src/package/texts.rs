@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io::{self, Read};
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
 use rayon::prelude::*;
@@ -16,6 +16,7 @@ use rayon::prelude::*;
 use super::content::BUFFER;
 use super::naming::Tree;
 use super::problem::{PackageNote, PackageWarning};
+use super::siblings::{Renamed, Siblings};
 use super::{Arrangement, Entries, EntryId, Kind, manifest};
 use crate::edit::FileId;
 use crate::error::{Context, Result};
@@ -120,7 +121,11 @@ struct Bearer<'a> {
 struct Renames<'a>(HashMap<&'a [u8], Vec<Bearer<'a>>>);
 
 impl<'a> Renames<'a> {
-    fn new(tree: &Tree<'a>, arrangement: &'a Arrangement) -> Self {
+    fn new(
+        tree: &Tree<'a>,
+        arrangement: &'a Arrangement,
+        elsewhere: &'a BTreeMap<PathBuf, &Renamed>,
+    ) -> Self {
         let mut bearers: HashMap<&[u8], Vec<Bearer>> = HashMap::default();
         for (id, entry) in tree.entries.iter_enumerated() {
             let folder = paths::folder(&entry.path);
@@ -148,6 +153,17 @@ impl<'a> Renames<'a> {
                     .or_insert(vec![bearer]);
             }
         }
+        for (path, renamed) in elsewhere {
+            let folder = paths::folder(path);
+            let of_name = bearers.entry(file_name(path)).or_default();
+            if of_name.iter().all(|own| own.folder != folder) {
+                of_name.push(Bearer {
+                    folder,
+                    new_name: Some(bytes_of(&renamed.name)),
+                    file: Some(renamed.file),
+                });
+            }
+        }
         bearers.retain(|_, bearers| bearers.iter().any(|bearer| bearer.new_name.is_some()));
         Self(bearers)
     }
@@ -163,11 +179,16 @@ impl<'a> Renames<'a> {
 }
 
 /// Rewrites the development files, and says which lead to a library that is private now.
-pub(super) fn follow(tree: &Tree, arrangement: &mut Arrangement) -> Result<()> {
-    if arrangement.sonames.is_empty() {
+pub(super) fn follow(
+    tree: &Tree,
+    siblings: &Siblings,
+    arrangement: &mut Arrangement,
+) -> Result<()> {
+    let elsewhere = siblings.renamed(tree);
+    if arrangement.sonames.is_empty() && elsewhere.is_empty() {
         return Ok(());
     }
-    let renames = Renames::new(tree, arrangement);
+    let renames = Renames::new(tree, arrangement, &elsewhere);
     let mut outcome = Outcome::default();
     for (id, entry) in tree.entries.iter_enumerated() {
         if entry.kind == Kind::File && is_development_file(&entry.path) {
@@ -182,6 +203,7 @@ pub(super) fn follow(tree: &Tree, arrangement: &mut Arrangement) -> Result<()> {
         arrangement.warnings.push(Remark::about(label, warning));
     }
     arrangement.texts = outcome.texts;
+    arrangement.followed.extend(outcome.followed);
     arrangement.notes.extend(outcome.notes);
     Ok(())
 }
@@ -192,7 +214,8 @@ fn linker_name_of(tree: &Tree, arrangement: &Arrangement, id: EntryId) -> Option
     let is_linker_name = matches!(entry.kind, Kind::Link(_))
         && file_name(&entry.path).ends_with(b".so")
         && !arrangement.names.contains_key(&id);
-    tree.links.file_behind(id).filter(|_| is_linker_name)
+    let elsewhere = arrangement.leads_out.get(&tree.links.end(id)).copied();
+    (tree.links.file_behind(id).or(elsewhere)).filter(|_| is_linker_name)
 }
 
 #[derive(Default)]
@@ -200,6 +223,7 @@ struct Outcome {
     texts: HashMap<EntryId, Vec<u8>>,
     /// For each private library, the development files that lead to it.
     leading_to_private: BTreeMap<FileId, Vec<Text>>,
+    followed: Vec<FileId>,
     notes: Vec<Remark>,
 }
 
@@ -245,6 +269,7 @@ impl Outcome {
             done = replacement.range.end;
             names.insert(Text(replacement.text));
             if let Some(file) = replacement.file {
+                self.followed.push(file);
                 self.lead_to(tree, file, id);
             }
         }

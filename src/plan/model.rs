@@ -207,6 +207,11 @@ impl FilePlan {
         self.private || self.beside.is_some()
     }
 
+    /// The name by which others will need it.
+    pub fn name(&self) -> &[u8] {
+        self.new_soname().unwrap_or(self.member.image.name())
+    }
+
     /// The name that its file must take, if that changes.
     pub fn new_name(&self) -> Option<&[u8]> {
         self.new_soname()

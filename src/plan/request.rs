@@ -156,6 +156,15 @@ impl Request {
             .any(|edit| matches!(edit, Edit::Needed(_)))
     }
 
+    /// Whether a `set-needed` makes files need a library by this name.
+    pub fn adds_needed(&self, name: &[u8]) -> bool {
+        self.edits.iter().any(|edit| match edit {
+            Edit::Needed(NeededChange::Append(new) | NeededChange::Prepend(new)) => new == name,
+            Edit::Needed(NeededChange::Replace(pairs)) => pairs.iter().any(|(_, new)| new == name),
+            _ => false,
+        })
+    }
+
     /// Whether it has this file loaded ahead of another build.
     pub fn loads_first(&self, path: &Path) -> bool {
         self.edits.iter().any(|edit| matches!(edit, Edit::Needed(NeededChange::Prepend(name)) if path_of(name) == path))

@@ -136,6 +136,7 @@ fn of_package_problem(problem: &PackageProblem) -> Option<Code> {
     match problem {
         PackageProblem::NameTaken | PackageProblem::ServesAnother { .. } => Some(Code::NameTaken),
         PackageProblem::LeavesUsers { .. } => Some(Code::UsersLeftOut),
+        PackageProblem::Leftovers(_) => Some(Code::Leftovers),
         PackageProblem::HoldsBuildPath(_) => Some(Code::BuildPath),
         PackageProblem::UnknownOwner { .. } => Some(Code::UnknownOwner),
         PackageProblem::BreaksTag { .. } | PackageProblem::NeedsNewerGlibc { .. } => {

@@ -33,6 +33,13 @@ fn right_name(form: Option<Form>) -> &'static str {
     }
 }
 
+fn dependency_form(form: Form) -> &'static str {
+    match form {
+        Form::Deb => "PACKAGE (>= VERSION)",
+        _ => "PACKAGE >=VERSION",
+    }
+}
+
 impl Problem for PackageProblem {
     fn explain(&self) -> Explanation {
         match self {
@@ -107,13 +114,24 @@ impl Problem for PackageProblem {
                 "give --library-path the lib folder of its unpacked conda package, as in conda's pkgs/; \
                  or run the command in the recipe's build script",
             ),
-            Self::BreaksTag { tag, breaches } => Explanation::new(
+            Self::BreaksTag {
+                tag,
+                breaches,
+                is_of_copy: true,
+            } => Explanation::new(
                 format!(
                     "needs {}, so with its private copy the wheel's tag {tag} would be untrue",
                     list_some(breaches)
                 ),
                 "give --library-path a build for that platform, and --private each library that it needs; \
                  or edit the wheel while it is tagged linux, and let `auditwheel repair` tag it",
+            ),
+            Self::BreaksTag { tag, breaches, .. } => Explanation::new(
+                format!(
+                    "would need {}, so the wheel's tag {tag} would be untrue",
+                    list_some(breaches)
+                ),
+                "edit the wheel while it is tagged linux, and let `auditwheel repair` bundle that and tag it",
             ),
             Self::NeedsNewerGlibc { needed, promised } => Explanation::new(
                 format!(
@@ -123,25 +141,44 @@ impl Problem for PackageProblem {
                     "give --library-path conda's build of it, or add --depends 'libc.so.6=__glibc >={needed}'"
                 ),
             ),
-            Self::UnknownOwner { form, libraries } => Explanation::new(
-                format!(
-                    "with its private copies it needs {}, and no package is known to have that",
-                    list(libraries)
-                ),
-                {
-                    let spec = if *form == Form::Deb {
-                        "PACKAGE (>= VERSION)"
-                    } else {
-                        "PACKAGE >=VERSION"
-                    };
-                    let flag =
-                        |library| format!("--depends {}", quote(&format!("{library}={spec}")));
-                    let flags: Vec<String> = libraries.iter().map(flag).collect();
+            Self::UnknownOwner {
+                form,
+                libraries,
+                is_of_copy,
+            } => {
+                let spec = dependency_form(*form);
+                let flag = |library| format!("--depends {}", quote(&format!("{library}={spec}")));
+                let flags: Vec<String> = libraries.iter().map(flag).collect();
+                let or_copy = if *is_of_copy {
+                    ", or copy that in too with --private"
+                } else {
+                    ""
+                };
+                Explanation::new(
                     format!(
-                        "add {}, or copy that in too with --private",
-                        flags.join(" ")
-                    )
-                },
+                        "would come to need {}, and no package is known to have that",
+                        list(libraries)
+                    ),
+                    format!("add {}{or_copy}", flags.join(" ")),
+                )
+            }
+            Self::BadDependency(form, spec) => Explanation::new(
+                format!(
+                    "is {}, whose installer cannot read the dependency '{spec}'",
+                    noun(*form)
+                ),
+                format!("in --depends, write it as '{}'", dependency_form(*form)),
+            ),
+            Self::ExcludedLink(edited) => Explanation::new(
+                format!("is excluded, but is a hard link to {edited}, which changes"),
+                "exclude both names or neither; or make it a file of its own, as `cp --remove-destination` and `tar --hard-dereference` do",
+            ),
+            Self::Leftovers(files) => Explanation::new(
+                format!(
+                    "is there already, and the new output would be mixed with files that it does not have: {}",
+                    list_some(files)
+                ),
+                "remove it first, or write elsewhere with -o",
             ),
             Self::NameTaken => Explanation::new(
                 "exists already, and a renamed library would replace it",
@@ -222,7 +259,7 @@ impl fmt::Display for PackageWarning {
             ),
             Self::Gains(gains) => write!(
                 f,
-                "with its private copies it now needs {}; add them to its dependencies",
+                "it now needs {}; add them to its dependencies",
                 list(gains)
             ),
             Self::UsersLeftOut {

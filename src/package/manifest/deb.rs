@@ -6,10 +6,10 @@ use std::path::Path;
 
 use super::listing::{Listing, Names, Syntax, present, read};
 use super::rows::{Rows, lines, push_line};
-use crate::package::Form;
 use crate::package::content::{Content, hex};
 use crate::package::revision::{AddedKind, Revision};
 use crate::package::supplier::Supplier;
+use crate::package::{Form, depends};
 use crate::paths;
 use crate::text::show;
 
@@ -109,15 +109,17 @@ fn kibibytes(bytes: u64) -> i64 {
 }
 
 /// A line is `[TYPE: ]NAME VERSION DEPENDENCIES`.
-pub(super) fn update_shlibs(text: &[u8], revision: &Revision) -> Vec<u8> {
+pub(super) fn update_shlibs(text: &[u8], root: &Path, revision: &Revision) -> Vec<u8> {
+    let own = deb_supplier(root).unwrap_or_default();
     let mut out = Vec::new();
     for (line, ending) in lines(text) {
         let words = line.split(u8::is_ascii_whitespace);
-        let mut words: Vec<&[u8]> = words.filter(|word| !word.is_empty()).collect();
+        let words: Vec<&[u8]> = words.filter(|word| !word.is_empty()).collect();
         let at = usize::from(words.first().is_some_and(|word| word.ends_with(b":")));
-        let mut renamed = revision.sonames.iter();
+        let grown = (revision.exports.iter()).filter(|(_, exports)| exports.has_new());
+        let mut edited = (revision.sonames.iter()).chain(grown.map(|(name, _)| (name, name)));
         let library = words.get(at..at + 2);
-        let new = renamed
+        let new = edited
             .find(|(old, _)| name_and_version(old).is_some_and(|old| Some(&old[..]) == library))
             .map(|(_, new)| name_and_version(new));
         match new {
@@ -125,12 +127,30 @@ pub(super) fn update_shlibs(text: &[u8], revision: &Revision) -> Vec<u8> {
             // dpkg-shlibdeps looks up no library whose SONAME has no version.
             Some(None) => {}
             Some(Some(new)) => {
-                words[at..at + 2].copy_from_slice(&new);
+                let list = raised(&String::from_utf8_lossy(&words[at + 2..].join(&b' ')), &own);
+                let words = [&words[..at], &new, &[list.as_bytes()]].concat();
                 push_line(&mut out, &[&words.join(&b' ')], ending);
             }
         }
     }
     out
+}
+
+/// A program that is linked to the edited library does not run with an earlier version of its package.
+fn raised(list: &str, own: &Supplier) -> String {
+    let mut items = depends::items(Form::Deb, list);
+    for item in &mut items {
+        let choices = item.split('|').map(|choice| {
+            let (name, bound) = depends::split(choice);
+            let is_open = bound.is_empty() || bound.contains('>');
+            match name == own.name && is_open {
+                true => own.at_least(),
+                false => choice.trim().to_owned(),
+            }
+        });
+        *item = choices.collect::<Vec<_>>().join(" | ");
+    }
+    items.join(", ")
 }
 
 /// As dpkg-shlibdeps splits a SONAME: `libfoo.so.1.2` and `libfoo-1.2.so` are both `libfoo` and `1.2`.

@@ -53,6 +53,11 @@ pub fn dpkg_supplier(file: &Path) -> Option<Supplier> {
     )
 }
 
+/// The root in which dpkg has installed a file.
+pub fn dpkg_root(file: &Path) -> Option<PathBuf> {
+    dpkg_supplier(file).and(root_of(file).map(Path::to_owned))
+}
+
 /// What dpkg-shlibdeps would have a user of this library depend on, in the root that holds `user`.
 pub fn dpkg_dependency(user: &Path, soname: &[u8]) -> Option<String> {
     let start = [&deb::name_and_version(soname)?.join(&b' ')[..], b" "].concat();

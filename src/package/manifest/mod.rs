@@ -14,7 +14,7 @@ mod wheel;
 
 pub(super) use conda::{conda_supplier, is_noarch_python, placeholder};
 pub(super) use deb::deb_supplier;
-pub(super) use dpkg::{dpkg_dependency, dpkg_supplier};
+pub(super) use dpkg::{dpkg_dependency, dpkg_root, dpkg_supplier};
 pub(super) use listing::{Listing, Manifest, Syntax, read};
 pub(super) use record::is_record;
 pub(super) use wheel::{SBOM, python_of, wheel_supplier, wheel_tags};
@@ -118,7 +118,7 @@ impl Manifest {
             Syntax::CondaPrefixes => Ok(conda::update_prefixes(text, &mut rows)),
             Syntax::DebControl => deb::update_size(text, &self.root, revision),
             Syntax::DebSums => deb::update_sums(text, &mut rows),
-            Syntax::DebShlibs => Ok(deb::update_shlibs(text, revision)),
+            Syntax::DebShlibs => Ok(deb::update_shlibs(text, &self.root, revision)),
             Syntax::DebSymbols => Ok(symbols::update(text, &self.root, revision)),
         }
     }

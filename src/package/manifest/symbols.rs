@@ -5,7 +5,7 @@
 //!  foo@Base 1.2
 //! ```
 //!
-//! An export under a new name or version node is first had by the version that is being edited.
+//! An export under a new name, version node or SONAME is first had by the version that is being edited.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -20,6 +20,7 @@ pub(super) fn update(text: &[u8], root: &Path, revision: &Revision) -> Vec<u8> {
     let version = version.as_deref().unwrap_or("0").as_bytes();
     let mut out = Vec::new();
     let mut exports: Option<&Exports> = None;
+    let mut is_renamed = false;
     let mut pending = BTreeSet::new();
     for (line, ending) in lines(text) {
         let mut words = line
@@ -29,6 +30,7 @@ pub(super) fn update(text: &[u8], root: &Path, revision: &Revision) -> Vec<u8> {
         if line.first().is_some_and(|byte| !b" \t|*#".contains(byte)) {
             exports = revision.exports.get(first);
             pending = exports.map(|it| it.added.clone()).unwrap_or_default();
+            is_renamed = revision.sonames.contains_key(first);
             let new = revision.sonames.get(first).map_or(first, Vec::as_slice);
             push_line(&mut out, &[new, &line[first.len()..]], ending);
             continue;
@@ -38,7 +40,9 @@ pub(super) fn update(text: &[u8], root: &Path, revision: &Revision) -> Vec<u8> {
                 push_line(&mut out, &[b" ", &marker, b" ", version], b"\n");
             }
         }
-        match exports.and_then(|exports| exports.changed.get(first)) {
+        let changed = exports.and_then(|exports| exports.changed.get(first));
+        let is_moved = is_renamed && line.starts_with(b" ") && !first.is_empty();
+        match (changed.map(Option::as_deref)).or(is_moved.then_some(Some(first))) {
             None => push_line(&mut out, &[line], ending),
             Some(None) => {}
             Some(Some(new)) => {

@@ -15,10 +15,13 @@ use crate::plan::repeats;
 use crate::plan::request::{Edit, Request};
 use crate::plan::risks::Risks;
 use crate::text::{bytes_of, file_name, show};
-use crate::world::{Set, Setting};
+use crate::world::{Member, Set, Setting};
 
 /// Plans a request for a set, with no proof.
 pub type Sketch<'a> = &'a dyn Fn(&Request, &Set) -> Result<Plan>;
+
+/// Whether two members are in different builds of one package, such as its wheels for two Pythons.
+pub type Alternatives<'a> = &'a dyn Fn(&Member, &Member) -> bool;
 
 /// The request as it is to be planned, and the part of the set that it is for.
 pub fn takers(
@@ -26,6 +29,7 @@ pub fn takers(
     set: &Set,
     catalogue: &Catalogue,
     sketch: Sketch,
+    are_alternatives: Alternatives,
 ) -> Result<(Request, Set)> {
     // What `hide` has against editing clang is no reason not to fuse comgr.
     let as_hide = Request {
@@ -56,7 +60,7 @@ pub fn takers(
             .collect();
     } else if takers.len() > 1 {
         let hidden = sketch(&as_hide, set)?;
-        takers = unnamed(&request, set, catalogue, &hidden)?;
+        takers = unnamed(&request, set, catalogue, &hidden, are_alternatives)?;
         name_private_members(&mut request, &takers, &hidden);
     }
     let subset = with_followers(&request, set, takers);
@@ -94,6 +98,7 @@ fn unnamed(
     set: &Set,
     catalogue: &Catalogue,
     hidden: &Plan,
+    are_alternatives: Alternatives,
 ) -> Result<Vec<FileId>> {
     let members = &set.members;
     let is_loose = |file: &FileId| members[*file].setting == Setting::Loose;
@@ -141,10 +146,14 @@ fn unnamed(
     if all.iter().all(is_loose) && !hidden.files.iter().any(is_replaced) {
         return Ok(all);
     }
-    let sole_user = match libraries[..] {
-        _ if users.iter().any(is_loose) => None,
-        [] => users.first().copied(),
-        [only] => Some(only),
+    let is_sole = |&one: &FileId| {
+        let mut others = libraries.iter().filter(|&&other| other != one);
+        others.all(|&other| are_alternatives(&members[one], &members[other]))
+    };
+    let sole_users = match libraries[..] {
+        _ if users.iter().any(is_loose) => &[][..],
+        [] => &users[..1],
+        _ if libraries.iter().all(is_sole) => &libraries,
         [first, ..] => {
             let copy = parts::of(&hidden.files[first], hidden).raw[1];
             let names = libraries
@@ -157,7 +166,9 @@ fn unnamed(
             return Err(Error::refused(&copy.member.label, refusal));
         }
     };
-    all.retain(|file| !hidden.files[*file].private && (is_loose(file) || Some(*file) == sole_user));
+    all.retain(|file| {
+        !hidden.files[*file].private && (is_loose(file) || sole_users.contains(file))
+    });
     Ok(all)
 }
 

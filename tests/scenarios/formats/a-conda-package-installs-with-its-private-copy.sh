@@ -26,7 +26,8 @@ exits 0 "${hide[@]}" p
 no_warnings
 manifests verify-conda isolated/p
 # The way from the package to outside/ exists only on this machine.
-same "$ORIGIN" "$(dynamic RUNPATH isolated/p/lib/libtop.so.1.0)$(dynamic RUNPATH isolated/p/lib/libdep-own.so.1)"
+prints "$ORIGIN" dynamic RUNPATH isolated/p/lib/libtop.so.1.0
+prints "$ORIGIN" dynamic RPATH isolated/p/lib/libdep-own.so.1
 
 # conda finds the parts of a .conda by the file's name.
 exits 0 "${hide[@]}" top-1-0.conda -o top-1-1.conda

@@ -2,7 +2,7 @@
 # A copy may need a newer glibc or libstdc++ than the tag allows, or another library. auditwheel is the judge.
 source "$(dirname "$0")/../prelude.sh"
 source "$ROOT/tests/scenarios/formats/_packages.sh"
-need zip
+need zip unzip
 fetch TOOLS tools
 
 tag=manylinux_2_17_$(uname -m)
@@ -36,6 +36,26 @@ for command in hide fuse; do
     exits 0 "${edit[@]}" --library-path more --private 'libmore*'
     exits 0 has_its_tag "isolated/$wheel"
 done
+
+refuses 1 elfisolate set-needed --add libmore.so.1 --library-path more "$wheel"
+says 'would need libmore.so.1' "$tag"
+exits 0 elfisolate set-needed --add libm.so.6 --strict "$wheel"
+
+# The wheel's own libmore counts only if the copy would find it.
+opener
+mkdir w/x.libs
+cp more/libmore.so.1 w/x.libs
+hide=(elfisolate hide --private 'libdep*' --library-path more "$wheel")
+taker w/x/ext.so 'f()' fine/libdep.so.1 -Wl,-rpath,"$ORIGIN/../x.libs"
+pack_wheel w "$tag"
+prints 1 env LD_LIBRARY_PATH=more ./opener local=w/x/ext.so api
+refuses 1 "${hide[@]}"
+says 'needs libmore.so.1' "$tag"
+taker w/x/ext.so 'f()' fine/libdep.so.1 more/libmore.so.1 -Wl,-rpath,"$ORIGIN/../x.libs"
+pack_wheel w "$tag"
+exits 0 "${hide[@]}"
+unzip -q "isolated/$wheel" -d site
+prints 1 ./opener local=site/x/ext.so api
 
 # These tags promise less.
 for other in "linux_$(uname -m)" "manylinux_2_28_$(uname -m)"; do

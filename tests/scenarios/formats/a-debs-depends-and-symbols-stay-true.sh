@@ -32,6 +32,27 @@ for command in hide fuse; do
     exits 0 dpkg --root="$PWD/root" --log=/dev/null --force-not-root --purge top
 done
 
+# What the package asks for already may be too little, or only one of two.
+echo 'libmore 1 libmore1 (>= 1.5)' > root/var/lib/dpkg/info/libmore1.shlibs
+# depends_after OLD ARGUMENT...   Prints Depends after an edit of p/.
+depends_after() {
+    rm -rf out
+    control p top "Depends: $1"
+    elfisolate "${@:2}" --library-path root/usr/lib p -o out > /dev/null
+    sed -n 's/^Depends: //p' out/DEBIAN/control
+}
+sed -i '/^Depends: libmore1/d' root/var/lib/dpkg/status
+for edit in 'hide --private libdep.so.1' 'set-needed --add libmore.so.1'; do
+    read -ra edit <<< "$edit"
+    for old in 'libmore1 (>= 1.0)' 'libmore1 | other'; do
+        prints "$old, libmore1 (>= 1.5)" depends_after "$old" "${edit[@]}"
+    done
+    prints 'libmore1 (>= 1.10-1)' depends_after 'libmore1 (>= 1.10-1)' "${edit[@]}"
+    prints 'aa, bb (>= 1:2~b) | cc:any' depends_after aa "${edit[@]}" --depends 'libmore.so.1=bb (>= 1:2~b) | cc:any'
+    refuses 2 elfisolate "${edit[@]}" --library-path root/usr/lib --depends 'libmore.so.1=libmore1 >= 1.5' p.deb
+    says 'PACKAGE (>= VERSION)'
+done
+
 clib s/usr/lib/libs.so.1 'int api(void) { return 1; } int inner(void) { return 2; } int other(void) { return 3; }'
 control s libs1
 printf 'libs.so.1 libs1 #MINVER#\n api@Base 1\n inner@Base 1\n other@Base 1\n' > s/DEBIAN/symbols

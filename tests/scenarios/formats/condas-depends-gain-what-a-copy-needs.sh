@@ -37,6 +37,18 @@ installed dep libdep.so.1 '[]'
 exits 0 "${hide[@]}" --library-path env/lib -o forgot
 prints '["dep >=1","more >=3.1"]' depends forgot
 
+# What else its package depends on says nothing of a library that no package has.
+rm env/conda-meta/more-*
+installed dep libdep.so.1 '["unrelated"]'
+refuses 1 "${hide[@]}" --library-path env/lib
+says "--depends 'libmore.so.1=PACKAGE >=VERSION'"
+refuses 2 "${hide[@]}" --library-path env/lib --depends 'libmore.so.1=more (>= 2)'
+
+add=(elfisolate set-needed --add libmore.so.1 --library-path env/lib p)
+refuses 1 "${add[@]}"
+exits 0 "${add[@]}" --depends libmore.so.1=more -o added
+prints '["dep >=1","more"]' depends added
+
 # getrandom came with glibc 2.25.
 clib env/lib/libdep.so.1 'long getrandom(void *, long, int); int dep_f(void) { return getrandom(0, 0, 0); }'
 edit_index p '.depends = ["__glibc >=2.17,<3.0.a0"]'

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Once it is linked in, a library leaves its wheel, unless another file needs it or a script names it.
+# Once it is linked in, a library leaves its wheel, unless another file needs it or a text may lead to it.
 source "$(dirname "$0")/../prelude.sh"
 source "$ROOT/tests/scenarios/formats/_packages.sh"
 need zip unzip
@@ -23,7 +23,33 @@ test ! -e out/x/libdep.so.1
 
 echo 'ctypes.CDLL(f"libdep.so.{major}")' > w/x/__init__.py
 prints 'ext.so libdep.so.1 libdep.so.1.2' fused
+echo 'print(ctypes.CDLL(glob.glob(here + "/lib*")[0]).f())' > w/x/__init__.py
+prints 'ext.so libdep.so.1 libdep.so.1.2' fused
 rm w/x/__init__.py
+for text in 'dep.cmake:IMPORTED_LOCATION libdep.so.1' 'dep.pc:Libs: -ldep'; do
+    echo "${text#*:}" > "w/x/${text%%:*}"
+    prints 'ext.so libdep.so.1 libdep.so.1.2' fused
+    rm "w/x/${text%%:*}"
+done
+
+# A project's wheels for two Pythons are never installed together, so each comes out as it does alone.
+prints ext.so fused
+cp x-1-{py3,cp311}-none-linux_x86_64.whl
+exits 0 elfisolate fuse --private 'libdep*' ./*.whl -o both/
+for wheel in both/*; do cmp out/*.whl "$wheel"; done
+
+# Another project's wheel is there to provide its library.
+rm ./*.whl
+mkdir -p provider/x
+mv w/x/libdep* provider/x
+manifests write-record provider/dep-1.dist-info x/libdep.so.1{,.2}
+(cd provider && zip -qr ../dep-1-py3-none-any.whl .)
+pack_wheel w linux_x86_64
+exits 0 elfisolate fuse --private 'libdep*' ./*.whl -o two/
+says 'linked in'
+cmp {two/,}dep-1-py3-none-any.whl
+mv provider/x/* w/x
+
 taker w/x/other.so 'f()' w/x/libdep.so.1 -Wl,-rpath,"$ORIGIN"
 prints 'ext.so libdep.so.1 libdep.so.1.2 other.so' fused
 

@@ -13,6 +13,12 @@ exits 0 exports isolated/p/share/1*/no-extension
 lacks 4llvm
 rm -r isolated
 
+# liba.so and liba-again.so are one file, whichever comes first.
+for name in liba.so liba-again.so; do
+    refuses 1 elfisolate hide --origin llvm --exclude $name p
+    says "$name: is excluded, but is a hard link"
+done
+
 head -c 3000 libb.so > p/lib/cut.so
 refuses 2 elfisolate hide --origin llvm p
 says p/lib/cut.so truncated --exclude

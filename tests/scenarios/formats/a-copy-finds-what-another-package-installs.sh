@@ -9,7 +9,7 @@ packages() {
     giver "more/$1/libmore.so.1" g 7
     clib "dep/$1/libdep.so.1" 'int g(void); int f(void) { return g(); }' "more/$1/libmore.so.1" -Wl,-rpath,"$ORIGIN/."
     program "p/${1%lib*}bin/tool" 'int f(void); int main(void) { return f(); }' "dep/$1/libdep.so.1" \
-        -Wl,-rpath,"$2",-rpath-link,"more/$1"
+        -Wl,-rpath,"$2" -Wl,-rpath-link,"more/$1"
 }
 # installed PACKAGE
 installed() {

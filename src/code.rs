@@ -24,6 +24,7 @@ pub enum Code {
     OverrideEnds,
     InlineNoLongerShared,
     StillCrosses,
+    StartOrder,
 
     // What planning finds.
     NothingSelected,
@@ -55,6 +56,7 @@ pub enum Code {
     SignatureDropped,
     UnsupportedMachine,
     OutputInsideInput,
+    Leftovers,
 
     CommandFails,
     // All else goes by its kind.

@@ -42,7 +42,9 @@ impl<'a> Sought<'a> {
             let image = &*file.image;
             // Of a whole origin, only the C names are worth the search.
             let at_stake = image.symbols_by_name().filter(|symbol| {
+                // A JIT's table of library functions has `_Znwm`, which the runtime can answer for.
                 image.is_export(symbol)
+                    && !checker.catalogue.is_left_alone(symbol.name)
                     && (selection.names.contains(symbol.name)
                         || !symbol.name.starts_with(b"_Z")
                             && selection.takes(checker, image, symbol))
@@ -55,7 +57,7 @@ impl<'a> Sought<'a> {
                 symbols: at_stake.map(|symbol| symbol.index).collect(),
             }];
             let mut seekers = vec![Seeker::new(checker.catalogue, &file.label, image)];
-            seekers.retain(|seeker| seeker.imports_dlsym && !selection.names.is_empty());
+            seekers.retain(|seeker| seeker.is_near_dlsym && !selection.names.is_empty());
             for (_, lookup) in self.around(file).of_symbols(&stakes, &seekers) {
                 selection.binds_self |= selection.names.remove(&lookup.name);
                 selection.words.remove(&lookup.name);

@@ -14,6 +14,7 @@ use crate::paths;
 use crate::remark::Remark;
 use crate::report::check::{Run, WordedFinding};
 use crate::report::check::{Typing, Wording, describe_cure};
+use crate::report::fix::place_of_crash;
 use crate::text::{Text, count, path_of, quote, quote_path, show};
 
 /// So many of a kind are shown, of cures, faults or lines of output.
@@ -251,7 +252,7 @@ impl<'a> RunFixed<'a> {
             Some(next) if is_sure => next,
             Some(next) => format!("the command may fail for a reason of its own; if not, {next}"),
             None if first.is_some() => "no cure made it work, so try another release or build; `check --run` has the details".into(),
-            None if self.report.before.is_violent() => "no clash between its libraries and no failed load explains that".into(),
+            None if self.report.before.is_violent() => format!("no clash between its libraries and no failed load explains that{}", place_of_crash(self.report)),
             None => "no clash between its libraries and no failed load explains that, so it seems to fail for a reason of its own".into(),
         };
         lines.push(format!("{RED}nothing is changed:{RED:#} {verdict}"));
@@ -279,9 +280,20 @@ impl<'a> RunFixed<'a> {
 fn workaround(report: &RunFixReport, typing: &Typing) -> Option<String> {
     let workaround = report.workaround.as_ref()?;
     let mut line = String::new();
-    for variable in &workaround.variables {
-        let mut parts = variable.as_encoded_bytes().splitn(2, |&byte| byte == b'=');
-        line += &format!("{}={} ", show(parts.next()?), quote(parts.next()?));
+    if workaround
+        .variables
+        .first()
+        .is_some_and(|word| word == "-u")
+    {
+        line += "env ";
+    }
+    for word in &workaround.variables {
+        let mut parts = word.as_encoded_bytes().splitn(2, |&byte| byte == b'=');
+        let name = show(parts.next()?);
+        line += &match parts.next() {
+            Some(value) => format!("{name}={} ", quote(value)),
+            None => format!("{name} "),
+        };
     }
     if workaround.needs_edits {
         line += "elfisolate fix --run -- ";

@@ -8,17 +8,18 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::destination::{Destination, Target, each_once, is_package};
+use super::destination::{Destination, Target, each_once};
 use super::make::{Made, Maker};
-use super::placing::Placing;
+use super::planning::Planning;
 use super::proof::ProofReport;
 use super::report::{EditReport, FileReport};
 use super::usage::Unaccepted;
-use super::{Common, Part, digests};
+use super::{Common, Part, digests, turns};
 use crate::compare::Proven;
 use crate::edit::FileId;
 use crate::elf::{Image, Inode, Mapped};
 use crate::error::{Error, Result};
+use crate::loader::Loader;
 use crate::origin::Catalogue;
 use crate::output::{self, Output, Restored, Stamp, Turn};
 use crate::package::{self, Depth, Finished, Inputs, PackageProblem, Places, Reach, Staging};
@@ -43,6 +44,8 @@ pub struct EditJob {
     pub parts: Vec<Part>,
     /// Whether what is replaced is kept for `undo`.
     pub keeps_originals: bool,
+    /// Whether the user's command has yet to approve of it.
+    pub is_on_trial: bool,
     /// What a run of the user's command looked up.
     pub seen: Arc<Seen>,
 }
@@ -80,12 +83,18 @@ impl EditJob {
         let typed = &self.common.inputs;
         let mut target = Target::new(&self.destination, typed)?;
 
+        if target.is_in_place() {
+            typed
+                .iter()
+                .try_for_each(|path| package::refuse_borrowed(path))?;
+        }
+
         let mut turn = Turn::default();
         let mut restored = Vec::new();
         if !self.dry_run {
             let folders = target.folders_to_recover(typed);
             if target.is_in_place() {
-                turn = self.wait_for_turn(&folders);
+                turn = turns::wait(typed, &folders, self.may_break_users())?;
             }
             // A killed run may have left the inputs half replaced, so that is undone before they are read.
             restored = output::recover(&folders)?;
@@ -108,26 +117,6 @@ impl EditJob {
             report.notes.push(Remark::about(path, Restored));
         }
         Ok(report)
-    }
-
-    /// Edits of different archives in one folder go on side by side, and so do those of files that concern no other.
-    fn wait_for_turn(&self, folders: &[PathBuf]) -> Turn {
-        let typed = &self.common.inputs;
-        let concerns_others = |input: &PathBuf| {
-            let is_installed = || {
-                package::hops(input)
-                    .iter()
-                    .any(|hop| !package::sites_above(paths::folder(hop)).is_empty())
-            };
-            input.is_dir() || !is_package(input) && (self.may_break_users() || is_installed())
-        };
-        if typed.len() > Turn::MOST_FILES {
-            Turn::wait(&[], folders)
-        } else if typed.iter().any(concerns_others) {
-            Turn::wait(typed, folders)
-        } else {
-            Turn::wait(typed, &[])
-        }
     }
 
     fn reach(&self) -> Reach {
@@ -165,7 +154,7 @@ impl EditJob {
         };
         if let Some(output) = output {
             if self.keeps_originals {
-                staged.report.undo_layers = output.keep_originals()?;
+                staged.report.undo_layers = output.keep_originals(self.is_on_trial)?;
             }
             output.commit(&staged.sources)?;
         }
@@ -239,7 +228,16 @@ impl EditJob {
         }
         let catalogue = &Catalogue::load(&self.common.origins)?;
         let lookups = &Lookups::new(catalogue, inputs, &self.seen);
-        let Proven { mut plan, proof } = self.plan(inputs, &set, target, lookups, maker)?;
+        let loader = &Loader::new(&self.common.search)?.for_any_processor();
+        inputs.introduce_to(loader);
+        let planning = Planning {
+            inputs,
+            target,
+            whole: &set,
+            loader,
+            lookups,
+        };
+        let Proven { mut plan, proof } = self.plan(&planning, maker)?;
         if target.is_in_place() && !plan.leftovers.is_empty() {
             return Ok(Outcome::Replaces(paths_of(&plan.leftovers, inputs)));
         }
@@ -274,14 +272,7 @@ impl EditJob {
         }
 
         // Names come before bytes, so that a dry run refuses what a real one would.
-        let placing = Placing::new(
-            inputs,
-            target,
-            &plan,
-            &self.request,
-            lookups,
-            Depth::Contents,
-        )?;
+        let placing = planning.place(&plan, &self.request, Depth::Contents)?;
         package::record_absorbed(&mut plan, &inputs.distributions);
         let made = make_files(&plan, inputs, target, maker)?;
 
@@ -395,7 +386,7 @@ fn start_copies(set: &Set, target: &Target, maker: &Maker) {
     members.retain(|member| is_copied(member, target) || member.setting == Setting::Loose);
     members.sort_by_key(|member| Reverse(member.image.bytes().len()));
     for member in members {
-        maker.start_copy(member);
+        maker.start_copy(member, false);
     }
 }
 

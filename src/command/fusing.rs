@@ -16,13 +16,25 @@ use crate::plan::{
 };
 use crate::remark::Remark;
 use crate::text::{Text, show};
-use crate::world::Set;
+use crate::world::{Member, Set};
 
 impl Planning<'_> {
     pub fn run_fuse(&self, request: &Request, gathered: impl Fn(&Draft)) -> Result<Proven> {
         let sketch =
             |request: &Request, set: &Set| plan::sketch(request, set, self.loader, self.lookups);
-        let takers = plan::takers(request, self.whole, self.lookups.catalogue, &sketch)?;
+        let are_alternatives = |one: &Member, other: &Member| {
+            let alternatives = self.inputs.distributions.alternatives_to(one.distribution);
+            other
+                .distribution
+                .is_some_and(|it| alternatives.contains(&it))
+        };
+        let takers = plan::takers(
+            request,
+            self.whole,
+            self.lookups.catalogue,
+            &sketch,
+            &are_alternatives,
+        )?;
         let mut others: Vec<FileId> = self.whole.members.indices().collect();
         others.retain(|file| !takers.files.contains(file));
         let rest = request.without_fuse().filter(|_| !others.is_empty());

@@ -15,7 +15,7 @@ use crate::compare::{Claim, Difference, Proof, Proven, Trial};
 use crate::edit::FileId;
 use crate::error::Result;
 use crate::loader::{Binary, Loader, PlannedTree};
-use crate::package::{Arrangement, Depth, Entries, Inputs, Kind};
+use crate::package::{Arrangement, Arranging, Depth, Entries, Inputs, Kind};
 use crate::paths;
 use crate::plan::{self, Draft, Holds, Plan, Request};
 use crate::text::{file_name, path_of};
@@ -38,16 +38,14 @@ pub(super) struct Share<'a> {
 }
 
 impl EditJob {
-    pub(super) fn plan(
-        &self,
-        inputs: &Inputs,
-        set: &Set,
-        target: &Target,
-        lookups: &Lookups,
-        maker: &Maker,
-    ) -> Result<Proven> {
-        let loader = &Loader::new(&self.common.search)?.for_any_processor();
-        inputs.introduce_to(loader);
+    pub(super) fn plan(&self, planning: &Planning, maker: &Maker) -> Result<Proven> {
+        let Planning {
+            inputs,
+            whole,
+            loader,
+            lookups,
+            ..
+        } = *planning;
         let (mut request, _rivals) = against::resolve(
             &self.request,
             inputs,
@@ -57,13 +55,6 @@ impl EditJob {
         )?;
         request.paths = Arc::new(self.paths_to_filter(inputs));
         request.word = plan::word_of_request(&request, &self.common.filter, lookups.catalogue)?;
-        let planning = Planning {
-            inputs,
-            target,
-            whole: set,
-            loader,
-            lookups,
-        };
         let mut proven = if request.fuses() {
             planning.run_fuse(&request, |draft| {
                 maker.start_hashes(draft);
@@ -73,11 +64,13 @@ impl EditJob {
             })?
         } else {
             let start_copies = |draft: &Draft| {
-                draft.copies().for_each(|member| maker.start_copy(member));
+                draft
+                    .copies()
+                    .for_each(|member| maker.start_copy(member, true));
                 maker.start_hashes(draft);
             };
             let plan_one = |request: &Request, set: &Set| planning.run(request, set, start_copies);
-            parts::plan(&self.parts, &request, set, &plan_one)?
+            parts::plan(&self.parts, &request, whole, &plan_one)?
         };
         plan::record_request(&request, &mut proven.plan);
         Ok(proven)
@@ -120,6 +113,7 @@ impl Planning<'_> {
                 let proof = Proof::default();
                 return Ok(Proven { plan, proof });
             }
+            self.lead_to_other_packages(&head, &mut plan);
 
             let mut proof = self.correct_and_prove(&head, &world, &mut plan)?;
             if !tail.edits.is_empty() {
@@ -136,6 +130,31 @@ impl Planning<'_> {
                 plan.refuse_uneditable()?;
                 plan::add_real_files(&mut plan, self.loader)?;
                 return Ok(Proven { plan, proof });
+            }
+        }
+    }
+
+    pub fn place(&self, plan: &Plan, request: &Request, depth: Depth) -> Result<Placing> {
+        let job = Arranging {
+            plan,
+            request,
+            lookups: self.lookups,
+            loader: self.loader,
+            distributions: &self.inputs.distributions,
+            depth,
+        };
+        Placing::new(self.inputs, self.target, &job)
+    }
+
+    fn lead_to_other_packages(&self, request: &Request, plan: &mut Plan) {
+        if !request.takes_corrections() {
+            return;
+        }
+        for package in &self.inputs.packages {
+            let place = (package, &*self.target.home_of(package));
+            for route in (self.inputs).routes_out_of(place, plan, request, self.whole, self.loader)
+            {
+                plan.follow(&route);
             }
         }
     }
@@ -192,14 +211,7 @@ impl Planning<'_> {
                 .cloned()
                 .unwrap_or_else(|| Binary::as_it_is(&whole.files[id].member.image))
         };
-        let placing = Placing::new(
-            self.inputs,
-            self.target,
-            &whole,
-            request,
-            self.lookups,
-            Depth::Names,
-        )?;
+        let placing = self.place(&whole, request, Depth::Names)?;
         let tree = self.tree(&placing, &content);
 
         let mut members = set.no_members();

@@ -36,6 +36,12 @@ impl Filter {
     pub fn has_include(&self) -> bool {
         !self.include.is_empty() || self.steps.iter().any(Self::has_include)
     }
+
+    /// Whether it is left out by name, and not merely not included.
+    pub fn excludes(&self, path: &Path) -> bool {
+        any_matches(&self.exclude, path)
+            || !self.steps.is_empty() && self.steps.iter().all(|step| step.excludes(path))
+    }
 }
 
 /// A glob that names a folder takes all that is in it.

@@ -78,6 +78,7 @@ impl Difference {
                 Sharing::Code => Code::InlineNoLongerShared,
             },
             Change::StillCrosses { .. } => Code::StillCrosses,
+            Change::StartsFirst { .. } => Code::StartOrder,
         }
     }
 }
@@ -129,6 +130,7 @@ fn of_plan_warning(warning: &Warning) -> Option<Code> {
 fn of_fusion(refusal: &FuseRefusal) -> Code {
     match refusal {
         FuseRefusal::StaticTls { .. } => Code::StaticTls,
+        FuseRefusal::SecondUser { .. } => Code::TwoCopies,
         _ => Code::CannotFuse,
     }
 }
@@ -137,6 +139,7 @@ fn of_package_problem(problem: &PackageProblem) -> Option<Code> {
     match problem {
         PackageProblem::NameTaken | PackageProblem::ServesAnother { .. } => Some(Code::NameTaken),
         PackageProblem::LeavesUsers { .. } => Some(Code::UsersLeftOut),
+        PackageProblem::Leftovers(_) => Some(Code::Leftovers),
         PackageProblem::HoldsBuildPath(_) => Some(Code::BuildPath),
         PackageProblem::UnknownOwner { .. } => Some(Code::UnknownOwner),
         PackageProblem::BreaksTag { .. } | PackageProblem::NeedsNewerGlibc { .. } => {

@@ -1,6 +1,6 @@
 //! The words for what the loader does not find, or refuses.
 
-use super::wording::{Wording, name_of};
+use super::wording::{Wording, name_of, party_name};
 use crate::check::{Difference, File, Finding, Nearest};
 use crate::loader::{LoadFault, Rejection};
 use crate::name::readable;
@@ -31,20 +31,31 @@ pub(super) fn missing_library(finding: &Finding, name: &[u8]) -> Wording {
             "{path}, and neither the library path nor the system's folders hold one for {machine}"
         ),
     };
-    Wording::new(
-        format!(
-            "{} {verb} {}, which is not found",
-            name_of(user),
-            show(name)
+    let summary = format!(
+        "{} {verb} {}, which is not found",
+        name_of(user),
+        show(name)
+    );
+    if name.starts_with(b"libc.musl-") {
+        let next = format!(
+            "install a build of {} for glibc, or check it with --sysroot DIR",
+            party_name(user)
+        );
+        return Wording::new(
+            summary,
+            "it was built for musl, the C library of Alpine",
+            next,
+        );
+    }
+    let next = match &finding.other {
+        Some(other) => format!(
+            "install the release of {} that has {}, or a build of {} for the one that is there",
+            party_name(other), show(name), party_name(user)
         ),
-        why + &alike(finding),
-        match finding.alike.is_empty() {
-            true => "install it, or say where it is with --library-path DIR or --sysroot DIR",
-            false => {
-                "install the release that has this very name, or a build of its user for the one that is there"
-            }
-        },
-    )
+        None if finding.alike.is_empty() => "install it, or say where it is with --library-path DIR or --sysroot DIR".into(),
+        None => "install the release that has this very name, or a build of its user for the one that is there".into(),
+    };
+    Wording::new(summary, why + &alike(finding), next)
 }
 
 pub(super) fn alike(finding: &Finding) -> String {
@@ -124,7 +135,10 @@ pub(super) fn refused(file: &File, fault: &LoadFault) -> Wording {
         LoadFault::Rejected(why) => Wording::new(
             unopenable,
             format!("it {}", rejection(*why)),
-            "fetch or build the file again",
+            match why {
+                Rejection::OtherMachine => "install the build for this machine",
+                _ => "fetch or build the file again",
+            },
         ),
         LoadFault::NoDlopen => Wording::new(
             unopenable,
@@ -156,6 +170,17 @@ pub(super) fn unresolved(finding: &Finding, nearest: Option<&Nearest>) -> Wordin
         name_of(&finding.library)
     );
     let (Some(nearest), Some(other)) = (nearest, finding.other.as_deref()) else {
+        let mut names = finding.symbols.iter();
+        if let Some(name) = names.find(|name| name.starts_with(b"Py") || name.starts_with(b"_Py")) {
+            return Wording::new(
+                summary,
+                format!("no Python in its scope has {}", show(name)),
+                format!(
+                    "install a release of {} that supports this Python, or use the Python that it was made for",
+                    party_name(&finding.library)
+                ),
+            );
+        }
         // bchlib's wheel calls `htobe32`, which is a macro. No file will ever define it.
         let next = match &finding.library.distribution {
             Some(own) => format!(

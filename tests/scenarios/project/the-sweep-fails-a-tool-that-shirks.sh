@@ -23,6 +23,12 @@ says '7 wrong'
 exits 1 sweep_with "install -D libs/libx.so \"\${*: -1}\""
 says '7 wrong'
 
+# A name that the library gives to dlsym may stay, though the script's pattern takes it.
+clib libs/libself.so '#include <dlfcn.h>
+int hook_z(void) { return 1; } int other_z(void) { return 2; } void *find(void) { return dlsym(0, "hook_z"); }'
+exits 0 sweep_with 'exec elfisolate "$@"'
+says '14 outputs right'
+
 # The loader may be refused.
 cp /lib64/ld-linux-x86-64.so.2 libs
 exits 0 sweep_with 'exec elfisolate "$@"'

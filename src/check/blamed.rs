@@ -19,6 +19,7 @@ use crate::record::Ending;
 
 const OF_TWO_RELEASES: [&str; 4] = ["mismatch", "incompatible", "not match", "from another"];
 const OF_TWO_ENTRIES: [&str; 3] = ["already registered", "already defined", "already exists in"];
+const OF_ANOTHER_BUILD: [&str; 3] = ["binary incompatib", "compiled against", "compiled using"];
 
 pub(super) fn find(checker: &Checker, symptoms: &Symptoms, known: &[Finding]) -> Option<Finding> {
     if known.iter().any(|it| it.confidence == Confidence::Certain) {
@@ -42,7 +43,9 @@ pub(super) fn find(checker: &Checker, symptoms: &Symptoms, known: &[Finding]) ->
     } else {
         let mut stack = symptoms.crash.iter().map(|root| checker.file(root));
         let refusal = stack.find_map(|library| refused_user(checker, symptoms, &library));
-        refusal.or_else(|| shared_table(&crashed_in(checker, symptoms)?, &files))?
+        refusal
+            .or_else(|| refusing_module(symptoms, &files))
+            .or_else(|| shared_table(&crashed_in(checker, symptoms)?, &files))?
     };
     Some(Finding {
         other: Some(other),
@@ -50,8 +53,9 @@ pub(super) fn find(checker: &Checker, symptoms: &Symptoms, known: &[Finding]) ->
     })
 }
 
-/// The innermost file of a crash that is not the runtime, unless that is Python. An abort has none:
-/// its frames are large, and hold the addresses of calls that have long returned.
+/// The innermost file of a crash that is neither the runtime nor Python: under `-Werror`, libsbml's module
+/// crashes within a call to Python. An abort has none: its frames are large, and hold the addresses of calls
+/// that have long returned.
 pub fn crashed_in(checker: &Checker, symptoms: &Symptoms) -> Option<Arc<File>> {
     let aborts = [
         Ending::Killed(libc::SIGABRT),
@@ -60,9 +64,8 @@ pub fn crashed_in(checker: &Checker, symptoms: &Symptoms) -> Option<Arc<File>> {
     if !symptoms.ending.is_violent() || aborts.contains(&symptoms.ending) {
         return None;
     }
-    let mut stack = symptoms.crash.iter();
-    let own = stack.find(|root| !checker.catalogue.is_runtime_library(&root.image))?;
-    Some(checker.file(own)).filter(|file| !file.is_python())
+    let mut stack = symptoms.crash.iter().map(|root| checker.file(root));
+    stack.find(|file| !checker.catalogue.is_runtime_library(&file.image) && !file.is_python())
 }
 
 type Pair = [Arc<File>; 2];
@@ -92,6 +95,24 @@ fn refused_user(
     let user = stack
         .find(|file| file.image.needs(&library.image) && !file.is_in_distribution_of(library))?;
     Some((Detail::OtherRelease, [user, Arc::clone(library)]))
+}
+
+/// pandas takes numpy's structs through Python, and raises "numpy.dtype size changed, may indicate binary
+/// incompatibility". As a warning those words are common, and harmless.
+fn refusing_module(symptoms: &Symptoms, files: &[Arc<File>]) -> Option<(Detail, Pair)> {
+    let output = symptoms.output.to_ascii_lowercase();
+    let mut lines = output.split(|&byte| byte == b'\n');
+    let line = lines.rfind(|line| says(line, &OF_ANOTHER_BUILD) && !says(line, &["warning"]))?;
+    files.iter().find_map(|library| {
+        let name = &library.distribution.as_ref()?.name.0;
+        let mut words = line.split(|&byte| !is_in_name(byte));
+        words.find(|word| word.eq_ignore_ascii_case(name) && symptoms.complains_of(name))?;
+        let mut users = files
+            .iter()
+            .filter(|file| !file.is_in_distribution_of(library));
+        let user = users.find(|file| symptoms.point_at(file) && file.holds(name))?;
+        Some((Detail::OtherRelease, [user, library].map(Arc::clone)))
+    })
 }
 
 /// The first two that pass the test and are of two packages.

@@ -62,9 +62,11 @@ pub enum Detail {
     StaticRuntime,
     /// `library` has its own operator new and delete, and shares their callers with `other`.
     OwnAllocator,
+    /// `library` is opened with RTLD_DEEPBIND, and passes by the definitions of `other`.
+    DeepBound,
     /// Both have a copy of this library, and the command complains of its release.
     TwoCopies(Vec<u8>),
-    /// `other` aborts, saying that `library` was built for another release of it.
+    /// The command says that `library` was built for another release of `other`'s package.
     OtherRelease,
     /// Both hold this name, which the command complains is registered already.
     EnteredTwice(Vec<u8>),
@@ -290,7 +292,7 @@ impl Finding {
                 _ => Kind::Captured,
             },
             Detail::RuntimeCaptured(_) => Kind::RuntimeCaptured,
-            Detail::OwnAllocator => Kind::Captured,
+            Detail::OwnAllocator | Detail::DeepBound => Kind::Captured,
             Detail::StaticRuntime | Detail::SecondRuntime(_) => Kind::SecondRuntime,
             Detail::SameSoname { .. } => Kind::SameSoname,
             Detail::MixedBuild { .. }

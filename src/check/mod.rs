@@ -12,6 +12,7 @@ mod capture;
 mod checker;
 mod crossing;
 mod cure;
+mod deep;
 mod exports;
 mod files;
 mod finding;
@@ -121,6 +122,7 @@ impl Checker<'_> {
         let mut findings = capture::find(&replay, &crossings);
         findings.extend(runtime::find(&replay, &crossings));
         findings.extend(allocators::find(&replay));
+        findings.extend(deep::find(&replay));
         findings.extend(builds::find(&replay));
         findings.extend(registry::find(&replay));
         findings.extend(unresolved::find(&replay));

@@ -64,6 +64,7 @@ fn could_explain(finding: &Finding, ending: Option<Ending>) -> bool {
                 | Detail::ForeignPlugin(_)
                 | Detail::Overwritten(_)
                 | Detail::TwoCopies(_)
+                | Detail::OtherRelease
                 | Detail::EnteredTwice(_)
                 | Detail::PassedOn(_)
         );

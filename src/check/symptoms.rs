@@ -96,11 +96,12 @@ impl Symptoms {
     pub(super) fn point_at(&self, file: &File) -> bool {
         let top = package_folder(file).map(|top| [b"/", file_name(&top), b"/"].concat());
         let mut words = top.as_deref().into_iter().chain([file_name(&file.path)]);
-        let inode = file.image.file.inode();
-        self.crash
-            .iter()
-            .any(|root| root.image.file.inode() == inode)
-            || words.any(|word| memmem::find(&self.output, word).is_some())
+        self.is_on_stack(file) || words.any(|word| memmem::find(&self.output, word).is_some())
+    }
+
+    pub(super) fn is_on_stack(&self, file: &File) -> bool {
+        let mut stack = self.crash.iter();
+        stack.any(|root| root.image.file.inode() == file.image.file.inode())
     }
 }
 

@@ -36,7 +36,7 @@ pub fn place_of_crash(report: &RunFixReport) -> String {
     let Some(file) = &report.crashed_in else {
         return String::new();
     };
-    let mut text = format!("; it crashed in {}", show(file_name(&file.label)));
+    let mut text = format!("; it crashed in a call to {}", show(file_name(&file.label)));
     if report.before == Ending::Killed(libc::SIGILL) {
         text += ", which may be built for a newer processor than this";
     }

@@ -8,7 +8,7 @@ use crate::check::{Detail, File, Finding, Misdirection, Route, When};
 use crate::loader::Mode;
 use crate::name::readable;
 use crate::paths;
-use crate::text::{count, list, quote, quote_path, show};
+use crate::text::{count, list, list_some, quote, quote_path, show};
 
 impl Wording {
     pub fn of(finding: &Finding) -> Self {
@@ -45,6 +45,14 @@ impl Wording {
                 "the one that is loaded first serves both, and then frees what the other has allocated",
                 "",
             ),
+            Detail::DeepBound => Self::new(
+                format!(
+                    "{library} is opened with RTLD_DEEPBIND, and so misses {other}'s {}",
+                    list_some(&Vec::from_iter(finding.symbols.iter().map(show)))
+                ),
+                "it gets the original, which the rest of the process has left for that replacement",
+                "open it without RTLD_DEEPBIND",
+            ),
             Detail::TwoCopies(name) => {
                 let owner = party_name(&finding.library);
                 let rival = finding.other.as_deref().map(party_name).unwrap_or_default();
@@ -61,8 +69,8 @@ impl Wording {
                 let owner = party_name(&finding.library);
                 let rival = finding.other.as_deref().map(party_name).unwrap_or_default();
                 Self::new(
-                    format!("{library} was built for another release of {other}"),
-                    "every symbol is there, but the library checks its caller's release, and aborts",
+                    format!("{library} was built for another release of {rival}"),
+                    "every symbol is there, but one of the two checks what the other was built with, and refuses it",
                     format!(
                         "install the release of {rival} that {owner} was built against, or the {owner} for this one"
                     ),

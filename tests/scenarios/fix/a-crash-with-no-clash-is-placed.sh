@@ -15,9 +15,15 @@ module new __binder_internals_v2__ _ZNSt7__cxx1112basic_stringIcE5clearEv
 refuses 1 elfisolate fix --run -- python3 -c 'import old, new; new.lib.crash(None)'
 says 'libnew.so and libold.so share the table __binder_internals_v2__' 'build both from source'
 refuses 1 elfisolate fix --run -- python3 -c 'import new; new.lib.crash(None)'
-says 'it crashed in libnew.so, so try another release or build of new'
+says 'it crashed in a call to libnew.so, so try another release or build of new'
 refuses 1 elfisolate fix --run -- python3 -c 'import new; new.lib.trap()'
 says 'for a newer processor'
+
+# The faulting instruction is Python's.
+clib site/careless/libcareless.so 'long PyObject_Size(void *); long api(void) { return PyObject_Size((void *)8) + 1; }'
+package careless LOCAL libcareless.so
+refuses 1 elfisolate fix --run -- python3 -c 'import careless; careless.lib.api()'
+says 'it crashed in a call to libcareless.so'
 
 # A library refuses the headers that its user was built with, and then prints its configuration.
 clib site/store/libstore.so '#include <stdio.h>
@@ -27,4 +33,4 @@ clib site/user/libuser.so 'void check(void); int api(void) { check(); return 1; 
 package store LOCAL libstore.so
 package user LOCAL libuser.so
 refuses 1 elfisolate fix --run -- python3 -c 'import store, user; user.lib.api()'
-says 'libuser.so was built for another release of libstore.so' 'release of store that user was built against'
+says 'libuser.so was built for another release of store' 'release of store that user was built against'

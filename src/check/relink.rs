@@ -150,6 +150,19 @@ pub(super) fn load_newer(
     cures
 }
 
+/// Loaded at the start, a runtime takes the place of every exported copy. ngtpy's cannot be hidden,
+/// since it hands its strings to libngt, which would then free them as libstdc++'s.
+pub(super) fn serve_all(replay: &Replay, runtime: ObjectId) -> Vec<Arc<Cure>> {
+    if replay.load_number(runtime) == 0 {
+        return Vec::new();
+    }
+    let runtime = replay.file(runtime);
+    let program = replay.process.program.map(|id| replay.file(id));
+    let host = program.filter(|host| outlasts(runtime, host));
+    let edit = host.map(|host| Cure::relink(host, Change::LoadFirst(Arc::clone(runtime))));
+    edit.into_iter().chain([Cure::preload(runtime)]).collect()
+}
+
 /// Whether it serves all who use the old one, and not just this command.
 fn can_stand_in(checker: &Checker, new: &Image, old: &Image) -> bool {
     let has_node = |name: &Vec<u8>| new.linkage.nodes().any(|node| node.name == *name);

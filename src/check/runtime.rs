@@ -230,6 +230,9 @@ fn static_runtime(
     let finding = replay.clash(Detail::StaticRuntime, Shared::RuntimeState, holder, other);
     let mut finding = attributed(finding, crossings);
     finding.sides = sides::of_definer(replay, holder, other);
+    if replay.is_runtime(other) && replay.checker.symptoms.is_some() {
+        finding.cures = relink::serve_all(replay, other);
+    }
     Some(finding)
 }
 

@@ -4,11 +4,11 @@ source "$(dirname "$0")/../prelude.sh"
 source "$ROOT/tests/scenarios/formats/_packages.sh"
 need zip unzip
 
-# fused   Prints the libraries that the wheel of w/ has afterwards.
+# fused [OPTION...]   Prints the libraries that the wheel of w/ has afterwards.
 fused() {
     rm -rf ./*.whl out
     pack_wheel w linux_x86_64
-    elfisolate fuse --private 'libdep*' --into ext.so ./*.whl -o out/ > /dev/null
+    elfisolate fuse --private 'libdep*' --into ext.so ./*.whl -o out/ "$@" > /dev/null
     unzip -q out/*.whl -d out
     manifests verify-record out/x-1.dist-info | grep '\.so' | LC_ALL=C sort | xargs -n1 basename | xargs
     same 7 "$(./opener local=out/x/ext.so api)"
@@ -24,7 +24,7 @@ test ! -e out/x/libdep.so.1
 echo 'ctypes.CDLL(f"libdep.so.{major}")' > w/x/__init__.py
 prints 'ext.so libdep.so.1 libdep.so.1.2' fused
 echo 'print(ctypes.CDLL(glob.glob(here + "/lib*")[0]).f())' > w/x/__init__.py
-prints 'ext.so libdep.so.1 libdep.so.1.2' fused
+prints 'ext.so libdep.so.1 libdep.so.1.2' fused --allow two-copies
 rm w/x/__init__.py
 for text in 'dep.cmake:IMPORTED_LOCATION libdep.so.1' 'dep.pc:Libs: -ldep'; do
     echo "${text#*:}" > "w/x/${text%%:*}"

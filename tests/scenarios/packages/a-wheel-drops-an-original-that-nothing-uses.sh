@@ -21,7 +21,7 @@ taker w/x/ext.so 'f()' w/x/libdep.so.1 -Wl,-rpath,"$ORIGIN"
 prints ext.so fused
 test ! -e out/x/libdep.so.1
 
-echo 'ctypes.CDLL(f"libdep.so.{major}")' > w/x/__init__.py
+echo 'ctypes.CDLL("libdep.so.%d" % major)' > w/x/__init__.py
 prints 'ext.so libdep.so.1 libdep.so.1.2' fused
 echo 'print(ctypes.CDLL(glob.glob(here + "/lib*")[0]).f())' > w/x/__init__.py
 prints 'ext.so libdep.so.1 libdep.so.1.2' fused --allow two-copies

@@ -1,16 +1,12 @@
 //! From a request to a proven plan: play, plan, correct, prove.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use foldhash::HashSet;
 use oxc_index::{IndexVec, index_vec};
 
 use super::destination::Target;
-use super::edit::EditJob;
-use super::make::Maker;
 use super::placing::Placing;
-use super::{against, parts};
 use crate::compare::{Claim, Difference, Proof, Proven, Trial};
 use crate::edit::FileId;
 use crate::error::Result;
@@ -35,46 +31,6 @@ pub(super) struct Share<'a> {
     /// The names that are known to stay.
     pub holds: Holds,
     pub is_judged_elsewhere: &'a dyn Fn(&Difference) -> bool,
-}
-
-impl EditJob {
-    pub(super) fn plan(&self, planning: &Planning, maker: &Maker) -> Result<Proven> {
-        let Planning {
-            inputs,
-            whole,
-            loader,
-            lookups,
-            ..
-        } = *planning;
-        let (mut request, _rivals) = against::resolve(
-            &self.request,
-            inputs,
-            loader,
-            lookups.catalogue,
-            maker.progress,
-        )?;
-        request.paths = Arc::new(self.paths_to_filter(inputs));
-        request.word = plan::word_of_request(&request, &self.common.filter, lookups.catalogue)?;
-        let mut proven = if request.fuses() {
-            planning.run_fuse(&request, |draft| {
-                maker.start_hashes(draft);
-                if let Some(parts) = plan::sole_fusion(draft.plan()) {
-                    maker.start_fusing(parts, inputs);
-                }
-            })?
-        } else {
-            let start_copies = |draft: &Draft| {
-                draft
-                    .copies()
-                    .for_each(|member| maker.start_copy(member, true));
-                maker.start_hashes(draft);
-            };
-            let plan_one = |request: &Request, set: &Set| planning.run(request, set, start_copies);
-            parts::plan(&self.parts, &request, whole, &plan_one)?
-        };
-        plan::record_request(&request, &mut proven.plan);
-        Ok(proven)
-    }
 }
 
 impl Planning<'_> {

@@ -1,17 +1,23 @@
 //! A recipe's edits as one job: one plan, one comparison, one repack.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use foldhash::HashMap;
 
 use super::edit::EditJob;
+use super::make::Maker;
+use super::planning::Planning;
 use super::usage::UsageProblem;
+use super::{against, parts};
+use crate::compare::Proven;
 use crate::edit::FileId;
 use crate::elf::Inode;
 use crate::error::{Error, Result};
 use crate::package::{Filter, Inputs};
 use crate::paths;
-use crate::plan::{Edit, Step};
+use crate::plan::{self, Draft, Edit, Request, Step};
+use crate::world::Set;
 
 impl EditJob {
     /// Adds the edits of another job, to follow this one's. What that reads and accepts goes for
@@ -72,8 +78,46 @@ impl EditJob {
         }
     }
 
+    pub(super) fn plan(&self, planning: &Planning, maker: &Maker) -> Result<Proven> {
+        let Planning {
+            inputs,
+            whole,
+            loader,
+            lookups,
+            ..
+        } = *planning;
+        let (mut request, _rivals) = against::resolve(
+            &self.request,
+            inputs,
+            loader,
+            lookups.catalogue,
+            maker.progress,
+        )?;
+        request.paths = Arc::new(self.paths_to_filter(inputs));
+        request.word = plan::word_of_request(&request, &self.common.filter, lookups.catalogue)?;
+        let mut proven = if request.fuses() {
+            planning.run_fuse(&request, |draft| {
+                maker.start_hashes(draft);
+                if let Some(parts) = plan::sole_fusion(draft.plan()) {
+                    maker.start_fusing(parts, inputs);
+                }
+            })?
+        } else {
+            let start_copies = |draft: &Draft| {
+                draft
+                    .copies()
+                    .for_each(|member| maker.start_copy(member, true));
+                maker.start_hashes(draft);
+            };
+            let plan_one = |request: &Request, set: &Set| planning.run(request, set, start_copies);
+            parts::plan(&self.parts, &request, whole, &plan_one)?
+        };
+        plan::record_request(&request, &mut proven.plan);
+        Ok(proven)
+    }
+
     /// The paths that `--include` and `--exclude` are tried on, if a step has either.
-    pub(super) fn paths_to_filter(&self, inputs: &Inputs) -> HashMap<Inode, Vec<PathBuf>> {
+    fn paths_to_filter(&self, inputs: &Inputs) -> HashMap<Inode, Vec<PathBuf>> {
         let mut paths: HashMap<Inode, Vec<PathBuf>> = HashMap::default();
         if self.request.steps().all(|(step, _)| step.filter.is_empty()) {
             return paths;

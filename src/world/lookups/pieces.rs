@@ -19,8 +19,10 @@ const HALF_WORD: usize = 4;
 /// A shorter text turns up by chance, in code and within other words.
 const SHORTEST: usize = 6;
 const LONGEST: usize = 255;
-/// How far apart the instructions that store one text's pieces may be.
+/// How many bytes of other instructions may lie between those that store one text.
 const NEAR: usize = 128;
+/// A `movabs` and a store take up to 18 bytes for a word.
+const CODE_PER_BYTE: usize = 3;
 
 /// The texts to look for.
 pub(super) struct Literals<'a> {
@@ -78,18 +80,20 @@ impl<'a> Literals<'a> {
         self.starts.may_have(start_of(bytes))
     }
 
-    /// The texts whose first piece is here, and whose second is near.
+    /// The texts whose first piece is here, and whose others are near. LLVM's "ProfileSummary" is no sign of
+    /// `ProfileSummaryHotCount`.
     fn stored_at(&self, code: &[u8], at: usize) -> Vec<&'a [u8]> {
-        let near = &code[at.saturating_sub(NEAR)..code.len().min(at + NEAR)];
         let mut stored = Vec::new();
         for (list, width) in self.lists.iter().zip([HALF_WORD, WORD]) {
             let Some(first) = code.get(at..at + width) else {
                 continue;
             };
             stored.extend(starting_with(list, first).filter(|text| {
-                let rest = &text[width..];
-                let second = rest.len().min(HALF_WORD).checked_ilog2();
-                second.is_none_or(|log| memmem::find(near, &rest[..1 << log]).is_some())
+                let reach = NEAR + CODE_PER_BYTE * text.len();
+                let near = &code[at.saturating_sub(reach)..code.len().min(at + reach)];
+                // An odd rest is stored as 4, 2 and 1, or as a word that overlaps the one before.
+                let mut pieces = text.chunks(width).map(|it| &it[..1 << it.len().ilog2()]);
+                pieces.all(|piece| memmem::find(near, piece).is_some())
             }));
         }
         stored

@@ -2,8 +2,8 @@
 # An optimiser cuts a literal into pieces, and Rust's have no NUL.
 source "$(dirname "$0")/_fixtures.sh"
 
-names=(acme_go acme_init acme_create_plugin_v2)
-plugin() { clib t/libplug.so "$(printf 'int %s(void) { return 7; }' "${names[@]}" acme_idle acme_create_nothing) int api;"; }
+names=(acme_go acme_init acme_plugin_v12 acme_create_plugin_v2)
+plugin() { clib t/libplug.so "$(printf 'int %s(void) { return 7; }' "${names[@]}" acme_{idle,plugin_v12_old,create_nothing}) int api;"; }
 
 # keeps NAME   The program finds it, and only it stays.
 keeps() {

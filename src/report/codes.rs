@@ -130,7 +130,7 @@ fn of_plan_warning(warning: &Warning) -> Option<Code> {
 fn of_fusion(refusal: &FuseRefusal) -> Code {
     match refusal {
         FuseRefusal::StaticTls { .. } => Code::StaticTls,
-        FuseRefusal::SecondUser { .. } => Code::TwoCopies,
+        FuseRefusal::SecondUser { .. } | FuseRefusal::SymbolicTls { .. } => Code::TwoCopies,
         _ => Code::CannotFuse,
     }
 }

@@ -35,6 +35,13 @@ impl Problem for FuseRefusal {
                 ),
                 format!("{USE_HIDE}, unless the library is only ever loaded at start-up"),
             ),
+            Self::SymbolicTls { part, other, name } => Explanation::new(
+                format!(
+                    "{part} is -Bsymbolic, yet under RTLD_DEEPBIND it shares the thread-local {name} with {other}, \
+                     and would now have its own"
+                ),
+                format!("{USE_HIDE}, unless nothing opens these files with RTLD_DEEPBIND"),
+            ),
             Self::SecondUser { opener, part } => Explanation::new(
                 format!(
                     "{opener} may open {part} by name and call it, and would get another copy than the one that is linked in"

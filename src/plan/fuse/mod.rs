@@ -76,6 +76,7 @@ fn fuse(
     let actions = limits::check(parts)?;
     let refusals = [
         limits::static_tls(parts, actions),
+        limits::symbolic_tls(draft, parts, actions),
         limits::second_user(draft, parts),
     ];
     for refusal in refusals.into_iter().flatten() {

@@ -16,6 +16,12 @@ pub enum FuseRefusal {
     StaticTls {
         part: PathBuf,
     },
+    /// `part` is `-Bsymbolic`, and would still use the thread-local `name` of `other` under RTLD_DEEPBIND.
+    SymbolicTls {
+        part: Text,
+        other: Text,
+        name: Text,
+    },
     /// `opener` may open `part` by name, and look into it.
     SecondUser {
         opener: Text,

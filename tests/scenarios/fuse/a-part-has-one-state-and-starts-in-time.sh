@@ -23,3 +23,9 @@ clib t/libother.so 'int f(void); static int seen; __attribute__((constructor)) s
 taker t/libuser.so 'g()' t/libother.so t/libpart.so "$HERE"
 printer t/main 'api()' t/libuser.so "$HERE"
 is_refused 7 0 start-order
+
+# RTLD_DEEPBIND overrides -Bsymbolic, and gold leaves the file of a thread-local variable to be looked up.
+clib t/libpart.so '__thread int depth; int f(void) { return depth; }' -fuse-ld=gold -Wl,-Bsymbolic
+clib t/libuser.so '__thread int depth; int f(void); int api(void) { depth = 7; return f(); }' t/libpart.so "$HERE"
+printer t/main '((int (*)(void))dlsym(dlopen("libuser.so", RTLD_NOW | RTLD_DEEPBIND), "api"))()' "$HERE"
+is_refused 7 0 two-copies

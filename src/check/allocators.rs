@@ -5,12 +5,12 @@
 //! each frees what the other gave. Files do not show the heap, so it counts only after a crash.
 
 use indexmap::IndexSet;
-use memchr::memmem;
 
 use super::finding::{Detail, Finding};
 use super::gravity::Shared;
 use super::replay::Replay;
 use super::sides;
+use super::symptoms::says;
 use crate::origin::has_vague_linkage;
 
 /// What glibc and other allocators say of a block that is not theirs.
@@ -52,10 +52,7 @@ pub(super) fn find(replay: &Replay) -> Vec<Finding> {
             }
         }
     }
-    let is_blamed = COMPLAINTS
-        .iter()
-        .any(|words| memmem::find(&symptoms.output, words.as_bytes()).is_some());
-    let shared = match is_blamed {
+    let shared = match says(&symptoms.output, &COMPLAINTS) {
         true => Shared::RuntimeState,
         false => Shared::RuntimeCode,
     };

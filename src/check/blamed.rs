@@ -14,7 +14,7 @@ use super::finding::{Detail, Finding};
 use super::gravity::Confidence;
 use super::relink::stem;
 use super::string_abi::string_abi;
-use super::symptoms::{Symptoms, is_in_name};
+use super::symptoms::{Symptoms, is_in_name, says};
 use crate::record::Ending;
 
 const OF_TWO_RELEASES: [&str; 4] = ["mismatch", "incompatible", "not match", "from another"];
@@ -69,11 +69,6 @@ pub fn crashed_in(checker: &Checker, symptoms: &Symptoms) -> Option<Arc<File>> {
 }
 
 type Pair = [Arc<File>; 2];
-
-fn says(text: &[u8], phrases: &[&str]) -> bool {
-    let mut phrases = phrases.iter();
-    phrases.any(|words| memmem::find(text, words.as_bytes()).is_some())
-}
 
 /// HDF5 aborts with "HDF5 library version mismatched" and a page more, if its caller saw other headers.
 fn refused_user(

@@ -121,3 +121,9 @@ fn package_folder(file: &File) -> Option<PathBuf> {
     );
     (!matches!(bytes_of(top), b"lib" | b"bin")).then(|| root.join(top.with_extension("")))
 }
+
+/// Whether a text has any of these phrases.
+pub(super) fn says(text: &[u8], phrases: &[&str]) -> bool {
+    let mut phrases = phrases.iter();
+    phrases.any(|words| memmem::find(text, words.as_bytes()).is_some())
+}

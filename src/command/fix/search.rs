@@ -2,7 +2,8 @@
 //!
 //! The command is the judge. A cure stays if the command then works or gets further, or if it ends
 //! a sure fault and does no harm. Any other is rolled back at once, and all are if the command
-//! never works. Once it does, those that took it no further go too, unless it needs them. Each is committed with its originals, so `undo` also serves after a kill.
+//! never works. Once it does, those that took it no further go too, unless it needs them.
+//! Each is committed with its originals, so `undo` also serves after a kill.
 //!
 //! A setting is tried as a cure like any other. But it lasts only for our own runs, so if the command
 //! needs one, nothing is changed and the user gets the line to run.

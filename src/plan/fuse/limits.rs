@@ -160,19 +160,21 @@ pub(super) fn symbolic_tls(
     let members = parts.iter().map(|part| &part.member);
     for part in members.filter(|part| part.image.is_symbolic()) {
         let mut others = Vec::from_iter(&draft.world.set.members);
-        others.retain(|other| other.label != part.label);
+        others.retain(|other| other.label != part.label && !other.image.is_program());
         for relocation in part.image.symbolic_relocations() {
             if actions.of(relocation.r_type) != Some(Action::TlsModule) {
                 continue;
             }
             let symbol = part.image.symbol(SymbolId::of(&relocation));
+            if !part.image.is_export(&symbol) {
+                continue;
+            }
             let key = Key::new(symbol.name);
             let sharer = others.iter().find(|Member { image, .. }| {
                 let twin = image.find(&key, |it| image.is_export(it));
-                !image.is_program()
-                    && twin.is_some_and(|twin| twin.entry.st_value == symbol.entry.st_value)
+                twin.is_some_and(|twin| twin.entry.st_value == symbol.entry.st_value)
             });
-            if let Some(other) = sharer.filter(|_| part.image.is_export(&symbol)) {
+            if let Some(other) = sharer {
                 return Some(FuseRefusal::SymbolicTls {
                     part: show(&part.label),
                     other: show(&other.label),

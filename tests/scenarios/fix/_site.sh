@@ -21,6 +21,15 @@ llvm_package() {
     package "$1" "$3" "lib$1.so"
 }
 
+# packages_with_one_total   The packages a and b, which share a variable by accident.
+packages_with_one_total() {
+    local name
+    for name in a b; do
+        clib "site/$name/lib$name.so" 'int total; int add(void) { return ++total; } int api(void) { return add(); }'
+        package "$name" GLOBAL "lib$name.so"
+    done
+}
+
 records_are_right() {
     local info
     for info in site/*.dist-info; do

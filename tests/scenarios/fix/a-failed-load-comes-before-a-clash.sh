@@ -3,10 +3,7 @@
 source "$(dirname "$0")/../prelude.sh"
 source "$ROOT/tests/scenarios/fix/_site.sh"
 
-for name in a b; do
-    clib "site/$name/lib$name.so" 'int total; int add(void) { return ++total; } int api(void) { return add(); }'
-    package "$name" GLOBAL "lib$name.so"
-done
+packages_with_one_total
 giver build/libmath.so f 1
 taker site/c/libc1.so 'f()' build/libmath.so
 package c LOCAL libc1.so

@@ -3,10 +3,7 @@
 source "$(dirname "$0")/../prelude.sh"
 source "$ROOT/tests/scenarios/fix/_site.sh"
 
-for name in a b; do
-    clib "site/$name/lib$name.so" 'int total; int add(void) { return ++total; } int api(void) { return add(); }'
-    package "$name" GLOBAL "lib$name.so"
-done
+packages_with_one_total
 clib site/c/libc1.so 'int which(void) { return 1; } int run(void) { return which(); }'
 clib site/d/libd.so 'int which(void) { return 2; } int go(void) { return which(); }'
 package c GLOBAL libc1.so

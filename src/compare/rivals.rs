@@ -1,7 +1,7 @@
 //! The references whose reach a fusion changes, against the other files that have their names.
 //!
 //! A fused file is never `-Bsymbolic`, so a part that looked in itself first now asks the program
-//! first. And it cannot export a part's `f@V1`, so a reference that another library's could take now
+//! first. And where it does not export a part's `f@V1`, a reference that another library's could take now
 //! goes straight to the part. No load need show either, since nothing says which program opens which
 //! plugin. So every other file of the set counts as a *rival* that may come first in the scope.
 

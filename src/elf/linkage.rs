@@ -133,6 +133,31 @@ impl Linkage {
             .filter(|definition| !definition.is_base())
     }
 
+    /// The first node brings the base definition, which has the SONAME or else `file_name`.
+    pub fn add_node(&mut self, index: u16, node: &[u8], file_name: &[u8]) {
+        if !self.definitions.iter().any(VersionDef::is_base) {
+            let base = VersionDef {
+                index: VERSYM_GLOBAL,
+                flags: elf::VER_FLG_BASE,
+                name: self.soname.clone().unwrap_or(file_name.to_vec()),
+                parents: Vec::new(),
+            };
+            self.definitions.insert(0, base);
+        }
+        self.definitions.push(VersionDef {
+            index,
+            flags: VersionFlags(0),
+            name: node.to_vec(),
+            parents: Vec::new(),
+        });
+    }
+
+    pub fn index_of_node(&self, name: &[u8]) -> Option<u16> {
+        self.nodes()
+            .find(|node| node.name == name)
+            .map(|node| node.index)
+    }
+
     /// What each index stands for, by index.
     pub fn versions(&self) -> Vec<Version<'_>> {
         self.positions()

@@ -4,9 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use crate::edit::{Edits, Fate, FileId, Fusion};
-use crate::elf::{
-    Image, Inode, Key, Linkage, Symbol, SymbolId, Table, VERSYM_GLOBAL, VERSYM_HIDDEN,
-};
+use crate::elf::{Image, Inode, Key, Linkage, Symbol, SymbolId, Table, VERSYM_HIDDEN};
 
 /// What a plan makes of one of its files.
 pub struct Edited {
@@ -20,7 +18,10 @@ pub struct Edited {
 
 impl Edited {
     pub fn new(file: FileId, edits: Edits) -> Self {
-        let linked_in = edits.fusion.as_deref().map_or(Vec::new(), linked_in);
+        let linked_in = edits
+            .fusion
+            .as_deref()
+            .map_or(Vec::new(), |fusion| linked_in(fusion, &edits.linkage));
         Self {
             file,
             edits,
@@ -30,11 +31,14 @@ impl Edited {
 }
 
 /// The parts but the user, each with just the names that the fused file exports of it.
-fn linked_in(fusion: &Fusion) -> Vec<Binary> {
+fn linked_in(fusion: &Fusion, linkage: &Linkage) -> Vec<Binary> {
     let mut binaries = Vec::new();
     for (id, part) in fusion.parts.iter_enumerated().skip(1) {
         let mut edits = part.edits.clone();
-        edits.linkage = Linkage::default();
+        edits.linkage = Linkage {
+            definitions: linkage.definitions.clone(),
+            ..Linkage::default()
+        };
         for symbol in part.image.symbol_ids() {
             edits.symbol_mut(symbol).fate = Fate::Hide;
         }
@@ -42,7 +46,7 @@ fn linked_in(fusion: &Fusion) -> Vec<Binary> {
             if global.is_defined() && global.source.part == id {
                 let edit = edits.symbol_mut(global.source.symbol);
                 edit.fate = part.edits.symbol(global.source.symbol).fate;
-                edit.versym = Some(VERSYM_GLOBAL);
+                edit.versym = Some(global.versym);
             }
         }
         binaries.push(Binary {

@@ -1,18 +1,20 @@
-//! What the fused file asks of the loader: the user's name and versions, and all the parts' needs.
+//! What the fused file tells the loader: the user's name and versions, and all the parts' needs.
 
 use std::path::PathBuf;
 
+use foldhash::HashSet;
 use indexmap::IndexMap;
 use object::elf;
 
 use super::parts::{Parts, Positions, home};
 use crate::edit::PartId;
-use crate::elf::{Linkage, NeededVersion, VERSYM_HIDDEN, VersionNeed};
+use crate::elf::{Key, Linkage, NeededVersion, Symbol, VERSYM_GLOBAL, VERSYM_HIDDEN, VersionNeed};
 use crate::plan::model::FilePlan;
 use crate::world::Set;
 use crate::{loader, paths};
 
-pub(super) fn merge(parts: &Parts, set: &Set) -> Linkage {
+/// `kept` are the names that stay for the sake of a lookup or of another file.
+pub(super) fn merge(parts: &Parts, set: &Set, kept: &HashSet<&[u8]>) -> Linkage {
     let user = parts[PartId::USER];
     let mut linkage = Linkage {
         needed: Vec::new(),
@@ -37,6 +39,9 @@ pub(super) fn merge(parts: &Parts, set: &Set) -> Linkage {
             }
         }
     }
+    for part in &parts.raw[1..] {
+        add_nodes(&mut linkage, part, user, kept);
+    }
     number_needs(&mut linkage);
 
     let entries = search_entries(parts, set);
@@ -49,6 +54,31 @@ pub(super) fn merge(parts: &Parts, set: &Set) -> Linkage {
         linkage.runpath = list;
     }
     linkage
+}
+
+/// A part's nodes go with its name, unless a kept name has one: only as `f@V1` does it bind as it did.
+/// Then all of them stay, since a reference with no version takes the first.
+fn add_nodes(linkage: &mut Linkage, part: &FilePlan, user: &FilePlan, kept: &HashSet<&[u8]>) {
+    let image = &*part.member.image;
+    let is_versioned =
+        |symbol: &Symbol| image.is_export(symbol) && image.version(symbol.versym).node().is_some();
+    if !kept
+        .iter()
+        .any(|name| image.find(&Key::new(name), is_versioned).is_some())
+    {
+        return;
+    }
+    for node in part.edits.linkage.nodes() {
+        if linkage.index_of_node(&node.name).is_none() {
+            let index = last_node(linkage).saturating_add(1);
+            linkage.add_node(index, &node.name, user.member.image.name());
+        }
+    }
+}
+
+fn last_node(linkage: &Linkage) -> u16 {
+    let indices = linkage.nodes().map(|node| node.index & !VERSYM_HIDDEN);
+    indices.fold(VERSYM_GLOBAL, u16::max)
 }
 
 fn add_need(needs: &mut Vec<VersionNeed>, file: Vec<u8>, need: &VersionNeed) {
@@ -70,13 +100,9 @@ fn is_weak(version: &NeededVersion) -> bool {
     version.flags.contains(elf::VER_FLG_WEAK)
 }
 
-/// Each part counted its needs from 2. They now follow the user's own nodes.
+/// Each part counted its needs from 2. They now follow the nodes.
 fn number_needs(linkage: &mut Linkage) {
-    let own = linkage
-        .definitions
-        .iter()
-        .map(|node| node.index & !VERSYM_HIDDEN);
-    let mut last = own.max().unwrap_or(0).max(1);
+    let mut last = last_node(linkage);
     for version in linkage.needs.iter_mut().flat_map(|need| &mut need.versions) {
         last = last.saturating_add(1);
         version.index = last;

@@ -85,8 +85,10 @@ fn fuse(
     let process = draft.process(user);
     let scope = draft.scope(user).iter();
     let scope: Vec<&Image> = scope.map(|&object| process.image(object)).collect();
-    let linkage = linkage::merge(parts, draft.set);
-    let names = names::resolve(parts, &linkage, shared, &scope, process.musl);
+    let kept = hidden.kept.iter().flat_map(|kept| &kept.names);
+    let kept: HashSet<&[u8]> = kept.map(Vec::as_slice).collect();
+    let linkage = linkage::merge(parts, draft.set, &kept);
+    let names = names::resolve(parts, &linkage, shared, &kept, &scope, process.musl);
     let mut fusion = Fusion {
         parts: IndexVec::new(),
         globals: names.globals,

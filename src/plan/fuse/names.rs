@@ -41,6 +41,9 @@ struct Resolver<'a> {
     parts: &'a Parts<'a>,
     /// The tagged names that a file other than the parts has too.
     shared: &'a HashSet<Vec<u8>>,
+    /// The names that stay for the sake of a lookup or of another file.
+    kept: &'a HashSet<&'a [u8]>,
+    linkage: &'a Linkage,
     musl: bool,
     /// What the user loads today, in the order of lookup.
     scope: &'a [&'a Image],
@@ -58,12 +61,15 @@ pub(super) fn resolve(
     parts: &Parts,
     linkage: &Linkage,
     shared: &HashSet<Vec<u8>>,
+    kept: &HashSet<&[u8]>,
     scope: &[&Image],
     musl: bool,
 ) -> Names {
     let mut resolver = Resolver {
         parts,
         shared,
+        kept,
+        linkage,
         musl,
         scope,
         shadowed: HashSet::default(),
@@ -91,10 +97,10 @@ pub(super) fn resolve(
 }
 
 impl<'a> Resolver<'a> {
-    /// The user's exports keep their versions. A part's nodes are gone with its name, so its public
-    /// definitions have no version, and give way to an earlier part's of the same name.
+    /// The user's exports keep their versions, and so do a part's kept names. Its other public definitions have
+    /// none. All give way to an earlier part's of the same name.
     fn add_exports(&mut self) {
-        let mut taken = HashSet::default();
+        let mut owners = HashMap::default();
         for (part, file) in self.parts.iter_enumerated() {
             let image = &*file.member.image;
             for index in image.symbol_ids() {
@@ -110,15 +116,14 @@ impl<'a> Resolver<'a> {
                     part,
                     symbol: index,
                 };
-                let is_users = part == PartId::USER;
-                if !is_users && (taken.contains(&name) || !self.stays_public(source, &symbol)) {
-                    continue;
-                }
-                let versym = if is_users {
-                    symbol.versym
+                let versym = if part == PartId::USER {
+                    Some(symbol.versym)
+                } else if owners.get(&name).is_some_and(|&owner| owner != part) {
+                    None
                 } else {
-                    VERSYM_GLOBAL
+                    self.public_version(source, &symbol)
                 };
+                let Some(versym) = versym else { continue };
                 let global = self.globals.push(Global {
                     name: name.to_vec(),
                     source,
@@ -126,37 +131,39 @@ impl<'a> Resolver<'a> {
                     versym,
                 });
                 self.exports.insert(source, global);
-                taken.insert(name);
+                owners.insert(name, part);
             }
         }
     }
 
-    /// Whether the fused file is to export a public definition of a linked-in part.
-    fn stays_public(&mut self, source: PartSymbol, symbol: &Symbol) -> bool {
-        let image = &*self.parts[source.part].member.image;
-        if symbol.is_compat() || !image.is_export(symbol) || LINKERS_MARKS.contains(&symbol.name) {
-            return false;
+    /// The version under which the fused file exports a public definition of a linked-in part, if it does.
+    fn public_version(&mut self, source: PartSymbol, symbol: &Symbol) -> Option<u16> {
+        let file = self.parts[source.part];
+        let image = &*file.member.image;
+        if !image.is_export(symbol) || LINKERS_MARKS.contains(&symbol.name) {
+            return None;
         }
         let key = Key::new(symbol.name);
-        let Some(rival) = self
-            .scope
-            .iter()
-            .position(|other| other.defines(&key) && !self.is_part(other))
-        else {
-            return true;
+        let mut scope = self.scope.iter();
+        let rival = scope.position(|other| other.defines(&key) && !self.is_part(other));
+        let is_behind = rival.is_some_and(|rival| {
+            !self.scope[..rival]
+                .iter()
+                .any(|other| is_same_file(other, image))
+        });
+        let Some(node) = view(file).node(symbol.versym) else {
+            // The user needs libc and then the part, so libc's `strlcpy` wins, and must go on winning.
+            self.shadowed.extend(is_behind.then_some(source));
+            return (!is_behind).then_some(VERSYM_GLOBAL);
         };
+        if self.kept.contains(symbol.name)
+            && !is_behind
+            && let Some(index) = self.linkage.index_of_node(node)
+        {
+            return Some(index | symbol.versym & VERSYM_HIDDEN);
+        }
         // Only its version keeps libbsd's `arc4random` from taking the place of libc's.
-        if image.version(symbol.versym).node().is_some() {
-            return symbol.is_vague();
-        }
-        // The user needs libc and then the part, so libc's `strlcpy` wins, and must go on winning.
-        let is_shadowed = !self.scope[..rival]
-            .iter()
-            .any(|other| is_same_file(other, image));
-        if is_shadowed {
-            self.shadowed.insert(source);
-        }
-        !is_shadowed
+        (!symbol.is_compat() && (rival.is_none() || symbol.is_vague())).then_some(VERSYM_GLOBAL)
     }
 
     fn is_part(&self, image: &Image) -> bool {

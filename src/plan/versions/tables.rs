@@ -1,9 +1,9 @@
 //! Adding to one file's version definitions and needs, and taking from them.
 
-use object::elf::{self, VersionFlags};
+use object::elf::VersionFlags;
 
 use crate::edit::FileId;
-use crate::elf::{Linkage, NeededVersion, VERSYM_GLOBAL, VERSYM_HIDDEN, VersionDef, VersionNeed};
+use crate::elf::{Linkage, NeededVersion, VERSYM_GLOBAL, VERSYM_HIDDEN, VersionNeed};
 use crate::error::{Error, Result};
 use crate::loader::{RELR_VERSION, View, lacks_relr_version};
 use crate::plan::draft::Draft;
@@ -11,33 +11,12 @@ use crate::plan::remarks::Problem;
 
 /// The index of a node of `file`, which is added if it is new.
 pub(super) fn define(draft: &mut Draft, file: FileId, node: &[u8]) -> Result<u16> {
-    if let Some(known) = draft
-        .file(file)
-        .edits
-        .linkage
-        .nodes()
-        .find(|known| known.name == node)
-    {
-        return Ok(known.index);
+    if let Some(known) = draft.file(file).edits.linkage.index_of_node(node) {
+        return Ok(known);
     }
     let index = free_index(draft, file)?;
     let file_name = draft.image(file).name();
-    let linkage = &mut draft.edits(file).linkage;
-    if !linkage.definitions.iter().any(VersionDef::is_base) {
-        let base = VersionDef {
-            index: VERSYM_GLOBAL,
-            flags: elf::VER_FLG_BASE,
-            name: linkage.soname.clone().unwrap_or(file_name.to_vec()),
-            parents: Vec::new(),
-        };
-        linkage.definitions.insert(0, base);
-    }
-    linkage.definitions.push(VersionDef {
-        index,
-        flags: VersionFlags(0),
-        name: node.to_vec(),
-        parents: Vec::new(),
-    });
+    draft.edits(file).linkage.add_node(index, node, file_name);
     Ok(index)
 }
 

@@ -45,13 +45,21 @@ cxxlib t/plugin.so -std=c++17 -xc++ - -xnone t/libpart.so -Wl,-Bsymbolic,-rpath,
 host 'inline thread_local int depth; static int once = ++depth;'
 is_refused 1 2
 
-# The program's library has the part's function under the same version, and comes first.
+# The program's library has the part's function under the same version, and comes first. So the name stays
+# exported with that version, and serves where the part comes first.
 echo 'V1 { global: f; };' > v.map
 giver t/libfirst.so f 1 -Wl,--version-script=v.map
 giver t/libpart.so f 2 -Wl,--version-script=v.map,--no-as-needed,-rpath,"$ORIGIN" t/libfirst.so
 taker t/plugin.so 'f()' t/libpart.so -Wl,-rpath,"$ORIGIN"
 host '' t/libfirst.so
-is_refused 1 2
+lazy_and_eager 1 t/main t/plugin.so
+exits 0 elfisolate fuse --private libpart.so t -o out
+lazy_and_eager 1 out/main out/plugin.so
+same 'api f@@V1' "$(exports out/plugin.so | xargs)"
+lint t/plugin.so out/plugin.so
+host ''
+lazy_and_eager 2 t/main out/plugin.so
+fresh
 
 # The last word of a message is a function of libm, which only the user needs.
 clib t/libpart.so "$ASKS"' const char *why = "cannot write log";

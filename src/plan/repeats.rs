@@ -180,15 +180,6 @@ fn is_chain(change: &NeededChange) -> bool {
         .any(|(_, new)| pairs.iter().any(|(old, _)| old == new))
 }
 
-/// Earlier versions recorded a swap by its names and the list that it left.
-pub(super) fn has_old_word_of_swap(change: &NeededChange, image: &Image) -> bool {
-    let NeededChange::Replace(pairs) = change else {
-        return false;
-    };
-    let terms = [names_of(pairs), image.linkage.needed.clone()].concat();
-    is_chain(change) && image.has_had_edit(spell(&terms).as_bytes())
-}
-
 /// For a file that a step leaves out. Once another step has renamed libx.so, `exclude` no longer names it.
 pub(super) fn word_of_omission(request: &Request, filter: &Filter) -> Option<String> {
     let mut terms = terms_of_filter(filter);

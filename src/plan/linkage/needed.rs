@@ -3,10 +3,10 @@
 use crate::edit::{Edits, FileId};
 use crate::elf::{Image, Key, Symbol};
 use crate::loader::{ObjectId, Process};
+use crate::plan::NeededChange;
 use crate::plan::draft::Draft;
 use crate::plan::model::Aspect;
 use crate::plan::remarks::Warning;
-use crate::plan::{NeededChange, repeats};
 use crate::remark::Remark;
 use crate::text::show;
 
@@ -22,11 +22,7 @@ pub(in crate::plan) fn set(draft: &mut Draft, change: &NeededChange) {
     }
     for file in draft.take_up(draft.targets(), Aspect::Needed) {
         let image = draft.image(file);
-        let is_done = repeats::has_old_word_of_swap(change, image);
-        if is_done {
-            absent.clear();
-        }
-        if is_done || below.contains(&file) {
+        if below.contains(&file) {
             continue;
         }
         let own_name = image.name();

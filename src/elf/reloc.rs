@@ -7,7 +7,7 @@ use oxc_index::{IndexVec, index_vec};
 use smallvec::SmallVec;
 
 use super::values::{Reference, RelocationTable, Use};
-use super::{Damage, Extent, Image, Key, Parsed, Symbol, SymbolId, Table, malformed};
+use super::{Damage, Extent, Image, Key, Parsed, Symbol, SymbolId, malformed};
 
 impl Image {
     pub(super) fn find_relocations(&self) -> Parsed<Vec<RelocationTable>> {
@@ -136,11 +136,7 @@ impl Image {
     /// The symbol that a reference names, and its key, without a look at the name's bytes.
     pub fn referent(&self, reference: Reference) -> (Symbol<'_>, Key<'_>) {
         let symbol = self.unnamed_symbol(reference.symbol);
-        let rest = self
-            .table_bytes(Table::Strings)
-            .get(symbol.entry.st_name as usize..)
-            .unwrap_or_default();
-        let name = &rest[..reference.name_len as usize];
+        let name = &self.start_of_name(&symbol)[..reference.name_len as usize];
         (
             Symbol { name, ..symbol },
             Key::of_symbol(name, reference.gnu_hash),

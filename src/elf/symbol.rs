@@ -181,6 +181,15 @@ impl Image {
         }
     }
 
+    /// The string table from a symbol's name on. Its first bytes cost far less than the search for its end.
+    #[inline]
+    pub fn start_of_name(&self, symbol: &Symbol) -> &[u8] {
+        let strings = self.table_bytes(Table::Strings);
+        strings
+            .get(symbol.entry.st_name as usize..)
+            .unwrap_or_default()
+    }
+
     pub fn symbol_ids(&self) -> impl DoubleEndedIterator<Item = SymbolId> + Clone + use<> {
         (0..self.symbol_count()).map(SymbolId::new)
     }
@@ -206,13 +215,6 @@ impl Image {
             // Not in parallel: a thread that waits on the pool could pick up work that needs this very cell.
             order_of(places.collect())
         })
-    }
-
-    pub fn in_name_order(&self, symbols: &[SymbolId]) -> Vec<SymbolId> {
-        let mut is_listed = index_vec![false; self.symbol_count()];
-        symbols.iter().for_each(|&index| is_listed[index] = true);
-        let order = self.name_order().iter().copied();
-        order.filter(|&index| is_listed[index]).collect()
     }
 
     /// Every symbol, in `name_order`.

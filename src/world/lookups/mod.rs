@@ -100,7 +100,7 @@ impl<'a> Lookups<'a> {
     ) -> Vec<&'i [u8]> {
         let mut words = Vec::new();
         if image.looks_up_symbols() && self.has_own_strings(image) {
-            strings::each_end(image, |text| {
+            strings::each_end(image, 1, |text| {
                 let word = strings::tail(text, text.len(), strings::is_word);
                 words.extend(is_wanted(word).then_some(word));
             });

@@ -134,10 +134,10 @@ fn each_operand(image: &Image, mut visit: impl FnMut(&[u8], usize)) {
     let code = image
         .loads()
         .filter(|load| load.p_flags.contains(elf::PF_X));
-    let is_move = |first: u8, next: u8| {
+    let is_move = |&[first, next]: &[u8; 2]| {
         (first & 0xfe == 0x48) & (next & 0xf8 == 0xb8) | (first == STORE) & (next & 0x38 == 0)
     };
-    strings::each_pair(
+    strings::each_window(
         image,
         code.map(Image::segment_range).collect(),
         is_move,

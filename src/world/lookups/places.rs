@@ -59,7 +59,7 @@ pub(super) fn beside(
         system.is_some_and(|found| paths::resolve(paths::folder(&found.path)) == folder);
 
     let mut found = IndexSet::new();
-    strings::each_end(image, |text| {
+    strings::each_end(image, 1, |text| {
         let string = strings::tail(text, LONGEST_PATH, is_in_path);
         let Some(way) = relative_part(string).filter(|_| can_ask || mentions_origin(string)) else {
             return;
@@ -176,7 +176,7 @@ fn names_only_common_folders(way: &Path) -> bool {
 /// file such as `libx.so.1` is there to be linked to.
 pub(super) fn at_absolute_paths(image: &Image, own: &Path, loader: &Loader) -> Vec<PathBuf> {
     let mut named = IndexSet::new();
-    strings::each_end(image, |text| {
+    strings::each_end(image, 1, |text| {
         let string = strings::tail(text, LONGEST_PATH, |byte| is_in_path(byte) || byte == b':');
         for entry in string
             .split(|&byte| byte == b':')

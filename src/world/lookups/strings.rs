@@ -13,6 +13,8 @@ use crate::elf::{Image, Table, without};
 /// So much of a file is in memory at once.
 const STEP: usize = 4 << 20;
 const BLOCK: usize = u64::BITS as usize;
+/// No test looks at more bytes at once.
+const WIDEST: usize = 8;
 /// Linux takes no longer file name.
 const LONGEST_FILE_NAME: usize = 255;
 
@@ -59,52 +61,64 @@ pub(super) fn in_constants<'a>(image: &'a Image, scan: impl FnMut(&'a [u8], Rang
     in_steps(image, constants(image), scan);
 }
 
-/// A bit for each byte of the first block that passes the test with the next. With no branch on the bytes
+/// A bit for each byte of the first block at which `N` bytes pass the test. With no branch on the bytes
 /// it is a few vector instructions, which matters in the 12 MB of comgr's precompiled headers.
 #[inline]
-fn pairs_in(bytes: &[u8], test: impl Fn(u8, u8) -> bool) -> u64 {
-    let mut padded = [u8::MAX; BLOCK + 1];
-    let block = match bytes.first_chunk() {
+fn windows_in<const N: usize>(bytes: &[u8], test: impl Fn(&[u8; N]) -> bool) -> u64 {
+    let mut padded;
+    let block = match bytes.first_chunk::<{ BLOCK + WIDEST }>() {
         Some(whole) => whole,
         None => {
+            padded = [u8::MAX; BLOCK + WIDEST];
             padded[..bytes.len()].copy_from_slice(bytes);
             &padded
         }
     };
-    let flags: [u8; BLOCK] = std::array::from_fn(|at| test(block[at], block[at + 1]).into());
-    let mut pairs = 0;
-    for (index, eight) in flags.chunks_exact(8).enumerate() {
-        // The product gathers the low bits of eight bytes in its top byte.
-        let eight = u64::from_le_bytes(eight.try_into().unwrap_or_default());
-        pairs |= eight.wrapping_mul(0x0102_0408_1020_4080) >> 56 << (8 * index);
+    let mut flags = [0u8; BLOCK];
+    for (at, flag) in flags.iter_mut().enumerate() {
+        *flag = block[at..].first_chunk().is_some_and(&test).into();
     }
-    pairs
+    let mut passed = 0;
+    for (index, &eight) in flags.as_chunks().0.iter().enumerate() {
+        // The product gathers the low bits of eight bytes in its top byte.
+        passed |=
+            u64::from_le_bytes(eight).wrapping_mul(0x0102_0408_1020_4080) >> 56 << (8 * index);
+    }
+    passed
 }
 
-/// Calls `visit` with a range's bytes, and each place in them where two pass the test.
-pub(super) fn each_pair<'a>(
+/// Calls `visit` with a range's bytes, and each place in them where the next `N` pass the test.
+pub(super) fn each_window<'a, const N: usize>(
     image: &'a Image,
     ranges: Vec<Range<u64>>,
-    test: impl Fn(u8, u8) -> bool + Copy,
+    test: impl Fn(&[u8; N]) -> bool + Copy,
     mut visit: impl FnMut(&'a [u8], usize),
 ) {
     in_steps(image, ranges, |bytes, stretch| {
         for start in stretch.step_by(BLOCK) {
-            let mut pairs = pairs_in(&bytes[start..], test);
-            while pairs != 0 {
-                visit(bytes, start + pairs.trailing_zeros() as usize);
-                pairs &= pairs - 1;
+            let mut passed = windows_in(&bytes[start..], test);
+            while passed != 0 {
+                visit(bytes, start + passed.trailing_zeros() as usize);
+                passed &= passed - 1;
             }
         }
     });
 }
 
-/// Calls `visit` with all that precedes each NUL which follows a printable byte.
-pub(super) fn each_end<'a>(image: &'a Image, mut visit: impl FnMut(&'a [u8])) {
-    let is_end = |last: u8, next: u8| (next == 0) & (last.wrapping_sub(b'!') <= b'~' - b'!');
-    each_pair(image, constants(image), is_end, |bytes, at| {
-        visit(&bytes[..=at])
-    });
+/// Calls `visit` with all that precedes each NUL which follows a printable byte. If no text of interest
+/// has fewer than four, as `shortest` tells, most ends in binary data are passed over.
+pub(super) fn each_end<'a>(image: &'a Image, shortest: usize, mut visit: impl FnMut(&'a [u8])) {
+    let prints = |byte: u8| byte.wrapping_sub(b'!') <= b'~' - b'!';
+    let ranges = constants(image);
+    if shortest < 4 {
+        let is_end = |&[last, next]: &[u8; 2]| prints(last) & (next == 0);
+        each_window(image, ranges, is_end, |bytes, at| visit(&bytes[..at + 1]));
+    } else {
+        let is_end = |&[a, b, c, d, next]: &[u8; 5]| {
+            prints(a) & prints(b) & prints(c) & prints(d) & (next == 0)
+        };
+        each_window(image, ranges, is_end, |bytes, at| visit(&bytes[..at + 4]));
+    }
 }
 
 pub(super) fn holds(image: &Image, text: &[u8]) -> bool {

@@ -80,7 +80,7 @@ impl<'a> Seeker<'a> {
 struct Names<'s, 'a> {
     stakes: &'s IndexVec<FileId, Stake<'a>>,
     sieve: Sieve,
-    /// The last few bytes of each. Most strings end otherwise, and need not be read any further.
+    /// The last few bytes of each C name. A string that ends otherwise can hold only a mangled one.
     endings: Sieve,
     ending_len: usize,
     /// The C names. Nobody spells a mangled one in a `std::string`.
@@ -244,26 +244,30 @@ fn sought_by<'a>(
 impl<'s, 'a> Names<'s, 'a> {
     fn of(stakes: &'s IndexVec<FileId, Stake<'a>>) -> Self {
         let mut places = Vec::new();
-        let mut endings = Vec::new();
+
         let mut plain = Vec::new();
-        let mut ending_len = size_of::<u32>();
+
         for (file, stake) in stakes
             .iter_enumerated()
             .filter(|(_, it)| !it.symbols.is_empty())
         {
             let image = stake.image;
-            for symbol in image.symbols_at(&image.in_name_order(&stake.symbols)) {
+            for &index in &stake.symbols {
+                let symbol = image.unnamed_symbol(index);
                 places.push((image.name_hash(&symbol), Place::of(file, &symbol)));
-                endings.push(last_four(symbol.name));
-                plain.extend(Some(symbol.name).filter(|name| !name.starts_with(b"_Z")));
-                ending_len = ending_len.min(symbol.name.len());
+                if !is_mangled(image.start_of_name(&symbol)) {
+                    plain.push(image.symbol(index).name);
+                }
             }
         }
+        let ending_len = plain
+            .iter()
+            .fold(size_of::<u32>(), |len, name| len.min(name.len()));
         places.sort_unstable_by_key(|&(hash, _)| hash);
         Self {
             stakes,
             sieve: Sieve::of(places.iter().map(|&(hash, _)| hash)),
-            endings: Sieve::of(endings.into_iter().map(|four| ending(four, ending_len))),
+            endings: Sieve::of(plain.iter().map(|name| ending(name, ending_len))),
             ending_len,
             plain: Literals::new(plain),
             places,
@@ -284,21 +288,16 @@ impl<'s, 'a> Names<'s, 'a> {
 
     fn held_by<'i>(&self, image: &'i Image) -> IndexSet<&'i [u8]> {
         let mut held = IndexSet::new();
-        strings::each_end(image, |text| {
-            if !self
-                .endings
-                .may_have(ending(last_four(text), self.ending_len))
-            {
-                return;
-            }
+        strings::each_end(image, self.ending_len, |text| {
+            let may_be_plain = self.endings.may_have(ending(text, self.ending_len));
             for (start, hash) in (0..text.len()).rev().zip(NameHash::of_tails(text)) {
                 if !IS_IN_NAME[usize::from(text[start])] {
                     break;
                 }
-                if !self.sieve.may_have(hash) {
+                let (before, name) = text.split_at(start);
+                if !(may_be_plain || is_mangled(name)) || !self.sieve.may_have(hash) {
                     continue;
                 }
-                let (before, name) = text.split_at(start);
                 let may_start_here = match before.last() {
                     None | Some(0) => true,
                     Some(&byte) if !byte.is_ascii_alphanumeric() => name.len() >= SHORTEST_TAIL,
@@ -313,18 +312,15 @@ impl<'s, 'a> Names<'s, 'a> {
     }
 }
 
-/// The very last is the lowest byte.
+/// The shortest is `_Z1f`. The bytes may go on past the name's end.
 #[inline]
-fn last_four(text: &[u8]) -> u32 {
-    match text.last_chunk() {
-        Some(&four) => u32::from_be_bytes(four),
-        None => text
-            .iter()
-            .fold(0, |bits, &byte| bits << 8 | u32::from(byte)),
-    }
+fn is_mangled(name: &[u8]) -> bool {
+    matches!(name, [b'_', b'Z', 1..=u8::MAX, 1..=u8::MAX, ..])
 }
 
+/// The last `len` bytes, of at most four.
 #[inline]
-fn ending(last_four: u32, len: usize) -> NameHash {
-    NameHash(last_four & ((1u64 << (8 * len)) - 1) as u32)
+fn ending(text: &[u8], len: usize) -> NameHash {
+    let last = text.iter().rev().take(len);
+    NameHash(last.fold(0, |bits, &byte| bits << 8 | u32::from(byte)))
 }

@@ -1,10 +1,11 @@
 // program STEP...   Prints every member's probes. The steps are `local=ID`, `global=ID` and `deep=ID`, which open
-// the plugin of that number from the program's folder.
+// the member of that number from the program's folder.
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <libgen.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "probe.h"
 
@@ -45,6 +46,7 @@ static void *open_plugin(const char *step) {
     char path[4096], api[16];
     const char *id = strchr(step, '=') + 1;
     snprintf(path, sizeof path, "%s/plugin%s.so", folder, id);
+    if (access(path, F_OK)) snprintf(path, sizeof path, "%s/lib%s.so", folder, id);
     snprintf(api, sizeof api, "api_%s", id);
     int scope = *step == 'g' ? RTLD_GLOBAL : *step == 'd' ? RTLD_DEEPBIND : RTLD_LOCAL;
     void *plugin = dlopen(path, RTLD_LAZY | scope);

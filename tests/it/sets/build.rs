@@ -55,8 +55,8 @@ impl Recipe {
         recipe
     }
 
-    /// libforeign.so has every definition of dep's, and is no member of any set.
-    pub fn of_foreign_library() -> Self {
+    /// libforeign.so has every definition of dep's, and `host` is a program with none. Neither is a member of any set.
+    pub fn of_foreign_files() -> Self {
         let mut recipe = Self::default();
         let mut objects = vec![recipe.compile("g++ -fPIC", "member.c", "-DID=9 -DNEEDS=0")];
         for feature in FEATURES {
@@ -67,6 +67,9 @@ impl Recipe {
         let (objects, script) = (objects.join(" "), source("symver.map"));
         recipe.lines +=
             &format!("g++ -shared {objects} -Wl,--version-script={script} -o libforeign.so\n");
+        let member = recipe.compile("g++ -fPIC", "member.c", "-DID=0 -DNEEDS=0");
+        let program = recipe.compile("g++ -fPIC", "program.c", "");
+        recipe.lines += &format!("gcc {member} {program} -o host\n");
         recipe
     }
 

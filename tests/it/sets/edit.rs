@@ -5,7 +5,7 @@ use fastrand::Rng;
 use super::model::Set;
 use crate::support::{ROOT, chance, pick};
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Edit {
     /// Shell lines that run in the edit's own folder, read `../in`, and leave the edited set in `out`.
     pub lines: String,
@@ -13,6 +13,10 @@ pub struct Edit {
     pub binds_self: bool,
     /// It isolates all of dep, so libforeign.so must make no difference either.
     pub isolates_dep: bool,
+    /// The library that becomes private, so that nobody else is to open it.
+    pub private: Option<usize>,
+    /// Only the set knows the new names.
+    pub renames_files: bool,
 }
 
 /// Files that are named one by one are written alone, and it is for their user to put them back
@@ -56,11 +60,7 @@ const PARTS_OF_DEP: [&str; 20] = [
 
 impl Edit {
     pub fn generate(rng: &mut Rng, set: &Set) -> Self {
-        let mut edit = Self {
-            lines: String::new(),
-            binds_self: false,
-            isolates_dep: false,
-        };
+        let mut edit = Self::default();
         let libraries = set.libraries();
         let mut left_out = None;
         let command = match rng.u8(..100) {
@@ -71,6 +71,7 @@ impl Edit {
                 if set.members[library].needs.is_empty() && rng.bool() {
                     left_out = Some(library);
                 }
+                edit.private = Some(library);
                 format!("hide --private lib{library}.so")
             }
             40..70 => edit.isolation(rng, "rename"),
@@ -79,7 +80,10 @@ impl Edit {
                 let script = pick(rng, &["own.map", "nodes.map"]);
                 format!("apply-script '{ROOT}/testdata/sets/{script}'")
             }
-            86..92 => "set-soname --suffix new --only 'lib*'".into(),
+            86..92 => {
+                edit.renames_files = true;
+                "set-soname --suffix new --only 'lib*'".into()
+            }
             92..95 => {
                 let change = pick(rng, &["--add /none", "--rpath", "--set '$ORIGIN/.:/none'"]);
                 edit.lines =
@@ -124,8 +128,10 @@ impl Edit {
         }
         Self {
             lines,
-            binds_self: false,
-            isolates_dep: false,
+            renames_files: commands
+                .iter()
+                .any(|command| command.starts_with("set-soname")),
+            ..Self::default()
         }
     }
 
@@ -133,8 +139,8 @@ impl Edit {
         let command = format!("elfisolate fuse --private lib{library}.so");
         Self {
             lines: with_inputs(rng, set, &command, None),
-            binds_self: false,
-            isolates_dep: false,
+            private: Some(library),
+            ..Self::default()
         }
     }
 

@@ -1,5 +1,5 @@
 //! Generated sets of C++ libraries, with a program that prints their state, through every editing command. The
-//! program must print what it did before.
+//! program must print what it did before, and so must another that opens any one or two of the libraries.
 //!
 //! ```text
 //! ELFISOLATE_EDITS=5000 ELFISOLATE_FUSIONS=1000 cargo test --release --test it sets -- --nocapture
@@ -145,10 +145,7 @@ fn an_edit_to_a_whole_set_changes_nothing_that_its_program_prints() {
     let tool = std::env::var_os("ELFISOLATE").map_or(BINARY.into(), PathBuf::from);
     let tool = tool.canonicalize().unwrap();
     fs::create_dir(sandbox.path("objects")).unwrap();
-    let foreign = run_in(
-        &sandbox.path("foreign"),
-        &Recipe::of_foreign_library().lines,
-    );
+    let foreign = run_in(&sandbox.path("foreign"), &Recipe::of_foreign_files().lines);
     assert!(foreign.status.success(), "{foreign:?}");
 
     let mut totals = Totals::default();

@@ -1,5 +1,6 @@
 //! Builds a set, makes edits to it, and judges each by what the program prints.
 
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -33,12 +34,22 @@ pub struct BuiltSet {
     has_script: bool,
     /// What the program prints under each of `BINDINGS`.
     expected: Vec<String>,
+    visits: Vec<Visit>,
+}
+
+/// A load by a program that the set does not know.
+struct Visit {
+    /// The last is opened with RTLD_LOCAL, and one before it with RTLD_GLOBAL.
+    members: Vec<usize>,
+    expected: String,
 }
 
 pub const PYTHON: &str = "/usr/bin/python3";
 
 /// The values of LD_BIND_NOW.
 const BINDINGS: [&str; 2] = ["", "1"];
+
+const SUCCESS: &str = "exit status: 0\n";
 
 impl BuiltSet {
     /// Not every mixture is sound: gold, for one, rejects some of what the other linkers write.
@@ -52,15 +63,41 @@ impl BuiltSet {
             steps: set.steps(),
             has_script: set.has_script(),
             expected: Vec::new(),
+            visits: Vec::new(),
         };
         for binding in BINDINGS {
             let printed = built.run(&built.folder.join("in"), binding, Path::new(""));
-            if !printed.ends_with("exit status: 0\n") {
+            if !printed.ends_with(SUCCESS) {
                 return Err(printed);
             }
             built.expected.push(printed);
         }
+        let ids = 1..set.members.len();
+        for (first, last) in ids
+            .clone()
+            .flat_map(|first| ids.clone().map(move |last| (first, last)))
+        {
+            let mut members = vec![first, last];
+            members.dedup();
+            let expected = built.visit(&built.folder.join("in"), &members);
+            if expected.ends_with(SUCCESS) {
+                built.visits.push(Visit { members, expected });
+            }
+        }
         Ok(built)
+    }
+
+    fn visit(&self, files: &Path, members: &[usize]) -> String {
+        let mut host = Command::new(self.folder.join("../foreign/host"));
+        let scopes = &["global", "local"][2 - members.len()..];
+        host.arg0(files.join("host"));
+        host.args(
+            scopes
+                .iter()
+                .zip(members)
+                .map(|(scope, id)| format!("{scope}={id}")),
+        );
+        output_of(host, "")
     }
 
     fn run(&self, files: &Path, binding: &str, preload: &Path) -> String {
@@ -72,17 +109,10 @@ impl BuiltSet {
             python.arg("-IS").arg(files.join("script.py"));
             commands.insert(0, python);
         }
-        let mut printed = String::new();
-        for mut command in commands {
-            command
-                .env_remove("LD_LIBRARY_PATH")
-                .env("LD_BIND_NOW", binding);
-            printed += &match command.output() {
-                Ok(run) => format!("{}{}{}\n", text(&run.stdout), text(&run.stderr), run.status),
-                Err(error) => format!("{error}\n"),
-            };
-        }
-        printed
+        commands
+            .into_iter()
+            .map(|command| output_of(command, binding))
+            .collect()
     }
 
     /// `None` if the edit selected nothing or changed no file, since that would be kept too easily.
@@ -135,24 +165,47 @@ impl BuiltSet {
         }
     }
 
-    /// The first few lines that differ, under either kind of binding.
+    /// The first few lines that differ, under either kind of binding or in a visit.
     fn changes(&self, edit: &Edit, out: &Path, preload: &Path) -> String {
         for (binding, expected) in BINDINGS.into_iter().zip(&self.expected) {
-            let printed = self.run(out, binding, preload);
-            let mut changes = Vec::new();
-            for (before, after) in expected.lines().zip(printed.lines()) {
-                let is_requested = edit.binds_self && is_callee(before) && is_callee(after);
-                if before != after && !is_requested {
-                    changes.push(format!("  {before}  =>  {after}\n"));
-                }
+            if let Some(lines) = changed_lines(edit, expected, &self.run(out, binding, preload)) {
+                return format!("with LD_BIND_NOW={binding}:\n{lines}");
             }
-            if !changes.is_empty() {
-                changes.truncate(4);
-                return format!("with LD_BIND_NOW={binding}:\n{}", changes.concat());
+        }
+        for Visit { members, expected } in self.visits.iter().filter(|_| preload == Path::new("")) {
+            if edit
+                .private
+                .is_none_or(|private| !members.contains(&private))
+                && !edit.renames_files
+                && let Some(lines) = changed_lines(edit, expected, &self.visit(out, members))
+            {
+                return format!("in a visit to {members:?}:\n{lines}");
             }
         }
         String::new()
     }
+}
+
+fn output_of(mut command: Command, binding: &str) -> String {
+    command
+        .env_remove("LD_LIBRARY_PATH")
+        .env("LD_BIND_NOW", binding);
+    match command.output() {
+        Ok(run) => format!("{}{}{}\n", text(&run.stdout), text(&run.stderr), run.status),
+        Err(error) => format!("{error}\n"),
+    }
+}
+
+fn changed_lines(edit: &Edit, expected: &str, printed: &str) -> Option<String> {
+    let mut changes = Vec::new();
+    for (before, after) in expected.lines().zip(printed.lines()) {
+        let is_requested = edit.binds_self && is_callee(before) && is_callee(after);
+        if before != after && !is_requested {
+            changes.push(format!("  {before}  =>  {after}\n"));
+        }
+    }
+    changes.truncate(4);
+    (!changes.is_empty()).then(|| changes.concat())
 }
 
 fn is_callee(line: &str) -> bool {

@@ -34,7 +34,9 @@ pub(super) fn find(replay: &Replay) -> Vec<Finding> {
         let Some(won) = binding.provider.filter(|_| is_operator(wanted.name)) else {
             continue;
         };
-        let alone = replay.lookup_alone(requester, &wanted, &key, binding.reference.usage);
+        let alone = replay
+            .process
+            .lookup_alone(requester, &wanted, &key, binding.reference.usage);
         // A preloaded allocator is meant for all.
         let Some(lost) = alone.filter(|lost| {
             lost.object != won.object && !replay.process.preloads.contains(&won.object)

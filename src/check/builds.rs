@@ -115,7 +115,7 @@ fn own_file(replay: &Replay, requester: ObjectId, dependency: &Dependency) -> Op
 
 /// The requester's imports that its own file would provide, and that nothing does now.
 fn lacking(replay: &Replay, requester: ObjectId, own: &Image) -> IndexSet<Vec<u8>> {
-    let scope = replay.closure(requester);
+    let scope = replay.process.closure(requester);
     let mut names = IndexSet::new();
     for import in replay.image(requester).imports() {
         let key = Key::new(import.name);

@@ -7,11 +7,11 @@
 use foldhash::HashSet;
 use indexmap::IndexMap;
 
-use super::crossing::{self, Crossing};
-use super::finding::{Attribution, Detail, Finding, Route};
+use super::finding::{Attribution, Detail, Finding};
 use super::gravity::{Confidence, Shared};
 use super::replay::Replay;
 use super::sides;
+use crate::compare::{Crossing, Precedence};
 use crate::elf::{Image, Key};
 use crate::loader::ObjectId;
 use crate::name;
@@ -42,7 +42,7 @@ pub(super) fn find(replay: &Replay, crossings: &[Crossing]) -> Vec<Finding> {
         {
             let group = Group {
                 subject,
-                is_unique: crossing.route == Route::UniqueTable,
+                is_unique: crossing.precedence == Precedence::UniqueTable,
                 loser: crossing.loser,
                 winner: crossing.winner,
             };
@@ -234,7 +234,7 @@ impl Case<'_> {
         // Only inline code is left. Sizes betray libraries that have seen different headers.
         let any = |test: &dyn Fn(&Crossing) -> bool| self.crossings.iter().any(|it| test(it));
         let is_known = self.origin().is_some();
-        if any(&|crossing| crossing.is_unlike_variable(self.replay)) {
+        if any(&|crossing| crossing.is_unlike_variable(&self.replay.process)) {
             return Some(Shared::UnlikeConstant);
         }
         let differs = any(&|it| it.differs_in_size() && (is_known || it.won.is_data()));
@@ -305,13 +305,13 @@ impl Case<'_> {
     fn report(&self, shared: Shared) -> Finding {
         let Group { loser, winner, .. } = self.group;
         let replay = self.replay;
-        let route = crossing::route_of(self.crossings);
+        let precedence = Crossing::precedence_of(self.crossings);
         let detail = match self.group.subject {
-            Subject::OwnTemplates => Detail::OwnTemplates(route),
-            Subject::Origin(_) | Subject::Unknown => Detail::Captured(route),
+            Subject::OwnTemplates => Detail::OwnTemplates(precedence),
+            Subject::Origin(_) | Subject::Unknown => Detail::Captured(precedence),
         };
         let mut finding = replay.clash(detail, shared, loser, winner);
-        finding.symbols = crossing::names_of(self.crossings);
+        finding.symbols = Crossing::names_of(self.crossings);
         let crossings = self.crossings.iter();
         finding.data = crossings
             .filter(|crossing| crossing.won.is_variable())

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::cure::Cure;
 use super::files::File;
 use super::gravity::Confidence;
+use crate::compare::Precedence;
 use crate::loader::{LoadFault, Mode, Rejection};
 use crate::origin::RUNTIME_ORIGIN;
 use crate::package::Breach;
@@ -48,12 +49,12 @@ pub enum Severity {
 #[derive(Clone)]
 pub enum Detail {
     /// `other` provides what `library` would.
-    Captured(Route),
+    Captured(Precedence),
     /// The same for `std::` code over types of no known origin, which may well be one type.
-    OwnTemplates(Route),
+    OwnTemplates(Precedence),
     /// The same for plain `std::` code, which the two compiled differently.
     StdCode {
-        route: Route,
+        precedence: Precedence,
         is_other_abi: bool,
     },
     /// `other` provides what `library` would take from this runtime library.
@@ -133,17 +134,6 @@ pub enum Detail {
         tag: String,
         breaches: Vec<Breach>,
     },
-}
-
-/// How the winner came first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Route {
-    UniqueTable,
-    Program,
-    /// Only a call that is first made after the winner was opened goes astray.
-    LazyCall,
-    NeededOrder,
-    GlobalScope,
 }
 
 /// What an unresolved import most likely meant.
@@ -285,10 +275,10 @@ impl Finding {
 
     pub fn kind(&self) -> Kind {
         match self.detail {
-            Detail::Captured(route)
-            | Detail::OwnTemplates(route)
-            | Detail::StdCode { route, .. } => match route {
-                Route::UniqueTable => Kind::Unique,
+            Detail::Captured(precedence)
+            | Detail::OwnTemplates(precedence)
+            | Detail::StdCode { precedence, .. } => match precedence {
+                Precedence::UniqueTable => Kind::Unique,
                 _ => Kind::Captured,
             },
             Detail::RuntimeCaptured(_) => Kind::RuntimeCaptured,

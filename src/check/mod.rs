@@ -10,7 +10,7 @@ mod blamed;
 mod builds;
 mod capture;
 mod checker;
-mod crossing;
+
 mod cure;
 mod deep;
 mod exports;
@@ -50,9 +50,7 @@ pub use checker::Checker;
 pub use cure::{Change, Cure, CureIdentity, Isolate, Relink, Selection, Setting, Verb};
 pub use exports::forbidden_exports;
 pub use files::{File, Files};
-pub use finding::{
-    Detail, Difference, Finding, Kind, Misdirection, Nearest, Route, Severity, When,
-};
+pub use finding::{Detail, Difference, Finding, Kind, Misdirection, Nearest, Severity, When};
 pub use gravity::Confidence;
 pub use order::{Roots, reversed, supposing};
 pub use platform::untrue_tags;
@@ -118,7 +116,7 @@ impl Checker<'_> {
     fn examine(&self, order: &Scenario) -> Result<Vec<Finding>> {
         let pinned = replay::pinned_loader(self.loader, order)?;
         let replay = Replay::of(self, order, pinned.as_ref().unwrap_or(self.loader))?;
-        let crossings = crossing::find(&replay);
+        let crossings = replay.crossings();
         let mut findings = capture::find(&replay, &crossings);
         findings.extend(runtime::find(&replay, &crossings));
         findings.extend(allocators::find(&replay));

@@ -29,6 +29,7 @@ pub(super) fn definition(
         .filter(|&other| replay.image(other).defines(&key));
     let mut best: Option<(Likeness, ObjectId, Symbol)> = None;
     let near = replay
+        .process
         .closure(id)
         .iter()
         .copied()

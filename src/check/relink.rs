@@ -192,6 +192,7 @@ pub(super) fn define(replay: &Replay, importer: ObjectId, finding: &mut Finding)
     let has_it = |image: &Image| image.defines(&Key::new(first));
     let mut cures = Vec::new();
     for &library in replay
+        .process
         .closure(importer)
         .iter()
         .filter(|&&id| id != importer)

@@ -12,11 +12,10 @@ use super::files::File;
 use super::finding::{Detail, Finding, When};
 use super::gravity::{Confidence, Makers, Meeting, Shared, gravity};
 use super::string_abi::{StringAbi, string_abi};
-use crate::elf::{Image, Key, Symbol, Use};
+use crate::compare::{Crossing, Together};
+use crate::elf::{Image, Key};
 use crate::error::Result;
-use crate::loader::{
-    self, Binary, Binding, Definition, Load, Loader, Members, Mode, ObjectId, Process,
-};
+use crate::loader::{self, Binary, Binding, Load, Loader, Members, Mode, ObjectId, Process};
 use crate::name;
 use crate::origin::holds_static_runtime;
 use crate::text::{Text, show};
@@ -31,7 +30,6 @@ pub(super) struct Replay<'a> {
     pub runtime_holders: HashSet<ObjectId>,
     objects: IndexVec<ObjectId, Relations>,
     runtimes: Vec<ObjectId>,
-    has_filters: bool,
 }
 
 #[derive(Clone, Default)]
@@ -41,22 +39,13 @@ struct Relations {
     users: Vec<ObjectId>,
     /// The loads that it is part of, in order.
     loads: Vec<usize>,
-    /// The first of those that put it in the global scope.
-    global_load: Option<usize>,
-    /// It, and those that it names there.
-    nearest: Vec<ObjectId>,
-    closure: OnceCell<Closure>,
+    /// `Process::closure`, as a set.
+    closure: OnceCell<HashSet<ObjectId>>,
     /// It, and all that need it, directly or not.
     dependents: OnceCell<HashSet<ObjectId>>,
     file: OnceCell<Arc<File>>,
     string_abi: OnceCell<Option<StringAbi>>,
     exported_scopes: OnceCell<HashSet<Vec<u8>>>,
-}
-
-#[derive(Clone)]
-struct Closure {
-    list: Vec<ObjectId>,
-    set: HashSet<ObjectId>,
 }
 
 /// A loader for a trace with files that the model's search does not come to, as when a wrapper
@@ -113,18 +102,14 @@ impl<'a> Replay<'a> {
         let mut objects = index_vec![Relations::default(); process.objects.len()];
         for id in process.objects.indices() {
             objects[id].is_runtime = checker.catalogue.is_runtime_library(process.image(id));
-            objects[id].nearest.push(id);
+
             for needed in process.needs(id) {
                 objects[needed].users.push(id);
-                objects[id].nearest.push(needed);
             }
         }
         for (index, load) in process.loads.iter().enumerate() {
             for &id in &load.list {
                 objects[id].loads.push(index);
-                if load.mode == Mode::Global {
-                    objects[id].global_load.get_or_insert(index);
-                }
             }
         }
         // Every load order waits for these, so they are read on all cores first.
@@ -138,7 +123,7 @@ impl<'a> Replay<'a> {
             LastCall::Succeeded => process.bindings(),
             LastCall::Tolerated | LastCall::Failed => bindings_of_last_load(&process),
         };
-        let mut linkages = process.objects.iter().map(|object| &object.image.linkage);
+
         let libraries = objects.indices().filter(|&id| !objects[id].is_runtime);
         let holders = libraries.filter(|&id| holds_static_runtime(process.image(id)));
         Self {
@@ -149,7 +134,6 @@ impl<'a> Replay<'a> {
                 .indices()
                 .filter(|&id| objects[id].is_runtime)
                 .collect(),
-            has_filters: linkages.any(|linkage| linkage.libraries().count() > linkage.needed.len()),
             process,
             bindings,
             objects,
@@ -205,58 +189,31 @@ impl<'a> Replay<'a> {
 
     /// The number of the load that put it in the global scope.
     pub fn global_load(&self, id: ObjectId) -> Option<usize> {
-        self.objects[id].global_load
+        self.process.objects[id].global_load
     }
 
     pub fn basis(&self, load: usize) -> Basis {
-        let Some(open) = load.checked_sub(self.order.program.iter().len()) else {
-            return Basis::Given;
+        match self.order.open_of(load) {
+            Some(open) => open.basis,
+            None if load == 0 => Basis::Given,
+            None => Basis::Named,
+        }
+    }
+
+    /// The references that bind elsewhere than they would with their library alone.
+    pub fn crossings(&self) -> Vec<Crossing<'_>> {
+        let together = Together {
+            scenario: self.order,
+            process: &self.process,
+            bindings: &self.bindings,
+            catalogue: self.checker.catalogue,
         };
-        let open = self.order.opens.get(open);
-        open.map_or(Basis::Named, |open| open.basis)
+        together.crossings()
     }
 
-    /// Whether it was loaded with RTLD_NOW, so that none of its calls is bound later.
-    pub fn is_bound_at_once(&self, id: ObjectId) -> bool {
-        let open = self
-            .load_number(id)
-            .checked_sub(self.order.program.iter().len());
-        open.and_then(|open| self.order.opens.get(open))
-            .is_some_and(|open| open.binds_now)
-    }
-
-    fn closure_of(&self, id: ObjectId) -> &Closure {
-        self.objects[id].closure.get_or_init(|| {
-            let list = self.process.closure(id);
-            let set = list.iter().copied().collect();
-            Closure { list, set }
-        })
-    }
-
-    /// It and all that it needs: its scope if it were alone.
-    pub fn closure(&self, id: ObjectId) -> &[ObjectId] {
-        &self.closure_of(id).list
-    }
-
-    /// What a reference would get with its library alone. Most get it from a direct dependency,
-    /// which spares each of a chain of 5,000 libraries a list of all the others.
-    pub fn lookup_alone(
-        &self,
-        id: ObjectId,
-        symbol: &Symbol,
-        key: &Key,
-        usage: Use,
-    ) -> Option<Definition> {
-        let nearest = if self.has_filters {
-            &[][..]
-        } else {
-            &self.objects[id].nearest
-        };
-        let found = self.process.lookup(id, symbol, key, usage, nearest);
-        found.or_else(|| {
-            self.process
-                .lookup(id, symbol, key, usage, self.closure(id))
-        })
+    fn closure_of(&self, id: ObjectId) -> &HashSet<ObjectId> {
+        let set = || self.process.closure(id).iter().copied().collect();
+        self.objects[id].closure.get_or_init(set)
     }
 
     /// Whether `user` needs `library`, directly or not, or is it. The answer is kept with the
@@ -275,13 +232,14 @@ impl<'a> Replay<'a> {
 
     /// Whether either needs the other. Many objects may be asked about with one `hub`.
     pub fn are_linked(&self, id: ObjectId, hub: ObjectId) -> bool {
-        self.closure_of(hub).set.contains(&id) || self.needs(id, hub)
+        self.closure_of(hub).contains(&id) || self.needs(id, hub)
     }
 
     /// The libraries that both need.
     pub fn common_needs(&self, id: ObjectId, hub: ObjectId) -> impl Iterator<Item = ObjectId> {
-        let of_hub = &self.closure_of(hub).set;
-        self.closure(id)
+        let of_hub = self.closure_of(hub);
+        self.process
+            .closure(id)
             .iter()
             .copied()
             .filter(|library| of_hub.contains(library))

@@ -18,11 +18,11 @@ use std::sync::Arc;
 use foldhash::HashSet;
 use indexmap::IndexMap;
 
-use super::crossing::{self, Crossing};
 use super::finding::{Attribution, Detail, Finding};
 use super::gravity::Shared;
 use super::replay::Replay;
 use super::{relink, sides};
+use crate::compare::Crossing;
 use crate::elf::{Key, Symbol};
 use crate::loader::ObjectId;
 use crate::name;
@@ -145,7 +145,7 @@ fn splits_state(replay: &Replay, crossings: &[&Crossing]) -> bool {
 }
 
 fn attributed(mut finding: Finding, crossings: &[&Crossing]) -> Finding {
-    finding.symbols = crossing::names_of(crossings);
+    finding.symbols = Crossing::names_of(crossings);
     finding.origin = Some(Attribution::Known(RUNTIME_ORIGIN.into()));
     finding
 }
@@ -267,7 +267,7 @@ fn templates(
         differing.next().map(|_| Shared::RuntimeCode)?
     };
     let detail = Detail::StdCode {
-        route: crossing::route_of(crossings),
+        precedence: Crossing::precedence_of(crossings),
         is_other_abi,
     };
     let mut finding = attributed(replay.clash(detail, shared, loser, winner), crossings);

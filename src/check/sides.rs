@@ -200,7 +200,9 @@ fn imports(
         if !replay.image(library).defines(&key) || !is_concerned(replay, finding, &symbol) {
             return false;
         }
-        let found = replay.lookup_alone(user, &symbol, &key, reference.usage);
+        let found = replay
+            .process
+            .lookup_alone(user, &symbol, &key, reference.usage);
         found.is_some_and(|found| found.object != rival)
     })
 }

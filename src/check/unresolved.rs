@@ -277,7 +277,7 @@ impl Excuses<'_> {
     /// Whether it follows from a missing library or version, which is reported by itself.
     fn is_echo(&self, id: ObjectId, symbol: &Symbol) -> bool {
         let replay = self.replay;
-        let mut needed = replay.closure(id).iter();
+        let mut needed = replay.process.closure(id).iter();
         needed.any(|library| self.incomplete.contains(library))
             || self
                 .lacking

@@ -124,7 +124,7 @@ fn dlsym(process: &Process, caller: ObjectId, handle: Handle, name: &[u8]) -> Op
             let own = is_symbolic.then_some(caller).into_iter();
             own.chain(process.scope(caller, When::Late)).collect()
         }
-        Handle::Own => process.closure(caller),
+        Handle::Own => process.closure(caller).to_vec(),
         Handle::Next => {
             let list = process.loads[process.objects[caller].load]
                 .list

@@ -102,7 +102,7 @@ impl Comparison<'_> {
         // A fused file may name a library that only its dependencies did, to keep the order of lookup.
         if !self.after.objects[pair.after].parts.is_empty() {
             for after in &self.after.objects[pair.after].dependencies {
-                let closure = today.closure(pair.before).into_iter();
+                let closure = today.closure(pair.before).iter().copied();
                 let mut befores = closure.filter_map(|user| today.dependency(user, &after.name));
                 entries.extend(befores.next().map(|before| ((before, after), false)));
             }

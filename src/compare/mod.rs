@@ -1,4 +1,5 @@
-//! Do the two rules hold of the plan?
+//! What differs between the loads that are expected and the actual ones? For `check` that is each library alone
+//! against all together (`crossings`). For an edit it is today against the plan, of which two rules must hold:
 //!
 //! 1. Nothing crosses: what the plan separates no longer binds, in any load order or scope.
 //! 2. Nothing else changes: each load gets the same files and versions, and what bound together
@@ -18,6 +19,7 @@ mod breakage;
 mod cast;
 mod claim;
 mod comparison;
+mod crossings;
 mod differences;
 mod fused;
 mod libraries;
@@ -31,6 +33,7 @@ mod starts;
 mod unfused;
 
 pub use claim::Claim;
+pub use crossings::{Crossing, Precedence, Together};
 pub use differences::{Change, Difference, Fault, Gone, Loss, Party, Sharing, Weight};
 
 use std::mem::discriminant;

@@ -289,8 +289,8 @@ pub(super) fn ahead(load: &Comparison, old: ObjectId, new: ObjectId) -> Option<R
     Some(Route {
         owner: load.file(user)?,
         library: closure
-            .into_iter()
-            .find_map(|other| name_of(today, other, old))?,
+            .iter()
+            .find_map(|&other| name_of(today, other, old))?,
         way: Way::Ahead(name_of(after, user, new)?),
     })
     .filter(|_| load.counterparts[old].is_some_and(|old| after.objects[old].fused_into.is_none()))

@@ -2,7 +2,7 @@
 
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use object::elf;
 use oxc_index::{IndexVec, index_vec};
@@ -175,7 +175,8 @@ impl<'a> Process<'a> {
             filtees: Vec::new(),
             parts: IndexVec::new(),
             fused_into: None,
-            is_global: false,
+            global_load: None,
+            closure: OnceLock::new(),
         })
     }
 
@@ -247,7 +248,8 @@ impl<'a> Process<'a> {
         let global_len = self.global.len();
         if mode == Mode::Global {
             for &id in &list {
-                if !std::mem::replace(&mut self.objects[id].is_global, true) {
+                if self.objects[id].global_load.is_none() {
+                    self.objects[id].global_load = Some(self.loads.len());
                     self.global.push(id);
                 }
             }
@@ -272,6 +274,7 @@ impl<'a> Process<'a> {
             let object = &mut self.objects[id];
             if tag != elf::DT_NEEDED {
                 object.filtees.extend(dependency.object);
+                self.has_filters = true;
             }
             if tag != elf::DT_AUXILIARY || dependency.object.is_some() {
                 object.dependencies.push(dependency);

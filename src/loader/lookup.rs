@@ -115,6 +115,29 @@ impl<'a> Process<'a> {
         self.lookup_among(requester, symbol, key, usage, scope)
     }
 
+    /// The same if the requester were loaded alone. Most names come from a direct dependency, which spares each
+    /// of a chain of 5,000 libraries a list of all the others.
+    pub fn lookup_alone(
+        &self,
+        requester: ObjectId,
+        symbol: &Symbol,
+        key: &Key,
+        usage: Use,
+    ) -> Option<Definition> {
+        if requester == ObjectId::FIRST && self.preloads.is_empty() {
+            return self.lookup_in_scope(requester, symbol, key, usage, When::AtLoad);
+        }
+        let nearest = std::iter::once(requester).chain(self.needs(requester));
+        let found = self.lookup_among(
+            requester,
+            symbol,
+            key,
+            usage,
+            nearest.filter(|_| !self.has_filters),
+        );
+        found.or_else(|| self.lookup(requester, symbol, key, usage, self.closure(requester)))
+    }
+
     /// Those objects of the requester's scope that may have a name.
     fn candidates(
         &self,

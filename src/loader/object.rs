@@ -1,7 +1,7 @@
 //! What a process is made of: objects, their dependencies, and the loads that brought them in.
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use oxc_index::IndexVec;
 
@@ -40,7 +40,9 @@ pub struct Object {
     pub fused_into: Option<(ObjectId, PartId)>,
     /// DT_FILTER and DT_AUXILIARY libraries, which come before it in a scope.
     pub(super) filtees: Vec<ObjectId>,
-    pub(super) is_global: bool,
+    /// The load that put it in the global scope.
+    pub global_load: Option<usize>,
+    pub(super) closure: OnceLock<Vec<ObjectId>>,
 }
 
 impl Object {

@@ -38,6 +38,7 @@ pub struct Process<'a> {
     pub(super) by_soname: HashMap<Vec<u8>, ObjectId>,
     pub(super) by_identity: HashMap<Identity, ObjectId>,
     pub(super) global_index: ScopeIndex,
+    pub(super) has_filters: bool,
 }
 
 impl<'a> Process<'a> {
@@ -57,6 +58,7 @@ impl<'a> Process<'a> {
             by_soname: HashMap::default(),
             by_identity: HashMap::default(),
             global_index: ScopeIndex::default(),
+            has_filters: false,
         }
     }
 
@@ -147,7 +149,7 @@ impl<'a> Process<'a> {
     }
 
     /// The objects that `id` names itself.
-    pub fn needs(&self, id: ObjectId) -> impl Iterator<Item = ObjectId> {
+    pub fn needs(&self, id: ObjectId) -> impl Iterator<Item = ObjectId> + Clone {
         self.objects[id]
             .dependencies
             .iter()
@@ -178,14 +180,16 @@ impl<'a> Process<'a> {
     }
 
     /// `id` and all that it needs, breadth first: its scope if it were alone.
-    pub fn closure(&self, id: ObjectId) -> Vec<ObjectId> {
-        let mut list = ObjectSet::from_iter([id]);
-        let mut next = 0;
-        while let Some(&id) = list.get_index(next) {
-            next += 1;
-            list.extend(self.needs(id));
-        }
-        self.with_filtees_first(list)
+    pub fn closure(&self, id: ObjectId) -> &[ObjectId] {
+        self.objects[id].closure.get_or_init(|| {
+            let mut list = ObjectSet::from_iter([id]);
+            let mut next = 0;
+            while let Some(&id) = list.get_index(next) {
+                next += 1;
+                list.extend(self.needs(id));
+            }
+            self.with_filtees_first(list)
+        })
     }
 
     /// The DT_NEEDED entries that nothing answers, with their requesters.

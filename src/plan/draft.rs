@@ -11,7 +11,7 @@ use super::{FilePlan, Holds, Plan, Request, Step, repeats};
 use crate::edit::{Edits, FileId};
 use crate::elf::{Image, Key, Symbol, Use, Uses, with_word};
 use crate::error::{self, Error, Result};
-use crate::loader::{Definition, Dependency, ObjectId, Process, When};
+use crate::loader::{Definition, Dependency, ObjectId, Process};
 use crate::origin::Catalogue;
 use crate::remark::{Remark, Subject};
 use crate::text::{Text, count, show};
@@ -43,7 +43,7 @@ pub struct Draft<'a> {
 /// What is known of a file as it is. Most of it is worked out on demand.
 struct Facts<'a> {
     image: &'a Image,
-    scope: OnceLock<Vec<ObjectId>>,
+
     uses: OnceLock<Uses>,
     copied_addresses: OnceLock<Vec<u64>>,
     is_output: OnceLock<bool>,
@@ -170,7 +170,7 @@ impl<'a> Draft<'a> {
     fn begin(&mut self, image: &'a Image) {
         self.facts.push(Facts {
             image,
-            scope: OnceLock::new(),
+
             uses: OnceLock::new(),
             copied_addresses: OnceLock::new(),
             is_output: OnceLock::new(),
@@ -223,8 +223,7 @@ impl<'a> Draft<'a> {
 
     /// The file and all that it needs, as objects of `process(file)`.
     pub(super) fn scope(&self, file: FileId) -> &[ObjectId] {
-        let closure = || self.process(file).closure(self.home(file).object);
-        self.facts[file].scope.get_or_init(closure)
+        self.process(file).closure(self.home(file).object)
     }
 
     pub(super) fn dependencies(&self, file: FileId) -> &'a [Dependency] {
@@ -297,15 +296,8 @@ impl<'a> Draft<'a> {
             Use::Call
         };
         let requester = self.home(file).object;
-        let process = self.process(file);
-        let key = Key::new(name);
-        if requester == ObjectId::FIRST {
-            return process.lookup_in_scope(requester, &symbol, &key, usage, When::AtLoad);
-        }
-        // Its direct needs come first in its scope, and mostly spare working out the rest.
-        let direct: Vec<ObjectId> = process.needs(requester).collect();
-        let found = process.lookup(requester, &symbol, &key, usage, &direct);
-        found.or_else(|| process.lookup(requester, &symbol, &key, usage, self.scope(file)))
+        self.process(file)
+            .lookup_alone(requester, &symbol, &Key::new(name), usage)
     }
 
     /// Where a file's own dependencies have no answer, a load that has more may: libreadline takes

@@ -117,6 +117,11 @@ impl Scenario {
         self.program.iter().chain(opened)
     }
 
+    /// The call that makes a load of its `Process`. A start-up has none, and nor has a library that a file only names.
+    pub fn open_of(&self, load: usize) -> Option<&Open> {
+        self.opens.get(load.checked_sub(self.program.iter().len())?)
+    }
+
     pub fn play<'a>(&self, loader: &'a Loader) -> Result<Process<'a>> {
         self.play_with(loader, |root| {
             (root.path.clone(), Binary::as_it_is(&root.image))

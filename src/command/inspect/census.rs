@@ -22,7 +22,7 @@ pub(super) struct Census<'a> {
     catalogue: &'a Catalogue,
     /// The file is its first object.
     process: &'a Process<'a>,
-    scope: Vec<ObjectId>,
+
     classes: IndexVec<SymbolId, Option<Class>>,
     tallies: BTreeMap<Option<OriginId>, Tally>,
     inferred: HashMap<Inferred<'a>, Counts>,
@@ -44,7 +44,7 @@ impl<'a> Census<'a> {
         let mut census = Self {
             catalogue,
             process,
-            scope: process.closure(ObjectId::FIRST),
+
             classes,
             tallies: BTreeMap::new(),
             inferred: HashMap::default(),
@@ -97,7 +97,8 @@ impl<'a> Census<'a> {
     }
 
     pub fn scope(&self) -> impl Iterator<Item = &Image> {
-        self.scope.iter().map(|&id| self.process.image(id))
+        let scope = self.process.closure(ObjectId::FIRST);
+        scope.iter().map(|&id| self.process.image(id))
     }
 
     #[inline]
@@ -109,7 +110,7 @@ impl<'a> Census<'a> {
         let key = Key::new(import.name);
         let found = self
             .process
-            .lookup(ObjectId::FIRST, &import, &key, Use::Call, &self.scope);
+            .lookup_alone(ObjectId::FIRST, &import, &key, Use::Call);
         found.map(|found| found.object)
     }
 

@@ -113,7 +113,7 @@ pub(super) fn of_users(draft: &mut Draft, file: FileId, stub: &Stub) -> Result<(
             !load.inside.contains(&id)
                 && (only_opens || process.needs(id).any(|it| it == home.object))
         });
-        let mut delayed = process.closure(home.object).into_iter();
+        let mut delayed = process.closure(home.object).iter().copied();
         let constructed =
             delayed.find(|&id| load.is_delayed(id) && process.image(id).has_constructor());
         if let (false, Some(user), Some(library)) = (is_called, user, constructed) {
@@ -193,7 +193,7 @@ struct Split<'a> {
 impl<'a> Split<'a> {
     fn new(draft: &'a Draft<'a>, home: Home, stub: &'a Stub) -> Self {
         let process = draft.world.process(home);
-        let inside: HashSet<_> = process.closure(home.object).into_iter().collect();
+        let inside: HashSet<_> = process.closure(home.object).iter().copied().collect();
         let mut early = HashSet::default();
         let mut queue: Vec<_> = process.objects.indices().collect();
         queue.retain(|id| !inside.contains(id));

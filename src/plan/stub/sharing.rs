@@ -76,7 +76,7 @@ pub(super) fn libraries(
         // Two users of one LLVM clash over its options, and pass none of it on.
         let is_to_be_apart = draft.world.lookups.is_described(image);
         if is_asked || is_stub || (is_sibling || is_used_too) && !is_to_be_apart {
-            shared.extend(process.closure(id));
+            shared.extend(process.closure(id).iter().copied());
             doubled.extend((!can_be_shared(image)).then(|| show(image.name())));
         }
     }

@@ -4,7 +4,8 @@ use std::fmt;
 
 use super::failure::{alike, missing_library, missing_version, refused, rejection, unresolved};
 use super::wording::{Wording, name_of, party_name};
-use crate::check::{Detail, File, Finding, Misdirection, Route, When};
+use crate::check::{Detail, File, Finding, Misdirection, When};
+use crate::compare::Precedence;
 use crate::loader::Mode;
 use crate::name::readable;
 use crate::paths;
@@ -16,9 +17,11 @@ impl Wording {
         let other = finding.other.as_deref().map(name_of).unwrap_or_default();
         let symbols = count(finding.symbols.len(), "symbol");
         match &finding.detail {
-            Detail::Captured(route) | Detail::OwnTemplates(route) => capture(finding, *route),
+            Detail::Captured(precedence) | Detail::OwnTemplates(precedence) => {
+                capture(finding, *precedence)
+            }
             Detail::StdCode {
-                route,
+                precedence,
                 is_other_abi,
             } => {
                 let difference = match is_other_abi {
@@ -27,7 +30,7 @@ impl Wording {
                 };
                 Self::new(
                     format!("{other} captures {symbols} of {library}'s std:: code"),
-                    format!("the two {difference}, and {}", how(finding, *route)),
+                    format!("the two {difference}, and {}", how(finding, *precedence)),
                     "",
                 )
             }
@@ -246,7 +249,7 @@ impl Wording {
     }
 }
 
-fn capture(finding: &Finding, route: Route) -> Wording {
+fn capture(finding: &Finding, precedence: Precedence) -> Wording {
     let library = name_of(&finding.library);
     let other = finding.other.as_deref().map(name_of).unwrap_or_default();
     let symbols = count(finding.symbols.len(), "symbol");
@@ -264,7 +267,7 @@ fn capture(finding: &Finding, route: Route) -> Wording {
         "if that matters, give one user its own copy: elfisolate hide --private {} USER",
         winner.unwrap_or_default()
     );
-    Wording::new(summary, how(finding, route), next)
+    Wording::new(summary, how(finding, precedence), next)
 }
 
 fn runtime_captured(finding: &Finding, runtime: &File) -> Wording {
@@ -292,21 +295,23 @@ fn runtime_captured(finding: &Finding, runtime: &File) -> Wording {
     )
 }
 
-fn how(finding: &Finding, route: Route) -> String {
+fn how(finding: &Finding, precedence: Precedence) -> String {
     let loser = name_of(&finding.library);
     let winner = finding.other.as_deref().map(name_of).unwrap_or_default();
-    match route {
-        Route::UniqueTable => "the loader keeps one STB_GNU_UNIQUE symbol of a name for the whole \
+    match precedence {
+        Precedence::UniqueTable => {
+            "the loader keeps one STB_GNU_UNIQUE symbol of a name for the whole \
                                process, whatever the scope or version"
-            .into(),
-        Route::Program => "the program comes first in every scope".into(),
-        Route::LazyCall => {
+                .into()
+        }
+        Precedence::Program => "the program comes first in every scope".into(),
+        Precedence::LazyCall => {
             format!("a lazy call made after {winner} is opened with RTLD_GLOBAL finds that first")
         }
-        Route::NeededOrder => {
+        Precedence::NeededOrder => {
             format!("{winner} comes before {loser} in the order in which their user needs them")
         }
-        Route::GlobalScope => {
+        Precedence::GlobalScope => {
             format!("{winner} is in the global scope, which is searched before the library's own")
         }
     }

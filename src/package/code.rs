@@ -16,6 +16,7 @@ use crate::world::{Evidence, Lookup, Script, Texts};
 pub(super) fn is_python(path: &Path) -> bool {
     let folders = ["bin", "scripts", "python-scripts"];
     match path.extension() {
+        Some(extension) if extension == "pyc" => !paths::folder(path).ends_with("__pycache__"),
         Some(extension) => extension == "py",
         None => folders
             .iter()
@@ -59,10 +60,22 @@ fn is_never_run(inner: &Path) -> bool {
         || manifest::is_manifest(inner)
 }
 
+/// `acme/` for `acme/lib/` and `acme/lib/libacme.so`. A folder of libraries has no `__init__.py` of its own.
+fn python_package_around(input: &Path) -> Option<PathBuf> {
+    let input = paths::resolve_folder(input);
+    let is_package = |folder: &&Path| folder.join("__init__.py").is_file();
+    let innermost = input.ancestors().skip(1).take(3).find(is_package)?;
+    innermost
+        .ancestors()
+        .take_while(is_package)
+        .last()
+        .map(Path::to_owned)
+}
+
 impl Inputs {
-    /// What comes with the files that were named alone: the rest of their distribution, or else the
-    /// Python code beside them. Each has its path within that.
-    fn around_loose_files(&self) -> Vec<(PathBuf, PathBuf)> {
+    /// What comes with the files that were named alone: the rest of their distribution, or else the Python
+    /// code beside them. So does a Python package that holds an input. Each has its path within that.
+    fn around_inputs(&self) -> Vec<(PathBuf, PathBuf)> {
         let mut distributions = BTreeSet::new();
         let mut folders = BTreeSet::new();
         let mut files = Vec::new();
@@ -81,6 +94,33 @@ impl Inputs {
                     );
                 }
                 _ => {}
+            }
+        }
+        let loose = self
+            .loose
+            .iter()
+            .map(|(typed, _)| typed)
+            .filter(|typed| self.distributions.owner(typed).is_none());
+        let trees = self
+            .packages
+            .iter()
+            .filter(|it| !it.is_archive())
+            .map(|it| &it.root);
+        let packages: BTreeSet<PathBuf> = loose
+            .chain(trees)
+            .filter_map(|input| python_package_around(input))
+            .collect();
+        for path in packages
+            .iter()
+            .flat_map(|package| paths::files_below(package))
+        {
+            if is_python(&path)
+                && !self
+                    .packages
+                    .iter()
+                    .any(|package| path.starts_with(&package.root))
+            {
+                files.push((path, PathBuf::new()));
             }
         }
         files.retain(|(path, _)| path.is_file());
@@ -117,7 +157,7 @@ impl Texts for Inputs {
                 visit(path, &package.label(path), code);
             });
         }
-        self.around_loose_files().par_iter().for_each(|(path, _)| {
+        self.around_inputs().par_iter().for_each(|(path, _)| {
             if is_python(path) {
                 visit(path, &paths::for_display(path), manifest::read(path).ok());
             }
@@ -141,7 +181,7 @@ impl Texts for Inputs {
                 }
             }
         }
-        for (path, inner) in self.around_loose_files() {
+        for (path, inner) in self.around_inputs() {
             if !is_never_run(&inner)
                 && let Ok(names) = File::open(&path).and_then(texts::library_names)
             {

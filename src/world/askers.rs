@@ -23,7 +23,8 @@ impl World<'_> {
         })
     }
 
-    /// The files that may hand a name to `dlsym`: any that imports it, and a member that loads such a library.
+    /// The files that may hand a name to `dlsym`: any that imports it, and a member that is loaded with one.
+    /// glad holds the names, and its program gives it the function that looks them up.
     pub fn seekers(&self) -> Vec<Seeker<'_>> {
         let mut files: IndexMap<Inode, Seeker> = IndexMap::new();
         for member in self.set.members.iter().chain(&self.set.bystanders) {
@@ -36,17 +37,23 @@ impl World<'_> {
         }
         let mut reaching = HashSet::default();
         for load in &self.loads {
+            let mut has_caller = false;
             for object in &load.process.objects {
                 let new = || Seeker::new(self.catalogue(), &object.path, &object.image);
-                if files
+                has_caller |= files
                     .entry(object.image.file.inode())
                     .or_insert_with(new)
-                    .is_near_dlsym
-                {
-                    reaching.insert(self.set.members[load.root].image.file.inode());
-                }
+                    .is_near_dlsym;
             }
+            let objects = load.process.objects.iter().filter(|_| has_caller);
+            reaching.extend(objects.map(|object| object.image.file.inode()));
         }
+        let members = self
+            .set
+            .members
+            .iter()
+            .map(|member| member.image.file.inode());
+        let reaching: HashSet<Inode> = members.filter(|inode| reaching.contains(inode)).collect();
         files.retain(|inode, file| file.is_near_dlsym || reaching.contains(inode));
         files.into_values().collect()
     }

@@ -9,9 +9,11 @@ mod calls;
 mod evidence;
 mod pieces;
 mod places;
+mod plugins;
 mod python;
 mod strings;
 mod symbols;
+mod templates;
 
 pub use evidence::NoTexts;
 pub use evidence::{Call, Evidence, Lookup, Script, Seen, Texts};
@@ -32,6 +34,7 @@ use super::namesakes::Place;
 use crate::edit::{FileId, Stub};
 use crate::elf::{Image, Inode};
 use crate::loader::{Loader, ObjectId, Process, Via};
+use crate::name::Glob;
 use crate::origin::Catalogue;
 use crate::paths;
 use crate::text::{file_name, path_of};
@@ -116,9 +119,20 @@ impl<'a> Lookups<'a> {
             .filter(|holder| self.has_own_strings(&holder.image));
         let held = holders.flat_map_iter(|holder| {
             let whole = self.library_names(&holder.image);
+            let globs = whole
+                .iter()
+                .filter(|name| name.contains(&b'*'))
+                .map(|name| Glob::new(name));
+            let completed = globs.flat_map(|glob| {
+                wanted
+                    .iter()
+                    .copied()
+                    .filter(move |name| glob.matches(name))
+            });
             let names = whole
                 .iter()
                 .map(Vec::as_slice)
+                .chain(completed)
                 .chain(literals.held_by(&holder.image));
             Vec::from_iter(names.map(|name| Lookup::new(name, &holder.label, Evidence::Constant)))
         });
@@ -149,6 +163,7 @@ impl<'a> Lookups<'a> {
         let mut held = IndexSet::new();
         if object.image.opens_libraries() && self.has_own_strings(&object.image) {
             held.clone_from(&self.library_names(&object.image));
+            held.retain(|name| !name.contains(&b'*'));
         }
         let opens = self.seen.opens.iter();
         let by_name =
@@ -192,14 +207,14 @@ impl<'a> Lookups<'a> {
         places::beside(image, may_learn, folder, loader)
     }
 
-    /// The plugins that a library may open by an absolute path, and that link back to it, as HDF5's
+    /// The plugins that a library may open by a path, and that link back to it, as HDF5's
     /// filters and OpenSSL's providers do.
     pub fn plugins_of(&self, library: &Member, loader: &Loader) -> Vec<Plugin> {
         let image = &library.image;
         let mut paths = IndexMap::new();
         // It need not call `dlopen` itself: GIO leaves that to libgmodule.
         if !self.is_described(image) {
-            let named = places::at_absolute_paths(image, &library.path, loader);
+            let named = plugins::named_by(image, &library.path, loader);
             paths.extend(named.into_iter().map(|path| (path, Evidence::Constant)));
         }
         for open in self.seen.opens.iter().filter(|open| open.is_from(image)) {
@@ -233,7 +248,7 @@ impl<'a> Lookups<'a> {
             .entry(image.file.inode())
             .or_default()
             .clone();
-        Arc::clone(known.get_or_init(|| Arc::new(strings::library_names(image))))
+        Arc::clone(known.get_or_init(|| Arc::new(templates::library_names(image))))
     }
 
     /// Whether what it looks up is for its own sake, and for its strings to tell.

@@ -33,8 +33,17 @@ pub(super) struct Literals<'a> {
 
 impl<'a> Literals<'a> {
     pub fn new(texts: impl IntoIterator<Item = &'a [u8]>) -> Self {
+        Self::of_at_least(SHORTEST, texts)
+    }
+
+    /// For words that count only together with others.
+    pub fn of_words(texts: impl IntoIterator<Item = &'a [u8]>) -> Self {
+        Self::of_at_least(HALF_WORD, texts)
+    }
+
+    fn of_at_least(shortest: usize, texts: impl IntoIterator<Item = &'a [u8]>) -> Self {
         let mut texts = Vec::from_iter(texts);
-        texts.retain(|text| (SHORTEST..=LONGEST).contains(&text.len()));
+        texts.retain(|text| (shortest..=LONGEST).contains(&text.len()));
         texts.sort_unstable();
         texts.dedup();
         let starts = Sieve::of(texts.iter().map(|text| start_of(text)));
@@ -55,11 +64,12 @@ impl<'a> Literals<'a> {
                 held.extend(self.stored_at(code, at));
             }
         });
-        each_vector(image, |vector, after| {
-            if self.may_start(vector) {
-                // One that goes on in the same way is part of an ordinary string.
-                let texts = starting_with(&self.lists[1], vector);
-                held.extend(texts.filter(|text| text.get(VECTOR) != after.first()));
+        strings::in_constants(image, |bytes, stretch| {
+            for at in stretch
+                .step_by(WORD)
+                .filter(|&at| self.may_start(&bytes[at..]))
+            {
+                held.extend(self.loaded_from(bytes, at));
             }
         });
         if has_counted_strings(image) {
@@ -97,6 +107,22 @@ impl<'a> Literals<'a> {
             }));
         }
         stored
+    }
+
+    /// The texts that a constant starts with: one that fills a word, or one that goes on up to the end of a vector.
+    /// What goes on to any other place is an ordinary string.
+    fn loaded_from(&self, bytes: &[u8], at: usize) -> impl Iterator<Item = &'a [u8]> {
+        let rest = &bytes[at..];
+        let can_start = rest.len() >= WORD && (at.is_multiple_of(VECTOR) || bytes[at - 1] == 0);
+        let list = if can_start { &self.lists[1][..] } else { &[] };
+        starting_with(list, &rest[..WORD.min(rest.len())]).filter(move |text| {
+            let same = text
+                .iter()
+                .zip(rest)
+                .take_while(|(one, other)| one == other)
+                .count();
+            text.len() == WORD || same >= VECTOR && (at + same).is_multiple_of(VECTOR)
+        })
     }
 
     fn at_start_of(&self, bytes: &[u8]) -> impl Iterator<Item = &'a [u8]> {

@@ -1,33 +1,29 @@
-//! The files and folders that a library may reach by a path among its constants.
+//! The files and folders that a library may reach from its own place, by a path among its constants.
 //!
-//! Any string could be a path, so one counts only if it leads somewhere today.
+//! Any string could be a path, so one counts only if it leads somewhere today. A path may be one string, a
+//! template, pieces that an optimiser has made of it, or components that the code joins.
 
-use std::path::{Component, Path, PathBuf};
+use std::cell::LazyCell;
+use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
 use indexmap::IndexSet;
 use memchr::memmem;
 
 use super::pieces::{self, Literals};
-use super::strings::{self, is_in_file_name};
+use super::strings;
+use super::templates::{self, FEWEST_LETTERS, LONGEST_PATH, is_in_path, names_only_common_folders};
 use crate::elf::Image;
-use crate::loader::{Loader, mentions_origin};
+use crate::loader::{Loader, ObjectId, Process, Via, mentions_origin};
+use crate::name::Glob;
 use crate::paths;
 use crate::text::{bytes_of, file_name, path_of};
 
-/// Linux takes no longer path.
-const LONGEST_PATH: usize = 4096;
-/// Every prefix has these, so that a string names one says nothing of a library's own files.
-const COMMON_FOLDERS: [&str; 10] = [
-    "bin", "etc", "include", "lib", "lib32", "lib64", "libexec", "sbin", "share", "usr",
-];
 const SOURCE_ENDINGS: [&str; 8] = [".c", ".cc", ".cpp", ".cxx", ".h", ".hpp", ".inc", ".rs"];
-/// Fewer letters start too many names.
-const SHORTEST_START: usize = 3;
-
-fn is_in_path(byte: u8) -> bool {
-    is_in_file_name(byte) || b"/%${}@~".contains(&byte) || !byte.is_ascii()
-}
+/// Where a prefix has each project's files.
+const SHELVES: [&str; 3] = ["share", "etc", "libexec"];
+/// These lie in share/ for all projects.
+const SHARED_NAMES: [&str; 5] = ["doc", "info", "licenses", "locale", "man"];
 
 /// Whether it reads the list of loaded files. Unwinders and allocators do that too.
 pub(super) fn lists_loaded_files(image: &Image) -> bool {
@@ -37,89 +33,287 @@ pub(super) fn lists_loaded_files(image: &Image) -> bool {
         || strings::holds(image, b"/proc/self/maps")
 }
 
-/// What lies beside a library that can learn its own place, as far as its strings name that.
+struct Search<'a> {
+    image: &'a Image,
+    folder: &'a Path,
+    children: Vec<Vec<u8>>,
+    /// It calls `dladdr` itself. Otherwise only a string with a slash counts.
+    is_asking: bool,
+    /// In /usr/lib, "perl" and "gconv" are somebody else's.
+    is_shared_folder: bool,
+    /// Its strings, as far as they may be components of a path.
+    words: HashSet<&'a [u8]>,
+    /// The libraries beside it whose bare names it holds, each with whether that is one whole string.
+    libraries: Vec<(Vec<u8>, bool)>,
+    found: IndexSet<PathBuf>,
+}
+
+/// What lies beside a library that can learn its own place, as far as its constants name that.
 pub(super) fn beside(
     image: &Image,
     may_learn: bool,
     folder: &Path,
     loader: &Loader,
 ) -> Vec<PathBuf> {
-    // Without `dladdr` in the file itself, only a string with a slash counts.
     let is_asking = image.can_learn_its_path();
     let can_ask = is_asking || may_learn;
     if !can_ask && !image.opens_libraries() {
         return Vec::new();
     }
-    let children = paths::children(folder);
-    let mut starts: HashSet<&[u8]> = children.iter().map(|path| file_name(path)).collect();
-    starts.insert(b"..");
-    // In /usr/lib, "perl" and "gconv" are somebody else's.
     let system = loader.system(image.name(), image.machine, false);
-    let is_shared_folder =
-        system.is_some_and(|found| paths::resolve(paths::folder(&found.path)) == folder);
-
-    let mut found = IndexSet::new();
+    let children = paths::children(folder);
+    let mut search = Search {
+        image,
+        folder,
+        children: children
+            .iter()
+            .map(|path| file_name(path).to_vec())
+            .collect(),
+        is_asking,
+        is_shared_folder: system
+            .is_some_and(|found| paths::resolve(paths::folder(&found.path)) == folder),
+        words: HashSet::default(),
+        libraries: Vec::new(),
+        found: IndexSet::new(),
+    };
     strings::each_end(image, 1, |text| {
         let string = strings::tail(text, LONGEST_PATH, is_in_path);
-        let Some(way) = relative_part(string).filter(|_| can_ask || mentions_origin(string)) else {
-            return;
-        };
-        let start = way.split(|&byte| byte == b'/').next().unwrap_or_default();
-        if names_only_common_folders(path_of(way)) {
-            return;
-        } else if !starts.contains(start) {
-            return found.extend(from_prefix(folder, way).filter(|_| is_asking));
-        }
-        let path = folder.join(path_of(way));
-        let is_bare = !string.contains(&b'/');
-        let is_likely = if !is_bare {
-            path.exists()
-        } else if !is_asking || text[..text.len() - string.len()].ends_with(b" ") {
-            // The last word of a sentence: "cannot load library".
-            false
-        } else if path.is_dir() {
-            !is_shared_folder || memmem::find(image.stem(), way).is_some() && way.len() > 2
-        } else {
-            // A library's bare name is for the loader's search.
-            memmem::find(way, b".so").is_none() && way.contains(&b'.')
-        };
-        if is_likely && paths::resolve(&path) != paths::resolve(&image.file.path) {
-            found.insert(path_of(way).to_owned());
+        // The last word of a sentence, as in "cannot load library", is no path unless it looks like one.
+        let ends_sentence = text[..text.len() - string.len()].ends_with(b" ");
+        if string.contains(&b'/') {
+            if can_ask || mentions_origin(string) {
+                search.follow_path(string);
+            }
+        } else if !ends_sentence && string.len() > 1 {
+            search.follow_name(string);
         }
     });
     if is_asking {
-        pieces::each_vector(image, |vector, after| {
-            if vector.starts_with(b"/") || vector.starts_with(b"../") {
-                found.extend(completions(vector, after, folder));
-            }
-        });
-        let names = children.iter().map(|path| file_name(path));
-        let own = names.filter(|name| {
-            !names_only_common_folders(path_of(name)) && *name != file_name(&image.file.path)
-        });
-        let appended: Vec<Vec<u8>> = own.map(|name| [b"/", name].concat()).collect();
-        let held = Literals::new(appended.iter().map(Vec::as_slice)).held_by(image);
-        found.extend(held.iter().map(|text| path_of(&text[1..]).to_owned()));
+        search.join_words();
     }
-    found.into_iter().collect()
+    search.join_pieces(can_ask);
+    search.judge_libraries(loader);
+
+    let own = paths::resolve(&image.file.path);
+    search
+        .found
+        .retain(|way| paths::resolve(&folder.join(way)) != own);
+    search.found.into_iter().collect()
 }
 
-/// `../share/acme` for "share/acme", which a library in `lib/` joins to `parent_path().parent_path()`.
-fn from_prefix(folder: &Path, way: &[u8]) -> Option<PathBuf> {
-    let starts = ["share/", "etc/", "libexec/"];
-    if !starts.iter().any(|start| way.starts_with(start.as_bytes())) {
-        return None;
+impl<'a> Search<'a> {
+    fn has_child(&self, name: &[u8]) -> bool {
+        self.children
+            .binary_search_by(|child| child[..].cmp(name))
+            .is_ok()
     }
-    // From the root, it would be an absolute path.
-    let prefixes = folder
-        .ancestors()
-        .skip(1)
-        .take(2)
-        .filter(|prefix| prefix.parent().is_some());
-    let mut paths = prefixes.map(|prefix| prefix.join(path_of(way)));
-    paths
-        .find(|path| path.exists())
-        .map(|path| paths::relative(folder, &path))
+
+    fn children_like(&self, glob: &[u8]) -> Vec<Vec<u8>> {
+        if !glob.contains(&b'*') {
+            return Vec::from_iter(self.has_child(glob).then(|| glob.to_vec()));
+        }
+        let mut names = Vec::new();
+        if templates::is_telling(glob) {
+            let glob = Glob::new(glob);
+            names.extend(
+                self.children
+                    .iter()
+                    .filter(|name| glob.matches(name))
+                    .cloned(),
+            );
+        }
+        names
+    }
+
+    fn follow_path(&mut self, string: &'a [u8]) {
+        let glob = templates::relative_glob(string);
+        let start = glob.split(|&byte| byte == b'/').next().unwrap_or_default();
+        if start == b".." || !self.children_like(start).is_empty() {
+            self.found.extend(templates::expand(&glob, self.folder));
+        } else if self.is_asking && SHELVES.iter().any(|shelf| start == shelf.as_bytes()) {
+            // A library in `lib/` joins "share/acme" to `parent_path().parent_path()`.
+            let ways = self
+                .prefixes()
+                .map(|up| templates::expand(&[bytes_of(up), b"/", &glob].concat(), self.folder));
+            let ways = Vec::from_iter(ways.flatten());
+            self.found.extend(ways);
+        }
+        // "../share" and "acme/kernels" may be joined.
+        let mut components = string.split(|&byte| byte == b'/');
+        self.words.extend(
+            components
+                .find(|word| word.first().is_some_and(u8::is_ascii_alphanumeric))
+                .filter(|_| self.is_asking),
+        );
+    }
+
+    fn follow_name(&mut self, name: &'a [u8]) {
+        let is_library = |name: &[u8]| memmem::find(name, b".so").is_some();
+        if !self.is_asking && !is_library(name) || name.starts_with(b"%") {
+            return;
+        }
+        self.words.insert(name);
+        for child in self.children_like(&templates::as_glob(name)) {
+            let is_whole = child == name;
+            if is_library(&child) {
+                self.libraries.push((child, is_whole));
+            } else if self.is_asking && !names_only_common_folders(path_of(&child)) {
+                let is_likely = match self.folder.join(path_of(&child)).is_dir() {
+                    true => self.may_be_its_own(&child),
+                    false => is_whole && child.contains(&b'.'),
+                };
+                self.found
+                    .extend(is_likely.then(|| path_of(&child).to_owned()));
+            }
+        }
+    }
+
+    fn may_be_its_own(&self, name: &[u8]) -> bool {
+        !self.is_shared_folder
+            || name.len() >= FEWEST_LETTERS && memmem::find(self.image.stem(), name).is_some()
+    }
+
+    /// The ways up to the prefix, from `lib/` and from `lib/x86_64-linux-gnu/`. From the root, a path would be absolute.
+    fn prefixes(&self) -> impl Iterator<Item = &'static Path> + use<> {
+        let depth = self.folder.components().count();
+        ["..", "../.."]
+            .map(Path::new)
+            .into_iter()
+            .take(depth.saturating_sub(2))
+    }
+
+    /// Such as `../share/acme`.
+    fn shelved(&self) -> Vec<PathBuf> {
+        let mut ways = Vec::new();
+        for shelf in self
+            .prefixes()
+            .flat_map(|up| SHELVES.map(|shelf| up.join(shelf)))
+        {
+            let children = paths::children(&self.folder.join(&shelf));
+            ways.extend(
+                children
+                    .iter()
+                    .map(|child| shelf.join(path_of(file_name(child)))),
+            );
+        }
+        ways.retain(|way| !SHARED_NAMES.iter().any(|name| way.ends_with(name)));
+        ways
+    }
+
+    /// Such as `../data`, for a user of `std::filesystem`. In a whole prefix, they belong to others: libcrypto
+    /// holds the word "ssl".
+    fn uncles(&self) -> Vec<PathBuf> {
+        let parent = self.folder.join("..");
+        let mut imports = self.image.imports();
+        let joins = imports.any(|it| memmem::find(it.name, b"10filesystem").is_some());
+        let mut folders = paths::children(&parent);
+        folders.retain(|path| {
+            joins && path.is_dir() && !self.is_shared_folder && !parent.join("include").exists()
+        });
+        Vec::from_iter(
+            folders
+                .iter()
+                .map(|path| Path::new("..").join(path_of(file_name(path)))),
+        )
+    }
+
+    /// `folder / ".." / "share" / "acme"`. An optimiser leaves no trace of a word as short as "dep", so a
+    /// folder that is named after the library counts too.
+    fn join_words(&mut self) {
+        let (mut ways, uncles) = (self.shelved(), self.uncles());
+        let names = ways.iter().chain(&uncles).map(|way| file_name(way));
+        let in_code =
+            Literals::of_words(names.chain(SHELVES.map(str::as_bytes))).held_by(self.image);
+        let in_code: HashSet<Vec<u8>> = in_code.into_iter().map(<[u8]>::to_vec).collect();
+        let is_held = |word: &[u8]| {
+            word.len() >= FEWEST_LETTERS && (self.words.contains(word) || in_code.contains(word))
+        };
+        ways.retain(|way| {
+            let (shelf, name) = (file_name(paths::folder(way)), file_name(way));
+            let is_namesake =
+                !self.is_shared_folder && self.image.stem().strip_prefix(b"lib") == Some(name);
+            is_held(shelf) && (is_namesake || is_held(name) && self.may_be_its_own(name))
+        });
+        ways.extend(uncles.into_iter().filter(|way| is_held(file_name(way))));
+        ways.retain(|way| {
+            !names_only_common_folders(way)
+                && paths::normalize(&self.folder.join(way)) != self.folder
+        });
+        self.found.extend(ways);
+    }
+
+    /// Nothing shows where a text in pieces ends, so this looks for the paths that would lead somewhere.
+    fn join_pieces(&mut self, can_ask: bool) {
+        let mut texts = Vec::new();
+        if self.image.opens_libraries() && !self.is_shared_folder {
+            let libraries = self
+                .children
+                .iter()
+                .filter(|name| memmem::find(name, b".so").is_some());
+            texts.extend(
+                libraries
+                    .filter(|name| !self.words.contains(&name[..]))
+                    .cloned(),
+            );
+        }
+        if can_ask {
+            pieces::each_vector(self.image, |vector, after| {
+                if vector.starts_with(b"/") || vector.starts_with(b"../") {
+                    self.found.extend(completions(vector, after, self.folder));
+                }
+            });
+            let mut ways = self.shelved();
+            ways.extend(self.children.iter().map(|name| path_of(name).to_owned()));
+            for way in ways.iter().filter(|way| !names_only_common_folders(way)) {
+                texts.push([b"/", bytes_of(way)].concat());
+                texts.extend(way.starts_with("..").then(|| bytes_of(way).to_vec()));
+            }
+        }
+        for text in Literals::new(texts.iter().map(Vec::as_slice)).held_by(self.image) {
+            if text.contains(&b'/') {
+                self.found
+                    .insert(path_of(text.strip_prefix(b"/").unwrap_or(text)).to_owned());
+            } else {
+                self.libraries.push((text.to_vec(), false));
+            }
+        }
+    }
+
+    /// A bare name may be for the loader's search, which the world's loads follow if the name is whole.
+    /// Where that search finds nothing, the code must be joining it to its own folder.
+    fn judge_libraries(&mut self, loader: &Loader) {
+        let image = self.image;
+        let alone = LazyCell::new(|| {
+            let path = self.folder.join(path_of(file_name(&image.file.path)));
+            Process::of(
+                loader,
+                &path,
+                &loader.open(&image.file.path, image.machine)?,
+            )
+            .ok()
+        });
+        let searches_beside = image.linkage.search_entries().any(mentions_origin);
+        for (name, is_whole) in &self.libraries {
+            let Some(alone) = alone
+                .as_ref()
+                .filter(|alone| alone.named(ObjectId::FIRST, name).is_none())
+            else {
+                continue;
+            };
+            let is_at_stake = match alone.search(ObjectId::FIRST, name).map(|found| found.via) {
+                Some(Via::System) => false,
+                None | Some(Via::Input) => self.is_asking,
+                Some(_) => !is_whole && (self.is_asking || searches_beside),
+            };
+            // A wheel has copies of a library in place of its links.
+            let is_own_name = name
+                .strip_prefix(image.stem())
+                .is_some_and(|rest| rest.starts_with(b".so"));
+            if is_at_stake && !is_own_name && image.opens_libraries() {
+                self.found.insert(path_of(name).to_owned());
+            }
+        }
+    }
 }
 
 /// What the first bytes of a path may stand for, when the code holds the rest of it.
@@ -131,11 +325,13 @@ fn completions(vector: &[u8], after: &[u8], folder: &Path) -> Vec<PathBuf> {
         .iter()
         .any(|end| whole.ends_with(end.as_bytes()));
     let is_path = !is_source && vector.iter().all(|&byte| is_in_path(byte));
-    let Some(way) = relative_part(vector).filter(|_| is_path).map(path_of) else {
+    if !is_path {
         return Vec::new();
-    };
+    }
+    let glob = templates::relative_glob(vector);
+    let way = path_of(glob.split(|&byte| byte == b'*').next().unwrap_or_default());
     let (parent, start) = (paths::folder(way), file_name(way));
-    let is_whole = vector.ends_with(b"/") || start.len() < SHORTEST_START;
+    let is_whole = vector.ends_with(b"/") || start.len() < FEWEST_LETTERS;
     let mut ways = Vec::new();
     for child in paths::children(&folder.join(parent)) {
         let name = file_name(&child);
@@ -143,75 +339,9 @@ fn completions(vector: &[u8], after: &[u8], folder: &Path) -> Vec<PathBuf> {
             ways.push(parent.join(path_of(name)));
         }
     }
+    if is_whole && folder.join(parent).is_dir() {
+        ways.push(parent.to_owned());
+    }
     ways.retain(|way| !names_only_common_folders(way));
     ways
-}
-
-/// `library/x.dat` for "%s/library/x.dat", "$ORIGIN/library/x.dat" and "/library/x.dat", and
-/// `library` for "%s/library/%s.dat".
-fn relative_part(string: &[u8]) -> Option<&[u8]> {
-    let is_blank = |byte: &u8| b"%${".contains(byte);
-    let mut rest = string;
-    if rest.first().is_some_and(is_blank) {
-        rest = &rest[memchr::memchr(b'/', rest)?..];
-    }
-    while let Some(shorter) = rest.strip_prefix(b"/").or(rest.strip_prefix(b"./")) {
-        rest = shorter;
-    }
-    if let Some(blank) = rest.iter().position(is_blank) {
-        rest = &rest[..memchr::memrchr(b'/', &rest[..blank])?];
-    }
-    Some(rest.strip_suffix(b"/").unwrap_or(rest)).filter(|way| !way.is_empty())
-}
-
-fn names_only_common_folders(way: &Path) -> bool {
-    way.components().all(|part| match part {
-        Component::Normal(name) => COMMON_FOLDERS.iter().any(|common| name == *common),
-        _ => true,
-    })
-}
-
-/// The plugins that a library's strings name by an absolute path, or that lie in such a folder or
-/// one below it, as Qt's do. A folder that holds the library itself is where it is installed, and a
-/// file such as `libx.so.1` is there to be linked to.
-pub(super) fn at_absolute_paths(image: &Image, own: &Path, loader: &Loader) -> Vec<PathBuf> {
-    let mut named = IndexSet::new();
-    strings::each_end(image, 1, |text| {
-        let string = strings::tail(text, LONGEST_PATH, |byte| is_in_path(byte) || byte == b':');
-        for entry in string
-            .split(|&byte| byte == b':')
-            .filter(|entry| entry.starts_with(b"/"))
-        {
-            named.extend(relative_part(entry).filter(|way| way.contains(&b'/')));
-        }
-    });
-    let own = [paths::resolve(own), paths::resolve_folder(own)];
-    let mut plugins = Vec::new();
-    for way in named {
-        let installed = || loader.rooted(&Path::new("/").join(path_of(way)));
-        let staged = own.iter().find_map(|own| staged(own, path_of(way)));
-        let path = paths::resolve(&staged.unwrap_or_else(installed));
-        if path.is_file() && memmem::find(way, b".so").is_some() {
-            plugins.push(path);
-        } else if !own.iter().any(|own| own.starts_with(&path))
-            && !names_only_common_folders(path_of(way))
-        {
-            let walk = walkdir::WalkDir::new(path).max_depth(2).sort_by_file_name();
-            let files = walk.into_iter().flatten().map(walkdir::DirEntry::into_path);
-            plugins.extend(
-                files.filter(|file| bytes_of(file).ends_with(b".so") && !file.is_symlink()),
-            );
-        }
-    }
-    plugins
-}
-
-/// A library in `stage/usr/lib` that names /usr/lib/plugins means the folder that was unpacked with it.
-fn staged(library: &Path, way: &Path) -> Option<PathBuf> {
-    let top = way.iter().next();
-    let tops = library.ancestors().filter(|it| it.file_name() == top);
-    let roots = tops
-        .filter_map(Path::parent)
-        .filter(|root| root.parent().is_some());
-    roots.map(|root| root.join(way)).find(|path| path.exists())
 }

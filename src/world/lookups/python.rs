@@ -56,22 +56,28 @@ impl Code {
         Self(packages)
     }
 
-    /// A script that may complete a library's file name, as in `CDLL("libacme" + ending)`.
+    /// A script that may complete a library's file name, as in `CDLL("libacme" + ending)` and `find_library("acme")`.
     pub fn script_with_stem(&self, file_name: &[u8]) -> Option<&Path> {
         let stem = &file_name[..memmem::find(file_name, b".so")?];
-        let mut mentions = self.0.iter().filter_map(|(_, words)| words.all.get(stem));
-        Some(&mentions.find(|it| it.is_quoted && it.is_beside_ffi)?.script)
+        let mut parts = stem.split(|&byte| !is_word(byte));
+        let first = parts.next()?;
+        let mut packages = self.0.iter().map(|(_, words)| words);
+        packages.find_map(|words| {
+            let script = words.script_that_quotes(first)?;
+            parts
+                .clone()
+                .all(|part| words.all.contains_key(part))
+                .then_some(script)
+        })
     }
 
     pub fn users_of(&self, library: &Image, distribution: Option<DistributionId>) -> Users<'_> {
-        // `CDLL("libmagic.so.1")`, or `find_library("magic")`.
         let mut parts = library.stem().split(|&byte| !is_word(byte));
         let stem = parts.next().unwrap_or_default();
-        let names = [stem, stem.strip_prefix(b"lib").unwrap_or(stem)];
+
         let mut packages = Vec::new();
         for (owner, words) in &self.0 {
-            let mut mentions = names.iter().filter_map(|&name| words.all.get(name));
-            if *owner == distribution || mentions.any(|it| it.is_quoted && it.is_beside_ffi) {
+            if *owner == distribution || words.script_that_quotes(stem).is_some() {
                 packages.push(words);
             }
         }
@@ -97,20 +103,40 @@ impl Users<'_> {
 }
 
 impl Words {
+    /// `CDLL("libmagic.so.1")`, or `find_library("magic")`.
+    fn script_that_quotes(&self, library: &[u8]) -> Option<&Path> {
+        let names = [library, library.strip_prefix(b"lib").unwrap_or(library)];
+        let mut mentions = names.iter().filter_map(|&name| self.all.get(name));
+        Some(&mentions.find(|it| it.is_quoted && it.is_beside_ffi)?.script)
+    }
     /// A name counts as an attribute or as a string: `lib.f`, `lib["f"]` and `c_int.in_dll(lib, 'v')`. In a script
     /// that uses ctypes or cffi itself, any word does, as in `ffi.cdef("int f(void);")`.
     fn of(script: &Script) -> Self {
-        let code = script.code;
+        let compiled = script
+            .label
+            .extension()
+            .is_some_and(|it| it == "pyc")
+            .then(|| quoted_texts(script.code));
+        let code = compiled.as_deref().unwrap_or(script.code);
         let uses_ffi = ["ctypes", "cffi"]
             .iter()
             .any(|word| memmem::find(code, word.as_bytes()).is_some());
         let mut quoted: HashMap<&[u8], bool> = HashMap::default();
         let is_mark = |byte: &u8| b".\"'/".contains(byte) || uses_ffi && !is_word(*byte);
         for (at, &mark) in code.iter().enumerate().filter(|(_, byte)| is_mark(byte)) {
-            let mut words = code[at + 1..].split(|&byte| !is_word(byte));
+            // cffi's generated modules have `b'\x00\x23acme_start'`.
+            let escaped = match code[at..] {
+                [b'\\', b'x', ..] => 3,
+                [b'\\', ..] => 1,
+                _ => 0,
+            };
+            let mut words = code
+                .get(at + 1 + escaped..)
+                .unwrap_or_default()
+                .split(|&byte| !is_word(byte));
             if let Some(word) = words.next().filter(|word| !word.is_empty()) {
-                // A slash is within a path, as in `f"{folder}/libacme.so"`.
-                *quoted.entry(word).or_default() |= b"\"'/".contains(&mark);
+                // A slash or a star is within a path, as in `f"{folder}/libacme.so"`.
+                *quoted.entry(word).or_default() |= b"\"'/*".contains(&mark);
             }
         }
         let label = Arc::new(script.label.to_owned());
@@ -137,4 +163,33 @@ impl Words {
             }
         }
     }
+}
+
+/// The names and strings of a .pyc file, each in quotes. Since Python 3.4, marshal stores a short ASCII text as its
+/// type, a byte of length and its letters, and a long one with four bytes of length.
+fn quoted_texts(compiled: &[u8]) -> Vec<u8> {
+    const IS_REFERRED_TO: u8 = 0x80;
+    let mut code = Vec::new();
+    let mut rest = compiled;
+    while let [kind, tail @ ..] = rest {
+        let (len, texts) = match (kind & !IS_REFERRED_TO, tail) {
+            (b'z' | b'Z', [len, texts @ ..]) => (usize::from(*len), texts),
+            (b'a' | b'A', [low, high, 0, 0, texts @ ..]) => {
+                (u16::from_le_bytes([*low, *high]).into(), texts)
+            }
+            _ => (0, tail),
+        };
+        let is_text = |text: &[u8]| {
+            text.iter()
+                .all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace())
+        };
+        match texts.split_at_checked(len) {
+            Some((text, after)) if len > 0 && is_text(text) => {
+                code.extend([b"'", text, b"'"].concat());
+                rest = after;
+            }
+            _ => rest = tail,
+        }
+    }
+    code
 }

@@ -4,7 +4,6 @@
 
 use std::ops::Range;
 
-use indexmap::IndexSet;
 use memchr::memmem;
 use object::elf;
 
@@ -15,8 +14,6 @@ const STEP: usize = 4 << 20;
 const BLOCK: usize = u64::BITS as usize;
 /// No test looks at more bytes at once.
 const WIDEST: usize = 8;
-/// Linux takes no longer file name.
-const LONGEST_FILE_NAME: usize = 255;
 
 /// The data sections. GPU code and the like have sections of their own, and are left out. Without
 /// section headers, it is all that is loaded, less the names of the symbols.
@@ -142,25 +139,4 @@ pub(super) const fn is_word(byte: u8) -> bool {
 
 pub(super) fn is_in_file_name(byte: u8) -> bool {
     is_word(byte) || b"-+.".contains(&byte)
-}
-
-/// The file names such as `libx.so` and `libx.so.1.2` with which strings end.
-pub(super) fn library_names(image: &Image) -> IndexSet<Vec<u8>> {
-    const MARK: &[u8] = b".so";
-    let mut names = IndexSet::new();
-    in_constants(image, |bytes, stretch| {
-        let end = bytes.len().min(stretch.end + MARK.len() - 1);
-        for found in memmem::find_iter(&bytes[stretch.start..end], MARK) {
-            let (before, rest) = bytes.split_at(stretch.start + found);
-            let stem = tail(before, LONGEST_FILE_NAME, is_in_file_name);
-            let after = rest[MARK.len()..].iter().take(LONGEST_FILE_NAME);
-            let version = after.take_while(|&&byte| is_in_file_name(byte)).count();
-            let (extension, after) = rest.split_at(MARK.len() + version);
-            let is_library = extension.get(MARK.len()).is_none_or(|&next| next == b'.');
-            if !stem.is_empty() && is_library && after.first() == Some(&0) {
-                names.insert([stem, extension].concat());
-            }
-        }
-    });
-    names
 }

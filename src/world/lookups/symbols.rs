@@ -230,14 +230,14 @@ fn sought_by<'a>(
     // A file that stays as it is, and has the name itself, will still find that.
     linked.retain(|name| is_edited || !image.defines(&Key::new(name)));
     linked.retain(|name| !catalogue.claims(name));
-    let is_table = |names: &[&[u8]]| names.len() >= TABLE && !image.is_program();
-    if is_table(&linked) {
+    if !seeker.is_near_dlsym {
+        return sought;
+    }
+    if linked.len() >= TABLE && !image.is_program() {
         let passed = calls::names_for_dlsym(image);
         linked.retain(|name| passed.contains(name));
     }
-    if seeker.is_near_dlsym && !is_table(&linked) {
-        sought.extend(linked);
-    }
+    sought.extend(linked);
     sought
 }
 

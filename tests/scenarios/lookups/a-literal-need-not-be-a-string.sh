@@ -43,6 +43,13 @@ rustc -O -C link-arg="$HERE" -o t/main - <<< 'use std::ffi::*;
     fn main() { print!("{}", unsafe { dlsym(dlopen(c("libplug.so").as_ptr(), 2), c("acme_init").as_ptr()) }.map_or(-1, |f| f())); }'
 keeps acme_init
 
+# In an array, a name may start in the middle of a vector.
+fresh
+giver t/libplug.so acme_get_a_long_function_name 7
+printer t/main '({ char names[][40] = {"first", "acme_get_a_long_function_name"}; call(dlsym(0, names[argc])); })' \
+    -O2 -Wl,--no-as-needed t/libplug.so "$HERE"
+keeps acme_get_a_long_function_name
+
 # One lookup among many names that are only logged.
 for flags in -fplt -fno-plt -fcf-protection; do
     fresh

@@ -1,0 +1,85 @@
+//! The files that a library may open as its plugins. Those that link back to it are its users.
+
+use std::path::{Path, PathBuf};
+
+use indexmap::IndexSet;
+use memchr::memmem;
+
+use super::templates::{self, LONGEST_PATH, is_in_path};
+use super::{places, strings};
+use crate::elf::Image;
+use crate::loader::Loader;
+use crate::paths;
+use crate::text::{bytes_of, path_of};
+
+/// Those that its strings name by a path, or that lie in such a folder or one below it, as Qt's do. A folder that
+/// holds the library itself is where it is installed, and a file such as `libx.so.1` is there to be linked to.
+pub(super) fn named_by(image: &Image, path: &Path, loader: &Loader) -> Vec<PathBuf> {
+    let own = [paths::resolve(path), paths::resolve_folder(path)];
+    let mut places = Vec::new();
+    for glob in absolute_globs(image) {
+        let staging = own
+            .iter()
+            .flat_map(|own| staging_roots(own, path_of(&glob)));
+        let mut roots = staging
+            .map(Path::to_owned)
+            .chain([loader.rooted(Path::new("/"))]);
+        places.extend(
+            roots
+                .find_map(|root| {
+                    let ways = templates::expand(&glob, &root);
+                    (!ways.is_empty())
+                        .then(|| Vec::from_iter(ways.iter().map(|way| root.join(way))))
+                })
+                .unwrap_or_default(),
+        );
+    }
+    // It may have the folder from anywhere, as from its own prefix in "%s/acme-%d/%s.so".
+    if image.opens_libraries() {
+        let folder = paths::folder(&own[1]);
+        places.extend(
+            places::beside(image, true, folder, loader)
+                .iter()
+                .map(|way| folder.join(way)),
+        );
+    }
+    let mut plugins = Vec::new();
+    for place in places {
+        let path = paths::resolve(&place);
+        if path.is_file() && memmem::find(bytes_of(&place), b".so").is_some() {
+            plugins.push(path);
+        } else if !own.iter().any(|own| own.starts_with(&path)) {
+            let walk = walkdir::WalkDir::new(path).max_depth(2).sort_by_file_name();
+            let files = walk.into_iter().flatten().map(walkdir::DirEntry::into_path);
+            plugins.extend(
+                files.filter(|file| bytes_of(file).ends_with(b".so") && !file.is_symlink()),
+            );
+        }
+    }
+    plugins
+}
+
+/// Less their first slash.
+fn absolute_globs(image: &Image) -> IndexSet<Vec<u8>> {
+    let mut globs = IndexSet::new();
+    strings::each_end(image, 1, |text| {
+        let string = strings::tail(text, LONGEST_PATH, |byte| is_in_path(byte) || byte == b':');
+        let entries = string
+            .split(|&byte| byte == b':')
+            .filter(|entry| entry.starts_with(b"/"));
+        globs.extend(
+            entries
+                .map(templates::relative_glob)
+                .filter(|glob| glob.contains(&b'/')),
+        );
+    });
+    globs
+}
+
+/// A library in `stage/usr/lib` that names /usr/lib/plugins means the folder that was unpacked with it.
+fn staging_roots<'a>(library: &'a Path, way: &Path) -> impl Iterator<Item = &'a Path> {
+    let top = way.iter().next();
+    let tops = library.ancestors().filter(move |it| it.file_name() == top);
+    tops.filter_map(Path::parent)
+        .filter(|root| root.parent().is_some())
+}

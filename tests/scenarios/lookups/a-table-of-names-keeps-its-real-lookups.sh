@@ -1,0 +1,40 @@
+#!/usr/bin/env bash
+# Of a library's many own names, those stay that its code gives to dlsym, however many they are.
+source "$(dirname "$0")/_fixtures.sh"
+
+# each FORMAT   Twenty times, with a letter for each @.
+each() { for letter in {a..t}; do echo "${1//@/$letter}"; done; }
+
+# A tracer finds each function's successor.
+for flags in -O0 -O2; do
+    clib t/libreal.so "$(each 'int acme_@(void) { return 7; }') int acme_idle;"
+    seeker t/libtracer.so "$(each 'int acme_@(void) { return 100 + call(dlsym(RTLD_NEXT, __func__)); }')" $flags
+    printer t/main '({ int acme_d(void); acme_d(); })' -Wl,--no-as-needed t/libtracer.so t/libreal.so "$HERE"
+    exits 0 elfisolate hide --prefix acme_ --in-place t
+    lazy_and_eager 107 t/main
+    same 20 "$(exports t/libreal.so | count acme_)"
+    fresh
+done
+
+# One lookup, through a function of its own, among names that are only logged.
+for linkage in static extern; do
+    for flags in -O0 -O2; do
+        seeker t/libacme.so "$(each 'void acme_@(void) { printf("%s:", __func__); }')
+            __attribute__((noipa)) $linkage int find(const char *name) { return call(dlsym(RTLD_DEFAULT, name)); }"'
+            int acme_cpu(void) { return 7; } int api(void) { return find("acme_cpu"); }' $flags
+        printer t/main 'api()' t/libacme.so "$HERE"
+        exits 0 elfisolate hide --prefix acme_ --in-place t
+        lazy_and_eager 7 t/main
+        same acme_cpu "$(exports t/libacme.so | grep acme_)"
+        fresh
+    done
+done
+
+# glad holds the names, and its program looks them up.
+widgets t/libwidgets.so
+clib t/libglad.so 'int load(int (*find)(const char *)) { return find("widget_open"); }'
+program t/main "$HEADERS"' int load(int (*)(const char *)); static int find(const char *name) { return call_in("libwidgets.so", name); }
+    int main(void) { printf("%d", load(find)); }' -w t/libglad.so "$HERE"
+exits 0 elfisolate hide --prefix widget_ t -o out
+lazy_and_eager 7 out/main
+same widget_open "$(exports_of_widgets out/libwidgets.so)"

@@ -7,6 +7,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use foldhash::HashSet;
+
 use super::destination::{Destination, is_package};
 use super::edit::EditJob;
 use super::report::EditReport;
@@ -17,7 +19,7 @@ use crate::output::undo;
 use crate::progress::Progress;
 use crate::record::{Ending, Record};
 use crate::remark::Remark;
-use crate::text::{Text, show};
+use crate::text::{Text, file_name, path_of, show};
 use crate::world::{Call, Seen};
 
 #[derive(Debug)]
@@ -30,6 +32,8 @@ pub enum TrialProblem {
         after: Ending,
         last_output: Text,
     },
+    /// It succeeds, but only by doing without this library.
+    NoLongerOpens(Text),
 }
 
 #[derive(Debug)]
@@ -85,7 +89,10 @@ impl EditJob {
 
 fn judge(before: &Run, after: Run, program: impl Into<Text>) -> Result<()> {
     if after.ending.is_success() {
-        return Ok(());
+        let lost = no_longer_opened(&before.record, &after.record);
+        return lost.map_or(Ok(()), |name| {
+            Err(Error::refused(program, TrialProblem::NoLongerOpens(name)))
+        });
     }
     let mut lines = after.last_output.trim_ascii().rsplit(|&byte| byte == b'\n');
     let problem = TrialProblem::Fails {
@@ -94,6 +101,18 @@ fn judge(before: &Run, after: Run, program: impl Into<Text>) -> Result<()> {
         last_output: show(lines.next().unwrap_or_default()),
     };
     Err(Error::refused(program, problem))
+}
+
+/// A program that finds no backend often falls back on a slower one, and says nothing.
+fn no_longer_opened(before: &Record, after: &Record) -> Option<Text> {
+    let [opened, still_opened] = [before, after].map(|record| {
+        let opens = record.opens().into_iter();
+        HashSet::from_iter(opens.map(|(_, name, _)| file_name(path_of(name))))
+    });
+    let mut failed = after.failed_opens().map(|name| file_name(path_of(name)));
+    failed
+        .find(|name| opened.contains(name) && !still_opened.contains(name))
+        .map(show)
 }
 
 /// A call from a JIT's code, which is in no file, counts as the program's.

@@ -246,6 +246,14 @@ impl Record {
         opened.collect()
     }
 
+    /// The names for which dlopen failed.
+    pub fn failed_opens(&self) -> impl Iterator<Item = &[u8]> {
+        self.events().filter_map(|event| match event {
+            Event::Open(open) if matches!(open.outcome, Outcome::Failed(_)) => Some(&open.name[..]),
+            _ => None,
+        })
+    }
+
     fn triple<'a>(
         &'a self,
         caller: Option<FileId>,

@@ -16,6 +16,12 @@ impl Problem for TrialProblem {
                 "--run needs files that the command can load, and this is an archive",
                 "install it, try the edit there with --run, and give this edit the kept names with --keep",
             ),
+            Self::NoLongerOpens(library) => Explanation::new(
+                format!(
+                    "on the edited files the command no longer opens {library}, so nothing is changed"
+                ),
+                "name the folder that holds it as an input too",
+            ),
             Self::Fails {
                 before,
                 after,

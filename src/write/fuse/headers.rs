@@ -19,11 +19,16 @@ const SPARE_SEGMENTS: usize = 2;
 /// The bytes to keep for the ELF header and the program headers.
 pub(super) fn room(fusion: &Fusion, outlines: &IndexVec<PartId, Outline>) -> u64 {
     let encoder = fusion.user().image.encoder;
-    let mut segments = OWN_SEGMENTS + SPARE_SEGMENTS;
+    let mut segments = OWN_SEGMENTS + SPARE_SEGMENTS + 2 * usize::from(is_runnable(fusion));
     for outline in outlines {
         segments += outline.pieces.len() + outline.notes.len();
     }
     encoder.file_header_size() + segments as u64 * encoder.program_header_size()
+}
+
+/// libcap and Qt5Core print their version when they are run. That takes a PT_PHDR, a PT_INTERP and the entry point.
+fn is_runnable(fusion: &Fusion) -> bool {
+    fusion.user().image.interpreter().is_some()
 }
 
 pub(super) fn append(
@@ -57,7 +62,13 @@ pub(super) fn append(
     contents.writes.push((places.e_shoff, bytes));
 
     let mut header = FileHeader {
-        e_entry: 0,
+        e_entry: if is_runnable(layout.fusion) {
+            user.header
+                .e_entry
+                .wrapping_add(layout.places.shifts[PartId::USER])
+        } else {
+            0
+        },
         ..user.header.clone()
     };
     // IFUNCs and UNIQUE symbols are GNU's extensions.
@@ -113,7 +124,34 @@ fn segments(layout: &Layout, space: &Space, unwind: &unwind::Tables) -> Vec<Prog
     segments.push(segment(elf::PT_GNU_EH_FRAME, elf::PF_R, unwind.header, 4));
     segments.extend(stack(layout.fusion));
     segments.push(segment(elf::PT_GNU_RELRO, elf::PF_R, data.relro, 1));
+    if let Some(interpreter) = interpreter(layout) {
+        let encoder = layout.fusion.user().image.encoder;
+        let start = encoder.file_header_size();
+        let size = (segments.len() as u64 + 2) * encoder.program_header_size();
+        let headers = Extent {
+            offset: start,
+            address: start,
+            size,
+        };
+        segments.splice(
+            ..0,
+            [segment(elf::PT_PHDR, elf::PF_R, headers, 8), interpreter],
+        );
+    }
     segments
+}
+
+fn interpreter(layout: &Layout) -> Option<ProgramHeader> {
+    let own = layout
+        .fusion
+        .user()
+        .image
+        .segment(elf::PT_INTERP)
+        .filter(|_| is_runnable(layout.fusion))?;
+    let piece = layout.outlines[PartId::USER].piece_at(own.p_vaddr)?;
+    let range = own.p_vaddr..own.p_vaddr.saturating_add(own.p_filesz);
+    let extent = sections::extent_in(piece, range, layout.places.shifts[PartId::USER]);
+    Some(segment(elf::PT_INTERP, elf::PF_R, extent, 1))
 }
 
 /// What any part asks of the stack. A part without the header leaves it to the loader, and so does

@@ -170,7 +170,9 @@ impl Sections {
             let mut name = image.section_name(old).to_vec();
             let is_second_base = name == probes::BASE.as_bytes()
                 && probes::base(layout).is_some_and(|base| base.0 != id);
-            if is_second_base || !outline.notes.contains(&index) && !is_plain(old, &name) {
+            let keeps_its_job =
+                outline.notes.contains(&index) || id == PartId::USER && name == b".interp";
+            if is_second_base || !keeps_its_job && !is_plain(old, &name) {
                 new.sh_type = elf::SHT_PROGBITS;
                 name.splice(0..0, *b".old");
             }

@@ -82,6 +82,10 @@ impl Fused<'_> {
                 && self.edits.record(&self.fusion.user().image) == output.edit_record(),
             Fault::Linkage,
         )?;
+        ensure(
+            output.interpreter() == self.fusion.user().image.interpreter(),
+            Fault::Segment(elf::PT_INTERP),
+        )?;
         let images = || self.fusion.parts.iter().map(|part| &*part.image);
         let stays_loaded = self.edits.stays_loaded || images().any(Image::stays_loaded);
         ensure(

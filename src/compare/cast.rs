@@ -13,8 +13,8 @@ use crate::edit::{Bind, Fate, FileId, SymbolEdit};
 use crate::elf::{Image, Inode, Symbol, Use, Uses};
 use crate::loader::{ObjectId, View};
 use crate::origin::Common;
-use crate::text::{file_name, path_of};
-use crate::world::{Member, Namesakes, Place, Setting};
+
+use crate::world::{Namesakes, Place, Setting};
 
 pub(super) struct Cast<'c, 'a> {
     pub claim: Claim<'a>,
@@ -236,41 +236,4 @@ impl<'c, 'a> Cast<'c, 'a> {
         let class = catalogue.marks().classify(&ours);
         common.shows_separate_copies(class.map(|class| class.origin))
     }
-}
-
-/// The bystanders that need a changed member, or have a name that one loses. This spares a folder
-/// of thousands the search for everyone's dependencies.
-pub(super) fn bystanders_at_risk<'a>(claim: Claim<'a>) -> Vec<&'a Member> {
-    if claim.world.set.bystanders.is_empty() {
-        return Vec::new();
-    }
-    let mut libraries = HashSet::default();
-    let mut symbols = HashSet::default();
-    for file in claim
-        .plan
-        .files
-        .iter()
-        .filter(|file| !file.is_added() && !file.is_unchanged())
-    {
-        let image = &file.member.image;
-        libraries.extend([image.name(), file_name(&file.member.path)]);
-        let edited = image
-            .exports()
-            .filter(|symbol| file.edits.symbol(symbol.index) != SymbolEdit::default());
-        symbols.extend(edited.map(|symbol| symbol.name));
-    }
-    let is_edited = |symbol: Symbol| symbols.contains(symbol.name);
-    let is_at_risk = |member: &&Member| {
-        let mut needed = member.image.linkage.libraries();
-        needed.any(|name| libraries.contains(file_name(path_of(name))))
-            || !symbols.is_empty() && member.image.imports().any(is_edited)
-            || claim.request.fuses() && member.image.exports().any(is_edited)
-    };
-    claim
-        .world
-        .set
-        .bystanders
-        .iter()
-        .filter(is_at_risk)
-        .collect()
 }

@@ -99,6 +99,7 @@ pub enum Change {
     LosesFile {
         way: Text,
         folder: Text,
+        is_linked_in: bool,
     },
     /// It is private, and may open a plugin that goes on using its original.
     LeavesUser {
@@ -122,7 +123,7 @@ pub enum Change {
     },
     /// Its `dlsym` may get another definition than today, or none.
     LooksElsewhere,
-    /// It has a constructor, takes names from this part, and would now start before that.
+    /// Its constructors or destructors may rely on this part, and it would now start before that.
     StartsFirst {
         part: Text,
     },

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use foldhash::HashSet;
+use foldhash::HashMap;
 use indexmap::IndexSet;
 
 use super::comparison::{Comparison, Pair};
@@ -10,7 +10,7 @@ use super::differences::{Change, Difference, Loss, Party, Weight};
 use super::need::Need;
 use super::{places, routes};
 use crate::edit::FileId;
-use crate::elf::Linkage;
+use crate::elf::{Image, Linkage};
 use crate::loader::{Dependency, ObjectId, Process, Via};
 use crate::plan::{Route, Way};
 use crate::text::{Text, show};
@@ -169,6 +169,16 @@ impl Comparison<'_> {
         let Some(object) = need.after.object else {
             return Outcome::Lost;
         };
+        // A package's other files answer to their names, but only in the model.
+        let via = need.after.found.as_ref().map(|found| &found.via);
+        let is_first_to_ask = self.after.objects[object].loaded_by == Some(need.requester.after);
+        if self.file(object).is_none()
+            && via == Some(&Via::Input)
+            && is_first_to_ask
+            && routes::had_a_path(need)
+        {
+            return Outcome::Lost;
+        }
         let is_same_image = Arc::ptr_eq(
             &self.after.objects[object].image,
             &self.before().objects[need.target].image,
@@ -292,12 +302,19 @@ impl Comparison<'_> {
             .push(self.difference(after, weight, change));
     }
 
-    /// Whether the nearest file that is not only guessed at is one of the plan's.
+    /// Whether the nearest file that is not only guessed at is one of the plan's, or one that `fuse` leaves.
     fn is_opened_by_set(&self, before: ObjectId) -> bool {
         let mut chain = self.before().chain(before);
         let opener = chain.find(|&object| !self.is_guessed(object));
         let image = self.before().image(opener.unwrap_or(before));
+        let mut left = self
+            .claim
+            .world
+            .set
+            .excluded()
+            .filter(|_| self.claim.request.fuses());
         self.claim.plan.file_of(image, self.distribution).is_some()
+            || left.any(|file| std::ptr::eq(&*file.image, image))
     }
 
     /// A file that is not edited cannot ask for a member's new name, and only its loader's RPATH can
@@ -356,6 +373,7 @@ impl Comparison<'_> {
                 let file = self.file(object).map(|file| &plan.files[file]);
                 std::ptr::eq(self.after.image(object), image)
                     && file.is_some_and(|file| file.beside.is_some())
+                    && !self.may_have_its_own(image, [object, requester])
             });
             has_copy && (requester == ObjectId::FIRST || self.party(requester) == Party::NotFused)
         } else {
@@ -370,13 +388,24 @@ impl Comparison<'_> {
         is_doubled.then(|| show(image.name()))
     }
 
+    /// Mesa's drivers each use LLVM for themselves. So two copies of it are no harm if one is only opened by name.
+    fn may_have_its_own(&self, library: &Image, users: [ObjectId; 2]) -> bool {
+        let is_opened = |&after: &ObjectId| self.after.objects[after].load >= self.roots;
+        self.claim.world.lookups.is_described(library) && users.iter().any(is_opened)
+    }
+
     /// Two fused files in one process each have their own copy of a part that they shared.
     fn find_doubled_parts(&self, findings: &mut Findings) {
-        let mut seen = HashSet::default();
+        let mut first_users = HashMap::default();
         for pair in &findings.pairs {
             let user = self.after.whole(pair.after);
-            if user != pair.after && !seen.insert(pair.before) && !self.is_hosted() {
-                let library = show(self.before().image(pair.before).name());
+            if user == pair.after || self.is_hosted() {
+                continue;
+            }
+            let first = *first_users.entry(pair.before).or_insert(user);
+            let image = self.before().image(pair.before);
+            if first != user && !self.may_have_its_own(image, [first, user]) {
+                let library = show(image.name());
                 let change = Change::TwoCopies { library };
                 findings
                     .differences

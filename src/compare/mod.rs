@@ -16,6 +16,7 @@
 //! `unfused` see to the files that `fuse` links in, and to those that it leaves.
 
 mod breakage;
+mod bystanders;
 mod cast;
 mod claim;
 mod comparison;
@@ -79,7 +80,7 @@ impl<'a> Trial<'a> {
         let mut loads: Vec<Comparison> = of_members
             .map(|load| Comparison::of_member(claim, load))
             .collect::<Result<_>>()?;
-        let of_bystanders = cast::bystanders_at_risk(claim).into_par_iter();
+        let of_bystanders = bystanders::at_risk(claim).into_par_iter();
         let more = of_bystanders.map(|bystander| Comparison::of_bystander(claim, bystander));
         loads.extend(more.collect::<Result<Vec<_>>>()?);
         Ok(Self { claim, loads })

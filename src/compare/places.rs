@@ -15,7 +15,7 @@ use crate::loader::ObjectId;
 use crate::paths;
 use crate::plan::FilePlan;
 use crate::text::show;
-use crate::world::{Evidence, Setting};
+use crate::world::{Evidence, Member, Setting};
 
 pub(super) fn compare(claim: Claim) -> Vec<Difference> {
     let files = claim.plan.files.raw.par_iter();
@@ -51,10 +51,12 @@ fn lost_files(claim: Claim, file: &FilePlan) -> Option<Difference> {
             claim.world.paths_from(&member.image, &from),
         )
     };
-    let way = ways.into_iter().find(is_lost)?;
+    let mut ways = ways.into_iter().chain(ways_of_users(claim, file, &from));
+    let way = ways.find(is_lost)?;
     let change = Change::LosesFile {
         way: show(&way),
         folder: show(&paths::for_display(&from)),
+        is_linked_in: file.is_linked_in,
     };
 
     Some(Difference::new(
@@ -63,6 +65,20 @@ fn lost_files(claim: Claim, file: &FilePlan) -> Option<Difference> {
         weight,
         change,
     ))
+}
+
+/// A user may ask `dladdr` where a function of the library lies, and go on from there.
+fn ways_of_users(claim: Claim, library: &FilePlan, from: &Path) -> Vec<PathBuf> {
+    let mut ways = Vec::new();
+    let files = claim.plan.files.iter().filter(|_| library.private);
+    for Member { image, path, .. } in files.map(|file| &file.member) {
+        if image.needs(&library.member.image) {
+            let own = claim.world.loader.real_folder(paths::folder(path));
+            let found = claim.world.likely_paths_from(image, from).into_iter();
+            ways.extend(found.filter(|way| !own.join(way).exists()));
+        }
+    }
+    ways
 }
 
 /// The copy of a named file may yet be installed where that was, and so may a part of one from the
@@ -92,6 +108,18 @@ fn left_plugins(claim: Claim, file: &FilePlan) -> Option<Difference> {
     let (mut left, mut taken, mut elsewhere) = (Vec::new(), Vec::new(), Vec::new());
     for plugin in world.lookups.plugins_of(&file.member, world.loader) {
         let Some(edited) = claim.plan.file_of(&plugin.image, file.member.distribution) else {
+            let mut unfused = world.set.excluded().filter(|_| claim.request.fuses());
+            if let Some(other) = unfused.find(|other| Arc::ptr_eq(&other.image, &plugin.image)) {
+                let change = Change::TwoCopies {
+                    library: show(file.member.image.name()),
+                };
+                return Some(Difference::new(
+                    show(&other.label),
+                    Party::NotFused,
+                    Weight::Refusal,
+                    change,
+                ));
+            }
             left.push(plugin.path);
             continue;
         };

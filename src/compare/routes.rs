@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::claim::Claim;
 use super::comparison::Comparison;
 use super::differences::Loss;
 use super::need::Need;
@@ -228,48 +229,16 @@ fn departure(load: &Comparison, owner: FileId, from: &Path, to: &Path) -> Option
     }
 }
 
-/// Whether a file may find a dependency only through the RPATH of whoever loads it, which a RUNPATH
-/// would cut off. `routed` is about to get an entry.
+/// A RUNPATH would cut a file off from its loader's RPATH. `routed` is about to get an entry, and so is any
+/// file of the plan that only `--library-path` leads to.
 fn relies_on_its_loader(load: &Comparison, file: FileId, routed: &[u8]) -> bool {
-    let claim = load.claim;
-    let image = &claim.plan.files[file].member.image;
-    if image.is_program() {
-        return false;
-    }
-    // A program's RPATH also serves the plugins that it opens, and its libraries' calls of `dlopen`.
-    if claim.world.has_program_with_rpath
-        && (!claim.world.is_needed(image) || image.opens_libraries())
-    {
-        return true;
-    }
-    claim.world.sightings(image).iter().any(|&home| {
-        let process = claim.world.process(home);
-        process.objects[home.object]
-            .dependencies
-            .iter()
-            .any(|dependency| {
-                let Some(found) = &dependency.found else {
-                    return dependency.object.is_none()
-                        && !claim
-                            .world
-                            .catalogue()
-                            .names_runtime_library(&dependency.name);
-                };
-                match found.via {
-                    Via::SearchPath { owner, .. } => owner != home.object,
-                    Via::LibraryPath => {
-                        let distribution = claim.plan.files[file].member.distribution;
-                        let system = claim.world.loader.system(
-                            &dependency.name,
-                            image.machine,
-                            process.musl,
-                        );
-                        claim.plan.file_of(&found.image, distribution).is_none() && system.is_none()
-                    }
-                    Via::Input => dependency.name != routed,
-                    Via::Path | Via::System => false,
-                }
-            })
+    let Claim { plan, world, .. } = load.claim;
+    let member = &plan.files[file].member;
+    world.relies_on_its_loader(&member.image, |dependency| match &dependency.found {
+        Some(found) if found.via == Via::LibraryPath => {
+            plan.file_of(&found.image, member.distribution).is_some()
+        }
+        _ => dependency.name == routed,
     })
 }
 

@@ -1,6 +1,6 @@
 //! What a library keeps between calls: its variables, and the constructors that set them up.
 
-use object::elf;
+use object::elf::{self, DynamicTag};
 
 use super::{Image, Symbol};
 
@@ -18,17 +18,24 @@ impl Image {
         Some(self.read(self.mapped(symbol.entry.st_value, symbol.entry.st_size)?))
     }
 
-    /// Beside the one that the compiler's start files give every library.
     pub fn has_constructor(&self) -> bool {
+        self.has_own_calls(elf::DT_INIT_ARRAYSZ, elf::DT_INIT, b".init")
+    }
+
+    /// Those of C++ objects do not count: a constructor registers them.
+    pub fn has_destructor(&self) -> bool {
+        self.has_own_calls(elf::DT_FINI_ARRAYSZ, elf::DT_FINI, b".fini")
+    }
+
+    /// Beside those that the compiler's start files give every library.
+    fn has_own_calls(&self, array_size: DynamicTag, function: DynamicTag, section: &[u8]) -> bool {
         let marks: [&[u8]; 2] = [b"_ITM_registerTMCloneTable", b"__register_frame_info"];
         let usual = u64::from(self.imports().any(|symbol| marks.contains(&symbol.name)));
-        let is_usual_init = |address| {
+        let is_usual = |address| {
             let mut sections = self.sections.iter();
-            sections.any(|it| it.sh_addr == address && self.section_name(it) == b".init")
+            sections.any(|it| it.sh_addr == address && self.section_name(it) == section)
         };
-        self.tag(elf::DT_INIT_ARRAYSZ).unwrap_or(0) / 8 > usual
-            || self
-                .tag(elf::DT_INIT)
-                .is_some_and(|address| !is_usual_init(address))
+        self.tag(array_size).unwrap_or(0) / 8 > usual
+            || self.tag(function).is_some_and(|address| !is_usual(address))
     }
 }

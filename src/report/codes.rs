@@ -52,7 +52,9 @@ pub(super) fn code_of(subject: &dyn Any) -> Option<Code> {
         Some(of_package_warning(warning))
     } else if let Some(Unaccepted(warning)) = subject.downcast_ref() {
         Some(warning.code())
-    } else if let Some(TrialProblem::Fails { .. }) = subject.downcast_ref() {
+    } else if let Some(TrialProblem::Fails { .. } | TrialProblem::NoLongerOpens(_)) =
+        subject.downcast_ref()
+    {
         Some(Code::CommandFails)
     } else {
         subject
@@ -130,7 +132,10 @@ fn of_plan_warning(warning: &Warning) -> Option<Code> {
 fn of_fusion(refusal: &FuseRefusal) -> Code {
     match refusal {
         FuseRefusal::StaticTls { .. } => Code::StaticTls,
-        FuseRefusal::SecondUser { .. } | FuseRefusal::SymbolicTls { .. } => Code::TwoCopies,
+        FuseRefusal::SecondUser { .. }
+        | FuseRefusal::Sibling { .. }
+        | FuseRefusal::SymbolicTls { .. } => Code::TwoCopies,
+        FuseRefusal::Variant(_) => Code::OtherLibrary,
         _ => Code::CannotFuse,
     }
 }

@@ -60,20 +60,31 @@ impl error::Problem for Difference {
                     party => take_in(party, &self.file),
                 },
             ),
-            Change::LosesFile { way, folder } if self.weight == Weight::Warning => {
+            Change::LosesFile { way, folder, .. } if self.weight == Weight::Warning => {
                 Explanation::new(
                     format!("it may look for {way} from its own folder"),
                     format!("install the output in {folder}, or use --in-place"),
                 )
             }
-            Change::LosesFile { way, folder } => Explanation::new(
-                format!(
-                    "it may look for {way} from its own folder, and would no longer lie in {folder}"
-                ),
-                format!(
-                    "name a folder that holds {folder} and the inputs, so that it stays beside its files"
-                ),
-            ),
+            Change::LosesFile {
+                way,
+                folder,
+                is_linked_in,
+            } => {
+                let with = if *is_linked_in {
+                    "use `elfisolate hide`, and "
+                } else {
+                    ""
+                };
+                Explanation::new(
+                    format!(
+                        "it may look for {way} from its own folder, and would no longer lie in {folder}"
+                    ),
+                    format!(
+                        "{with}name a folder that holds {folder} and the inputs, so that it stays beside its files"
+                    ),
+                )
+            }
             Change::LeavesUser {
                 plugin,
                 folders,
@@ -105,7 +116,7 @@ impl error::Problem for Difference {
             ),
             Change::StartsFirst { part } => Explanation::new(
                 format!(
-                    "its constructors may use {examples}, and would now run before those of {part}"
+                    "it may use {examples} as it starts or ends, and would now start before {part} and end after it"
                 ),
                 "use `hide`, which keeps the order in which libraries start",
             ),

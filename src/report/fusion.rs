@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::error::{Explanation, Problem};
 use crate::plan::{FuseNote, FuseRefusal};
-use crate::text::{list, quote, show};
+use crate::text::{list, list_some, quote, show};
 use crate::write::fuse::{DwarfCause, IndexLeftOut, Obstacle};
 
 const USE_HIDE: &str = "use `elfisolate hide`, which keeps the private copy as a file of its own";
@@ -48,6 +48,18 @@ impl Problem for FuseRefusal {
                 ),
                 USE_HIDE,
             ),
+            Self::Sibling { other, part } => Explanation::new(
+                format!(
+                    "Python may load {other} too, which would not use the {part} that is linked in: one program would get two of it"
+                ),
+                "use `elfisolate hide`, which gives them one copy to share",
+            ),
+            Self::Variant(variant) => Explanation::new(
+                format!(
+                    "the loader may choose {variant} for the processor, and only the plain build would be linked in"
+                ),
+                "use `elfisolate hide`, which keeps each build",
+            ),
             Self::NoTaker(glob) => Explanation::new(
                 format!("{} matches no library among the inputs", quote(glob)),
                 "give the file name or SONAME of the library to link into",
@@ -69,11 +81,12 @@ impl Problem for FuseRefusal {
 
 impl fmt::Display for FuseNote {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::NothingLinkedIn => {
-                "nothing is linked in; to link a library into its user, name it with --private NAME"
-            }
-        })
+        match self {
+    Self::NothingLinkedIn => f.write_str("nothing is linked in; to link a library into its user, name it with --private NAME"),
+    Self::StaysLoaded(part) => write!(f, "dlclose no longer unloads it, since {part} must stay loaded"),
+    Self::DebugFiles(parts) => write!(f, "gdb no longer finds the debug file of {} by itself; give it `add-symbol-file FILE -o BASE+SHIFT`, with the shift from `readelf -nW`", list_some(parts)),
+    Self::DwarfPackages(files) => write!(f, "gdb looks for one .dwp file under its name; put {} into that with `llvm-dwp`", list_some(files)),
+}
     }
 }
 

@@ -78,7 +78,9 @@ impl error::Problem for Problem {
                 Explanation::new(format!("its dependency {name} was not found"), SAY_WHERE)
             }
             Self::PrivateCLibrary(name) => Explanation::new(
-                format!("cannot have a private {name}: a process has one C library"),
+                format!(
+                    "cannot have a private {name}: it is part of the C runtime, of which a process has one"
+                ),
                 "narrow the glob of --private",
             ),
             Self::ImportsFromOutside {

@@ -29,7 +29,7 @@ pub struct World<'a> {
     pub loader: &'a Loader,
     pub lookups: &'a Lookups<'a>,
     pub loads: IndexVec<LoadId, Load<'a>>,
-    pub has_program_with_rpath: bool,
+    pub(super) has_program_with_rpath: bool,
     pub homes: IndexVec<FileId, Option<Home>>,
     /// For each file that is loaded at all, where it is, in the order of the loads.
     sightings: HashMap<Inode, Vec<Home>>,
@@ -65,7 +65,11 @@ impl<'a> World<'a> {
             loader,
             lookups,
             loads: IndexVec::new(),
-            has_program_with_rpath: set.members.iter().any(is_program_with_rpath),
+            has_program_with_rpath: set
+                .members
+                .iter()
+                .chain(set.excluded())
+                .any(is_program_with_rpath),
             homes: index_vec![None; set.members.len()],
             sightings: HashMap::default(),
         };

@@ -10,6 +10,7 @@
 mod askers;
 mod files;
 mod hosts;
+mod inheritance;
 mod loads;
 mod lookups;
 mod namesakes;

@@ -1,6 +1,6 @@
 //! Which libraries can be linked into one another at all.
 
-use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use object::elf::{self, DynamicTag};
 use oxc_index::IndexSlice;
@@ -10,9 +10,9 @@ use crate::edit::PartId;
 use crate::elf::{Action, Actions, Image, Key, SymbolId};
 use crate::error::{Error, Result};
 use crate::plan::draft::Draft;
-use crate::plan::model::{FilePlan, Keeper};
-use crate::text::{Text, file_name, show};
-use crate::world::{Evidence, Lookup, Member};
+use crate::plan::model::FilePlan;
+use crate::text::show;
+use crate::world::Member;
 
 /// The dynamic entries that the fused file has anew, or can do without.
 const UNDERSTOOD_TAGS: [DynamicTag; 43] = [
@@ -186,34 +186,16 @@ pub(super) fn symbolic_tls(
     None
 }
 
-/// A file that opens a part by name and calls into it would reach the original, and so another copy of its state.
-pub(super) fn second_user(
+/// A package's `glibc-hwcaps/x86-64-v3/libdep.so` is there for the loader to choose, and only one build can be linked in.
+pub(super) fn variant(
     draft: &Draft,
     parts: &IndexSlice<PartId, [&FilePlan]>,
 ) -> Option<FuseRefusal> {
-    let world = draft.world;
-    let is_part = |label: &Text| parts.iter().any(|part| show(&part.member.label) == *label);
-    for kept in &draft.plan.kept {
-        let Keeper::Lookup { from, evidence } = &kept.keeper else {
-            continue;
-        };
-        let mut members = parts.raw[1..].iter().map(|part| &part.member);
-        let part = members.find(|part| show(&part.label) == kept.file);
-        let Some(part) =
-            part.filter(|part| !is_part(from) && !world.lookups.is_described(&part.image))
-        else {
-            continue;
-        };
-        let names = BTreeSet::from([part.image.name(), file_name(&part.path)]);
-        // One module of a package opens a library, and others call it.
-        let is_caller = |opener: &Lookup| {
-            show(&opener.from) == *from || [opener.evidence, *evidence] == [Evidence::Script; 2]
-        };
-        let openers = world.openers(world.set.members.iter(), &names);
-        if let Some(opener) = openers.into_iter().find(is_caller) {
-            let (opener, part) = (show(&opener.from), show(part.image.name()));
-            return Some(FuseRefusal::SecondUser { opener, part });
-        }
-    }
-    None
+    let files = draft.set.members.iter().chain(draft.set.excluded());
+    let mut variants = files.filter(|file| file.path.iter().any(|folder| folder == "glibc-hwcaps"));
+    let variant = variants.find(|variant| {
+        let mut others = parts.raw[1..].iter().map(|part| &part.member.image);
+        others.any(|part| part.name() == variant.image.name() && !Arc::ptr_eq(part, &variant.image))
+    })?;
+    Some(FuseRefusal::Variant(show(&variant.label)))
 }

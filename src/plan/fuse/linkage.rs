@@ -9,12 +9,14 @@ use object::elf;
 use super::parts::{Parts, Positions, home};
 use crate::edit::PartId;
 use crate::elf::{Key, Linkage, NeededVersion, Symbol, VERSYM_GLOBAL, VERSYM_HIDDEN, VersionNeed};
+use crate::loader::Dependency;
 use crate::plan::model::FilePlan;
-use crate::world::Set;
+use crate::world::{Set, World};
 use crate::{loader, paths};
 
 /// `kept` are the names that stay for the sake of a lookup or of another file.
-pub(super) fn merge(parts: &Parts, set: &Set, kept: &HashSet<&[u8]>) -> Linkage {
+pub(super) fn merge(parts: &Parts, world: &World, kept: &HashSet<&[u8]>) -> Linkage {
+    let set = world.set;
     let user = parts[PartId::USER];
     let mut linkage = Linkage {
         needed: Vec::new(),
@@ -48,7 +50,7 @@ pub(super) fn merge(parts: &Parts, set: &Set, kept: &HashSet<&[u8]>) -> Linkage 
     let list = (!entries.is_empty()).then(|| entries.join(&b':'));
     linkage.rpath = None;
     linkage.runpath = None;
-    if takes_rpath(parts) {
+    if takes_rpath(parts, &positions, world) {
         linkage.rpath = list;
     } else {
         linkage.runpath = list;
@@ -109,14 +111,23 @@ fn number_needs(linkage: &mut Linkage) {
     }
 }
 
-/// A file has one kind of search path. An RPATH also serves the dependencies' dependencies, so it
-/// wins, unless the user has a RUNPATH of its own.
-fn takes_rpath(parts: &Parts) -> bool {
-    parts[PartId::USER].member.image.linkage.runpath.is_none()
-        && parts.iter().any(|part| {
-            let linkage = &part.edits.linkage;
-            linkage.runpath.is_none() && linkage.rpath.is_some()
-        })
+/// A file has one kind of search path. An RPATH does all that a RUNPATH does, but LD_LIBRARY_PATH cannot
+/// override it. So the user's own RUNPATH gives way only where a library would be lost.
+fn takes_rpath(parts: &Parts, positions: &Positions, world: &World) -> bool {
+    let has_runpath = parts[PartId::USER].member.image.linkage.runpath.is_some();
+    let mut without_runpath = parts
+        .iter()
+        .filter(|part| part.edits.linkage.runpath.is_none());
+    without_runpath.any(|part| {
+        let image = &part.member.image;
+        let is_part = |needed: &Dependency| {
+            let mut names = image.linkage.needed.iter().zip(&part.edits.linkage.needed);
+            names.any(|(old, new)| *old == needed.name && positions.get(new).is_some())
+        };
+        !has_runpath && part.edits.linkage.rpath.is_some()
+            || world.passes_its_path_on(image)
+            || world.relies_on_its_loader(image, is_part)
+    })
 }
 
 /// The user's entries, then the parts', with each folder once.

@@ -12,6 +12,7 @@ mod linkage;
 mod names;
 mod parts;
 mod remarks;
+mod sharers;
 mod takers;
 
 pub use remarks::{FuseNote, FuseRefusal};
@@ -27,7 +28,9 @@ use super::model::{FilePlan, Plan};
 use crate::edit::{Edits, Fate, FileId, Fusion, Part, PartId};
 use crate::elf::{Image, Symbol};
 use crate::error::Result;
+use crate::paths;
 use crate::remark::Remark;
+use crate::text::{bytes_of, file_name, path_of, show};
 use crate::world::Member;
 use parts::Parts;
 
@@ -77,7 +80,9 @@ fn fuse(
     let refusals = [
         limits::static_tls(parts, actions),
         limits::symbolic_tls(draft, parts, actions),
-        limits::second_user(draft, parts),
+        sharers::opener(draft, parts),
+        sharers::sibling(draft, parts),
+        limits::variant(draft, parts),
     ];
     for refusal in refusals.into_iter().flatten() {
         draft.refuse(user, refusal)?;
@@ -87,7 +92,7 @@ fn fuse(
     let scope: Vec<&Image> = scope.map(|&object| process.image(object)).collect();
     let kept = hidden.kept.iter().flat_map(|kept| &kept.names);
     let kept: HashSet<&[u8]> = kept.map(Vec::as_slice).collect();
-    let linkage = linkage::merge(parts, draft.set, &kept);
+    let linkage = linkage::merge(parts, draft.world, &kept);
     let names = names::resolve(parts, &linkage, shared, &kept, &scope, process.musl);
     let mut fusion = Fusion {
         parts: IndexVec::new(),
@@ -112,11 +117,41 @@ fn fuse(
 
     let mut edits = parts[PartId::USER].edits.clone();
     edits.linkage = linkage;
-    edits.stays_loaded = parts
-        .iter()
-        .any(|part| is_never_unloaded(&part.member.image));
+    let mut members = parts.iter().map(|part| &part.member);
+    let pinned = members
+        .position(|part| is_never_unloaded(&part.image))
+        .map(PartId::new);
+    edits.stays_loaded = pinned.is_some();
+    let note = pinned
+        .filter(|&part| part != PartId::USER)
+        .map(|part| FuseNote::StaysLoaded(show(parts[part].member.image.name())));
+    for note in note.into_iter().chain(separate_debug_files(parts)) {
+        draft
+            .plan
+            .notes
+            .push(Remark::about(draft.label(user), note));
+    }
     edits.fusion = Some(Arc::new(fusion));
     Ok(edits)
+}
+
+/// A debugger finds these by a file's name or build ID, and takes their addresses as they are.
+fn separate_debug_files(parts: &Parts) -> impl Iterator<Item = FuseNote> {
+    let (mut linked, mut packed) = (Vec::new(), Vec::new());
+    for (id, part) in parts.iter_enumerated() {
+        let Member { image, path, .. } = &part.member;
+        if image.section_named(".gnu_debuglink").is_some() {
+            linked.push(show(image.name()));
+        }
+        let package = [bytes_of(&paths::resolve(path)), b".dwp"].concat();
+        if id != PartId::USER && path_of(&package).exists() {
+            packed.push(show(file_name(path_of(&package))));
+        }
+    }
+    let linked = (!linked.is_empty()).then_some(FuseNote::DebugFiles(linked));
+    linked
+        .into_iter()
+        .chain((!packed.is_empty()).then_some(FuseNote::DwarfPackages(packed)))
 }
 
 fn imports_tagged_name(file: &FilePlan) -> bool {

@@ -27,6 +27,13 @@ pub enum FuseRefusal {
         opener: Text,
         part: Text,
     },
+    /// Python may load `other` too, which needs `part`.
+    Sibling {
+        other: Text,
+        part: Text,
+    },
+    /// A build of a part for some processors.
+    Variant(Text),
     /// A glob of `--into`.
     NoTaker(Text),
     SeveralUsers {
@@ -39,4 +46,10 @@ pub enum FuseRefusal {
 pub enum FuseNote {
     /// Members still take selected names from each other, as none is a private copy.
     NothingLinkedIn,
+    /// The user could be unloaded, but this part could not.
+    StaysLoaded(Text),
+    /// The parts that name a separate debug file.
+    DebugFiles(Vec<Text>),
+    /// The .dwp files beside linked-in parts.
+    DwarfPackages(Vec<Text>),
 }

@@ -24,6 +24,23 @@ taker t/libuser.so 'g()' t/libother.so t/libpart.so "$HERE"
 printer t/main 'api()' t/libuser.so "$HERE"
 is_refused 7 0 start-order
 
+# It calls the part as it ends.
+clib t/libpart.so 'static int state = 7; __attribute__((destructor)) static void end(void) { state = 0; } int f(void) { return state; }'
+clib t/libother.so '#include <stdio.h>
+    int f(void); __attribute__((destructor)) static void end(void) { printf("%d", f()); }'
+taker t/libuser.so 1 t/libother.so t/libpart.so "$HERE"
+printer t/main 'api()' t/libuser.so "$HERE"
+is_refused 17 10 start-order
+
+# It reads what the part has put into the environment.
+clib t/libpart.so '#include <stdlib.h>
+    __attribute__((constructor)) static void start(void) { setenv("THREADS", "4", 1); }'
+clib t/libother.so '#include <stdlib.h>
+    static int seen; __attribute__((constructor)) static void start(void) { seen = !!getenv("THREADS"); } int g(void) { return seen; }'
+taker t/libuser.so 'g()' t/libother.so t/libpart.so "$HERE"
+printer t/main 'api()' t/libuser.so "$HERE"
+is_refused 1 0 start-order
+
 # RTLD_DEEPBIND overrides -Bsymbolic, and gold leaves the file of a thread-local variable to be looked up.
 clib t/libpart.so '__thread int depth; int f(void) { return depth; }' -fuse-ld=gold -Wl,-Bsymbolic
 clib t/libuser.so '__thread int depth; int f(void); int api(void) { depth = 7; return f(); }' t/libpart.so "$HERE"

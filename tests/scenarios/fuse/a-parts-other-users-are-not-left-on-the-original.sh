@@ -1,0 +1,51 @@
+#!/usr/bin/env bash
+# Each of these would set up the original, while the user reads the part.
+source "$(dirname "$0")/../lookups/_fixtures.sh"
+
+export PYTHONDONTWRITEBYTECODE=1
+# is_refused COMMAND...   It prints 7. Accepting the risk shows that the refusal is needed.
+is_refused() {
+    prints 7 "$@"
+    refuses 1 elfisolate fuse --private libdep.so --into libuser.so --in-place t --json
+    json_is .error.code two-copies
+    exits 0 elfisolate fuse --private libdep.so --into libuser.so --in-place t --allow two-copies
+    prints 0 "$@"
+    fresh
+}
+# files [START]   START is run by the part's f().
+files() {
+    seeker t/libdep.so "#include <glob.h>
+        static int state; int set(void) { return state = 7; } int f(void) { ${1:-}; return state; }"
+    taker t/libuser.so 'f()' t/libdep.so "$HERE"
+    clib t/plugins/libother.so 'int set(void); __attribute__((constructor)) int start(void) { return set(); }' \
+        t/libdep.so -Wl,-rpath,"$ORIGIN/.."
+}
+paths=-Wl,-rpath,$ORIGIN:$ORIGIN/plugins
+
+files
+printer t/main '(call_in("libother.so", "start"), call_in("libuser.so", "api"))' "$paths"
+is_refused t/main
+
+files
+clib t/libmiddle.so 'int api(void); int middle(void) { return api(); }' t/libuser.so "$HERE"
+printer t/main '({ int middle(void); middle(); })' -Wl,--no-as-needed t/libmiddle.so t/plugins/libother.so "$paths"
+is_refused t/main
+
+files 'glob_t all; glob(beside("plugins/*.so"), 0, 0, &all); dlopen(all.gl_pathv[0], RTLD_NOW)'
+printer t/main 'api()' t/libuser.so "$HERE"
+is_refused t/main
+
+files
+echo 'import ctypes; ctypes.CDLL("t/plugins/libother.so"); print(ctypes.CDLL("t/libuser.so").api())' > t/script.py
+is_refused python3 t/script.py
+
+# Nothing loads these together.
+files
+printer t/main 'api()' t/libuser.so "$HERE"
+exits 0 elfisolate fuse --private libdep.so --into libuser.so t -o out
+lazy_and_eager 0 out/main
+
+# The loader chooses among the builds of a part.
+giver t/glibc-hwcaps/x86-64-v2/libdep.so f 2
+refuses 1 elfisolate fuse --private libdep.so --into libuser.so t -o other
+says glibc-hwcaps/x86-64-v2/libdep.so

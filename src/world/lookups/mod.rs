@@ -11,13 +11,15 @@ mod pieces;
 mod places;
 mod plugins;
 mod python;
+mod stakes;
 mod strings;
 mod symbols;
 mod templates;
 
 pub use evidence::NoTexts;
 pub use evidence::{Call, Evidence, Lookup, Script, Seen, Texts};
-pub use symbols::{Seeker, Stake};
+pub use stakes::Stake;
+pub use symbols::Seeker;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -103,7 +105,7 @@ impl<'a> Lookups<'a> {
     ) -> Vec<&'i [u8]> {
         let mut words = Vec::new();
         if image.looks_up_symbols() && self.has_own_strings(image) {
-            strings::each_end(image, 1, |text| {
+            strings::each_end(image, |text| {
                 let word = strings::tail(text, text.len(), strings::is_word);
                 words.extend(is_wanted(word).then_some(word));
             });

@@ -76,7 +76,7 @@ pub(super) fn beside(
         libraries: Vec::new(),
         found: IndexSet::new(),
     };
-    strings::each_end(image, 1, |text| {
+    strings::each_end(image, |text| {
         let string = strings::tail(text, LONGEST_PATH, is_in_path);
         // The last word of a sentence, as in "cannot load library", is no path unless it looks like one.
         let ends_sentence = text[..text.len() - string.len()].ends_with(b" ");

@@ -62,7 +62,7 @@ pub(super) fn named_by(image: &Image, path: &Path, loader: &Loader) -> Vec<PathB
 /// Less their first slash.
 fn absolute_globs(image: &Image) -> IndexSet<Vec<u8>> {
     let mut globs = IndexSet::new();
-    strings::each_end(image, 1, |text| {
+    strings::each_end(image, |text| {
         let string = strings::tail(text, LONGEST_PATH, |byte| is_in_path(byte) || byte == b':');
         let entries = string
             .split(|&byte| byte == b':')

@@ -84,7 +84,24 @@ fn windows_in<const N: usize>(bytes: &[u8], test: impl Fn(&[u8; N]) -> bool) -> 
     passed
 }
 
-/// Calls `visit` with a range's bytes, and each place in them where the next `N` pass the test.
+/// Calls `visit` with each place in a stretch where the next `N` bytes pass the test.
+#[inline]
+fn each_window_in<const N: usize>(
+    bytes: &[u8],
+    stretch: Range<usize>,
+    test: impl Fn(&[u8; N]) -> bool + Copy,
+    mut visit: impl FnMut(usize),
+) {
+    for start in stretch.step_by(BLOCK) {
+        let mut passed = windows_in(&bytes[start..], test);
+        while passed != 0 {
+            visit(start + passed.trailing_zeros() as usize);
+            passed &= passed - 1;
+        }
+    }
+}
+
+/// The same in whole ranges. `visit` gets the range's bytes too.
 pub(super) fn each_window<'a, const N: usize>(
     image: &'a Image,
     ranges: Vec<Range<u64>>,
@@ -92,30 +109,35 @@ pub(super) fn each_window<'a, const N: usize>(
     mut visit: impl FnMut(&'a [u8], usize),
 ) {
     in_steps(image, ranges, |bytes, stretch| {
-        for start in stretch.step_by(BLOCK) {
-            let mut passed = windows_in(&bytes[start..], test);
-            while passed != 0 {
-                visit(bytes, start + passed.trailing_zeros() as usize);
-                passed &= passed - 1;
-            }
-        }
+        each_window_in(bytes, stretch, test, |at| visit(bytes, at))
     });
 }
 
-/// Calls `visit` with all that precedes each NUL which follows a printable byte. If no text of interest
+/// Calls `visit` with the place of each NUL which follows a printable byte. If no text of interest
 /// has fewer than four, as `shortest` tells, most ends in binary data are passed over.
-pub(super) fn each_end<'a>(image: &'a Image, shortest: usize, mut visit: impl FnMut(&'a [u8])) {
+pub(super) fn each_end_in(
+    bytes: &[u8],
+    stretch: Range<usize>,
+    shortest: usize,
+    mut visit: impl FnMut(usize),
+) {
     let prints = |byte: u8| byte.wrapping_sub(b'!') <= b'~' - b'!';
-    let ranges = constants(image);
     if shortest < 4 {
         let is_end = |&[last, next]: &[u8; 2]| prints(last) & (next == 0);
-        each_window(image, ranges, is_end, |bytes, at| visit(&bytes[..at + 1]));
+        each_window_in(bytes, stretch, is_end, |at| visit(at + 1));
     } else {
         let is_end = |&[a, b, c, d, next]: &[u8; 5]| {
             prints(a) & prints(b) & prints(c) & prints(d) & (next == 0)
         };
-        each_window(image, ranges, is_end, |bytes, at| visit(&bytes[..at + 4]));
+        each_window_in(bytes, stretch, is_end, |at| visit(at + 4));
     }
+}
+
+/// Calls `visit` with all that precedes each string's end.
+pub(super) fn each_end<'a>(image: &'a Image, mut visit: impl FnMut(&'a [u8])) {
+    in_constants(image, |bytes, stretch| {
+        each_end_in(bytes, stretch, 1, |end| visit(&bytes[..end]))
+    });
 }
 
 pub(super) fn holds(image: &Image, text: &[u8]) -> bool {

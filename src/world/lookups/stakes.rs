@@ -1,0 +1,177 @@
+//! The names that an edit would take away, and the strings of a file that end with one.
+//!
+//! libLLVM has 45,000, and reading each would take longer than reading the strings. So they are known by the
+//! hashes that their files hold, and only the few C names are read.
+
+use std::path::Path;
+
+use indexmap::IndexSet;
+use memchr::memmem;
+use oxc_index::IndexVec;
+
+use super::pieces::Literals;
+use super::strings::{self, is_word};
+use crate::edit::{DistributionId, FileId};
+use crate::elf::{Image, NameHash, Symbol, SymbolId};
+use crate::world::namesakes::Place;
+use crate::world::sieve::Sieve;
+
+/// A name of this length does not end another word by chance.
+const DISTINCTIVE: usize = 6;
+/// Each tail that passes the sieve is hashed again, which would take quadratic time in a long run of letters.
+const LONGEST: usize = 1 << 16;
+/// A shorter name, such as the `d` of "%d", counts only as a whole string.
+const SHORTEST_TAIL: usize = 3;
+
+/// By byte. A table takes no branch.
+const IS_IN_NAME: [bool; 256] = {
+    let mut table = [false; 256];
+    let mut byte = 0;
+    while byte < u8::MAX {
+        table[byte as usize] = is_word(byte) || byte == b'.';
+        byte += 1;
+    }
+    table
+};
+
+/// The definitions that one file stands to lose.
+pub struct Stake<'a> {
+    pub image: &'a Image,
+    pub label: &'a Path,
+    pub distribution: Option<DistributionId>,
+    /// It is a private copy from outside, so only the set uses it.
+    pub is_copy: bool,
+    pub symbols: Vec<SymbolId>,
+}
+
+/// All the names at stake, so that one pass over a file finds any of them.
+pub(super) struct Names<'a> {
+    sieve: Sieve,
+    /// The last few bytes of each C name. Most strings end otherwise, and need not be read any further.
+    endings: Sieve,
+    ending_len: usize,
+    /// The C names. Nobody spells a mangled one in a `std::string`.
+    pub plain: Literals<'a>,
+}
+
+/// Where some of the names are defined.
+pub(super) struct Places<'s, 'a> {
+    stakes: &'s IndexVec<FileId, Stake<'a>>,
+    by_hash: Vec<(NameHash, Place)>,
+}
+
+impl Stake<'_> {
+    fn unnamed(&self) -> impl Iterator<Item = Symbol<'_>> {
+        self.symbols
+            .iter()
+            .map(|&index| self.image.unnamed_symbol(index))
+    }
+}
+
+impl<'a> Names<'a> {
+    pub fn of(stakes: &IndexVec<FileId, Stake<'a>>) -> Self {
+        let mut hashes = Vec::new();
+        let mut plain = Vec::new();
+        for stake in stakes {
+            let image = stake.image;
+            hashes.extend(stake.unnamed().map(|symbol| image.name_hash(&symbol)));
+            let of_c = stake
+                .unnamed()
+                .filter(|symbol| !image.start_of_name(symbol).starts_with(b"_Z"));
+            plain.extend(of_c.map(|symbol| image.symbol(symbol.index).name));
+        }
+        let ending_len = plain
+            .iter()
+            .fold(size_of::<u32>(), |len, name| len.min(name.len()));
+        Self {
+            sieve: Sieve::of(hashes.into_iter()),
+            endings: Sieve::of(plain.iter().map(|name| ending(name, ending_len))),
+            ending_len,
+            plain: Literals::new(plain),
+        }
+    }
+
+    /// The names with which its strings end, and a few other texts that pass the sieve.
+    pub fn held_by<'i>(&self, image: &'i Image) -> IndexSet<&'i [u8]> {
+        let mut held = IndexSet::new();
+        strings::in_constants(image, |bytes, stretch| {
+            strings::each_end_in(bytes, stretch.clone(), self.ending_len, |end| {
+                if self
+                    .endings
+                    .may_have(ending(&bytes[..end], self.ending_len))
+                {
+                    self.add_tails(&bytes[..end], &mut held);
+                }
+            });
+            let mut end = 0;
+            for found in memmem::find_iter(
+                &bytes[stretch.start..bytes.len().min(stretch.end + 1)],
+                b"_Z",
+            ) {
+                let start = stretch.start + found;
+                if start >= end {
+                    end = start
+                        + bytes[start..]
+                            .iter()
+                            .take_while(|&&byte| IS_IN_NAME[usize::from(byte)])
+                            .count();
+                    if bytes.get(end) == Some(&0) {
+                        self.add_tails(&bytes[..end], &mut held);
+                    }
+                }
+            }
+        });
+        held
+    }
+
+    fn add_tails<'i>(&self, text: &'i [u8], held: &mut IndexSet<&'i [u8]>) {
+        for (start, hash) in (0..text.len()).rev().zip(NameHash::of_tails(text)) {
+            if !IS_IN_NAME[usize::from(text[start])] || text.len() - start > LONGEST {
+                break;
+            } else if !self.sieve.may_have(hash) {
+                continue;
+            }
+            let (before, name) = text.split_at(start);
+            let may_start_here = match before.last() {
+                None | Some(0) => true,
+                Some(&byte) if !byte.is_ascii_alphanumeric() => name.len() >= SHORTEST_TAIL,
+                Some(_) => name.len() >= DISTINCTIVE,
+            };
+            held.extend(may_start_here.then_some(name));
+        }
+    }
+}
+
+impl<'s, 'a> Places<'s, 'a> {
+    pub fn of<'n>(
+        stakes: &'s IndexVec<FileId, Stake<'a>>,
+        names: impl Iterator<Item = &'n [u8]>,
+    ) -> Self {
+        let wanted = Sieve::of(Vec::from_iter(names.map(NameHash::of)).into_iter());
+        let mut by_hash = Vec::new();
+        for (file, stake) in stakes.iter_enumerated() {
+            let places = stake
+                .unnamed()
+                .map(|symbol| (stake.image.name_hash(&symbol), Place::of(file, &symbol)));
+            by_hash.extend(places.filter(|&(hash, _)| wanted.may_have(hash)));
+        }
+        by_hash.sort_unstable_by_key(|&(hash, _)| hash);
+        Self { stakes, by_hash }
+    }
+
+    pub fn get(&self, name: &[u8]) -> impl Iterator<Item = Place> {
+        let hash = NameHash::of(name);
+        let rest = &self.by_hash[self.by_hash.partition_point(|it| it.0 < hash)..];
+        let places = rest
+            .iter()
+            .map_while(move |it| (it.0 == hash).then_some(it.1));
+        places.filter(move |place| self.stakes[place.file].image.symbol(place.symbol).name == name)
+    }
+}
+
+/// The last `len` bytes, of at most four.
+#[inline]
+fn ending(text: &[u8], len: usize) -> NameHash {
+    let last = text.iter().rev().take(len);
+    NameHash(last.fold(0, |bits, &byte| bits << 8 | u32::from(byte)))
+}

@@ -276,7 +276,7 @@ impl<'a> Replay<'a> {
     pub fn exported_scopes(&self, id: ObjectId) -> &HashSet<Vec<u8>> {
         self.objects[id].exported_scopes.get_or_init(|| {
             let exports = self.image(id).exports();
-            let scopes = exports.filter_map(|symbol| name::owner(symbol.name).scope());
+            let scopes = exports.filter_map(|symbol| name::outermost_scope(symbol.name));
             let scopes: HashSet<&[u8]> = scopes.collect();
             scopes.into_iter().map(<[u8]>::to_vec).collect()
         })

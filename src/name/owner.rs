@@ -26,6 +26,16 @@ pub fn owner(name: &[u8]) -> Qualified<'_> {
     Qualified::read(&rest[local..], is_type && local == 0)
 }
 
+/// The first scope of `owner`. Most C++ names show it at once, and libLLVM has 45,000.
+pub fn outermost_scope(name: &[u8]) -> Option<&[u8]> {
+    let nested = name.strip_prefix(b"_ZNK").or(name.strip_prefix(b"_ZN"));
+    match nested.and_then(source_name) {
+        // Rust spells the scope of `<T as Trait>::f` as `_$LT$...`.
+        Some((scope @ [b'a'..=b'z' | b'A'..=b'Z', ..], _)) => Some(scope),
+        _ => owner(name).scope(),
+    }
+}
+
 /// Whether a name is of a kind that every file which uses it may define: a template's instance, a vtable or typeinfo,
 /// or a function's static variable, which is exported only if the function is inline.
 pub fn is_emitted_on_use(name: &[u8]) -> bool {

@@ -303,7 +303,7 @@ impl<'a> Selector<'a> {
         {
             return true;
         }
-        let scope = name::owner(symbol.name).scope();
+        let scope = name::outermost_scope(symbol.name);
         if scope.is_some_and(|scope| scope != b"std" && !scope.starts_with(b"__")) {
             return false;
         }

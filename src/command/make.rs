@@ -99,7 +99,7 @@ impl<'scope, 'env> Maker<'scope, 'env> {
         let file = Arc::clone(file);
         self.in_background(move || {
             if is_from_outside {
-                file.xxh128_after(|piece| {
+                file.xxh128_with(|piece| {
                     if go_on(piece.end - piece.start) {
                         _ = replica.fetch(piece);
                     }
@@ -144,9 +144,7 @@ impl<'scope, 'env> Maker<'scope, 'env> {
 
     fn begin_early(&self, member: &Member) -> Option<Arc<Replica>> {
         let path = self.output?.spare_path(&member.folders[0]).ok()?;
-        Replica::begin(&member.image.file.path, path)
-            .ok()
-            .map(Arc::new)
+        Replica::begin(&member.image.file, path).ok().map(Arc::new)
     }
 
     pub fn make(&self, file: &FilePlan, inputs: &Inputs) -> Result<Made> {
@@ -195,7 +193,7 @@ impl<'scope, 'env> Maker<'scope, 'env> {
         }
         self.progress.begin("copying", source.bytes().len() as u64);
         let path = spare_path(member, inputs, output)?;
-        let replica = Replica::begin(&source.path, path).at(&member.label, WRITING)?;
+        let replica = Replica::begin(source, path).at(&member.label, WRITING)?;
         Ok(Arc::new(replica))
     }
 

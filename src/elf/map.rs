@@ -37,6 +37,8 @@ pub struct Mapped {
 /// How much of a file is in memory at once while all of it is read.
 const STEP: usize = 2 << 20;
 
+const MAPPED_BY_A_FAULT: usize = 64 << 10;
+
 /// Every live mapping, so that a bus error can be traced to its file.
 static LIVE: Mutex<Vec<Weak<Mapped>>> = Mutex::new(Vec::new());
 
@@ -103,6 +105,18 @@ impl Mapped {
         _ = unsafe { self.map.unchecked_advise_range(advice, start, end - start) };
     }
 
+    /// Has a stretch in memory for as long as `read` takes. `None` if it leaves the file.
+    pub fn lend<T>(&self, range: Range<usize>, read: impl FnOnce(&[u8]) -> T) -> Option<T> {
+        let bytes = self.map.get(range.clone())?;
+        // `write` starts again at each page that is not mapped yet. MADV_POPULATE_READ is slower than these touches.
+        std::hint::black_box(bytes.iter().step_by(MAPPED_BY_A_FAULT).max());
+        let outcome = read(bytes);
+        if bytes.len() > MAPPED_BY_A_FAULT {
+            self.release_range(range);
+        }
+        Some(outcome)
+    }
+
     /// It tells builds apart, and is no defence against forgery.
     pub fn checksum(&self) -> u32 {
         *self.checksum.get_or_init(|| {
@@ -114,24 +128,24 @@ impl Mapped {
 
     /// As `xxhsum -H2` prints it. It is worked out once.
     pub fn xxh128(&self) -> u128 {
-        self.xxh128_after(|_| {})
+        self.xxh128_with(|_| {})
     }
 
-    /// The same, with a call before each piece. Hashing waits mostly for memory, so it takes a third of
-    /// the time if that call has just copied the piece.
-    pub fn xxh128_after(&self, before: impl FnMut(Range<u64>)) -> u128 {
+    /// The same, with a call after each piece. Hashing and copying both wait mostly for memory, so they
+    /// take little longer together than one does alone.
+    pub fn xxh128_with(&self, after: impl FnMut(Range<u64>)) -> u128 {
         *self.xxh128.get_or_init(|| {
             let mut hasher = twox_hash::XxHash3_128::new();
-            self.in_pieces(before, |piece| hasher.write(piece));
+            self.in_pieces(after, |piece| hasher.write(piece));
             hasher.finish_128()
         })
     }
 
-    fn in_pieces(&self, mut before: impl FnMut(Range<u64>), mut visit: impl FnMut(&[u8])) {
+    fn in_pieces(&self, mut after: impl FnMut(Range<u64>), mut visit: impl FnMut(&[u8])) {
         for (piece, start) in self.map.chunks(STEP).zip((0..).step_by(STEP)) {
             let end = start + piece.len();
-            before(start as u64..end as u64);
             visit(piece);
+            after(start as u64..end as u64);
             self.release_range(start..end);
         }
     }

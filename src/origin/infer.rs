@@ -27,7 +27,8 @@ impl fmt::Display for Inferred<'_> {
 
 /// The outermost scope of a name or, for `std::` code, of the first type that it is over.
 pub fn home_scope(name: &[u8]) -> Option<&[u8]> {
-    let owner = name::owner(name); if owner.is_std() {
+    let owner = name::owner(name);
+    if owner.is_std() {
         name::first_own_type(name)
     } else {
         owner.scope()

@@ -1,4 +1,4 @@
-//! Writing a file that is made of several: their code and data are copied within the kernel.
+//! Writing a file that is made of several.
 
 use std::fs::File;
 use std::io;
@@ -13,13 +13,13 @@ use rustix::fs::FallocateFlags;
 
 use super::copy::copy_range;
 use crate::edit::PartId;
-use crate::elf::Image;
+use crate::elf::{Image, Mapped};
 use crate::write::Transfer;
 use crate::write::fuse::Contents;
 
 /// A fused file that has no final name yet.
 pub struct Assembly {
-    sources: IndexVec<PartId, File>,
+    sources: IndexVec<PartId, Arc<Mapped>>,
     pub file: File,
     pub path: PathBuf,
     touched: Mutex<Vec<Range<u64>>>,
@@ -30,10 +30,7 @@ impl Assembly {
         parts: impl Iterator<Item = &'a Arc<Image>>,
         path: PathBuf,
     ) -> io::Result<Self> {
-        let mut sources = IndexVec::new();
-        for part in parts {
-            sources.push(File::open(&part.file.path)?);
-        }
+        let sources = parts.map(|part| Arc::clone(&part.file)).collect();
         let file = File::options()
             .read(true)
             .write(true)

@@ -1,4 +1,4 @@
-//! Copying a file within the kernel, and patching the copy.
+//! Copying a file, and patching the copy.
 //!
 //! The copy goes in chunks, each done once by whichever thread asks first. So one thread can fetch the few chunks
 //! that hold tables, patch them and verify them, while another is still copying code.
@@ -8,11 +8,13 @@ use std::io;
 use std::ops::Range;
 use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use parking_lot::Mutex;
 use rustix::fs::{FallocateFlags, SeekFrom, seek};
 use rustix::io::Errno;
 
+use crate::elf::Mapped;
 use crate::write::patch::Patch;
 
 const CHUNK: u64 = 2 << 20;
@@ -20,7 +22,9 @@ const BUFFER: usize = 1 << 18;
 
 /// A copy that has no final name yet.
 pub struct Replica {
-    source: File,
+    source: Arc<Mapped>,
+    /// The source again, to ask for its holes.
+    opened: File,
     pub file: File,
     pub path: PathBuf,
     len: u64,
@@ -31,18 +35,17 @@ pub struct Replica {
 
 impl Replica {
     /// Creates the file. Unless the file system can share the source's blocks, nothing is in it yet.
-    pub fn begin(from: &Path, to: PathBuf) -> io::Result<Self> {
-        let source = File::open(from)?;
+    pub fn begin(source: &Arc<Mapped>, to: PathBuf) -> io::Result<Self> {
+        let opened = File::open(&source.path)?;
         let file = File::options()
             .read(true)
             .write(true)
             .create_new(true)
             .mode(0o600)
             .open(&to)?;
-        let metadata = source.metadata()?;
-        let len = metadata.len();
-        let is_sparse = metadata.blocks() * 512 < len;
-        let is_shared = rustix::fs::ioctl_ficlone(&file, &source).is_ok();
+        let len = source.bytes().len() as u64;
+        let is_sparse = source.metadata.blocks() * 512 < len;
+        let is_shared = rustix::fs::ioctl_ficlone(&file, &opened).is_ok();
         if !is_shared && (is_sparse || len > CHUNK) {
             // Reserving the blocks makes the copy faster, but would fill a sparse file's holes.
             let flags = FallocateFlags::empty();
@@ -54,7 +57,8 @@ impl Replica {
             .map(|_| Mutex::new(is_shared))
             .collect();
         Ok(Self {
-            source,
+            source: Arc::clone(source),
+            opened,
             file,
             path: to,
             len,
@@ -65,7 +69,7 @@ impl Replica {
 
     /// A whole copy.
     pub fn copy(from: &Path, to: PathBuf) -> io::Result<Self> {
-        let replica = Self::begin(from, to)?;
+        let replica = Self::begin(&Mapped::open(from)?, to)?;
         replica.complete(&|_| true)?;
         Ok(replica)
     }
@@ -110,12 +114,12 @@ impl Replica {
         if !self.is_sparse {
             return range;
         }
-        let start = match seek(&self.source, SeekFrom::Data(range.start)) {
+        let start = match seek(&self.opened, SeekFrom::Data(range.start)) {
             Ok(start) => start.min(range.end),
             Err(Errno::NXIO) => range.end,
             Err(_) => range.start,
         };
-        match seek(&self.source, SeekFrom::Hole(start)) {
+        match seek(&self.opened, SeekFrom::Hole(start)) {
             Ok(hole) if hole > start => start..hole.min(range.end),
             _ => start..range.end,
         }
@@ -153,29 +157,22 @@ impl Replica {
     }
 }
 
+/// Writing from the mapping takes a fifth less time on ext4 than `copy_file_range`, which goes through a pipe.
 pub(super) fn copy_range(
-    source: &File,
+    source: &Mapped,
     Range { mut start, end }: Range<u64>,
     target: &File,
     mut to: u64,
 ) -> io::Result<()> {
     while start < end {
         // The kernel fills an aligned stretch with large pages. 12 KB off, the copy takes half as long again.
-        let wanted = (end - start).min(CHUNK - to % CHUNK) as usize;
-        match rustix::fs::copy_file_range(source, Some(&mut start), target, Some(&mut to), wanted) {
-            Ok(1..) | Err(Errno::INTR) => {}
-            Err(error @ (Errno::NOSPC | Errno::DQUOT | Errno::FBIG | Errno::IO)) => {
-                return Err(error.into());
-            }
-            // Old kernels, sandboxes and pairs of file systems each have their way of saying that they cannot.
-            Ok(0) | Err(_) => {
-                let mut buffer = vec![0; wanted.min(BUFFER)];
-                source.read_exact_at(&mut buffer, start)?;
-                target.write_all_at(&buffer, to)?;
-                start += buffer.len() as u64;
-                to += buffer.len() as u64;
-            }
-        }
+        let len = (end - start).min(CHUNK - to % CHUNK);
+        let piece = start as usize..(start + len) as usize;
+        source
+            .lend(piece, |bytes| target.write_all_at(bytes, to))
+            .ok_or(io::ErrorKind::UnexpectedEof)??;
+        start += len;
+        to += len;
     }
     Ok(())
 }

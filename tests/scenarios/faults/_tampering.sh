@@ -34,7 +34,7 @@ at_each_call() {
 # $PAUSED, and returns the status of `hide`.
 while_paused() {
     set -m
-    strace -D -f -o /dev/null -e inject=copy_file_range:delay_exit=700000:when=1 elfisolate hide --all libx.so &
+    strace -D -f -o /dev/null -e inject=pwrite64:delay_exit=700000:when=1 elfisolate hide --all libx.so &
     PAUSED=$!
     until compgen -G '.elfisolate-*/spare-*' > /dev/null; do
         kill -0 $PAUSED

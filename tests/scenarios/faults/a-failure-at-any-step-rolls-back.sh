@@ -12,4 +12,4 @@ is_rolled_back() {
 }
 
 two_folders
-at_each_call error=ENOSPC is_rolled_back rename renameat pwrite64 copy_file_range ftruncate mkdir
+at_each_call error=ENOSPC is_rolled_back rename renameat pwrite64 ftruncate mkdir

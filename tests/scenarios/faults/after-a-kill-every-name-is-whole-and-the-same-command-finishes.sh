@@ -15,4 +15,4 @@ is_whole_and_can_finish() {
 }
 
 two_folders
-at_each_call signal=KILL is_whole_and_can_finish rename renameat linkat fsync pwrite64 copy_file_range
+at_each_call signal=KILL is_whole_and_can_finish rename renameat linkat fsync pwrite64

@@ -94,7 +94,15 @@ pub enum Change {
     /// The file is not edited, and would go on using the original of a private library.
     TwoCopies {
         library: Text,
+        /// The fused file that has the other copy.
+        linked_into: Option<Text>,
     },
+    /// It may open the original of a private library by name.
+    OpensOriginal {
+        library: Text,
+    },
+    /// It is an interpreter, and takes away names that its modules import.
+    LosesModules,
     /// It moves away from a file that it may reach by this path from its own folder.
     LosesFile {
         way: Text,

@@ -9,11 +9,12 @@ use std::cell::LazyCell;
 use foldhash::{HashMap, HashSet};
 
 use super::cast::Cast;
-use super::comparison::Comparison;
+use super::comparison::{Comparison, shown};
 use super::differences::{Change, Difference, Weight};
 use crate::edit::{Fate, FileId};
 use crate::elf::{Image, Key, NameHash, Use};
-use crate::loader::{Definition, ObjectId, Process, Wanted, When};
+use crate::loader::{Definition, Found, ObjectId, Process, Via, Wanted, When};
+use crate::text::show;
 use crate::world::{Place, Sieve};
 
 /// The first argument of `dlsym`.
@@ -44,6 +45,7 @@ pub(super) fn compare(cast: &Cast) -> Vec<Difference> {
             let (Some(after), Some(file)) = (after, cast.file_at(load, before)) else {
                 continue;
             };
+            differences.extend(opens_another(cast, load, [before, after]));
             let names = sought
                 .entry(file)
                 .or_insert_with(|| sought_by(cast, cast.image(file), may_be_exported));
@@ -59,6 +61,49 @@ pub(super) fn compare(cast: &Cast) -> Vec<Difference> {
         }
     }
     differences
+}
+
+/// A part now searches the other parts' paths too. The loads follow only the names that lead to libraries of
+/// its own, so they do not show a "libz.so.1" that was the system's.
+fn opens_another(
+    cast: &Cast,
+    load: &Comparison,
+    [before, after]: [ObjectId; 2],
+) -> Option<Difference> {
+    let (today, lookups) = (load.before(), cast.claim.world.lookups);
+    let image = today.image(before);
+    if load.after.objects[after].fused_into.is_none()
+        || !image.opens_libraries()
+        || lookups.is_described(image)
+    {
+        return None;
+    }
+    let by_search = |found: &Found| found.via != Via::Input;
+    for name in lookups.library_names(image).iter() {
+        if today
+            .named(before, name)
+            .is_some_and(|loaded| !load.is_guessed(loaded))
+        {
+            continue;
+        }
+        let old = today
+            .search(before, name)
+            .filter(by_search)
+            .map(|found| found.image.file.inode());
+        if let Some(new) = load
+            .after
+            .search(load.after.whole(after), name)
+            .filter(by_search)
+            && old != Some(new.image.file.inode())
+        {
+            let change = Change::OtherLibrary {
+                library: show(name),
+                now: shown(&new.path),
+            };
+            return Some(load.difference(after, Weight::Refusal, change));
+        }
+    }
+    None
 }
 
 /// The wanted names that a file may look up. One that it imports is more likely part of a message.

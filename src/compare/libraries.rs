@@ -2,18 +2,17 @@
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
 use indexmap::IndexSet;
 
 use super::comparison::{Comparison, Pair};
-use super::differences::{Change, Difference, Loss, Party, Weight};
+use super::differences::{Change, Difference, Loss, Weight};
 use super::need::Need;
-use super::{places, routes};
+use super::{plugins, routes};
 use crate::edit::FileId;
-use crate::elf::{Image, Linkage};
+use crate::elf::Linkage;
 use crate::loader::{Dependency, ObjectId, Process, Via};
 use crate::plan::{Route, Way};
-use crate::text::{Text, show};
+use crate::text::show;
 
 /// What the planned search makes of a need.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -61,7 +60,9 @@ impl Comparison<'_> {
                 self.find_added(pair, &mut findings);
             }
         }
-        self.find_doubled_parts(&mut findings);
+        findings
+            .differences
+            .extend(self.doubled_parts(&findings.pairs));
         findings
     }
 
@@ -247,12 +248,11 @@ impl Comparison<'_> {
         if outcome == Outcome::Original && routes::has_link_to_copy(self, need) {
             return findings.routes.extend(routes::find(self, need).ok());
         }
-        if let Some(library) = self.doubled_library(need) {
-            if let Some(difference) = places::left_in_package(self, need) {
+        if self.is_doubled(need) {
+            if let Some(difference) = plugins::left_in_package(self, need) {
                 return findings.differences.push(difference);
             }
-            let change = Change::TwoCopies { library };
-            return self.record(need, Weight::Refusal, change, findings);
+            return self.record(need, Weight::Refusal, self.two_copies(need), findings);
         }
         if outcome == Outcome::Same && !routes::is_left_behind(self, need) {
             return;
@@ -354,63 +354,6 @@ impl Comparison<'_> {
             Weight::Warning
         } else {
             Weight::Refusal
-        }
-    }
-
-    /// A library outside the set needs libLLVM too, so one program would get it twice. In the load of
-    /// a bystander that counts only for the root, and for what `fuse` leaves: a program may use both
-    /// comgr and Mesa, which is the point.
-    fn doubled_library(&self, need: Need) -> Option<Text> {
-        let requester = need.requester.after;
-        if self.file(requester).is_some() || self.is_hosted() || need.is_opened {
-            return None;
-        }
-        let plan = self.claim.plan;
-        let image = self.before().image(need.target);
-        let is_doubled = if self.bystander.is_some() {
-            let mut objects = self.after.objects.indices();
-            let has_copy = objects.any(|object| {
-                let file = self.file(object).map(|file| &plan.files[file]);
-                std::ptr::eq(self.after.image(object), image)
-                    && file.is_some_and(|file| file.beside.is_some())
-                    && !self.may_have_its_own(image, [object, requester])
-            });
-            has_copy && (requester == ObjectId::FIRST || self.party(requester) == Party::NotFused)
-        } else {
-            let root = self
-                .claim
-                .plan
-                .file_of(self.before().image(ObjectId::FIRST), None);
-            let file = plan.file_of(image, self.distribution);
-            file.is_some_and(|file| plan.files[file].private)
-                && root.is_none_or(|root| !plan.files[root].is_linked_in)
-        };
-        is_doubled.then(|| show(image.name()))
-    }
-
-    /// Mesa's drivers each use LLVM for themselves. So two copies of it are no harm if one is only opened by name.
-    fn may_have_its_own(&self, library: &Image, users: [ObjectId; 2]) -> bool {
-        let is_opened = |&after: &ObjectId| self.after.objects[after].load >= self.roots;
-        self.claim.world.lookups.is_described(library) && users.iter().any(is_opened)
-    }
-
-    /// Two fused files in one process each have their own copy of a part that they shared.
-    fn find_doubled_parts(&self, findings: &mut Findings) {
-        let mut first_users = HashMap::default();
-        for pair in &findings.pairs {
-            let user = self.after.whole(pair.after);
-            if user == pair.after || self.is_hosted() {
-                continue;
-            }
-            let first = *first_users.entry(pair.before).or_insert(user);
-            let image = self.before().image(pair.before);
-            if first != user && !self.may_have_its_own(image, [first, user]) {
-                let library = show(image.name());
-                let change = Change::TwoCopies { library };
-                findings
-                    .differences
-                    .push(self.difference(user, Weight::Refusal, change));
-            }
         }
     }
 }

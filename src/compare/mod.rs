@@ -12,8 +12,8 @@
 //! correction (`routes`). Symbols are compared in two ways. Among members, every reference is held
 //! against every definition of its name, which covers all load orders at once (`members`). With
 //! files outside the set only the real loads count, since parting from strangers is the point
-//! (`outsiders`). `places` follows the paths that no loader searches. `fused`, `rivals`, `starts` and
-//! `unfused` see to the files that `fuse` links in, and to those that it leaves.
+//! (`outsiders`). `places` follows the paths that no loader searches, and `plugins` and `sharers` the users that no load has.
+//! `fused`, `rivals`, `starts` and `unfused` see to the files that `fuse` links in, and to those that it leaves.
 
 mod breakage;
 mod bystanders;
@@ -22,14 +22,17 @@ mod claim;
 mod comparison;
 mod crossings;
 mod differences;
+mod doubles;
 mod fused;
 mod libraries;
 mod members;
 mod need;
 mod outsiders;
 mod places;
+mod plugins;
 mod rivals;
 mod routes;
+mod sharers;
 mod starts;
 mod unfused;
 
@@ -119,6 +122,8 @@ impl<'a> Trial<'a> {
         differences.extend(starts::compare(&cast));
         differences.extend(unfused::compare(&cast));
         differences.extend(places::compare(self.claim));
+        differences.extend(plugins::compare(self.claim));
+        differences.extend(sharers::compare(self.claim));
         Proof {
             loads: self.loads.len(),
             names: cast.changed_names.len(),

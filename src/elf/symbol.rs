@@ -268,6 +268,15 @@ impl Image {
         imports.iter().map(|&index| self.symbol(index))
     }
 
+    /// Without `--as-needed`, a file may name a library that it never uses. Only its constructors then run.
+    pub fn takes_from(&self, library: &Self) -> bool {
+        library.has_constructor()
+            || self.looks_up_symbols()
+            || self.symbols().any(|symbol| {
+                (symbol.is_import() || symbol.is_data()) && library.defines(&Key::new(symbol.name))
+            })
+    }
+
     pub fn opens_libraries(&self) -> bool {
         self.imports()
             .any(|symbol| matches!(symbol.name, b"dlopen" | b"dlmopen"))

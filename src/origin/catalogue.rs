@@ -22,6 +22,7 @@ struct Runtime {
     symbols: Vec<Glob>,
     entry_points: Vec<Glob>,
     stable: Vec<Glob>,
+    interpreters: Vec<Glob>,
     /// `std::` templates whose layout differs between builds, under the same names.
     fragile: Vec<Glob>,
     /// By what a report calls it, the libraries of each runtime of which a process should have one.
@@ -170,6 +171,10 @@ impl Catalogue {
         self.is_runtime_library(image) && self.origin_of_library(image).is_none()
     }
 
+    pub fn is_interpreter(&self, image: &Image) -> bool {
+        is_named(image, &self.runtime.interpreters)
+    }
+
     /// Whether another build of this library can stand in for it.
     pub fn is_stable_library(&self, image: &Image) -> bool {
         self.is_runtime_library(image) || is_named(image, &self.runtime.stable)
@@ -239,6 +244,7 @@ impl Runtime {
         self.symbols.extend(new.entry_points.iter().cloned());
         self.entry_points.extend(new.entry_points);
         self.stable.extend(new.stable);
+        self.interpreters.extend(new.interpreters);
         self.fragile.extend(new.fragile);
         for (name, globs) in new.families {
             self.families.entry(name).or_default().extend(globs);

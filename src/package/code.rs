@@ -13,11 +13,13 @@ use crate::text::file_name;
 use crate::world::{Evidence, Lookup, Script, Texts};
 
 /// By its name alone, since a stream is read only once. Other commands in `bin/` then mention no ctypes.
-pub(super) fn is_python(path: &Path) -> bool {
+pub(super) fn is_script(path: &Path) -> bool {
     let folders = ["bin", "scripts", "python-scripts"];
     match path.extension() {
         Some(extension) if extension == "pyc" => !paths::folder(path).ends_with("__pycache__"),
-        Some(extension) => extension == "py",
+        Some(extension) => ["py", "pth", "jl", "lua", "rb", "ui", "glade"]
+            .iter()
+            .any(|known| extension == *known),
         None => folders
             .iter()
             .any(|name| paths::folder(path).ends_with(name)),
@@ -89,7 +91,7 @@ impl Inputs {
                     let beside = paths::children(paths::folder(typed)).into_iter();
                     files.extend(
                         beside
-                            .filter(|path| is_python(path))
+                            .filter(|path| is_script(path))
                             .map(|path| (path, PathBuf::new())),
                     );
                 }
@@ -114,7 +116,7 @@ impl Inputs {
             .iter()
             .flat_map(|package| paths::files_below(package))
         {
-            if is_python(&path)
+            if is_script(&path)
                 && !self
                     .packages
                     .iter()
@@ -145,7 +147,7 @@ impl Texts for Inputs {
         for package in &self.packages {
             let mut scripts: Vec<EntryId> = package.entries.indices().collect();
             scripts.retain(|&id| {
-                package.entries[id].kind != Kind::Elf && is_python(&package.entries[id].path)
+                package.entries[id].kind != Kind::Elf && is_script(&package.entries[id].path)
             });
             scripts.into_par_iter().for_each(|id| {
                 let path = &package.entries[id].path;
@@ -158,7 +160,7 @@ impl Texts for Inputs {
             });
         }
         self.around_inputs().par_iter().for_each(|(path, _)| {
-            if is_python(path) {
+            if is_script(path) {
                 visit(path, &paths::for_display(path), manifest::read(path).ok());
             }
         });

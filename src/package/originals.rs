@@ -123,7 +123,7 @@ fn is_mentioned(package: &Package, library: &Member) -> bool {
     let stem = memmem::Finder::new(library.image.stem());
     package.entries.iter_enumerated().any(|(id, entry)| {
         let is_excluded = entry.kind == Kind::Elf && entry.file.is_none();
-        if !is_excluded && !code::is_python(&entry.path) {
+        if !is_excluded && !code::is_script(&entry.path) {
             return false;
         }
         match entry.kind {

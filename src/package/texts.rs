@@ -86,13 +86,22 @@ pub(super) fn library_names(mut reader: impl Read) -> io::Result<Names> {
         let unfinished = tail.take_while(|&&byte| !is_last && is_name_byte(byte));
         let whole = buffer.len() - unfinished.count();
         for word in library_words(&buffer[..whole]) {
-            names.insert(buffer[word].to_vec());
+            if !is_in_comment(&buffer[..word.start]) {
+                names.insert(buffer[word].to_vec());
+            }
         }
         if is_last {
             return Ok(names);
         }
         buffer.drain(..whole);
     }
+}
+
+/// Whether the line starts with `# `, as a comment does in scripts and settings.
+fn is_in_comment(before: &[u8]) -> bool {
+    let near = &before[before.len().saturating_sub(NAME_BYTES)..];
+    memchr::memrchr(b'\n', near)
+        .is_some_and(|end| near[end..].trim_ascii_start().starts_with(b"# "))
 }
 
 /// A file that cannot be read names nothing.

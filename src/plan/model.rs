@@ -223,6 +223,12 @@ impl FilePlan {
         self.beside.is_some() && !self.is_linked_in
     }
 
+    /// Whether it is fused, and has this library among its parts.
+    pub fn holds(&self, library: &Image) -> bool {
+        let mut parts = self.edits.fusion.iter().flat_map(|fusion| &fusion.parts);
+        parts.any(|part| std::ptr::eq(&*part.image, library))
+    }
+
     /// Whether nothing outside the set can come to use it.
     pub fn is_for_set_alone(&self) -> bool {
         self.private || self.beside.is_some()

@@ -69,10 +69,12 @@ impl Difference {
             Change::LosesLibrary { .. } | Change::MissingLibrary { .. } => Code::LibraryNotFound,
             Change::OtherLibrary { .. } => Code::OtherLibrary,
             Change::NeedsOriginal { .. } => Code::NeedsOriginal,
-            Change::TwoCopies { .. } | Change::LeavesUser { .. } => Code::TwoCopies,
+            Change::TwoCopies { .. } | Change::OpensOriginal { .. } | Change::LeavesUser { .. } => {
+                Code::TwoCopies
+            }
             Change::LosesFile { .. } => Code::FileNotFound,
             Change::Fault(_) => Code::RefusedByLoader,
-            Change::LosesImports { .. } => Code::ImportLost,
+            Change::LosesImports { .. } | Change::LosesModules => Code::ImportLost,
             Change::Rebinds { .. } | Change::LooksElsewhere => Code::OtherDefinition,
             Change::Splits { sharing, .. } => match sharing {
                 Sharing::State => Code::StateNoLongerShared,
@@ -132,9 +134,7 @@ fn of_plan_warning(warning: &Warning) -> Option<Code> {
 fn of_fusion(refusal: &FuseRefusal) -> Code {
     match refusal {
         FuseRefusal::StaticTls { .. } => Code::StaticTls,
-        FuseRefusal::SecondUser { .. }
-        | FuseRefusal::Sibling { .. }
-        | FuseRefusal::SymbolicTls { .. } => Code::TwoCopies,
+        FuseRefusal::SymbolicTls { .. } => Code::TwoCopies,
         FuseRefusal::Variant(_) => Code::OtherLibrary,
         _ => Code::CannotFuse,
     }

@@ -8,6 +8,7 @@ use crate::name::readable;
 use crate::text::{Text, count, list, list_some, quote};
 
 const BREAKS: &str = "it would no longer load";
+const TWO: &str = "one program would get two of it";
 
 impl error::Problem for Difference {
     fn explain(&self) -> Explanation {
@@ -49,16 +50,27 @@ impl error::Problem for Difference {
                 format!("{BREAKS} with the edited files: its path leads to the original {library}"),
                 take_in(self.party, &self.file),
             ),
-            Change::TwoCopies { library } => Explanation::new(
-                format!(
-                    "it also uses {library}, of which the inputs get a private copy: one program would get two of it"
-                ),
-                match self.party {
-                    Party::Member => {
-                        "use `elfisolate hide`, which gives them one copy to share".into()
-                    }
-                    party => take_in(party, &self.file),
-                },
+            Change::TwoCopies {
+                library,
+                linked_into: None,
+            } => Explanation::new(
+                format!("it also uses {library}, of which the inputs get a private copy: {TWO}"),
+                take_in(self.party, &self.file),
+            ),
+            Change::TwoCopies {
+                library,
+                linked_into: Some(user),
+            } => Explanation::new(
+                format!("it also uses {library}, which is to be linked into {user}: {TWO}"),
+                "use `elfisolate hide`, which gives them one copy to share; or, if that file needs it, link it in too with --private",
+            ),
+            Change::OpensOriginal { library } => Explanation::new(
+                format!("it may open {library} by name, and would not get the private one: {TWO}"),
+                "use `elfisolate hide` on a folder that holds the library too, so that its old name leads to the new",
+            ),
+            Change::LosesModules => Explanation::new(
+                "its modules take its names from whoever loads them, and would no longer find them",
+                "leave it out of --private, or give it only a new SONAME with --keep '*'",
             ),
             Change::LosesFile { way, folder, .. } if self.weight == Weight::Warning => {
                 Explanation::new(
@@ -224,7 +236,6 @@ fn loses_library(library: &Text, why: &Loss) -> Explanation {
 }
 
 fn leaves_user(user: &Text, folders: &[Text], is_edited: bool, weight: Weight) -> Explanation {
-    const TWO: &str = "one program would get two of it";
     let inputs = Vec::from_iter(folders.iter().map(quote)).join(" ");
     if !is_edited {
         Explanation::new(

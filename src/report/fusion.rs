@@ -42,18 +42,6 @@ impl Problem for FuseRefusal {
                 ),
                 format!("{USE_HIDE}, unless nothing opens these files with RTLD_DEEPBIND"),
             ),
-            Self::SecondUser { opener, part } => Explanation::new(
-                format!(
-                    "{opener} may open {part} by name and call it, and would get another copy than the one that is linked in"
-                ),
-                USE_HIDE,
-            ),
-            Self::Sibling { other, part } => Explanation::new(
-                format!(
-                    "Python may load {other} too, which would not use the {part} that is linked in: one program would get two of it"
-                ),
-                "use `elfisolate hide`, which gives them one copy to share",
-            ),
             Self::Variant(variant) => Explanation::new(
                 format!(
                     "the loader may choose {variant} for the processor, and only the plain build would be linked in"

@@ -11,10 +11,10 @@ use crate::edit::PartId;
 use crate::elf::{Key, Linkage, NeededVersion, Symbol, VERSYM_GLOBAL, VERSYM_HIDDEN, VersionNeed};
 use crate::loader::Dependency;
 use crate::plan::model::FilePlan;
-use crate::world::{Set, World};
+use crate::world::{Set, Setting, World};
 use crate::{loader, paths};
 
-/// `kept` are the names that stay for the sake of a lookup or of another file.
+/// `kept` are the parts' names that stay, and are not the runtime's.
 pub(super) fn merge(parts: &Parts, world: &World, kept: &HashSet<&[u8]>) -> Linkage {
     let set = world.set;
     let user = parts[PartId::USER];
@@ -144,20 +144,39 @@ fn search_entries(parts: &Parts, set: &Set) -> Vec<Vec<u8>> {
     entries.into_values().collect()
 }
 
-/// A part's own path, as seen from the user's folder. That is known if both are in the trees that
-/// are edited. A part from elsewhere is taken to be installed beside its user, and the comparison
-/// adds an entry for whatever that loses.
+/// A part's own path, as seen from the user's folder. That is known if both are in the trees that are edited, or
+/// if the user's own relative path led to the part. Any other part is taken to be installed beside its user, and
+/// the comparison adds an entry for whatever that loses.
 fn rebased(path: &[u8], part: &FilePlan, user: &FilePlan, set: &Set) -> Vec<u8> {
     let own = &part.member.image.linkage;
     let is_own = own.search_entries().any(|entry| entry == path)
         || own.needed.iter().any(|name| name == path);
-    let folder = set.moved(&paths::resolve(paths::folder(&part.member.path)));
-    let is_in_reach = |folder: &PathBuf| folder != home(user) && set.can_lead(home(user), folder);
-    match folder.filter(is_in_reach) {
-        Some(folder) if is_own && loader::mentions_origin(path) && !std::ptr::eq(part, user) => {
-            let target = paths::normalize(&loader::expand(path, &folder));
-            paths::from_origin(&paths::relative(home(user), &target))
-        }
-        _ => path.to_vec(),
+    if !is_own || !loader::mentions_origin(path) || std::ptr::eq(part, user) {
+        return path.to_vec();
     }
+    let [parts_folder, users_folder] =
+        [part, user].map(|file| paths::resolve(paths::folder(&file.member.path)));
+    let leads_to_part = |entry: &[u8]| {
+        loader::mentions_origin(entry)
+            && paths::resolve(&loader::expand(entry, &users_folder)) == parts_folder
+    };
+    let is_relative = user.member.setting == Setting::Loose
+        && user
+            .member
+            .image
+            .linkage
+            .search_entries()
+            .any(leads_to_part);
+    let (from, folder) = match set.moved(&parts_folder) {
+        Some(folder) if set.can_lead(home(user), &folder) => (home(user), folder),
+        None if is_relative => (&*users_folder, parts_folder),
+        _ => return path.to_vec(),
+    };
+    if from == folder {
+        return path.to_vec();
+    }
+    paths::from_origin(&paths::relative(
+        from,
+        &paths::normalize(&loader::expand(path, &folder)),
+    ))
 }

@@ -12,7 +12,7 @@ mod linkage;
 mod names;
 mod parts;
 mod remarks;
-mod sharers;
+
 mod takers;
 
 pub use remarks::{FuseNote, FuseRefusal};
@@ -26,7 +26,7 @@ use oxc_index::IndexVec;
 use super::draft::Draft;
 use super::model::{FilePlan, Plan};
 use crate::edit::{Edits, Fate, FileId, Fusion, Part, PartId};
-use crate::elf::{Image, Symbol};
+use crate::elf::{Image, Key, Symbol};
 use crate::error::Result;
 use crate::paths;
 use crate::remark::Remark;
@@ -80,8 +80,6 @@ fn fuse(
     let refusals = [
         limits::static_tls(parts, actions),
         limits::symbolic_tls(draft, parts, actions),
-        sharers::opener(draft, parts),
-        sharers::sibling(draft, parts),
         limits::variant(draft, parts),
     ];
     for refusal in refusals.into_iter().flatten() {
@@ -90,8 +88,7 @@ fn fuse(
     let process = draft.process(user);
     let scope = draft.scope(user).iter();
     let scope: Vec<&Image> = scope.map(|&object| process.image(object)).collect();
-    let kept = hidden.kept.iter().flat_map(|kept| &kept.names);
-    let kept: HashSet<&[u8]> = kept.map(Vec::as_slice).collect();
+    let kept = kept_names(draft, parts, &scope);
     let linkage = linkage::merge(parts, draft.world, &kept);
     let names = names::resolve(parts, &linkage, shared, &kept, &scope, process.musl);
     let mut fusion = Fusion {
@@ -133,6 +130,42 @@ fn fuse(
     }
     edits.fusion = Some(Arc::new(fusion));
     Ok(edits)
+}
+
+/// The parts' names that stay for the user's `--keep`, a lookup or another file, and not as the runtime's.
+fn kept_names<'a>(draft: &Draft, parts: &Parts<'a>, scope: &[&Image]) -> HashSet<&'a [u8]> {
+    let catalogue = draft.catalogue;
+    let runtimes = Vec::from_iter(
+        scope
+            .iter()
+            .filter(|image| catalogue.is_runtime_library(image)),
+    );
+    let listed: HashSet<&[u8]> = draft
+        .plan
+        .kept
+        .iter()
+        .flat_map(|kept| &kept.names)
+        .map(Vec::as_slice)
+        .collect();
+    let mut names = HashSet::default();
+    for part in &parts.raw[1..] {
+        let image = &part.member.image;
+        let public = image
+            .symbol_ids()
+            .filter(|&index| part.edits.symbol(index).fate == Fate::Keep);
+        for symbol in public
+            .map(|index| image.symbol(index))
+            .filter(|symbol| image.is_export(symbol))
+        {
+            let is_runtimes = catalogue.is_left_alone(symbol.name)
+                || catalogue.is_plain_runtime(&symbol)
+                || runtimes
+                    .iter()
+                    .any(|runtime| runtime.defines(&Key::new(symbol.name)));
+            names.extend((!is_runtimes || listed.contains(symbol.name)).then_some(symbol.name));
+        }
+    }
+    names
 }
 
 /// A debugger finds these by a file's name or build ID, and takes their addresses as they are.

@@ -41,7 +41,7 @@ struct Resolver<'a> {
     parts: &'a Parts<'a>,
     /// The tagged names that a file other than the parts has too.
     shared: &'a HashSet<Vec<u8>>,
-    /// The names that stay for the sake of a lookup or of another file.
+    /// The names that stay, and are not the runtime's.
     kept: &'a HashSet<&'a [u8]>,
     linkage: &'a Linkage,
     musl: bool,

@@ -22,16 +22,6 @@ pub enum FuseRefusal {
         other: Text,
         name: Text,
     },
-    /// `opener` may open `part` by name, and look into it.
-    SecondUser {
-        opener: Text,
-        part: Text,
-    },
-    /// Python may load `other` too, which needs `part`.
-    Sibling {
-        other: Text,
-        part: Text,
-    },
     /// A build of a part for some processors.
     Variant(Text),
     /// A glob of `--into`.

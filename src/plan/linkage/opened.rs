@@ -20,6 +20,17 @@ pub(in crate::plan) fn note(draft: &mut Draft) {
     if old_names.is_empty() {
         return;
     }
+    // `dlopen("libx.so")` may reach it through a link.
+    for user in draft.ids() {
+        for opened in &draft.process(user).objects[draft.home(user).object].opened {
+            let file = opened.object.and_then(|object| draft.file_at(user, object));
+            if let Some(file) = file.filter(|&file| {
+                draft.file(file).is_added() && draft.file(file).new_name().is_some()
+            }) {
+                old_names.entry(opened.name.clone()).or_default().push(file);
+            }
+        }
+    }
     let planned = draft.plan.files.iter().map(|file| &file.member);
     let names = old_names.keys().map(Vec::as_slice).collect();
     for lookup in draft.world.openers(planned, &names) {

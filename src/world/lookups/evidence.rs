@@ -38,7 +38,7 @@ impl Lookup {
 
 /// The files around a set that are not ELF.
 pub trait Texts: Sync {
-    /// Calls `visit` with each Python file, in any order and from any thread.
+    /// Calls `visit` with each script, in any order and from any thread.
     fn each_script(&self, visit: &(dyn Fn(Script) + Sync));
 
     /// The file names of libraries that they hold, as far as a program may read them.

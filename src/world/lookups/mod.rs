@@ -10,7 +10,7 @@ mod evidence;
 mod pieces;
 mod places;
 mod plugins;
-mod python;
+mod scripts;
 mod stakes;
 mod strings;
 mod symbols;
@@ -44,7 +44,7 @@ use pieces::Literals;
 
 type LibraryNames = Arc<IndexSet<Vec<u8>>>;
 
-/// A library that another may open by its path, and that links back to that one.
+/// A library that another may open by its path.
 pub struct Plugin {
     pub path: PathBuf,
     pub image: Arc<Image>,
@@ -66,7 +66,7 @@ pub struct Lookups<'a> {
     seen: &'a Seen,
     in_constants: Mutex<HashMap<Inode, Arc<OnceLock<LibraryNames>>>>,
     in_texts: OnceLock<Vec<Lookup>>,
-    python: OnceLock<python::Code>,
+    scripts: OnceLock<scripts::Code>,
 }
 
 impl<'a> Lookups<'a> {
@@ -77,7 +77,7 @@ impl<'a> Lookups<'a> {
             seen,
             in_constants: Mutex::default(),
             in_texts: OnceLock::new(),
-            python: OnceLock::new(),
+            scripts: OnceLock::new(),
         }
     }
 
@@ -90,11 +90,11 @@ impl<'a> Lookups<'a> {
         if stakes.iter().all(|stake| stake.symbols.is_empty()) {
             return Vec::new();
         }
-        symbols::find(self.catalogue, stakes, seekers, self.python(), self.seen)
+        symbols::find(self.catalogue, stakes, seekers, self.scripts(), self.seen)
     }
 
-    fn python(&self) -> &python::Code {
-        self.python.get_or_init(|| python::Code::read(self.texts))
+    fn scripts(&self) -> &scripts::Code {
+        self.scripts.get_or_init(|| scripts::Code::read(self.texts))
     }
 
     /// The words with which a file's strings end, if it can give them to `dlsym`.
@@ -147,7 +147,7 @@ impl<'a> Lookups<'a> {
         lookups.extend(in_texts.iter().cloned());
         lookups.retain(|lookup| wanted.contains(&lookup.name[..]));
         for &name in wanted {
-            let script = self.python().script_with_stem(name);
+            let script = self.scripts().script_with_stem(name);
             lookups.extend(script.map(|script| Lookup::new(name, script, Evidence::Script)));
         }
         lookups
@@ -209,8 +209,7 @@ impl<'a> Lookups<'a> {
         places::beside(image, may_learn, folder, loader)
     }
 
-    /// The plugins that a library may open by a path, and that link back to it, as HDF5's
-    /// filters and OpenSSL's providers do.
+    /// The plugins that a library may open by a path, as HDF5 does its filters and OpenSSL its providers.
     pub fn plugins_of(&self, library: &Member, loader: &Loader) -> Vec<Plugin> {
         let image = &library.image;
         let mut paths = IndexMap::new();
@@ -225,7 +224,7 @@ impl<'a> Lookups<'a> {
         let mut plugins = Vec::new();
         for (path, evidence) in paths {
             let plugin = loader.open(&path, image.machine);
-            if let Some(image) = plugin.filter(|plugin| plugin.needs(image)) {
+            if let Some(image) = plugin {
                 plugins.push(Plugin {
                     path,
                     image,
@@ -243,7 +242,8 @@ impl<'a> Lookups<'a> {
         origin.is_some_and(|origin| !self.catalogue.get(origin).looked_up.is_empty())
     }
 
-    fn library_names(&self, image: &Image) -> LibraryNames {
+    /// The file names of libraries among its strings. One with blanks is a glob.
+    pub fn library_names(&self, image: &Image) -> LibraryNames {
         let known = self
             .in_constants
             .lock()

@@ -33,6 +33,15 @@ pub(super) fn lists_loaded_files(image: &Image) -> bool {
         || strings::holds(image, b"/proc/self/maps")
 }
 
+/// Whether it is a `__FILE__`, such as "../src/dep.c". Sources that are read at run time are appended to a folder.
+fn is_source_file(string: &[u8]) -> bool {
+    let is_appended = string.first().is_some_and(|first| b"/%${".contains(first));
+    !is_appended
+        && SOURCE_ENDINGS
+            .iter()
+            .any(|end| string.ends_with(end.as_bytes()))
+}
+
 struct Search<'a> {
     image: &'a Image,
     folder: &'a Path,
@@ -80,6 +89,9 @@ pub(super) fn beside(
         let string = strings::tail(text, LONGEST_PATH, is_in_path);
         // The last word of a sentence, as in "cannot load library", is no path unless it looks like one.
         let ends_sentence = text[..text.len() - string.len()].ends_with(b" ");
+        if is_source_file(string) {
+            return;
+        }
         if string.contains(&b'/') {
             if can_ask || mentions_origin(string) {
                 search.follow_path(string);
@@ -130,7 +142,10 @@ impl<'a> Search<'a> {
         let start = glob.split(|&byte| byte == b'/').next().unwrap_or_default();
         if start == b".." || !self.children_like(start).is_empty() {
             self.found.extend(templates::expand(&glob, self.folder));
-        } else if self.is_asking && SHELVES.iter().any(|shelf| start == shelf.as_bytes()) {
+        } else if self.is_asking
+            && !string.starts_with(b"/etc/")
+            && SHELVES.iter().any(|shelf| start == shelf.as_bytes())
+        {
             // A library in `lib/` joins "share/acme" to `parent_path().parent_path()`.
             let ways = self
                 .prefixes()
@@ -140,11 +155,10 @@ impl<'a> Search<'a> {
         }
         // "../share" and "acme/kernels" may be joined.
         let mut components = string.split(|&byte| byte == b'/');
-        self.words.extend(
-            components
-                .find(|word| word.first().is_some_and(u8::is_ascii_alphanumeric))
-                .filter(|_| self.is_asking),
-        );
+        let first = components
+            .find(|word| !matches!(word, [] | [b'.'] | [b'.', b'.'] | [b'%' | b'{' | b'$', ..]));
+        self.words
+            .extend(first.filter(|_| self.is_asking && !string.starts_with(b"/etc/")));
     }
 
     fn follow_name(&mut self, name: &'a [u8]) {
@@ -321,11 +335,9 @@ fn completions(vector: &[u8], after: &[u8], folder: &Path) -> Vec<PathBuf> {
     // The start of a `__FILE__` such as "../include/boost/any.hpp" is no path of its own.
     let rest = after.iter().take_while(|&&byte| is_in_path(byte)).count();
     let whole = [vector, &after[..rest]].concat();
-    let is_source = SOURCE_ENDINGS
-        .iter()
-        .any(|end| whole.ends_with(end.as_bytes()));
-    let is_path = !is_source && vector.iter().all(|&byte| is_in_path(byte));
-    if !is_path {
+    if is_source_file(whole.strip_prefix(b"/").unwrap_or(&whole))
+        || !vector.iter().all(|&byte| is_in_path(byte))
+    {
         return Vec::new();
     }
     let glob = templates::relative_glob(vector);

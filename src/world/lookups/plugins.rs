@@ -1,4 +1,4 @@
-//! The files that a library may open as its plugins. Those that link back to it are its users.
+//! The files that a library may open as its plugins.
 
 use std::path::{Path, PathBuf};
 

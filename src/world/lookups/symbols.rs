@@ -14,10 +14,10 @@ use rayon::prelude::*;
 
 use super::calls;
 use super::evidence::{Evidence, Lookup, Seen};
-use super::python::Code;
+use super::scripts::Code;
 use super::stakes::{Names, Places, Stake};
 use crate::edit::FileId;
-use crate::elf::{Image, Inode, Key, SymbolId};
+use crate::elf::{Image, Inode, Key, Symbol, SymbolId};
 use crate::origin::{Catalogue, Origin, OriginId};
 use crate::world::namesakes::Place;
 
@@ -53,7 +53,7 @@ pub(super) fn find(
     catalogue: &Catalogue,
     stakes: &IndexVec<FileId, Stake>,
     seekers: &[Seeker],
-    python: &Code,
+    scripts: &Code,
     seen: &Seen,
 ) -> Vec<(Place, Lookup)> {
     let mut found: IndexMap<Place, Lookup> = IndexMap::new();
@@ -103,7 +103,11 @@ pub(super) fn find(
         }
     }
     for (file, stake) in stakes.iter_enumerated() {
-        let users = python.users_of(stake.image, stake.distribution);
+        for symbol in module_entries(stake) {
+            let lookup = Lookup::new(symbol.name, stake.label, Evidence::Catalogue);
+            add(Place::of(file, &symbol), lookup);
+        }
+        let users = scripts.users_of(stake.image, stake.distribution);
         for &symbol in stake.symbols.iter().filter(|_| !users.is_empty()) {
             let name = stake.image.symbol(symbol).name;
             if let Some(script) = users.script_with(name) {
@@ -116,6 +120,23 @@ pub(super) fn find(
     }
     found.sort_unstable_keys();
     found.into_iter().collect()
+}
+
+/// Ruby, Perl, Lua and R call a function that is named after the module's file: `Init_acme` in acme.so.
+fn module_entries<'s>(stake: &'s Stake) -> impl Iterator<Item = Symbol<'s>> {
+    const STARTS: [&str; 5] = ["Init_", "boot_", "luaopen_", "R_init_", "R_unload_"];
+    let stem = stake.image.stem();
+    let symbols = if stem.starts_with(b"lib") || stake.image.is_program() {
+        &[][..]
+    } else {
+        &stake.symbols
+    };
+    stake.image.symbols_at(symbols).filter(move |symbol| {
+        symbol.name.ends_with(stem)
+            && STARTS
+                .iter()
+                .any(|start| symbol.name.starts_with(start.as_bytes()))
+    })
 }
 
 /// llvm-jitlink has libLLVM find its own `llvm_orc_*`. comgr never runs that code, so its private

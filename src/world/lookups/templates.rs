@@ -49,8 +49,12 @@ pub(super) fn as_glob(mut text: &[u8]) -> Vec<u8> {
     glob
 }
 
-/// Whether the glob of a file name says which files are meant. `lib*.so` could be any library.
+/// Whether the glob of a file name says which files are meant. `lib*.so` could be any library, and `*.log`
+/// is rather written than read.
 pub(super) fn is_telling(glob: &[u8]) -> bool {
+    if matches!(glob, b"*.log" | b"*.txt" | b"*.tmp" | b"*.out" | b"*.csv") {
+        return false;
+    }
     let stem = &glob[..memmem::find(glob, b".so").unwrap_or(glob.len())];
     let own = stem.strip_prefix(b"lib").unwrap_or(stem).iter();
     own.filter(|byte| byte.is_ascii_alphanumeric()).count() >= FEWEST_LETTERS

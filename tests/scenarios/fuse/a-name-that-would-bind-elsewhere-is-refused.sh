@@ -68,3 +68,14 @@ taker t/plugin.so 'f()' t/libpart.so -lm -Wl,-rpath,"$ORIGIN"
 host ''
 exits 0 elfisolate fuse --private libpart.so t -o out
 lazy_and_eager -1 out/main out/plugin.so
+
+# A name that --keep spares has all its versions.
+fresh
+echo 'V1 { global: f; local: *; }; V2 { global: f; } V1;' > v.map
+clib t/libpart.so 'int old(void) { return 1; } int new(void) { return 2; } __asm__(".symver old, f@V1; .symver new, f@@V2");' \
+    -Wl,--version-script=v.map
+taker t/plugin.so 'f()' t/libpart.so -Wl,-rpath,"$ORIGIN"
+exits 0 elfisolate fuse --private libpart.so --keep f t -o out
+same 'api f@@V2 f@V1' "$(exports out/plugin.so | xargs)"
+host ''
+lazy_and_eager 2 t/main out/plugin.so

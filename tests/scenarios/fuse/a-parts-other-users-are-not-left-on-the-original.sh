@@ -15,7 +15,7 @@ is_refused() {
 # files [START]   START is run by the part's f().
 files() {
     seeker t/libdep.so "#include <glob.h>
-        static int state; int set(void) { return state = 7; } int f(void) { ${1:-}; return state; }"
+        static int state; int set(void) { return state = 7; } int f(void) { ${1:-}; return state; }" -O2
     taker t/libuser.so 'f()' t/libdep.so "$HERE"
     clib t/plugins/libother.so 'int set(void); __attribute__((constructor)) int start(void) { return set(); }' \
         t/libdep.so -Wl,-rpath,"$ORIGIN/.."
@@ -41,11 +41,41 @@ is_refused python3 t/script.py
 
 # Nothing loads these together.
 files
-printer t/main 'api()' t/libuser.so "$HERE"
+program t/main 'int api(void); int main(void) { return api(); }' t/libuser.so "$HERE"
 exits 0 elfisolate fuse --private libdep.so --into libuser.so t -o out
-lazy_and_eager 0 out/main
+lazy_and_eager '' out/main
 
 # The loader chooses among the builds of a part.
 giver t/glibc-hwcaps/x86-64-v2/libdep.so f 2
 refuses 1 elfisolate fuse --private libdep.so --into libuser.so t -o other
 says glibc-hwcaps/x86-64-v2/libdep.so
+
+# The program lists a folder of plugins.
+fresh
+files
+printer t/main '({ glob_t all; glob("t/p*/*", 0, 0, &all); dlopen(all.gl_pathv[0], RTLD_NOW); api(); })' \
+    -include glob.h -D_GNU_SOURCE t/libuser.so "$HERE"
+is_refused t/main
+
+# A library that names the part and never uses it has no state to lose. Nor does a comment open anything.
+files
+rm -r t/plugins
+giver t/libidle.so idle 0 -Wl,--no-as-needed t/libdep.so "$HERE"
+program t/main 'int api(void), idle(void); int main(void) { return api() + idle(); }' t/libidle.so t/libuser.so "$HERE"
+printf 'import ctypes\n# set comes from "libdep.so"\ndef set(): pass\n' > t/script.py
+exits 0 elfisolate fuse --private libdep.so --into libuser.so t -o out
+lazy_and_eager '' out/main
+
+# Python would start the original, and then the part.
+seeker t/libdep.so '__attribute__((constructor)) static void start(void) { puts("started"); } int f(void) { return 0; }'
+rm t/libidle.so t/main
+echo 'import ctypes; [ctypes.CDLL("t/" + name) for name in ("libdep.so", "libuser.so")]' > t/script.py
+prints started python3 t/script.py
+refuses 1 elfisolate fuse --private libdep.so t -o other
+says 'script.py: it may open libdep.so by name'
+
+# No Python loads the modules of two.
+fresh
+giver t/libdep.so f 1
+for python in 311 312; do clib "t/m.cpython-$python.so" 'int f(void); int PyInit_m(void) { return f(); }' t/libdep.so "$HERE"; done
+exits 0 elfisolate fuse --private libdep.so --into 'm.*' t -o out

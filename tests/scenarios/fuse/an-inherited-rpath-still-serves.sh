@@ -44,3 +44,25 @@ giver t/lib/libdep.so f 7 "$RPATH,$ORIGIN"
 taker t/lib/libuser.so 'f()' t/lib/libdep.so "$HERE"
 exits 0 elfisolate fuse --private libdep.so t -o out
 same "$ORIGIN" "$(dynamic RUNPATH out/lib/libuser.so)"
+
+# The part's path would lead the user's dlopen to another zlib than the system's.
+fresh
+giver t/other/libz.so.1 zlibVersion 0
+giver t/lib/libdep.so f 0 -Wl,-rpath,"$ORIGIN/../other"
+seeker t/lib/libuser.so 'int f(void); int api(void) { return f() + !!call_in("libz.so.1", "zlibVersion"); }' t/lib/libdep.so "$HERE"
+printer t/main 'api()' t/lib/libuser.so -Wl,-rpath,"$ORIGIN/lib"
+prints 1 t/main
+refuses 1 elfisolate fuse --private libdep.so t -o out
+says other/libz.so.1
+exits 0 elfisolate fuse --private libdep.so t -o out --allow other-library
+prints 0 out/main
+
+# A named user's output finds the part's libraries from the input's place too.
+fresh
+giver t/blas/libblas.so g 7
+clib t/vendor/lib/libdep.so 'int g(void); int f(void) { return g(); }' t/blas/libblas.so -Wl,-rpath,"$ORIGIN/../../blas"
+taker t/lib/libuser.so 'f()' t/vendor/lib/libdep.so -Wl,-rpath,"$ORIGIN/../vendor/lib"
+printer t/main 'api()' t/lib/libuser.so -Wl,-rpath,"$ORIGIN/lib"
+exits 0 elfisolate fuse --private libdep.so t/lib/libuser.so -o out/
+cp out/libuser.so t/lib
+lazy_and_eager 7 t/main

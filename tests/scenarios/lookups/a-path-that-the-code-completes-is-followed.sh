@@ -97,3 +97,12 @@ printer t/main 'api()' t/libuser.so "$HERE"
 prints 1 t/main
 refuses 1 elfisolate hide --private libdep.so t -o out
 says table.dat
+
+# A library that only asks for a backtrace's names holds its sources' paths, the system's, and those of its logs.
+fresh
+mkdir -p t/{src,etc/ssl,share/dep,lib} && touch t/src/dep.c t/lib/config.log
+seeker t/lib/libdep.so 'const char *texts[] = {"../src/dep.c", "/etc/ssl", "%s/.local/share/%s", "dep", "%s/%s.log"};
+    int api(void) { return !!beside(""); }'
+printer t/main 'api()' t/lib/libdep.so -Wl,-rpath,"$PWD/t/lib"
+exits 0 elfisolate hide --private libdep.so t/main -o out/
+lazy_and_eager 1 out/main

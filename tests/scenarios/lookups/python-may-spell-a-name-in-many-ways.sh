@@ -35,3 +35,8 @@ keeps_one t
 
 package "print(${opened}['\\x23widget_open'[1:]]())"
 keeps_one t
+
+# A comment looks nothing up.
+package "# It calls widget_inner.
+print($opened.widget_open())"
+keeps_one t

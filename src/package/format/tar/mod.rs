@@ -280,7 +280,7 @@ impl<R: Read> Walk<'_, '_, R> {
         let room = self.unpacker.limit() - self.unpacked_bytes;
         let mut content = (&mut self.reader).take(room);
         // A stream cannot be read again cheaply, and Python code may be asked what it looks up.
-        let unpacking = if code::is_python(path) {
+        let unpacking = if code::is_script(path) {
             Unpacking::All
         } else {
             self.unpacker.unpacking

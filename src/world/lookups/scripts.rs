@@ -1,8 +1,9 @@
-//! The C names that Python code takes from libraries through ctypes or cffi, as in `lib.zz_version()`.
+//! The C names that a script takes from libraries, as Python does through ctypes in `lib.zz_version()`.
 //!
 //! One module opens the library and others call it, so a package's code counts as a whole. It can
 //! reach its own package's libraries, and any other whose name it quotes.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -112,15 +113,22 @@ impl Words {
     /// A name counts as an attribute or as a string: `lib.f`, `lib["f"]` and `c_int.in_dll(lib, 'v')`. In a script
     /// that uses ctypes or cffi itself, any word does, as in `ffi.cdef("int f(void);")`.
     fn of(script: &Script) -> Self {
-        let compiled = script
-            .label
-            .extension()
-            .is_some_and(|it| it == "pyc")
-            .then(|| quoted_texts(script.code));
-        let code = compiled.as_deref().unwrap_or(script.code);
-        let uses_ffi = ["ctypes", "cffi"]
+        let extension = script.label.extension().and_then(OsStr::to_str);
+        let signs: &[&str] = match extension {
+            Some("jl") => &["ccall", "dlsym", "cglobal"],
+            Some("lua") => &["ffi.cdef"],
+            Some("rb") => &["attach_function", "Fiddle"],
+            // GtkBuilder looks up each signal's handler.
+            Some("ui" | "glade") => &[" handler="],
+            _ => &["ctypes", "cffi"],
+        };
+        let code = &match extension {
+            Some("pyc") => quoted_texts(script.code),
+            _ => without_comments(script.code),
+        };
+        let uses_ffi = signs
             .iter()
-            .any(|word| memmem::find(code, word.as_bytes()).is_some());
+            .any(|sign| memmem::find(code, sign.as_bytes()).is_some());
         let mut quoted: HashMap<&[u8], bool> = HashMap::default();
         let is_mark = |byte: &u8| b".\"'/".contains(byte) || uses_ffi && !is_word(*byte);
         for (at, &mark) in code.iter().enumerate().filter(|(_, byte)| is_mark(byte)) {
@@ -163,6 +171,13 @@ impl Words {
             }
         }
     }
+}
+
+/// Only whole lines: a `#` after other text may be within a string.
+fn without_comments(code: &[u8]) -> Vec<u8> {
+    let mut lines = Vec::from_iter(code.split_inclusive(|&byte| byte == b'\n'));
+    lines.retain(|line| !line.trim_ascii_start().starts_with(b"# "));
+    lines.concat()
 }
 
 /// The names and strings of a .pyc file, each in quotes. Since Python 3.4, marshal stores a short ASCII text as its

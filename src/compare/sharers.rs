@@ -1,0 +1,194 @@
+//! Who would go on using the original of a private library, and so another copy of its state?
+//!
+//! `libraries` sees the files that one load has. These meet in a process without any load's showing it.
+
+use std::collections::BTreeSet;
+
+use super::claim::Claim;
+use super::differences::{Change, Difference, Party, Weight};
+use crate::elf::Image;
+use crate::paths;
+use crate::plan::{FilePlan, Keeper};
+use crate::text::{file_name, show};
+use crate::world::{Evidence, Lookup, Member};
+
+pub(super) fn compare(claim: Claim) -> Vec<Difference> {
+    let mut copies = Vec::from_iter(&claim.plan.files);
+    // Mesa's drivers each use LLVM for themselves, and pass none of it on.
+    copies.retain(|file| {
+        file.private
+            && (file.beside.is_some() || file.is_linked_in)
+            && !claim.world.lookups.is_described(&file.member.image)
+    });
+    let fused = Vec::from_iter(
+        claim
+            .plan
+            .files
+            .iter()
+            .filter(|file| file.edits.fusion.is_some()),
+    );
+    let differences = copies
+        .into_iter()
+        .filter_map(|copy| opener(claim, copy).or_else(|| sibling(claim, copy, &fused)));
+    differences.collect()
+}
+
+fn names_of(member: &Member) -> [&[u8]; 2] {
+    [member.image.name(), file_name(&member.path)]
+}
+
+/// A file that opens the library by name, and calls it or has it start a second time. Under `hide`, one of the
+/// plan's is led to the copy, but a script cannot be.
+fn opener(claim: Claim, copy: &FilePlan) -> Option<Difference> {
+    let library = &copy.member;
+    let label = show(&library.label);
+    let kept = claim.plan.kept.iter().filter(|kept| kept.file == label);
+    let callers = Vec::from_iter(kept.filter_map(|kept| match &kept.keeper {
+        Keeper::Lookup { from, evidence } => Some((from, *evidence)),
+        Keeper::Sharer(_) => None,
+    }));
+    let starts_twice = copy.is_linked_in && library.image.has_constructor();
+    if callers.is_empty() && !starts_twice {
+        return None;
+    }
+    let names = BTreeSet::from(names_of(library));
+    let openers = match copy.is_linked_in && !callers.is_empty() {
+        true => claim.world.openers(std::iter::empty(), &names),
+        false => claim.world.lookups.of_libraries(&[], &names),
+    };
+    let uses_it = |opener: &Lookup| match opener.evidence {
+        // One module of a package opens a library, and others call it.
+        Evidence::Script => starts_twice || callers.iter().any(|it| it.1 == Evidence::Script),
+        _ => copy.is_linked_in && callers.iter().any(|it| *it.0 == show(&opener.from)),
+    };
+    let opener = openers.into_iter().find(uses_it)?;
+    let change = Change::OpensOriginal {
+        library: show(library.image.name()),
+    };
+    Some(Difference::new(
+        show(&opener.from),
+        Party::NotFused,
+        Weight::Refusal,
+        change,
+    ))
+}
+
+/// A file of the package that keeps the original or gets a copy of its own, and may meet one that has this copy.
+fn sibling(claim: Claim, copy: &FilePlan, fused: &[&FilePlan]) -> Option<Difference> {
+    let library = &*copy.member.image;
+    let mut others = Vec::from_iter(claim.world.set.excluded());
+    others.retain(|other| other.image.needs(library) && other.image.takes_from(library));
+    let users: Vec<&Member> = if copy.is_linked_in {
+        let holders = fused.iter().filter(|file| file.holds(library));
+        holders.map(|file| &file.member).collect()
+    } else {
+        let files = claim.plan.files.iter().filter(|_| !others.is_empty());
+        files
+            .map(|file| &file.member)
+            .filter(|user| user.image.needs(library))
+            .collect()
+    };
+    others.extend(
+        users
+            .iter()
+            .filter(|_| copy.is_linked_in && users.len() > 1),
+    );
+    // The parts need each other.
+    others.retain(|other| {
+        claim
+            .plan
+            .file_of(&other.image, other.distribution)
+            .is_none_or(|file| !claim.plan.files[file].private)
+    });
+    if others.is_empty() {
+        return None;
+    }
+
+    let package = Package::new(claim, users.iter().chain(&others).copied());
+    let [user_kinds, other_kinds] = [&users, &others]
+        .map(|files| Vec::from_iter(files.iter().map(|file| package.kind_of(file, library))));
+    for (user, ours) in users.iter().zip(user_kinds) {
+        for (other, theirs) in others.iter().zip(&other_kinds) {
+            // `_m.cpython-311.so` and `_m.cpython-312.so` are for two Pythons.
+            let [one, another] =
+                [user, other].map(|file| file_name(&file.path).split(|&byte| byte == b'.').next());
+            if user.distribution == other.distribution && one != another && ours.may_meet(theirs) {
+                let change = Change::TwoCopies {
+                    library: show(library.name()),
+                    linked_into: copy.is_linked_in.then(|| show(&user.label)),
+                };
+                return Some(Difference::new(
+                    show(&other.label),
+                    Party::Excluded,
+                    Weight::Refusal,
+                    change,
+                ));
+            }
+        }
+    }
+    None
+}
+
+/// How a file may come into a process.
+struct Kind {
+    is_for_python: bool,
+    is_plugin: bool,
+    /// It, a file that needs it, or the shared library calls `dlopen`.
+    has_host: bool,
+}
+
+impl Kind {
+    fn may_meet(&self, other: &Self) -> bool {
+        self.is_for_python && other.is_for_python
+            || self.is_plugin && other.has_host
+            || other.is_plugin && self.has_host
+    }
+}
+
+struct Package<'a> {
+    files: Vec<&'a Image>,
+    /// The names of libraries that its scripts hold.
+    opened: Vec<Lookup>,
+}
+
+impl<'a> Package<'a> {
+    fn new<'m>(claim: Claim<'a>, wanted: impl Iterator<Item = &'m Member>) -> Self {
+        let set = claim.world.set;
+        let mut opened = claim
+            .world
+            .lookups
+            .of_libraries(&[], &wanted.flat_map(names_of).collect());
+        opened.retain(|lookup| lookup.evidence == Evidence::Script);
+        let files = set.members.iter().chain(set.excluded());
+        Self {
+            files: files.map(|file| &*file.image).collect(),
+            opened,
+        }
+    }
+
+    fn kind_of(&self, file: &Member, shared: &Image) -> Kind {
+        let image = &*file.image;
+        let users = Vec::from_iter(self.files.iter().copied().filter(|user| user.needs(image)));
+        let is_named = self
+            .opened
+            .iter()
+            .any(|lookup| names_of(file).contains(&&lookup.name[..]));
+        // `lib/libacme.so` is there to be linked to, and `plugins/libpng.so` and `png.so` to be opened.
+        let folder = file_name(paths::folder(&file.path));
+        let lies_with_plugins = [&b"plug"[..], b"mod", b"backend"]
+            .iter()
+            .any(|word| memchr::memmem::find(folder, word).is_some());
+        let looks_like_plugin = lies_with_plugins || !file_name(&file.path).starts_with(b"lib");
+        Kind {
+            is_for_python: is_named || users.iter().chain([&image]).any(|it| it.is_python_module()),
+            is_plugin: users.is_empty()
+                && looks_like_plugin
+                && !image.is_program()
+                && !image.is_python_module(),
+            has_host: users
+                .iter()
+                .chain([&image, &shared])
+                .any(|it| it.opens_libraries()),
+        }
+    }
+}

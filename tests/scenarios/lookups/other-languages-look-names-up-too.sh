@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+source "$(dirname "$0")/_fixtures.sh"
+
+while read -r file text; do
+    widgets t/libwidgets.so
+    echo "$text" > "t/$file"
+    exits 0 elfisolate hide --prefix widget_ t -o out
+    same widget_open "$(exports_of_widgets out/libwidgets.so)"
+    fresh
+done << 'END'
+Widgets.jl open() = ccall((:widget_open, libwidgets), Cint, ())
+widgets.lua ffi.cdef[[int widget_open(void);]]
+widgets.rb attach_function :widget_open, [], :int
+window.ui <signal name="clicked" handler="widget_open"/>
+widgets.pth import ctypes; ctypes.CDLL("libwidgets.so").widget_open()
+END
+
+# Perl calls the function that is named after the module, and the JVM those of its native methods.
+clib t/auto/Acme/Acme.so 'void boot_Acme(void) {} void boot_sector(void) {} void Java_Acme_open(void) {}'
+echo 'package Acme; require XSLoader; XSLoader::load("Acme"); 1;' > t/Acme.pm
+exits 0 elfisolate hide --all t -o out
+prints 7 perl -Iout -MAcme -e 'print 7'
+same 'Java_Acme_open boot_Acme' "$(exports out/auto/Acme/Acme.so | xargs)"

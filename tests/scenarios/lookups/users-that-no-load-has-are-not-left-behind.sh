@@ -1,0 +1,49 @@
+#!/usr/bin/env bash
+# The original of a private copy from outside stays, and whoever goes on using it has another state.
+source "$(dirname "$0")/_fixtures.sh"
+
+export PYTHONDONTWRITEBYTECODE=1
+counter() { clib dep/libdep.so.1 'static int calls; int next(void) { return ++calls; }'; }
+module() { clib "t/$1.so" "int next(void); int PyInit_$1(void) { return next(); }" dep/libdep.so.1 -Wl,-rpath,"$PWD/dep"; }
+# splits ARGUMENT...   t/script.py counts to 2, unless the risk is accepted.
+splits() {
+    prints 2 python3 t/script.py
+    refuses 1 elfisolate hide --private 'libdep*' --in-place t "$@" --json
+    json_is .error.code two-copies
+    exits 0 elfisolate hide --private 'libdep*' --in-place t "$@" --allow two-copies
+    prints 1 python3 t/script.py
+    fresh
+}
+
+counter; module a; module b
+echo 'from ctypes import *; CDLL("t/a.so").PyInit_a(); print(CDLL("t/b.so").PyInit_b())' > t/script.py
+splits --exclude b.so
+
+counter; module a
+echo 'from ctypes import *; CDLL("t/a.so").PyInit_a(); print(CDLL("dep/libdep.so.1").next())' > t/script.py
+splits
+
+# A program that links to the library also opens it through a link.
+counter
+ln -s libdep.so.1 dep/libdep.so
+printer t/main '({ int next(void); next(); call_in("libdep.so", "next"); })' dep/libdep.so.1 -Wl,-rpath,"$PWD/dep"
+exits 0 elfisolate hide --private 'libdep*' t -o out
+lazy_and_eager 2 out/main
+
+# A plugin that does not name the library works with the copy, if the names that it takes stay.
+fresh
+clib dep/plugins/x.so 'int enrol(void); int start(void) { return enrol(); }'
+seeker dep/libdep.so "int enrol(void) { return 7; } int idle; int api(void) { return call_in(\"$PWD/dep/plugins/x.so\", \"start\"); }"
+printer t/main 'api()' dep/libdep.so -Wl,-rpath,"$PWD/dep"
+exits 0 elfisolate hide --private 'libdep*' t -o out
+lazy_and_eager 7 out/main
+same enrol "$(exports out/libdep-*.so | grep -Ex 'enrol|idle')"
+
+# An interpreter's modules may lie anywhere.
+fresh
+clib dep/libpython3.99.so.1 'int PyLong_Type; int api(void) { return 7; }'
+printer t/main 'api()' dep/libpython3.99.so.1 -Wl,-rpath,"$PWD/dep"
+refuses 1 elfisolate hide --private 'libpython*' t -o out
+says "--keep '*'"
+exits 0 elfisolate hide --private 'libpython*' --keep '*' t -o out
+lazy_and_eager 7 out/main

@@ -18,6 +18,8 @@ use crate::elf::Mapped;
 use crate::write::patch::Patch;
 
 const CHUNK: u64 = 2 << 20;
+/// The kernel clears a page before it fills it. One of this size is still in the processor's cache then.
+const LARGEST_WRITE: usize = 512 << 10;
 const BUFFER: usize = 1 << 18;
 
 /// A copy that has no final name yet.
@@ -168,10 +170,12 @@ pub(super) fn copy_range(
         // The kernel fills an aligned stretch with large pages. 12 KB off, the copy takes half as long again.
         let len = (end - start).min(CHUNK - to % CHUNK);
         let piece = start as usize..(start + len) as usize;
-        source
-            .lend(piece, |bytes| target.write_all_at(bytes, to))
-            .ok_or(io::ErrorKind::UnexpectedEof)??;
-        start += len;
+        let write = |bytes: &[u8]| {
+    let mut writes = bytes.chunks(LARGEST_WRITE).zip((to..).step_by(LARGEST_WRITE));
+    writes.try_for_each(|(bytes, to)| target.write_all_at(bytes, to))
+};
+source.lend(piece, write).ok_or(io::ErrorKind::UnexpectedEof)??;
+start += len;
         to += len;
     }
     Ok(())

@@ -28,7 +28,7 @@ impl HeadStart {
         let transfers = fuse::likely_transfers(&inputs.collect::<IndexVec<PartId, _>>())?;
         let images: Vec<_> = parts.iter().map(|part| Arc::clone(&part.image)).collect();
         let assembly = Assembly::create(images.iter(), path).ok()?;
-        assembly.copy(&transfers).ok()?;
+        assembly.copy_and_hash(&transfers).ok()?;
         Some(Self {
             images,
             transfers,

@@ -123,14 +123,16 @@ impl<'scope, 'env> Maker<'scope, 'env> {
         thread.ok()
     }
 
-    /// A private library with no build ID is read whole for its tag, and one from outside for its record.
+    /// A private library with no build ID is read whole for its tag, and one from outside for its record,
+    /// unless its copy sees to that.
     pub fn start_hashes(&self, draft: &Draft) {
         let files = draft.plan().files.iter();
         let large = files.filter(|file| file.member.image.bytes().len() >= WORTH_A_THREAD);
         for file in large.filter(|file| file.is_for_set_alone()) {
             let image = Arc::clone(&file.member.image);
-            let is_left =
-                file.beside.is_some() && !self.started.lock().contains_key(&image.file.inode());
+            let is_copied = self.started.lock().contains_key(&image.file.inode())
+                || self.head_start.lock().is_some();
+            let is_left = file.beside.is_some() && !is_copied;
             self.in_background(move || {
                 if image.build_id().is_none() {
                     image.file.checksum();

@@ -97,10 +97,10 @@ impl EditJob {
         request.word = plan::word_of_request(&request, &self.common.filter, lookups.catalogue)?;
         let mut proven = if request.fuses() {
             planning.run_fuse(&request, |draft| {
-                maker.start_hashes(draft);
                 if let Some(parts) = plan::sole_fusion(draft.plan()) {
                     maker.start_fusing(parts, inputs);
                 }
+                maker.start_hashes(draft);
             })?
         } else {
             let start_copies = |draft: &Draft| {

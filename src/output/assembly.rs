@@ -13,7 +13,7 @@ use rustix::fs::FallocateFlags;
 
 use super::copy::copy_range;
 use crate::edit::PartId;
-use crate::elf::{Image, Mapped};
+use crate::elf::{Image, Mapped, common};
 use crate::write::Transfer;
 use crate::write::fuse::Contents;
 
@@ -46,18 +46,43 @@ impl Assembly {
     }
 
     pub fn copy(&self, transfers: &[Transfer]) -> io::Result<()> {
-        // Reserving the blocks makes the copy faster, where the file system can.
-        let end = transfers.iter().map(|transfer| transfer.target().end).max();
-        _ = rustix::fs::fallocate(&self.file, FallocateFlags::empty(), 0, end.unwrap_or(0));
-        for transfer in transfers {
-            copy_range(
-                &self.sources[transfer.part],
-                transfer.from.clone(),
-                &self.file,
-                transfer.to,
-            )?;
+        self.reserve(transfers);
+        transfers
+            .iter()
+            .try_for_each(|transfer| self.copy_within(transfer, &transfer.from))
+    }
+
+    /// The same, while each linked-in part is hashed for the file's record.
+    pub fn copy_and_hash(&self, transfers: &[Transfer]) -> io::Result<()> {
+        self.reserve(transfers);
+        for own in transfers.chunk_by(|one, other| one.part == other.part) {
+            let copy =
+                |piece: Range<u64>| own.iter().try_for_each(|it| self.copy_within(it, &piece));
+            let mut done = 0;
+            if own[0].part != PartId::USER {
+                self.sources[own[0].part].xxh128_with(|piece| {
+                    if done == piece.start && copy(piece.clone()).is_ok() {
+                        done = piece.end;
+                    }
+                });
+            }
+            // It may have been hashed before. After an error, this meets it again.
+            copy(done..u64::MAX)?;
         }
         Ok(())
+    }
+
+    /// Reserving the blocks makes the copy faster, where the file system can.
+    fn reserve(&self, transfers: &[Transfer]) {
+        let end = transfers.iter().map(|transfer| transfer.target().end).max();
+        _ = rustix::fs::fallocate(&self.file, FallocateFlags::empty(), 0, end.unwrap_or(0));
+    }
+
+    /// So much of a transfer as lies within a range of its part.
+    fn copy_within(&self, transfer: &Transfer, range: &Range<u64>) -> io::Result<()> {
+        let from = common(&transfer.from, range);
+        let to = transfer.to + (from.start - transfer.from.start);
+        copy_range(&self.sources[transfer.part], from, &self.file, to)
     }
 
     /// Call it once the parts are copied: a few of the writes change words of theirs.

@@ -19,7 +19,7 @@ use crate::write::patch::Patch;
 
 const CHUNK: u64 = 2 << 20;
 /// The kernel clears a page before it fills it. One of this size is still in the processor's cache then.
-const LARGEST_WRITE: usize = 512 << 10;
+const LARGEST_WRITE: u64 = 512 << 10;
 const BUFFER: usize = 1 << 18;
 
 /// A copy that has no final name yet.
@@ -162,21 +162,27 @@ impl Replica {
 /// Writing from the mapping takes a fifth less time on ext4 than `copy_file_range`, which goes through a pipe.
 pub(super) fn copy_range(
     source: &Mapped,
-    Range { mut start, end }: Range<u64>,
+    from: Range<u64>,
     target: &File,
-    mut to: u64,
+    to: u64,
 ) -> io::Result<()> {
-    while start < end {
-        // The kernel fills an aligned stretch with large pages. 12 KB off, the copy takes half as long again.
-        let len = (end - start).min(CHUNK - to % CHUNK);
-        let piece = start as usize..(start + len) as usize;
-        let write = |bytes: &[u8]| {
-    let mut writes = bytes.chunks(LARGEST_WRITE).zip((to..).step_by(LARGEST_WRITE));
-    writes.try_for_each(|(bytes, to)| target.write_all_at(bytes, to))
-};
-source.lend(piece, write).ok_or(io::ErrorKind::UnexpectedEof)??;
-start += len;
-        to += len;
+    for start in from.clone().step_by(CHUNK as usize) {
+        let piece = start as usize..from.end.min(start + CHUNK) as usize;
+        let written = source.lend(piece, |bytes| {
+            write_aligned(bytes, target, to + (start - from.start))
+        });
+        written.ok_or(io::ErrorKind::UnexpectedEof)??;
+    }
+    Ok(())
+}
+
+/// The kernel fills an aligned stretch with large pages. 12 KB off, the copy takes half as long again.
+fn write_aligned(mut bytes: &[u8], target: &File, mut to: u64) -> io::Result<()> {
+    while !bytes.is_empty() {
+        let room = (LARGEST_WRITE - to % LARGEST_WRITE) as usize;
+        let (first, rest) = bytes.split_at(bytes.len().min(room));
+        target.write_all_at(first, to)?;
+        (bytes, to) = (rest, to + first.len() as u64);
     }
     Ok(())
 }

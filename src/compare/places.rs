@@ -62,12 +62,14 @@ fn lost_files(claim: Claim, file: &FilePlan) -> Option<Difference> {
 /// A user may ask `dladdr` where a function of the library lies, and go on from there.
 fn ways_of_users(claim: Claim, library: &FilePlan, from: &Path) -> Vec<PathBuf> {
     let mut ways = Vec::new();
-    let files = claim.plan.files.iter().filter(|_| library.private);
+    let has_own_files = library.private && !claim.world.lookups.is_described(&library.member.image);
+    let files = claim.plan.files.iter().filter(|_| has_own_files);
     for Member { image, path, .. } in files.map(|file| &file.member) {
         if image.needs(&library.member.image) {
             let own = claim.world.loader.real_folder(paths::folder(path));
             let found = claim.world.likely_paths_from(image, from).into_iter();
-            ways.extend(found.filter(|way| !own.join(way).exists()));
+            // From /usr/lib, "../share/acme" would lead to the system's own acme.
+            ways.extend(found.filter(|way| !way.starts_with("..") && !own.join(way).exists()));
         }
     }
     ways

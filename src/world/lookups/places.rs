@@ -69,7 +69,8 @@ pub(super) fn beside(
     if !can_ask && !image.opens_libraries() {
         return Vec::new();
     }
-    let system = loader.system(image.name(), image.machine, false);
+    let names = [image.name(), b"libc.so.6"].into_iter();
+    let mut installed = names.filter_map(|name| loader.system(name, image.machine, false));
     let children = paths::children(folder);
     let mut search = Search {
         image,
@@ -79,8 +80,8 @@ pub(super) fn beside(
             .map(|path| file_name(path).to_vec())
             .collect(),
         is_asking,
-        is_shared_folder: system
-            .is_some_and(|found| paths::resolve(paths::folder(&found.path)) == folder),
+        is_shared_folder: installed
+            .any(|found| paths::resolve(paths::folder(&found.path)) == folder),
         words: HashSet::default(),
         libraries: Vec::new(),
         found: IndexSet::new(),

@@ -106,3 +106,8 @@ seeker t/lib/libdep.so 'const char *texts[] = {"../src/dep.c", "/etc/ssl", "%s/.
 printer t/main 'api()' t/lib/libdep.so -Wl,-rpath,"$PWD/t/lib"
 exits 0 elfisolate hide --private libdep.so t/main -o out/
 lazy_and_eager 1 out/main
+
+# A user's own way up says nothing of its dependency's prefix.
+mkdir t/share/acme
+seeker app/lib/libuser.so 'int api(void); int use(void) { return api() && beside("../share/acme"); }' t/lib/libdep.so -Wl,-rpath,"$PWD/t/lib"
+exits 0 elfisolate hide --private libdep.so app -o other

@@ -25,9 +25,8 @@ fn control_files(root: &Path, extension: &str) -> Vec<PathBuf> {
     files
 }
 
-pub fn dpkg_supplier(file: &Path) -> Option<Supplier> {
-    let file = paths::resolve(file);
-    let root = root_of(&file)?;
+/// The list of the package that installed this file, whose path has no links.
+fn list_with(root: &Path, file: &Path) -> Option<PathBuf> {
     let inner = file.strip_prefix(root).ok()?;
     let is_packaged = ["usr", "lib", "lib32", "lib64", "opt"].map(|top| inner.starts_with(top));
     if !is_packaged.contains(&true) {
@@ -36,12 +35,18 @@ pub fn dpkg_supplier(file: &Path) -> Option<Supplier> {
     // With /lib a link to /usr/lib, a package may list either.
     let spellings = [inner, inner.strip_prefix("usr").unwrap_or(inner)];
     let spellings = spellings.map(|path| [b"\n/", bytes_of(path), b"\n"].concat());
-    let list = control_files(root, "list").into_iter().find(|list| {
+    control_files(root, "list").into_iter().find(|list| {
         let text = read(list).unwrap_or_default();
         spellings
             .iter()
             .any(|line| memmem::find(&text, line).is_some())
-    })?;
+    })
+}
+
+pub fn dpkg_supplier(file: &Path) -> Option<Supplier> {
+    let file = paths::resolve(file);
+    let root = root_of(&file)?;
+    let list = list_with(root, &file)?;
     let name = list.file_stem()?.to_str()?.split(':').next()?;
     let status = read(&root.join(DATABASE).join("status")).ok()?;
     let heading = format!("Package: {name}\n");
@@ -58,15 +63,17 @@ pub fn dpkg_root(file: &Path) -> Option<PathBuf> {
     dpkg_supplier(file).and(root_of(file).map(Path::to_owned))
 }
 
-/// What dpkg-shlibdeps would have a user of this library depend on, in the root that holds `user`.
-pub fn dpkg_dependency(user: &Path, soname: &[u8]) -> Option<String> {
+/// What dpkg-shlibdeps would have a user of this library depend on. `near` is the library, or else a file of its root.
+pub fn dpkg_dependency(near: &Path, soname: &[u8]) -> Option<String> {
     let start = [&deb::name_and_version(soname)?.join(&b' ')[..], b" "].concat();
-    let user = paths::resolve(user);
-    control_files(root_of(&user)?, "shlibs")
-        .iter()
-        .find_map(|path| {
-            let text = read(path).ok()?;
-            let dependency = lines(&text).find_map(|(line, _)| line.strip_prefix(&start[..]))?;
-            Some(String::from_utf8_lossy(dependency.trim_ascii()).into_owned())
-        })
+    let near = paths::resolve(near);
+    let root = root_of(&near)?;
+    // The owner comes first: lib32stdc++6 and libstdc++6-arm64-cross have a libstdc++.so.6 too.
+    let owners = list_with(root, &near).map(|list| list.with_extension("shlibs"));
+    let mut files = owners.into_iter().chain(control_files(root, "shlibs"));
+    files.find_map(|path| {
+        let text = read(&path).ok()?;
+        let dependency = lines(&text).find_map(|(line, _)| line.strip_prefix(&start[..]))?;
+        Some(String::from_utf8_lossy(dependency.trim_ascii()).into_owned())
+    })
 }

@@ -34,6 +34,8 @@ done
 
 # What the package asks for already may be too little, or only one of two.
 echo 'libmore 1 libmore1 (>= 1.5)' > root/var/lib/dpkg/info/libmore1.shlibs
+# A package for another machine has a library of that name too.
+echo 'libmore 1 libmore1:arm64' > root/var/lib/dpkg/info/libmore1-arm64-cross.shlibs
 # depends_after OLD ARGUMENT...   Prints Depends after an edit of p/.
 depends_after() {
     rm -rf out

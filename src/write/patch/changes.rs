@@ -19,7 +19,7 @@ pub struct Patch {
 }
 
 impl Patch {
-    /// Every range of the output that is not the kernel's copy of the same range of the input.
+    /// Every range of the output that is not a plain copy of the same range of the input.
     pub fn touched(&self) -> Vec<Range<u64>> {
         let mut ranges = self.zeros.clone();
         for (offset, bytes) in &self.writes {

@@ -23,7 +23,7 @@ pub use fused::{Writing, verify_fused};
 pub use second::CrossCheck;
 pub use stub::verify_stub;
 
-/// Outside of `touched`, the output must be the kernel's copy of the input. A caller that has all of
+/// Outside of `touched`, the output must be a plain copy of the input. A caller that has all of
 /// the output at hand may pass all of it.
 pub fn verify(
     input: &Image,

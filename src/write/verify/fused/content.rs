@@ -1,8 +1,8 @@
 //! Each part's code and data are there, byte for byte, with the rights that they had.
 //!
 //! Reading libLLVM's 100 MB of code twice more would take as long as copying it. So, as after any
-//! other edit, the kernel is trusted with a long copy. The output's own headers must lead to just
-//! the bytes that it was asked for, and both ends and whatever was written over them are compared.
+//! other edit, a long copy is not read back. The output's own headers must lead to just
+//! the bytes that were copied, and both ends and whatever was written over them are compared.
 
 use std::ops::Range;
 
@@ -76,13 +76,13 @@ impl Fused<'_> {
             .copied
             .iter()
             .filter(|copy| overlap(&copy.target(), offsets));
-        let is_kernels = copies.next().is_some_and(|copy| {
+        let is_one_copy = copies.next().is_some_and(|copy| {
             copy.part == part
                 && common(&copy.target(), offsets) == *offsets
                 && copy.from.start + (offsets.start - copy.to) == source
         });
         let mut ranges = vec![offsets.clone()];
-        if offsets.end - offsets.start >= LONG && is_kernels && copies.next().is_none() {
+        if offsets.end - offsets.start >= LONG && is_one_copy && copies.next().is_none() {
             ranges = vec![
                 offsets.start..offsets.start + END,
                 offsets.end - END..offsets.end,

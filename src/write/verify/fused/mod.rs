@@ -27,7 +27,7 @@ use crate::write::{Places, Transfer};
 /// What the writer says that it did.
 pub struct Writing<'a> {
     pub places: &'a Places,
-    /// What the kernel was asked to copy.
+    /// What was copied unchanged.
     pub copied: &'a [Transfer],
     /// The ranges of the file that were written after that.
     pub touched: &'a [Range<u64>],

@@ -14,11 +14,10 @@ use crate::elf::SymbolId;
 use crate::text::show;
 use crate::world::{Place, Stake};
 
-/// Those of the definitions that something may find by name.
-pub(super) fn looked_up(
-    draft: &mut Draft,
+pub(super) fn stakes<'d>(
+    draft: &'d Draft,
     at_stake: IndexVec<FileId, Vec<SymbolId>>,
-) -> Vec<Place> {
+) -> IndexVec<FileId, Stake<'d>> {
     let mut stakes = IndexVec::new();
     for (file, symbols) in at_stake.into_iter_enumerated() {
         let plan = draft.file(file);
@@ -30,7 +29,15 @@ pub(super) fn looked_up(
             symbols,
         });
     }
-    let world = draft.world;
+    stakes
+}
+
+/// Those of the definitions that something may find by name.
+pub(super) fn looked_up(
+    draft: &mut Draft,
+    at_stake: IndexVec<FileId, Vec<SymbolId>>,
+) -> Vec<Place> {
+    let (world, stakes) = (draft.world, stakes(draft, at_stake));
     let found = world.lookups.of_symbols(&stakes, &world.seekers());
     let kept = found.into_iter().map(|(place, lookup)| {
         let keeper = Keeper::Lookup {

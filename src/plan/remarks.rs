@@ -121,6 +121,7 @@ pub enum Note {
     NothingSelected(Problem),
     AlreadyDone,
     ScriptPassesOver,
+    VersionIsLookedUp { from: Text, names: Vec<Text> },
 }
 
 /// Why a file is edited.

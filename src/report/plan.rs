@@ -261,6 +261,12 @@ impl fmt::Display for Note {
             Self::AlreadyDone => {
                 f.write_str("this edit has been made already, and nothing is left to do")
             }
+            Self::VersionIsLookedUp { from, names } => write!(
+                f,
+                "{} will not move, since {from} may give `dlvsym` the old node: {}",
+                count(names.len(), "symbol"),
+                list_some(names)
+            ),
             Self::ScriptPassesOver => {
                 f.write_str("the script names none of its exports, so they stay as they are")
             }

@@ -1,6 +1,7 @@
 //! Once definitions have new nodes: their users' needs, and the nodes that are left empty.
 
 use foldhash::{HashMap, HashSet};
+use indexmap::IndexMap;
 
 use super::tables;
 use crate::edit::{Fate, FileId};
@@ -8,13 +9,16 @@ use crate::elf::{Key, Symbol, VERSYM_GLOBAL, VERSYM_HIDDEN, Version};
 use crate::error::Result;
 use crate::name::readable;
 use crate::plan::draft::{Draft, Provider};
-use crate::plan::remarks::Warning;
+use crate::plan::kept;
+use crate::plan::remarks::{Note, Warning};
+use crate::remark::Remark;
 use crate::text::show;
 use crate::world::Place;
 
 /// Gives each import the need that matches its provider's new node, then drops the nodes that were
 /// emptied. Those in `wanted` stay regardless.
 pub(in crate::plan) fn carry(draft: &mut Draft, wanted: &[&[u8]]) -> Result<()> {
+    keep_looked_up_versions(draft);
     for file in draft.ids() {
         keep_out_of_taken_nodes(draft, file);
     }
@@ -110,6 +114,33 @@ fn follow_provider(draft: &mut Draft, import: Place) -> Result<()> {
     let old = draft.symbol(import).versym;
     draft.edits(import.file).symbol_mut(import.symbol).versym = (index != old).then_some(index);
     Ok(())
+}
+
+/// `dlvsym(handle, "f", "V1")` finds `f` only in V1.
+fn keep_looked_up_versions(draft: &mut Draft) {
+    let leaving = draft.ids().map(|file| {
+        let (image, edits) = (draft.image(file), &draft.file(file).edits);
+        let leaves = |symbol: &Symbol| {
+            let edit = edits.symbol(symbol.index);
+            edit.versym.is_some_and(|new| new != symbol.versym)
+                && edit.fate != Fate::Hide
+                && matches!(image.version(symbol.versym), Version::Defined(_))
+        };
+        let symbols = image.unnamed_symbols().filter(leaves);
+        symbols.map(|symbol| symbol.index).collect()
+    });
+    let (world, stakes) = (draft.world, kept::stakes(draft, leaving.collect()));
+    let mut stay: IndexMap<_, Vec<_>> = IndexMap::new();
+    for (place, lookup) in world.lookups.of_versions(&stakes, world.seekers()) {
+        draft.edits(place.file).symbol_mut(place.symbol).versym = None;
+        let names = stay.entry((place.file, lookup.from)).or_default();
+        names.push(readable(&lookup.name));
+    }
+    for ((file, from), names) in stay {
+        let from = show(&from);
+        let note = Remark::about(draft.label(file), Note::VersionIsLookedUp { from, names });
+        draft.plan.notes.push(note);
+    }
 }
 
 /// A node has one definition of a name. With `f@V1` there, `f@@V2` cannot move to V1: its users would

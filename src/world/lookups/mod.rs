@@ -93,6 +93,30 @@ impl<'a> Lookups<'a> {
         symbols::find(self.catalogue, stakes, seekers, self.scripts(), self.seen)
     }
 
+    /// Those that something may find by name and by their version node, as in `dlvsym(handle, "f", "V1")`.
+    pub fn of_versions(
+        &self,
+        stakes: &IndexVec<FileId, Stake>,
+        mut seekers: Vec<Seeker>,
+    ) -> Vec<(Place, Lookup)> {
+        seekers.retain(|seeker| seeker.calls_dlvsym());
+        if seekers.is_empty() {
+            return Vec::new();
+        }
+        let mut is_named = HashMap::default();
+        let mut found = self.of_symbols(stakes, &seekers);
+        found.retain(|(place, lookup)| {
+            let image = stakes[place.file].image;
+            let node = image.version(image.symbol(place.symbol).versym).node();
+            matches!(lookup.evidence, Evidence::Constant | Evidence::Run)
+                && node.is_some_and(|node| {
+                    let is_held = || seekers.iter().any(|seeker| seeker.holds(node));
+                    *is_named.entry(node).or_insert_with(is_held)
+                })
+        });
+        found
+    }
+
     fn scripts(&self) -> &scripts::Code {
         self.scripts.get_or_init(|| scripts::Code::read(self.texts))
     }

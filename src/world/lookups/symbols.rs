@@ -16,6 +16,7 @@ use super::calls;
 use super::evidence::{Evidence, Lookup, Seen};
 use super::scripts::Code;
 use super::stakes::{Names, Places, Stake};
+use super::strings;
 use crate::edit::FileId;
 use crate::elf::{Image, Inode, Key, Symbol, SymbolId};
 use crate::origin::{Catalogue, Origin, OriginId};
@@ -42,6 +43,14 @@ impl<'a> Seeker<'a> {
             is_near_dlsym: image.looks_up_symbols() && !catalogue.is_runtime_library(image),
             is_given: false,
         }
+    }
+
+    pub(super) fn calls_dlvsym(&self) -> bool {
+        self.is_near_dlsym && self.image.imports().any(|it| it.name == b"dlvsym")
+    }
+
+    pub(super) fn holds(&self, string: &[u8]) -> bool {
+        strings::holds(self.image, &[string, b"\0"].concat())
     }
 
     pub fn is(&self, image: &Image) -> bool {

@@ -62,7 +62,13 @@ impl error::Problem for Difference {
                 linked_into: Some(user),
             } => Explanation::new(
                 format!("it also uses {library}, which is to be linked into {user}: {TWO}"),
-                "use `elfisolate hide`, which gives them one copy to share; or, if that file needs it, link it in too with --private",
+                match self.party {
+    Party::Dependency => format!(
+        "link it in too with --private, or name {} as an input too",
+        quote(&self.file)
+    ),
+    _ => "use `elfisolate hide`, which gives them one copy to share; or, if that file needs it, link it in too with --private".into(),
+},
             ),
             Change::OpensOriginal { library } => Explanation::new(
                 format!("it may open {library} by name, and would not get the private one: {TWO}"),

@@ -85,6 +85,12 @@ pub fn for_display(path: &Path) -> PathBuf {
     }
 }
 
+/// The outermost Python package of which this folder is a subpackage, or the folder itself. `None` if it is no package.
+pub fn python_package(folder: &Path) -> Option<&Path> {
+    let is_package = |folder: &&Path| folder.join("__init__.py").is_file();
+    folder.ancestors().take_while(is_package).last()
+}
+
 /// What a folder holds, sorted. Nothing if it cannot be read.
 pub fn children(folder: &Path) -> Vec<PathBuf> {
     let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();

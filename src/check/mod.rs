@@ -10,7 +10,6 @@ mod blamed;
 mod builds;
 mod capture;
 mod checker;
-
 mod cure;
 mod deep;
 mod exports;

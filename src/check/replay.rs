@@ -102,7 +102,6 @@ impl<'a> Replay<'a> {
         let mut objects = index_vec![Relations::default(); process.objects.len()];
         for id in process.objects.indices() {
             objects[id].is_runtime = checker.catalogue.is_runtime_library(process.image(id));
-
             for needed in process.needs(id) {
                 objects[needed].users.push(id);
             }

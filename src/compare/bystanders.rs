@@ -27,7 +27,7 @@ pub(super) fn at_risk<'a>(claim: Claim<'a>) -> Vec<&'a Member> {
         .filter(|file| !file.is_added() && !file.is_unchanged())
     {
         let image = &file.member.image;
-        libraries.extend([image.name(), file_name(&file.member.path)]);
+        libraries.extend(file.member.names());
         let edited = image
             .exports()
             .filter(|symbol| file.edits.symbol(symbol.index) != SymbolEdit::default());
@@ -68,7 +68,7 @@ fn loading<'a>(world: &World<'a>, libraries: impl Iterator<Item = &'a [u8]>) -> 
         next += 1;
         for user in users.remove(name).unwrap_or_default() {
             labels.insert(user.label.clone());
-            names.extend([user.image.name(), file_name(&user.path)]);
+            names.extend(user.names());
         }
     }
     let openers = world.openers(std::iter::empty(), &BTreeSet::from_iter(names));

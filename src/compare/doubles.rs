@@ -46,11 +46,10 @@ impl Comparison<'_> {
     pub(super) fn two_copies(&self, need: Need) -> Change {
         let image = self.before().image(need.target);
         // With a library between that is not private, the taker does not hold it yet.
-        let files = &self.claim.plan.files;
-        let holder = files
-            .iter()
-            .find(|file| file.holds(image))
-            .or(files.first().filter(|_| self.claim.request.fuses()));
+        let plan = self.claim.plan;
+        let holder = plan
+            .holder_of(image)
+            .or(plan.files.first().filter(|_| self.claim.request.fuses()));
         Change::TwoCopies {
             library: show(image.name()),
             linked_into: holder.map(|file| show(&file.member.label)),

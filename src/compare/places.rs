@@ -78,10 +78,7 @@ fn ways_of_users(claim: Claim, library: &FilePlan, from: &Path) -> Vec<PathBuf> 
 /// The copy of a named file may yet be installed where that was, and so may a part of one from the
 /// same folder. A private copy never is.
 fn may_return(claim: Claim, file: &FilePlan, from: &Path) -> bool {
-    let mut files = claim.plan.files.iter();
-    let whole = files
-        .find(|whole| whole.holds(&file.member.image))
-        .unwrap_or(file);
+    let whole = claim.plan.holder_of(&file.member.image).unwrap_or(file);
     let home = claim
         .world
         .loader

@@ -110,11 +110,7 @@ fn left_plugins(claim: Claim, file: &FilePlan, plugins: Vec<Plugin>) -> Option<D
         let Some(edited) = claim.plan.file_of(&plugin.image, file.member.distribution) else {
             let mut unfused = world.set.excluded().filter(|_| claim.request.fuses());
             if let Some(other) = unfused.find(|other| Arc::ptr_eq(&other.image, &plugin.image)) {
-                let holder = claim
-                    .plan
-                    .files
-                    .iter()
-                    .find(|it| it.holds(&file.member.image));
+                let holder = claim.plan.holder_of(&file.member.image);
                 let change = Change::TwoCopies {
                     library: show(file.member.image.name()),
                     linked_into: holder.map(|it| show(&it.member.label)),
@@ -206,10 +202,7 @@ pub(super) fn left_in_package(load: &Comparison, need: Need) -> Option<Differenc
     }
     let objects = &load.before().objects;
     let module = paths::resolve(&objects[ObjectId::FIRST].path);
-    let folders = module.ancestors().skip(1);
-    let package = folders
-        .take_while(|folder| folder.join("__init__.py").is_file())
-        .last()?;
+    let package = paths::python_package(module.parent()?)?;
     let is_inside = paths::resolve(&objects[requester.before].path).starts_with(package);
     let plan = load.claim.plan;
     let library = plan.file_of(load.before().image(target), load.distribution)?;

@@ -33,10 +33,6 @@ pub(super) fn compare(claim: Claim) -> Vec<Difference> {
     differences.collect()
 }
 
-fn names_of(member: &Member) -> [&[u8]; 2] {
-    [member.image.name(), file_name(&member.path)]
-}
-
 /// A file that opens the library by name, and calls it or has it start a second time. Under `hide`, one of the
 /// plan's is led to the copy, but a script cannot be.
 fn opener(claim: Claim, copy: &FilePlan) -> Option<Difference> {
@@ -51,7 +47,7 @@ fn opener(claim: Claim, copy: &FilePlan) -> Option<Difference> {
     if callers.is_empty() && !starts_twice {
         return None;
     }
-    let names = BTreeSet::from(names_of(library));
+    let names = BTreeSet::from(library.names());
     let openers = match copy.is_linked_in && !callers.is_empty() {
         true => claim.world.openers(std::iter::empty(), &names),
         false => claim.world.lookups.of_libraries(&[], &names),
@@ -157,7 +153,7 @@ impl<'a> Package<'a> {
         let mut opened = claim
             .world
             .lookups
-            .of_libraries(&[], &wanted.flat_map(names_of).collect());
+            .of_libraries(&[], &wanted.flat_map(Member::names).collect());
         opened.retain(|lookup| lookup.evidence == Evidence::Script);
         let files = set.members.iter().chain(set.excluded());
         Self {
@@ -172,7 +168,7 @@ impl<'a> Package<'a> {
         let is_named = self
             .opened
             .iter()
-            .any(|lookup| names_of(file).contains(&&lookup.name[..]));
+            .any(|lookup| file.names().contains(&&lookup.name[..]));
         // `lib/libacme.so` is there to be linked to, and `plugins/libpng.so` and `png.so` to be opened.
         let folder = file_name(paths::folder(&file.path));
         let lies_with_plugins = [&b"plug"[..], b"mod", b"backend"]

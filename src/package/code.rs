@@ -65,13 +65,8 @@ fn is_never_run(inner: &Path) -> bool {
 /// `acme/` for `acme/lib/` and `acme/lib/libacme.so`. A folder of libraries has no `__init__.py` of its own.
 fn python_package_around(input: &Path) -> Option<PathBuf> {
     let input = paths::resolve_folder(input);
-    let is_package = |folder: &&Path| folder.join("__init__.py").is_file();
-    let innermost = input.ancestors().skip(1).take(3).find(is_package)?;
-    innermost
-        .ancestors()
-        .take_while(is_package)
-        .last()
-        .map(Path::to_owned)
+    let mut near = input.ancestors().skip(1).take(3);
+    near.find_map(paths::python_package).map(Path::to_owned)
 }
 
 impl Inputs {

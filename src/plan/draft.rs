@@ -43,7 +43,6 @@ pub struct Draft<'a> {
 /// What is known of a file as it is. Most of it is worked out on demand.
 struct Facts<'a> {
     image: &'a Image,
-
     uses: OnceLock<Uses>,
     copied_addresses: OnceLock<Vec<u64>>,
     is_output: OnceLock<bool>,
@@ -170,7 +169,6 @@ impl<'a> Draft<'a> {
     fn begin(&mut self, image: &'a Image) {
         self.facts.push(Facts {
             image,
-
             uses: OnceLock::new(),
             copied_addresses: OnceLock::new(),
             is_output: OnceLock::new(),

@@ -125,6 +125,11 @@ pub enum Cause {
 }
 
 impl Plan {
+    /// The first fused file that has this library among its parts.
+    pub fn holder_of(&self, library: &Image) -> Option<&FilePlan> {
+        self.files.iter().find(|file| file.holds(library))
+    }
+
     /// The file that stands for a loaded object, in a load of that distribution.
     pub fn file_of(&self, image: &Image, distribution: Option<DistributionId>) -> Option<FileId> {
         let inode = image.file.inode();

@@ -63,12 +63,14 @@ impl error::Problem for Difference {
             } => Explanation::new(
                 format!("it also uses {library}, which is to be linked into {user}: {TWO}"),
                 match self.party {
-    Party::Dependency => format!(
-        "link it in too with --private, or name {} as an input too",
-        quote(&self.file)
-    ),
-    _ => "use `elfisolate hide`, which gives them one copy to share; or, if that file needs it, link it in too with --private".into(),
-},
+                    Party::Dependency => format!(
+                        "link it in too with --private, or name {} as an input too",
+                        quote(&self.file)
+                    ),
+                    _ => "use `elfisolate hide`, which gives them one copy to share; \
+                          or, if that file needs it, link it in too with --private"
+                        .into(),
+                },
             ),
             Change::OpensOriginal { library } => Explanation::new(
                 format!("it may open {library} by name, and would not get the private one: {TWO}"),

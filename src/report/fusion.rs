@@ -70,11 +70,24 @@ impl Problem for FuseRefusal {
 impl fmt::Display for FuseNote {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-    Self::NothingLinkedIn => f.write_str("nothing is linked in; to link a library into its user, name it with --private NAME"),
-    Self::StaysLoaded(part) => write!(f, "dlclose no longer unloads it, since {part} must stay loaded"),
-    Self::DebugFiles(parts) => write!(f, "gdb no longer finds the debug file of {} by itself; give it `add-symbol-file FILE -o BASE+SHIFT`, with the shift from `readelf -nW`", list_some(parts)),
-    Self::DwarfPackages(files) => write!(f, "gdb looks for one .dwp file under its name; put {} into that with `llvm-dwp`", list_some(files)),
-}
+            Self::NothingLinkedIn => f.write_str(
+                "nothing is linked in; to link a library into its user, name it with --private NAME",
+            ),
+            Self::StaysLoaded(part) => {
+                write!(f, "dlclose no longer unloads it, since {part} must stay loaded")
+            }
+            Self::DebugFiles(parts) => write!(
+                f,
+                "gdb no longer finds the debug file of {} by itself; \
+                 give it `add-symbol-file FILE -o BASE+SHIFT`, with the shift from `readelf -nW`",
+                list_some(parts)
+            ),
+            Self::DwarfPackages(files) => write!(
+                f,
+                "gdb looks for one .dwp file under its name; put {} into that with `llvm-dwp`",
+                list_some(files)
+            ),
+        }
     }
 }
 

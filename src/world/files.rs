@@ -8,6 +8,7 @@ use oxc_index::IndexVec;
 use crate::edit::{DistributionId, FileId};
 use crate::elf::Image;
 use crate::loader::{Binary, Loader, Members};
+use crate::text::file_name;
 
 #[derive(Clone, Default)]
 pub struct Set {
@@ -66,6 +67,13 @@ pub enum Setting {
     Folder,
     /// No path can lead out of an archive: nobody knows where it will be unpacked.
     Archive,
+}
+
+impl Member {
+    /// What others may ask for it by: its SONAME and its file's name.
+    pub fn names(&self) -> [&[u8]; 2] {
+        [self.image.name(), file_name(&self.path)]
+    }
 }
 
 impl Set {

@@ -22,7 +22,6 @@ pub(super) struct Census<'a> {
     catalogue: &'a Catalogue,
     /// The file is its first object.
     process: &'a Process<'a>,
-
     classes: IndexVec<SymbolId, Option<Class>>,
     tallies: BTreeMap<Option<OriginId>, Tally>,
     inferred: HashMap<Inferred<'a>, Counts>,
@@ -44,7 +43,6 @@ impl<'a> Census<'a> {
         let mut census = Self {
             catalogue,
             process,
-
             classes,
             tallies: BTreeMap::new(),
             inferred: HashMap::default(),

@@ -12,7 +12,6 @@ mod linkage;
 mod names;
 mod parts;
 mod remarks;
-
 mod takers;
 
 pub use remarks::{FuseNote, FuseRefusal};

@@ -5,14 +5,12 @@ use foldhash::{HashMap, HashSet};
 use crate::edit::FileId;
 use crate::plan::draft::Draft;
 use crate::plan::model::OpenedAs;
-use crate::text::file_name;
 
 pub(in crate::plan) fn note(draft: &mut Draft) {
     let mut old_names: HashMap<Vec<u8>, Vec<FileId>> = HashMap::default();
     for (id, file) in draft.plan.files.iter_enumerated() {
         if file.new_name().is_some() {
-            for name in HashSet::from_iter([file.member.image.name(), file_name(&file.member.path)])
-            {
+            for name in HashSet::from_iter(file.member.names()) {
                 old_names.entry(name.to_vec()).or_default().push(id);
             }
         }

@@ -75,7 +75,6 @@ impl Code {
     pub fn users_of(&self, library: &Image, distribution: Option<DistributionId>) -> Users<'_> {
         let mut parts = library.stem().split(|&byte| !is_word(byte));
         let stem = parts.next().unwrap_or_default();
-
         let mut packages = Vec::new();
         for (owner, words) in &self.0 {
             if *owner == distribution || words.script_that_quotes(stem).is_some() {
@@ -110,6 +109,7 @@ impl Words {
         let mut mentions = names.iter().filter_map(|&name| self.all.get(name));
         Some(&mentions.find(|it| it.is_quoted && it.is_beside_ffi)?.script)
     }
+
     /// A name counts as an attribute or as a string: `lib.f`, `lib["f"]` and `c_int.in_dll(lib, 'v')`. In a script
     /// that uses ctypes or cffi itself, any word does, as in `ffi.cdef("int f(void);")`.
     fn of(script: &Script) -> Self {

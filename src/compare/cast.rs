@@ -73,13 +73,8 @@ impl<'c, 'a> Cast<'c, 'a> {
             .iter()
             .any(|file| file.edits.touches_symbols())
         {
-            let mut names = Namesakes::of(&cast.images).lists;
-            names.retain(|places| {
-                places
-                    .iter()
-                    .any(|&place| cast.edit(place) != SymbolEdit::default())
-            });
-            cast.changed_names = names;
+            let is_edited = |place| cast.edit(place) != SymbolEdit::default();
+            cast.changed_names = Namesakes::around(&cast.images, is_edited).lists;
         }
         cast
     }

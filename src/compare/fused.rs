@@ -4,7 +4,7 @@
 //! parts. A handle that a part takes to itself leads to the whole file, whose first `f` may be
 //! another's. And a part now stands where its user does, ahead of libraries that came between.
 
-use std::cell::LazyCell;
+use std::sync::LazyLock;
 
 use foldhash::{HashMap, HashSet};
 
@@ -28,7 +28,7 @@ enum Handle {
 pub(super) fn compare(cast: &Cast) -> Vec<Difference> {
     let mut differences = Vec::new();
     // A part may be asking for a name of any file: its own handle now leads to its user's other libraries.
-    let exported = LazyCell::new(|| {
+    let exported = LazyLock::new(|| {
         let mut hashes = Vec::new();
         for (_, image) in cast.images() {
             let exports = image
@@ -110,7 +110,7 @@ fn opens_another(
 pub(super) fn sought_by<'c>(
     cast: &Cast,
     image: &'c Image,
-    is_wanted: impl Fn(&[u8]) -> bool,
+    is_wanted: impl Fn(&[u8]) -> bool + Sync,
 ) -> Vec<&'c [u8]> {
     let mut words = cast.claim.world.lookups.words_for_dlsym(image, is_wanted);
     if !words.is_empty() {

@@ -110,17 +110,18 @@ impl<'a> Trial<'a> {
             differences.extend(load.differences.iter().cloned());
         }
         let cast = Cast::new(self.claim, &self.loads);
-        let (among_members, with_outsiders) = rayon::join(
-            || [members::compare(&cast), fused::compare(&cast)],
-            || outsiders::compare(&cast),
-        );
-        let [of_names, of_lookups] = among_members;
-        differences.extend(of_names);
-        differences.extend(with_outsiders);
-        differences.extend(of_lookups);
-        differences.extend(rivals::compare(&cast));
-        differences.extend(starts::compare(&cast));
-        differences.extend(unfused::compare(&cast));
+        let comparisons: [fn(&Cast) -> Vec<Difference>; _] = [
+            members::compare,
+            outsiders::compare,
+            fused::compare,
+            rivals::compare,
+            starts::compare,
+            unfused::compare,
+        ];
+        let found = comparisons
+            .par_iter()
+            .flat_map_iter(|compare| compare(&cast));
+        differences.extend(found.collect::<Vec<_>>());
         differences.extend(places::compare(self.claim));
         differences.extend(plugins::compare(self.claim));
         differences.extend(sharers::compare(self.claim));

@@ -190,6 +190,18 @@ impl Image {
             .unwrap_or_default()
     }
 
+    /// The names of those of these symbols that are not C++'s. With one small loop for each step, the
+    /// misses of the processor's cache overlap.
+    pub fn unmangled_names(&self, indices: &[SymbolId]) -> impl Iterator<Item = &[u8]> {
+        let strings = self.table_bytes(Table::Strings);
+        let start = |&index: &SymbolId| self.unnamed_symbol(index).entry.st_name as usize;
+        let starts = Vec::from_iter(indices.iter().map(start));
+        let is_plain = |&start: &usize| strings.get(start..start + 2) != Some(b"_Z");
+        let are_plain = Vec::from_iter(starts.iter().map(is_plain));
+        let plain = starts.into_iter().zip(are_plain).filter(|it| it.1);
+        plain.filter_map(|(start, _)| string_at(strings, start as u64))
+    }
+
     pub fn symbol_ids(&self) -> impl DoubleEndedIterator<Item = SymbolId> + Clone + use<> {
         (0..self.symbol_count()).map(SymbolId::new)
     }

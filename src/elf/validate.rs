@@ -29,6 +29,11 @@ const DT_CREL: DynamicTag = DynamicTag(0x4000_0026);
 impl Image {
     /// Checks that every symbol can be read, and looked up, in linear time.
     pub fn validate_symbols(&self) -> Parsed<()> {
+        let (names, indices) = rayon::join(|| self.validate_names(), || self.validate_indices());
+        names.and(indices)
+    }
+
+    fn validate_names(&self) -> Parsed<()> {
         let strings = self.table_bytes(Table::Strings);
         let terminated = memchr::memrchr(0, strings).map_or(0, |end| end + 1);
         let longest = length_bound(&strings[..terminated]);
@@ -51,6 +56,10 @@ impl Image {
         {
             return Err(past_limit(Limit::NameOverlap, limits::NAME_OVERLAP));
         }
+        Ok(())
+    }
+
+    fn validate_indices(&self) -> Parsed<()> {
         if self
             .symbolic_relocations()
             .any(|relocation| SymbolId::of(&relocation) >= self.symbol_count())

@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 use oxc_index::IndexVec;
+use rayon::prelude::*;
 use smallvec::SmallVec;
 
 use super::sieve::Sieve;
@@ -23,6 +24,14 @@ pub struct Namesakes {
 
 impl Namesakes {
     pub fn of(images: &IndexVec<FileId, &Image>) -> Self {
+        Self::around(images, |_| true)
+    }
+
+    /// Only the lists that have a wanted place.
+    pub fn around(
+        images: &IndexVec<FileId, &Image>,
+        is_wanted: impl Fn(Place) -> bool + Sync,
+    ) -> Self {
         let mut by_machine: HashMap<&str, Vec<FileId>> = HashMap::default();
         for (file, image) in images.iter_enumerated() {
             by_machine.entry(image.machine.name).or_default().push(file);
@@ -30,28 +39,37 @@ impl Namesakes {
         let mut lists = Vec::new();
         for files in by_machine.into_values().filter(|files| files.len() > 1) {
             let places = places_by_hash(images, files);
-            let alike = places.chunk_by(|one, other| one.0 == other.0);
-            for places in alike.filter(|places| places.len() > 1) {
-                let named = places
-                    .iter()
-                    .map(|&(_, place)| (images[place.file].symbol(place.symbol).name, place));
-                let mut named: SmallVec<[_; 4]> = named.collect();
-                named.sort_unstable();
-                for same in named.chunk_by(|one, other| one.0 == other.0) {
-                    let places: Vec<Place> = same.iter().map(|&(_, place)| place).collect();
-                    let is_shared = places.iter().any(|place| place.file != places[0].file);
-                    let is_defined = |place: &Place| {
-                        images[place.file].unnamed_symbol(place.symbol).is_defined()
-                    };
-                    if is_shared && places.iter().any(is_defined) {
-                        lists.push(places);
-                    }
-                }
-            }
+            let alike = places.par_chunk_by(|one, other| one.0 == other.0);
+            let alike =
+                alike.filter(|places| places.len() > 1 && places.iter().any(|it| is_wanted(it.1)));
+            lists.par_extend(alike.flat_map_iter(|places| by_name(images, places)));
         }
+        lists.retain(|places| places.iter().any(|&place| is_wanted(place)));
         lists.sort_unstable_by_key(|places| places[0]);
         Self { lists }
     }
+}
+
+/// Places of one hash are nearly always of one name.
+fn by_name(
+    images: &IndexVec<FileId, &Image>,
+    alike: &[(NameHash, Place)],
+) -> SmallVec<[Vec<Place>; 1]> {
+    let named = alike
+        .iter()
+        .map(|&(_, place)| (images[place.file].symbol(place.symbol).name, place));
+    let mut named: SmallVec<[_; 4]> = named.collect();
+    named.sort_unstable();
+    let is_defined = |place: &Place| images[place.file].unnamed_symbol(place.symbol).is_defined();
+    let mut lists = SmallVec::new();
+    for same in named.chunk_by(|one, other| one.0 == other.0) {
+        let places: Vec<Place> = same.iter().map(|&(_, place)| place).collect();
+        let is_shared = places.iter().any(|place| place.file != places[0].file);
+        if is_shared && places.iter().any(is_defined) {
+            lists.push(places);
+        }
+    }
+    lists
 }
 
 /// The largest file only joins the others' hashes, so a small user of libLLVM costs little.
@@ -68,15 +86,12 @@ fn places_by_hash(
     };
     files.sort_by_key(|&file| images[file].symbol_count());
     let largest = files.pop();
-    let mut places = Vec::new();
-    for file in files {
-        places.extend(hashed(file));
-    }
+    let mut places: Vec<_> = files.into_par_iter().flat_map_iter(hashed).collect();
     let sieve = Sieve::of(places.iter().map(|&(hash, _)| hash));
     if let Some(file) = largest {
         places.extend(hashed(file).filter(|&(hash, _)| sieve.may_have(hash)));
     }
-    places.sort_unstable_by_key(|&(hash, _)| hash);
+    places.par_sort_unstable_by_key(|&(hash, _)| hash);
     places
 }
 

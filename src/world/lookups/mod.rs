@@ -125,16 +125,19 @@ impl<'a> Lookups<'a> {
     pub fn words_for_dlsym<'i>(
         &self,
         image: &'i Image,
-        is_wanted: impl Fn(&[u8]) -> bool,
+        is_wanted: impl Fn(&[u8]) -> bool + Sync,
     ) -> Vec<&'i [u8]> {
-        let mut words = Vec::new();
-        if image.looks_up_symbols() && self.has_own_strings(image) {
-            strings::each_end(image, |text| {
-                let word = strings::tail(text, text.len(), strings::is_word);
+        if !image.looks_up_symbols() || !self.has_own_strings(image) {
+            return Vec::new();
+        }
+        strings::find_in_constants(image, |bytes, stretch| {
+            let mut words = Vec::new();
+            strings::each_end_in(bytes, stretch, 1, |end| {
+                let word = strings::tail(&bytes[..end], end, strings::is_word);
                 words.extend(is_wanted(word).then_some(word));
             });
-        }
-        words
+            words
+        })
     }
 
     /// Which of these file names may be opened by the holders, by the texts around them, or by a recorded run.

@@ -4,6 +4,7 @@
 //! hashes that their files hold, and only the few C names are read.
 
 use std::path::Path;
+use std::sync::OnceLock;
 
 use indexmap::IndexSet;
 use memchr::memmem;
@@ -12,7 +13,7 @@ use oxc_index::IndexVec;
 use super::pieces::Literals;
 use super::strings::{self, is_word};
 use crate::edit::{DistributionId, FileId};
-use crate::elf::{Image, NameHash, Symbol, SymbolId};
+use crate::elf::{Image, NameHash, SymbolId};
 use crate::world::namesakes::Place;
 use crate::world::sieve::Sieve;
 
@@ -50,8 +51,8 @@ pub(super) struct Names<'a> {
     /// The last few bytes of each C name. Most strings end otherwise, and need not be read any further.
     endings: Sieve,
     ending_len: usize,
-    /// The C names. Nobody spells a mangled one in a `std::string`.
-    pub plain: Literals<'a>,
+    plain: Vec<&'a [u8]>,
+    literals: OnceLock<Literals<'a>>,
 }
 
 /// Where some of the names are defined.
@@ -60,41 +61,55 @@ pub(super) struct Places<'s, 'a> {
     by_hash: Vec<(NameHash, Place)>,
 }
 
-impl Stake<'_> {
-    fn unnamed(&self) -> impl Iterator<Item = Symbol<'_>> {
-        self.symbols
-            .iter()
-            .map(|&index| self.image.unnamed_symbol(index))
-    }
+fn hashes(stakes: &IndexVec<FileId, Stake>) -> impl Iterator<Item = (NameHash, Place)> {
+    stakes
+        .iter_enumerated()
+        .flat_map(|(file, Stake { image, symbols, .. })| {
+            symbols.iter().map(move |&symbol| {
+                (
+                    image.name_hash(&image.unnamed_symbol(symbol)),
+                    Place { file, symbol },
+                )
+            })
+        })
 }
 
 impl<'a> Names<'a> {
     pub fn of(stakes: &IndexVec<FileId, Stake<'a>>) -> Self {
-        let mut hashes = Vec::new();
-        let mut plain = Vec::new();
-        for stake in stakes {
-            let image = stake.image;
-            hashes.extend(stake.unnamed().map(|symbol| image.name_hash(&symbol)));
-            let of_c = stake
-                .unnamed()
-                .filter(|symbol| !image.start_of_name(symbol).starts_with(b"_Z"));
-            plain.extend(of_c.map(|symbol| image.symbol(symbol.index).name));
-        }
+        let (sieve, plain) = rayon::join(
+            || Sieve::of(Vec::from_iter(hashes(stakes).map(|(hash, _)| hash)).into_iter()),
+            || {
+                Vec::from_iter(
+                    stakes
+                        .iter()
+                        .flat_map(|it| it.image.unmangled_names(&it.symbols)),
+                )
+            },
+        );
         let ending_len = plain
             .iter()
             .fold(size_of::<u32>(), |len, name| len.min(name.len()));
         Self {
-            sieve: Sieve::of(hashes.into_iter()),
+            sieve,
             endings: Sieve::of(plain.iter().map(|name| ending(name, ending_len))),
             ending_len,
-            plain: Literals::new(plain),
+            plain,
+            literals: OnceLock::new(),
         }
+    }
+
+    /// Those that its code may put together. Nobody spells a mangled name in a `std::string`.
+    pub fn built_by(&self, image: &Image) -> IndexSet<&'a [u8]> {
+        let literals = self
+            .literals
+            .get_or_init(|| Literals::new(self.plain.iter().copied()));
+        literals.held_by(image)
     }
 
     /// The names with which its strings end, and a few other texts that pass the sieve.
     pub fn held_by<'i>(&self, image: &'i Image) -> IndexSet<&'i [u8]> {
-        let mut held = IndexSet::new();
-        strings::in_constants(image, |bytes, stretch| {
+        let held = strings::find_in_constants(image, |bytes, stretch| {
+            let mut held = Vec::new();
             strings::each_end_in(bytes, stretch.clone(), self.ending_len, |end| {
                 if self
                     .endings
@@ -120,11 +135,12 @@ impl<'a> Names<'a> {
                     }
                 }
             }
+            held
         });
-        held
+        IndexSet::from_iter(held)
     }
 
-    fn add_tails<'i>(&self, text: &'i [u8], held: &mut IndexSet<&'i [u8]>) {
+    fn add_tails<'i>(&self, text: &'i [u8], held: &mut Vec<&'i [u8]>) {
         for (start, hash) in (0..text.len()).rev().zip(NameHash::of_tails(text)) {
             if !IS_IN_NAME[usize::from(text[start])] || text.len() - start > LONGEST {
                 break;
@@ -148,13 +164,7 @@ impl<'s, 'a> Places<'s, 'a> {
         names: impl Iterator<Item = &'n [u8]>,
     ) -> Self {
         let wanted = Sieve::of(Vec::from_iter(names.map(NameHash::of)).into_iter());
-        let mut by_hash = Vec::new();
-        for (file, stake) in stakes.iter_enumerated() {
-            let places = stake
-                .unnamed()
-                .map(|symbol| (stake.image.name_hash(&symbol), Place::of(file, &symbol)));
-            by_hash.extend(places.filter(|&(hash, _)| wanted.may_have(hash)));
-        }
+        let mut by_hash = Vec::from_iter(hashes(stakes).filter(|&(hash, _)| wanted.may_have(hash)));
         by_hash.sort_unstable_by_key(|&(hash, _)| hash);
         Self { stakes, by_hash }
     }

@@ -6,11 +6,12 @@ use std::ops::Range;
 
 use memchr::memmem;
 use object::elf;
+use rayon::prelude::*;
 
 use crate::elf::{Image, Table, without};
 
 /// So much of a file is in memory at once.
-const STEP: usize = 4 << 20;
+const STEP: usize = 2 << 20;
 const BLOCK: usize = u64::BITS as usize;
 /// No test looks at more bytes at once.
 const WIDEST: usize = 8;
@@ -37,25 +38,51 @@ fn constants(image: &Image) -> Vec<Range<u64>> {
     ranges
 }
 
-/// Calls `scan` with each range's bytes, and a stretch of them, until all is covered.
-fn in_steps<'a>(
+/// A stretch of a range's bytes. Its pages are given back once it is read.
+struct Step<'a> {
     image: &'a Image,
-    ranges: Vec<Range<u64>>,
-    mut scan: impl FnMut(&'a [u8], Range<usize>),
-) {
-    for range in ranges {
-        let bytes = image.slice(range.clone());
-        for start in (0..bytes.len()).step_by(STEP) {
-            let end = bytes.len().min(start + STEP);
-            scan(bytes, start..end);
-            let offset = range.start as usize;
-            image.file.release_range(offset + start..offset + end);
-        }
+    range: Range<u64>,
+    start: usize,
+}
+
+impl<'a> Step<'a> {
+    fn all(image: &'a Image, ranges: Vec<Range<u64>>) -> impl Iterator<Item = Self> {
+        ranges.into_iter().flat_map(move |range| {
+            let starts = (0..image.slice(range.clone()).len()).step_by(STEP);
+            starts.map(move |start| Self {
+                image,
+                range: range.clone(),
+                start,
+            })
+        })
+    }
+
+    fn read<T>(self, scan: impl FnOnce(&'a [u8], Range<usize>) -> T) -> T {
+        let (offset, bytes) = (self.range.start as usize, self.image.slice(self.range));
+        let end = bytes.len().min(self.start + STEP);
+        let found = scan(bytes, self.start..end);
+        self.image
+            .file
+            .release_range(offset + self.start..offset + end);
+        found
     }
 }
 
-pub(super) fn in_constants<'a>(image: &'a Image, scan: impl FnMut(&'a [u8], Range<usize>)) {
-    in_steps(image, constants(image), scan);
+/// Calls `scan` with each section's bytes, and a stretch of them, until all is covered.
+pub(super) fn in_constants<'a>(image: &'a Image, mut scan: impl FnMut(&'a [u8], Range<usize>)) {
+    Step::all(image, constants(image)).for_each(|step| step.read(&mut scan));
+}
+
+/// The same on all cores. What is found comes in the file's order.
+pub(super) fn find_in_constants<'a, T: Send>(
+    image: &'a Image,
+    scan: impl Fn(&'a [u8], Range<usize>) -> Vec<T> + Sync,
+) -> Vec<T> {
+    let steps = Vec::from_iter(Step::all(image, constants(image)));
+    steps
+        .into_par_iter()
+        .flat_map_iter(|step| step.read(&scan))
+        .collect()
 }
 
 /// A bit for each byte of the first block at which `N` bytes pass the test. With no branch on the bytes
@@ -76,7 +103,13 @@ fn windows_in<const N: usize>(bytes: &[u8], test: impl Fn(&[u8; N]) -> bool) -> 
         *flag = block[at..].first_chunk().is_some_and(&test).into();
     }
     let mut passed = 0;
-    for (index, &eight) in flags.as_chunks().0.iter().enumerate() {
+    // Left to itself, the compiler takes the vectors apart byte by byte.
+    for (index, &eight) in std::hint::black_box(&flags)
+        .as_chunks()
+        .0
+        .iter()
+        .enumerate()
+    {
         // The product gathers the low bits of eight bytes in its top byte.
         passed |=
             u64::from_le_bytes(eight).wrapping_mul(0x0102_0408_1020_4080) >> 56 << (8 * index);
@@ -108,9 +141,9 @@ pub(super) fn each_window<'a, const N: usize>(
     test: impl Fn(&[u8; N]) -> bool + Copy,
     mut visit: impl FnMut(&'a [u8], usize),
 ) {
-    in_steps(image, ranges, |bytes, stretch| {
-        each_window_in(bytes, stretch, test, |at| visit(bytes, at))
-    });
+    for step in Step::all(image, ranges) {
+        step.read(|bytes, stretch| each_window_in(bytes, stretch, test, |at| visit(bytes, at)));
+    }
 }
 
 /// Calls `visit` with the place of each NUL which follows a printable byte. If no text of interest
@@ -121,7 +154,7 @@ pub(super) fn each_end_in(
     shortest: usize,
     mut visit: impl FnMut(usize),
 ) {
-    let prints = |byte: u8| byte.wrapping_sub(b'!') <= b'~' - b'!';
+    let prints = |byte: u8| byte.cast_signed() > b' '.cast_signed();
     if shortest < 4 {
         let is_end = |&[last, next]: &[u8; 2]| prints(last) & (next == 0);
         each_window_in(bytes, stretch, is_end, |at| visit(at + 1));

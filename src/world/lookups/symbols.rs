@@ -220,7 +220,7 @@ fn held_by<'a>(
     }
     let mut held = names.held_by(image);
     if seeker.is_near_dlsym && seeker.is_given {
-        held.extend(names.plain.held_by(image));
+        held.extend(names.built_by(image));
     }
     held
 }

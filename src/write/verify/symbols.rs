@@ -3,6 +3,7 @@
 use foldhash::HashMap;
 use object::elf;
 use oxc_index::{IndexVec, index_vec};
+use rayon::prelude::*;
 use smallvec::SmallVec;
 
 use super::{Fault, ensure};
@@ -12,6 +13,9 @@ use crate::text::show;
 
 /// The index in the output of each symbol of the input that stays.
 pub(super) type NewIndices = IndexVec<SymbolId, Option<SymbolId>>;
+
+/// So many symbols are one thread's.
+const SHARE: usize = 2048;
 
 pub(super) fn check(input: &Image, edits: &Edits, output: &Image) -> Result<NewIndices, Fault> {
     let new_indices = if edits.reorders() {
@@ -28,18 +32,23 @@ pub(super) fn check(input: &Image, edits: &Edits, output: &Image) -> Result<NewI
         }
     }
     let versions = edits.linkage.versions();
-    for (before, after) in input.symbols_at(&old).zip(output.symbols_at(&new)) {
-        let planned = edits.outcome(&before);
-        let is_as_planned = after.name == &*edits.name(&planned)
+    let is_as_planned = |before: &Symbol, after: &Symbol| {
+        let planned = edits.outcome(before);
+        after.name == &*edits.name(&planned)
             && after.bind() == planned.bind()
             && after.entry.st_other == planned.entry.st_other
-            && has_followed(input, &planned, output, &after)
-            && has_its_version(&planned, &versions, output, &after);
-        if !is_as_planned {
-            return Err(Fault::Symbol(show(before.name)));
-        }
+            && has_followed(input, &planned, output, after)
+            && has_its_version(&planned, &versions, output, after)
+    };
+    let shares = old.par_chunks(SHARE).zip(new.par_chunks(SHARE));
+    let wrong = shares.find_map_first(|(old, new)| {
+        let mut pairs = input.symbols_at(old).zip(output.symbols_at(new));
+        pairs.find(|(before, after)| !is_as_planned(before, after))
+    });
+    match wrong {
+        Some((before, _)) => Err(Fault::Symbol(show(before.name))),
+        None => Ok(new_indices),
     }
-    Ok(new_indices)
 }
 
 fn has_its_version(planned: &Symbol, versions: &[Version], output: &Image, after: &Symbol) -> bool {

@@ -141,6 +141,10 @@ pub enum Change {
         party: Party,
         sharing: Sharing,
     },
+    /// It is `-Bsymbolic`, which RTLD_DEEPBIND overrides. Once fused, it has its own names in every mode.
+    SplitsIfDeep {
+        other: Text,
+    },
     /// Names that the plan separates would still bind between the two files.
     StillCrosses {
         other: Text,

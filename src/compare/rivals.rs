@@ -6,6 +6,7 @@
 //! plugin. So every other file of the set counts as a *rival* that may come first in the scope.
 
 use super::cast::Cast;
+use super::comparison::{Comparison, shown};
 use super::differences::{Change, Difference, Party, Sharing, Weight};
 use super::fused::sought_by;
 use crate::edit::{Fate, Fusion, Part, PartId, PartSymbol, Target};
@@ -66,6 +67,7 @@ impl Rivalry<'_, '_, '_> {
                 if ours.is_unique() {
                     self.compare_unique(source, is_public);
                 }
+                self.compare_deep(source);
             } else if is_public && !ours.is_local() && !ours.is_protected() {
                 for usage in self.cast.uses(part.file).list(symbol) {
                     self.compare_reference(source, usage);
@@ -89,6 +91,49 @@ impl Rivalry<'_, '_, '_> {
         }
     }
 
+    /// RTLD_DEEPBIND overrides DT_SYMBOLIC, and gold leaves the file of a thread-local variable to be looked up.
+    /// The part then gets the first definition among the libraries that are opened with it.
+    fn compare_deep(&mut self, source: PartSymbol) {
+        let part = &self.fusion.parts[source.part];
+        let ours = part.image.symbol(source.symbol);
+        if ours.is_local()
+            || ours.is_protected()
+            || !self.cast.uses(part.file).has_any(source.symbol)
+            || self.fusion.target(source, Use::Address) != Target::Within(source)
+            || self.is_plain_std(&ours)
+        {
+            return;
+        }
+        let key = Key::new(ours.name);
+        let loads = self
+            .cast
+            .loads
+            .iter()
+            .filter(|load| load.has_a_fused_file());
+        let other = loads.map(Comparison::before).find_map(|today| {
+            let object = today.object_of(&part.image)?;
+            let opened = &today.loads[today.objects[object].load];
+            let found = today.first_that_fits(
+                &self.wanted(part, &ours, &key, Use::Address),
+                opened.list.iter().copied(),
+            )?;
+            let is_other = found.object != object && today.program != Some(opened.root);
+            is_other.then(|| shown(&today.objects[found.object].path))
+        });
+        if let Some(other) = other {
+            self.push(part, ours.name, Change::SplitsIfDeep { other });
+        }
+    }
+
+    fn wanted<'w>(&self, part: &'w Part, symbol: &Symbol, key: &'w Key, usage: Use) -> Wanted<'w> {
+        Wanted {
+            key,
+            node: part.image.version(symbol.versym).node(),
+            usage,
+            musl: self.fusion.musl,
+        }
+    }
+
     /// A public name that was looked up, and is now bound within the file.
     fn compare_reference(&mut self, source: PartSymbol, usage: Use) {
         let part = &self.fusion.parts[source.part];
@@ -99,12 +144,8 @@ impl Rivalry<'_, '_, '_> {
         if part.edits.symbol(source.symbol).binds_locally(usage) || self.is_plain_std(&ours) {
             return;
         }
-        let wanted = Wanted {
-            key: &Key::new(ours.name),
-            node: part.image.version(ours.versym).node(),
-            usage,
-            musl: self.fusion.musl,
-        };
+        let key = Key::new(ours.name);
+        let wanted = self.wanted(part, &ours, &key, usage);
         let rival = self.rivals.iter().find(|Member { image, .. }| {
             let theirs = wanted.find_in(View { image, edits: None });
             theirs

@@ -69,9 +69,10 @@ impl Difference {
             Change::LosesLibrary { .. } | Change::MissingLibrary { .. } => Code::LibraryNotFound,
             Change::OtherLibrary { .. } => Code::OtherLibrary,
             Change::NeedsOriginal { .. } => Code::NeedsOriginal,
-            Change::TwoCopies { .. } | Change::OpensOriginal { .. } | Change::LeavesUser { .. } => {
-                Code::TwoCopies
-            }
+            Change::TwoCopies { .. }
+            | Change::SplitsIfDeep { .. }
+            | Change::OpensOriginal { .. }
+            | Change::LeavesUser { .. } => Code::TwoCopies,
             Change::LosesFile { .. } => Code::FileNotFound,
             Change::Fault(_) => Code::RefusedByLoader,
             Change::LosesImports { .. } | Change::LosesModules => Code::ImportLost,
@@ -134,7 +135,7 @@ fn of_plan_warning(warning: &Warning) -> Option<Code> {
 fn of_fusion(refusal: &FuseRefusal) -> Code {
     match refusal {
         FuseRefusal::StaticTls { .. } => Code::StaticTls,
-        FuseRefusal::SymbolicTls { .. } => Code::TwoCopies,
+
         FuseRefusal::Variant(_) => Code::OtherLibrary,
         _ => Code::CannotFuse,
     }

@@ -151,6 +151,12 @@ impl error::Problem for Difference {
                 party,
                 sharing,
             } => splits(&examples, other, *party, *sharing),
+            Change::SplitsIfDeep { other } => Explanation::new(
+                format!(
+                    "it is -Bsymbolic, yet under RTLD_DEEPBIND it gets {examples} from {other}, and would now have its own"
+                ),
+                "use `hide`, which keeps them separate files, unless nothing opens these with RTLD_DEEPBIND",
+            ),
             Change::StillCrosses { other } => Explanation::new(
                 format!("{examples} would still bind between it and {other}"),
                 "to isolate them from each other, run `hide` on each one separately",

@@ -35,13 +35,6 @@ impl Problem for FuseRefusal {
                 ),
                 format!("{USE_HIDE}, unless the library is only ever loaded at start-up"),
             ),
-            Self::SymbolicTls { part, other, name } => Explanation::new(
-                format!(
-                    "{part} is -Bsymbolic, yet under RTLD_DEEPBIND it shares the thread-local {name} with {other}, \
-                     and would now have its own"
-                ),
-                format!("{USE_HIDE}, unless nothing opens these files with RTLD_DEEPBIND"),
-            ),
             Self::Variant(variant) => Explanation::new(
                 format!(
                     "the loader may choose {variant} for the processor, and only the plain build would be linked in"

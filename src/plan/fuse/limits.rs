@@ -7,12 +7,11 @@ use oxc_index::IndexSlice;
 
 use super::remarks::FuseRefusal;
 use crate::edit::PartId;
-use crate::elf::{Action, Actions, Image, Key, SymbolId};
+use crate::elf::{Action, Actions, Image, SymbolId};
 use crate::error::{Error, Result};
 use crate::plan::draft::Draft;
 use crate::plan::model::FilePlan;
 use crate::text::show;
-use crate::world::Member;
 
 /// The dynamic entries that the fused file has anew, or can do without.
 const UNDERSTOOD_TAGS: [DynamicTag; 43] = [
@@ -148,42 +147,6 @@ fn uses_static_tls(image: &Image, actions: &Actions) -> bool {
         }
     }
     false
-}
-
-/// RTLD_DEEPBIND overrides DT_SYMBOLIC. With `-Bsymbolic`, a linker may fix a variable's offset and leave its file
-/// to be looked up, so it is then shared with another file that has it at the same offset. Once fused, it is not.
-pub(super) fn symbolic_tls(
-    draft: &Draft,
-    parts: &IndexSlice<PartId, [&FilePlan]>,
-    actions: &Actions,
-) -> Option<FuseRefusal> {
-    let members = parts.iter().map(|part| &part.member);
-    for part in members.filter(|part| part.image.is_symbolic()) {
-        let mut others = Vec::from_iter(&draft.world.set.members);
-        others.retain(|other| other.label != part.label && !other.image.is_program());
-        for relocation in part.image.symbolic_relocations() {
-            if actions.of(relocation.r_type) != Some(Action::TlsModule) {
-                continue;
-            }
-            let symbol = part.image.symbol(SymbolId::of(&relocation));
-            if !part.image.is_export(&symbol) {
-                continue;
-            }
-            let key = Key::new(symbol.name);
-            let sharer = others.iter().find(|Member { image, .. }| {
-                let twin = image.find(&key, |it| image.is_export(it));
-                twin.is_some_and(|twin| twin.entry.st_value == symbol.entry.st_value)
-            });
-            if let Some(other) = sharer {
-                return Some(FuseRefusal::SymbolicTls {
-                    part: show(&part.label),
-                    other: show(&other.label),
-                    name: show(symbol.name),
-                });
-            }
-        }
-    }
-    None
 }
 
 /// A package's `glibc-hwcaps/x86-64-v3/libdep.so` is there for the loader to choose, and only one build can be linked in.

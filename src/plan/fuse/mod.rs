@@ -78,7 +78,6 @@ fn fuse(
     let actions = limits::check(parts)?;
     let refusals = [
         limits::static_tls(parts, actions),
-        limits::symbolic_tls(draft, parts, actions),
         limits::variant(draft, parts),
     ];
     for refusal in refusals.into_iter().flatten() {

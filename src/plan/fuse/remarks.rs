@@ -16,12 +16,6 @@ pub enum FuseRefusal {
     StaticTls {
         part: PathBuf,
     },
-    /// `part` is `-Bsymbolic`, and would still use the thread-local `name` of `other` under RTLD_DEEPBIND.
-    SymbolicTls {
-        part: Text,
-        other: Text,
-        name: Text,
-    },
     /// A build of a part for some processors.
     Variant(Text),
     /// A glob of `--into`.

@@ -31,6 +31,7 @@ pub struct Image {
     pub(super) hashes: HashTables,
     pub(super) imports: OnceLock<Vec<SymbolId>>,
     pub(super) name_order: OnceLock<Vec<SymbolId>>,
+    pub(super) narrowed: OnceLock<Vec<u8>>,
     pub(super) unwind: OnceLock<Parsed<Option<Arc<Unwind>>>>,
     pub(super) references: OnceLock<Vec<Reference>>,
     pub(super) versions: OnceLock<Vec<Position>>,

@@ -23,6 +23,7 @@ mod records;
 mod reloc;
 mod sniff;
 mod state;
+pub mod strings;
 mod symbol;
 mod table;
 mod unwind;

@@ -135,6 +135,7 @@ fn read_headers<Elf: FileHeader<Endian = Endianness>>(
         tables: Default::default(),
         hashes: HashTables::default(),
         name_order: OnceLock::new(),
+        narrowed: OnceLock::new(),
         imports: OnceLock::new(),
         unwind: OnceLock::new(),
         references: OnceLock::new(),

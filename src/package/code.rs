@@ -17,6 +17,7 @@ pub(super) fn is_script(path: &Path) -> bool {
     let folders = ["bin", "scripts", "python-scripts"];
     match path.extension() {
         Some(extension) if extension == "pyc" => !paths::folder(path).ends_with("__pycache__"),
+
         Some(extension) => ["py", "pth", "jl", "lua", "rb", "ui", "glade"]
             .iter()
             .any(|known| extension == *known),
@@ -24,6 +25,11 @@ pub(super) fn is_script(path: &Path) -> bool {
             .iter()
             .any(|name| paths::folder(path).ends_with(name)),
     }
+}
+
+/// cffi may read its declarations from a header. One in `include/` is for compilers.
+pub(super) fn may_name_symbols(path: &Path) -> bool {
+    is_script(path) || Script::is_header(path) && !path.iter().any(|folder| folder == "include")
 }
 
 /// Whether only people, compilers and installers read it.
@@ -86,7 +92,7 @@ impl Inputs {
                     let beside = paths::children(paths::folder(typed)).into_iter();
                     files.extend(
                         beside
-                            .filter(|path| is_script(path))
+                            .filter(|path| may_name_symbols(path))
                             .map(|path| (path, PathBuf::new())),
                     );
                 }
@@ -111,7 +117,7 @@ impl Inputs {
             .iter()
             .flat_map(|package| paths::files_below(package))
         {
-            if is_script(&path)
+            if may_name_symbols(&path)
                 && !self
                     .packages
                     .iter()
@@ -142,7 +148,7 @@ impl Texts for Inputs {
         for package in &self.packages {
             let mut scripts: Vec<EntryId> = package.entries.indices().collect();
             scripts.retain(|&id| {
-                package.entries[id].kind != Kind::Elf && is_script(&package.entries[id].path)
+                package.entries[id].kind != Kind::Elf && may_name_symbols(&package.entries[id].path)
             });
             scripts.into_par_iter().for_each(|id| {
                 let path = &package.entries[id].path;
@@ -155,7 +161,7 @@ impl Texts for Inputs {
             });
         }
         self.around_inputs().par_iter().for_each(|(path, _)| {
-            if is_script(path) {
+            if may_name_symbols(path) {
                 visit(path, &paths::for_display(path), manifest::read(path).ok());
             }
         });

@@ -62,6 +62,13 @@ pub struct Script<'a> {
     pub code: &'a [u8],
 }
 
+impl Script<'_> {
+    /// Its names count only if a script reads it.
+    pub fn is_header(path: &Path) -> bool {
+        path.extension().is_some_and(|it| it == "h" || it == "cdef")
+    }
+}
+
 /// What a recorded run looked up.
 #[derive(Debug, Default)]
 pub struct Seen {

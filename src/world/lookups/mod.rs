@@ -12,7 +12,6 @@ mod places;
 mod plugins;
 mod scripts;
 mod stakes;
-mod strings;
 mod symbols;
 mod templates;
 
@@ -34,7 +33,7 @@ use rayon::prelude::*;
 use super::files::Member;
 use super::namesakes::Place;
 use crate::edit::{FileId, Stub};
-use crate::elf::{Image, Inode};
+use crate::elf::{Image, Inode, strings};
 use crate::loader::{Loader, ObjectId, Process, Via};
 use crate::name::Glob;
 use crate::origin::Catalogue;

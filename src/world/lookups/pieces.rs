@@ -1,15 +1,17 @@
 //! Literals that are no C string in the finished file.
 //!
 //! At -O2, GCC builds `std::string("acme_init")`, `char name[] = "acme_init"` and `strcat(path, "/backends")`
-//! from pieces: 16 bytes that lie among the constants with no NUL, or 8 or 4 within an x86-64 instruction.
+//! from pieces: 16 bytes that lie among the constants with no NUL, or 8 or 4 within instructions.
 //! Rust and Go keep their literals whole, but end to end. Nothing shows where such a text ends, so it can be
 //! found only if we know what to look for.
+
+use std::ops::Range;
 
 use indexmap::IndexSet;
 use memchr::memmem;
 use object::elf;
 
-use super::strings;
+use crate::elf::strings;
 use crate::elf::{Image, NameHash};
 use crate::world::sieve::Sieve;
 
@@ -153,33 +155,68 @@ fn starting_with<'a>(sorted: &[&'a [u8]], start: &[u8]) -> impl Iterator<Item = 
 
 /// Calls `visit` with the code, and each place in it where a `mov` may have its immediate operand.
 fn each_operand(image: &Image, mut visit: impl FnMut(&[u8], usize)) {
-    const STORE: u8 = 0xc7;
-    if image.machine.e_machine != elf::EM_X86_64 {
-        return;
+    match image.machine.e_machine {
+        elf::EM_X86_64 => each_x86_operand(image, visit),
+        elf::EM_AARCH64 => {
+            let words = aarch64_operands(image);
+            (0..words.len()).for_each(|index| visit(words.as_flattened(), index * WORD));
+        }
+        _ => {}
     }
+}
+
+/// A `movz` and up to three `movk` fill a register, two letters at a time. These are the values, in the order of the code.
+fn aarch64_operands(image: &Image) -> Vec<[u8; WORD]> {
+    const MOVZ: u32 = 0x5280_0000;
+    const MOVK: u32 = 0x7280_0000;
+    let mut words = Vec::new();
+    let mut registers = [None; 32];
+    let is_move = |&[_, _, third, last]: &[u8; 4]| (last & 0x5f == 0x52) & (third >= 0x80);
+    strings::each_window(image, code(image), is_move, |code, at| {
+        let Some(&bytes) = code[at..].first_chunk().filter(|_| at.is_multiple_of(4)) else {
+            return;
+        };
+        let instruction = u32::from_le_bytes(bytes);
+        let letters = ((instruction >> 5) as u16).to_le_bytes();
+        let (register, place) = (
+            instruction as usize & 31,
+            2 * (instruction as usize >> 21 & 3),
+        );
+        if instruction & MOVK == MOVZ {
+            registers[register] = letters[0].is_ascii_graphic().then_some(words.len());
+            words.extend(registers[register].map(|_| [0; WORD]));
+        }
+        if let Some(index) = registers[register] {
+            words[index][place..place + 2].copy_from_slice(&letters);
+        }
+    });
+    words
+}
+
+fn code(image: &Image) -> Vec<Range<u64>> {
     let code = image
         .loads()
         .filter(|load| load.p_flags.contains(elf::PF_X));
+    code.map(Image::segment_range).collect()
+}
+
+fn each_x86_operand(image: &Image, mut visit: impl FnMut(&[u8], usize)) {
+    const STORE: u8 = 0xc7;
     let is_move = |&[first, next]: &[u8; 2]| {
         (first & 0xfe == 0x48) & (next & 0xf8 == 0xb8) | (first == STORE) & (next & 0x38 == 0)
     };
-    strings::each_window(
-        image,
-        code.map(Image::segment_range).collect(),
-        is_move,
-        |code, at| {
-            // A store has a byte for its mode, perhaps one for an index, and an offset of 0, 1 or 4.
-            let distance = match code[at..] {
-                [STORE, mode, ..] => {
-                    2 + usize::from(mode & 7 == 4) + [0, 1, 4, 0][usize::from(mode >> 6)]
-                }
-                _ => 2,
-            };
-            if at + distance < code.len() {
-                visit(code, at + distance);
+    strings::each_window(image, code(image), is_move, |code, at| {
+        // A store has a byte for its mode, perhaps one for an index, and an offset of 0, 1 or 4.
+        let distance = match code[at..] {
+            [STORE, mode, ..] => {
+                2 + usize::from(mode & 7 == 4) + [0, 1, 4, 0][usize::from(mode >> 6)]
             }
-        },
-    );
+            _ => 2,
+        };
+        if at + distance < code.len() {
+            visit(code, at + distance);
+        }
+    });
 }
 
 /// Calls `visit` with each aligned 16 bytes of the constants, and with all that follows them.

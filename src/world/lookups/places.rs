@@ -11,9 +11,9 @@ use indexmap::IndexSet;
 use memchr::memmem;
 
 use super::pieces::{self, Literals};
-use super::strings;
 use super::templates::{self, FEWEST_LETTERS, LONGEST_PATH, is_in_path, names_only_common_folders};
 use crate::elf::Image;
+use crate::elf::strings;
 use crate::loader::{Loader, ObjectId, Process, Via, mentions_origin};
 use crate::name::Glob;
 use crate::paths;

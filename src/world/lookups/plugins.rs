@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use indexmap::IndexSet;
 use memchr::memmem;
 
+use super::places;
 use super::templates::{self, LONGEST_PATH, is_in_path};
-use super::{places, strings};
 use crate::elf::Image;
+use crate::elf::strings;
 use crate::loader::Loader;
 use crate::paths;
 use crate::text::{bytes_of, path_of};

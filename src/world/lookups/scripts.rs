@@ -12,9 +12,10 @@ use memchr::memmem;
 use parking_lot::Mutex;
 
 use super::evidence::{Script, Texts};
-use super::strings::is_word;
 use crate::edit::DistributionId;
 use crate::elf::Image;
+use crate::elf::strings::is_word;
+use crate::text::file_name;
 
 /// The packages that use either. Files that no distribution lists count as one package.
 pub(super) struct Code(Vec<(Option<DistributionId>, Words)>);
@@ -43,15 +44,37 @@ pub(super) struct Users<'a> {
 impl Code {
     pub fn read(texts: &dyn Texts) -> Self {
         let packages: Mutex<HashMap<Option<DistributionId>, Words>> = Mutex::default();
+        let headers = Mutex::new(Vec::new());
         texts.each_script(&|script| {
             let words = Words::of(&script);
-            packages
-                .lock()
-                .entry(script.distribution)
-                .or_default()
-                .add(words);
+            if Script::is_header(script.label) {
+                headers
+                    .lock()
+                    .push((script.distribution, script.label.to_owned(), words));
+            } else {
+                packages
+                    .lock()
+                    .entry(script.distribution)
+                    .or_default()
+                    .add(words);
+            }
         });
-        let mut packages = Vec::from_iter(packages.into_inner());
+        let mut packages = packages.into_inner();
+        let mut headers = headers.into_inner();
+        // As in `ffi.cdef(open("acme.h").read())`.
+        headers.retain(|(distribution, label, _)| {
+            let stem = file_name(label)
+                .split(|&byte| !is_word(byte))
+                .next()
+                .unwrap_or_default();
+            packages.get(distribution).is_some_and(|words| {
+                words.all.contains_key(&b"cdef"[..]) && words.script_that_quotes(stem).is_some()
+            })
+        });
+        for (distribution, _, words) in headers {
+            packages.entry(distribution).or_default().add(words);
+        }
+        let mut packages = Vec::from_iter(packages);
         packages.retain(|(_, words)| words.uses_ffi);
         packages.sort_unstable_by_key(|&(distribution, _)| distribution);
         Self(packages)
@@ -126,9 +149,10 @@ impl Words {
             Some("pyc") => quoted_texts(script.code),
             _ => without_comments(script.code),
         };
-        let uses_ffi = signs
-            .iter()
-            .any(|sign| memmem::find(code, sign.as_bytes()).is_some());
+        let uses_ffi = Script::is_header(script.label)
+            || signs
+                .iter()
+                .any(|sign| memmem::find(code, sign.as_bytes()).is_some());
         let mut quoted: HashMap<&[u8], bool> = HashMap::default();
         let is_mark = |byte: &u8| b".\"'/".contains(byte) || uses_ffi && !is_word(*byte);
         for (at, &mark) in code.iter().enumerate().filter(|(_, byte)| is_mark(byte)) {

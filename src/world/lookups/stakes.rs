@@ -11,8 +11,8 @@ use memchr::memmem;
 use oxc_index::IndexVec;
 
 use super::pieces::Literals;
-use super::strings::{self, is_word};
 use crate::edit::{DistributionId, FileId};
+use crate::elf::strings::{self, is_word};
 use crate::elf::{Image, NameHash, SymbolId};
 use crate::world::namesakes::Place;
 use crate::world::sieve::Sieve;

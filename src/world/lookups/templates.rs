@@ -5,8 +5,8 @@ use std::path::{Component, Path, PathBuf};
 use indexmap::IndexSet;
 use memchr::memmem;
 
-use super::strings::{self, is_in_file_name, is_word};
 use crate::elf::Image;
+use crate::elf::strings::{self, is_in_file_name, is_word};
 use crate::name::Glob;
 use crate::paths;
 use crate::text::{file_name, path_of};

@@ -280,7 +280,7 @@ impl<R: Read> Walk<'_, '_, R> {
         let room = self.unpacker.limit() - self.unpacked_bytes;
         let mut content = (&mut self.reader).take(room);
         // A stream cannot be read again cheaply, and Python code may be asked what it looks up.
-        let unpacking = if code::is_script(path) {
+        let unpacking = if code::may_name_symbols(path) {
             Unpacking::All
         } else {
             self.unpacker.unpacking

@@ -8,7 +8,7 @@ use memchr::memmem;
 use object::elf;
 use rayon::prelude::*;
 
-use crate::elf::{Image, Table, without};
+use super::{Image, Table, without};
 
 /// So much of a file is in memory at once.
 const STEP: usize = 2 << 20;
@@ -69,20 +69,68 @@ impl<'a> Step<'a> {
 }
 
 /// Calls `scan` with each section's bytes, and a stretch of them, until all is covered.
-pub(super) fn in_constants<'a>(image: &'a Image, mut scan: impl FnMut(&'a [u8], Range<usize>)) {
+pub fn in_constants<'a>(image: &'a Image, mut scan: impl FnMut(&'a [u8], Range<usize>)) {
     Step::all(image, constants(image)).for_each(|step| step.read(&mut scan));
+    let narrowed = narrowed(image);
+    scan(narrowed, 0..narrowed.len());
 }
 
 /// The same on all cores. What is found comes in the file's order.
-pub(super) fn find_in_constants<'a, T: Send>(
+pub fn find_in_constants<'a, T: Send>(
     image: &'a Image,
     scan: impl Fn(&'a [u8], Range<usize>) -> Vec<T> + Sync,
 ) -> Vec<T> {
     let steps = Vec::from_iter(Step::all(image, constants(image)));
-    steps
+    let mut found: Vec<T> = steps
         .into_par_iter()
         .flat_map_iter(|step| step.read(&scan))
-        .collect()
+        .collect();
+    let narrowed = narrowed(image);
+    found.extend(scan(narrowed, 0..narrowed.len()));
+    found
+}
+
+/// Its ASCII texts in UTF-16 and UTF-32, as C strings: `QStringLiteral("libx.so")` and `L"acme_init"`.
+/// Only a file that uses the loader or Qt has a reason to convert one.
+fn narrowed(image: &Image) -> &[u8] {
+    image.narrowed.get_or_init(|| {
+        let mut texts = Vec::new();
+        let is_qt = |name: &Vec<u8>| name.starts_with(b"libQt");
+        if !(image.opens_libraries()
+            || image.looks_up_symbols()
+            || image.linkage.needed.iter().any(is_qt))
+        {
+            return texts;
+        }
+        // The last three letters of UTF-16, or two of UTF-32. On a big-endian machine each zero comes before its letter.
+        let is_end = |&[a, b, c, d, last, e, f, g]: &[u8; 8]| {
+            prints(a) & (prints(c) | (c == 0)) & prints(last) & (b | d | e | f | g == 0)
+        };
+        each_window(image, constants(image), is_end, |bytes, at| {
+            let width = if bytes[at + 2] == 0 { 4 } else { 2 };
+            let (before, after) = bytes.split_at(at + 4 + width);
+            if after.first().is_none_or(|&next| next == 0) {
+                let is_letter = |unit: &&[u8]| {
+                    (prints(unit[0]) || unit[0] == b' ') && unit[1..].iter().all(|&it| it == 0)
+                };
+                let start = texts.len();
+                texts.extend(
+                    before
+                        .rchunks_exact(width)
+                        .take_while(is_letter)
+                        .map(|unit| unit[0]),
+                );
+                texts[start..].reverse();
+                texts.push(0);
+            }
+        });
+        texts
+    })
+}
+
+#[inline]
+fn prints(byte: u8) -> bool {
+    byte.cast_signed() > b' '.cast_signed()
 }
 
 /// A bit for each byte of the first block at which `N` bytes pass the test. With no branch on the bytes
@@ -135,7 +183,7 @@ fn each_window_in<const N: usize>(
 }
 
 /// The same in whole ranges. `visit` gets the range's bytes too.
-pub(super) fn each_window<'a, const N: usize>(
+pub fn each_window<'a, const N: usize>(
     image: &'a Image,
     ranges: Vec<Range<u64>>,
     test: impl Fn(&[u8; N]) -> bool + Copy,
@@ -148,13 +196,12 @@ pub(super) fn each_window<'a, const N: usize>(
 
 /// Calls `visit` with the place of each NUL which follows a printable byte. If no text of interest
 /// has fewer than four, as `shortest` tells, most ends in binary data are passed over.
-pub(super) fn each_end_in(
+pub fn each_end_in(
     bytes: &[u8],
     stretch: Range<usize>,
     shortest: usize,
     mut visit: impl FnMut(usize),
 ) {
-    let prints = |byte: u8| byte.cast_signed() > b' '.cast_signed();
     if shortest < 4 {
         let is_end = |&[last, next]: &[u8; 2]| prints(last) & (next == 0);
         each_window_in(bytes, stretch, is_end, |at| visit(at + 1));
@@ -167,13 +214,13 @@ pub(super) fn each_end_in(
 }
 
 /// Calls `visit` with all that precedes each string's end.
-pub(super) fn each_end<'a>(image: &'a Image, mut visit: impl FnMut(&'a [u8])) {
+pub fn each_end<'a>(image: &'a Image, mut visit: impl FnMut(&'a [u8])) {
     in_constants(image, |bytes, stretch| {
         each_end_in(bytes, stretch, 1, |end| visit(&bytes[..end]))
     });
 }
 
-pub(super) fn holds(image: &Image, text: &[u8]) -> bool {
+pub fn holds(image: &Image, text: &[u8]) -> bool {
     let mut is_held = false;
     in_constants(image, |bytes, stretch| {
         let end = bytes.len().min(stretch.end + text.len());
@@ -183,15 +230,15 @@ pub(super) fn holds(image: &Image, text: &[u8]) -> bool {
 }
 
 /// The longest tail, of at most `most` bytes, that has only such bytes.
-pub(super) fn tail(text: &[u8], most: usize, is_part: impl Fn(u8) -> bool) -> &[u8] {
+pub fn tail(text: &[u8], most: usize, is_part: impl Fn(u8) -> bool) -> &[u8] {
     let bytes = text.iter().rev().take(most);
     &text[text.len() - bytes.take_while(|&&byte| is_part(byte)).count()..]
 }
 
-pub(super) const fn is_word(byte: u8) -> bool {
+pub const fn is_word(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_'
 }
 
-pub(super) fn is_in_file_name(byte: u8) -> bool {
+pub fn is_in_file_name(byte: u8) -> bool {
     is_word(byte) || b"-+.".contains(&byte)
 }

@@ -1,0 +1,86 @@
+//! Calls and addresses in aarch64 code. An address is a page from `adrp` and a rest from `add` or `ldr`.
+
+use super::{Cpu, bytes_at, each_in_code};
+use crate::elf::Image;
+
+pub(super) const CPU: Cpu = Cpu {
+    each_call,
+    each_argument,
+};
+
+/// How many instructions may lie between an argument and its call, and between the two halves of an address.
+const BEFORE_CALL: u64 = 8;
+const AFTER_PAGE: u64 = 32;
+const BTI: u32 = 0xd503_245f;
+
+fn each_call(image: &Image, visit: &mut dyn FnMut(u64, u64)) {
+    let is_branch = |&[_, _, _, last]: &[u8; 4]| last & 0x7c == 0x14;
+    each_in_code(image, is_branch, |address| {
+        if let Some(callee) = called_at(image, address) {
+            visit(address, callee);
+        }
+    });
+}
+
+fn each_argument(image: &Image, visit: &mut dyn FnMut(u64, u64)) {
+    // `add` or `adr`, to one of x0 to x3.
+    let is_address = |&[first, _, _, last]: &[u8; 4]| {
+        (first & 0x1c == 0) & ((last == 0x91) | (last & 0x9f == 0x10))
+    };
+    each_in_code(image, is_address, |address| {
+        let mut next = (1..=BEFORE_CALL).map(|steps| address + 4 * steps);
+        if let Some(callee) = next.find_map(|address| called_at(image, address))
+            && let Some(argument) = made_at(image, address)
+        {
+            visit(argument, callee);
+        }
+    });
+}
+
+fn instruction(image: &Image, address: u64) -> Option<u32> {
+    let bytes = bytes_at(image, address).first_chunk();
+    bytes
+        .filter(|_| address.is_multiple_of(4))
+        .map(|&it| u32::from_le_bytes(it))
+}
+
+/// The address that an `adr`, an `add` or an `ldr` works out.
+fn made_at(image: &Image, address: u64) -> Option<u64> {
+    let word = instruction(image, address)?;
+    let scale = match word >> 22 {
+        0x244 => 1,
+        0x3e5 => 8,
+        _ if word & 0x9f00_0000 == 0x1000_0000 => {
+            return address.checked_add_signed(distance(word));
+        }
+        _ => return None,
+    };
+    let adrp = 0x9000_0000 | word >> 5 & 31;
+    let page = (1..=AFTER_PAGE).find_map(|steps| {
+        let at = address.checked_sub(4 * steps)?;
+        let word = instruction(image, at).filter(|word| word & 0x9f00_001f == adrp)?;
+        (at & !0xfff).checked_add_signed(distance(word) << 12)
+    });
+    page?.checked_add(u64::from(word >> 10 & 0xfff) * scale)
+}
+
+/// The signed 21 bits of `adr` and `adrp`.
+fn distance(word: u32) -> i64 {
+    i64::from((word << 8).cast_signed() >> 11 & !3) | i64::from(word >> 29 & 3)
+}
+
+fn called_at(image: &Image, address: u64) -> Option<u64> {
+    let word = instruction(image, address).filter(|word| word & 0x7c00_0000 == 0x1400_0000)?;
+    let entry = address.checked_add_signed(((word << 6).cast_signed() >> 4).into())?;
+    // An entry of the PLT has an `adrp`, and then loads x17 from the GOT.
+    let load = entry
+        + if instruction(image, entry)? == BTI {
+            8
+        } else {
+            4
+        };
+    match instruction(image, load)? & 0xffc0_03ff {
+        0xf940_0211 => made_at(image, load),
+        _ => Some(entry),
+    }
+}

@@ -101,6 +101,10 @@ pub enum Change {
     OpensOriginal {
         library: Text,
     },
+    /// It may search the list of loaded files for the name that a library loses.
+    SeeksOldName {
+        library: Text,
+    },
     /// It is an interpreter, and takes away names that its modules import.
     LosesModules,
     /// It moves away from a file that it may reach by this path from its own folder.

@@ -4,6 +4,8 @@
 
 use std::collections::BTreeSet;
 
+use rayon::prelude::*;
+
 use super::claim::Claim;
 use super::differences::{Change, Difference, Party, Weight};
 use crate::elf::Image;
@@ -30,7 +32,39 @@ pub(super) fn compare(claim: Claim) -> Vec<Difference> {
     let differences = copies
         .into_iter()
         .filter_map(|copy| opener(claim, copy).or_else(|| sibling(claim, copy, &fused)));
-    differences.collect()
+    differences.chain(searchers(claim)).collect()
+}
+
+/// A file that goes through the loaded ones in search of a private library's old name. No link helps it, since
+/// the loader lists a file under the name by which it was first asked for.
+fn searchers(claim: Claim) -> Vec<Difference> {
+    let lookups = claim.world.lookups;
+    let mut renamed = Vec::from_iter(&claim.plan.files);
+    renamed.retain(|file| {
+        file.private && !file.keeps_name && !lookups.is_described(&file.member.image)
+    });
+    let files = claim
+        .plan
+        .files
+        .raw
+        .par_iter()
+        .filter(|_| !renamed.is_empty());
+    let found = files.filter_map(|FilePlan { member, .. }| {
+        let sought = lookups.sought_among_loaded(&member.image);
+        let mut libraries = renamed.iter().map(|file| &file.member.image);
+        let library =
+            libraries.find(|library| sought.iter().any(|name| library.name().starts_with(name)))?;
+        let change = Change::SeeksOldName {
+            library: show(library.name()),
+        };
+        Some(Difference::new(
+            show(&member.label),
+            Party::Member,
+            Weight::Refusal,
+            change,
+        ))
+    });
+    found.collect()
 }
 
 /// A file that opens the library by name, and calls it or has it start a second time. Under `hide`, one of the

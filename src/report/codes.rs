@@ -66,7 +66,9 @@ pub(super) fn code_of(subject: &dyn Any) -> Option<Code> {
 impl Difference {
     pub fn code(&self) -> Code {
         match &self.change {
-            Change::LosesLibrary { .. } | Change::MissingLibrary { .. } => Code::LibraryNotFound,
+            Change::LosesLibrary { .. }
+            | Change::SeeksOldName { .. }
+            | Change::MissingLibrary { .. } => Code::LibraryNotFound,
             Change::OtherLibrary { .. } => Code::OtherLibrary,
             Change::NeedsOriginal { .. } => Code::NeedsOriginal,
             Change::TwoCopies { .. }

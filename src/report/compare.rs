@@ -76,6 +76,12 @@ impl error::Problem for Difference {
                 format!("it may open {library} by name, and would not get the private one: {TWO}"),
                 "use `elfisolate hide` on a folder that holds the library too, so that its old name leads to the new",
             ),
+            Change::SeeksOldName { library } => Explanation::new(
+                format!(
+                    "it may search the loaded files for {library}, which would no longer have that name"
+                ),
+                "keep the library's name: give it as an input of `hide`, and select its symbols with --prefix or --origin",
+            ),
             Change::LosesModules => Explanation::new(
                 "its modules take its names from whoever loads them, and would no longer find them",
                 "leave it out of --private, or give it only a new SONAME with --keep '*'",

@@ -279,6 +279,21 @@ impl<'a> Lookups<'a> {
         Arc::clone(known.get_or_init(|| Arc::new(templates::library_names(image))))
     }
 
+    /// The libraries that it may look for among the loaded files. In a file that calls `dlopen`, a name is for that.
+    pub fn sought_among_loaded(&self, image: &Image) -> Vec<Vec<u8>> {
+        if image.opens_libraries()
+            || !self.has_own_strings(image)
+            || !places::lists_loaded_files(image)
+        {
+            return Vec::new();
+        }
+        // An unwinder reads that list too, and its file's "requires libx.so" is a message.
+        let is_message = |name: &[u8]| strings::holds(image, &[b" ", name, b"\0"].concat());
+        let mut names = Vec::from_iter(self.library_names(image).iter().cloned());
+        names.retain(|name| !is_message(name));
+        names
+    }
+
     /// Whether what it looks up is for its own sake, and for its strings to tell.
     pub(super) fn has_own_strings(&self, image: &Image) -> bool {
         !self.is_described(image) && !self.catalogue.is_runtime_library(image)

@@ -47,3 +47,23 @@ refuses 1 elfisolate hide --private 'libpython*' t -o out
 says "--keep '*'"
 exits 0 elfisolate hide --private 'libpython*' --keep '*' t -o out
 lazy_and_eager 7 out/main
+
+# A program looks for the library among the loaded files. A message that names it is no search.
+searcher() {
+    fresh
+    giver dep/libdep.so.1 api 7
+    program t/main '#define _GNU_SOURCE
+        #include <link.h>
+        #include <stdio.h>
+        #include <string.h>
+        static int is_it(struct dl_phdr_info *file, size_t size, void *name) { return !!strstr(file->dlpi_name, name); }
+        int api(void); int main(void) { printf("%d", api() + dl_iterate_phdr(is_it, "'"$1"'")); }' dep/libdep.so.1 -Wl,-rpath,"$PWD/dep"
+}
+searcher libdep.so
+prints 8 t/main
+refuses 1 elfisolate hide --private 'libdep*' t -o out
+says 'search the loaded files for libdep.so.1'
+exits 0 elfisolate hide --private 'libdep*' t -o out --allow library-not-found
+prints 7 out/main
+searcher 'it needs libdep.so'
+exits 0 elfisolate hide --private 'libdep*' t -o out

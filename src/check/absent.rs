@@ -26,7 +26,7 @@ const NO_DATA: [&str; 11] = [
 
 pub(super) fn find(checker: &Checker, symptoms: &Symptoms) -> Option<Finding> {
     let loaded = symptoms.crash.iter().chain(symptoms.loaded.iter().rev());
-    let mut loaded: Vec<Arc<File>> = loaded.map(|root| checker.file(root)).collect();
+    let mut loaded: Vec<Arc<File>> = loaded.cloned().collect();
     loaded.retain(|file| !checker.catalogue.is_runtime_library(&file.image));
 
     let printed = symptoms.printed_paths();

@@ -26,8 +26,7 @@ pub(super) fn find(checker: &Checker, symptoms: &Symptoms, known: &[Finding]) ->
         return None;
     }
     let complaint = symptoms.complaint();
-    let loaded = symptoms.loaded.iter();
-    let mut files = Vec::from_iter(loaded.map(|root| checker.file(root)));
+    let mut files = symptoms.loaded.clone();
     files.retain(|file| file.distribution.is_some() && !file.is_python());
     // The packages that it names come first, and then the latest.
     files.sort_by_key(|file| {
@@ -41,8 +40,8 @@ pub(super) fn find(checker: &Checker, symptoms: &Symptoms, known: &[Finding]) ->
     {
         found
     } else {
-        let mut stack = symptoms.crash.iter().map(|root| checker.file(root));
-        let refusal = stack.find_map(|library| refused_user(checker, symptoms, &library));
+        let mut stack = symptoms.crash.iter();
+        let refusal = stack.find_map(|library| refused_user(symptoms, library));
         refusal
             .or_else(|| refusing_module(symptoms, &files))
             .or_else(|| shared_table(&crashed_in(checker, symptoms)?, &files))?
@@ -64,18 +63,16 @@ pub fn crashed_in(checker: &Checker, symptoms: &Symptoms) -> Option<Arc<File>> {
     if !symptoms.ending.is_violent() || aborts.contains(&symptoms.ending) {
         return None;
     }
-    let mut stack = symptoms.crash.iter().map(|root| checker.file(root));
-    stack.find(|file| !checker.catalogue.is_runtime_library(&file.image) && !file.is_python())
+    let mut stack = symptoms.crash.iter();
+    stack
+        .find(|file| !checker.catalogue.is_runtime_library(&file.image) && !file.is_python())
+        .cloned()
 }
 
 type Pair = [Arc<File>; 2];
 
 /// HDF5 aborts with "HDF5 library version mismatched" and a page more, if its caller saw other headers.
-fn refused_user(
-    checker: &Checker,
-    symptoms: &Symptoms,
-    library: &Arc<File>,
-) -> Option<(Detail, Pair)> {
+fn refused_user(symptoms: &Symptoms, library: &Arc<File>) -> Option<(Detail, Pair)> {
     let name = stem(library.image.name()).to_ascii_lowercase();
     let name = name.strip_prefix(b"lib")?;
     let output = symptoms.output.to_ascii_lowercase();
@@ -86,10 +83,10 @@ fn refused_user(
                 .split(|&byte| !is_in_name(byte))
                 .any(|word| word == name)
     })?;
-    let mut stack = symptoms.crash.iter().map(|root| checker.file(root));
+    let mut stack = symptoms.crash.iter();
     let user = stack
         .find(|file| file.image.needs(&library.image) && !file.is_in_distribution_of(library))?;
-    Some((Detail::OtherRelease, [user, Arc::clone(library)]))
+    Some((Detail::OtherRelease, [user, library].map(Arc::clone)))
 }
 
 /// pandas takes numpy's structs through Python, and raises "numpy.dtype size changed, may indicate binary

@@ -1,5 +1,6 @@
 //! What every judge asks about: the files, whose each symbol is, and how the command ended.
 
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
 use foldhash::HashMap;
@@ -12,7 +13,7 @@ use super::symptoms::Symptoms;
 use crate::elf::{Image, Inode, SymbolId};
 use crate::loader::Loader;
 use crate::origin::{self, Catalogue, Class, OriginId};
-use crate::world::{Lookups, NoTexts, Root, Seen};
+use crate::world::{Lookups, NoTexts, Seen};
 
 type Classes = IndexVec<SymbolId, Option<Class>>;
 
@@ -25,7 +26,7 @@ pub struct Checker<'a> {
     pub files: Files<'a>,
     /// If the scenarios come from the record of a command that failed.
     pub symptoms: Option<Symptoms>,
-    pub(super) stock: Stock,
+    stock: Stock,
     pub(super) lookups: Lookups<'a>,
     classes: Mutex<HashMap<Inode, Arc<Classes>>>,
 }
@@ -50,7 +51,7 @@ impl<'a> Checker<'a> {
         class.map(|class| class.origin)
     }
 
-    pub(super) fn classes(&self, image: &Image) -> Arc<Classes> {
+    fn classes(&self, image: &Image) -> Arc<Classes> {
         let inode = image.file.inode();
         if let Some(known) = self.classes.lock().get(&inode) {
             return Arc::clone(known);
@@ -61,7 +62,21 @@ impl<'a> Checker<'a> {
         classes
     }
 
-    pub(super) fn file(&self, root: &Root) -> Arc<File> {
-        self.files.get(&root.path, &root.image)
+    /// The library at this path, if `user` could load it.
+    pub(super) fn open(&self, path: &Path, user: &File) -> Option<Arc<File>> {
+        let image = self.loader.open(path, user.image.machine)?;
+        Some(self.files.get(path, &image))
+    }
+
+    /// The library that the system's folders have for `user` under this name.
+    pub(super) fn system(&self, name: &[u8], user: &File) -> Option<Arc<File>> {
+        let found = self.loader.system(name, user.image.machine, false)?;
+        Some(self.files.get(&found.path, &found.image))
+    }
+
+    /// The libraries around `user` and the files that the command loaded.
+    pub(super) fn stock(&self, user: &File) -> Vec<PathBuf> {
+        let loaded = self.symptoms.as_ref().map_or(&[][..], |it| &it.loaded);
+        self.stock.around(user, loaded)
     }
 }

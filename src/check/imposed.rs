@@ -17,7 +17,7 @@ use crate::record::{FileId, Record};
 use crate::text::{bytes_of, file_name, path_of};
 
 pub(super) fn find(checker: &Checker, symptoms: &Symptoms) -> Vec<Finding> {
-    let loaded = Vec::from_iter(symptoms.loaded.iter().map(|root| checker.file(root)));
+    let loaded = &symptoms.loaded;
     let mut findings = Vec::new();
     for item in Setting::own_items("LD_PRELOAD") {
         let name = file_name(path_of(&item));
@@ -29,12 +29,11 @@ pub(super) fn find(checker: &Checker, symptoms: &Symptoms) -> Vec<Finding> {
         let mut brought = loaded
             .iter()
             .filter(|file| paths::folder(&file.path) == folder);
-        let library = brought.find(|file| has_namesake(checker, file, &loaded));
+        let library = brought.find(|file| has_namesake(checker, file));
         findings.extend(library.map(|library| finding("LD_LIBRARY_PATH", &item, library)));
     }
-    findings.extend(misled(checker, symptoms, &loaded));
+    findings.extend(misled(checker, symptoms));
     for (setter, program, library) in &symptoms.passed_on {
-        let program = checker.file(program);
         let machine = program.image.machine;
         let own = checker.loader.system(file_name(library), machine, false);
         if program.is_systems(checker.loader)
@@ -42,8 +41,8 @@ pub(super) fn find(checker: &Checker, symptoms: &Symptoms) -> Vec<Finding> {
         {
             let detail = Detail::PassedOn(checker.files.label(library));
             findings.push(Finding {
-                other: Some(checker.file(setter)),
-                ..Finding::new(detail, Confidence::Likely, &program)
+                other: Some(Arc::clone(setter)),
+                ..Finding::new(detail, Confidence::Likely, program)
             });
         }
     }
@@ -52,14 +51,17 @@ pub(super) fn find(checker: &Checker, symptoms: &Symptoms) -> Vec<Finding> {
 
 /// A variable that a package's library reads, and that leads to a file which the command complains of.
 /// conda's PROJ_LIB so gives a wheel's PROJ the database of another release.
-fn misled(checker: &Checker, symptoms: &Symptoms, loaded: &[Arc<File>]) -> Vec<Finding> {
+fn misled(checker: &Checker, symptoms: &Symptoms) -> Vec<Finding> {
     let printed = symptoms.printed_paths();
     let finding = |name: &str, value: &Path| {
         let path = printed
             .iter()
             .find(|path| *path == value || paths::folder(path) == value)?;
         let word = [name.as_bytes(), b"\0"].concat();
-        let mut packaged = loaded.iter().filter(|file| file.distribution.is_some());
+        let mut packaged = symptoms
+            .loaded
+            .iter()
+            .filter(|file| file.distribution.is_some());
         let reader = packaged.find(|file| !file.is_python() && file.holds(&word))?;
         let detail = Detail::Misled(name.into(), checker.files.label(path));
         Some(Finding {
@@ -102,10 +104,10 @@ pub(super) fn passed_on(record: &Record) -> impl Iterator<Item = (FileId, FileId
     })
 }
 
-fn has_namesake(checker: &Checker, file: &File, loaded: &[Arc<File>]) -> bool {
+fn has_namesake(checker: &Checker, file: &File) -> bool {
     let name = file_name(&file.path);
     let system = checker.loader.system(name, file.image.machine, false);
-    let mut others = checker.stock.around(file, loaded);
+    let mut others = checker.stock(file);
     others.extend(system.map(|found| found.path));
     let own = paths::resolve(&file.path);
     let is_namesake =

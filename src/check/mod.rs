@@ -79,7 +79,7 @@ impl Checker<'_> {
             found.extend(refusals::find(self, symptoms, &found));
             found.extend(absent::find(self, symptoms));
             found.extend(searched::find(self, symptoms));
-            found.extend(plugins::find(self, symptoms));
+            found.extend(plugins::find(symptoms));
             found.extend(imposed::find(self, symptoms));
             found.extend(overwritten::find(self, symptoms));
             found.extend(blamed::find(self, symptoms, &found));

@@ -14,8 +14,7 @@ use crate::text::file_name;
 
 pub(super) fn find(checker: &Checker, symptoms: &Symptoms) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for root in &symptoms.loaded {
-        let file = checker.file(root);
+    for file in &symptoms.loaded {
         let mut wheels = checker.files.installed.listing(&file.path);
         wheels.retain(|wheel| wheel.form == Form::Wheel);
         // A wheel may hold the RECORD of one that it vendors, but further down.
@@ -31,7 +30,7 @@ pub(super) fn find(checker: &Checker, symptoms: &Symptoms) -> Vec<Finding> {
             let detail = Detail::Overwritten([first.name.clone(), second.name.clone()]);
             findings.push((
                 [first.id, second.id],
-                Finding::new(detail, confidence, &file),
+                Finding::new(detail, confidence, file),
             ));
         }
     }

@@ -3,13 +3,14 @@
 //! opencv-python points Qt to the plugins that it came with, so PyQt5's Qt opens one that loads
 //! OpenCV's Qt. No symbol crosses, since the two are in separate scopes, but their objects do.
 
-use super::checker::Checker;
+use std::sync::Arc;
+
 use super::finding::{Detail, Finding};
 use super::gravity::Confidence;
 use super::relink::stem;
 use super::symptoms::Symptoms;
 
-pub(super) fn find(checker: &Checker, symptoms: &Symptoms) -> Vec<Finding> {
+pub(super) fn find(symptoms: &Symptoms) -> Vec<Finding> {
     let mut findings = Vec::new();
     for (host, plugin) in &symptoms.opens {
         let name = host.image.name();
@@ -19,8 +20,8 @@ pub(super) fn find(checker: &Checker, symptoms: &Symptoms) -> Vec<Finding> {
         {
             let detail = Detail::ForeignPlugin(copy.clone());
             findings.push(Finding {
-                other: Some(checker.file(host)),
-                ..Finding::new(detail, Confidence::Likely, &checker.file(plugin))
+                other: Some(Arc::clone(host)),
+                ..Finding::new(detail, Confidence::Likely, plugin)
             });
         }
     }

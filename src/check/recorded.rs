@@ -12,6 +12,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use indexmap::{IndexMap, IndexSet};
 
+use super::files::{File, Files};
 use super::imposed;
 use super::problem::{Note, Problem};
 use super::symptoms::{Refusal, Symptoms};
@@ -64,6 +65,7 @@ struct Namespace {
 struct Reader<'a> {
     record: &'a Record,
     loader: &'a Loader,
+    files: &'a Files<'a>,
     snapshots: IndexSet<Snapshot>,
     images: HashMap<Inode, Arc<Image>>,
     lost: IndexSet<FileId>,
@@ -91,10 +93,12 @@ impl Recorded {
         command: &UserCommand,
         (ending, output): (Ending, &[u8]),
         loader: &Loader,
+        files: &Files,
     ) -> Result<Self> {
         let mut reader = Reader {
             record,
             loader,
+            files,
             snapshots: IndexSet::new(),
             images: HashMap::default(),
             lost: IndexSet::new(),
@@ -336,11 +340,11 @@ impl Reader<'_> {
                 let Event::Open(open) = event else { continue };
                 if let Outcome::Failed(failure) = &open.outcome {
                     let files = IndexSet::from_iter(open.file.iter().chain(&open.loaded).copied());
-                    let caller = self.root(open.caller.unwrap_or(process.program));
+                    let caller = self.file(open.caller.unwrap_or(process.program));
                     refusals.extend(caller.filter(|_| !open.flags.noload).map(|caller| Refusal {
                         caller,
                         name: open.name.clone(),
-                        files: self.roots(files),
+                        files: self.all_of(files),
                         failure: failure.clone(),
                         is_last,
                     }));
@@ -357,29 +361,31 @@ impl Reader<'_> {
             .map(|&file| record.path(file).to_owned());
         let passed_on = imposed::passed_on(record).filter_map(|(setter, program, library)| {
             let library = record.path(library).to_owned();
-            Some((self.root(setter)?, self.root(program)?, library))
+            Some((self.file(setter)?, self.file(program)?, library))
         });
         Symptoms {
             passed_on: passed_on.collect(),
             ending,
             output: output.to_vec(),
-            crash: self.roots(crash),
+            crash: self.all_of(crash),
             refusals,
             absent: absent.collect(),
-            loaded: self.roots(loaded),
+            loaded: self.all_of(loaded),
             opens: Vec::from_iter(
                 opens
                     .iter()
-                    .filter_map(|&(caller, file)| self.root(caller).zip(self.root(file))),
+                    .filter_map(|&(caller, file)| self.file(caller).zip(self.file(file))),
             ),
         }
     }
 
-    fn roots(&mut self, files: IndexSet<FileId>) -> Vec<Root> {
-        files
-            .into_iter()
-            .filter_map(|file| self.root(file))
-            .collect()
+    fn all_of(&mut self, ids: IndexSet<FileId>) -> Vec<Arc<File>> {
+        ids.into_iter().filter_map(|id| self.file(id)).collect()
+    }
+
+    fn file(&mut self, id: FileId) -> Option<Arc<File>> {
+        let root = self.root(id)?;
+        Some(self.files.get(&root.path, &root.image))
     }
 
     fn root(&mut self, file: FileId) -> Option<Root> {

@@ -12,7 +12,7 @@ use super::cure::{Change, Cure};
 use super::files::File;
 use super::finding::{Detail, Finding};
 use super::gravity::Confidence;
-use super::symptoms::{Refusal, Symptoms};
+use super::symptoms::{Refusal, Symptoms, says};
 use super::{relink, static_tls};
 use crate::elf::Action;
 use crate::loader::{LoadFault, ObjectId, Process};
@@ -22,11 +22,10 @@ use crate::text::{file_name, path_of};
 pub(super) fn find(checker: &Checker, symptoms: &Symptoms, known: &[Finding]) -> Vec<Finding> {
     let mut findings = Vec::new();
     for refusal in &symptoms.refusals {
-        let message = refusal.failure.message.as_deref().unwrap_or_default();
-        let says = |words: &str| memmem::find(message, words.as_bytes()).is_some();
-        let mut finding = if says("static TLS") {
+        let message = refusal.message();
+        let mut finding = if says(message, &["static TLS"]) {
             out_of_static_tls(checker, symptoms, refusal)
-        } else if says("executable stack") {
+        } else if says(message, &["executable stack"]) {
             let file = subject(checker, refusal);
             Finding {
                 cures: vec![Cure::relink(&file, Change::ClearStack)],
@@ -43,8 +42,7 @@ pub(super) fn find(checker: &Checker, symptoms: &Symptoms, known: &[Finding]) ->
                 Some(name) => Detail::MissingLibrary(name.to_vec()),
                 None => Detail::LoaderSaid(message.to_vec()),
             };
-            let file = refusal.files.first().unwrap_or(&refusal.caller);
-            Finding::new(detail, Confidence::Certain, &checker.file(file))
+            Finding::new(detail, Confidence::Certain, refusal.root())
         };
         finding.confidence = symptoms.weigh(&finding.words_of_complaint(), refusal.is_last);
         if let Detail::MissingLibrary(name) = finding.detail.clone() {
@@ -63,7 +61,7 @@ fn is_explained(refusal: &Refusal, known: &[Finding]) -> bool {
     let mut failures = known.iter().filter(|finding| finding.is_load_failure());
     failures.any(|finding| {
         let mut files = refusal.files.iter();
-        files.any(|root| root.image.file.inode() == finding.library.image.file.inode())
+        files.any(|file| file.image.file.inode() == finding.library.image.file.inode())
     })
 }
 
@@ -80,7 +78,7 @@ fn was_found_later(symptoms: &Symptoms, refusal: &Refusal) -> bool {
     let mut found = others
         .flat_map(|other| &other.files)
         .chain(&symptoms.loaded);
-    !is_printed && found.any(|root| root.image.stem() == stem)
+    !is_printed && found.any(|file| file.image.stem() == stem)
 }
 
 /// musl and old glibc give their reason only to a program that asks.
@@ -96,35 +94,23 @@ fn missing_name(refusal: &Refusal) -> Option<&[u8]> {
 
 /// The file that the loader's message starts with. One that it refuses to map is never listed.
 fn subject(checker: &Checker, refusal: &Refusal) -> Arc<File> {
-    let message = refusal.failure.message.as_deref().unwrap_or_default();
+    let message = refusal.message();
     let name = file_name(path_of(
         &message[..memmem::find(message, b": ").unwrap_or(0)],
     ));
-    if let Some(root) = refusal
-        .files
-        .iter()
-        .find(|root| file_name(&root.path) == name)
-    {
-        return checker.file(root);
-    }
-    let root = refusal.files.first().unwrap_or(&refusal.caller);
-    let found = Process::of(checker.loader, &root.path, &root.image)
-        .ok()
-        .and_then(|process| {
-            let id = process
-                .objects
-                .position(|object| file_name(&object.path) == name);
-            let loaded = id.map(|id| {
-                checker
-                    .files
-                    .get(&process.objects[id].path, &process.objects[id].image)
-            });
-            loaded.or_else(|| {
-                let found = process.search(ObjectId::FIRST, name)?;
-                Some(checker.files.get(&found.path, &found.image))
-            })
-        });
-    found.unwrap_or_else(|| checker.file(root))
+    let mut listed = refusal.files.iter();
+    let listed = listed.find(|file| file_name(&file.path) == name);
+    let root = refusal.root();
+    let found = listed.cloned().or_else(|| {
+        let process = Process::of(checker.loader, &root.path, &root.image).ok()?;
+        let mut objects = process.objects.iter();
+        if let Some(object) = objects.find(|object| file_name(&object.path) == name) {
+            return Some(checker.files.get(&object.path, &object.image));
+        }
+        let found = process.search(ObjectId::FIRST, name)?;
+        Some(checker.files.get(&found.path, &found.image))
+    });
+    found.unwrap_or_else(|| Arc::clone(root))
 }
 
 /// No edit of the library helps, since its code has the distances built in. glibc before 2.32 has
@@ -136,7 +122,7 @@ fn out_of_static_tls(checker: &Checker, symptoms: &Symptoms, refusal: &Refusal) 
         .loaded
         .iter()
         .chain(&refusal.files)
-        .map(|root| &root.image);
+        .map(|file| &file.image);
     let others = images.filter(|image| {
         static_tls::uses(image, Action::TlsStatic) || static_tls::uses(image, Action::TlsDescriptor)
     });

@@ -4,7 +4,6 @@
 //! that merely has the right symbols may yet be the wrong one, so all but a search path are offered
 //! only for a command, which can be run to see.
 
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use indexmap::IndexSet;
@@ -42,13 +41,13 @@ const USUAL: [&str; 12] = [
 pub(super) fn find_elsewhere(checker: &Checker, finding: &mut Finding, name: &[u8]) {
     let user = Arc::clone(&finding.library);
     let wanted = file_name(path_of(name));
-    let stock = stock(checker, &user);
+    let stock = checker.stock(&user);
     let namesakes = stock.iter().filter(|path| file_name(path) == wanted);
     let found: Vec<Arc<File>> = namesakes
-        .filter_map(|path| open(checker, path, &user))
+        .filter_map(|path| checker.open(path, &user))
         .collect();
     if found.is_empty() || wanted != name {
-        let system = system(checker, &user, &[&stem(wanted)[..], b".so"].concat());
+        let system = checker.system(&[&stem(wanted)[..], b".so"].concat(), &user);
         let alike = stock
             .iter()
             .filter(|path| stem(file_name(path)) == stem(wanted));
@@ -62,7 +61,8 @@ pub(super) fn find_elsewhere(checker: &Checker, finding: &mut Finding, name: &[u
             checker.symptoms.is_some() && ungrafted(file_name(path)) == file_name(path)
         });
         finding.other = others.find_map(|path| {
-            open(checker, path, &user)
+            checker
+                .open(path, &user)
                 .filter(|file| file.distribution.is_some() && !file.is_in_distribution_of(&user))
         });
         if checker.symptoms.is_some() && user.image.linkage.needed.iter().any(|own| own == name) {
@@ -70,7 +70,7 @@ pub(super) fn find_elsewhere(checker: &Checker, finding: &mut Finding, name: &[u
             let grafts = stock
                 .iter()
                 .filter(|path| ungrafted(file_name(path)) == name);
-            for library in grafts.filter_map(|path| open(checker, path, &user)) {
+            for library in grafts.filter_map(|path| checker.open(path, &user)) {
                 let change = Change::Share {
                     old: name.to_vec(),
                     library,
@@ -121,11 +121,12 @@ pub(super) fn load_newer(
         return Vec::new();
     }
     let name = file_name(&old.path);
-    let mut builds = Vec::from_iter(system(checker, old, name));
-    let namesakes = stock(checker, old)
+    let mut builds = Vec::from_iter(checker.system(name, old));
+    let namesakes = checker
+        .stock(old)
         .into_iter()
         .filter(|path| file_name(path) == name);
-    builds.extend(namesakes.filter_map(|path| open(checker, &path, old)));
+    builds.extend(namesakes.filter_map(|path| checker.open(&path, old)));
     builds.retain(|build| has_it(&build.image));
     builds.sort_by_key(|build| std::cmp::Reverse(build.image.linkage.nodes().count()));
 
@@ -222,7 +223,7 @@ pub(super) fn define(replay: &Replay, importer: ObjectId, finding: &mut Finding)
     known.extend(
         USUAL
             .iter()
-            .filter_map(|name| system(checker, user, name.as_bytes())),
+            .filter_map(|name| checker.system(name.as_bytes(), user)),
     );
     let is_definer = |file: &Arc<File>| {
         has_it(&file.image) && !file.image.is_program() && !file.image.is_python_module()
@@ -230,9 +231,9 @@ pub(super) fn define(replay: &Replay, importer: ObjectId, finding: &mut Finding)
             && replay.process.named(importer, file.image.name()).is_none_or(|id| has_it(replay.image(id)))
     };
     let definer = known.into_iter().find(is_definer).or_else(|| {
-        let stock = stock(checker, user).into_par_iter();
+        let stock = checker.stock(user).into_par_iter();
         stock
-            .filter_map(|path| open(checker, &path, user))
+            .filter_map(|path| checker.open(&path, user))
             .find_first(|file| has_it(&file.image) && file.image.linkage.soname.is_some())
             .filter(is_definer)
     });
@@ -285,7 +286,7 @@ pub(super) fn share_one(replay: &Replay, second: ObjectId, first: ObjectId) -> V
 fn with_path(checker: &Checker, files: Vec<Arc<File>>, change: Change) -> Arc<Cure> {
     let mut entries = IndexSet::new();
     for (file, library) in files.iter().zip(change.library().into_iter().cycle()) {
-        let found = system(checker, file, file_name(&library.path));
+        let found = checker.system(file_name(&library.path), file);
         if found.is_some_and(|found| found.image.file.inode() == library.image.file.inode()) {
             continue;
         }
@@ -301,23 +302,4 @@ fn with_path(checker: &Checker, files: Vec<Arc<File>>, change: Change) -> Arc<Cu
         change,
         entries,
     }))
-}
-
-fn stock(checker: &Checker, user: &File) -> Vec<PathBuf> {
-    let loaded = checker
-        .symptoms
-        .iter()
-        .flat_map(|symptoms| &symptoms.loaded);
-    let others: Vec<Arc<File>> = loaded.map(|root| checker.file(root)).collect();
-    checker.stock.around(user, &others)
-}
-
-fn open(checker: &Checker, path: &Path, user: &File) -> Option<Arc<File>> {
-    let image = checker.loader.open(path, user.image.machine)?;
-    Some(checker.files.get(path, &image))
-}
-
-fn system(checker: &Checker, user: &File, name: &[u8]) -> Option<Arc<File>> {
-    let found = checker.loader.system(name, user.image.machine, false)?;
-    Some(checker.files.get(&found.path, &found.image))
 }

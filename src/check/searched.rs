@@ -34,17 +34,16 @@ pub(super) fn find(checker: &Checker, symptoms: &Symptoms) -> Option<Finding> {
     })?;
     let stem = [b"lib", name].concat();
     let mut loaded = symptoms.loaded.iter();
-    if loaded.any(|root| relink::stem(root.image.name()) == stem) {
+    if loaded.any(|file| relink::stem(file.image.name()) == stem) {
         return None;
     }
-    let mut loaded = symptoms.loaded.iter().map(|root| checker.file(root));
-    let python = loaded.find(|file| file.is_python())?;
+    let python = symptoms.loaded.iter().find(|file| file.is_python())?;
     let name = [&stem[..], b".so"].concat();
     let detail = Detail::NotFoundByPython {
         name: name.clone(),
         source: checker.files.label(path_of(innermost)),
     };
-    let mut finding = Finding::new(detail, Confidence::Certain, &python);
+    let mut finding = Finding::new(detail, Confidence::Certain, python);
     relink::find_elsewhere(checker, &mut finding, &name);
     // `pip install --prefix` puts mkl into a lib/ that is not Python's.
     let above = path_of(innermost)

@@ -18,7 +18,7 @@ use crate::text::file_name;
 
 /// By folder and depth, the files there with a library's name.
 #[derive(Default)]
-pub(super) struct Stock(Mutex<HashMap<Place, Arc<Vec<PathBuf>>>>);
+pub(super) struct Stock(Mutex<HashMap<Place, Vec<PathBuf>>>);
 
 type Place = (PathBuf, usize);
 
@@ -43,9 +43,7 @@ impl Stock {
         let mut all = IndexSet::new();
         for place in places {
             let mut known = self.0.lock();
-            let found = known
-                .entry(place)
-                .or_insert_with_key(|place| Arc::new(list(place)));
+            let found = known.entry(place).or_insert_with_key(list);
             all.extend(found.iter().cloned());
         }
         all.sort_by_cached_key(|path| {

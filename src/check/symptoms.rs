@@ -5,6 +5,7 @@
 //! counts by whether the command then printed it, and by whether anything was loaded after it.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use memchr::memmem;
 
@@ -13,35 +14,45 @@ use super::gravity::Confidence;
 use crate::paths;
 use crate::record::{Ending, Failure};
 use crate::text::{bytes_of, file_name, path_of};
-use crate::world::Root;
 
 pub struct Symptoms {
     pub ending: Ending,
     /// The end of what it printed.
     pub output: Vec<u8>,
     /// The files of the crashing instruction and of the calls that led there, innermost first.
-    pub crash: Vec<Root>,
+    pub crash: Vec<Arc<File>>,
     pub refusals: Vec<Refusal>,
     /// The paths that it failed to open, the latest last.
     pub absent: Vec<PathBuf>,
     /// By any of its processes: those of its start, and then those that it opened, the latest first.
-    pub loaded: Vec<Root>,
+    pub loaded: Vec<Arc<File>>,
     /// Each `dlopen` that gave a file: the caller, and that file.
-    pub opens: Vec<(Root, Root)>,
+    pub opens: Vec<(Arc<File>, Arc<File>)>,
     /// Each program that failed with a library from an LD_LIBRARY_PATH that another had set: that other, the
     /// program, and the library, which may have gone with a temporary folder.
-    pub passed_on: Vec<(Root, Root, PathBuf)>,
+    pub passed_on: Vec<(Arc<File>, Arc<File>, PathBuf)>,
 }
 
 /// A `dlopen` that failed.
 pub struct Refusal {
-    pub caller: Root,
+    pub caller: Arc<File>,
     pub name: Vec<u8>,
     /// The file that it came to, and those that were mapped before the loader gave up.
-    pub files: Vec<Root>,
+    pub files: Vec<Arc<File>>,
     pub failure: Failure,
     /// Whether the process loaded nothing more, and failed.
     pub is_last: bool,
+}
+
+impl Refusal {
+    pub(super) fn message(&self) -> &[u8] {
+        self.failure.message.as_deref().unwrap_or_default()
+    }
+
+    /// The file that it came to, or else the caller.
+    pub(super) fn root(&self) -> &Arc<File> {
+        self.files.first().unwrap_or(&self.caller)
+    }
 }
 
 impl Symptoms {
@@ -101,7 +112,7 @@ impl Symptoms {
 
     pub(super) fn is_on_stack(&self, file: &File) -> bool {
         let mut stack = self.crash.iter();
-        stack.any(|root| root.image.file.inode() == file.image.file.inode())
+        stack.any(|own| own.image.file.inode() == file.image.file.inode())
     }
 }
 

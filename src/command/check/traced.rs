@@ -68,8 +68,15 @@ impl Rerun {
 
         // A new loader each time: `fix` replaces files between runs.
         let loader = Loader::new(&common.search)?;
-        let recorded = Recorded::of(&record, &self.command, (ending, &last_output), &loader)?;
-        let mut checker = Checker::new(&loader, &catalogue, Files::default());
+        let files = Files::default();
+        let recorded = Recorded::of(
+            &record,
+            &self.command,
+            (ending, &last_output),
+            &loader,
+            &files,
+        )?;
+        let mut checker = Checker::new(&loader, &catalogue, files);
         checker.symptoms = recorded.symptoms;
         let mut orders = recorded.orders;
         let load_orders = orders.len();

@@ -63,7 +63,7 @@ pub(super) fn find(replay: &Replay) -> Vec<Finding> {
         let operators = names.filter(|name| is_operator(name));
         Finding {
             symbols: operators.map(<[u8]>::to_vec).collect(),
-            sides: sides::of_definer(replay, own, other),
+            sides: vec![sides::of_definer(replay, own, other)],
             ..replay.clash(Detail::OwnAllocator, shared, own, other)
         }
     });

@@ -110,10 +110,7 @@ fn entries(finding: &Finding) -> Vec<Entry> {
     let entry = Entry {
         kind: finding.kind(),
         severity: finding.severity,
-        origin: finding
-            .origin
-            .as_ref()
-            .map(|origin| origin.name().to_owned()),
+        origin: finding.origin_name().map(str::to_owned),
         files,
         symbol: None,
     };

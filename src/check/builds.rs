@@ -5,7 +5,7 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 
 use super::cure::Cure;
-use super::finding::{Attribution, Detail, Finding, Misdirection};
+use super::finding::{Detail, Finding, Misdirection};
 use super::gravity::Shared;
 use super::replay::Replay;
 use super::{sides, unresolved};
@@ -63,7 +63,7 @@ fn same_soname(replay: &Replay, requester: ObjectId, dependency: &Dependency) ->
     let origin = catalogue.origin_of_library(&own.image);
     let origin = origin.filter(|&id| !catalogue.is_runtime_origin(id));
     Some(Finding {
-        origin: origin.map(|id| Attribution::Known(catalogue.name(id).to_owned())),
+        origin: origin.map(|id| replay.checker.attribution(id)),
         symbols: lacking,
         sides: sides::of_same_soname(replay, requester, &own, winner),
         library: own,

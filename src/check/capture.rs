@@ -317,9 +317,7 @@ impl Case<'_> {
             .filter(|crossing| crossing.won.is_variable())
             .count();
         finding.origin = match self.origin() {
-            Some(id) => Some(Attribution::Known(
-                replay.checker.catalogue.name(id).to_owned(),
-            )),
+            Some(id) => Some(replay.checker.attribution(id)),
             None => origin::infer_common(finding.symbols.iter().map(Vec::as_slice))
                 .map(|inferred| Attribution::Inferred(inferred.to_string())),
         };

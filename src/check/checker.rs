@@ -8,6 +8,7 @@ use oxc_index::IndexVec;
 use parking_lot::Mutex;
 
 use super::files::{File, Files};
+use super::finding::Attribution;
 use super::stock::Stock;
 use super::symptoms::Symptoms;
 use crate::elf::{Image, Inode, SymbolId};
@@ -49,6 +50,10 @@ impl<'a> Checker<'a> {
         let by_name = self.catalogue.marks().classify(&image.symbol(symbol));
         let class = by_name.or_else(|| self.classes(image)[symbol]);
         class.map(|class| class.origin)
+    }
+
+    pub(super) fn attribution(&self, origin: OriginId) -> Attribution {
+        Attribution::Known(self.catalogue.name(origin).to_owned())
     }
 
     fn classes(&self, image: &Image) -> Arc<Classes> {

@@ -79,7 +79,7 @@ impl File {
 
     /// Whether it is Python's own program or library, and not a host that embeds Python.
     pub fn is_python(&self) -> bool {
-        let name = crate::text::file_name(&self.path);
+        let name = file_name(&self.path);
         let is_entry = |name: &[u8]| matches!(name, b"Py_Main" | b"Py_BytesMain" | b"_Py_UnixMain");
         name.strip_prefix(b"lib")
             .unwrap_or(name)

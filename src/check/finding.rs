@@ -189,14 +189,6 @@ pub enum Attribution {
     Inferred(String),
 }
 
-impl Attribution {
-    pub fn name(&self) -> &str {
-        match self {
-            Self::Known(name) | Self::Inferred(name) => name,
-        }
-    }
-}
-
 #[derive(Clone)]
 pub enum When {
     OpenedFirst(Arc<File>, Mode),
@@ -310,6 +302,16 @@ impl Finding {
         }
     }
 
+    /// `other` if there is one, and `library`.
+    pub fn files(&self) -> impl Iterator<Item = &Arc<File>> {
+        self.other.iter().chain([&self.library])
+    }
+
+    pub fn origin_name(&self) -> Option<&str> {
+        let (Attribution::Known(name) | Attribution::Inferred(name)) = self.origin.as_ref()?;
+        Some(name)
+    }
+
     pub fn known_origin(&self) -> Option<&str> {
         match &self.origin {
             Some(Attribution::Known(name)) => Some(name),
@@ -401,7 +403,7 @@ impl Finding {
             files.sort_unstable();
         }
         let origin = match &self.detail {
-            Detail::ForbiddenExport => self.origin.as_ref().map(Attribution::name),
+            Detail::ForbiddenExport => self.origin_name(),
             _ => self.known_origin(),
         };
         Identity {

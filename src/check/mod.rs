@@ -66,13 +66,9 @@ use crate::world::Scenario;
 use replay::Replay;
 
 impl Checker<'_> {
-    /// The findings of all the load orders with their cures, each once, the gravest first.
-    pub fn findings(&self, orders: &[Scenario]) -> Result<Vec<Finding>> {
-        self.findings_with(orders, Vec::new())
-    }
-
-    /// The same, ranked together with some that need no load order.
-    pub fn findings_with(&self, orders: &[Scenario], others: Vec<Finding>) -> Result<Vec<Finding>> {
+    /// The findings of all the load orders with their cures, each once, the gravest first. `others` need no load
+    /// order, and are ranked with them.
+    pub fn findings(&self, orders: &[Scenario], others: Vec<Finding>) -> Result<Vec<Finding>> {
         let mut found = self.examine_all(orders)?;
         found.extend(others);
         if let Some(symptoms) = &self.symptoms {
@@ -84,13 +80,13 @@ impl Checker<'_> {
             found.extend(overwritten::find(self, symptoms));
             found.extend(blamed::find(self, symptoms, &found));
             for finding in &mut found {
-                let mut files = finding.other.iter().chain([&finding.library]);
                 // Every crash has the runtime and the program on its stack.
-                finding.is_implicated = files.any(|file| {
+                let is_implicated = finding.files().any(|file| {
                     !file.image.is_program()
                         && !self.catalogue.is_runtime_library(&file.image)
                         && symptoms.point_at(file)
                 });
+                finding.is_implicated = is_implicated;
             }
         } else {
             found.retain(|finding| !finding.is_remote());
@@ -129,7 +125,7 @@ impl Checker<'_> {
 
     /// Every distinct binding of a load order, as requester, provider and symbol.
     pub fn bindings(&self, order: &Scenario) -> Result<Vec<[Text; 3]>> {
-        let replay = Replay::without_named(self, order)?;
+        let replay = Replay::new(self, order, order.play(self.loader)?);
         let mut lines = IndexSet::new();
         for binding in &replay.bindings {
             let Some(provider) = binding.provider else {

@@ -155,14 +155,12 @@ impl<'a> Prescriber<'a> {
         // All that a private library defines goes private with it.
         let mut rest = findings.to_vec();
         rest.retain(|finding| {
-            let mut pair = finding.other.iter().chain([&finding.library]);
             finding.known_origin().is_some()
-                || !pair.any(|file| private.contains(file.image.name()))
+                || !finding
+                    .files()
+                    .any(|file| private.contains(file.image.name()))
         });
-        let parties = findings
-            .iter()
-            .flat_map(|finding| finding.other.iter().chain([&finding.library]));
-        let mut theirs = distinct(parties);
+        let mut theirs = distinct(findings.iter().flat_map(|finding| finding.files()));
         theirs.retain(|file| files.iter().all(|own| own.path != file.path));
         let mut selection = Selection::of(self.checker, &rest, &images(&files), &images(&theirs));
         selection

@@ -74,8 +74,7 @@ fn could_explain(finding: &Finding, ending: Option<Ending>) -> bool {
 /// In the opposite order a plugin comes before its host, which no real import would allow. And a
 /// package meets the system's libraries in any order, with no other import to blame.
 fn matters_in_reverse(finding: &Finding) -> bool {
-    let mut files = finding.other.iter().chain([&finding.library]);
-    let is_loose = files.all(|file| file.distribution.is_none());
+    let is_loose = finding.files().all(|file| file.distribution.is_none());
     !finding.is_load_failure()
         && finding.confidence <= Confidence::Likely
         && (is_loose || finding.is_between_distributions() || finding.kind() == Kind::SameSoname)
@@ -180,10 +179,7 @@ fn topics(finding: &Finding) -> Vec<Topic> {
         }
         _ if finding.is_between_distributions() => {}
         _ => {
-            let origin = finding
-                .origin
-                .as_ref()
-                .map(|origin| origin.name().to_owned());
+            let origin = finding.origin_name().map(str::to_owned);
             if let (Some(roots), Some(origin)) = (&finding.roots, &origin) {
                 topics.push(Topic::Roots(roots.clone(), origin.clone()));
             }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::finding::{Attribution, Detail, Finding};
+use super::finding::{Detail, Finding};
 use super::gravity::Shared;
 use super::replay::Replay;
 use super::sides;
@@ -24,8 +24,7 @@ pub(super) fn find(replay: &Replay) -> Vec<Finding> {
             }
             let detail = Detail::SharedRegistry(Arc::clone(replay.file(registry)));
             let mut finding = replay.clash(detail, Shared::Options, later, first);
-            let name = replay.checker.catalogue.name(origin);
-            finding.origin = Some(Attribution::Known(name.to_owned()));
+            finding.origin = Some(replay.checker.attribution(origin));
             finding.when.clear();
             finding.sides = sides::of_capture(replay, &finding, later, first);
             findings.push(finding);

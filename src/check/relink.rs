@@ -166,8 +166,8 @@ pub(super) fn serve_all(replay: &Replay, runtime: ObjectId) -> Vec<Arc<Cure>> {
 
 /// Whether it serves all who use the old one, and not just this command.
 fn can_stand_in(checker: &Checker, new: &Image, old: &Image) -> bool {
-    let has_node = |name: &Vec<u8>| new.linkage.nodes().any(|node| node.name == *name);
-    old.linkage.nodes().all(|node| has_node(&node.name))
+    let mut nodes = old.linkage.nodes();
+    nodes.all(|node| new.linkage.index_of_node(&node.name).is_some())
         && (checker.catalogue.is_stable_library(old)
             || old
                 .exports()

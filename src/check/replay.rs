@@ -93,12 +93,8 @@ impl<'a> Replay<'a> {
         Ok(Self::new(checker, order, process))
     }
 
-    /// Exactly the load order, with no library that its files may open later.
-    pub fn without_named(checker: &'a Checker<'a>, order: &'a Scenario) -> Result<Self> {
-        Ok(Self::new(checker, order, order.play(checker.loader)?))
-    }
-
-    fn new(checker: &'a Checker<'a>, order: &'a Scenario, process: Process<'a>) -> Self {
+    /// Exactly what is played, with no library that its files may open later.
+    pub fn new(checker: &'a Checker<'a>, order: &'a Scenario, process: Process<'a>) -> Self {
         let mut objects = index_vec![Relations::default(); process.objects.len()];
         for id in process.objects.indices() {
             objects[id].is_runtime = checker.catalogue.is_runtime_library(process.image(id));

@@ -189,7 +189,7 @@ fn captured_functions(
         .filter(|crossing| crossing.won.is_variable())
         .count();
     finding.origin.take_if(|_| is_c_library);
-    finding.sides = sides::of_definer(replay, captor, victim);
+    finding.sides = vec![sides::of_definer(replay, captor, victim)];
     finding
 }
 
@@ -229,7 +229,7 @@ fn static_runtime(
     }
     let finding = replay.clash(Detail::StaticRuntime, Shared::RuntimeState, holder, other);
     let mut finding = attributed(finding, crossings);
-    finding.sides = sides::of_definer(replay, holder, other);
+    finding.sides = vec![sides::of_definer(replay, holder, other)];
     if replay.is_runtime(other) && replay.checker.symptoms.is_some() {
         finding.cures = relink::serve_all(replay, other);
     }
@@ -274,10 +274,10 @@ fn templates(
     finding
         .symbols
         .sort_by_key(|name| !catalogue.is_fragile(name));
-    finding.sides = sides::of_definer(replay, loser, winner);
-    finding
-        .sides
-        .extend(sides::of_definer(replay, winner, loser));
+    finding.sides = vec![
+        sides::of_definer(replay, loser, winner),
+        sides::of_definer(replay, winner, loser),
+    ];
     Some(finding)
 }
 

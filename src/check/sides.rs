@@ -64,14 +64,14 @@ pub(super) fn of_capture(
     }
     // Two of an origin's own libraries, with no user in sight.
     if sides.is_empty() {
-        sides.push(side(replay, loser, &[loser], winner));
+        sides.push(of_definer(replay, loser, winner));
     }
     sides
 }
 
-/// The side of a file whose definitions of the runtime's names are to go.
-pub(super) fn of_definer(replay: &Replay, id: ObjectId, rival: ObjectId) -> Vec<Side> {
-    vec![side(replay, id, &[id], rival)]
+/// The side of a file whose own definitions are to go.
+pub(super) fn of_definer(replay: &Replay, id: ObjectId, rival: ObjectId) -> Side {
+    side(replay, id, &[id], rival)
 }
 
 /// The sides on which a second file of one library could become private, each with its users.
@@ -213,7 +213,7 @@ fn is_concerned(replay: &Replay, finding: &Finding, symbol: &Symbol) -> bool {
         Some(class) => Some(catalogue.name(class.origin).to_owned()),
         None => crate::origin::infer(symbol.name).map(|inferred| inferred.to_string()),
     };
-    let wanted = finding.origin.as_ref().map(|origin| origin.name());
+    let wanted = finding.origin_name();
     finding.symbols.contains(symbol.name) || origin.is_some() && origin.as_deref() == wanted
 }
 

@@ -8,7 +8,7 @@ use indexmap::{IndexMap, IndexSet};
 use object::elf;
 
 use super::cure::{Change, Cure};
-use super::finding::{Attribution, Detail, Finding, Kind};
+use super::finding::{Detail, Finding, Kind};
 use super::gravity::Confidence;
 use super::replay::Replay;
 use super::{nearest, optional, python, relink, static_tls};
@@ -37,13 +37,7 @@ pub(super) fn find(replay: &Replay) -> Vec<Finding> {
         if let Some(stub) =
             Stub::of(&object.image).filter(|stub| stub.ships_target && stub.if_missing.is_none())
         {
-            let is_there = |path: &PathBuf| {
-                replay
-                    .checker
-                    .loader
-                    .open(path, object.image.machine)
-                    .is_some()
-            };
+            let is_there = |path: &PathBuf| replay.checker.open(path, replay.file(id)).is_some();
             let folders = [
                 &*object.origin,
                 paths::folder(&paths::resolve(&object.path)),
@@ -107,19 +101,14 @@ fn add_cures(replay: &Replay, id: ObjectId, finding: &mut Finding) {
         }
         Detail::MissingVersion { nodes, .. } if is_suspect => {
             let has_nodes = |image: &Image| {
-                nodes
-                    .iter()
-                    .all(|name| image.linkage.nodes().any(|node| node.name == *name))
+                let mut nodes = nodes.iter();
+                nodes.all(|name| image.linkage.index_of_node(name).is_some())
             };
-            let older = finding
-                .other
-                .as_ref()
-                .and_then(|it| replay.process.object_of(&it.image));
-            finding.cures.extend(
-                older
-                    .into_iter()
-                    .flat_map(|older| relink::load_newer(replay, older, &has_nodes)),
-            );
+            if let Some(other) = &finding.other
+                && let Some(older) = replay.process.object_of(&other.image)
+            {
+                finding.cures = relink::load_newer(replay, older, &has_nodes);
+            }
         }
         Detail::Unresolved(_) if has_failed && is_suspect => {
             finding.cures = relink::define(replay, id, finding);
@@ -295,9 +284,8 @@ fn unresolved(
     let names = symbols
         .iter()
         .map(|&index| replay.image(id).symbol(index).name);
-    let origin = origin.map(|origin| replay.checker.catalogue.name(origin).to_owned());
     Finding {
-        origin: origin.map(Attribution::Known),
+        origin: origin.map(|id| replay.checker.attribution(id)),
         symbols: names.map(<[u8]>::to_vec).collect(),
         ..replay.finding(Detail::Unresolved(None), Confidence::Certain, id)
     }

@@ -130,7 +130,7 @@ impl CheckJob {
         let bindings = self.with_bindings.then(|| checker.bindings(first));
         Ok(CheckReport {
             load_orders: orders.len(),
-            findings: checker.findings_with(&orders, forbidden)?,
+            findings: checker.findings(&orders, forbidden)?,
             bindings: bindings.transpose()?,
             ..CheckReport::default()
         })

@@ -1,11 +1,10 @@
 //! The load orders that a command line's files stand for.
 
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
 
-use crate::check::{Problem, Roots};
+use crate::check::{Problem, Roots, Setting};
 use crate::error::{Error, Result};
 use crate::loader::{Loader, Mode, ObjectId, Process};
 use crate::package::{Filter, Inputs};
@@ -92,26 +91,14 @@ impl Typed {
             orders.push(Scenario::alone(program.clone()));
         }
         orders.retain(|order| order.roots().next().is_some());
-        let preloads = if loader.is_native() {
-            preloads()
-        } else {
-            Vec::new()
-        };
+        let mut preloads = Setting::own_items("LD_PRELOAD");
+        preloads.retain(|name| !name.is_empty() && loader.is_native());
         for order in &mut orders {
             refuse_mixed_machines(order)?;
             order.preloads.clone_from(&preloads);
         }
         Ok(orders)
     }
-}
-
-fn preloads() -> Vec<Vec<u8>> {
-    let list = std::env::var_os("LD_PRELOAD").unwrap_or_default();
-    let names = list.as_bytes().split(|byte| b": ".contains(byte));
-    names
-        .filter(|name| !name.is_empty())
-        .map(<[u8]>::to_vec)
-        .collect()
 }
 
 fn refuse_mixed_machines(order: &Scenario) -> Result<()> {

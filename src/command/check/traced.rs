@@ -89,7 +89,7 @@ impl Rerun {
         }
         Ok(Observation {
             ending,
-            findings: checker.findings(&orders)?,
+            findings: checker.findings(&orders, Vec::new())?,
             crashed_in: (checker.symptoms.as_ref()).and_then(|it| check::crashed_in(&checker, it)),
             opened: recorded.opened,
             paths: record.paths().map(PathBuf::from).collect(),

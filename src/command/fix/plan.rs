@@ -167,7 +167,7 @@ impl<'a> Chooser<'a> {
         // Each round but the last finds something new, so this ends.
         for round in 0usize.. {
             let mut silenced = HashSet::default();
-            for finding in self.checker.findings(&orders)? {
+            for finding in self.checker.findings(&orders, Vec::new())? {
                 if !known.insert(finding.identity()) || round > 0 && finding.parties().is_none() {
                     continue;
                 }
@@ -238,7 +238,6 @@ impl<'a> Chooser<'a> {
 /// A warning that holds only if an installed package opened a library in a way that few do. To cure
 /// all those would edit most of an environment that works.
 fn is_mere_supposition(finding: &Finding) -> bool {
-    let mut files = finding.other.iter().chain([&finding.library]);
     finding.severity != Severity::Fault
         && finding.when.iter().any(|when| {
             matches!(
@@ -246,5 +245,5 @@ fn is_mere_supposition(finding: &Finding) -> bool {
                 When::OpenedFirst(_, Mode::Global) | When::OpenedLater(_, Mode::Global)
             )
         })
-        && files.any(|file| file.is_installed())
+        && finding.files().any(|file| file.is_installed())
 }

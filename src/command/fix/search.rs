@@ -108,12 +108,7 @@ impl Search<'_> {
                 self.applied.push(Applied { cured, report });
             } else {
                 // Another run may have just made this very cure.
-                if finding
-                    .other
-                    .iter()
-                    .chain([&finding.library])
-                    .any(|file| !file.image.file.is_unchanged())
-                {
+                if finding.files().any(|file| !file.image.file.is_unchanged()) {
                     self.now = self.observe()?;
                 }
                 continue;

@@ -1,6 +1,6 @@
 //! The words for what the loader does not find, or refuses.
 
-use super::wording::{Wording, name_of, party_name};
+use super::wording::{Wording, name_of, name_of_other, party_name};
 use crate::check::{Difference, File, Finding, Nearest};
 use crate::loader::{LoadFault, Rejection};
 use crate::name::readable;
@@ -73,7 +73,7 @@ pub(super) fn missing_version(
     nodes: &[Vec<u8>],
     nearest: Option<&[u8]>,
 ) -> Wording {
-    let other = finding.other.as_deref().map(name_of).unwrap_or_default();
+    let other = name_of_other(finding);
     let place = finding
         .other
         .as_ref()

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::failure::{alike, missing_library, missing_version, refused, rejection, unresolved};
-use super::wording::{Wording, name_of, party_name};
+use super::wording::{Wording, name_of, name_of_other, party_name};
 use crate::check::{Detail, File, Finding, Misdirection, When};
 use crate::compare::Precedence;
 use crate::loader::Mode;
@@ -14,8 +14,10 @@ use crate::text::{count, list, list_some, quote, quote_path, show};
 impl Wording {
     pub fn of(finding: &Finding) -> Self {
         let library = name_of(&finding.library);
-        let other = finding.other.as_deref().map(name_of).unwrap_or_default();
+        let other = name_of_other(finding);
         let symbols = count(finding.symbols.len(), "symbol");
+        let owner = party_name(&finding.library);
+        let rival = finding.other.as_deref().map(party_name).unwrap_or_default();
         match &finding.detail {
             Detail::Captured(precedence) | Detail::OwnTemplates(precedence) => {
                 capture(finding, *precedence)
@@ -56,29 +58,21 @@ impl Wording {
                 "it gets the original, which the rest of the process has left for that replacement",
                 "open it without RTLD_DEEPBIND",
             ),
-            Detail::TwoCopies(name) => {
-                let owner = party_name(&finding.library);
-                let rival = finding.other.as_deref().map(party_name).unwrap_or_default();
-                Self::new(
-                    format!("{library} and {other} each have their own {}", show(name)),
-                    "no symbol crosses, but one copy meets the objects or the data of the other, and the command complains of their releases",
-                    format!(
-                        "install releases of {owner} and {rival} that have the same {}, or build both from source against one",
-                        show(name)
-                    ),
-                )
-            }
-            Detail::OtherRelease => {
-                let owner = party_name(&finding.library);
-                let rival = finding.other.as_deref().map(party_name).unwrap_or_default();
-                Self::new(
-                    format!("{library} was built for another release of {rival}"),
-                    "every symbol is there, but one of the two checks what the other was built with, and refuses it",
-                    format!(
-                        "install the release of {rival} that {owner} was built against, or the {owner} for this one"
-                    ),
-                )
-            }
+            Detail::TwoCopies(name) => Self::new(
+                format!("{library} and {other} each have their own {}", show(name)),
+                "no symbol crosses, but one copy meets the objects or the data of the other, and the command complains of their releases",
+                format!(
+                    "install releases of {owner} and {rival} that have the same {}, or build both from source against one",
+                    show(name)
+                ),
+            ),
+            Detail::OtherRelease => Self::new(
+                format!("{library} was built for another release of {rival}"),
+                "every symbol is there, but one of the two checks what the other was built with, and refuses it",
+                format!(
+                    "install the release of {rival} that {owner} was built against, or the {owner} for this one"
+                ),
+            ),
             Detail::EnteredTwice(name) => Self::new(
                 format!("{library} and {other} both register {}", show(name)),
                 "no symbol crosses, but they share a table that takes each name once",
@@ -117,21 +111,18 @@ impl Wording {
                 same_soname(finding, user, name, split.as_deref())
             }
             Detail::MixedBuild { name, why } => mixed_build(finding, name, *why),
-            Detail::ForeignPlugin(copy) => {
-                let owner = party_name(&finding.library);
-                Self::new(
-                    format!(
-                        "{other} opens the plugin {}, which is linked to another copy of it, {}",
-                        show(&finding.library.label),
-                        show(copy)
-                    ),
-                    "the plugin hands the objects of one copy to the other",
-                    format!(
-                        "install a build of {owner} without its own {}, or undo the setting that leads to its plugins",
-                        show(copy)
-                    ),
-                )
-            }
+            Detail::ForeignPlugin(copy) => Self::new(
+                format!(
+                    "{other} opens the plugin {}, which is linked to another copy of it, {}",
+                    show(&finding.library.label),
+                    show(copy)
+                ),
+                "the plugin hands the objects of one copy to the other",
+                format!(
+                    "install a build of {owner} without its own {}, or undo the setting that leads to its plugins",
+                    show(copy)
+                ),
+            ),
             Detail::Overwritten([first, second]) => Self::new(
                 format!(
                     "{first} and {second} both install {}",
@@ -251,7 +242,7 @@ impl Wording {
 
 fn capture(finding: &Finding, precedence: Precedence) -> Wording {
     let library = name_of(&finding.library);
-    let other = finding.other.as_deref().map(name_of).unwrap_or_default();
+    let other = name_of_other(finding);
     let symbols = count(finding.symbols.len(), "symbol");
     let article = if other == library { "another " } else { "" };
     let mut summary = format!("{article}{other} captures {symbols} of {library}");
@@ -271,7 +262,7 @@ fn capture(finding: &Finding, precedence: Precedence) -> Wording {
 }
 
 fn runtime_captured(finding: &Finding, runtime: &File) -> Wording {
-    let captor = finding.other.as_deref().map(name_of).unwrap_or_default();
+    let captor = name_of_other(finding);
     let noun = if finding.data == 0 {
         "function"
     } else {
@@ -297,7 +288,7 @@ fn runtime_captured(finding: &Finding, runtime: &File) -> Wording {
 
 fn how(finding: &Finding, precedence: Precedence) -> String {
     let loser = name_of(&finding.library);
-    let winner = finding.other.as_deref().map(name_of).unwrap_or_default();
+    let winner = name_of_other(finding);
     match precedence {
         Precedence::UniqueTable => {
             "the loader keeps one STB_GNU_UNIQUE symbol of a name for the whole \

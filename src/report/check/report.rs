@@ -108,17 +108,14 @@ impl WordedFinding {
     pub fn new(finding: &Finding, typing: &Typing) -> Self {
         let Wording { summary, why, next } = Wording::of(finding);
         let cure = finding.cures.first();
-        let files = finding.other.iter().chain([&finding.library]);
+        let files = finding.files();
         let packages = files.filter_map(|file| Some(file.distribution.as_ref()?.name.clone()));
         let examples = finding.symbols.iter().take(EXAMPLES);
         Self {
             kind: finding.kind(),
             severity: finding.severity,
             cause: finding.cause,
-            origin: finding
-                .origin
-                .as_ref()
-                .map(|origin| origin.name().to_owned()),
+            origin: finding.origin_name().map(str::to_owned),
             library: show(&finding.library.label),
             other: match &finding.detail {
                 Detail::MissingLibrary(name)

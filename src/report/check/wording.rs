@@ -1,6 +1,6 @@
 //! The three parts of a finding's words, and what they call a file.
 
-use crate::check::File;
+use crate::check::{File, Finding};
 use crate::text::{Text, file_name, show};
 
 pub struct Wording {
@@ -12,6 +12,10 @@ pub struct Wording {
 
 pub fn name_of(file: &File) -> Text {
     show(file_name(&file.label))
+}
+
+pub fn name_of_other(finding: &Finding) -> Text {
+    finding.other.as_deref().map(name_of).unwrap_or_default()
 }
 
 /// Its package, if it has one.

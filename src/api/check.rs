@@ -8,7 +8,7 @@ use crate::command::CheckJob;
 use crate::error::Error;
 use crate::loader::Mode;
 use crate::progress::Silent;
-use crate::report::check::{Typing, Worded, WordedFinding};
+use crate::report::check::{Worded, WordedFinding};
 
 /// Finds clashes between libraries, as `elfisolate check` does. It executes nothing.
 ///
@@ -177,15 +177,7 @@ impl Check {
         };
         on_own_threads(|| {
             let report = job.run(&Silent)?;
-            let opened = job.opens.iter().map(|(path, _)| path.as_path()).collect();
-            let worded = Worded::new(
-                &report,
-                &Typing {
-                    common: &job.common,
-                    opened,
-                    command: None,
-                },
-            );
+            let worded = Worded::new(&report, &job);
             Ok(CheckReport {
                 is_ok: report.ok,
                 findings: worded.findings.iter().map(Finding::new).collect(),

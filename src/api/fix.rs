@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::report::Report;
 use super::{Files, on_own_threads};
-use crate::command::{Destination, EditJob};
+use crate::command::{Destination, EditJob, Settled};
 use crate::error::Error;
 use crate::progress::Silent;
 use crate::report::check::{cure_or_explain, describe_cure};
@@ -69,15 +69,9 @@ impl Fix {
             ..self.0.clone()
         };
         on_own_threads(|| {
-            let (plan, settled) = cure_or_explain(job, &Silent)?;
-            let further = settled.further.iter().flat_map(|(cured, _)| cured);
-            let cured = plan.cured.iter().chain(further);
-            let cures = cured.map(|cured| describe_cure(&cured.cure)).collect();
-            let further = settled.further.into_iter().map(|(_, report)| report);
-            let edits = std::iter::once(settled.report)
-                .chain(further)
-                .map(Report::new)
-                .collect();
+            let Settled { cured, reports, .. } = cure_or_explain(job, &Silent)?;
+            let cures = cured.iter().map(|it| describe_cure(&it.cure)).collect();
+            let edits = reports.into_iter().map(Report::new).collect();
             Ok(FixReport { cures, edits })
         })
     }

@@ -13,7 +13,6 @@ use super::run::RunArgs;
 use crate::command::{CheckJob, Rerun};
 use crate::error::{Context, Result};
 use crate::loader::Mode;
-use crate::report::check::Typing;
 use crate::report::check::Worded;
 
 /// Find clashes between libraries, or confirm that none is left
@@ -100,12 +99,7 @@ impl Check {
             new_baseline: self.write_baseline,
         };
         let report = job.run(console)?;
-        let typing = Typing {
-            common: &job.common,
-            opened: job.opens.iter().map(|(path, _)| path.as_path()).collect(),
-            command: job.rerun.as_ref().map(|rerun| &rerun.command),
-        };
-        console.report(&Worded::new(&report, &typing), |worded| {
+        console.report(&Worded::new(&report, &job), |worded| {
             match &report.bindings {
                 Some(bindings) => {
                     for finding in &worded.findings {

@@ -95,10 +95,16 @@ impl Console {
     }
 
     /// For work that is done: a status other than 0 would say that the files are not in place.
-    pub fn report_done<T: Serialize>(&self, report: &T, render: impl FnOnce(&T) -> Vec<String>) {
+    pub fn report_done<T: Serialize>(
+        &self,
+        report: &T,
+        render: impl FnOnce(&T) -> Vec<String>,
+        warnings: &[String],
+    ) {
         if let Err(error) = self.report(report, render) {
             self.warn(&error.to_string());
         }
+        warnings.iter().for_each(|warning| self.warn(warning));
     }
 
     pub fn warn(&self, warning: &str) {

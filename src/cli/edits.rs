@@ -152,10 +152,7 @@ pub fn run(
         Some(command) => with_trial(&job, command, console)?,
         None => job.run(console)?,
     };
-    console.report_done(&report, report::render);
-    for warning in report::warnings(&report.warnings) {
-        console.warn(&warning);
-    }
+    console.report_done(&report, report::render, &report::warnings(&report.warnings));
     Ok(ExitCode::SUCCESS)
 }
 

@@ -64,20 +64,12 @@ fn print_recipe<'a>(
 
 fn fix_inputs(job: EditJob, as_recipe: bool, console: &Console) -> Result<ExitCode> {
     let common = job.common.clone();
-    let (plan, settled) = cure_or_explain(job, console)?;
+    let settled = cure_or_explain(job, console)?;
     if as_recipe {
-        return print_recipe(plan.cured.iter().map(|it| (it, None)), console);
+        return print_recipe(settled.cured.iter().map(|it| (it, None)), console);
     }
-    let typing = Typing {
-        common: &common,
-        opened: Vec::new(),
-        command: None,
-    };
-    let fixed = Fixed::new(&plan, &settled, &typing);
-    console.report_done(&fixed, Fixed::render);
-    for warning in fixed.warnings() {
-        console.warn(&warning);
-    }
+    let fixed = Fixed::new(&settled, &Typing::new(&common));
+    console.report_done(&fixed, Fixed::render, &fixed.warnings());
     Ok(ExitCode::SUCCESS)
 }
 
@@ -110,14 +102,10 @@ fn fix_command(
         );
     }
     let typing = Typing {
-        common: &job.common,
-        opened: Vec::new(),
         command: Some(&job.rerun.command),
+        ..Typing::new(&job.common)
     };
     let fixed = RunFixed::new(&report, job.dry_run, &typing);
-    console.report_done(&fixed, RunFixed::render);
-    for warning in fixed.warnings() {
-        console.warn(&warning);
-    }
+    console.report_done(&fixed, RunFixed::render, &fixed.warnings());
     Ok(u8::from(!report.ok).into())
 }

@@ -7,8 +7,8 @@ use serde::Serialize;
 
 use super::console::{GREEN, RED};
 use super::report::{self, merged};
-use crate::check::{Confidence, Finding};
-use crate::command::{Cured, EditReport, FixPlan, RunFixReport, SCHEMA, Settled};
+use crate::check::Confidence;
+use crate::command::{Cured, EditReport, RunFixReport, SCHEMA, Settled};
 use crate::output::undo;
 use crate::paths;
 use crate::remark::Remark;
@@ -26,7 +26,7 @@ pub struct Fixed<'a> {
     #[serde(flatten)]
     report: &'a EditReport,
     /// What the check of the result called for.
-    further_edits: Vec<&'a EditReport>,
+    further_edits: &'a [EditReport],
     cured: Vec<WordedCure>,
     /// The faults that `--force` passed over.
     uncured: Vec<WordedFinding>,
@@ -100,21 +100,25 @@ fn still_there(faults: &[WordedFinding]) -> impl Iterator<Item = String> {
 }
 
 impl<'a> Fixed<'a> {
-    pub fn new(plan: &FixPlan, settled: &'a Settled, typing: &Typing) -> Self {
-        let further = settled.further.iter().flat_map(|(cured, _)| cured);
-        let cured = plan.cured.iter().chain(further);
-        let mut uncured: Vec<&Finding> = plan.incurable.iter().chain(&settled.left).collect();
+    pub fn new(settled: &'a Settled, typing: &Typing) -> Self {
+        let cured = settled.cured.iter();
+        let mut uncured = Vec::from_iter(&settled.left);
         let mut seen = IndexSet::new();
         uncured.retain(|fault| seen.insert(Wording::of(fault).summary));
         Self {
-            report: &settled.report,
-            further_edits: settled.reports().skip(1).collect(),
+            report: &settled.reports[0],
+            further_edits: &settled.reports[1..],
             cured: cured.map(|cured| WordedCure::new(cured, typing)).collect(),
             uncured: uncured
                 .iter()
                 .map(|fault| WordedFinding::new(fault, typing))
                 .collect(),
-            undo: homes(settled.reports().flat_map(|report| &report.undo_layers)),
+            undo: homes(
+                settled
+                    .reports
+                    .iter()
+                    .flat_map(|report| &report.undo_layers),
+            ),
         }
     }
 
@@ -122,20 +126,14 @@ impl<'a> Fixed<'a> {
         let actions: IndexSet<&String> = self.cured.iter().map(|cure| &cure.action).collect();
         let mut lines: Vec<String> = actions.iter().map(|action| row("cure", action)).collect();
         lines.extend(report::render(self.report));
-        lines.extend(
-            self.further_edits
-                .iter()
-                .flat_map(|edit| report::render(edit)),
-        );
+        lines.extend(self.further_edits.iter().flat_map(report::render));
         lines.extend(undo_row(&self.undo));
         lines
     }
 
     pub fn warnings(&self) -> Vec<String> {
         let further = self.further_edits.iter().flat_map(|edit| &edit.warnings);
-        let mut warnings = merged(&Vec::from_iter(
-            self.report.warnings.iter().chain(further).cloned(),
-        ));
+        let mut warnings = merged(self.report.warnings.iter().chain(further));
         warnings.extend(still_there(&self.uncured).map(|fault| format!("not cured: {fault}")));
         warnings
     }
@@ -265,7 +263,7 @@ impl<'a> RunFixed<'a> {
             .iter()
             .flat_map(|edit| &edit.warnings)
             .chain(self.notes);
-        let mut warnings = merged(&Vec::from_iter(remarks.cloned()));
+        let mut warnings = merged(remarks);
         if warnings.len() > MOST_SHOWN {
             let more = warnings.split_off(MOST_SHOWN - 1).len();
             warnings.push(format!("{more} more; --json has all"));

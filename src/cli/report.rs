@@ -71,7 +71,7 @@ fn proven(proof: &ProofReport) -> String {
 }
 
 /// What is said of several files is said once, of the first, and the others are listed under it.
-pub fn merged(remarks: &[Remark]) -> Vec<String> {
+pub fn merged<'a>(remarks: impl IntoIterator<Item = &'a Remark>) -> Vec<String> {
     let mut files_by_sentence: IndexMap<String, IndexSet<&Text>> = IndexMap::new();
     for remark in remarks {
         let files = files_by_sentence.entry(remark.subject.to_string());

@@ -36,7 +36,7 @@ impl Undo {
             dry_run: self.dry_run,
         };
         let report = job.run()?;
-        console.report_done(&report, render);
+        console.report_done(&report, render, &[]);
         Ok(u8::from(!report.held.is_empty()).into())
     }
 }

@@ -35,7 +35,7 @@ pub use diff::{
     SymbolChange, Tally,
 };
 pub use edit::EditJob;
-pub use fix::{Cured, Dismissal, FixJob, FixPlan, FixProblem, RunFixJob, RunFixReport, Settled};
+pub use fix::{Cured, Dismissal, FixPlan, FixProblem, RunFixJob, RunFixReport, Settled};
 pub use front::{
     Changes, FrontFile, FrontJob, FrontProblem, MapFlaw, SearchPathEdit, read_name_map,
 };

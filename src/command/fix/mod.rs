@@ -1,6 +1,5 @@
 //! `fix`: `check`'s cures, for files (`plan`, `settle`) or for a command (`search`).
 
-mod cured;
 mod groups;
 mod outcome;
 mod plan;
@@ -8,9 +7,8 @@ mod search;
 mod settings;
 mod settle;
 
-pub use cured::Cured;
-pub use outcome::{Dismissal, RunFixReport};
+pub use outcome::{Cured, Dismissal, RunFixReport};
 pub use search::RunFixJob;
 
-pub use plan::{FixJob, FixPlan, FixProblem};
+pub use plan::{FixPlan, FixProblem};
 pub use settle::Settled;

@@ -1,14 +1,20 @@
-//! What `fix --run` did, and what it tried.
+//! What `fix` did, and what `fix --run` tried.
 
 use std::ffi::OsString;
 use std::sync::Arc;
 
-use super::cured::Cured;
 use crate::check::{Cure, File, Finding};
 use crate::command::EditReport;
 use crate::error::Error;
 use crate::record::Ending;
 use crate::remark::Remark;
+
+/// A finding, and the one of its cures that is applied.
+#[derive(Clone)]
+pub struct Cured {
+    pub finding: Finding,
+    pub cure: Arc<Cure>,
+}
 
 pub struct Applied {
     pub cured: Cured,

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-use super::cured::Cured;
 use super::groups;
+use super::outcome::Cured;
 use crate::check::{Checker, Cure, File, Files, Finding, Problem, Severity, When};
 use crate::command::check::Typed;
 use crate::command::destination::{Destination, Target};
@@ -38,9 +38,6 @@ pub enum FixProblem {
     },
 }
 
-/// The job's request has the flags, and no edits.
-pub struct FixJob(pub EditJob);
-
 pub struct FixPlan {
     pub cured: Vec<Cured>,
     /// The faults that no edit of the inputs ends.
@@ -58,13 +55,13 @@ pub(super) enum Aim {
     ClashesOfCopies,
 }
 
-impl FixJob {
-    pub fn plan(self, progress: &dyn Progress) -> Result<FixPlan> {
-        self.plan_for(Aim::All, progress)
+impl FixPlan {
+    /// The job's request has the flags, and no edits.
+    pub fn new(job: EditJob, progress: &dyn Progress) -> Result<Self> {
+        Self::aiming(Aim::All, job, progress)
     }
 
-    pub(super) fn plan_for(self, aim: Aim, progress: &dyn Progress) -> Result<FixPlan> {
-        let Self(mut job) = self;
+    pub(super) fn aiming(aim: Aim, mut job: EditJob, progress: &dyn Progress) -> Result<Self> {
         let common = &job.common;
         let catalogue = Catalogue::load(&common.origins)?;
         let loader = Loader::new(&common.search)?;
@@ -98,16 +95,10 @@ impl FixJob {
         }
         job.keeps_originals =
             matches!(job.destination, Destination::InPlace) && aim != Aim::ClashesOfCopies;
-        let Chooser {
-            cured,
-            incurable,
-            supposed,
-            ..
-        } = chooser;
-        Ok(FixPlan {
-            cured,
-            incurable,
-            supposed,
+        Ok(Self {
+            cured: chooser.cured,
+            incurable: chooser.incurable,
+            supposed: chooser.supposed,
             job,
         })
     }

@@ -13,8 +13,7 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
-use super::cured::Cured;
-use super::outcome::{Applied, Dismissal, Dismissed, RunFixReport, Workaround};
+use super::outcome::{Applied, Cured, Dismissal, Dismissed, RunFixReport, Workaround};
 use super::plan::FixProblem;
 use super::settings;
 use crate::check::{Confidence, Cure, CureIdentity, Detail, Finding, Setting, Severity};
@@ -229,29 +228,26 @@ impl Search<'_> {
         Some(cured)
     }
 
+    /// Why its cures were not kept.
+    fn dismissals(&self, finding: &Finding) -> impl Iterator<Item = &Dismissal> {
+        let own = HashSet::from_iter(finding.cures.iter().map(|cure| cure.identity()));
+        let dismissed = self.dismissed.iter();
+        let dismissed = dismissed.filter(move |it| own.contains(&it.cure.identity()));
+        dismissed.map(|it| &it.why)
+    }
+
     /// Whether the command has been tried with one of its cures, and not just been denied it.
     fn has_run_with(&self, finding: &Finding) -> bool {
-        self.dismissed.iter().any(|dismissed| {
-            matches!(dismissed.why, Dismissal::NoHelp(_))
-                && finding
-                    .cures
-                    .iter()
-                    .any(|cure| cure.identity() == dismissed.cure.identity())
-        })
+        self.dismissals(finding)
+            .any(|why| matches!(why, Dismissal::NoHelp(_)))
     }
 
     /// A cure that was refused clears nobody. coriolis links Qt 4 and Qt 5, and crashes in one of them.
     fn is_untried_suspect(&self, finding: &Finding) -> bool {
-        let is_cure = |it: &Dismissed| {
-            finding
-                .cures
-                .iter()
-                .any(|own| own.identity() == it.cure.identity())
-        };
         self.now.ending.is_violent()
             && finding.is_implicated
             && finding.confidence <= Confidence::Possible
-            && self.dismissed.iter().any(is_cure)
+            && self.dismissals(finding).next().is_some()
             && !self.has_run_with(finding)
     }
 

@@ -6,8 +6,8 @@
 
 use std::path::PathBuf;
 
-use super::cured::Cured;
-use super::plan::{Aim, FixJob, FixPlan, FixProblem};
+use super::outcome::Cured;
+use super::plan::{Aim, FixPlan, FixProblem};
 use crate::check::Finding;
 use crate::command::{Destination, EditJob, EditReport};
 use crate::error::{Context, Error, Result};
@@ -16,9 +16,9 @@ use crate::progress::{Progress, Silent};
 use crate::text::{path_of, show};
 
 pub struct Settled {
-    pub report: EditReport,
-    /// What the check of the result called for.
-    pub further: Vec<(Vec<Cured>, EditReport)>,
+    pub cured: Vec<Cured>,
+    /// The edit, and any more that the check of its result called for.
+    pub reports: Vec<EditReport>,
     /// The faults of the result. With any, nothing is changed, unless by `--force`.
     pub left: Vec<Finding>,
 }
@@ -34,13 +34,13 @@ impl FixPlan {
             ));
         }
         if job.dry_run || self.cured.is_empty() {
-            return job.run(progress).map(Settled::new);
+            return self.run(job, progress);
         }
         if matches!(job.destination, Destination::InPlace) {
-            return settle(job, Aim::Faults, progress);
+            return self.settle(job, Aim::Faults, progress);
         }
         if job.request.risks.force {
-            return settle(job, Aim::ClashesOfCopies, progress);
+            return self.settle(job, Aim::ClashesOfCopies, progress);
         }
         let scratch = Scratch::new()?;
         let folder = scratch.spare_path();
@@ -50,42 +50,32 @@ impl FixPlan {
             ..job.clone()
         };
         // The real run words a refusal with the real paths.
-        match settle(&rehearsal, Aim::ClashesOfCopies, &Silent) {
+        match self.settle(&rehearsal, Aim::ClashesOfCopies, &Silent) {
             Ok(settled) if !settled.left.is_empty() => Ok(settled),
-            Ok(settled) if settled.further.is_empty() => job.run(progress).map(Settled::new),
-            _ => settle(job, Aim::ClashesOfCopies, progress),
+            Ok(settled) if settled.reports.len() == 1 => self.run(job, progress),
+            _ => self.settle(job, Aim::ClashesOfCopies, progress),
         }
     }
-}
 
-impl Settled {
-    fn new(report: EditReport) -> Self {
-        Self {
-            report,
-            further: Vec::new(),
+    fn run(&self, job: &EditJob, progress: &dyn Progress) -> Result<Settled> {
+        Ok(Settled {
+            cured: self.cured.clone(),
+            reports: vec![job.run(progress)?],
             left: Vec::new(),
-        }
+        })
     }
 
-    pub fn reports(&self) -> impl DoubleEndedIterator<Item = &EditReport> {
-        let further = self.further.iter().map(|(_, report)| report);
-        std::iter::once(&self.report).chain(further)
-    }
-}
-
-fn settle(job: &EditJob, aim: Aim, progress: &dyn Progress) -> Result<Settled> {
-    let mut settled = Settled::new(job.run(progress)?);
-    let outcome = go_on(&mut settled, job, aim, progress);
-    if outcome.is_err() || !settled.left.is_empty() && !job.request.risks.force {
-        for report in settled
-            .reports()
-            .rev()
-            .filter(|it| !it.undo_layers.is_empty())
-        {
-            undo::undo(&report.undo_layers, false)?;
+    fn settle(&self, job: &EditJob, aim: Aim, progress: &dyn Progress) -> Result<Settled> {
+        let mut settled = self.run(job, progress)?;
+        let outcome = go_on(&mut settled, job, aim, progress);
+        if outcome.is_err() || !settled.left.is_empty() && !job.request.risks.force {
+            let reports = settled.reports.iter().rev();
+            for report in reports.filter(|it| !it.undo_layers.is_empty()) {
+                undo::undo(&report.undo_layers, false)?;
+            }
         }
+        outcome.map(|()| settled)
     }
-    outcome.map(|()| settled)
 }
 
 fn go_on(settled: &mut Settled, first: &EditJob, aim: Aim, progress: &dyn Progress) -> Result<()> {
@@ -94,10 +84,10 @@ fn go_on(settled: &mut Settled, first: &EditJob, aim: Aim, progress: &dyn Progre
         parts: Vec::new(),
         ..first.clone()
     };
-    job.common.inputs = results(&first.common.inputs, &settled.report);
+    job.common.inputs = results(&first.common.inputs, &settled.reports[0]);
     let mut known = usize::MAX;
     loop {
-        let plan = FixJob(job.clone()).plan_for(aim, progress)?;
+        let plan = FixPlan::aiming(aim, job.clone(), progress)?;
         let faults = plan.cured.len() + plan.incurable.len();
         let report = (faults < known && !plan.cured.is_empty()).then(|| plan.job.run(progress));
         let Some(Ok(report)) = report else {
@@ -109,7 +99,8 @@ fn go_on(settled: &mut Settled, first: &EditJob, aim: Aim, progress: &dyn Progre
         };
         known = faults;
         job.common.inputs = results(&job.common.inputs, &report);
-        settled.further.push((plan.cured, report));
+        settled.cured.extend(plan.cured);
+        settled.reports.push(report);
     }
 }
 

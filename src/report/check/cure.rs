@@ -1,6 +1,6 @@
 //! A cure as a command that can be pasted, and as a phrase.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
@@ -8,6 +8,7 @@ use indexmap::IndexSet;
 use super::wording::{name_of, party_name};
 use crate::check::{Change, Cure, File, Isolate, Relink, Selection, Verb};
 use crate::command::Common;
+use crate::loader::Mode;
 use crate::name::readable;
 use crate::paths;
 use crate::record::UserCommand;
@@ -24,11 +25,19 @@ const USE_COPIES: &str = "then use the copies in isolated/ in place of the origi
 /// What the user typed, which a suggested command repeats.
 pub struct Typing<'a> {
     pub common: &'a Common,
-    pub opened: Vec<&'a Path>,
+    pub opens: &'a [(PathBuf, Mode)],
     pub command: Option<&'a UserCommand>,
 }
 
-impl Typing<'_> {
+impl<'a> Typing<'a> {
+    pub fn new(common: &'a Common) -> Self {
+        Self {
+            common,
+            opens: &[],
+            command: None,
+        }
+    }
+
     pub fn command_for(&self, cure: &Cure) -> String {
         let flags = repeated_flags(self.common);
         if let Some(command) = self.command {
@@ -80,9 +89,9 @@ impl Typing<'_> {
                 return command;
             }
         }
-        let typed = self.common.inputs.iter().map(PathBuf::as_path);
-        let typed = typed.chain(self.opened.iter().copied());
-        let typed = Vec::from_iter(typed.map(quote_path)).join(" ");
+        let opened = self.opens.iter().map(|(path, _)| path);
+        let typed = self.common.inputs.iter().chain(opened);
+        let typed = Vec::from_iter(typed.map(|path| quote_path(path))).join(" ");
         let typed = if typed.len() <= LONGEST {
             &typed
         } else {

@@ -3,23 +3,19 @@
 use super::cure::Typing;
 use super::wording::Wording;
 use crate::check::Finding;
-use crate::command::{EditJob, FixJob, FixPlan, FixProblem, Settled};
+use crate::command::{EditJob, FixPlan, FixProblem, Settled};
 use crate::error::{Error, Result};
 use crate::progress::Progress;
 
-pub fn cure_or_explain(job: EditJob, progress: &dyn Progress) -> Result<(FixPlan, Settled)> {
+/// Under `--force`, the faults that are left begin with those that had no cure.
+pub fn cure_or_explain(job: EditJob, progress: &dyn Progress) -> Result<Settled> {
     let common = job.common.clone();
     let is_forced = job.request.risks.force;
-    let plan = FixJob(job).plan(progress)?;
+    let plan = FixPlan::new(job, progress)?;
     if let Some(fault) = plan.incurable.first().filter(|_| !is_forced) {
-        let typing = Typing {
-            common: &common,
-            opened: Vec::new(),
-            command: None,
-        };
-        return Err(incurable(fault, &typing));
+        return Err(incurable(fault, &Typing::new(&common)));
     }
-    let settled = plan.apply(progress)?;
+    let mut settled = plan.apply(progress)?;
     if let Some(fault) = settled.left.first().filter(|_| !is_forced) {
         let Wording { summary, .. } = Wording::of(fault);
         return Err(Error::refused(
@@ -27,7 +23,8 @@ pub fn cure_or_explain(job: EditJob, progress: &dyn Progress) -> Result<(FixPlan
             FixProblem::ResultHasFault { summary },
         ));
     }
-    Ok((plan, settled))
+    settled.left.splice(0..0, plan.incurable);
+    Ok(settled)
 }
 
 fn incurable(fault: &Finding, typing: &Typing) -> Error {

@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::cure::Typing;
 use super::wording::Wording;
 use crate::check::{Detail, Finding, Kind, Severity};
-use crate::command::{CheckReport, SCHEMA};
+use crate::command::{CheckJob, CheckReport, SCHEMA};
 use crate::name::readable;
 use crate::record::Ending;
 use crate::remark::Remark;
@@ -67,7 +67,12 @@ pub struct WordedFinding {
 }
 
 impl<'a> Worded<'a> {
-    pub fn new(report: &'a CheckReport, typing: &Typing) -> Self {
+    pub fn new(report: &'a CheckReport, job: &CheckJob) -> Self {
+        let typing = &Typing {
+            common: &job.common,
+            opens: &job.opens,
+            command: job.rerun.as_ref().map(|rerun| &rerun.command),
+        };
         let findings = report.findings.iter();
         Self {
             schema: SCHEMA,

@@ -94,6 +94,15 @@ pub enum Verb {
     Rename,
 }
 
+impl Verb {
+    pub fn command(self) -> &'static str {
+        match self {
+            Self::Hide => "hide",
+            Self::Rename => "rename",
+        }
+    }
+}
+
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Selection {
     pub origins: BTreeSet<String>,
@@ -280,6 +289,16 @@ impl Selection {
         self.words.extend(other.words.iter().cloned());
         self.private.extend(other.private.iter().cloned());
         self.binds_self |= other.binds_self;
+    }
+
+    /// The flags that take a value, each with one.
+    pub fn flags(&self) -> Vec<(&'static str, &[u8])> {
+        let mut flags = Vec::new();
+        flags.extend(self.origins.iter().map(|it| ("origin", it.as_bytes())));
+        flags.extend(self.prefixes.iter().map(|it| ("prefix", it.as_bytes())));
+        flags.extend(self.names.iter().map(|it| ("match", &it[..])));
+        flags.extend(self.private.iter().map(|it| ("private", &it[..])));
+        flags
     }
 
     pub fn add_to(&self, select: &mut Select) {

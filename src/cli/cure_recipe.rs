@@ -6,12 +6,12 @@ use std::os::unix::ffi::OsStringExt;
 use indexmap::IndexSet;
 
 use super::edits::recipe_of;
-use crate::check::{Cure, File};
+use crate::check::{Cure, File, Isolate};
 use crate::command::{Cured, EditReport, RecipeProblem};
 use crate::edit::PathKind;
 use crate::error::{Error, Result};
 use crate::paths;
-use crate::plan::{Edit, Isolation, NeededChange, PathChange};
+use crate::plan::{Edit, NeededChange, PathChange};
 use crate::report::check::describe_cure;
 use crate::text::{bytes_of, path_of};
 
@@ -19,13 +19,14 @@ use crate::text::{bytes_of, path_of};
 pub fn of<'a>(cured: impl Iterator<Item = (&'a Cured, Option<&'a EditReport>)>) -> Result<String> {
     let mut lines = IndexSet::new();
     for (Cured { cure, .. }, report) in cured {
-        let no_command = || Error::of(RecipeProblem::NoCommandFor(describe_cure(cure)));
-        let edits = cure.edits();
-        if edits.is_empty() {
-            return Err(no_command());
-        }
-        for edit in &edits {
-            let mut words = words_of(edit).ok_or_else(no_command)?;
+        let commands = match &**cure {
+            Cure::Isolate(isolate) => Some(vec![isolating(isolate)]),
+            _ => cure.edits().iter().map(words_of).collect(),
+        };
+        let Some(commands) = commands.filter(|commands| !commands.is_empty()) else {
+            return Err(Error::of(RecipeProblem::NoCommandFor(describe_cure(cure))));
+        };
+        for mut words in commands {
             words.extend(places_of(cure, report));
             words.push("INPUT".into());
             lines.insert(words);
@@ -41,8 +42,6 @@ fn flag(name: &str, value: impl AsRef<[u8]>) -> OsString {
 /// `None` for an edit that only `fix` can make.
 fn words_of(edit: &Edit) -> Option<Vec<OsString>> {
     Some(match edit {
-        Edit::Hide(options) => isolating("hide", options),
-        Edit::Rename(options) => isolating("rename", options),
         Edit::SearchPath { change, kind } => {
             let change = match change {
                 PathChange::Set(list) => flag("set", list),
@@ -67,14 +66,11 @@ fn words_of(edit: &Edit) -> Option<Vec<OsString>> {
     })
 }
 
-fn isolating(command: &str, options: &Isolation) -> Vec<OsString> {
-    let select = &options.select;
-    let mut words = vec![command.into()];
-    words.extend(select.origins.iter().map(|it| flag("origin", it)));
-    words.extend(select.prefixes.iter().map(|it| flag("prefix", it)));
-    words.extend(select.names.iter().map(|it| flag("match", it)));
-    words.extend(select.private.iter().map(|it| flag("private", it)));
-    words.extend(options.bind_self.then(|| "--bind-self".into()));
+fn isolating(cure: &Isolate) -> Vec<OsString> {
+    let mut words = vec![cure.verb.command().into()];
+    let flags = cure.selection.flags().into_iter();
+    words.extend(flags.map(|(name, value)| flag(name, value)));
+    words.extend(cure.selection.binds_self.then(|| "--bind-self".into()));
     words
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 
 use super::wording::{name_of, party_name};
-use crate::check::{Change, Cure, File, Isolate, Relink, Selection, Verb};
+use crate::check::{Change, Cure, File, Isolate, Relink, Selection};
 use crate::command::Common;
 use crate::loader::Mode;
 use crate::name::readable;
@@ -71,10 +71,7 @@ impl<'a> Typing<'a> {
     /// The selection spelled out if that is short, or else as what crosses with the rivals, or
     /// else `fix`, which works it out again.
     fn isolating(&self, cure: &Isolate, flags: &str) -> String {
-        let verb = match cure.verb {
-            Verb::Hide => "hide",
-            Verb::Rename => "rename",
-        };
+        let verb = cure.verb.command();
         let mut words = inclusions(cure);
         if let Some(folder) = &cure.library_path {
             words.push(format!("--library-path {}", quote_path(folder)));
@@ -141,38 +138,18 @@ fn describe_change(change: &Change, parties: &str) -> String {
 }
 
 fn spelled_out(selection: &Selection) -> Vec<String> {
-    let mut words = Vec::new();
-    words.extend(
-        selection
-            .origins
-            .iter()
-            .map(|name| format!("--origin {}", quote(name))),
-    );
-    words.extend(
-        selection
-            .prefixes
-            .iter()
-            .map(|prefix| format!("--prefix {}", quote(prefix))),
-    );
-    words.extend(
-        selection
-            .names
-            .iter()
-            .map(|name| format!("--match {}", quote(name))),
-    );
-    words.extend(privates(selection));
+    let flags = selection.flags().into_iter();
+    let mut words = Vec::from_iter(flags.map(|(flag, value)| format!("--{flag} {}", quote(value))));
     words.extend(selection.binds_self.then(|| "--bind-self".into()));
     words
 }
 
-fn privates(selection: &Selection) -> impl Iterator<Item = String> {
-    let names = selection.private.iter();
-    names.map(|name| format!("--private {}", quote(name)))
-}
-
 /// `None` if a rival lies in an archive that is edited, where no path names it.
 fn against_rivals(cure: &Isolate) -> Option<Vec<String>> {
-    let mut words: IndexSet<String> = privates(&cure.selection).collect();
+    let private = cure.selection.private.iter();
+    let mut words: IndexSet<String> = private
+        .map(|name| format!("--private {}", quote(name)))
+        .collect();
     for rival in &cure.rivals {
         let path = match &rival.bundle {
             Some(bundle) if bundle.is_archive && shares_bundle(cure, rival) => return None,
@@ -280,11 +257,7 @@ pub fn describe_cure(cure: &Cure) -> String {
         steps.push(format!("give {parties} a private {names}"));
     }
     if !selected.is_empty() {
-        let verb = if *verb == Verb::Hide {
-            "hide"
-        } else {
-            "rename"
-        };
+        let verb = verb.command();
         steps.push(format!("{verb} {} in {parties}", selected.join(" and ")));
     }
     if selection.binds_self {

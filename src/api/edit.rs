@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::{Files, Report, Selection, bytes, on_own_threads};
-use crate::command::{Destination, EditJob, UsageProblem, require_selector};
+use crate::command::{Destination, EditJob, UsageProblem, require_selectors};
 use crate::edit::Attributes;
 use crate::edit::PathKind;
 use crate::error::Error;
@@ -421,15 +421,7 @@ impl Edit {
     /// If an input cannot be read, nothing is selected, the plan is unsafe, or writing fails. Nothing is
     /// then written.
     pub fn run(&self, files: &Files) -> Result<Report, Error> {
-        for edit in &self.0.request.edits {
-            match edit {
-                plan::Edit::Hide(options) | plan::Edit::Rename(options) if !options.bind_self => {
-                    require_selector(&options.select)?
-                }
-                plan::Edit::AddVersion { select, .. } => require_selector(select)?,
-                _ => {}
-            }
-        }
+        require_selectors(&self.0.request.edits)?;
         let job = EditJob {
             common: files.common()?,
             ..self.0.clone()

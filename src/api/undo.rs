@@ -9,10 +9,7 @@ use crate::error::Error;
 /// Restores the files that [`Fix`](super::Fix) replaced in or below a folder. See there for an example.
 #[derive(Debug, Clone)]
 #[must_use]
-pub struct Undo {
-    folder: PathBuf,
-    dry_run: bool,
-}
+pub struct Undo(UndoJob);
 
 /// What [`Undo::run`] did.
 #[derive(Debug)]
@@ -21,15 +18,15 @@ pub struct UndoReport(command::UndoReport);
 impl Undo {
     /// The folder that holds `.elfisolate-undo`, or any above it.
     pub fn new(folder: impl Into<PathBuf>) -> Self {
-        Self {
-            folder: folder.into(),
+        Self(UndoJob {
+            folders: vec![folder.into()],
             dry_run: false,
-        }
+        })
     }
 
     /// Reports, but writes nothing.
     pub fn dry_run(mut self) -> Self {
-        self.dry_run = true;
+        self.0.dry_run = true;
         self
     }
 
@@ -38,11 +35,7 @@ impl Undo {
     /// # Errors
     /// If there is nothing to undo, or a record cannot be read.
     pub fn run(&self) -> Result<UndoReport, Error> {
-        let job = UndoJob {
-            folders: vec![self.folder.clone()],
-            dry_run: self.dry_run,
-        };
-        on_own_threads(|| job.run()).map(UndoReport)
+        on_own_threads(|| self.0.run()).map(UndoReport)
     }
 }
 

@@ -3,7 +3,7 @@
 use clap::Args;
 
 use super::args::{EditArgs, SelectArgs};
-use crate::command::{EditJob, require_selector};
+use crate::command::EditJob;
 use crate::error::Result;
 use crate::plan::Edit;
 
@@ -27,14 +27,8 @@ pub struct AddVersion {
 
 impl AddVersion {
     pub fn job(self) -> Result<EditJob> {
-        let select = self.select.into();
-        require_selector(&select)?;
-        self.edit.job(
-            "add-version",
-            vec![Edit::AddVersion {
-                node: self.node,
-                select,
-            }],
-        )
+        let (node, select) = (self.node, self.select.into());
+        self.edit
+            .job("add-version", vec![Edit::AddVersion { node, select }])
     }
 }

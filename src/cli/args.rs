@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::run::{RunArgs, any_word};
-use crate::command::{Common, Destination, EditJob, UsageProblem};
+use crate::command::{Common, Destination, EditJob, UsageProblem, require_selectors};
 use crate::error::{Error, Result};
 use crate::loader::SearchOptions;
 use crate::name::Glob;
@@ -174,6 +174,7 @@ pub struct EditArgs {
 
 impl EditArgs {
     pub fn job(self, command: &'static str, edits: Vec<Edit>) -> Result<EditJob> {
+        require_selectors(&edits)?;
         let destination = match self.output {
             Some(path) => Destination::Path(path),
             None if self.in_place => Destination::InPlace,

@@ -8,7 +8,7 @@ use clap::{Args, ValueEnum};
 
 use super::args::{filter, folders};
 use super::console::{Console, GREEN, YELLOW, table};
-use super::report::{heading, linkage_changes, list_change};
+use super::report::{self, heading, linkage_changes, list_change};
 use crate::command::{
     Access, Comparison, DiffJob, DiffReport, ElfDiff, OriginDiff, OtherDiff, PartDiff, Status,
     SymbolChange, Tally,
@@ -235,19 +235,13 @@ fn origin_rows(origins: &[OriginDiff]) -> Vec<Vec<String>> {
 }
 
 fn changes(tally: &Tally) -> String {
-    let mut changes = Vec::new();
-    for (number, what) in [
+    report::tally(&[
         (tally.removed, "removed"),
         (tally.added, "added"),
         (tally.renamed, "renamed"),
         (tally.versioned, "with another version"),
         (tally.altered, "with another binding, type or visibility"),
-    ] {
-        if number > 0 {
-            changes.push(format!("{number} {what}"));
-        }
-    }
-    list(changes)
+    ])
 }
 
 fn render_symbol(symbol: &SymbolChange) -> String {

@@ -9,15 +9,14 @@ use clap::{ArgMatches, Args, Command, FromArgMatches, Subcommand};
 use super::args::{EditArgs, cause_of};
 use super::console::Console;
 use super::recipe::{self, Line, Recipe};
-use super::run::RunArgs;
+use super::run::{RunArgs, as_judge};
 use super::{
     add_version, apply_script, fuse, hide, report, set_interpreter, set_needed, set_runpath,
-    set_soname, set_stack, signals, stub,
+    set_soname, set_stack, stub,
 };
-use crate::command::{EditJob, EditReport, Rerun, SavedInput};
+use crate::command::EditJob;
 use crate::error::Result;
 use crate::output::Scratch;
-use crate::record::UserCommand;
 
 #[derive(Subcommand)]
 pub enum EditCommand {
@@ -149,21 +148,12 @@ pub fn run(
     }
     let running = RunArgs::from_arg_matches(matches).unwrap_or_else(|error| error.exit());
     let report = match running.take_trial(&mut job.common.inputs, arguments)? {
-        Some(command) => with_trial(&job, command, console)?,
+        Some(command) => {
+            let scratch = Scratch::new()?;
+            job.run_with_trial(&as_judge(command, &scratch)?, console)?
+        }
         None => job.run(console)?,
     };
     console.report_done(&report, report::render, &report::warnings(&report.warnings));
     Ok(ExitCode::SUCCESS)
-}
-
-fn with_trial(job: &EditJob, command: UserCommand, console: &Console) -> Result<EditReport> {
-    let scratch = Scratch::new()?;
-    let rerun = Rerun {
-        command,
-        input: SavedInput::start(&scratch)?,
-        output: None,
-    };
-    // An interrupt must wait for the edit to be taken back.
-    signals::defer();
-    job.run_with_trial(&rerun, console)
 }

@@ -6,9 +6,10 @@ use clap::Args;
 
 use super::args::EditArgs;
 use super::console::Console;
+use super::cure_recipe;
 use super::fixes::{Fixed, RunFixed};
-use super::{cure_recipe, signals};
-use crate::command::{Cured, EditJob, EditReport, Rerun, RunFixJob, SavedInput};
+use super::run::as_judge;
+use crate::command::{Cured, EditJob, EditReport, RunFixJob};
 use crate::error::Result;
 use crate::output::Scratch;
 use crate::record::UserCommand;
@@ -81,16 +82,11 @@ fn fix_command(
 ) -> Result<ExitCode> {
     let scratch = Scratch::new()?;
     let job = RunFixJob {
-        rerun: Rerun {
-            command,
-            input: SavedInput::start(&scratch)?,
-            output: None,
-        },
+        rerun: as_judge(command, &scratch)?,
         dry_run: job.dry_run,
         risks: job.request.risks,
         common: job.common,
     };
-    signals::defer();
     let report = job.run(console)?;
     if as_recipe && !report.applied.is_empty() {
         return print_recipe(

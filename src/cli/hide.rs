@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStringExt;
 use clap::Args;
 
 use super::args::{EditArgs, SelectArgs, bytes};
-use crate::command::{EditJob, require_selector};
+use crate::command::EditJob;
 use crate::error::Result;
 use crate::plan::{Edit, Isolation, PathChange};
 use crate::select::Select;
@@ -81,10 +81,7 @@ struct Extras {
 }
 
 impl Extras {
-    fn edits(self, base: Isolation, verb: fn(Isolation) -> Edit) -> Result<Vec<Edit>> {
-        if !self.bind_self {
-            require_selector(&base.select)?;
-        }
+    fn edits(self, base: Isolation, verb: fn(Isolation) -> Edit) -> Vec<Edit> {
         let options = Isolation {
             tag: self.tag,
             bind_self: self.bind_self,
@@ -97,7 +94,7 @@ impl Extras {
             change: PathChange::Set(list.into_vec()),
             kind: None,
         });
-        Ok([verb(options)].into_iter().chain(path).collect())
+        [verb(options)].into_iter().chain(path).collect()
     }
 }
 
@@ -113,21 +110,17 @@ impl Hide {
             keep_names: self.keep_names,
             ..Isolation::default()
         };
-        self.edit.job("hide", self.extras.edits(base, Edit::Hide)?)
+        self.edit.job("hide", self.extras.edits(base, Edit::Hide))
     }
 }
 
 impl Rename {
     pub fn job(self) -> Result<EditJob> {
-        self.edit.job(
-            "rename",
-            self.extras.edits(
-                Isolation {
-                    select: self.select.into(),
-                    ..Isolation::default()
-                },
-                Edit::Rename,
-            )?,
-        )
+        let base = Isolation {
+            select: self.select.into(),
+            ..Isolation::default()
+        };
+        self.edit
+            .job("rename", self.extras.edits(base, Edit::Rename))
     }
 }

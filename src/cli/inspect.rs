@@ -8,7 +8,7 @@ use indexmap::IndexSet;
 
 use super::args::{ReadArgs, SelectArgs};
 use super::console::{BOLD, Console, GREEN, YELLOW, table};
-use super::report::search_path;
+use super::report::{search_path, tally};
 use crate::command::{InspectJob, InspectReport, Inspection, OriginRow, SymbolRow};
 use crate::error::Result;
 use crate::text::{Text, count, list, quote, show};
@@ -162,16 +162,11 @@ fn origin_rows(file: &Inspection) -> Vec<Vec<String>> {
 
 fn origin_row(row: &OriginRow) -> Vec<String> {
     const MOST_PROVIDERS: usize = 3;
-    let mut evidence = Vec::new();
-    for (number, word) in [
+    let evidence = tally(&[
         (row.owner, "owner"),
         (row.instantiation, "instantiation"),
         (row.placement, "placement"),
-    ] {
-        if number > 0 {
-            evidence.push(format!("{number} {word}"));
-        }
-    }
+    ]);
     let mut providers = list(row.providers.iter().take(MOST_PROVIDERS));
     if row.providers.len() > MOST_PROVIDERS {
         providers += &format!(" and {} more", row.providers.len() - MOST_PROVIDERS);
@@ -181,7 +176,7 @@ fn origin_row(row: &OriginRow) -> Vec<String> {
         row.counts.exports.to_string(),
         row.counts.imports.to_string(),
         row.unique.to_string(),
-        list(evidence),
+        evidence,
         providers,
     ]
 }

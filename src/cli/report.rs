@@ -182,6 +182,12 @@ fn symbol_counts(files: &[&FileReport]) -> Vec<String> {
     counts
 }
 
+/// Such as "3 added, 1 renamed". A count of 0 is left out.
+pub fn tally(counts: &[(usize, &str)]) -> String {
+    let counts = counts.iter().filter(|(number, _)| *number > 0);
+    list(counts.map(|(number, what)| format!("{number} {what}")))
+}
+
 fn changes(file: &FileReport) -> Vec<String> {
     let FileReport { before, after, .. } = file;
     let mut lines = Vec::new();

@@ -1,16 +1,16 @@
 //! `--run`, which `check`, `fix` and the edits share.
 
 use std::ffi::OsString;
-
 use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
 use clap::builder::{OsStringValueParser, TypedValueParser};
 
-use crate::command::UsageProblem;
+use super::signals;
+use crate::command::{Rerun, SavedInput, UsageProblem};
 use crate::error::{Error, Result};
-
+use crate::output::Scratch;
 use crate::paths;
 use crate::record::UserCommand;
 
@@ -56,6 +56,17 @@ impl RunArgs {
             timeout: self.timeout.unwrap_or(DEFAULT_TIMEOUT),
         }))
     }
+}
+
+/// For a command that judges an edit: each run gets the same input, and an interrupt waits for the edit to be taken back.
+pub fn as_judge(command: UserCommand, scratch: &Scratch) -> Result<Rerun> {
+    let input = SavedInput::start(scratch)?;
+    signals::defer();
+    Ok(Rerun {
+        command,
+        input,
+        output: None,
+    })
 }
 
 /// `fix python job.py` lacks `--run`, and "check the path" would not tell the user so.

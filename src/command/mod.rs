@@ -49,7 +49,7 @@ pub use rerun::Rerun;
 pub use saved_input::SavedInput;
 pub use trial::{TrialNote, TrialProblem};
 pub use undo::{UndoJob, UndoReport};
-pub use usage::{RecipeFlaw, RecipeProblem, Unaccepted, UsageProblem, require_selector};
+pub use usage::{RecipeFlaw, RecipeProblem, Unaccepted, UsageProblem, require_selectors};
 
 use std::path::PathBuf;
 

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use crate::error::{Error, Result};
+use crate::plan::Edit;
 use crate::remark::Remark;
-use crate::select::Select;
 use crate::text::Text;
 
 #[derive(Debug)]
@@ -64,9 +64,17 @@ pub enum RecipeFlaw {
     Rejected(String),
 }
 
-pub fn require_selector(select: &Select) -> Result<()> {
-    if select.has_selector() || !select.against.is_empty() {
-        return Ok(());
+/// Only `--bind-self` does without one.
+pub fn require_selectors(edits: &[Edit]) -> Result<()> {
+    for edit in edits {
+        let select = match edit {
+            Edit::Hide(options) | Edit::Rename(options) if !options.bind_self => &options.select,
+            Edit::AddVersion { select, .. } => select,
+            _ => continue,
+        };
+        if !select.has_selector() && select.against.is_empty() {
+            return Err(Error::of(UsageProblem::NoSelector));
+        }
     }
-    Err(Error::of(UsageProblem::NoSelector))
+    Ok(())
 }

@@ -56,7 +56,8 @@ impl Catalogue {
             added.map_err(|problem| Error::about(path, problem))?;
         }
         catalogue.leaves_scoped_names = catalogue.runtime.symbols.iter().any(may_match_scoped_name);
-        let mut marks = Marks::new(catalogue.find(RUNTIME_ORIGIN));
+        let mut marks = Marks::default();
+        marks.runtime = catalogue.find(RUNTIME_ORIGIN);
         for (id, origin) in catalogue.iter() {
             marks.add(id, origin);
         }

@@ -45,13 +45,6 @@ pub struct Marks {
 }
 
 impl Marks {
-    pub fn new(runtime: Option<OriginId>) -> Self {
-        Self {
-            by_initial: Vec::new(),
-            runtime,
-        }
-    }
-
     pub fn is_empty(&self) -> bool {
         self.by_initial.is_empty()
     }

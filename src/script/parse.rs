@@ -1,6 +1,6 @@
 //! The grammar of version scripts.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::flaw::{BadScript, Flaw, Located, Wanted};
 use super::patterns::{Language, Patterns};
@@ -11,7 +11,7 @@ use crate::limits;
 use crate::name::Glob;
 use crate::text::{Text, show};
 
-/// An exact name of an earlier node.
+/// An exact name.
 #[derive(PartialEq, Eq, Hash)]
 struct Listed {
     text: Vec<u8>,
@@ -23,9 +23,8 @@ struct Parser<'a> {
     tokens: Tokens<'a>,
     nodes: Vec<Node>,
     node_names: HashSet<&'a [u8]>,
-    listed: HashSet<Listed>,
-    /// The exact names of the node that is being read.
-    pending: Vec<Listed>,
+    /// Each with the number of the first node that has it.
+    listed: HashMap<Listed, usize>,
 }
 
 /// Where a pattern stands.
@@ -42,8 +41,7 @@ impl Script {
             tokens: Tokens::new(source),
             nodes: Vec::new(),
             node_names: HashSet::default(),
-            listed: HashSet::default(),
-            pending: Vec::new(),
+            listed: HashMap::default(),
         };
         parser
             .script(source)
@@ -74,7 +72,6 @@ impl Parser<'_> {
         while self.nodes.is_empty() || self.tokens.peek()? != Token::End {
             let node = self.node()?;
             self.nodes.push(node);
-            self.listed.extend(self.pending.drain(..));
         }
         Ok(Script {
             nodes: self.nodes,
@@ -201,25 +198,19 @@ impl Parser<'_> {
         text: Vec<u8>,
         place: Place,
     ) -> Result<(), Located> {
-        let Place {
-            is_global,
-            language,
-            ..
-        } = place;
-        let opposite = Listed {
+        let listed = |is_global| Listed {
             text: text.clone(),
-            language,
-            is_global: !is_global,
+            language: place.language,
+            is_global,
         };
-        if self.listed.contains(&opposite) {
+        let node = self.nodes.len();
+        let opposite = self.listed.get(&listed(!place.is_global));
+        if opposite.is_some_and(|&first| first < node) {
             return Err(self.tokens.here(Flaw::GlobalAndLocal(show(&text))));
         }
-        self.pending.push(Listed {
-            is_global,
-            ..opposite
-        });
+        self.listed.entry(listed(place.is_global)).or_insert(node);
         patterns
-            .of(language)
+            .of(place.language)
             .literals
             .entry(text)
             .or_insert(self.tokens.start);

@@ -64,15 +64,12 @@ fn may_have_family(symbol: &Symbol) -> bool {
 
 /// Linkers merge constants that are merely equal, so only a variable's address makes an alias.
 fn is_writable_variable(image: &Image, symbol: &Symbol) -> bool {
-    let address = symbol.entry.st_value;
-    let mut writable = image
-        .loads()
-        .filter(|load| load.p_flags.contains(elf::PF_W));
+    let load = || image.load_at(symbol.entry.st_value);
     symbol.is_defined()
         && symbol.is_variable()
         && symbol.entry.st_size > 0
         && (symbol.kind() == elf::STT_TLS
-            || writable.any(|load| (load.p_vaddr..load.p_vaddr + load.p_memsz).contains(&address)))
+            || load().is_some_and(|load| load.p_flags.contains(elf::PF_W)))
 }
 
 /// Gives the symbols of each key one choice. Returns whether any changed.

@@ -62,7 +62,7 @@ impl Prefix {
         typed
             .tidy()
             .map_err(|why| Error::of(Problem::UnusablePrefix(why)))?;
-        let mut marks = Marks::new(None);
+        let mut marks = Marks::default();
         marks.add(catalogue.spare_id(), &typed);
         Ok(Self {
             text: text.into(),
@@ -88,7 +88,6 @@ pub struct Selector<'a> {
     matches: Patterns,
     /// From `--like` and `--against`.
     names: HashSet<&'a [u8]>,
-    all: bool,
     keep: Patterns,
     select: &'a Select,
     pub notes: Vec<Remark>,
@@ -113,11 +112,10 @@ impl<'a> Selector<'a> {
         let mut selector = Self {
             catalogue,
             origins: Vec::new(),
-            marks: Marks::new(None),
+            marks: Marks::default(),
             prefixes: Vec::new(),
             matches: Patterns::new("--match", &select.globs),
             names: select.names.iter().map(Vec::as_slice).collect(),
-            all: select.all,
             keep: Patterns::new("--keep", &select.keep),
             select,
             notes: select.notes.clone(),
@@ -153,7 +151,7 @@ impl<'a> Selector<'a> {
     /// What is selected, in a form that does not depend on the order or spelling of the flags.
     pub fn terms(&self) -> Vec<Vec<u8>> {
         let term = |flag: &str, value: &[u8]| [flag.as_bytes(), b"=", value].concat();
-        let mut terms = BTreeSet::from_iter(self.all.then(|| term("all", b"")));
+        let mut terms = BTreeSet::from_iter(self.select.all.then(|| term("all", b"")));
         for &origin in &self.origins {
             terms.insert(term("origin", self.catalogue.name(origin).as_bytes()));
         }
@@ -266,7 +264,7 @@ impl<'a> Selector<'a> {
         let name = Name::new(symbol.name);
         let matched = self.matches.find(&name);
         let takes_all =
-            subject.extent == Extent::Whole || subject.extent == Extent::AsAsked && self.all;
+            subject.extent == Extent::Whole || subject.extent == Extent::AsAsked && self.select.all;
         let is_wanted = takes_all && subject.owns(symbol)
             || matched.is_some()
             || self.is_placed(subject, symbol)

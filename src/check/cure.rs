@@ -296,7 +296,7 @@ impl Selection {
         let mut flags = Vec::new();
         flags.extend(self.origins.iter().map(|it| ("origin", it.as_bytes())));
         flags.extend(self.prefixes.iter().map(|it| ("prefix", it.as_bytes())));
-        flags.extend(self.names.iter().map(|it| ("match", &it[..])));
+        flags.extend(self.names.union(&self.words).map(|it| ("match", &it[..])));
         flags.extend(self.private.iter().map(|it| ("private", &it[..])));
         flags
     }

@@ -18,6 +18,15 @@ package image LOCAL libimage.so
 prints 2 python3 -c 'import image; print(image.lib.api())'
 job=(python3 -c 'import video, image; assert image.lib.api() == 2')
 exits 1 "${job[@]}"
+# The cure's recipe overrules that string too.
+exits 0 elfisolate fix --print-recipe --run -- "${job[@]}"
+cp "$STDOUT" elfisolate.toml
+cp -a site unedited
+exits 0 elfisolate apply --in-place site
+lazy_and_eager '' "${job[@]}"
+rm -r site
+mv unedited site
+
 exits 0 elfisolate fix --run -- "${job[@]}"
 says 'libz-0123abcd.so.1 captures'
 lazy_and_eager '' "${job[@]}"

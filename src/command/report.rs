@@ -227,7 +227,7 @@ impl EditReport {
             packages.push(PackageReport {
                 input: show(&package.path),
                 output: show(&paths::for_display(&target.path_for(&package.path))),
-                form: package.form().name(),
+                form: package.form.name(),
                 gains: arrangement.gains.clone(),
                 sha256: None,
             });

@@ -177,7 +177,7 @@ impl Texts for Inputs {
             );
         };
         for package in &self.packages {
-            for (id, names) in package.format.mentions(package).unwrap_or_default() {
+            for (id, names) in package.format.mentions(package) {
                 let path = &package.entries[id].path;
                 if !is_never_run(&package.rebase(path, Path::new(""))) {
                     add(names, &package.label(path));

@@ -135,7 +135,7 @@ impl Distributions {
         if listing.name.0.is_empty() {
             listing.name = show(file_name(&package.path));
         }
-        listing.form = package.form();
+        listing.form = package.form;
         listing.root.clone_from(&package.root);
         listing.files = (package.entries.iter())
             .filter(|entry| entry.kind != Kind::Folder)

@@ -194,7 +194,7 @@ impl Inputs {
     ) -> Result<()> {
         let root = self.scratch_folder()?;
         let package = container.open(path, root, self.unpacking, progress)?;
-        if package.form().is_one_distribution() {
+        if package.form.is_one_distribution() {
             self.distributions.add_archive(&package);
         }
         self.add_package(package, filter)

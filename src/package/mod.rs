@@ -59,7 +59,6 @@ pub use staging::Staging;
 pub use surroundings::{neighbours, surroundings};
 pub use tree::write_in_place;
 
-use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::edit::FileId;
@@ -77,20 +76,23 @@ pub struct Package {
     /// The folder that holds its entries.
     pub root: PathBuf,
     pub entries: Entries,
+    pub form: Form,
     /// Where the loader sees it, if its installer moves files.
     pub installation: Option<Installation>,
+    /// Those of its tar streams, which cannot be searched later without reading them all again.
+    streamed: Mentions,
     format: Box<dyn Format>,
 }
 
 /// The container that a package came in. `format` has one for each kind.
 trait Format: Send + Sync {
-    fn form(&self) -> Form;
-
     /// Whether it can be written under a name with this extension.
     fn writes(&self, extension: Extension) -> bool;
 
     /// The names of libraries that its text files hold.
-    fn mentions(&self, package: &Package) -> io::Result<Mentions>;
+    fn mentions(&self, package: &Package) -> Mentions {
+        package.streamed.clone()
+    }
 
     /// A member that was left in the archive, if the format can reach it without reading all before it.
     fn read_packed(&self, _id: EntryId) -> Option<Vec<u8>> {
@@ -114,12 +116,8 @@ struct Writing<'a> {
 }
 
 impl Package {
-    pub fn form(&self) -> Form {
-        self.format.form()
-    }
-
     pub fn is_archive(&self) -> bool {
-        self.form() != Form::Folder
+        self.form != Form::Folder
     }
 
     /// The bytes of a member of a wheel or a zip file.
@@ -134,7 +132,7 @@ impl Package {
 
     /// `Wheel`, `Conda` or `Deb`, if it is one that has yet to be installed, packed or not.
     fn shipped_as(&self) -> Option<Form> {
-        match self.form() {
+        match self.form {
             Form::Folder => manifest::unpacked_form(&self.root),
             form => form.is_one_distribution().then_some(form),
         }
@@ -215,7 +213,7 @@ impl Package {
         match Extension::asked(&self.path, destination) {
             Some(extension) if !self.format.writes(extension) => Err(Error::about(
                 &paths::for_display(destination),
-                PackageProblem::WrongExtension(Some(self.form())),
+                PackageProblem::WrongExtension(Some(self.form)),
             )),
             _ => Ok(()),
         }

@@ -180,7 +180,7 @@ fn items<'a>(inputs: &'a Inputs, filter: &Filter) -> Vec<Item<'a>> {
         for (id, entry) in package.entries.iter_enumerated() {
             names.entry(first(id)).or_default().insert(&entry.path);
         }
-        let has_hard_links = !matches!(package.form(), Form::Zip | Form::Wheel);
+        let has_hard_links = !matches!(package.form, Form::Zip | Form::Wheel);
         for (id, entry) in package.entries.iter_enumerated() {
             let name = package.rebase(&entry.path, Path::new(""));
             if entry.kind != Kind::Folder && filter.admits(&name) {

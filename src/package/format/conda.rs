@@ -6,11 +6,10 @@ use std::io;
 use super::Extension;
 use super::compression::Compression;
 use super::tar::Tar;
-use super::unpack::{Failure, Reported, Unpacker};
+use super::unpack::{Opened, Reported, Unpacker};
 use super::zip::{Archive, Body, Writer};
 use crate::error::Result;
-use crate::package::texts::Mentions;
-use crate::package::{Form, Format, Package, Writing};
+use crate::package::{Form, Format, Writing};
 use crate::remark::Remark;
 
 const PARTS: [&str; 2] = ["info-", "pkg-"];
@@ -39,13 +38,9 @@ pub(super) fn is_conda(archive: &Archive) -> bool {
     prefixes.len() == PARTS.len() && PARTS.iter().all(|part| prefixes.contains(part))
 }
 
-pub(super) fn open(mut unpacker: Unpacker, archive: Archive) -> Result<Package> {
-    let parts = unpack(&mut unpacker, archive.clone())
-        .map_err(|failure| unpacker.failure(Form::Conda, failure))?;
-    unpacker.finish(Conda { archive, parts })
-}
-
-fn unpack(unpacker: &mut Unpacker, Archive { mut zip, .. }: Archive) -> Result<Vec<Part>, Failure> {
+pub(super) fn open(unpacker: &mut Unpacker, archive: Archive) -> Opened {
+    unpacker.form = Form::Conda;
+    let mut zip = archive.zip.clone();
     unpacker.progress.begin("unpacking", unpacker.size);
     let mut parts = Vec::new();
     for index in 0..zip.len() {
@@ -58,7 +53,7 @@ fn unpack(unpacker: &mut Unpacker, Archive { mut zip, .. }: Archive) -> Result<V
         // Its checksum is compared at its end.
         io::copy(&mut member, &mut io::sink())?;
     }
-    Ok(parts)
+    Ok(Box::new(Conda { archive, parts }))
 }
 
 impl Conda {
@@ -79,7 +74,7 @@ impl Conda {
             };
             let old = Reported(zip.by_index(index)?, progress);
             let body = Body::stored(&job.package.root, |out| {
-                part.tar.write(job, old, Compression::Zstd, out).map(drop)
+                part.tar.write(job, old, Compression::Zstd, out)
             })?;
             body.add_to(&mut writer, header.for_member(header.name.clone()))?;
         }
@@ -95,17 +90,8 @@ fn new_stem<'a>(job: &Writing<'a>) -> Option<&'a str> {
 }
 
 impl Format for Conda {
-    fn form(&self) -> Form {
-        Form::Conda
-    }
-
     fn writes(&self, extension: Extension) -> bool {
         extension == Extension::Conda
-    }
-
-    fn mentions(&self, _: &Package) -> io::Result<Mentions> {
-        let parts = self.parts.iter();
-        Ok(parts.flat_map(|part| part.tar.mentions.clone()).collect())
     }
 
     fn write(&self, job: &Writing) -> Result<Vec<Remark>> {

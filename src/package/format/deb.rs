@@ -10,12 +10,11 @@ use object::read::archive::ArchiveFile;
 
 use super::Extension;
 use super::tar::Tar;
-use super::unpack::{Failure, Reported, Unpacker};
+use super::unpack::{Failure, Opened, Reported, Unpacker};
 use crate::error::Result;
 use crate::package::content::BUFFER;
 use crate::package::problem::{PackageProblem, PackageWarning};
-use crate::package::texts::Mentions;
-use crate::package::{Form, Format, Package, Writing};
+use crate::package::{Format, Writing};
 use crate::remark::Remark;
 use crate::text::{path_of, show};
 
@@ -46,12 +45,7 @@ impl Part {
     }
 }
 
-pub(super) fn open(mut unpacker: Unpacker) -> Result<Package> {
-    let parts = unpack(&mut unpacker).map_err(|failure| unpacker.failure(Form::Deb, failure))?;
-    unpacker.finish(Deb { parts })
-}
-
-fn unpack(unpacker: &mut Unpacker) -> Result<Vec<Part>, Failure> {
+pub(super) fn open(unpacker: &mut Unpacker) -> Opened {
     let file = File::open(unpacker.path)?;
     let mut parts = list(&file)?;
     if parts.iter().any(|part| part.content.end > unpacker.size) {
@@ -71,7 +65,7 @@ fn unpack(unpacker: &mut Unpacker) -> Result<Vec<Part>, Failure> {
         let source = Reported(part.read(&file)?, unpacker.progress);
         part.tar = Some(Tar::unpack(unpacker, source, compression, folder)?);
     }
-    Ok(parts)
+    Ok(Box::new(Deb { parts }))
 }
 
 fn list(file: &File) -> io::Result<Vec<Part>> {
@@ -123,17 +117,8 @@ impl Deb {
 }
 
 impl Format for Deb {
-    fn form(&self) -> Form {
-        Form::Deb
-    }
-
     fn writes(&self, extension: Extension) -> bool {
         extension == Extension::Deb
-    }
-
-    fn mentions(&self, _: &Package) -> io::Result<Mentions> {
-        let tars = self.parts.iter().filter_map(|part| part.tar.as_ref());
-        Ok(tars.flat_map(|tar| tar.mentions.clone()).collect())
     }
 
     fn write(&self, job: &Writing) -> Result<Vec<Remark>> {

@@ -32,7 +32,9 @@ pub(in crate::package) fn open(
         path: path.to_owned(),
         root: paths::resolve(path),
         entries: Entries::new(),
+        form: Form::Folder,
         installation: None,
+        streamed: Mentions::new(),
         format: Box::new(Folder),
     };
     let mut first_names = HashMap::default();
@@ -103,16 +105,12 @@ fn kind_of_file(
 }
 
 impl Format for Folder {
-    fn form(&self) -> Form {
-        Form::Folder
-    }
-
     fn writes(&self, _: Extension) -> bool {
         false
     }
 
-    fn mentions(&self, package: &Package) -> io::Result<Mentions> {
-        Ok(texts::mentions_on_disk(&package.entries))
+    fn mentions(&self, package: &Package) -> Mentions {
+        texts::mentions_on_disk(&package.entries)
     }
 
     /// All but the manifests is copied while the edited files are hashed for those.

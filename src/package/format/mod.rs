@@ -27,7 +27,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::problem::PackageProblem;
-use super::{Package, Writing};
+use super::{Form, Package, Writing};
 use crate::error::{Context, Error, Result};
 use crate::output;
 use crate::paths;
@@ -105,19 +105,22 @@ impl Container {
         unpacking: Unpacking,
         progress: &dyn Progress,
     ) -> Result<Package> {
-        let unpacker = unpack::Unpacker::new(path, root, unpacking, progress)?;
-        match self {
-            Self::Tar(compression) => tarball::open(unpacker, compression),
-            Self::Deb => deb::open(unpacker),
-            Self::Zip => {
-                let archive = zip::Archive::open(path)
-                    .map_err(|error| unpacker.failure(zip::guess_form(path), error.into()))?;
-                if conda::is_conda(&archive) {
-                    conda::open(unpacker, archive)
-                } else {
-                    zip::open(unpacker, archive)
-                }
-            }
-        }
+        let form = match self {
+            Self::Tar(_) => Form::Tarball,
+            Self::Deb => Form::Deb,
+            Self::Zip => zip::guess_form(path),
+        };
+        let mut unpacker = unpack::Unpacker::new(path, root, form, unpacking, progress)?;
+        let opened = match self {
+            Self::Tar(compression) => tarball::open(&mut unpacker, compression),
+            Self::Deb => deb::open(&mut unpacker),
+            Self::Zip => match zip::Archive::open(path) {
+                Ok(archive) if conda::is_conda(&archive) => conda::open(&mut unpacker, archive),
+                Ok(archive) => zip::open(&mut unpacker, archive),
+                Err(error) => Err(error.into()),
+            },
+        };
+        let format = opened.map_err(|failure| unpacker.failure(failure))?;
+        unpacker.finish(format)
     }
 }

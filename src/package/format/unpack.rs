@@ -12,7 +12,7 @@ use crate::error::{Context, Error, Result};
 use crate::limits;
 use crate::package::content::BUFFER;
 use crate::package::problem::PackageProblem;
-use crate::package::texts::{self, Names};
+use crate::package::texts::{self, Mentions, Names};
 use crate::package::{Entries, Form, Format, Package, manifest};
 use crate::paths::{self, MAX_LINKS};
 use crate::progress::Progress;
@@ -36,7 +36,10 @@ pub(super) struct Unpacker<'a> {
     pub size: u64,
     pub unpacking: Unpacking,
     pub progress: &'a dyn Progress,
+    /// What it is taken for so far, which is what an error calls it.
+    pub form: Form,
     pub entries: Entries,
+    pub mentions: Mentions,
     /// The symbolic links, by their place in the archive. They reach the disk last, so nothing is written through one.
     links: HashMap<PathBuf, PathBuf>,
 }
@@ -47,6 +50,8 @@ pub(super) enum Failure {
     Escapes(Vec<u8>),
     Problem(PackageProblem),
 }
+
+pub(super) type Opened = Result<Box<dyn Format>, Failure>;
 
 impl From<io::Error> for Failure {
     fn from(error: io::Error) -> Self {
@@ -64,6 +69,7 @@ impl<'a> Unpacker<'a> {
     pub fn new(
         path: &'a Path,
         root: PathBuf,
+        form: Form,
         unpacking: Unpacking,
         progress: &'a dyn Progress,
     ) -> Result<Self> {
@@ -74,7 +80,9 @@ impl<'a> Unpacker<'a> {
             size: path.metadata().at(path, "open it")?.len(),
             unpacking,
             progress,
+            form,
             entries: Entries::new(),
+            mentions: Mentions::new(),
             links: HashMap::default(),
         })
     }
@@ -85,7 +93,7 @@ impl<'a> Unpacker<'a> {
         by_ratio.max(limits::EXPANSION_FLOOR)
     }
 
-    pub fn failure(&self, form: Form, failure: Failure) -> Error {
+    pub fn failure(&self, failure: Failure) -> Error {
         let problem = match failure {
             Failure::Problem(problem) => problem,
             Failure::Escapes(member) => PackageProblem::Escapes(show(&member)),
@@ -94,7 +102,7 @@ impl<'a> Unpacker<'a> {
                 io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
                     PackageProblem::NoRoomToUnpack(error.to_string())
                 }
-                _ => PackageProblem::Damaged(form, error.to_string()),
+                _ => PackageProblem::Damaged(self.form, error.to_string()),
             },
         };
         Error::about(self.path, problem)
@@ -145,12 +153,12 @@ impl<'a> Unpacker<'a> {
     }
 
     /// Creates the links that stay inside, and hands over the package.
-    pub fn finish(self, format: impl Format + 'static) -> Result<Package> {
+    pub fn finish(self, format: Box<dyn Format>) -> Result<Package> {
         let mut inside: Vec<_> = self.links.iter().collect();
         inside.retain(|(place, _)| self.follow(place).is_some());
         for (place, _) in &inside {
             fs::create_dir_all(paths::folder(&self.root.join(place)))
-                .map_err(|error| self.failure(format.form(), error.into()))?;
+                .map_err(|error| self.failure(error.into()))?;
         }
         for (place, target) in inside {
             // A name that is taken belongs to a file or folder of the archive, which matters more.
@@ -160,8 +168,10 @@ impl<'a> Unpacker<'a> {
             path: self.path.to_owned(),
             root: self.root,
             entries: self.entries,
+            form: self.form,
             installation: None,
-            format: Box::new(format),
+            streamed: self.mentions,
+            format,
         })
     }
 }

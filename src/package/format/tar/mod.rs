@@ -22,7 +22,6 @@ use crate::limits;
 use crate::package::content::Content;
 use crate::package::problem::PackageProblem;
 use crate::package::revision::{Added, AddedKind, Change};
-use crate::package::texts::Mentions;
 use crate::package::{Entry, EntryId, Kind};
 use crate::package::{Writing, code};
 use crate::paths::{self, with_last};
@@ -34,8 +33,6 @@ pub(super) struct Tar {
     pub compression: Compression,
     /// The members that an edit may change, in their order.
     editable: Vec<Editable>,
-    /// Noted while unpacking, since a stream cannot be searched later without reading it all again.
-    pub mentions: Mentions,
 }
 
 struct Editable {
@@ -73,7 +70,6 @@ impl Tar {
             tar: Self {
                 compression,
                 editable: Vec::new(),
-                mentions: Mentions::new(),
             },
         };
         let outcome = walk.run();
@@ -289,7 +285,7 @@ impl<R: Read> Walk<'_, '_, R> {
         let names = unpack::names_in(&unpacked, &mut content, path)?;
         if !names.is_empty() {
             let entry = self.unpacker.entries.next_idx();
-            self.tar.mentions.push((entry, names));
+            self.unpacker.mentions.push((entry, names));
         }
         let kind = match unpacked {
             Unpacked::Elf => Kind::Elf,

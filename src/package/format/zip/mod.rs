@@ -16,7 +16,7 @@ use rayon::prelude::*;
 use zip::CompressionMethod;
 
 use super::Extension;
-use super::unpack::{self, Failure, Reported, Unpacked, Unpacker};
+use super::unpack::{self, Failure, Opened, Reported, Unpacked, Unpacker};
 use crate::error::{Context, Result};
 use crate::limits;
 use crate::package::problem::PackageProblem;
@@ -32,7 +32,7 @@ const LINK_BYTES: u64 = 4096;
 /// Entry N is member N.
 struct Zip {
     archive: Archive,
-    form: Form,
+    is_wheel: bool,
     prepared: write::Prepared,
 }
 
@@ -45,34 +45,28 @@ pub(super) fn guess_form(path: &Path) -> Form {
     }
 }
 
-pub(super) fn open(mut unpacker: Unpacker, archive: Archive) -> Result<Package> {
+pub(super) fn open(unpacker: &mut Unpacker, archive: Archive) -> Opened {
     let names = archive.zip.file_names_raw();
     let records = names.filter(|name| manifest::is_record(name)).count();
     // A zip of site-packages has a RECORD for each distribution in it.
-    let form = match guess_form(unpacker.path) {
-        Form::Wheel => Form::Wheel,
-        _ if records == 1 => Form::Wheel,
-        _ => Form::Zip,
-    };
-    if form == Form::Wheel && records == 0 {
-        return Err(unpacker.failure(form, Failure::Problem(PackageProblem::NoRecord)));
+    let is_wheel = unpacker.form == Form::Wheel || records == 1;
+    unpacker.form = if is_wheel { Form::Wheel } else { Form::Zip };
+    if is_wheel && records == 0 {
+        return Err(Failure::Problem(PackageProblem::NoRecord));
     }
-    list(&mut unpacker, archive.clone(), form)
-        .and_then(|sizes| unpack_all(&mut unpacker, &archive, sizes))
-        .map_err(|failure| unpacker.failure(form, failure))?;
-    let prepared = write::Prepared::default();
-    unpacker.finish(Zip {
+    let sizes = list(unpacker, archive.clone())?;
+    unpack_all(unpacker, &archive, sizes)?;
+    Ok(Box::new(Zip {
         archive,
-        form,
-        prepared,
-    })
+        is_wheel,
+        prepared: write::Prepared::default(),
+    }))
 }
 
 /// Makes an entry for each member. Returns the files among them, with their sizes.
 fn list(
     unpacker: &mut Unpacker,
     Archive { mut zip, .. }: Archive,
-    form: Form,
 ) -> Result<Vec<(u64, EntryId)>, Failure> {
     let mut files = Vec::new();
     let mut stored = 0u64;
@@ -96,7 +90,7 @@ fn list(
             kind = Kind::Folder;
         } else if !member.is_symlink() {
             files.push((member.size(), unpacker.entries.next_idx()));
-        } else if form == Form::Wheel {
+        } else if unpacker.form == Form::Wheel {
             // pip makes no links, but other unpackers do. So any way through one counts as a way out.
             unpacker.add_link(place.clone(), Path::new("/"));
         } else {
@@ -169,15 +163,11 @@ fn names_in(archive: &mut Archive, id: EntryId) -> io::Result<Names> {
 }
 
 impl Format for Zip {
-    fn form(&self) -> Form {
-        self.form
-    }
-
     fn writes(&self, extension: Extension) -> bool {
-        extension == Extension::Zip || extension == Extension::Wheel && self.form == Form::Wheel
+        extension == Extension::Zip || extension == Extension::Wheel && self.is_wheel
     }
 
-    fn mentions(&self, package: &Package) -> io::Result<Mentions> {
+    fn mentions(&self, package: &Package) -> Mentions {
         let mut files: Vec<EntryId> = package.entries.indices().collect();
         files.retain(|&id| matches!(package.entries[id].kind, Kind::File | Kind::Packed));
         (files.into_par_iter())
@@ -185,7 +175,8 @@ impl Format for Zip {
                 || self.archive.clone(),
                 |archive, id| Ok((id, names_in(archive, id)?)),
             )
-            .collect()
+            .collect::<io::Result<_>>()
+            .unwrap_or_default()
     }
 
     fn read_packed(&self, id: EntryId) -> Option<Vec<u8>> {

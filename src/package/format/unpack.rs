@@ -12,8 +12,8 @@ use crate::error::{Context, Error, Result};
 use crate::limits;
 use crate::package::content::BUFFER;
 use crate::package::problem::PackageProblem;
-use crate::package::texts::{self, Mentions, Names};
-use crate::package::{Entries, Form, Format, Package, manifest};
+use crate::package::texts::{self, Mentions};
+use crate::package::{Entries, Form, Format, Kind, Package, manifest};
 use crate::paths::{self, MAX_LINKS};
 use crate::progress::Progress;
 use crate::text::{path_of, show};
@@ -176,45 +176,28 @@ impl<'a> Unpacker<'a> {
     }
 }
 
-/// What became of a member.
-pub(super) enum Unpacked {
-    Elf,
-    /// Any other file that is on disk.
-    Other,
-    /// It stays in the archive. These are its first bytes, which have been read.
-    Left(Vec<u8>),
-}
-
-/// Writes a member to `path` if it is wanted there.
+/// Writes a member to `path` if it is wanted there. Returns its kind and, if it stays in the archive, its first
+/// bytes, which have been read.
 pub(super) fn unpack(
     member: &mut impl Read,
     path: &Path,
     unpacking: Unpacking,
-) -> io::Result<Unpacked> {
+) -> io::Result<(Kind, Vec<u8>)> {
     let mut start = Vec::new();
     member.take(4).read_to_end(&mut start)?;
-    let unpacked = if start == object::elf::ELFMAG {
-        Unpacked::Elf
+    let kind = if start == object::elf::ELFMAG {
+        Kind::Elf
     } else if unpacking == Unpacking::All
         || manifest::is_manifest(path)
         || texts::is_development_file(path)
     {
-        Unpacked::Other
+        Kind::File
     } else {
-        return Ok(Unpacked::Left(start));
+        return Ok((Kind::Packed, start));
     };
     fs::create_dir_all(paths::folder(path))?;
     write_member(start.chain(member), &File::create_new(path)?)?;
-    Ok(unpacked)
-}
-
-/// The libraries that a member names, once `unpack` has seen it.
-pub(super) fn names_in(unpacked: &Unpacked, rest: impl Read, path: &Path) -> io::Result<Names> {
-    match unpacked {
-        Unpacked::Elf => Ok(Names::default()),
-        Unpacked::Other => texts::library_names(File::open(path)?),
-        Unpacked::Left(start) => texts::library_names(start.chain(rest)),
-    }
+    Ok((kind, Vec::new()))
 }
 
 /// Writing takes half as long as decompressing, so all but a small member is written on a thread of its own.

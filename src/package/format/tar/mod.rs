@@ -17,13 +17,13 @@ use tar::EntryType;
 use super::Unpacking;
 use super::compression::Compression;
 use super::recoder::Recoder;
-use super::unpack::{self, Failure, Unpacked, Unpacker};
+use super::unpack::{self, Failure, Unpacker};
 use crate::limits;
 use crate::package::content::Content;
 use crate::package::problem::PackageProblem;
 use crate::package::revision::{Added, AddedKind, Change};
-use crate::package::{Entry, EntryId, Kind};
-use crate::package::{Writing, code};
+use crate::package::texts::{self, Names};
+use crate::package::{Entry, EntryId, Kind, Writing, code};
 use crate::paths::{self, with_last};
 use crate::text::{bytes_of, path_of};
 use read::{Head, Reader};
@@ -213,29 +213,25 @@ impl<R: Read> Walk<'_, '_, R> {
         };
         let content = self.reader.position()..self.reader.end_of_member();
         let path = self.unpacker.root.join(&place);
-        let editable = match head.header.entry_type() {
+        let kind = match head.header.entry_type() {
             EntryType::Symlink => {
                 self.unpacker.add_link(place.clone(), path_of(&head.link));
-                Some(Kind::Link(path_of(&head.link).to_owned()))
+                Kind::Link(path_of(&head.link).to_owned())
             }
             EntryType::Link => self.add_hard_link(&head, &path)?,
             EntryType::Regular | EntryType::Continuous | EntryType::GNUSparse => {
                 self.add_file(&head, &place, &path)?
             }
-            _ => None,
+            EntryType::Directory => Kind::Folder,
+            _ => Kind::Packed,
         };
-        let entry = self.unpacker.entries.next_idx();
-        let kind = match &editable {
-            Some(kind) => kind.clone(),
-            None if head.header.entry_type().is_dir() => Kind::Folder,
-            None => Kind::Packed,
-        };
+        let is_editable = !matches!(kind, Kind::Folder | Kind::Packed);
         let mode = head.header.mode().ok();
-        self.unpacker.entries.push(Entry {
+        let entry = self.unpacker.entries.push(Entry {
             mode,
             ..Entry::new(path, kind)
         });
-        if editable.is_some() {
+        if is_editable {
             self.tar.editable.push(Editable {
                 entry,
                 head,
@@ -246,10 +242,10 @@ impl<R: Read> Walk<'_, '_, R> {
         Ok(())
     }
 
-    fn add_hard_link(&mut self, head: &Head, path: &Path) -> Result<Option<Kind>, Failure> {
+    fn add_hard_link(&mut self, head: &Head, path: &Path) -> Result<Kind, Failure> {
         let target = self.place_of_file(&head.link, head)?;
         let Some(&first) = self.places.get(&target) else {
-            return Ok(None);
+            return Ok(Kind::Packed);
         };
         let first_entry = &self.unpacker.entries[first];
         // GNU tar makes a file a link to itself when it is named twice.
@@ -257,15 +253,10 @@ impl<R: Read> Walk<'_, '_, R> {
             fs::create_dir_all(paths::folder(path))?;
             fs::hard_link(&first_entry.path, path)?;
         }
-        Ok(Some(Kind::HardLink(first)))
+        Ok(Kind::HardLink(first))
     }
 
-    fn add_file(
-        &mut self,
-        head: &Head,
-        place: &Path,
-        path: &Path,
-    ) -> Result<Option<Kind>, Failure> {
+    fn add_file(&mut self, head: &Head, place: &Path, path: &Path) -> Result<Kind, Failure> {
         // `tar --append` adds a later version of a file, and that is the one that counts.
         if let Some(&earlier) = self.places.get(place)
             && self.unpacker.entries[earlier].kind == Kind::File
@@ -281,22 +272,24 @@ impl<R: Read> Walk<'_, '_, R> {
         } else {
             self.unpacker.unpacking
         };
-        let unpacked = unpack::unpack(&mut content, path, unpacking)?;
-        let names = unpack::names_in(&unpacked, &mut content, path)?;
+        let (kind, start) = unpack::unpack(&mut content, path, unpacking)?;
+        let names = match kind {
+            Kind::File => texts::library_names(fs::File::open(path)?)?,
+            Kind::Packed => texts::library_names(start.chain(content))?,
+            _ => Names::new(),
+        };
         if !names.is_empty() {
             let entry = self.unpacker.entries.next_idx();
             self.unpacker.mentions.push((entry, names));
         }
-        let kind = match unpacked {
-            Unpacked::Elf => Kind::Elf,
-            Unpacked::Other => Kind::File,
-            Unpacked::Left(_) => return Ok(None),
-        };
+        if kind == Kind::Packed {
+            return Ok(kind);
+        }
         if head.size > room {
             return Err(Failure::Problem(PackageProblem::ExpandsTooFar));
         }
         self.unpacked_bytes += head.size;
-        Ok(Some(kind))
+        Ok(kind)
     }
 }
 

@@ -16,7 +16,7 @@ use rayon::prelude::*;
 use zip::CompressionMethod;
 
 use super::Extension;
-use super::unpack::{self, Failure, Opened, Reported, Unpacked, Unpacker};
+use super::unpack::{self, Failure, Opened, Reported, Unpacker};
 use crate::error::{Context, Result};
 use crate::limits;
 use crate::package::problem::PackageProblem;
@@ -141,7 +141,7 @@ fn unpack_member(unpacker: &Unpacker, archive: &mut Archive, id: EntryId) -> io:
     // One byte more, so that the end is reached and the checksum compared.
     let limit = member.size().saturating_add(1);
     let mut member = Reported(member.take(limit), unpacker.progress);
-    let unpacked = unpack::unpack(&mut member, &unpacker.entries[id].path, unpacker.unpacking)?;
+    let (kind, _) = unpack::unpack(&mut member, &unpacker.entries[id].path, unpacker.unpacking)?;
     // A member that is only copied is read too, or its damage would ship under our name.
     io::copy(&mut member, &mut io::sink())?;
     if member.0.limit() != 1 {
@@ -149,11 +149,7 @@ fn unpack_member(unpacker: &Unpacker, archive: &mut Archive, id: EntryId) -> io:
             "a member is not as long as its header says",
         ));
     }
-    Ok(match unpacked {
-        Unpacked::Elf => Kind::Elf,
-        Unpacked::Other => Kind::File,
-        Unpacked::Left(_) => Kind::Packed,
-    })
+    Ok(kind)
 }
 
 fn names_in(archive: &mut Archive, id: EntryId) -> io::Result<Names> {

@@ -1,5 +1,6 @@
 //! Moving the staged files into place. At every moment, each final name holds a whole file, old or new.
 
+use std::collections::HashSet;
 use std::fs::{self, File, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -9,22 +10,10 @@ use rayon::prelude::*;
 
 use super::journal::{self, Mark, Run, Step, is_real_folder};
 use super::stage::{self, Stage};
-use super::{OutputProblem, Stamp, Turn, has_changed};
-use crate::elf::Mapped;
+use super::{Output, OutputProblem, Pending, Stamp, Turn, copy_metadata, has_changed, is_an_input};
+use crate::elf::{Inode, Mapped};
 use crate::error::{Context, Error, Result};
 use crate::paths;
-
-pub(super) struct Commit<'a> {
-    pub stages: &'a [Stage],
-    pub removals: &'a [PathBuf],
-    /// The files that were read. None may have changed since.
-    pub sources: &'a [Arc<Mapped>],
-    pub expected: &'a [(PathBuf, Stamp)],
-    /// Whether the run holds its folders already.
-    pub has_turn: bool,
-    /// Whether the outputs must be on the disk before they take their names.
-    pub syncs: bool,
-}
 
 /// The renames below one anchor.
 struct Work<'a> {
@@ -32,8 +21,27 @@ struct Work<'a> {
     steps: Vec<Step>,
 }
 
-impl Commit<'_> {
-    pub fn run(&self) -> Result<()> {
+impl Output {
+    /// Moves everything into place, provided that no source has changed and none would be lost.
+    pub fn commit(self, sources: &[Arc<Mapped>]) -> Result<()> {
+        let mut pending = std::mem::take(&mut *self.pending());
+        if !self.in_place {
+            refuse_to_replace(sources, &pending.taken)?;
+        }
+        pending
+            .removals
+            .retain(|path| !pending.taken.contains(path));
+        self.put_in_place(sources, &pending)?;
+        for folder in pending.folders.iter().rev() {
+            // The files are in place, which is what counts.
+            if let Ok(file) = File::open(&folder.destination) {
+                _ = copy_metadata(&file, &folder.source, &folder.metadata, true);
+            }
+        }
+        Ok(())
+    }
+
+    fn put_in_place(&self, sources: &[Arc<Mapped>], pending: &Pending) -> Result<()> {
         // Two runs on one output take turns.
         let anchors: Vec<PathBuf> = self
             .stages
@@ -41,10 +49,10 @@ impl Commit<'_> {
             .map(|stage| stage.anchor.clone())
             .collect();
         let _turn = (!self.has_turn).then(|| Turn::wait(&[], &anchors));
-        let mut work = self.plan()?;
-        mark(&mut work, self.syncs)?;
+        let mut work = self.plan(&pending.removals)?;
+        mark(&mut work, self.in_place)?;
         // Syncing and marking take time, so the check comes after them.
-        self.check()?;
+        refuse_changed(sources, &pending.expected)?;
         let mut live = stage::live();
         if let Err(error) = self.carry_out(&work) {
             for stage in self.stages.iter().rev() {
@@ -59,23 +67,9 @@ impl Commit<'_> {
         Ok(())
     }
 
-    fn check(&self) -> Result<()> {
-        if let Some(source) = self.sources.iter().find(|source| !source.is_unchanged()) {
-            return Err(has_changed(&source.path));
-        }
-        match self
-            .expected
-            .iter()
-            .find(|(path, stamp)| !stamp.holds(path))
-        {
-            Some((path, _)) => Err(has_changed(&paths::for_display(path))),
-            None => Ok(()),
-        }
-    }
-
-    fn plan(&self) -> Result<Vec<Work<'_>>> {
+    fn plan(&self, removals: &[PathBuf]) -> Result<Vec<Work<'_>>> {
         let mut all = Vec::new();
-        for stage in self.stages {
+        for stage in &self.stages {
             let mut work = Work {
                 stage,
                 steps: Vec::new(),
@@ -83,7 +77,7 @@ impl Commit<'_> {
             self.add_steps(&mut work, &stage.anchor)?;
             all.push(work);
         }
-        for path in self.removals {
+        for path in removals {
             // Of nested anchors, the innermost comes last.
             let mut candidates = all.iter_mut();
             if let Some(work) = candidates.rfind(|work| path.starts_with(&work.stage.anchor)) {
@@ -107,7 +101,7 @@ impl Commit<'_> {
                 self.add_steps(work, &path)?;
                 continue;
             }
-            if self.syncs && staged.is_file() {
+            if self.in_place && staged.is_file() {
                 sync(&entry.path()).at(&shown, "write it")?;
             }
             work.add(&path, Mark::Unread);
@@ -120,7 +114,7 @@ impl Commit<'_> {
             return Ok(());
         };
         for Work { stage, steps } in all {
-            journal::write(&stage.folder, &first.folder, steps, self.syncs)
+            journal::write(&stage.folder, &first.folder, steps, self.in_place)
                 .at(&paths::for_display(&stage.anchor), "write in it")?;
         }
         let mut folders = Vec::new();
@@ -134,7 +128,7 @@ impl Commit<'_> {
                 folders.push(paths::folder(&path).to_owned());
             }
         }
-        if self.syncs {
+        if self.in_place {
             folders.dedup();
             for folder in folders {
                 // Some file systems cannot sync a folder, and the renames stand regardless.
@@ -150,6 +144,27 @@ impl Work<'_> {
         let path = path.strip_prefix(&self.stage.anchor).unwrap_or(path);
         let path = path.to_owned();
         self.steps.push(Step { path, mark });
+    }
+}
+
+/// A link to a source may be replaced, since the source stays.
+fn refuse_to_replace(sources: &[Arc<Mapped>], destinations: &HashSet<PathBuf>) -> Result<()> {
+    let protected: HashSet<Inode> = sources.iter().map(|source| source.inode()).collect();
+    for path in destinations {
+        if !path.is_symlink() && Inode::at(path).is_some_and(|inode| protected.contains(&inode)) {
+            return Err(is_an_input(path));
+        }
+    }
+    Ok(())
+}
+
+fn refuse_changed(sources: &[Arc<Mapped>], expected: &[(PathBuf, Stamp)]) -> Result<()> {
+    if let Some(source) = sources.iter().find(|source| !source.is_unchanged()) {
+        return Err(has_changed(&source.path));
+    }
+    match expected.iter().find(|(path, stamp)| !stamp.holds(path)) {
+        Some((path, _)) => Err(has_changed(&paths::for_display(path))),
+        None => Ok(()),
     }
 }
 

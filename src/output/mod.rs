@@ -17,7 +17,7 @@ pub mod undo;
 pub use assembly::Assembly;
 pub use copy::Replica;
 pub use metadata::{copy_link_metadata, copy_metadata};
-pub use problem::{OutputProblem, has_changed, is_taken};
+pub use problem::{OutputProblem, has_changed, is_an_input, is_taken};
 pub use stage::{Scratch, abandon, is_own_folder};
 pub use stamp::Stamp;
 pub use turn::Turn;
@@ -25,17 +25,13 @@ pub use turn::Turn;
 use std::collections::HashSet;
 use std::fs::{self, Metadata};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use parking_lot::{Mutex, MutexGuard};
 
-use crate::elf::{Inode, Mapped};
 use crate::error::{Context, Error, Result};
 use crate::paths;
-use commit::Commit;
 use stage::Stage;
 
-#[derive(Default)]
 pub struct Output {
     stages: Vec<Stage>,
     /// Whether inputs are replaced, so that the outputs must be on the disk before they take a name.
@@ -152,46 +148,4 @@ impl Output {
             metadata,
         });
     }
-
-    /// Moves everything into place, provided that no source has changed and none would be lost.
-    pub fn commit(self, sources: &[Arc<Mapped>]) -> Result<()> {
-        let mut pending = std::mem::take(&mut *self.pending());
-        if !self.in_place {
-            refuse_to_replace(sources, &pending.taken)?;
-        }
-        pending
-            .removals
-            .retain(|path| !pending.taken.contains(path));
-        let commit = Commit {
-            stages: &self.stages,
-            removals: &pending.removals,
-            sources,
-            expected: &pending.expected,
-            has_turn: self.has_turn,
-            syncs: self.in_place,
-        };
-        commit.run()?;
-        for folder in pending.folders.iter().rev() {
-            // The files are in place, which is what counts.
-            if let Ok(file) = fs::File::open(&folder.destination) {
-                _ = copy_metadata(&file, &folder.source, &folder.metadata, true);
-            }
-        }
-        Ok(())
-    }
-}
-
-/// A link to a source may be replaced, since the source stays.
-fn refuse_to_replace(sources: &[Arc<Mapped>], destinations: &HashSet<PathBuf>) -> Result<()> {
-    let protected: HashSet<Inode> = sources.iter().map(|source| source.inode()).collect();
-    for path in destinations {
-        if !path.is_symlink() && Inode::at(path).is_some_and(|inode| protected.contains(&inode)) {
-            return Err(is_an_input(path));
-        }
-    }
-    Ok(())
-}
-
-pub fn is_an_input(path: &Path) -> Error {
-    Error::about(&paths::for_display(path), OutputProblem::IsAnInput)
 }

@@ -32,6 +32,10 @@ pub fn has_changed(path: &Path) -> Error {
     Error::about(path, OutputProblem::InputChanged)
 }
 
+pub fn is_an_input(path: &Path) -> Error {
+    Error::about(&paths::for_display(path), OutputProblem::IsAnInput)
+}
+
 pub fn is_taken(path: &Path) -> Error {
     Error::about(&paths::for_display(path), OutputProblem::NameTaken)
 }

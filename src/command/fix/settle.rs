@@ -71,7 +71,7 @@ impl FixPlan {
         if outcome.is_err() || !settled.left.is_empty() && !job.request.risks.force {
             let reports = settled.reports.iter().rev();
             for report in reports.filter(|it| !it.undo_layers.is_empty()) {
-                undo::undo(&report.undo_layers, false)?;
+                undo::undo(&report.undo_layers)?;
             }
         }
         outcome.map(|()| settled)

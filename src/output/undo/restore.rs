@@ -78,9 +78,9 @@ pub fn layers_below(folder: &Path, recovered: Option<&mut Vec<PathBuf>>) -> Resu
 }
 
 /// Fails if any package stays edited.
-pub fn undo(folders: &[PathBuf], dry_run: bool) -> Result<Undone> {
-    let mut undone = undo_by_package(folders, dry_run)?;
-    undone.held.pop().map_or(Ok(undone), Err)
+pub fn undo(folders: &[PathBuf]) -> Result<()> {
+    let mut undone = undo_by_package(folders, false)?;
+    undone.held.pop().map_or(Ok(()), Err)
 }
 
 /// Fails if every package stays edited.

@@ -39,11 +39,11 @@ pub fn end_trial(layers: &[PathBuf]) {
 }
 
 pub fn roll_back(layers: &[PathBuf]) -> Result<()> {
-    let undone = undo(layers, false);
+    let undone = undo(layers);
     // The next layer may have the same name, and be another run's already.
     let mut locks = LOCKS.lock();
     locks.retain(|layer, _| !layers.contains(layer));
-    undone.map(drop)
+    undone
 }
 
 /// The layers that other runs of this user have on trial.
@@ -86,8 +86,6 @@ impl Trials {
             return Ok(());
         }
         // One that cannot be rolled back is reported once.
-        undo(&dead, false)
-            .map(drop)
-            .inspect_err(|_| end_trial(&dead))
+        undo(&dead).inspect_err(|_| end_trial(&dead))
     }
 }

@@ -7,7 +7,7 @@
 use nix::unistd::Pid;
 use object::elf;
 
-use super::cpu::{Registers, Words};
+use super::cpu::Registers;
 use super::data::{Event, Failure, FileId, Flags, Handle, Lookup, Open, Outcome, Process, Record};
 use super::memory::{Hook, Memory};
 use super::objects::{Images, Object, Objects};
@@ -95,7 +95,7 @@ impl Stop<'_> {
         let call = match hook {
             Hook::Dlopen => self.open(caller, first, second)?,
             Hook::Dlmopen => self.open(caller, second, third)?,
-            Hook::Dlsym | Hook::Dlvsym => Call::Lookup(Lookup {
+            Hook::Dlsym => Call::Lookup(Lookup {
                 caller,
                 handle: match (first as i64, self.space.objects.by_handle(first)) {
                     (0, _) => Handle::Default,
@@ -104,7 +104,6 @@ impl Stop<'_> {
                     (_, None) => Handle::Invalid,
                 },
                 name: self.string(second)?,
-                version: (hook == Hook::Dlvsym).then(|| self.string(third)).flatten(),
                 answer: None,
             }),
             Hook::Dlerror => Call::Explain(self.calls.unexplained.take()?),
@@ -150,7 +149,6 @@ impl Stop<'_> {
                 global: has(libc::RTLD_GLOBAL),
                 deepbind: has(RTLD_DEEPBIND),
                 noload: has(libc::RTLD_NOLOAD),
-                nodelete: has(libc::RTLD_NODELETE),
             },
             file: path.map(|path| self.record.file(&path)),
             name,
@@ -338,7 +336,7 @@ impl Stop<'_> {
             // glibc's list is also consistent while audit libraries load, before its own begin to.
             if !changes.is_consistent {
                 *start = Start::Loading;
-            } else if *start == Start::Loading || objects.is_musl() && !objects.list.is_empty() {
+            } else if *start == Start::Loading || objects.is_musl && !objects.list.is_empty() {
                 (*start, process.start) = (Start::Over, Outcome::Succeeded);
             }
         }

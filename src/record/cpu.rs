@@ -4,14 +4,14 @@ use nix::sys::ptrace;
 use nix::unistd::Pid;
 use object::elf;
 
+use super::memory::Memory;
+
 const IS_X86: bool = cfg!(target_arch = "x86_64");
 pub const MACHINE: elf::Machine = if IS_X86 {
     elf::EM_X86_64
 } else {
     elf::EM_AARCH64
 };
-/// `int3`, or `brk #0`.
-pub const TRAP: &[u8] = if IS_X86 { &[0xcc] } else { &[0, 0, 0x20, 0xd4] };
 /// execve with the arguments that are in the registers, and then a trap.
 pub const EXEC: &[u8] = if IS_X86 {
     &[0xb8, 59, 0, 0, 0, 0x0f, 0x05, 0xcc]
@@ -20,12 +20,6 @@ pub const EXEC: &[u8] = if IS_X86 {
 };
 /// How far the program counter is past a breakpoint that it has hit.
 pub const OVERSHOOT: u64 = if IS_X86 { 1 } else { 0 };
-
-/// The bytes of a traced process.
-pub trait Words {
-    fn word(&self, address: u64) -> Option<u64>;
-    fn set_word(&self, address: u64, value: u64) -> Option<()>;
-}
 
 #[derive(Clone, Copy)]
 pub struct Registers(libc::user_regs_struct);
@@ -40,7 +34,7 @@ impl Registers {
     }
 
     /// At a fork: whether the child has the parent's memory, and not a copy of it.
-    pub fn shares_memory(&self, memory: &impl Words) -> bool {
+    pub fn shares_memory(&self, memory: &Memory) -> bool {
         let flags = match self.system_call() as i64 {
             libc::SYS_clone => Some(self.arguments()[0]),
             libc::SYS_clone3 => memory.word(self.arguments()[0]),
@@ -81,12 +75,12 @@ impl Registers {
     }
 
     /// At a function's entry: where it will return to, and the stack pointer then.
-    pub fn way_back(&self, memory: &impl Words) -> Option<(u64, u64)> {
+    pub fn way_back(&self, memory: &Memory) -> Option<(u64, u64)> {
         Some((memory.word(self.0.rsp)?, self.0.rsp + 8))
     }
 
     /// Does what the first instruction of a function would, if it is one of the usual ones.
-    pub fn emulate(&mut self, code: [u8; 8], memory: &impl Words) -> Option<()> {
+    pub fn emulate(&mut self, code: [u8; 8], memory: &Memory) -> Option<()> {
         let r = &mut self.0;
         let mut push = |value, length| {
             memory.set_word(r.rsp - 8, value)?;
@@ -152,11 +146,11 @@ impl Registers {
         self.0.regs[8]
     }
 
-    pub fn way_back(&self, _: &impl Words) -> Option<(u64, u64)> {
+    pub fn way_back(&self, _: &Memory) -> Option<(u64, u64)> {
         Some((self.0.regs[30], self.0.sp))
     }
 
-    pub fn emulate(&mut self, code: [u8; 8], memory: &impl Words) -> Option<()> {
+    pub fn emulate(&mut self, code: [u8; 8], memory: &Memory) -> Option<()> {
         let r = &mut self.0;
         match u64::from_le_bytes(code) as u32 {
             0xd503_201f => {} // nop

@@ -109,7 +109,6 @@ pub struct Flags {
     pub global: bool,
     pub deepbind: bool,
     pub noload: bool,
-    pub nodelete: bool,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -135,7 +134,6 @@ pub struct Lookup {
     pub caller: Option<FileId>,
     pub handle: Handle,
     pub name: Vec<u8>,
-    pub version: Option<Vec<u8>>,
     /// `None` if nothing was found.
     pub answer: Option<FileId>,
 }

@@ -9,9 +9,15 @@ use foldhash::HashMap;
 use nix::unistd::Pid;
 use rustix::process::{Resource, getrlimit};
 
-use super::cpu::{TRAP, Words};
 use super::procfs;
 use crate::limits;
+
+/// `int3`, or `brk #0`.
+pub const TRAP: &[u8] = if cfg!(target_arch = "x86_64") {
+    &[0xcc]
+} else {
+    &[0, 0, 0x20, 0xd4]
+};
 
 /// The functions whose entries are watched.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -21,7 +27,6 @@ pub enum Hook {
     Dlopen,
     Dlmopen,
     Dlsym,
-    Dlvsym,
     Dlerror,
     SignalError,
     SignalException,
@@ -53,16 +58,6 @@ pub struct Memory {
     /// One that is no longer wanted stays listed: a thread may have hit it just before it went.
     pub breakpoints: HashMap<u64, Breakpoint>,
     is_armed: bool,
-}
-
-impl Words for Memory {
-    fn word(&self, address: u64) -> Option<u64> {
-        self.bytes(address).map(u64::from_ne_bytes)
-    }
-
-    fn set_word(&self, address: u64, value: u64) -> Option<()> {
-        self.write(address, &value.to_ne_bytes())
-    }
 }
 
 impl Memory {
@@ -101,6 +96,14 @@ impl Memory {
         let mut bytes = [0; N];
         self.file.read_exact_at(&mut bytes, address).ok()?;
         Some(bytes)
+    }
+
+    pub fn word(&self, address: u64) -> Option<u64> {
+        self.bytes(address).map(u64::from_ne_bytes)
+    }
+
+    pub fn set_word(&self, address: u64, value: u64) -> Option<()> {
+        self.write(address, &value.to_ne_bytes())
     }
 
     /// As much as is mapped.

@@ -12,7 +12,7 @@ use nix::unistd::Pid;
 use object::read::elf::{FileHeader, ProgramHeader};
 use object::{Endianness, elf};
 
-use super::cpu::{self, Words};
+use super::cpu;
 use super::data::{FileId, Record};
 use super::memory::{Hook, Memory};
 use super::procfs;
@@ -25,7 +25,7 @@ const HOOKS: [(&str, Hook); 19] = [
     ("dlopen", Hook::Dlopen),
     ("dlmopen", Hook::Dlmopen),
     ("dlsym", Hook::Dlsym),
-    ("dlvsym", Hook::Dlvsym),
+    ("dlvsym", Hook::Dlsym),
     ("dlerror", Hook::Dlerror),
     ("_dl_signal_error", Hook::SignalError),
     ("_dl_signal_exception", Hook::SignalException),
@@ -82,7 +82,7 @@ pub struct Objects {
     pub list: Vec<Object>,
     debug: u64,
     /// musl exports only a pointer to its `r_debug`.
-    is_indirect: bool,
+    pub is_musl: bool,
     /// Whether files may have gone. Otherwise only the ends of the lists are read.
     pub may_shrink: bool,
     /// The first `link_map` of each namespace, or 0.
@@ -154,13 +154,9 @@ impl Objects {
         watch_all(memory, &loader, bias);
         Some(Self {
             debug: debug.wrapping_add(bias),
-            is_indirect: direct.is_none(),
+            is_musl: direct.is_none(),
             ..Self::default()
         })
-    }
-
-    pub fn is_musl(&self) -> bool {
-        self.is_indirect
     }
 
     /// The latest comes first: the kernel leaves the 2 MB between an old ld.so's segments free for a small library.
@@ -242,7 +238,7 @@ impl Objects {
     /// Returns the state of each namespace that the loader lists.
     fn read_heads(&mut self, memory: &Memory) -> Vec<u32> {
         let mut states = Vec::new();
-        let mut next = if self.is_indirect {
+        let mut next = if self.is_musl {
             memory.word(self.debug)
         } else {
             Some(self.debug)

@@ -19,7 +19,6 @@ use nix::unistd::Pid;
 
 use super::{News, OPTIONS, PATIENCE, Tracer, collect, peek};
 use crate::record::calls::Start;
-use crate::record::cpu::Words;
 use crate::record::data::Gap;
 use crate::record::procfs;
 

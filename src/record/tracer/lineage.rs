@@ -11,7 +11,7 @@ use rustix::fs::{StatVfsMountFlags, statvfs};
 
 use super::{Thread, Tracer, resume};
 use crate::record::calls::{Space, Start};
-use crate::record::cpu::{self, Registers, Words};
+use crate::record::cpu::{self, Registers};
 use crate::record::data::{Gap, Outcome, Parent, Process};
 use crate::record::memory::Memory;
 use crate::record::objects::{self, Objects};

@@ -18,9 +18,9 @@ use parking_lot::Mutex;
 use rustix::process::{self, WaitId, WaitIdOptions};
 
 use super::calls::{Calls, Space, Stop};
-use super::cpu::{OVERSHOOT, Registers, TRAP};
+use super::cpu::{OVERSHOOT, Registers};
 use super::data::{Crash, Ending, Gap, Record};
-use super::memory::Hook;
+use super::memory::{Hook, TRAP};
 use super::objects::Images;
 use super::procfs;
 

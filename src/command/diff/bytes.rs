@@ -36,20 +36,10 @@ pub(super) struct Loaded {
 pub(super) fn compare(before: &Image, after: &Image) -> Loaded {
     let mut loaded = Loaded::same();
     let sides = Sides::new(before, after);
-    for load in before.loads() {
-        for other in after.loads() {
-            for range in sides.content(common(&addresses(load), &addresses(other))) {
-                loaded
-                    .of(load)
-                    .compare(&sides, range, Some(load), Some(other));
-            }
-        }
-        for range in sides.content_outside(load, after) {
-            loaded.of(load).compare(&sides, range, Some(load), None);
-        }
-    }
+    loaded.compare(&sides, &Vec::from_iter(after.loads().cloned()));
+    let covered: Vec<Range<u64>> = before.loads().map(addresses).collect();
     for load in after.loads() {
-        for range in sides.content_outside(load, before) {
+        for range in without(sides.content(addresses(load)), &covered) {
             loaded.of(load).compare(&sides, range, None, Some(load));
         }
     }
@@ -92,20 +82,7 @@ pub(super) fn compare_part(part: &Image, fused: &Image, shift: u64) -> Loaded {
             ..load.clone()
         })
     });
-    let others: Vec<ProgramHeader> = moved_back.collect();
-    let covered: Vec<Range<u64>> = others.iter().map(addresses).collect();
-    for load in part.loads() {
-        for other in &others {
-            for range in sides.content(common(&addresses(load), &addresses(other))) {
-                loaded
-                    .of(load)
-                    .compare(&sides, range, Some(load), Some(other));
-            }
-        }
-        for range in without(sides.content(addresses(load)), &covered) {
-            loaded.of(load).compare(&sides, range, Some(load), None);
-        }
-    }
+    loaded.compare(&sides, &Vec::from_iter(moved_back));
     loaded
 }
 
@@ -179,6 +156,21 @@ impl Loaded {
         }
     }
 
+    /// Holds all that the earlier file loads against these segments of the later one.
+    fn compare(&mut self, sides: &Sides, others: &[ProgramHeader]) {
+        let covered: Vec<Range<u64>> = others.iter().map(addresses).collect();
+        for load in sides.before.loads() {
+            for other in others {
+                for range in sides.content(common(&addresses(load), &addresses(other))) {
+                    self.of(load).compare(sides, range, Some(load), Some(other));
+                }
+            }
+            for range in without(sides.content(addresses(load)), &covered) {
+                self.of(load).compare(sides, range, Some(load), None);
+            }
+        }
+    }
+
     fn of(&mut self, load: &ProgramHeader) -> &mut Comparison {
         if load.p_flags.contains(elf::PF_X) {
             &mut self.code
@@ -235,11 +227,6 @@ impl<'a> Sides<'a> {
             new.to_mut()[within.clone()].copy_from_slice(&old[within]);
         }
         new
-    }
-
-    fn content_outside(&self, load: &ProgramHeader, other: &Image) -> Vec<Range<u64>> {
-        let loaded: Vec<Range<u64>> = other.loads().map(addresses).collect();
-        without(self.content(addresses(load)), &loaded)
     }
 }
 

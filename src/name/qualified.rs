@@ -39,7 +39,7 @@ impl<'a> Qualified<'a> {
 
     pub fn is_std(&self) -> bool {
         match self.scope() {
-            Some(root) if self.is_rust => is_standard_crate(root),
+            Some(root) if self.is_rust => matches!(root, b"core" | b"alloc" | b"std"),
             root => matches!(root, Some(b"std" | b"__gnu_cxx")),
         }
     }
@@ -93,10 +93,4 @@ impl<'a> Qualified<'a> {
             ..name
         }
     }
-}
-
-const STANDARD_CRATES: [&[u8]; 3] = [b"core", b"alloc", b"std"];
-
-pub(super) fn is_standard_crate(name: &[u8]) -> bool {
-    STANDARD_CRATES.contains(&name)
 }

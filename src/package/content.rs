@@ -13,41 +13,40 @@ pub(super) const BUFFER: usize = 1 << 18;
 pub struct Content {
     body: Body,
     sha256: OnceLock<Vec<u8>>,
-    is_taken: AtomicBool,
+    /// Whether it is a finished file that has no name yet.
+    is_nameless: AtomicBool,
 }
 
 enum Body {
-    /// A finished file that has no name yet.
-    Made(PathBuf),
-    /// A file of the input, which stays as it is.
-    Original(PathBuf),
+    File(PathBuf),
     Text(Vec<u8>),
 }
 
 impl Content {
     pub(super) fn made(path: &Path) -> Arc<Self> {
-        Self::new(Body::Made(path.to_owned()))
+        Self::new(Body::File(path.to_owned()), true)
     }
 
+    /// A file of the input, which stays as it is.
     pub(super) fn original(path: &Path) -> Arc<Self> {
-        Self::new(Body::Original(path.to_owned()))
+        Self::new(Body::File(path.to_owned()), false)
     }
 
     pub(super) fn text(bytes: Vec<u8>) -> Arc<Self> {
-        Self::new(Body::Text(bytes))
+        Self::new(Body::Text(bytes), false)
     }
 
-    fn new(body: Body) -> Arc<Self> {
+    fn new(body: Body, is_nameless: bool) -> Arc<Self> {
         Arc::new(Self {
             body,
             sha256: OnceLock::new(),
-            is_taken: AtomicBool::new(false),
+            is_nameless: AtomicBool::new(is_nameless),
         })
     }
 
     pub(super) fn path(&self) -> Option<&Path> {
         match &self.body {
-            Body::Made(path) | Body::Original(path) => Some(path),
+            Body::File(path) => Some(path),
             Body::Text(_) => None,
         }
     }
@@ -61,15 +60,13 @@ impl Content {
 
     /// The finished file itself, for the first who asks. Two copies of a library must not become one inode.
     pub(super) fn take(&self) -> Option<&Path> {
-        match &self.body {
-            Body::Made(path) if !self.is_taken.swap(true, Ordering::Relaxed) => Some(path),
-            _ => None,
-        }
+        self.path()
+            .filter(|_| self.is_nameless.swap(false, Ordering::Relaxed))
     }
 
     pub(super) fn open(&self) -> io::Result<Box<dyn Read + '_>> {
         match &self.body {
-            Body::Made(path) | Body::Original(path) => Ok(Box::new(BufReader::with_capacity(
+            Body::File(path) => Ok(Box::new(BufReader::with_capacity(
                 BUFFER,
                 File::open(path)?,
             ))),
@@ -79,7 +76,7 @@ impl Content {
 
     pub(super) fn size(&self) -> io::Result<u64> {
         match &self.body {
-            Body::Made(path) | Body::Original(path) => Ok(path.metadata()?.len()),
+            Body::File(path) => Ok(path.metadata()?.len()),
             Body::Text(bytes) => Ok(bytes.len() as u64),
         }
     }

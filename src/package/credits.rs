@@ -7,22 +7,16 @@ use indexmap::IndexMap;
 use serde_json::{Value, json};
 
 use super::content::sha256_of;
-use super::naming::{NewFile, Source, Tree, sources};
+use super::naming::{NewFile, Source, Tree, absorbed_by};
 use super::problem::{PackageNote, PackageProblem};
 use super::supplier::Supplier;
 use super::{Arrangement, Distributions, Entry, EntryId, Form, Kind, Package, manifest};
 use crate::elf::{Absorbed, Image};
 use crate::error::{Context, Error, Result};
 use crate::paths;
-use crate::plan::{FilePlan, Plan};
+use crate::plan::Plan;
 use crate::remark::Remark;
 use crate::text::{file_name, path_of, show};
-
-/// The libraries of which a file holds a copy: itself if it comes from outside, and those that are linked in.
-fn absorbed_by(file: &FilePlan) -> Vec<Source<'_>> {
-    let own = usize::from(!file.is_added());
-    sources(file).into_iter().skip(own).collect()
-}
 
 /// Adds to the record of each file what it absorbs.
 pub fn record_absorbed(plan: &mut Plan, distributions: &Distributions) {

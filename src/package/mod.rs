@@ -53,7 +53,7 @@ pub use links::hops;
 pub use naming::Arrangement;
 pub use outward::{Places, Reach, is_systems_place, refuse_borrowed};
 pub use platform::{Breach, Platform};
-pub use problem::{Gain, Opening, PackageNote, PackageProblem, PackageWarning};
+pub use problem::{Gain, PackageNote, PackageProblem, PackageWarning};
 pub use revision::{Finished, Revision, Times};
 pub use staging::Staging;
 pub use surroundings::{neighbours, surroundings};

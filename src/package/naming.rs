@@ -117,6 +117,12 @@ pub(super) fn sources(file: &FilePlan) -> Vec<Source<'_>> {
         .collect()
 }
 
+/// The libraries of which a file holds a copy: itself if it comes from outside, and those that are linked in.
+pub(super) fn absorbed_by(file: &FilePlan) -> Vec<Source<'_>> {
+    let own = usize::from(!file.is_added());
+    sources(file).into_iter().skip(own).collect()
+}
+
 impl Tree<'_> {
     pub fn label(&self, path: &Path) -> PathBuf {
         label(self.package, path)
@@ -282,8 +288,8 @@ impl Arrangement {
         let name = path_of(&opened.name);
         let has_links = tree.package.is_none_or(Package::has_links);
         let note = match has_links {
-            true => PackageNote::NameKept(opened.into()),
-            false => PackageNote::NameForwarded(opened.into()),
+            true => PackageNote::NameKept(opened.clone()),
+            false => PackageNote::NameForwarded(opened.clone()),
         };
         self.notes.push(Remark::about(
             &tree.label(&library.with_file_name(name)),

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
 
-use super::naming::{Source, Tree, sources};
+use super::naming::{Source, Tree, absorbed_by, sources};
 use super::{Arrangement, Distributions, Form, Inputs, Package, manifest, platform};
 use crate::edit::{FileId, PathKind};
 use crate::loader::{self, Found, Loader, ObjectId, Process, Via};
@@ -27,7 +27,7 @@ pub(super) struct Need<'a> {
 
 pub(super) fn brought<'a>(file: &'a FilePlan, request: &Request) -> Vec<Need<'a>> {
     let sources = sources(file);
-    let copies = || sources.iter().skip(usize::from(!file.is_added()));
+    let copies = absorbed_by(file);
     let mut needs = Vec::new();
     for name in file.edits.linkage.libraries() {
         let has_it = |source: &&Source| source.image.linkage.libraries().any(|it| it == name);
@@ -36,7 +36,12 @@ pub(super) fn brought<'a>(file: &'a FilePlan, request: &Request) -> Vec<Need<'a>
             source,
             is_asked_for,
         };
-        needs.extend(copies().filter(has_it).map(|source| need(source, false)));
+        needs.extend(
+            copies
+                .iter()
+                .filter(has_it)
+                .map(|source| need(source, false)),
+        );
         if request.adds_needed(name) && !sources.iter().any(|source| has_it(&source)) {
             needs.extend(sources.first().map(|source| need(source, true)));
         }

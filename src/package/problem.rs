@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::{Breach, Form};
 use crate::elf::Unreadable;
 use crate::plan::OpenedAs;
-use crate::text::{Text, show};
+use crate::text::Text;
 
 #[derive(Debug)]
 pub enum PackageProblem {
@@ -91,9 +91,9 @@ pub enum PackageNote {
     /// A development file names libraries by their new names.
     Follows { names: Vec<Text> },
     /// A link keeps the old name working.
-    NameKept(Opening),
+    NameKept(OpenedAs),
     /// In a wheel, a library does.
-    NameForwarded(Opening),
+    NameForwarded(OpenedAs),
     /// These were added to the package's dependencies.
     NowDepends(Vec<Text>),
     /// None was found for this library, of which the package gains a copy.
@@ -102,22 +102,6 @@ pub enum PackageNote {
     NoLongerNeeded,
     /// The same in a wheel, which it leaves.
     Dropped,
-}
-
-/// `holder` may open a library by `name`.
-#[derive(Debug)]
-pub struct Opening {
-    pub name: Text,
-    pub holder: Text,
-}
-
-impl From<&OpenedAs> for Opening {
-    fn from(opened: &OpenedAs) -> Self {
-        Self {
-            name: show(&opened.name),
-            holder: show(&opened.holder),
-        }
-    }
 }
 
 /// A library that a package needs only because of the edit.

@@ -130,11 +130,7 @@ impl Inputs {
 
     /// The folders in which an edit in place may write manifests, development files and users.
     pub fn installation_folders(&self) -> Vec<PathBuf> {
-        let typed = self
-            .loose
-            .iter()
-            .map(|(typed, _)| self.distributions.home(typed));
-        let mut written: Vec<PathBuf> = typed.collect();
+        let mut written: Vec<PathBuf> = self.homes_of_loose().collect();
         for package in self.packages.iter().filter(|package| !package.is_archive()) {
             let members = package.entries.iter().filter(|entry| entry.file.is_some());
             written.extend(members.map(|entry| entry.path.clone()));
@@ -151,6 +147,10 @@ impl Inputs {
             }
         }
         folders
+    }
+
+    fn homes_of_loose(&self) -> impl Iterator<Item = PathBuf> {
+        (self.loose.iter()).map(|(typed, _)| self.distributions.home(typed))
     }
 
     fn is_on_disk(&self, file: &InputFile) -> bool {
@@ -174,11 +174,7 @@ impl Inputs {
 
     /// The dynamically linked files of a distribution that are no input, and in none.
     fn others(&self, distribution: &Distribution) -> Vec<InputFile> {
-        let typed = self
-            .loose
-            .iter()
-            .map(|(typed, _)| self.distributions.home(typed));
-        let mut taken: HashSet<PathBuf> = typed.collect();
+        let mut taken: HashSet<PathBuf> = self.homes_of_loose().collect();
         taken.extend(self.packages.iter().map(|package| package.root.clone()));
         taken.extend(self.brought_in.iter().map(|(path, _)| path.clone()));
         taken.extend(self.excluded.iter().map(|file| file.path.clone()));

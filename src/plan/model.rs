@@ -80,7 +80,7 @@ pub(super) enum Aspect {
 }
 
 /// hiprtc does not need comgr, but calls `dlopen("libamd_comgr.so.2")`.
-#[derive(Clone)]
+#[derive(Debug, Clone)]
 pub struct OpenedAs {
     /// A file name, with no folder.
     pub name: Vec<u8>,

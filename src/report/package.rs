@@ -4,9 +4,8 @@ use std::fmt;
 
 use crate::error::{Explanation, Problem};
 use crate::limits;
-use crate::package::{
-    Breach, Form, Gain, Opening, PackageNote, PackageProblem, PackageWarning, Passed,
-};
+use crate::package::{Breach, Form, Gain, PackageNote, PackageProblem, PackageWarning, Passed};
+use crate::plan::OpenedAs;
 use crate::text::{list, list_some, quote, show};
 
 fn noun(form: Form) -> &'static str {
@@ -212,9 +211,14 @@ impl fmt::Display for Passed {
     }
 }
 
-impl fmt::Display for Opening {
+impl fmt::Display for OpenedAs {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} may open it by the name {}", self.holder, self.name)
+        write!(
+            f,
+            "{} may open it by the name {}",
+            show(&self.holder),
+            show(&self.name)
+        )
     }
 }
 

@@ -7,10 +7,11 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
 use super::listing::{Listing, Manifest, Names, Syntax, named_below, present, read};
-use super::rows::{Places, Rows, lines, lossy, push_line, without_bom};
+use super::rows::{Places, Rows, lines, push_line, without_bom};
 use crate::package::Form;
 use crate::package::content::{Content, hex};
 use crate::package::revision::{Added, AddedKind};
@@ -35,7 +36,7 @@ struct Summary {
     files: Vec<String>,
 }
 
-fn summary(path: &Path) -> Option<Summary> {
+fn document<T: DeserializeOwned>(path: &Path) -> Option<T> {
     serde_json::from_slice(without_bom(&read(path).ok()?)).ok()
 }
 
@@ -46,7 +47,7 @@ pub(super) fn installed(prefix: &Path) -> Vec<Listing> {
         if !bytes_of(&path).ends_with(b".json") {
             continue;
         }
-        let Some(Summary { name, files }) = summary(&path) else {
+        let Some(Summary { name, files }) = document(&path) else {
             continue;
         };
         let files = files.iter().map(|name| places.of(name.as_bytes()));
@@ -69,7 +70,7 @@ pub(super) fn unpacked(root: &Path) -> Option<Listing> {
     if !root.join(INDEX).is_file() {
         return None;
     }
-    let name = summary(&root.join(INDEX)).map(|index| show(&index.name));
+    let name = document(&root.join(INDEX)).map(|index: Summary| show(&index.name));
     Some(Listing {
         form: Form::Conda,
         name: name.unwrap_or_default(),
@@ -79,13 +80,9 @@ pub(super) fn unpacked(root: &Path) -> Option<Listing> {
     })
 }
 
-fn document(path: &Path) -> Option<Value> {
-    serde_json::from_slice(without_bom(&read(path).ok()?)).ok()
-}
-
 pub fn is_noarch_python(root: &Path) -> bool {
-    let index = document(&root.join(INDEX)).unwrap_or_default();
-    let link = document(&root.join("info/link.json")).unwrap_or_default();
+    let index: Value = document(&root.join(INDEX)).unwrap_or_default();
+    let link: Value = document(&root.join("info/link.json")).unwrap_or_default();
     index["noarch"] == "python"
         || index["noarch"]["type"] == "python"
         || link["noarch"]["type"] == "python"
@@ -95,7 +92,7 @@ pub fn is_noarch_python(root: &Path) -> bool {
 /// they stay in the installer's cache.
 pub fn conda_supplier(root: &Path, manifests: &[Manifest]) -> Option<Supplier> {
     let meta = manifests.iter().find(|it| it.syntax == Syntax::CondaMeta);
-    let record = document(&meta.map_or(root.join(INDEX), |meta| meta.path.clone()))?;
+    let record: Value = document(&meta.map_or(root.join(INDEX), |meta| meta.path.clone()))?;
     let text = |value: &Value| value.as_str().map(str::to_owned);
     let unpacked = match meta {
         Some(_) => text(&record["extracted_package_dir"])
@@ -131,7 +128,7 @@ pub(super) fn add_dependencies(index: &[u8], new: &[String]) -> io::Result<Vec<u
 
 /// The placeholder that an unpacked package lists for one of its files.
 pub fn placeholder(root: &Path, file: &Path) -> Option<PathBuf> {
-    let document = document(&root.join("info/paths.json"))?;
+    let document: Value = document(&root.join("info/paths.json"))?;
     let file = paths::resolve(file);
     let name = file.strip_prefix(root).ok()?.to_str()?;
     let mut entries = document["paths"].as_array()?.iter();
@@ -229,7 +226,7 @@ fn new_entry(name: &[u8], added: &Added, state: State) -> io::Result<Value> {
 fn set_placeholder(entry: &mut Map<String, Value>, placeholder: Option<&Path>) {
     if let Some(prefix) = placeholder {
         entry.insert("file_mode".into(), "binary".into());
-        entry.insert("prefix_placeholder".into(), lossy(prefix).into());
+        entry.insert("prefix_placeholder".into(), json_name(bytes_of(prefix)));
     }
 }
 

@@ -78,7 +78,3 @@ pub(super) fn push_line(text: &mut Vec<u8>, parts: &[&[u8]], ending: &[u8]) {
 pub(super) fn without_bom(text: &[u8]) -> &[u8] {
     text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(text)
 }
-
-pub(super) fn lossy(path: &Path) -> String {
-    String::from_utf8_lossy(bytes_of(path)).into_owned()
-}

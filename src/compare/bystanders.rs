@@ -1,18 +1,20 @@
 //! Which of the files that stay as they are must be loaded, before and after?
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
 use indexmap::IndexSet;
 
 use super::claim::Claim;
 use crate::edit::SymbolEdit;
-use crate::elf::Symbol;
+use crate::elf::{Inode, Symbol};
+use crate::paths;
+use crate::plan::FilePlan;
 use crate::text::{file_name, path_of};
-use crate::world::{Member, World};
+use crate::world::Member;
 
-/// Those that need a changed member, or have a name that one loses. This spares a folder
+/// Those that load a changed member, or have a name that one loses. This spares a folder
 /// of thousands the search for everyone's dependencies.
 pub(super) fn at_risk<'a>(claim: Claim<'a>) -> Vec<&'a Member> {
     if claim.world.set.bystanders.is_empty() {
@@ -20,12 +22,11 @@ pub(super) fn at_risk<'a>(claim: Claim<'a>) -> Vec<&'a Member> {
     }
     let mut libraries = HashSet::default();
     let mut symbols = HashSet::default();
-    for file in claim
-        .plan
-        .files
-        .iter()
-        .filter(|file| !file.is_added() && !file.is_unchanged())
-    {
+    let mut changed = Vec::from_iter(&claim.plan.files);
+    changed.retain(|file| !file.is_added() && !file.is_unchanged());
+    let links = names_of_links(&changed);
+    libraries.extend(links.iter().map(|link| file_name(link)));
+    for file in changed {
         let image = &file.member.image;
         libraries.extend(file.member.names());
         let edited = image
@@ -35,25 +36,35 @@ pub(super) fn at_risk<'a>(claim: Claim<'a>) -> Vec<&'a Member> {
     }
     let is_edited = |symbol: Symbol| symbols.contains(symbol.name);
     let is_at_risk = |member: &&Member| {
-        let mut needed = member.image.linkage.libraries();
-        needed.any(|name| libraries.contains(file_name(path_of(name))))
-            || !symbols.is_empty() && member.image.imports().any(is_edited)
+        !symbols.is_empty() && member.image.imports().any(is_edited)
             || claim.request.fuses() && member.image.exports().any(is_edited)
     };
     let mut at_risk = Vec::from_iter(&claim.world.set.bystanders);
-    let above = match claim.request.fuses() {
-        true => loading(claim.world, libraries.iter().copied()),
-        false => HashSet::default(),
-    };
+    let above = loading(claim, libraries.into_iter());
     at_risk.retain(|member| above.contains(&*member.label) || is_at_risk(member));
     at_risk
 }
 
-/// The labels of those that load one of these libraries in any way. What a fusion changes shows only in the
-/// whole process: the order of lookup, the RPATH that serves a part, and the part's other users.
-fn loading<'a>(world: &World<'a>, libraries: impl Iterator<Item = &'a [u8]>) -> HashSet<PathBuf> {
+/// A library with no SONAME is needed by whichever name the linker was given.
+fn names_of_links(files: &[&FilePlan]) -> Vec<PathBuf> {
+    let members = files.iter().map(|file| &file.member);
+    let nameless = members.filter(|member| member.image.linkage.soname.is_none());
+    let (inodes, folders): (HashSet<Inode>, HashSet<&Path>) = nameless
+        .map(|it| (it.image.file.inode(), paths::folder(&it.path)))
+        .unzip();
+    let mut links = Vec::from_iter(folders.into_iter().flat_map(paths::children));
+    links
+        .retain(|path| path.is_symlink() && Inode::at(path).is_some_and(|it| inodes.contains(&it)));
+    links
+}
+
+/// The labels of those that load one of these libraries, directly or not: a program may override a function of a
+/// library that it never names. What a fusion changes shows in an opener's process too: the order of lookup, the
+/// RPATH that serves a part, and the part's other users.
+fn loading<'a>(claim: Claim<'a>, libraries: impl Iterator<Item = &'a [u8]>) -> HashSet<PathBuf> {
+    let world = claim.world;
     let mut users: HashMap<&[u8], Vec<&Member>> = HashMap::default();
-    for member in world.set.excluded() {
+    for member in &world.set.bystanders {
         for name in member.image.linkage.libraries() {
             users
                 .entry(file_name(path_of(name)))
@@ -71,7 +82,9 @@ fn loading<'a>(world: &World<'a>, libraries: impl Iterator<Item = &'a [u8]>) -> 
             names.extend(user.names());
         }
     }
-    let openers = world.openers(std::iter::empty(), &BTreeSet::from_iter(names));
-    labels.extend(openers.into_iter().map(|lookup| lookup.from));
+    if claim.request.fuses() {
+        let openers = world.openers(std::iter::empty(), &BTreeSet::from_iter(names));
+        labels.extend(openers.into_iter().map(|lookup| lookup.from));
+    }
     labels
 }

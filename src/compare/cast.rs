@@ -12,7 +12,7 @@ use super::differences::{Gone, Sharing, Weight};
 use crate::edit::{Bind, Fate, FileId, SymbolEdit};
 use crate::elf::{Image, Inode, Symbol, Use, Uses};
 use crate::loader::{ObjectId, View};
-use crate::origin::Common;
+use crate::origin::{Common, holds_static_runtime};
 
 use crate::world::{Namesakes, Place, Setting};
 
@@ -157,25 +157,37 @@ impl<'c, 'a> Cast<'c, 'a> {
     pub fn sharing(&self, reference: Place, usage: Use, definition: Place) -> Option<Sharing> {
         let ours = self.symbol(reference);
         let theirs = self.symbol(definition);
-        if self.claim.world.catalogue().is_plain_std(&theirs)
-            || !theirs.is_function() && !theirs.is_data()
-        {
-            return None;
+        let catalogue = self.claim.world.catalogue();
+        let is_plain_std = catalogue.is_plain_std(&theirs);
+        if theirs.is_function() {
+            return (!is_plain_std).then(|| Sharing::of_function(&ours, usage, &theirs));
         }
-        if theirs.is_variable() {
-            return Some(Sharing::State);
+        // An assembler's label has no type, and nor has a linker's `_end`.
+        if !theirs.is_data() {
+            return (!catalogue.is_left_alone(theirs.name)).then_some(Sharing::State);
         }
-        if theirs.is_data() {
-            // libstdc++ tells types by their names, and libc++ by their addresses.
-            let mut needed = self.image(reference.file).linkage.needed.iter();
-            let by_address = needed.any(|name| name.starts_with(b"libc++"));
-            return Some(if by_address {
+        // libstdc++ tells types by their names, and libc++ by their addresses.
+        let mut needed = self.image(reference.file).linkage.needed.iter();
+        let is_state = theirs.is_variable() || needed.any(|name| name.starts_with(b"libc++"));
+        if !is_plain_std {
+            return Some(if is_state {
                 Sharing::State
             } else {
                 Sharing::Code
             });
         }
-        Some(Sharing::of_function(&ours, usage, &theirs))
+        // Of `std::`, only what the headers define and change counts: `std::latch` waits in a table of theirs.
+        let is_constant = theirs.is_variable()
+            && self
+                .image(definition.file)
+                .constant_bytes(&theirs)
+                .is_some();
+        let mut files = [reference, definition]
+            .into_iter()
+            .map(|place| self.image(place.file));
+        let is_runtimes =
+            files.any(|image| catalogue.is_runtime_library(image) || holds_static_runtime(image));
+        (is_state && !is_constant && !is_runtimes).then_some(Sharing::State)
     }
 
     /// How much it matters that a reference stops getting the definition `old`, and gets `new`.

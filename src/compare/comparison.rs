@@ -137,6 +137,15 @@ impl<'a> Comparison<'a> {
         !self.is_gone && objects.any(|object| object.fused_into.is_some())
     }
 
+    /// Whether a library that today's load needs is missing from the planned one, or may as well be.
+    pub fn lacks_a_library(&self) -> bool {
+        let has_fewer = || self.after.missing().count() > self.before().missing().count();
+        self.differences.iter().any(|difference| {
+            difference.change.is_of_lost_library()
+                && (difference.weight == Weight::Refusal || has_fewer())
+        })
+    }
+
     /// Whether every object has its counterpart, in the same order, and there is no other.
     pub fn has_same_order(&self) -> bool {
         let before = self.before().loads.iter().flat_map(|load| &load.list);

@@ -113,6 +113,10 @@ pub enum Change {
         folder: Text,
         is_linked_in: bool,
     },
+    /// The loader prefers the build at this path from its folder, which is not edited.
+    LeavesBuild {
+        way: Text,
+    },
     /// It is private, and may open a plugin that goes on using its original.
     LeavesUser {
         plugin: Text,
@@ -153,6 +157,12 @@ pub enum Change {
     StillCrosses {
         other: Text,
     },
+}
+
+impl Change {
+    pub(super) fn is_of_lost_library(&self) -> bool {
+        matches!(self, Self::LosesLibrary { .. } | Self::NeedsOriginal { .. })
+    }
 }
 
 /// Why a lost library was not corrected.

@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 
 use super::cast::Cast;
 use super::differences::{Change, Difference, Party, Weight};
-use crate::edit::{Bind, Fate, FileId};
+use crate::edit::{Bind, Fate, FileId, SymbolEdit};
 use crate::elf::{Key, Use};
 use crate::loader::{View, Wanted};
 use crate::text::{Text, show};
@@ -209,12 +209,17 @@ fn compare_pair(
     let sharing = cast.sharing(reference, usage, other)?;
     let new = own_definition(cast, reference).unwrap_or(reference);
     let weight = cast.weight_of_split(sharing, reference, [other, new]);
+    // It is said of the one that changes.
+    let (ours, theirs) = match cast.edit(reference) == SymbolEdit::default() {
+        true => (other, reference),
+        false => (reference, other),
+    };
     let change = Change::Splits {
-        other: label(cast, other.file),
+        other: label(cast, theirs.file),
         party: Party::Member,
         sharing,
     };
-    Some(difference(cast, reference, weight, change))
+    Some(difference(cast, ours, weight, change))
 }
 
 /// A plugin's import has no provider until something loads it, and needs only one host that fits.

@@ -144,13 +144,14 @@ impl Proof {
     }
 
     /// A later `set-runpath` answers for what it loses itself, but not for a private copy that `hide`
-    /// could not reach before it either.
+    /// could not reach before it either. And where it loses a library, only the earlier proof has seen the symbols.
     pub fn keep_refusals_of(&mut self, earlier: &Self) {
         let refusals = earlier
             .differences
             .iter()
             .filter(|it| it.weight == Weight::Refusal);
         let refused: HashSet<_> = refusals
+            .clone()
             .map(|it| (&it.file, discriminant(&it.change)))
             .collect();
         for difference in &mut self.differences {
@@ -159,6 +160,16 @@ impl Proof {
             {
                 difference.weight = Weight::Refusal;
             }
+        }
+        if self
+            .differences
+            .iter()
+            .any(|it| it.change.is_of_lost_library())
+        {
+            let mut all = Differences::default();
+            all.extend(self.differences.drain(..));
+            all.extend(refusals.filter(|it| !it.names.is_empty()).cloned());
+            self.differences = all.into_list();
         }
     }
 

@@ -8,7 +8,7 @@ use super::cast::Cast;
 use super::comparison::{Comparison, Pair, shown};
 use super::differences::{Change, Difference, Party, Sharing, Weight};
 use super::{members, routes};
-use crate::edit::{Fate, FileId};
+use crate::edit::{Fate, FileId, SymbolEdit};
 use crate::elf::{SymbolId, Use};
 use crate::loader::{Definition, ObjectId};
 use crate::origin::has_vague_linkage;
@@ -26,7 +26,7 @@ struct Watch {
 #[derive(Default)]
 struct Watches {
     /// Changed names that a file outside the set has too, and imports that the file's own
-    /// dependencies do not answer: they count in every load.
+    /// dependencies do not answer, or that another member could: they count in every load.
     border: HashMap<FileId, Vec<Watch>>,
     /// Members' other imports: once is enough, as `members` has held them against every member.
     imports: HashMap<FileId, Vec<Watch>>,
@@ -46,13 +46,17 @@ pub(super) fn compare(cast: &Cast) -> Vec<Difference> {
     for (name, places) in cast.changed_names.iter().enumerate() {
         watches.shared.extend(places);
         let is_border = places.iter().any(|place| !cast.is_member(place.file));
+        let mut definitions = places
+            .iter()
+            .filter(|&&place| cast.symbol(place).is_defined());
+        let has_rivals = definitions.nth(1).is_some();
         for &place in places {
             let is_import = !cast.symbol(place).is_defined() || cast.image(place.file).is_program();
             let watch = Watch {
                 symbol: place.symbol,
                 name,
             };
-            if is_border || is_import && members::lacks_provider(cast, place) {
+            if is_border || is_import && (has_rivals || members::lacks_provider(cast, place)) {
                 watches.border.entry(place.file).or_default().push(watch);
             } else if is_import {
                 watches.imports.entry(place.file).or_default().push(watch);
@@ -77,14 +81,7 @@ impl Bindings<'_, '_, '_> {
         let cast = self.cast;
         let load = self.load;
         // With a library gone, any number of symbols follow, and say no more than that does.
-        if load.is_gone
-            || load.differences.iter().any(|difference| {
-                matches!(
-                    difference.change,
-                    Change::LosesLibrary { .. } | Change::NeedsOriginal { .. }
-                )
-            })
-        {
+        if load.is_gone || load.lacks_a_library() {
             return;
         }
         let has_same_files = load.has_same_order()
@@ -236,12 +233,14 @@ impl Bindings<'_, '_, '_> {
             let edit = cast.edit(place);
             edit.fate != Fate::Keep || edit.binds_locally(usage)
         });
-        if !is_edited {
+        let is_same_file = std::ptr::eq(
+            self.load.after.image(new.object),
+            self.load.before().image(old.object),
+        );
+        // Under a node of its own, a function no longer overrides a dependency's `hook@V1`.
+        let has_new_node = !is_same_file && cast.edit(definition).versym.is_some();
+        if !is_edited && !has_new_node {
             // A library that was swapped, or that `set-needed` brings in, is there to be bound to.
-            let is_same_file = std::ptr::eq(
-                self.load.after.image(new.object),
-                self.load.before().image(old.object),
-            );
             let is_still_there = self.load.counterparts[old.object].is_some_and(|after| {
                 std::ptr::eq(
                     self.load.after.image(after),
@@ -379,7 +378,7 @@ impl Bindings<'_, '_, '_> {
         }
     }
 
-    /// It is said of the member, since that is what changes.
+    /// It is said of the member, since that is what changes. `place` is in the first of the two.
     fn push_split(
         &mut self,
         [one, other]: [ObjectId; 2],
@@ -388,7 +387,8 @@ impl Bindings<'_, '_, '_> {
         weight: Weight,
     ) {
         let is_member = |object| self.party(object) == Party::Member;
-        let (member, other) = if is_member(one) {
+        let is_edited = self.cast.edit(place) != SymbolEdit::default();
+        let (member, other) = if is_member(one) && (is_edited || !is_member(other)) {
             (one, other)
         } else {
             (other, one)

@@ -8,12 +8,52 @@ use super::claim::Claim;
 use super::differences::{Change, Difference, Party, Weight};
 use crate::paths;
 use crate::plan::FilePlan;
-use crate::text::show;
+use crate::text::{file_name, path_of, show};
 use crate::world::{Member, Setting};
 
 pub(super) fn compare(claim: Claim) -> Vec<Difference> {
     let files = claim.plan.files.raw.par_iter();
-    files.filter_map(|file| lost_files(claim, file)).collect()
+    files
+        .flat_map_iter(|file| {
+            lost_files(claim, file)
+                .into_iter()
+                .chain(unedited_build(claim, file))
+        })
+        .collect()
+}
+
+/// The loads are for any processor, so they pass over `glibc-hwcaps/x86-64-v3/libdep.so`. Most processors do not.
+fn unedited_build(claim: Claim, file: &FilePlan) -> Option<Difference> {
+    let Member {
+        image,
+        folders,
+        label,
+        ..
+    } = &file.member;
+    if !file.edits.touches_symbols()
+        || file.new_name().is_some()
+        || file.is_linked_in
+        || image.is_program()
+    {
+        return None;
+    }
+    let name = path_of(file_name(path_of(image.name())));
+    let mut ways = image
+        .machine
+        .hwcaps
+        .iter()
+        .map(|(level, _)| Path::new("glibc-hwcaps").join(level).join(name));
+    let way = ways.find(|way| {
+        let build = claim.planned.binary_at(&folders[0].join(way));
+        build.is_some_and(|it| claim.plan.file_of(&it.image, None).is_none())
+    })?;
+    let change = Change::LeavesBuild { way: show(&way) };
+    Some(Difference::new(
+        show(label),
+        Party::Member,
+        Weight::Refusal,
+        change,
+    ))
 }
 
 fn lost_files(claim: Claim, file: &FilePlan) -> Option<Difference> {

@@ -117,7 +117,10 @@ impl Rivalry<'_, '_, '_> {
                 &self.wanted(part, &ours, &key, Use::Address),
                 opened.list.iter().copied(),
             )?;
-            let is_other = found.object != object && today.program != Some(opened.root);
+            // The loader's table makes two UNIQUE symbols one in every mode.
+            let is_united = ours.is_unique() && today.is_unique(found);
+            let is_other =
+                found.object != object && !is_united && today.program != Some(opened.root);
             is_other.then(|| shown(&today.objects[found.object].path))
         });
         if let Some(other) = other {

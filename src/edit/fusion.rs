@@ -2,7 +2,7 @@
 
 use object::write::elf::{Rel, Sym};
 
-use super::target::{GlobalId, PartId, PartSymbol, Target};
+use super::target::{Global, GlobalId, PartId, PartSymbol, Target};
 use super::{Fusion, Part};
 use crate::elf::{Symbol, SymbolId, Use};
 
@@ -24,8 +24,10 @@ impl Fusion {
             return None;
         }
         let symbol = SymbolId::of(relocation);
-        let Target::Global(global) = self.target(PartSymbol { part, symbol }, Use::Call) else {
-            return None;
+        let global = match self.target(PartSymbol { part, symbol }, Use::Call) {
+            Target::Global(global) => global,
+            Target::Within(callee) => *self.local_entries.get(&callee)?,
+            Target::Null => return None,
         };
         // glibc's resolver would not preserve the registers of aarch64's vector calls.
         let is_vector_call = self.globals[global].entry.st_other.0 & 0x80 != 0;
@@ -38,6 +40,11 @@ impl Fusion {
         image.unnamed_symbol(source.symbol).entry
     }
 
+    /// The exports and imports.
+    pub fn public(&self) -> impl Iterator<Item = &Global> {
+        self.globals.iter().filter(|global| !global.is_local())
+    }
+
     pub fn user(&self) -> &Part {
         &self.parts[PartId::USER]
     }
@@ -45,7 +52,7 @@ impl Fusion {
     /// The definitions that no lookup finds any more.
     pub fn count_hidden(&self) -> usize {
         let exports = self.parts.iter().map(|part| part.image.count_exports());
-        let kept = self.globals.iter().filter(|global| {
+        let kept = self.public().filter(|global| {
             self.parts[global.source.part]
                 .image
                 .is_export(&self.symbol(global.source))
@@ -55,8 +62,7 @@ impl Fusion {
 
     /// The tagged names that are left, for other files of the run.
     pub fn count_renamed(&self) -> usize {
-        let globals = self.globals.iter();
-        globals
+        self.public()
             .filter(|global| global.name != self.symbol(global.source).name)
             .count()
     }

@@ -5,6 +5,7 @@ mod fusion;
 mod linkage;
 mod stub;
 mod target;
+mod versions;
 
 use std::borrow::Cow;
 use std::path::PathBuf;
@@ -14,10 +15,7 @@ use foldhash::{HashMap, HashSet};
 use object::elf;
 use oxc_index::IndexVec;
 
-use crate::elf::{
-    Actions, Image, Linkage, Symbol, SymbolId, Use, VERSYM_GLOBAL, VERSYM_HIDDEN, Version,
-    VersionNeed,
-};
+use crate::elf::{Actions, Image, Linkage, Symbol, SymbolId, Use};
 pub use attributes::Attributes;
 pub use linkage::PathKind;
 pub use stub::{Location, Stub};
@@ -113,6 +111,8 @@ pub struct Fusion {
     pub opened_order: Option<Vec<PartId>>,
     /// Functions that are bound at load even where a part called them lazily.
     pub needed_early: HashSet<GlobalId>,
+    /// The private IFUNCs that a part calls lazily. Each is a local and nameless one of `globals`.
+    pub local_entries: HashMap<PartSymbol, GlobalId>,
     pub musl: bool,
     pub actions: &'static Actions,
 }
@@ -157,26 +157,6 @@ impl Edits {
                 .resize(index.index() + 1, SymbolEdit::default());
         }
         &mut self.symbols[index]
-    }
-
-    /// Removes the version needs that `goes` takes, by library and node. Symbols that still have one of
-    /// them lose their version.
-    pub fn drop_needs(&mut self, image: &Image, goes: impl Fn(&[u8], &[u8]) -> bool) {
-        let is_gone = |version: &Version| matches!(version, Version::Needed { file, node } if goes(file, node));
-        let gone: Vec<bool> = self.linkage.versions().iter().map(is_gone).collect();
-        if !gone.contains(&true) {
-            return;
-        }
-        for symbol in image.unnamed_symbols() {
-            let index = usize::from(self.versym(&symbol) & !VERSYM_HIDDEN);
-            if gone.get(index) == Some(&true) {
-                self.symbol_mut(symbol.index).versym = Some(VERSYM_GLOBAL);
-            }
-        }
-        for VersionNeed { file, versions } in &mut self.linkage.needs {
-            versions.retain(|version| !goes(file, &version.name));
-        }
-        self.linkage.needs.retain(|need| !need.versions.is_empty());
     }
 
     pub fn count(&self, test: impl Fn(&SymbolEdit) -> bool) -> usize {

@@ -47,6 +47,11 @@ pub struct Global {
 }
 
 impl Global {
+    /// See `Fusion::local_entries`.
+    pub fn is_local(&self) -> bool {
+        self.entry.st_info.st_bind() == object::elf::STB_LOCAL
+    }
+
     pub fn is_defined(&self) -> bool {
         self.entry.st_shndx != object::elf::SHN_UNDEF
     }

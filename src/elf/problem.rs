@@ -93,6 +93,10 @@ pub enum Feature {
     NoRoom,
     /// PT_INTERP is not loaded, or shares its bytes with something else.
     PinnedInterpreter,
+    /// Appended data holds its own offset, and would move.
+    PinnedTrailer,
+    /// Code reads .dynamic, which would move.
+    PinnedDynamic,
     AddressesOverflow,
     NamesOverflow,
     NoSectionNames,

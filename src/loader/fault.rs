@@ -145,7 +145,9 @@ impl Process<'_> {
 pub fn lacks_relr_version(view: View) -> bool {
     let linkage = view.linkage();
     let mut versions = linkage.needs.iter().flat_map(|need| &need.versions);
+    // Fusing unpacks DT_RELR.
     view.image.tag(elf::DT_RELR).is_some()
+        && view.edits.is_none_or(|edits| edits.fusion.is_none())
         && !linkage.needs.is_empty()
         && linkage
             .needed

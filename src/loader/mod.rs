@@ -30,7 +30,7 @@ pub use found::{Found, Via};
 pub use id::ObjectId;
 pub use lookup::{Binding, Definition, Wanted, When};
 pub use members::Members;
-pub use object::{Dependency, Load, Mode};
+pub use object::{Dependency, Load, Mode, Object};
 pub use planned::PlannedTree;
 pub use process::Process;
 pub use search::{Loader, Problem, SearchOptions};

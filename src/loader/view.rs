@@ -42,7 +42,7 @@ fn linked_in(fusion: &Fusion, linkage: &Linkage) -> Vec<Binary> {
         for symbol in part.image.symbol_ids() {
             edits.symbol_mut(symbol).fate = Fate::Hide;
         }
-        for global in &fusion.globals {
+        for global in fusion.public() {
             if global.is_defined() && global.source.part == id {
                 let edit = edits.symbol_mut(global.source.symbol);
                 edit.fate = part.edits.symbol(global.source.symbol).fate;

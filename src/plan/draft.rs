@@ -31,6 +31,8 @@ pub struct Draft<'a> {
     pub(super) settled: HashSet<FileId>,
     /// The name by which members need a library, once they have followed a new SONAME.
     pub(super) carried: HashMap<FileId, Vec<u8>>,
+    /// By user, the names that `set-needed` has added, each with the member that it leads to.
+    pub(super) added_needs: HashMap<FileId, Vec<(Vec<u8>, FileId)>>,
     /// The new versions that users have been given the chance to follow.
     pub(super) carried_versions: HashMap<Place, u16>,
     /// What the edited files record of the request.
@@ -77,6 +79,7 @@ impl<'a> Draft<'a> {
             passed_over: HashSet::default(),
             settled: HashSet::default(),
             carried: HashMap::default(),
+            added_needs: HashMap::default(),
             carried_versions: HashMap::default(),
             facts: IndexVec::new(),
         };
@@ -320,14 +323,21 @@ impl<'a> Draft<'a> {
             return Provider::Nobody;
         };
         let image = self.world.process(seen).image(found.object);
-        match self
+        let file = self
             .plan
-            .file_of(image, self.file(import.file).member.distribution)
-        {
-            Some(file) => Provider::Member(Place {
+            .file_of(image, self.file(import.file).member.distribution);
+        let place = file
+            .filter(|&file| !self.is_passed_over(file))
+            .map(|file| Place {
                 file,
                 symbol: found.symbol,
-            }),
+            });
+        match place {
+            // A program's copy of a variable stands for the library's.
+            Some(copy) if self.is_import(copy) && !self.image(import.file).is_program() => {
+                self.provider(copy)
+            }
+            Some(definition) => Provider::Member(definition),
             None => Provider::Outside(Home {
                 object: found.object,
                 ..seen

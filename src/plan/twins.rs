@@ -4,13 +4,17 @@
 //! A process gets one of them, and which is not known until it runs. So they never meet, and all
 //! must come out with the same names.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
+use indexmap::IndexSet;
 
 use super::draft::Draft;
 use crate::edit::FileId;
-use crate::loader::Via;
+use crate::elf::Inode;
+use crate::text::{file_name, path_of};
+use crate::world::Member;
 
-/// A build under glibc-hwcaps, and the plain one beside that folder.
+/// A build that no load takes, and the one in whose place the loader may: under glibc-hwcaps, or in a gpu/
+/// that LD_LIBRARY_PATH chooses.
 struct Variant {
     file: FileId,
     baseline: FileId,
@@ -19,17 +23,16 @@ struct Variant {
 /// Sets each file's `twin_of`. A variant is private if its baseline is.
 pub(super) fn find(draft: &mut Draft) {
     let mut namesakes: HashMap<_, Vec<FileId>> = HashMap::default();
-    let pathless = names_needed_with_no_path(draft);
+    let needed = needed_by_name(draft);
     for file in draft.ids() {
         let image = draft.image(file);
         let private = draft.file(file).private;
         // A file that nothing needs is opened by its path, whatever else has its SONAME.
         let mut twin = None;
-        if let Some(soname) = &image.linkage.soname
-            && (draft.world.is_needed(image) || pathless.contains(&soname[..]))
-        {
+        let has_name = image.linkage.soname.is_some() || needed.contains_key(image.name());
+        if has_name && draft.world.is_needed(image) {
             let earlier = namesakes
-                .entry((image.machine.name, soname, private))
+                .entry((image.machine.name, image.name(), private))
                 .or_default();
             twin = earlier
                 .iter()
@@ -39,22 +42,28 @@ pub(super) fn find(draft: &mut Draft) {
         }
         draft.plan.files[file].twin_of = twin;
     }
-    for Variant { file, baseline } in variants(draft) {
+    for Variant { file, baseline } in variants(draft, &needed) {
         draft.plan.files[file].twin_of = Some(draft.plan.library(baseline));
         draft.plan.files[file].private = draft.file(baseline).private;
     }
 }
 
-/// LD_LIBRARY_PATH may lead to any file of such a name, as it chooses between cpu/ and gpu/.
-fn names_needed_with_no_path<'a>(draft: &Draft<'a>) -> HashSet<&'a [u8]> {
-    let mut names = HashSet::default();
-    for dependency in draft.ids().flat_map(|file| draft.dependencies(file)) {
-        let via = dependency.found.as_ref().map(|found| &found.via);
-        if matches!(via, Some(Via::Input | Via::LibraryPath)) {
-            names.insert(&dependency.name[..]);
+/// By the name in DT_NEEDED, the members that answer to it.
+type Needed<'a> = HashMap<&'a [u8], IndexSet<FileId>>;
+
+fn needed_by_name<'a>(draft: &Draft<'a>) -> Needed<'a> {
+    let mut needed = Needed::default();
+    for user in draft.ids() {
+        for dependency in draft.dependencies(user) {
+            let file = dependency
+                .object
+                .and_then(|object| draft.file_at(user, object));
+            if let Some(file) = file.filter(|&file| draft.file(file).beside.is_none()) {
+                needed.entry(&dependency.name).or_default().insert(file);
+            }
         }
     }
-    names
+    needed
 }
 
 /// Private libraries get different SONAMEs, unless they are one build in one distribution.
@@ -63,7 +72,7 @@ fn will_share_a_soname(draft: &Draft, one: FileId, other: FileId) -> bool {
         && draft.image(one).is_same_build(draft.image(other))
 }
 
-fn variants(draft: &Draft) -> Vec<Variant> {
+fn variants(draft: &Draft, needed: &Needed) -> Vec<Variant> {
     let mut by_place = HashMap::default();
     for (file, member) in draft.set.members.iter_enumerated() {
         by_place
@@ -77,7 +86,25 @@ fn variants(draft: &Draft) -> Vec<Variant> {
             && let Some(&baseline) = by_place.get(&(folder.parent(), member.image.name()))
         {
             variants.push(Variant { file, baseline });
+        } else if let Some(baseline) = namesake_in_use(draft, member, needed) {
+            variants.push(Variant { file, baseline });
         }
     }
     variants
+}
+
+fn namesake_in_use(draft: &Draft, member: &Member, needed: &Needed) -> Option<FileId> {
+    let image = &member.image;
+    let mut namesakes = needed.get(image.name())?.iter().copied();
+    let found_as = member.path.with_file_name(path_of(image.name()));
+    let can_be_found =
+        file_name(&member.path) == image.name() || Inode::at(&found_as) == Some(image.file.inode());
+    // Two files called plugin.so are rather opened by their paths, and both.
+    if !can_be_found || !image.name().starts_with(b"lib") || draft.world.is_needed(image) {
+        return None;
+    }
+    namesakes.find(|&other| {
+        let other = &draft.file(other).member;
+        other.distribution == member.distribution && other.image.machine == image.machine
+    })
 }

@@ -69,7 +69,7 @@ impl Difference {
             Change::LosesLibrary { .. }
             | Change::SeeksOldName { .. }
             | Change::MissingLibrary { .. } => Code::LibraryNotFound,
-            Change::OtherLibrary { .. } => Code::OtherLibrary,
+            Change::OtherLibrary { .. } | Change::LeavesBuild { .. } => Code::OtherLibrary,
             Change::NeedsOriginal { .. } => Code::NeedsOriginal,
             Change::TwoCopies { .. }
             | Change::SplitsIfDeep { .. }

@@ -82,6 +82,10 @@ impl error::Problem for Difference {
                 ),
                 "keep the library's name: give it as an input of `hide`, and select its symbols with --prefix or --origin",
             ),
+            Change::LeavesBuild { way } => Explanation::new(
+                format!("the loader may take {way} in its place, and that is not edited"),
+                "name that file as an input too, and do not exclude it",
+            ),
             Change::LosesModules => Explanation::new(
                 "its modules take its names from whoever loads them, and would no longer find them",
                 "leave it out of --private, or give it only a new SONAME with --keep '*'",

@@ -29,7 +29,11 @@ impl Problem for Unreadable {
             }
             Self::Malformed(damage) => Explanation::new(format!("is malformed: {damage}"), AGAIN),
             Self::Unsupported(feature) => {
-                Explanation::new(format!("cannot be edited: {feature}"), "relink it instead")
+                let next = match feature {
+                    Feature::PinnedTrailer => "edit the program before the data is appended",
+                    _ => "relink it instead",
+                };
+                Explanation::new(format!("cannot be edited: {feature}"), next)
             }
             Self::DamagedArchive(error) => {
                 Explanation::new(format!("is a damaged archive: {error}"), "build it again")
@@ -162,6 +166,8 @@ impl fmt::Display for Feature {
                 "its tables must grow, and there is no room: code or data follows the program headers, and the last segment cannot be made longer",
             ),
             Self::PinnedInterpreter => f.write_str("the path of its interpreter is not loaded, or overlaps something else"),
+            Self::PinnedTrailer => f.write_str("its tables must grow, and the data that is appended to it states its own place in the file"),
+            Self::PinnedDynamic => f.write_str("its dynamic entries must move to have room, and its code reads them where they are"),
             Self::AddressesOverflow => {
                 f.write_str("its tables would not fit in 32 bits of addresses")
             }

@@ -23,13 +23,17 @@ impl Problem for FuseRefusal {
             Self::TextRelocations => {
                 Explanation::new("has text relocations, so it cannot be fused", USE_HIDE)
             }
+            Self::StartsFirst => Explanation::new(
+                "is linked with -z initfirst, which cannot go for one part of a file",
+                USE_HIDE,
+            ),
             Self::DynamicEntry(tag) => Explanation::new(
                 format!("has the dynamic entry {tag:?}, which a fused library cannot keep"),
                 USE_HIDE,
             ),
             Self::StaticTls { part } => Explanation::new(
                 format!(
-                    "{} uses initial-exec TLS, so all thread-local variables of the fused library would need the \
+                    "{} has initial-exec TLS, so all thread-local variables of the fused library would need the \
                      loader's small static area, and dlopen could fail",
                     show(part)
                 ),

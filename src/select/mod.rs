@@ -36,9 +36,9 @@ pub enum Extent {
 /// How closely the selectors name a symbol.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Naming {
-    /// By its origin, a prefix or a glob.
+    /// By its origin, a prefix, a glob or `--like`.
     Broad,
-    /// `--like` or `--against` lists it.
+    /// `--against` or a cure lists it, as one that crosses.
     Listed,
     /// `--match` gives its very name.
     Exact,
@@ -178,7 +178,7 @@ impl<'a> Selector<'a> {
         let symbol = image.symbol(symbol);
         if self.matches.has_exactly(&Name::new(symbol.name)) {
             Naming::Exact
-        } else if self.is_listed(&symbol) {
+        } else if self.is_listed(&symbol) && self.select.like.is_empty() {
             Naming::Listed
         } else {
             Naming::Broad

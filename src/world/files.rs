@@ -129,11 +129,11 @@ impl Set {
         bystanders.filter(|member| member.setting != Setting::Loose)
     }
 
-    /// What to call a file that is no member. An archive's library is read from a temporary file,
+    /// What to call a file that is loaded. An archive's library is read from a temporary file,
     /// whose path means nothing.
     pub fn label_of<'a>(&'a self, path: &'a Path, image: &Image) -> &'a Path {
-        let mut bystanders = self.bystanders.iter();
-        let known = bystanders.find(|other| other.image.file.inode() == image.file.inode());
+        let mut files = self.bystanders.iter().chain(&self.members);
+        let known = files.find(|other| other.image.file.inode() == image.file.inode());
         known.map_or(path, |other| &other.label)
     }
 

@@ -16,7 +16,8 @@ use super::files::Set;
 use super::scenario::{Root, Scenario};
 use crate::edit::FileId;
 use crate::elf::{Image, Inode, Use};
-use crate::loader::{ObjectId, Process, Via, expand, live_entries};
+use crate::loader::{Object, ObjectId, Process, Via, expand, live_entries};
+use crate::origin::Catalogue;
 use crate::paths;
 use crate::text::file_name;
 
@@ -30,11 +31,13 @@ pub(super) struct Alone<'a> {
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-enum Service {
+enum Service<'a> {
     /// An entry of a program's search path that plugins inherit.
     Folder(PathBuf),
     /// A library that a program has loaded.
     Library(Inode),
+    /// A name that the program itself defines, as in a hook that a plugin's library calls.
+    Export(&'a [u8]),
 }
 
 /// Positions in the lists of programs and of plugins.
@@ -54,10 +57,11 @@ type Want<'a> = (&'a [u8], Option<Inode>);
 type Wants<'a> = HashMap<&'a [u8], Vec<(usize, Option<Inode>)>>;
 
 /// Each scenario comes with the member that it is about.
-pub(super) fn scenarios(
+pub(super) fn scenarios<'a>(
     set: &Set,
-    programs: &[Alone],
-    plugins: &[Alone],
+    catalogue: &Catalogue,
+    programs: &[Alone<'a>],
+    plugins: &[Alone<'a>],
 ) -> Vec<(FileId, Scenario)> {
     let mut services: IndexMap<Service, Parties> = IndexMap::new();
     let mut libraries: HashMap<Inode, &Image> = HashMap::default();
@@ -68,6 +72,7 @@ pub(super) fn scenarios(
             libraries.insert(object.image.file.inode(), &object.image);
             offers.push(Service::Library(object.image.file.inode()));
         }
+        offers.extend(own_exports(catalogue, &program.root.image).map(Service::Export));
         for service in offers {
             let parties = services.entry(service).or_default();
             parties.programs.insert(position);
@@ -80,6 +85,8 @@ pub(super) fn scenarios(
     }
     let wanted_libraries = wants(plugins, libraries_from_program);
     let wanted_symbols = wants(plugins, symbols_from_program);
+    let is_offered = |name| services.contains_key(&Service::Export(name));
+    let wanted_exports = exports_for_outsiders(catalogue, plugins, &destinations, is_offered);
     for (service, parties) in &mut services {
         let mut add = |plugins: Vec<usize>, library: Option<Inode>| {
             let destination = library.and_then(|inode| destinations.get(&inode));
@@ -97,6 +104,9 @@ pub(super) fn scenarios(
                         add(lacking(wanters, library), library);
                     }
                 }
+            }
+            Service::Export(name) => {
+                add(wanted_exports.get(name).cloned().unwrap_or_default(), None)
             }
             Service::Library(inode) => {
                 if let Some(wanters) = wanted_libraries.get(libraries[inode].name()) {
@@ -129,6 +139,49 @@ pub(super) fn scenarios(
         }
     }
     scenarios
+}
+
+fn own_exports<'a>(catalogue: &Catalogue, program: &'a Image) -> impl Iterator<Item = &'a [u8]> {
+    let copies = program.copied_addresses();
+    let own = program
+        .exports()
+        .filter(move |it| copies.binary_search(&it.entry.st_value).is_err());
+    own.map(|it| it.name)
+        .filter(|name| !catalogue.is_left_alone(name))
+}
+
+/// By a program's export, the plugins that bring a file from outside the set which refers to that. What
+/// members share is proven without a load.
+fn exports_for_outsiders<'a>(
+    catalogue: &Catalogue,
+    plugins: &[Alone<'a>],
+    members: &HashMap<Inode, &PathBuf>,
+    is_offered: impl Fn(&'a [u8]) -> bool,
+) -> HashMap<&'a [u8], Vec<usize>> {
+    let mut of_files: HashMap<Inode, Vec<&[u8]>> = HashMap::default();
+    let mut wants: HashMap<&[u8], Vec<usize>> = HashMap::default();
+    for (position, plugin) in plugins.iter().enumerate() {
+        for Object { image, .. } in &plugin.process.objects {
+            let inode = image.file.inode();
+            if members.contains_key(&inode) {
+                continue;
+            }
+            let names = of_files.entry(inode).or_insert_with(|| {
+                if catalogue.is_runtime_library(image) {
+                    return Vec::new();
+                }
+                let names = image
+                    .references()
+                    .iter()
+                    .map(|&it| image.referent(it).0.name);
+                names.filter(|name| is_offered(name)).collect()
+            });
+            for name in names {
+                wants.entry(name).or_default().push(position);
+            }
+        }
+    }
+    wants
 }
 
 /// glibc passes on an RPATH alone, and musl either kind of path.

@@ -46,6 +46,15 @@ impl World<'_> {
         })
     }
 
+    /// Whether some load shows that it does.
+    pub fn inherits_a_path(&self, image: &Image) -> bool {
+        self.sightings(image).iter().any(|&home| {
+            let dependencies = self.process(home).objects[home.object].dependencies.iter();
+            let mut found = dependencies.filter_map(|it| it.found.as_ref());
+            found.any(|it| matches!(it.via, Via::SearchPath { owner, .. } if owner != home.object))
+        })
+    }
+
     /// Whether its RPATH finds a library for another file, as OpenBLAS's finds libquadmath for libgfortran.
     pub fn passes_its_path_on(&self, image: &Image) -> bool {
         image.linkage.rpath.is_some()

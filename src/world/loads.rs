@@ -174,7 +174,7 @@ impl<'a> World<'a> {
             root,
             process,
         }));
-        let scenarios = hosts::scenarios(self.set, &programs, &plugins);
+        let scenarios = hosts::scenarios(self.set, self.catalogue(), &programs, &plugins);
         self.add_loads(scenarios)
     }
 

@@ -5,10 +5,11 @@
 //! before that, the resolver might call `getauxval` through a slot that leads nowhere yet.
 
 use foldhash::HashSet;
+use indexmap::IndexSet;
 use object::elf;
 
 use crate::edit::{Fusion, Global, GlobalId, PartSymbol, Target};
-use crate::elf::{Image, Key, SymbolId, VERSYM_GLOBAL};
+use crate::elf::{Image, Key, SymbolId, Use, VERSYM_GLOBAL};
 
 /// The functions that such a resolver could call. `scope` is what the user loads today.
 pub(super) fn needed_early(fusion: &Fusion, scope: &[&Image]) -> HashSet<GlobalId> {
@@ -27,6 +28,47 @@ pub(super) fn needed_early(fusion: &Fusion, scope: &[&Image]) -> HashSet<GlobalI
         }
     }
     early
+}
+
+/// As IRELATIVE, a call to a private IFUNC would run its resolver at load, before the constructor that it may rely
+/// on. So it stays a lazy call, to an entry that no lookup finds.
+pub(super) fn add_local_entries(fusion: &mut Fusion) {
+    if !fusion.needed_early.is_empty() {
+        return;
+    }
+    let mut callees = IndexSet::new();
+    for (id, part) in fusion
+        .parts
+        .iter_enumerated()
+        .filter(|(_, it)| !it.image.binds_now())
+    {
+        let calls = part.image.symbolic_relocations();
+        for call in calls.filter(|it| part.image.usage(it.r_type) == Use::Call) {
+            let source = PartSymbol {
+                part: id,
+                symbol: SymbolId::of(&call),
+            };
+            if let Target::Within(callee) = fusion.target(source, Use::Call)
+                && fusion.entry(callee).st_info.st_type() == elf::STT_GNU_IFUNC
+            {
+                callees.insert(callee);
+            }
+        }
+    }
+    for source in callees {
+        let mut entry = fusion.entry(source);
+        entry.st_info = elf::STB_LOCAL | elf::STT_GNU_IFUNC;
+        entry.st_other = entry.st_other.with_visibility(elf::STV_HIDDEN);
+        let global = Global {
+            name: Vec::new(),
+            source,
+            entry,
+            versym: 0,
+        };
+        fusion
+            .local_entries
+            .insert(source, fusion.globals.push(global));
+    }
 }
 
 /// Whether anything but a lazy call looks up an IFUNC that the file exports.

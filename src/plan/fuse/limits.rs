@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use object::elf::{self, DynamicTag};
 use oxc_index::IndexSlice;
 
 use super::remarks::FuseRefusal;
 use crate::edit::PartId;
-use crate::elf::{Action, Actions, Image, SymbolId};
+use crate::elf::{Action, Actions, Image, Key, Symbol, SymbolId};
 use crate::error::{Error, Result};
 use crate::plan::draft::Draft;
 use crate::plan::model::FilePlan;
@@ -99,6 +100,10 @@ fn obstacle(image: &Image, part: PartId) -> Option<FuseRefusal> {
     if image.tag(elf::DT_TEXTREL).is_some() || flags & elf::DF_TEXTREL.0 != 0 {
         return Some(FuseRefusal::TextRelocations);
     }
+    // It starts before its own dependencies, which the other parts must not.
+    if image.tag(elf::DT_FLAGS_1).unwrap_or(0) & elf::DF_1_INITFIRST.0 != 0 {
+        return Some(FuseRefusal::StartsFirst);
+    }
     for &(tag, _) in &image.dynamic {
         // A filter speaks for the file as a whole, which only the user can.
         let is_users = matches!(tag, elf::DT_FILTER | elf::DT_AUXILIARY) && part == PartId::USER;
@@ -112,9 +117,29 @@ fn obstacle(image: &Image, part: PartId) -> Option<FuseRefusal> {
 /// The parts' thread-local variables become one block. If one part uses the initial-exec model, all
 /// of that block must fit where that part's alone had to.
 pub(super) fn static_tls(
+    draft: &Draft,
     parts: &IndexSlice<PartId, [&FilePlan]>,
     actions: &Actions,
 ) -> Option<FuseRefusal> {
+    let blocks = parts
+        .iter()
+        .filter(|part| part.member.image.tls().is_some());
+    if blocks.count() < 2 {
+        return None;
+    }
+    // Another file's access puts the variable's block there too.
+    let files = draft
+        .plan
+        .files
+        .iter()
+        .map(|file| &file.member)
+        .chain(&draft.set.bystanders);
+    let imported: HashSet<&[u8]> = files
+        .filter(|file| file.image.imports().any(|it| it.kind() == elf::STT_TLS))
+        .filter(|file| !file.image.is_program())
+        .flat_map(|file| static_variables(&file.image, actions).filter(Symbol::is_import))
+        .map(|import| import.name)
+        .collect();
     let mut static_part = None;
     let mut size = 0u64;
     let mut added = 0u64;
@@ -123,7 +148,10 @@ pub(super) fn static_tls(
         let image = &part.member.image;
         let Some(block) = image.tls() else { continue };
         size = size.saturating_add(block.p_memsz);
-        if uses_static_tls(image, actions) {
+        // A part that reaches only libc's `errno` that way asks nothing of its own block.
+        if static_variables(image, actions).any(|it| !it.is_import())
+            || imported.iter().any(|name| image.defines(&Key::new(name)))
+        {
             static_part = Some(part);
         } else {
             added = added.saturating_add(block.p_memsz);
@@ -135,18 +163,17 @@ pub(super) fn static_tls(
     (is_too_large || is_misaligned).then_some(FuseRefusal::StaticTls { part })
 }
 
-/// A part that reaches only libc's `errno` that way asks nothing of its own block.
-fn uses_static_tls(image: &Image, actions: &Actions) -> bool {
-    for table in &image.relocations {
-        for relocation in image.decode_relocations(image.symbolic_part(table), table.is_rela) {
-            if actions.of(relocation.r_type) == Some(Action::TlsStatic)
-                && !image.unnamed_symbol(SymbolId::of(&relocation)).is_import()
-            {
-                return true;
-            }
-        }
-    }
-    false
+/// The variables that it reaches by the initial-exec model. The null symbol stands for its static ones.
+fn static_variables<'i>(
+    image: &'i Image,
+    actions: &'i Actions,
+) -> impl Iterator<Item = Symbol<'i>> {
+    let tables = image.relocations.iter();
+    let relocations = tables
+        .flat_map(|table| image.decode_relocations(image.symbolic_part(table), table.is_rela));
+    relocations
+        .filter(|it| actions.of(it.r_type) == Some(Action::TlsStatic))
+        .map(|it| image.symbol(SymbolId::of(&it)))
 }
 
 /// A package's `glibc-hwcaps/x86-64-v3/libdep.so` is there for the loader to choose, and only one build can be linked in.

@@ -19,7 +19,7 @@ pub use takers::{Takers, takers};
 
 use std::sync::Arc;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use oxc_index::IndexVec;
 
 use super::draft::Draft;
@@ -77,7 +77,7 @@ fn fuse(
 ) -> Result<Edits> {
     let actions = limits::check(parts)?;
     let refusals = [
-        limits::static_tls(parts, actions),
+        limits::static_tls(draft, parts, actions),
         limits::variant(draft, parts),
     ];
     for refusal in refusals.into_iter().flatten() {
@@ -95,6 +95,7 @@ fn fuse(
         start_order: parts::start_order(parts, process.musl),
         opened_order: None,
         needed_early: HashSet::default(),
+        local_entries: HashMap::default(),
         musl: process.musl,
         actions,
     };
@@ -108,6 +109,7 @@ fn fuse(
         });
     }
     fusion.needed_early = lazy::needed_early(&fusion, &scope);
+    lazy::add_local_entries(&mut fusion);
     fusion.opened_order = ending::after_dlopen(&fusion, parts);
 
     let mut edits = parts[PartId::USER].edits.clone();

@@ -11,6 +11,7 @@ pub enum FuseRefusal {
     Machine(&'static str),
     Program,
     TextRelocations,
+    StartsFirst,
     DynamicEntry(DynamicTag),
     /// `part` reaches its thread-local variables by the initial-exec model.
     StaticTls {

@@ -172,7 +172,8 @@ impl Holders {
         mut duplicates: Duplicates,
         traffic: Traffic,
     ) -> Self {
-        duplicates.sort_unstable_keys();
+        // The order of the arguments must not decide which copy gets the plain tag.
+        duplicates.sort_by_cached_key(|&file, _| (&draft.file(file).member.label, file));
         let mut holders = Self {
             traffic,
             ..Self::default()

@@ -10,7 +10,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::Choices;
 use super::classes::{Class, Classes};
-use crate::edit::FileId;
+use crate::edit::{Fate, FileId};
 use crate::plan::draft::Draft;
 use crate::plan::{Keeper, kept};
 use crate::select::{Choice, Selector};
@@ -108,6 +108,10 @@ impl Spreading<'_, '_> {
     fn answer(&self, other: Place, selected: &[Place]) -> Answer {
         let draft = self.draft;
         let symbol = draft.symbol(other);
+        // An earlier edit of a recipe has seen to it.
+        if draft.file(other.file).edits.symbol(other.symbol).fate == Fate::Hide {
+            return Answer::Part;
+        }
         if draft.catalogue.is_plain_std(&symbol) {
             // Any `std::vector<int>::push_back` will do, but `make_shared` compares a tag's address.
             return if symbol.is_function() {

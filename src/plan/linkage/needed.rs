@@ -1,7 +1,7 @@
 //! DT_NEEDED, and the version needs that repeat its names.
 
 use crate::edit::{Edits, FileId};
-use crate::elf::{Image, Key, Symbol};
+use crate::elf::{Image, Key, Symbol, Use, Version, VersionNeed};
 use crate::loader::{ObjectId, Process};
 use crate::plan::NeededChange;
 use crate::plan::draft::Draft;
@@ -25,6 +25,7 @@ pub(in crate::plan) fn set(draft: &mut Draft, change: &NeededChange) {
         if below.contains(&file) {
             continue;
         }
+        note_added(draft, file, change);
         let own_name = image.name();
         let linkage = &mut draft.edits(file).linkage;
         absent.retain(|name| !linkage.needed.contains(name));
@@ -44,6 +45,27 @@ pub(in crate::plan) fn set(draft: &mut Draft, change: &NeededChange) {
     }
 }
 
+/// A member that becomes a dependency may get a new SONAME in a later edit of the recipe.
+fn note_added(draft: &mut Draft, user: FileId, change: &NeededChange) {
+    let names = match change {
+        NeededChange::Append(name) | NeededChange::Prepend(name) => vec![name],
+        NeededChange::Replace(pairs) => pairs.iter().map(|(_, new)| new).collect(),
+        NeededChange::Remove(_) => return,
+    };
+    for name in names {
+        if let Some(found) = draft.process(user).search(draft.home(user).object, name)
+            && let Some(library) = draft.plan.file_of(&found.image, None)
+            && draft.file(library).new_soname().is_none()
+        {
+            draft
+                .added_needs
+                .entry(user)
+                .or_default()
+                .push((name.clone(), library));
+        }
+    }
+}
+
 /// The members that an added member needs. Given it in turn, they would form a cycle, in which
 /// constructors run in the wrong order.
 fn needed_by_added(draft: &Draft, change: &NeededChange) -> Vec<FileId> {
@@ -59,15 +81,19 @@ fn needed_by_added(draft: &Draft, change: &NeededChange) -> Vec<FileId> {
 /// it can.
 pub(in crate::plan) fn settle_version_needs(draft: &mut Draft) {
     for file in draft.ids() {
-        let old = &draft.image(file).linkage.needed;
-        let linkage = &draft.file(file).edits.linkage;
-        let mut libraries: Vec<Vec<u8>> =
-            linkage.needs.iter().map(|need| need.file.clone()).collect();
-        libraries.retain(|name| old.contains(name) != linkage.needed.contains(name));
-        for library in libraries {
+        let old = &draft.image(file).linkage;
+        for need in draft.file(file).edits.linkage.needs.clone() {
             let (process, user) = (draft.process(file), draft.home(file).object);
-            let edits = draft.edits(file);
-            if old.contains(&library) {
+            let (library, edits) = (need.file, draft.edits(file));
+            // Its name may have changed, but not the index of a version.
+            let is_same = |it: &&VersionNeed| {
+                need.versions
+                    .iter()
+                    .any(|ours| it.versions.iter().any(|it| it.index == ours.index))
+            };
+            let old_name = old.needs.iter().find(is_same).map(|it| &it.file);
+            let was_direct = old_name.is_none_or(|name| old.needed.contains(name));
+            if was_direct && !edits.linkage.needed.contains(&library) {
                 let kept = edits.linkage.needed.iter();
                 let kept: Vec<ObjectId> =
                     kept.filter_map(|name| process.named(user, name)).collect();
@@ -76,7 +102,8 @@ pub(in crate::plan) fn settle_version_needs(draft: &mut Draft) {
                         .any(|&kept| process.closure(kept).contains(&removed))
                 };
                 settle_removed_need(process, user, edits, &library, is_still_loaded);
-            } else if let Some(new) = process.search(user, &library)
+            } else if old_name.is_some_and(|name| *name != library)
+                && let Some(new) = process.search(user, &library)
                 && new.image.linkage.definitions.is_empty()
             {
                 edits.drop_needs(process.image(user), |name, _| name == library);
@@ -107,7 +134,31 @@ pub fn settle_removed_need(
             return;
         }
     }
+    follow_moved_imports(process, user, edits, library);
     edits.drop_needs(image, |name, _| name == library);
+}
+
+/// Since glibc 2.34, libc answers a need for libpthread's `pthread_cond_init@GLIBC_2.3.2`, and has an older one too.
+fn follow_moved_imports(process: &Process, user: ObjectId, edits: &mut Edits, library: &[u8]) {
+    let image = process.image(user);
+    for import in image.imports() {
+        if let Version::Needed { file, node } = image.version(import.versym)
+            && file == library
+            && let Some(found) = process.bind(user, import.index, Use::Call)
+            && let provider = process.image(found.object)
+            && provider
+                .find(&Key::new(import.name), Symbol::is_compat)
+                .is_some()
+            && edits
+                .linkage
+                .needed
+                .iter()
+                .any(|name| name == provider.name())
+            && let Some(index) = edits.need(image, provider.name(), node)
+        {
+            edits.symbol_mut(import.index).versym = Some(index);
+        }
+    }
 }
 
 fn has_older_versions(library: &Image, user: &Image) -> bool {

@@ -12,13 +12,21 @@ use crate::text::{path_of, show};
 
 pub(in crate::plan) fn set(draft: &mut Draft, change: &PathChange, kind: Option<PathKind>) {
     for file in draft.take_up(draft.targets(), Aspect::SearchPath) {
+        // A RUNPATH would cut it off from the RPATH through which it finds a library today.
+        let inherits =
+            matches!(change, PathChange::Add(_)) && draft.world.inherits_a_path(draft.image(file));
+        let usual = if inherits {
+            PathKind::Rpath
+        } else {
+            PathKind::Runpath
+        };
         let linkage = &mut draft.edits(file).linkage;
         let list = changed_list(linkage, change);
         // An entry that was empty stays, or a file that has one would change for nothing.
         let keeps_empty = !matches!(change, PathChange::Clear)
             && linkage.search_path().is_some_and(<[u8]>::is_empty);
         let list = (keeps_empty || !list.is_empty()).then_some(list);
-        let kind = kind.or(linkage.path_kind()).unwrap_or(PathKind::Runpath);
+        let kind = kind.or(linkage.path_kind()).unwrap_or(usual);
         linkage.set_search_path(list, kind);
     }
     if let PathChange::Set(list) | PathChange::Add(list) = change

@@ -161,21 +161,22 @@ fn is_linked_by_name(draft: &Draft, file: FileId) -> bool {
 pub(in crate::plan) fn carry(draft: &mut Draft) {
     for user in draft.ids() {
         let mut renames = Vec::new();
+        let mut needs = draft.added_needs.get(&user).cloned().unwrap_or_default();
         for dependency in draft.dependencies(user) {
-            let Some(provider) = dependency
+            let provider = dependency
                 .object
-                .and_then(|object| draft.file_at(user, object))
-            else {
-                continue;
-            };
+                .and_then(|object| draft.file_at(user, object));
+            needs.extend(provider.map(|provider| (dependency.name.clone(), provider)));
+        }
+        for (name, provider) in needs {
             let carried = draft.carried.get(&provider);
             let provider = &mut draft.plan.files[provider];
             if let Some(new) = provider.new_soname() {
-                let olds = carried.into_iter().chain([&dependency.name]);
+                let olds = carried.into_iter().chain([&name]);
                 renames.extend(olds.map(|old| (old.clone(), new.to_vec())));
             }
-            if !dependency.name.contains(&b'/') && !provider.needed_as.contains(&dependency.name) {
-                provider.needed_as.push(dependency.name.clone());
+            if !name.contains(&b'/') && !provider.needed_as.contains(&name) {
+                provider.needed_as.push(name);
             }
         }
         renames.extend(renames_of_indirect_needs(draft, user));

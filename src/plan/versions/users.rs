@@ -214,6 +214,19 @@ fn drop_emptied_nodes<'a>(draft: &mut Draft<'a>, file: FileId, wanted: &[&[u8]])
     if old.is_empty() {
         return Vec::new();
     }
+    // An import with no version takes the first node's `g@V2` before any `g@@V3`. So V2 must not become the first.
+    let first = edits.linkage.nodes().next().map(|node| node.index);
+    let next = edits
+        .linkage
+        .nodes()
+        .find(|node| used.contains(&node.index));
+    if next.is_some_and(|next| {
+        image
+            .unnamed_symbols()
+            .any(|it| it.versym == next.index | VERSYM_HIDDEN)
+    }) {
+        used.extend(first);
+    }
     let emptied = old.iter().filter(|node| !used.contains(&node.index));
     let dropped: Vec<&[u8]> = emptied
         .map(|node| &node.name[..])

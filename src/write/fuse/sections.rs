@@ -123,7 +123,8 @@ impl Sections {
         let linkage = &layout.edits.linkage;
         for &(table, extent) in &layout.head.tables {
             let kind = match table {
-                Table::Symbols => encoder.dynsym_section_header(strings, 1),
+                Table::Symbols => encoder
+                    .dynsym_section_header(strings, 1 + layout.fusion.local_entries.len() as u32),
                 Table::GnuHash => encoder.gnu_hash_section_header(symbols),
                 Table::SysvHash => encoder.hash_section_header(symbols),
                 Table::Verdef => {

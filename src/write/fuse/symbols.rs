@@ -12,7 +12,7 @@ use crate::elf::{Extent, Key, Table};
 use crate::write::{Places, versions};
 
 pub(super) struct Symbols {
-    /// The table, from its second entry: the imports, then the exports by bucket.
+    /// The table, from its second entry: the local ones, the imports, then the exports by bucket.
     pub order: Vec<GlobalId>,
     /// Each one's index in the table.
     pub indices: IndexVec<GlobalId, u32>,
@@ -48,12 +48,17 @@ impl Symbols {
     pub fn new(fusion: &Fusion, edits: &Edits) -> Self {
         let linkage = &edits.linkage;
         let user = &fusion.user().image;
-        let mut order = Vec::new();
+        let mut order = Vec::from_iter(
+            fusion
+                .globals
+                .indices()
+                .filter(|&id| fusion.globals[id].is_local()),
+        );
         let mut exports = Vec::new();
         for (id, global) in fusion.globals.iter_enumerated() {
             if global.entry.st_shndx == elf::SHN_UNDEF {
                 order.push(id);
-            } else {
+            } else if !global.is_local() {
                 exports.push((Key::gnu_hash(&global.name), id));
             }
         }
@@ -70,7 +75,7 @@ impl Symbols {
 
         let mut strings = Strings {
             bytes: vec![0],
-            offsets: HashMap::default(),
+            offsets: HashMap::from_iter([(Vec::new(), 0)]),
         };
         for text in linkage
             .strings()
@@ -100,7 +105,7 @@ impl Symbols {
             user.encoder
                 .hash_table(&mut bytes, (count / 2) | 1, count, |index| {
                     let id = order[index.checked_sub(1)? as usize];
-                    Some(elf::hash(&fusion.globals[id].name))
+                    (!fusion.globals[id].is_local()).then(|| elf::hash(&fusion.globals[id].name))
                 });
             tables.push((Table::SysvHash, bytes));
         }

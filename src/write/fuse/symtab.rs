@@ -70,11 +70,7 @@ pub(super) fn append(
         return Ok(());
     }
     let encoder = fusion.user().image.encoder;
-    let globals = fusion
-        .globals
-        .iter()
-        .map(|global| &global.name[..])
-        .collect();
+    let globals = fusion.public().map(|global| &global.name[..]).collect();
     let mut strings = Extent {
         offset: contents.len,
         ..Extent::default()
@@ -105,7 +101,7 @@ pub(super) fn append(
         strings.size += size;
     }
     let first_global = bytes.len() as u64 / encoder.sym_size();
-    for &id in &layout.symbols.order {
+    for &id in &layout.symbols.order[fusion.local_entries.len()..] {
         encoder.symbol(
             &mut bytes,
             &layout

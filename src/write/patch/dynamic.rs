@@ -2,6 +2,7 @@
 
 use object::elf::{self, DynamicTag};
 
+use super::pinned;
 use super::room::Room;
 use super::strings::Strings;
 
@@ -52,6 +53,19 @@ impl Dynamic {
             dynamic.set(elf::DT_DEBUG, vec![0]);
         }
         dynamic
+    }
+
+    /// The loader fills in only the table that PT_DYNAMIC names, so one that code reads cannot move. lld leaves no
+    /// spare entry, but DT_RELACOUNT only saves the loader time.
+    pub fn keep_in_place_if_read(&mut self, image: &Image) -> Result<(), Unreadable> {
+        let old = image.table(Table::Dynamic).unwrap_or_default().size;
+        if self.size(image) > old && pinned::reads_its_dynamic(image) {
+            self.set(elf::DT_RELACOUNT, Vec::new());
+            if self.size(image) > old {
+                return Err(Feature::PinnedDynamic.into());
+            }
+        }
+        Ok(())
     }
 
     /// Gives a tag these values, in the slots that it has. Further ones follow its last, or the other names.

@@ -7,7 +7,7 @@ use object::write::elf::{FileHeaderLayout, ProgramHeader, SectionHeader};
 
 use super::Patch;
 use super::movable::Part;
-use super::pinned::names_section;
+use super::pinned::{is_unloaded, names_section, trailer_knows_its_place};
 use super::room::{NewSegment, Room, shift_of};
 use crate::edit::{Attributes, Edits};
 use crate::elf::{Damage, Extent, Feature, Headers, Image, Table, Unreadable};
@@ -30,7 +30,7 @@ pub(super) fn rewrite(
     patch: &mut Patch,
 ) -> Result<(), Unreadable> {
     let encoder = image.encoder;
-    let segments = segments(image, &edits.attributes, room);
+    let mut segments = segments(image, &edits.attributes, room);
     let mut sections = Sections::new(image, edits, first_global, room)?;
     let mut layout = FileHeaderLayout {
         segment_num: segments.len() as u32,
@@ -40,11 +40,20 @@ pub(super) fn rewrite(
     if let Some(added) = &room.segment {
         let mut end =
             sections.write_unloaded(image, Image::segment_range(&added.header).end, patch);
+        for segment in segments.iter_mut().filter(|it| is_unloaded(image, it)) {
+            let mut pairs = image.sections.iter().zip(&sections.headers);
+            let own =
+                pairs.find(|(old, _)| Image::section_range(old) == Image::segment_range(segment));
+            segment.p_offset = own.map_or(segment.p_offset, |(_, new)| new.sh_offset);
+        }
         if !sections.headers.is_empty() {
             layout.e_shoff = end.next_multiple_of(encoder.address_size());
             end = layout.e_shoff + sections.headers.len() as u64 * encoder.section_header_size();
         }
         patch.trailer = image.trailer();
+        if end != patch.trailer.start && trailer_knows_its_place(image) {
+            return Err(Feature::PinnedTrailer.into());
+        }
         patch.len = end + (patch.trailer.end - patch.trailer.start);
         shift_symtab(image, room, &sections.headers, patch);
         sections.clear_of(

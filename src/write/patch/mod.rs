@@ -44,7 +44,8 @@ pub fn lay_out(image: &Image, edits: &Edits) -> Result<Patch, Unreadable> {
     let mut contents = versions::tables(image.encoder, &edits.linkage, versyms, |text| {
         strings.add(text)
     });
-    let dynamic = Dynamic::new(image, edits, census.made_relative, &mut strings);
+    let mut dynamic = Dynamic::new(image, edits, census.made_relative, &mut strings);
+    dynamic.keep_in_place_if_read(image)?;
     if let Some(record) = edits.record(image) {
         strings.add(record);
     }

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use memchr::memmem;
 use object::elf;
-use object::write::elf::Sym;
+use object::write::elf::{ProgramHeader, Sym};
 
 use super::movable::{Block, Part};
 use crate::elf::{Image, SymbolId, Table, overlap, string_at, without};
@@ -17,6 +18,16 @@ pub(super) fn names_section(image: &Image) -> Option<usize> {
     let index = image.header_layout.shstrtab_index as usize;
     let names = image.sections.get(index)?;
     (index != 0 && !names.sh_flags.contains(elf::SHF_ALLOC)).then_some(index)
+}
+
+/// PT_RISCV_ATTRIBUTES only points at a section that is not loaded, and can follow that.
+pub(super) fn is_unloaded(image: &Image, segment: &ProgramHeader) -> bool {
+    image.machine.e_machine == elf::EM_RISCV
+        && segment.p_type == elf::PT_RISCV_ATTRIBUTES
+        && image
+            .sections
+            .iter()
+            .any(|it| Image::section_range(it) == Image::segment_range(segment))
 }
 
 /// Whether a range of offsets holds nothing but blocks and padding.
@@ -83,6 +94,33 @@ fn touches_relro(image: &Image, range: &Range<u64>) -> bool {
         let end = range.end.saturating_sub(load.p_offset).min(load.p_filesz);
         start < end && overlap(&(load.p_vaddr + start..load.p_vaddr + end), &relro)
     })
+}
+
+/// Whether the appended data ends by saying where in the file it starts, as the core in an SBCL program does. It
+/// may start on the next page.
+pub(super) fn trailer_knows_its_place(image: &Image) -> bool {
+    const FOOTER: u64 = 64;
+    let trailer = image.trailer();
+    let footer = image.slice(trailer.start.max(trailer.end.saturating_sub(FOOTER))..trailer.end);
+    let page = trailer.start.next_multiple_of(4096);
+    let pages = (page..trailer.end).step_by(4096).take(16);
+    let pages = pages.take_while(|&page| is_padding(image, trailer.start..page));
+    std::iter::once(trailer.start).chain(pages).any(|start| {
+        let word = (start as u32).to_le_bytes();
+        footer
+            .array_windows()
+            .any(|it| *it == word || *it == (start as u32).to_be_bytes())
+    })
+}
+
+/// Whether it reads `_DYNAMIC`, as a crash reporter does for DT_DEBUG. musl's start file only passes it on, unused.
+pub(super) fn reads_its_dynamic(image: &Image) -> bool {
+    let start = image.table(Table::Dynamic).unwrap_or_default().address;
+    let is_for_musl = image
+        .interpreter()
+        .is_some_and(|path| memmem::find(path, b"ld-musl").is_some());
+    let addresses = start..start + 1;
+    !is_for_musl && (is_pointed_at(image, &addresses) || is_in_an_instruction(image, &addresses))
 }
 
 /// Whether code may hold a block's address. A library that logs its own build ID gets it from a
@@ -158,10 +196,14 @@ fn is_in_an_instruction(image: &Image, addresses: &Range<u64>) -> bool {
         .loads()
         .filter(|load| load.p_flags.contains(elf::PF_X))
     {
-        let code = image.slice(Image::segment_range(load));
+        // gold puts the headers and the notes in front of the code, in one segment.
+        let skipped = addresses.end.next_multiple_of(4).checked_sub(load.p_vaddr);
+        let skipped = skipped.filter(|&it| it <= load.p_filesz).unwrap_or(0);
+        let code = image.slice(load.p_offset + skipped..Image::segment_range(load).end);
+        let start = load.p_vaddr + skipped;
         let is_found = match image.machine.e_machine {
-            elf::EM_X86_64 => x86_64_refers_to(code, load.p_vaddr, addresses),
-            elf::EM_AARCH64 => aarch64_refers_to(code, load.p_vaddr, addresses),
+            elf::EM_X86_64 => x86_64_refers_to(code, start, addresses),
+            elf::EM_AARCH64 => aarch64_refers_to(code, start, addresses),
             _ => false,
         };
         if is_found {
@@ -171,17 +213,36 @@ fn is_in_an_instruction(image: &Image, addresses: &Range<u64>) -> bool {
     false
 }
 
-/// An operand `[rip + distance]`: a ModRM byte of the form 00xxx101, and four bytes of distance. So
-/// near the start of the file, the distance's top byte is 0xff or 0xfe.
+/// An operand `[rip + distance]`: a ModRM byte of the form 00xxx101, and four bytes of distance. Throughout a
+/// stretch of code, the distance's upper half has one of a few values.
 fn x86_64_refers_to(code: &[u8], start: u64, addresses: &Range<u64>) -> bool {
-    memchr::memchr2_iter(0xff, 0xfe, code).any(|last| {
-        let Some(&[mod_rm, a, b, c, d]) = code[..=last].last_chunk() else {
-            return false;
-        };
-        let next = start + last as u64 + 1;
-        mod_rm & 0xc7 == 0x05
-            && addresses
-                .contains(&next.wrapping_add_signed(i32::from_le_bytes([a, b, c, d]).into()))
+    const STRETCH: usize = 1 << 16;
+    const OPERAND: usize = 5;
+    (0..code.len()).step_by(STRETCH).any(|from| {
+        let stretch = &code[from..code.len().min(from + STRETCH + OPERAND)];
+        let first = start + from as u64;
+        let upper = |target: u64, next: u64| target.wrapping_sub(next).cast_signed() >> 16;
+        (upper(addresses.start, first + stretch.len() as u64)..=upper(addresses.end, first)).any(
+            |half| {
+                let [low, high] = (half as u16).to_le_bytes();
+                // Two zeros, or two of 0xff, may overlap the next two.
+                let mut pairs = memmem::find_iter(stretch, &[low, high])
+                    .into_owned()
+                    .flat_map(|at| [at, at + 1]);
+                pairs.any(|at| {
+                    let Some(&[mod_rm, a, b, c, d]) =
+                        stretch.get(..at + 2).and_then(<[u8]>::last_chunk)
+                    else {
+                        return false;
+                    };
+                    let next = first + at as u64 + 2;
+                    mod_rm & 0xc7 == 0x05
+                        && addresses.contains(
+                            &next.wrapping_add_signed(i32::from_le_bytes([a, b, c, d]).into()),
+                        )
+                })
+            },
+        )
     })
 }
 

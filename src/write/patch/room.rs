@@ -205,6 +205,7 @@ fn lengthen_last_segment(image: &Image, mut blocks: Vec<Block>) -> Option<Room> 
     let mut staying = image
         .segments
         .iter()
+        .filter(|segment| !pinned::is_unloaded(image, segment))
         .map(Image::segment_range)
         .chain(loaded.map(Image::section_range))
         .chain([image.program_headers_range()]);

@@ -58,7 +58,7 @@ impl Relocations<'_> {
                 .count();
         }
         let is_counted = new.relative == old.relative + count
-            || self.output.tag(elf::DT_RELACOUNT).is_none() && new.relative == old.relative;
+            || self.output.tag(elf::DT_RELACOUNT).is_none() && new.relative <= old.relative;
         let mut relative = written().take(count).peekable();
         let mut rest = written().skip(count);
         for before in self.input.decode_relocations(extent, old.is_rela) {

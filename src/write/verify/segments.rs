@@ -170,6 +170,9 @@ fn has_followed(
             input.slice(Image::segment_range(old)) == output.slice(range)
                 && (is_same(old, new) || is_placed)
         }
+        elf::PT_RISCV_ATTRIBUTES if output.machine.e_machine == elf::EM_RISCV => {
+            input.slice(Image::segment_range(old)) == output.slice(range)
+        }
         _ => is_same(old, new),
     }
 }

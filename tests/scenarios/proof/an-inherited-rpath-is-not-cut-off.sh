@@ -19,3 +19,11 @@ opener -Wl,--disable-new-dtags,-rpath,"$PWD/vendor"
 mv opener t/bin/main
 elfisolate hide --private 'libdep*' t -o with-plugin
 lazy_and_eager 12 with-plugin/bin/main local=with-plugin/lib/libu.so api
+
+# Nor does an entry that the user adds.
+fresh
+giver t/lib/libb.so f 1
+taker t/lib/liba.so 'f()' t/lib/libb.so
+shows t/main 'api()' t/lib/liba.so -Wl,--disable-new-dtags,-rpath,"$ORIGIN/lib",-rpath-link,t/lib
+exits 0 elfisolate set-runpath --add /opt/extra t -o out
+lazy_and_eager 1 out/main

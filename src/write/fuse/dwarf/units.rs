@@ -86,13 +86,19 @@ fn address_tables(mover: &mut Mover, mut addresses: Addresses) -> Moved {
     addresses.tables.dedup();
     let starts = addresses.tables.iter().skip(1).map(|table| table.0);
     let ends = starts.chain([mover.section(Kind::Addr).len()]);
+    let mut done = 0;
     for (&(start, first), end) in addresses.tables.iter().zip(ends) {
+        // Go has one table, and each unit's base points into it.
+        if first < done {
+            continue;
+        }
         let mut entries = mover.at(Kind::Addr, first)?;
         let mut size = end.saturating_sub(first);
         if start < first {
             let (length, _) = mover.at(Kind::Addr, start)?.read_initial_length()?;
             size = length.saturating_sub(4);
         }
+        done = first.saturating_add(size);
         for _ in 0..size / 8 {
             mover.address(Kind::Addr, &mut entries)?;
         }

@@ -306,6 +306,10 @@ impl<F: FnMut(Effect)> Expectation<'_, F> {
             effect.addend = addend.wrapping_add(places.shifts[part]);
             return (self.visit)(effect);
         }
+        if let Some(callee) = fusion.lazy_call(part, old) {
+            effect.symbol = self.indices[callee].raw();
+            return (self.visit)(effect);
+        }
         let usage = fusion.parts[part].image.usage(old.r_type);
         match fusion.target(
             PartSymbol {
@@ -322,7 +326,7 @@ impl<F: FnMut(Effect)> Expectation<'_, F> {
             }
             Target::Global(global) => {
                 effect.symbol = self.indices[global].raw();
-                if action == Action::Call && fusion.lazy_call(part, old).is_none() {
+                if action == Action::Call {
                     effect.action = Action::Got;
                 }
             }

@@ -44,7 +44,10 @@ impl Fused<'_> {
             if !self.is_as_planned(global, &output.symbol(index)) {
                 return Err(Fault::Symbol(show(&global.name)));
             }
-            for kind in output.hash_kinds().filter(|_| is_defined) {
+            for kind in output
+                .hash_kinds()
+                .filter(|_| is_defined && !global.is_local())
+            {
                 if output
                     .find_through(kind, &Key::new(&global.name), |found| found.index == index)
                     .is_none()

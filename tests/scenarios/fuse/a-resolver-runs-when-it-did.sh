@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# A lazy call to a part's IFUNC runs the resolver after the part's constructor, and with its thread's variables.
+source "$(dirname "$0")/../prelude.sh"
+
+opener
+choice='static int slow(void) { return 1; } static int fast(void) { return 2; }
+    static void *choose(void) { return is_fast ? fast : slow; } int f(void) __attribute__((ifunc("choose")));'
+for state in 'static int is_fast; __attribute__((constructor)) static void start(void) { is_fast = 1; }' 'static __thread volatile int is_fast = 1;'; do
+    clib libdep.so "$state $choice" -Wl,--hash-style=both
+    taker libuser.so 'f()' libdep.so -Wl,-z,lazy,-rpath,"$ORIGIN"
+    prints 2 ./opener local=./libuser.so api
+    exits 0 elfisolate fuse --private libdep.so libuser.so -o out/
+    prints 2 ./opener local=out/libuser.so api
+    same api "$(exports out/libuser.so)"
+    exits 0 elfisolate rename --match api --tag x out/libuser.so -o again/
+    prints 2 ./opener local=again/libuser.so api.x
+    rm -r out again
+done
+
+# Bound at once, it chooses as it did then.
+clib libdep.so "static volatile int is_fast = 1; $choice"
+exits 0 elfisolate fuse --private libdep.so libuser.so -o out/
+lazy_and_eager 2 ./opener local=out/libuser.so api

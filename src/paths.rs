@@ -91,6 +91,14 @@ pub fn python_package(folder: &Path) -> Option<&Path> {
     folder.ancestors().take_while(is_package).last()
 }
 
+/// By its name: `lib64`, `numpy.libs`, `x86_64-linux-gnu`.
+pub fn is_library_folder(folder: &Path) -> bool {
+    let name = crate::text::file_name(folder);
+    [&b"lib"[..], b"-linux-"]
+        .iter()
+        .any(|part| memchr::memmem::find(name, part).is_some())
+}
+
 /// What a folder holds, sorted. Nothing if it cannot be read.
 pub fn children(folder: &Path) -> Vec<PathBuf> {
     let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();

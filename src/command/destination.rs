@@ -12,7 +12,7 @@ use crate::elf::{self, Image, Inode, Mapped};
 use crate::error::{Error, Result};
 use crate::name::Filter;
 use crate::output::{self, OutputProblem};
-use crate::package::{self, InputFile, Inputs, Kind, Package, Places, Reach};
+use crate::package::{self, Form, InputFile, Inputs, Kind, Package, Places, Reach};
 use crate::paths;
 use crate::text::bytes_of;
 use crate::world::{Entrance, Member, Set, Setting, Tree};
@@ -147,6 +147,15 @@ impl Target {
         }
         for file in &inputs.excluded {
             set.bystanders.push(member(inputs, file));
+        }
+        for file in inputs.files.iter().chain(&inputs.excluded) {
+            let is_packed = file
+                .package
+                .is_some_and(|it| inputs.packages[it].is_archive());
+            let owner = inputs.distribution_of(file);
+            let owner =
+                owner.filter(|it| it.form == Form::Deb || it.form == Form::Conda && is_packed);
+            set.together.extend(owner.map(|it| it.id));
         }
         for package in &inputs.packages {
             add_package(&mut set, package, self.home_of(package));

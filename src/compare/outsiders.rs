@@ -13,7 +13,7 @@ use crate::elf::{SymbolId, Use};
 use crate::loader::{Definition, ObjectId};
 use crate::origin::has_vague_linkage;
 use crate::text::{Text, show};
-use crate::world::{Home, LoadId, Place};
+use crate::world::{Home, LoadId, Namesakes, Place};
 
 /// A symbol whose binding may change, and the position of its name in `Cast::changed_names`.
 #[derive(Clone, Copy)]
@@ -32,6 +32,9 @@ struct Watches {
     imports: HashMap<FileId, Vec<Watch>>,
     /// The places of all changed names that several files have.
     shared: HashSet<Place>,
+    /// For the loads of the files that `fuse` leaves, which may be hundreds: the names that a member has, or that two
+    /// files define. No other order of lookup can change the rest.
+    contested: HashMap<FileId, Vec<SymbolId>>,
 }
 
 /// One load, under comparison.
@@ -61,6 +64,22 @@ pub(super) fn compare(cast: &Cast) -> Vec<Difference> {
             } else if is_import {
                 watches.imports.entry(place.file).or_default().push(watch);
             }
+        }
+    }
+    if cast.claim.request.fuses() && cast.loads.iter().any(|load| load.bystander.is_some()) {
+        let mut lists = Namesakes::of(&cast.images().map(|(_, image)| image).collect()).lists;
+        lists.retain(|places| {
+            let mut definitions = places
+                .iter()
+                .filter(|&&place| cast.symbol(place).is_findable());
+            cast.is_member(places[0].file) || definitions.nth(1).is_some()
+        });
+        for place in lists.into_iter().flatten() {
+            watches
+                .contested
+                .entry(place.file)
+                .or_default()
+                .push(place.symbol);
         }
     }
     let loads = cast.loads.par_iter().enumerate();
@@ -124,7 +143,11 @@ impl Bindings<'_, '_, '_> {
                     .is_runtime_library(cast.image(file))
             {
                 // What the edit makes private cannot be another file's in a bystander's load.
-                for symbol in cast.image(file).symbol_ids() {
+                let symbols = match load.bystander {
+                    Some(_) => watches.contested.get(&file).cloned().unwrap_or_default(),
+                    None => cast.image(file).symbol_ids().collect(),
+                };
+                for symbol in symbols {
                     let place = Place { file, symbol };
                     let is_compared = match cast.edit(place).fate {
                         Fate::Keep => true,

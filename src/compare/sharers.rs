@@ -3,7 +3,9 @@
 //! `libraries` sees the files that one load has. These meet in a process without any load's showing it.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
+use foldhash::HashSet;
 use rayon::prelude::*;
 
 use super::claim::Claim;
@@ -12,7 +14,7 @@ use crate::elf::Image;
 use crate::paths;
 use crate::plan::{FilePlan, Keeper};
 use crate::text::{file_name, show};
-use crate::world::{Evidence, Lookup, Member};
+use crate::world::{Evidence, Lookup, Member, World};
 
 pub(super) fn compare(claim: Claim) -> Vec<Difference> {
     let mut copies = Vec::from_iter(&claim.plan.files);
@@ -142,7 +144,15 @@ fn sibling(claim: Claim, copy: &FilePlan, fused: &[&FilePlan]) -> Option<Differe
             // `_m.cpython-311.so` and `_m.cpython-312.so` are for two Pythons.
             let [one, another] =
                 [user, other].map(|file| file_name(&file.path).split(|&byte| byte == b'.').next());
-            if user.distribution == other.distribution && one != another && ours.may_meet(theirs) {
+            // One host opens all that lies in a folder of plugins.
+            let are_beside = ours.is_plugin
+                && theirs.is_plugin
+                && package.is_in_plugin_folder(user)
+                && paths::folder(&user.path) == paths::folder(&other.path);
+            if user.distribution == other.distribution
+                && one != another
+                && (are_beside || ours.may_meet(theirs))
+            {
                 let change = Change::TwoCopies {
                     library: show(library.name()),
                     linked_into: copy.is_linked_in.then(|| show(&user.label)),
@@ -176,6 +186,8 @@ impl Kind {
 }
 
 struct Package<'a> {
+    world: &'a World<'a>,
+    plugin_folders: HashSet<&'a Path>,
     files: Vec<&'a Image>,
     /// The names of libraries that its scripts hold.
     opened: Vec<Lookup>,
@@ -191,9 +203,17 @@ impl<'a> Package<'a> {
         opened.retain(|lookup| lookup.evidence == Evidence::Script);
         let files = set.members.iter().chain(set.excluded());
         Self {
+            world: claim.world,
+            plugin_folders: set.plugin_folders(),
             files: files.map(|file| &*file.image).collect(),
             opened,
         }
+    }
+
+    fn is_in_plugin_folder(&self, file: &Member) -> bool {
+        let folder = paths::folder(&file.path);
+        let says = |word: &&[u8]| memchr::memmem::find(file_name(folder), word).is_some();
+        self.plugin_folders.contains(folder) || [&b"plug"[..], b"mod", b"backend"].iter().any(says)
     }
 
     fn kind_of(&self, file: &Member, shared: &Image) -> Kind {
@@ -204,11 +224,8 @@ impl<'a> Package<'a> {
             .iter()
             .any(|lookup| file.names().contains(&&lookup.name[..]));
         // `lib/libacme.so` is there to be linked to, and `plugins/libpng.so` and `png.so` to be opened.
-        let folder = file_name(paths::folder(&file.path));
-        let lies_with_plugins = [&b"plug"[..], b"mod", b"backend"]
-            .iter()
-            .any(|word| memchr::memmem::find(folder, word).is_some());
-        let looks_like_plugin = lies_with_plugins || !file_name(&file.path).starts_with(b"lib");
+        let looks_like_plugin =
+            self.is_in_plugin_folder(file) || !file_name(&file.path).starts_with(b"lib");
         Kind {
             is_for_python: is_named || users.iter().chain([&image]).any(|it| it.is_python_module()),
             is_plugin: users.is_empty()
@@ -218,7 +235,7 @@ impl<'a> Package<'a> {
             has_host: users
                 .iter()
                 .chain([&image, &shared])
-                .any(|it| it.opens_libraries()),
+                .any(|it| self.world.may_open_libraries(it)),
         }
     }
 }

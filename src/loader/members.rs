@@ -3,7 +3,7 @@
 //! Whoever names `libcomgr.so` and `build/libLLVM.so` together means the one to use the other,
 //! though no search path says so yet. So where the search finds no member, one of that name is
 //! taken instead. It is not taken from another distribution while the search finds anything: numpy
-//! has the system's libstdc++, whatever the package beside it ships.
+//! has the system's libstdc++, whatever the wheel beside it ships. But curl.deb has libcurl4.deb's library.
 
 use std::path::{Path, PathBuf};
 
@@ -21,6 +21,8 @@ pub struct Members {
     by_name: HashMap<Vec<u8>, Vec<Found>>,
     by_inode: HashMap<Inode, Standing>,
     packaged: HashSet<Inode>,
+    /// The distributions that are yet to be installed into one tree.
+    pub together: HashSet<DistributionId>,
 }
 
 #[derive(Clone, Copy)]
@@ -83,9 +85,13 @@ impl Members {
             .iter()
             .filter(|member| member.image.machine == asker.machine)
         {
-            let is_foreign =
-                self.distribution(member.image.file.inode()) != self.distribution(asker.inode);
-            if found.is_some() && (is_foreign || !self.may_displace(member, asker)) {
+            let owners = [member.image.file.inode(), asker.inode].map(|it| self.distribution(it));
+            let is_foreign = owners[0] != owners[1];
+            let is_together = owners
+                .iter()
+                .all(|owner| owner.is_some_and(|it| self.together.contains(&it)));
+            if found.is_some() && (is_foreign && !is_together || !self.may_displace(member, asker))
+            {
                 continue;
             }
             let rank = (
@@ -107,10 +113,7 @@ impl Members {
     /// A package's lib/ will be installed where the loader looks. Its lib/stubs/ will not.
     fn may_displace(&self, member: &Found, asker: &Asker) -> bool {
         let folder = paths::folder(&member.path);
-        let is_library_folder = [&b"lib"[..], b"-linux-"]
-            .iter()
-            .any(|part| memchr::memmem::find(file_name(folder), part).is_some());
-        is_library_folder
+        paths::is_library_folder(folder)
             || folder == asker.origin
             || !self.packaged.contains(&member.image.file.inode())
     }

@@ -44,9 +44,14 @@ impl Filter {
     }
 }
 
-/// A glob that names a folder takes all that is in it.
+/// A glob that names a folder takes all that is in it. Only a folder's whole name counts at any depth, or
+/// `lib*` would take all of `usr/lib`.
 fn any_matches(globs: &[Glob], path: &Path) -> bool {
     globs.iter().any(|glob| {
-        glob.matches(file_name(path)) || path.ancestors().any(|part| glob.matches(bytes_of(part)))
+        glob.matches(file_name(path))
+            || path
+                .iter()
+                .any(|part| bytes_of(part.as_ref()) == &glob.pattern()[..])
+            || path.ancestors().any(|part| glob.matches(bytes_of(part)))
     })
 }

@@ -13,6 +13,7 @@ use crate::elf::{Image, Key, Symbol, Use, Uses, with_word};
 use crate::error::{self, Error, Result};
 use crate::loader::{Definition, Dependency, ObjectId, Process};
 use crate::origin::Catalogue;
+use crate::paths;
 use crate::remark::{Remark, Subject};
 use crate::text::{Text, count, show};
 use crate::world::{Home, Member, Place, Set, Setting, World};
@@ -249,6 +250,20 @@ impl<'a> Draft<'a> {
         let objects = self.scope(user).iter();
         let files = objects.filter_map(move |&object| self.file_at(user, object));
         files.filter(move |&file| file != user)
+    }
+
+    /// The members that must keep their names for their host's sake. A program may link to one, as Graphviz's
+    /// dot_builtins does. One that a library needs is the others' helper.
+    pub(super) fn plugins(&self) -> HashSet<FileId> {
+        let folders = self.set.plugin_folders();
+        let mut plugins = HashSet::from_iter(self.set.members.indices());
+        plugins.retain(|&file| folders.contains(paths::folder(&self.file(file).member.path)));
+        for user in self.ids().filter(|&user| !self.image(user).is_program()) {
+            for helper in self.direct_needs(user) {
+                plugins.remove(&helper);
+            }
+        }
+        plugins
     }
 
     /// The libraries of a file's scope that are not found.

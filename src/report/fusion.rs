@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::error::{Explanation, Problem};
 use crate::plan::{FuseNote, FuseRefusal};
-use crate::text::{list, list_some, quote, show};
+use crate::text::{Text, list, list_some, quote, show};
 use crate::write::fuse::{DwarfCause, IndexLeftOut, Obstacle};
 
 const USE_HIDE: &str = "use `elfisolate hide`, which keeps the private copy as a file of its own";
@@ -51,12 +51,16 @@ impl Problem for FuseRefusal {
             ),
             Self::SeveralUsers { library, users } => Explanation::new(
                 format!(
-                    "{} libraries use {library}: {}",
+                    "{} libraries use {}: {}",
                     users.len(),
+                    library.as_ref().map_or(
+                        "this or another of the selected ones".into(),
+                        Text::to_string
+                    ),
                     list(users.iter().take(8))
                 ),
                 format!(
-                    "choose which of them to link it into, as in --into {}",
+                    "use `hide` if one process may load several of them; otherwise choose one, as in --into {}",
                     quote(&users[0])
                 ),
             ),

@@ -58,6 +58,10 @@ impl World<'_> {
         files.into_values().collect()
     }
 
+    pub fn may_open_libraries(&self, image: &Image) -> bool {
+        image.opens_libraries() || self.has_helper(image, Image::opens_libraries)
+    }
+
     /// Who may open a library by one of these file names: one of `files`, a bystander, a text or a recorded run.
     pub fn openers<'m>(
         &'m self,
@@ -65,9 +69,7 @@ impl World<'_> {
         names: &BTreeSet<&[u8]>,
     ) -> Vec<Lookup> {
         let mut holders: Vec<&Member> = files.chain(&self.set.bystanders).collect();
-        holders.retain(|Member { image, .. }| {
-            image.opens_libraries() || self.has_helper(image, Image::opens_libraries)
-        });
+        holders.retain(|holder| self.may_open_libraries(&holder.image));
         self.lookups.of_libraries(&holders, names)
     }
 

@@ -3,11 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use oxc_index::IndexVec;
 
 use crate::edit::{DistributionId, FileId};
 use crate::elf::Image;
 use crate::loader::{Binary, Loader, Members};
+use crate::paths;
 use crate::text::file_name;
 
 #[derive(Clone, Default)]
@@ -24,6 +26,8 @@ pub struct Set {
     /// Folders that a relative path may leave but not enter: nobody knows which `python3.N` will
     /// hold site-packages.
     pub exits: Vec<PathBuf>,
+    /// The Debian and conda packages that are not installed yet. Their libraries will lie in the same folders.
+    pub together: HashSet<DistributionId>,
     /// Files that stay as they are among the edited ones, and so must not depend on what changes.
     pub bystanders: Vec<Member>,
 }
@@ -83,6 +87,7 @@ impl Set {
             trees: self.trees.clone(),
             islands: self.islands.clone(),
             exits: self.exits.clone(),
+            together: self.together.clone(),
             bystanders: self.bystanders.clone(),
             ..Self::default()
         };
@@ -116,6 +121,7 @@ impl Set {
     /// Ready for the members' places of today, or for their planned ones.
     pub fn no_members(&self) -> Members {
         let mut members = Members::default();
+        members.together.clone_from(&self.together);
         for member in self.members.iter().chain(self.excluded()) {
             if member.setting != Setting::Loose {
                 members.mark_packaged(member.image.file.inode());
@@ -124,9 +130,36 @@ impl Set {
         members
     }
 
-    pub fn excluded(&self) -> impl Iterator<Item = &Member> {
+    pub fn excluded(&self) -> impl Iterator<Item = &Member> + Clone {
         let bystanders = self.bystanders.iter();
         bystanders.filter(|member| member.setting != Setting::Loose)
+    }
+
+    /// The folders such as `lib/gstreamer-1.0`: below one with libraries, and with a library that no file names.
+    /// Its host opens that by a name that it works out, and may derive a function's name from that.
+    pub fn plugin_folders(&self) -> HashSet<&Path> {
+        let files = self.members.iter().chain(self.excluded());
+        let packaged = files.clone().filter(|file| file.setting != Setting::Loose);
+        let libraries = packaged.filter(|file| !file.image.is_program());
+        let needed: HashSet<&[u8]> = files
+            .flat_map(|file| file.image.linkage.libraries())
+            .map(Vec::as_slice)
+            .collect();
+        let (named, unnamed): (Vec<&Member>, Vec<&Member>) =
+            libraries.partition(|file| file.names().iter().any(|name| needed.contains(name)));
+        let homes: HashSet<&Path> = named.iter().map(|file| paths::folder(&file.path)).collect();
+        let mut folders: HashSet<&Path> = unnamed
+            .iter()
+            .map(|file| paths::folder(&file.path))
+            .collect();
+        folders.retain(|folder| {
+            let mut above = folder
+                .ancestors()
+                .skip(1)
+                .take_while(|it| !it.ends_with("site-packages"));
+            !paths::is_library_folder(folder) && above.any(|it| homes.contains(it))
+        });
+        folders
     }
 
     /// What to call a file that is loaded. An archive's library is read from a temporary file,

@@ -22,7 +22,8 @@ pub enum FuseRefusal {
     /// A glob of `--into`.
     NoTaker(Text),
     SeveralUsers {
-        library: Text,
+        /// If all use the same.
+        library: Option<Text>,
         users: Vec<Text>,
     },
 }

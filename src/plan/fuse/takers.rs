@@ -209,11 +209,19 @@ fn unnamed(
         _ if libraries.iter().all(is_sole) => &libraries,
         [first, ..] => {
             let copy = parts::of(&hidden.files[first], hidden).raw[1];
+            let uses_it = |&user: &FileId| {
+                parts::of(&hidden.files[user], hidden)
+                    .iter()
+                    .any(|&it| std::ptr::eq(it, copy))
+            };
             let names = libraries
                 .iter()
                 .map(|&user| show(file_name(&members[user].label)));
             let refusal = FuseRefusal::SeveralUsers {
-                library: show(copy.member.image.name()),
+                library: libraries
+                    .iter()
+                    .all(uses_it)
+                    .then(|| show(copy.member.image.name())),
                 users: names.collect(),
             };
             return Err(Error::refused(&copy.member.label, refusal));

@@ -93,10 +93,17 @@ impl Gathering<'_, '_> {
                 }
             }
         }
+        let plugins = self.draft.plugins();
         for (load_id, load) in self.draft.world.loads.iter_enumerated() {
             for object in load.own_objects().filter(|&id| load.process.is_needed(id)) {
                 let loaded = &load.process.objects[object];
-                let mut globs = self.globs.iter();
+                let member = self.draft.plan.file_of(&loaded.image, None);
+                let is_plugin = member.is_some_and(|file| plugins.contains(&file));
+                // `libgv*` means libgvc, and not the plugins that it opens.
+                let mut globs = self
+                    .globs
+                    .iter()
+                    .filter(|glob| !is_plugin || glob.pattern() == loaded.image.name());
                 if globs.any(|glob| is_named(glob, &loaded.image, &loaded.path))
                     && self.is_linked_by_set(load, object)
                 {

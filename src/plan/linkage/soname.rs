@@ -8,6 +8,7 @@ use indexmap::IndexSet;
 use crate::edit::FileId;
 use crate::error::{Error, Result};
 use crate::name::Glob;
+
 use crate::plan::distributions::Owner;
 use crate::plan::draft::Draft;
 use crate::plan::model::Aspect;
@@ -15,7 +16,7 @@ use crate::plan::remarks::{Problem, Warning};
 use crate::plan::{FilePlan, SonameChange};
 use crate::remark::Remark;
 use crate::text::{bytes_of, file_name, path_of, show};
-use crate::world::Setting;
+use crate::world::{Member, Setting};
 
 /// A library's name without any folder, cut before `.so`.
 struct Parts<'a> {
@@ -82,7 +83,10 @@ pub(in crate::plan) fn set(
 ) -> Result<()> {
     let globs: Vec<Glob> = only.iter().map(|pattern| Glob::new(pattern)).collect();
     let mut chosen = draft.targets();
-    chosen.retain(|&file| is_chosen(draft, file, &globs));
+    let plugins = draft.plugins();
+    chosen.retain(|file| {
+        is_chosen(draft, *file, &globs) && !(globs.is_empty() && plugins.contains(file))
+    });
     let chosen = draft.take_up(chosen, Aspect::Soname);
     if chosen.is_empty() {
         let names = draft
@@ -110,13 +114,32 @@ pub(in crate::plan) fn set(
         }));
     }
     for file in chosen {
+        let keeps_name = is_opened_by_path(draft, file);
         let file = &mut draft.plan.files[file];
+        file.keeps_name |= keeps_name;
         match change {
             SonameChange::Name(name) => file.edits.linkage.set_soname(name.clone()),
             SonameChange::Suffix(suffix) => add_suffix(file, suffix),
         }
     }
     Ok(())
+}
+
+/// soundfile's `libsndfile_x86_64.so` has the SONAME libsndfile.so.1, by which nothing could ever find it.
+fn is_opened_by_path(draft: &Draft, file: FileId) -> bool {
+    let Member {
+        image,
+        path,
+        setting,
+        ..
+    } = &draft.file(file).member;
+    *setting != Setting::Loose
+        && !draft.world.is_needed(image)
+        && !file_name(path).starts_with(image.name())
+        && path
+            .with_file_name(path_of(image.name()))
+            .symlink_metadata()
+            .is_err()
 }
 
 fn is_chosen(draft: &Draft, id: FileId, only: &[Glob]) -> bool {

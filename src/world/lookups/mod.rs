@@ -139,6 +139,11 @@ impl<'a> Lookups<'a> {
         })
     }
 
+    /// Those that its code plainly gives to `dlsym`.
+    pub fn passed_to_dlsym<'i>(&self, image: &'i Image) -> IndexSet<&'i [u8]> {
+        calls::names_for_dlsym(image)
+    }
+
     /// Which of these file names may be opened by the holders, by the texts around them, or by a recorded run.
     pub fn of_libraries(&self, holders: &[&Member], wanted: &BTreeSet<&[u8]>) -> Vec<Lookup> {
         let literals = Literals::new(wanted.iter().copied());

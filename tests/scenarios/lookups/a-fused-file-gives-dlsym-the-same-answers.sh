@@ -23,3 +23,11 @@ seeker t/libpart.so 'int step(void) { return 7; }
 int part(void) { Dl_info me; dladdr(beside, &me); return call_in(me.dli_fname, "step"); }'
 clib t/libuser.so 'int part(void); int step(void) { return 1; } int api(void) { return part(); }' t/libpart.so "$HERE"
 is_refused handle 1
+
+# A plain word that the code does not hand over is no lookup, though the part's handle would now lead to it.
+fresh
+seeker t/libdep.so 'int f(void) { puts("value"); return call_in(beside("none.so"), "entry"); }'
+clib t/libuser.so 'int f(void); int value; int api(void) { return f(); }' t/libdep.so "$HERE"
+printer t/main 'api()' t/libuser.so "$HERE"
+exits 0 elfisolate fuse --private libdep.so t -o out
+same "$(t/main)" "$(out/main)"

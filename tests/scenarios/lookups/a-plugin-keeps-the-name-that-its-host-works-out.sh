@@ -1,0 +1,61 @@
+#!/usr/bin/env bash
+# As in GStreamer, sox and Graphviz: `lib*.so` in a folder below the libraries, with an entry that is named after the file.
+source "$(dirname "$0")/_fixtures.sh"
+
+UP=-Wl,-rpath,$ORIGIN/..
+tree() {
+    fresh
+    clib t/lib/libstate.so 'static int calls; int next(void) { return ++calls; }'
+    for name in a b; do
+        clib t/lib/acme-1.0/libacme$name.so "int next(void); int libacme$name(void) { return next(); }" t/lib/libstate.so "$UP"
+    done
+    seeker t/lib/libacmehost.so 'int run(const char *folder, char letter) {
+        char name[] = {108, 105, 98, 97, 99, 109, 101, letter, 0}, path[99];
+        sprintf(path, "%s/%s.so", folder, name); return call_in(path, name); }'
+    printer t/bin/main "({ int run(const char *, char); run(argv[1], 'a'); run(argv[1], 'b'); })" t/lib/libacmehost.so "$UP/lib"
+    # It links to one of them, as dot_builtins does.
+    printer t/bin/builtin '({ int libacmea(void); libacmea(); })' t/lib/acme-1.0/libacmea.so "$UP/lib/acme-1.0" -Wl,-rpath-link,t/lib
+    prints 2 t/bin/main t/lib/acme-1.0
+}
+works() {
+    lazy_and_eager 2 out/bin/main out/lib/acme-1.0
+    lazy_and_eager 1 out/bin/builtin
+}
+
+tree
+exits 0 elfisolate set-soname --suffix x t -o out
+works
+same 'acme-1.0 libacmehost-x.so libstate-x.so' "$(cd out/lib && echo *)"
+
+tree
+exits 0 elfisolate hide --private 'libacme*' t -o out
+works
+
+# A folder's name excludes it at any depth.
+tree
+exits 0 elfisolate set-runpath --add /extra --exclude acme-1.0 t -o out
+diff -r t/lib/acme-1.0 out/lib/acme-1.0
+
+# Their host opens both, so neither may have a state of its own.
+tree
+refuses 1 elfisolate fuse --private libstate.so --into libacmeb.so t -o out
+says 'two of it'
+exits 0 elfisolate fuse --private libstate.so --into libacmeb.so t -o out --force
+prints 1 out/bin/main out/lib/acme-1.0
+
+# Nothing could find this one by its SONAME, so whoever opens it has its file's name.
+fresh
+giver t/data/libsound.so.1 api 7
+mv t/data/libsound.so.1 t/data/libsound_x.so
+exits 0 elfisolate set-soname --suffix new t -o out
+same libsound-new.so.1 "$(dynamic SONAME out/data/libsound_x.so)"
+
+# OpenSSL and threadpoolctl look these up.
+fresh
+clib legacy.so 'int OSSL_provider_init(void) { return 1; } int OSSL_idle(void) { return 1; }'
+exits 0 elfisolate hide --origin openssl legacy.so -o out/
+same OSSL_provider_init "$(exports out/legacy.so)"
+clib libopenblas.so 'int openblas_get_num_threads64_(void) { return 1; } int f(void) { return 1; } int idle;'
+taker libuser.so 'f()' libopenblas.so "$HERE"
+exits 0 elfisolate hide --private libopenblas.so libuser.so -o out/
+same openblas_get_num_threads64_ "$(exports out/libopenblas-*.so | grep -v '^f[.]')"

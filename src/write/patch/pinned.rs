@@ -106,10 +106,10 @@ pub(super) fn trailer_knows_its_place(image: &Image) -> bool {
     let pages = (page..trailer.end).step_by(4096).take(16);
     let pages = pages.take_while(|&page| is_padding(image, trailer.start..page));
     std::iter::once(trailer.start).chain(pages).any(|start| {
-        let word = (start as u32).to_le_bytes();
-        footer
-            .array_windows()
-            .any(|it| *it == word || *it == (start as u32).to_be_bytes())
+        let words = [(start as u32).to_le_bytes(), (start as u32).to_be_bytes()];
+        words
+            .iter()
+            .any(|word| memmem::find(footer, word).is_some())
     })
 }
 

@@ -169,7 +169,14 @@ impl EditJob {
         progress: &dyn Progress,
     ) -> Result<Inputs> {
         let Common { inputs, filter, .. } = &self.common;
-        let skipped = [&target.own_paths(), leftovers].concat();
+        let mut skipped = [&target.own_paths(), leftovers].concat();
+        if target.is_in_place() {
+            skipped.extend(
+                inputs
+                    .iter()
+                    .filter_map(|input| package::conda_cache_in(input)),
+            );
+        }
         let mut inputs = Inputs::open(inputs, filter, &skipped, progress)?;
         let Target::InPlace(places) = target else {
             return Ok(inputs);

@@ -174,6 +174,8 @@ pub enum Loss {
     NoRelativePath { is_private_copy: bool },
     /// It is opened by name, and is linked into another file.
     LinkedIn,
+    /// It is opened by a name that its private copy cannot keep.
+    NameTaken,
     /// The program is set-ID, so its `$ORIGIN` is ignored.
     SetId,
 }

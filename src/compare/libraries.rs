@@ -270,6 +270,17 @@ impl Comparison<'_> {
                 library,
                 now: self.label(other),
             },
+            None if need.is_opened
+                && route.is_ok()
+                && need
+                    .successor
+                    .is_some_and(|it| self.claim.plan.files[it].is_added()) =>
+            {
+                Change::LosesLibrary {
+                    library,
+                    why: Loss::NameTaken,
+                }
+            }
             None => Change::LosesLibrary {
                 library,
                 why: why_lost(&route),

@@ -57,6 +57,13 @@ fn is_never_run(inner: &Path) -> bool {
         "rst",
     ];
     const NAMES: [&str; 6] = ["CHANGE", "COPYING", "LICEN", "NEWS", "NOTICE", "README"];
+    // libblas3's `postinst` gives its library's path to update-alternatives.
+    if ["preinst", "postinst", "prerm", "postrm"]
+        .iter()
+        .any(|it| inner == Path::new("DEBIAN").join(it))
+    {
+        return false;
+    }
     let name = file_name(inner).to_ascii_uppercase();
     NAMES.iter().any(|start| name.starts_with(start.as_bytes()))
         || inner.iter().map(Path::new).any(|part| {

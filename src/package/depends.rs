@@ -15,7 +15,10 @@ pub(super) fn number(text: &str) -> Option<Number> {
 
 /// The package that a dependency names first. conda's `libgcc-ng` is an older name of `libgcc`.
 pub(super) fn named(dependency: &str) -> &str {
-    split(dependency).0.trim_end_matches("-ng")
+    match split(dependency).0 {
+        old @ ("libgcc-ng" | "libstdcxx-ng" | "libgfortran-ng") => old.trim_end_matches("-ng"),
+        name => name,
+    }
 }
 
 /// The name, and all that follows it.
@@ -52,6 +55,21 @@ pub(super) fn implies(have: &str, wanted: &str) -> bool {
     let bound = split(wanted).1.trim_matches([' ', '(', ')']);
     let least = (bound.strip_prefix(">=")).and_then(|version| number(version.trim()));
     requires(have, wanted) && (bound.is_empty() || least.is_some() && least_version(have) >= least)
+}
+
+/// Whether no version satisfies both, as with `zstd >=1.4,<1.5.0a0` and `zstd >=1.5`.
+pub(super) fn excludes(have: &str, wanted: &str) -> bool {
+    let limit = || {
+        let (_, rest) = split(have).1.split_once('<')?;
+        let version = rest.trim_start_matches(['<', ' ']);
+        // `<=` gives no number, and `1.5.0a0` is the first build of 1.5.
+        let end = version.find(|c: char| !c.is_ascii_digit() && c != '.');
+        number(version[..end.unwrap_or(version.len())].trim_end_matches('.'))
+    };
+    requires(have, wanted)
+        && limit()
+            .zip(least_version(wanted))
+            .is_some_and(|(limit, least)| least >= limit)
 }
 
 /// The items of a list. A comma in conda's words joins two bounds of one.

@@ -236,6 +236,19 @@ impl<'a> Needs<'a> {
         new.retain(|it: &String| {
             named(it) != own.name && !own.depends.iter().any(|have| depends::implies(have, it))
         });
+        for wanted in &new {
+            if let Some(have) = own
+                .depends
+                .iter()
+                .find(|have| depends::excludes(have, wanted))
+            {
+                let problem = PackageProblem::DependsConflict {
+                    have: show(have),
+                    wanted: show(wanted),
+                };
+                arrangement.refuse(self.tree, &self.package.path, problem)?;
+            }
+        }
         self.add(&path, form, new.into_iter().collect(), arrangement)
     }
 

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::format::{self, Container, Unpacking};
 use super::installation::{Installation, Scheme};
 use super::problem::{PackageProblem, PackageWarning};
-use super::{Distribution, Distributions, EntryId, Kind, Package, manifest};
+use super::{Distribution, Distributions, EntryId, Form, Kind, Package, manifest};
 use crate::edit::FileId;
 use crate::elf::{Image, Inode, Mapped, OtherElf, Unreadable};
 use crate::error::{Context, Error, Result};
@@ -208,6 +208,15 @@ impl Inputs {
             candidates
                 .sort_by_key(|&id| scheme.is_in_site(package.inner(&package.entries[id].path)));
         }
+        // Nor does an installer put conda's info/ anywhere.
+        let is_conda = package.shipped_as() == Some(Form::Conda);
+        let is_installed = |id: &EntryId| {
+            !is_conda
+                || !package
+                    .inner(&package.entries[*id].path)
+                    .starts_with("info")
+        };
+        candidates.sort_by_cached_key(|id| !is_installed(id));
         let images: Vec<_> = (candidates.par_iter())
             .map(|&id| Mapped::open(&package.entries[id].path).map(read_and_release))
             .collect();

@@ -67,7 +67,10 @@ fn hop(entry: &Entry, root: Option<&Path>, by_path: &HashMap<&Path, EntryId>) ->
         let is_absolute = target.is_absolute();
         return Some(Hop { to, is_absolute });
     }
-    let to = entry_at(root?.join(target.strip_prefix("/").ok()?), by_path)?;
+    // /lib is /usr/lib on most systems.
+    let (root, inner) = (root?, target.strip_prefix("/").ok()?);
+    let to = entry_at(root.join(inner), by_path)
+        .or_else(|| entry_at(root.join("usr").join(inner), by_path))?;
     Some(Hop {
         to,
         is_absolute: false,

@@ -51,7 +51,7 @@ pub use form::Form;
 pub use inputs::{InputFile, Inputs, Passed};
 pub use links::hops;
 pub use naming::Arrangement;
-pub use outward::{Places, Reach, is_systems_place, refuse_borrowed};
+pub use outward::{Places, Reach, conda_cache_in, is_systems_place, refuse_borrowed};
 pub use platform::{Breach, Platform};
 pub use problem::{Gain, PackageNote, PackageProblem, PackageWarning};
 pub use revision::{Finished, Revision, Times};

@@ -19,7 +19,7 @@ use crate::loader::Loader;
 use crate::paths;
 use crate::plan::{FilePlan, OpenedAs, Plan, Request};
 use crate::remark::Remark;
-use crate::text::{file_name, path_of};
+use crate::text::{bytes_of, file_name, path_of};
 use crate::world::{Lookups, Member};
 use crate::write::forwarder;
 
@@ -263,7 +263,15 @@ impl Arrangement {
             let library = tree.entries[beside]
                 .path
                 .with_file_name(&self.added[index].name);
-            for opened in &tree.plan.files[file].opened_as {
+            // In a `lib/` that packages share, the name belongs to the original's.
+            let form = tree.package.and_then(Package::shipped_as);
+            let is_shared = matches!(form, Some(Form::Conda | Form::Deb))
+                && paths::is_library_folder(paths::folder(&library));
+            for opened in tree.plan.files[file]
+                .opened_as
+                .iter()
+                .filter(|_| !is_shared)
+            {
                 self.add_link(tree, beside, file, &library, opened);
                 let path = library.with_file_name(path_of(&opened.name));
                 if path.symlink_metadata().is_ok() || self.collision(tree.entries).is_some() {
@@ -339,7 +347,14 @@ impl Arrangement {
     fn retarget(&mut self, tree: &Tree) {
         let edited = edited_paths(tree);
         for (id, entry) in tree.entries.iter_enumerated() {
-            let (Kind::Link(target), Some(hop)) = (&entry.kind, tree.links.next(id)) else {
+            let Kind::Link(target) = &entry.kind else {
+                continue;
+            };
+            let Some(hop) = tree.links.next(id) else {
+                // It leads to the link that ldconfig will make for a SONAME.
+                let new = self.sonames.get(bytes_of(target));
+                self.targets
+                    .extend(new.map(|new| (id, path_of(new).to_owned())));
                 continue;
             };
             let end = tree.links.end(id);
@@ -372,11 +387,17 @@ impl Arrangement {
                 continue;
             };
             let name = copy.new_name().unwrap_or(file_name(&copy.member.path));
+            // Root will own it, and a build under umask 077 has made it for its owner alone.
+            let readers = if tree.package.is_some_and(Package::is_shipped) {
+                0o044
+            } else {
+                0
+            };
             self.added.push(Addition {
                 beside,
                 name: path_of(name).to_owned(),
                 file,
-                mode: copy.member.image.file.metadata.mode() & 0o777,
+                mode: copy.member.image.file.metadata.mode() & 0o777 | readers,
             });
         }
     }

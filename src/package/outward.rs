@@ -16,6 +16,16 @@ use crate::error::{Error, Result};
 use crate::paths;
 use crate::text::show;
 
+/// conda's root prefix holds the cache from which later environments are made.
+pub fn conda_cache_in(prefix: &Path) -> Option<PathBuf> {
+    let cache = paths::resolve(prefix).join("pkgs");
+    let signs = ["urls.txt", "urls", "cache"];
+    signs
+        .iter()
+        .any(|sign| cache.join(sign).exists())
+        .then_some(cache)
+}
+
 /// How far an edit in place follows the links that were typed.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Reach {

@@ -48,6 +48,11 @@ pub enum PackageProblem {
         breaches: Vec<Breach>,
         is_of_copy: bool,
     },
+
+    DependsConflict {
+        have: Text,
+        wanted: Text,
+    },
     /// A private copy needs a newer glibc than its conda package's `__glibc`.
     NeedsNewerGlibc {
         needed: String,

@@ -104,8 +104,20 @@ impl<'a> Siblings<'a> {
             };
             if let Some(Renamed { name, file }) = renamed.get(&paths::normalize(&place)) {
                 arrangement.targets.insert(id, target.with_file_name(name));
+                // The loader asks for it by the library's name.
+                if entry.path.file_name() == target.file_name() {
+                    arrangement.names.insert(id, name.clone());
+                }
                 arrangement.leads_out.insert(id, *file);
                 arrangement.followed.insert(*file);
+            }
+        }
+        for (id, entry) in tree.entries.iter_enumerated() {
+            if let (Kind::Link(target), Some(hop)) = (&entry.kind, tree.links.next(id))
+                && arrangement.leads_out.contains_key(&hop.to)
+                && let Some(name) = arrangement.names.get(&hop.to)
+            {
+                arrangement.targets.insert(id, target.with_file_name(name));
             }
         }
         for (file, _) in arrangement.files(tree.entries) {

@@ -177,9 +177,11 @@ impl<'a> Renames<'a> {
         Self(bearers)
     }
 
-    /// Of several files of one name, a text means the nearest: `lib/cmake/x.cmake` means the one in `lib/`.
-    fn meant(&self, name: &[u8], text: &Path) -> Option<&Bearer<'a>> {
+    /// Of several files of one name, a text means the nearest: `lib/cmake/x.cmake` means the one in `lib/`, unless what
+    /// comes `before` the name says otherwise.
+    fn meant(&self, before: &[u8], name: &[u8], text: &Path) -> Option<&Bearer<'a>> {
         let bearers = self.0.get(name)?.iter();
+        let bearers = bearers.filter(|bearer| !names_another_folder(before, bearer.folder));
         bearers.max_by_key(|bearer| {
             let shared = paths::shared_components(bearer.folder, text);
             (shared, bearer.new_name.is_some())
@@ -306,9 +308,8 @@ fn read_text(path: &Path) -> io::Result<Option<Vec<u8>>> {
 fn file_names(text: &[u8], renames: &Renames, path: &Path) -> Vec<Replacement> {
     let mut replacements = Vec::new();
     for range in library_words(text) {
-        if let Some(bearer) = renames.meant(&text[range.clone()], path)
+        if let Some(bearer) = renames.meant(&text[..range.start], &text[range.clone()], path)
             && let Some(new_name) = bearer.new_name
-            && !names_another_folder(&text[..range.start], bearer.folder)
         {
             replacements.push(Replacement {
                 range,
@@ -343,7 +344,7 @@ fn linker_flags(text: &[u8], renames: &Renames, path: &Path) -> Vec<Replacement>
         let rest = text[at + 2..].iter().take(NAME_BYTES);
         let end = at + 2 + rest.take_while(|&&byte| is_name_byte(byte)).count();
         let name = [b"lib", &text[at + 2..end], b".so"].concat();
-        let Some(bearer) = renames.meant(&name, path) else {
+        let Some(bearer) = renames.meant(b"", &name, path) else {
             continue;
         };
         let Some(new_name) = bearer.new_name else {

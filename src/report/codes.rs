@@ -150,9 +150,9 @@ fn of_package_problem(problem: &PackageProblem) -> Option<Code> {
         PackageProblem::Leftovers(_) => Some(Code::Leftovers),
         PackageProblem::HoldsBuildPath(_) => Some(Code::BuildPath),
         PackageProblem::UnknownOwner { .. } => Some(Code::UnknownOwner),
-        PackageProblem::BreaksTag { .. } | PackageProblem::NeedsNewerGlibc { .. } => {
-            Some(Code::PlatformTag)
-        }
+        PackageProblem::BreaksTag { .. }
+        | PackageProblem::DependsConflict { .. }
+        | PackageProblem::NeedsNewerGlibc { .. } => Some(Code::PlatformTag),
         _ => None,
     }
 }

@@ -246,6 +246,12 @@ fn loses_library(library: &Text, why: &Loss) -> Explanation {
             format!("{cause}, and no relative path can lead there"),
             "give the path at which it will be installed, with --runpath or `set-runpath`",
         ),
+        Loss::NameTaken => Explanation::new(
+            format!(
+                "it may open {library} by name, and in its folder that name belongs to the original"
+            ),
+            "name the package that has the library as an input too, so that the old name leads to the new",
+        ),
         Loss::LinkedIn => Explanation::new(
             format!("it may open {library} by name, and would not get the one that is linked in"),
             "use `hide`, which keeps them separate files",

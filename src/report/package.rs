@@ -132,6 +132,12 @@ impl Problem for PackageProblem {
                 ),
                 "edit the wheel while it is tagged linux, and let `auditwheel repair` bundle that and tag it",
             ),
+            Self::DependsConflict { have, wanted } => Explanation::new(
+                format!(
+                    "it depends on {have}, and would need {wanted} too, so it could not be installed"
+                ),
+                "take the library from the build that the package was made with",
+            ),
             Self::NeedsNewerGlibc { needed, promised } => Explanation::new(
                 format!(
                     "needs glibc {needed}, but the package that would hold its private copy says __glibc >={promised}"

@@ -11,7 +11,7 @@ use std::io::{self, Read, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use tar::EntryType;
 
 use super::Unpacking;
@@ -100,19 +100,26 @@ impl Tar {
 
     fn edit(&self, job: &Writing, stream: &mut dyn Recoder) -> io::Result<()> {
         let mut position = 0;
+        let mut neighbours = HashSet::default();
+        // Such a link cannot go on naming the first, which may have another name or target now.
+        let parts_links = self.is_changed(job);
         for member in &self.editable {
-            let Some(change) = member.change(job) else {
+            let is_parted = parts_links && member.target_as_hard_link(job).is_some();
+            let Some(change) = member.change(job).or(is_parted.then(Change::default)) else {
                 continue;
             };
-            if change.alters_member() || member.first_name(job).is_some() {
+            if change.alters_member() || member.first_name(job).is_some() || is_parted {
                 copy_exactly(stream, member.head.start - position)?;
                 member.write(job, &change, stream)?;
             } else {
                 copy_exactly(stream, member.content.end - position)?;
             }
             position = member.content.end;
-            for added in &change.added {
-                write_added(added, &member.head, stream)?;
+            // A path may be listed twice.
+            if neighbours.insert(&job.package.entries[member.entry].path) {
+                for added in &change.added {
+                    write_added(added, &member.head, stream)?;
+                }
             }
         }
         stream.copy(u64::MAX).map(drop)
@@ -133,6 +140,14 @@ impl Editable {
             .or_else(|| self.first_name(job).map(|_| Change::default()))
     }
 
+    /// For a symbolic link that is stored as a hard link to another.
+    fn target_as_hard_link<'a>(&self, job: &Writing<'a>) -> Option<&'a Path> {
+        match &job.package.entries[self.entry].kind {
+            Kind::Link(target) if self.head.header.entry_type() == EntryType::Link => Some(target),
+            _ => None,
+        }
+    }
+
     /// For a hard link: the new file name of the member that it names.
     fn first_name<'a>(&self, job: &Writing<'a>) -> Option<&'a Path> {
         let entries = &job.package.entries;
@@ -151,6 +166,9 @@ impl Editable {
         let original = Content::original(&entry.path);
         let mut member = Member::replacing(&self.head);
         member.name = change.rename(&self.head.name);
+        if let Some(target) = self.target_as_hard_link(job) {
+            member.make_symbolic(bytes_of(target));
+        }
         if let Some(last) = self.first_name(job) {
             member.link = with_last(&self.head.link, last);
         } else if let Some(target) = &change.target {
@@ -207,22 +225,23 @@ impl<R: Read> Walk<'_, '_, R> {
     }
 
     fn add(&mut self, head: Head) -> Result<(), Failure> {
-        let place = match head.header.entry_type() {
-            EntryType::Symlink => self.place(&head.name)?,
-            _ => self.place_of_file(&head.name, &head)?,
+        let target = self.target_of(&head);
+        let place = match target {
+            Some(_) => self.place(&head.name)?,
+            None => self.place_of_file(&head.name, &head)?,
         };
         let content = self.reader.position()..self.reader.end_of_member();
         let path = self.unpacker.root.join(&place);
-        let kind = match head.header.entry_type() {
-            EntryType::Symlink => {
-                self.unpacker.add_link(place.clone(), path_of(&head.link));
-                Kind::Link(path_of(&head.link).to_owned())
+        let kind = match (target, head.header.entry_type()) {
+            (Some(target), _) => {
+                self.unpacker.add_link(place.clone(), &target);
+                Kind::Link(target)
             }
-            EntryType::Link => self.add_hard_link(&head, &path)?,
-            EntryType::Regular | EntryType::Continuous | EntryType::GNUSparse => {
+            (_, EntryType::Link) => self.add_hard_link(&head, &path)?,
+            (_, EntryType::Regular | EntryType::Continuous | EntryType::GNUSparse) => {
                 self.add_file(&head, &place, &path)?
             }
-            EntryType::Directory => Kind::Folder,
+            (_, EntryType::Directory) => Kind::Folder,
             _ => Kind::Packed,
         };
         let is_editable = !matches!(kind, Kind::Folder | Kind::Packed);
@@ -242,12 +261,28 @@ impl<R: Read> Walk<'_, '_, R> {
         Ok(())
     }
 
+    /// Where a symbolic link leads. GNU tar stores one that it meets twice as a hard link to the first.
+    fn target_of(&self, head: &Head) -> Option<PathBuf> {
+        match head.header.entry_type() {
+            EntryType::Symlink => Some(path_of(&head.link).to_owned()),
+            EntryType::Link => {
+                let first = self.places.get(&self.place(&head.link).ok()?)?;
+                match &self.unpacker.entries[*first].kind {
+                    Kind::Link(target) => Some(target.clone()),
+                    _ => None,
+                }
+            }
+            _ => None,
+        }
+    }
+
     fn add_hard_link(&mut self, head: &Head, path: &Path) -> Result<Kind, Failure> {
         let target = self.place_of_file(&head.link, head)?;
         let Some(&first) = self.places.get(&target) else {
             return Ok(Kind::Packed);
         };
         let first_entry = &self.unpacker.entries[first];
+
         // GNU tar makes a file a link to itself when it is named twice.
         if first_entry.path != path && first_entry.path.exists() {
             fs::create_dir_all(paths::folder(path))?;

@@ -56,6 +56,11 @@ impl<'a> Member<'a> {
         member
     }
 
+    pub fn make_symbolic(&mut self, target: &[u8]) {
+        self.header.set_entry_type(EntryType::Symlink);
+        self.link = target.to_vec();
+    }
+
     fn size(&self) -> io::Result<u64> {
         self.content.map_or(Ok(0), Content::size)
     }

@@ -49,7 +49,11 @@ pub(super) fn open(unpacker: &mut Unpacker, archive: Archive) -> Opened {
     let names = archive.zip.file_names_raw();
     let records = names.filter(|name| manifest::is_record(name)).count();
     // A zip of site-packages has a RECORD for each distribution in it.
-    let is_wheel = unpacker.form == Form::Wheel || records == 1;
+    let is_installed = archive
+        .zip
+        .file_names_raw()
+        .any(|name| name.ends_with(b".dist-info/INSTALLER"));
+    let is_wheel = unpacker.form == Form::Wheel || records == 1 && !is_installed;
     unpacker.form = if is_wheel { Form::Wheel } else { Form::Zip };
     if is_wheel && records == 0 {
         return Err(Failure::Problem(PackageProblem::NoRecord));

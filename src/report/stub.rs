@@ -22,6 +22,7 @@ impl StubRefusal {
                 StubLoss::SearchPath => Code::LibraryNotFound,
                 StubLoss::SharedVariable => Code::StateNoLongerShared,
                 StubLoss::Hook => Code::OverrideEnds,
+                StubLoss::Order => Code::OtherDefinition,
             },
             Self::SecondCopy(_) => Code::TwoCopies,
             _ => Code::CannotStub,
@@ -72,13 +73,17 @@ impl Problem for StubRefusal {
                 ),
                 "hide those names first, with `elfisolate hide --match NAME`",
             ),
-            Self::CannotBeOpened => Explanation::new(
-                "was linked with -z nodlopen, so a stub could not open it",
+            Self::Filter => Explanation::new(
+                "is a filter, so other libraries may answer its calls",
+                "give those libraries stubs instead",
+            ),
+            Self::CannotBeOpened(library) => Explanation::new(
+                format!("{library} was linked with -z nodlopen, so a stub could not open it"),
                 USE_HIDE,
             ),
             Self::StaticTls(size) => Explanation::new(
                 format!(
-                    "has {size} bytes of initial-exec TLS, for which the loader has room only at a program's start"
+                    "with its dependencies it has {size} bytes of initial-exec TLS, for which the loader has room only at a program's start"
                 ),
                 USE_HIDE,
             ),
@@ -146,6 +151,12 @@ fn lost(loss: StubLoss, user: &Text, names: &str) -> Explanation {
         StubLoss::Hook => Explanation::new(
             format!("takes {names} from {user}, which it would not see from behind a stub"),
             USE_HIDE,
+        ),
+        StubLoss::Order => Explanation::new(
+            format!(
+                "{user} has {names} too, and would come first once this library and its dependencies load late"
+            ),
+            "add --namespace to keep them apart, or `hide` those names first",
         ),
         StubLoss::Indirect => Explanation::new(
             format!(

@@ -7,7 +7,7 @@ use oxc_index::index_vec;
 
 use super::remarks::{StubLoss, StubRefusal};
 use crate::edit::{FileId, Stub};
-use crate::elf::{Key, Symbol, Use};
+use crate::elf::{Image, Key, Symbol, Use};
 use crate::error::{Error, Result};
 use crate::loader::{Binding, ObjectId, Process, Via};
 use crate::name;
@@ -27,7 +27,9 @@ pub(super) fn of_file(draft: &mut Draft, file: FileId, options: &StubOptions) ->
         .chain(&["malloc", "realloc"])
         .filter(|name| image.defines(&Key::new(name.as_bytes())));
     let own_calls: Vec<_> = own_calls.map(|name| show(*name)).collect();
-    let has_flag = |tag, flag: u64| image.tag(tag).is_some_and(|flags| flags & flag != 0);
+    let opened = opened_with(draft, file);
+    let cannot_be_opened =
+        |it: &&Image| it.tag(elf::DT_FLAGS_1).unwrap_or(0) & elf::DF_1_NOOPEN.0 != 0;
 
     let refusal = if !matches!(image.machine.name, "x86_64" | "aarch64") {
         StubRefusal::Machine(image.machine.name)
@@ -40,20 +42,34 @@ pub(super) fn of_file(draft: &mut Draft, file: FileId, options: &StubOptions) ->
         StubRefusal::NoFunctions
     } else if !own_calls.is_empty() {
         StubRefusal::PartOfRuntime(own_calls)
-    } else if has_flag(elf::DT_FLAGS_1, elf::DF_1_NOOPEN.0) {
-        StubRefusal::CannotBeOpened
+    } else if let Some(library) = opened.iter().copied().find(cannot_be_opened) {
+        StubRefusal::CannotBeOpened(show(library.name()))
+    } else if !image.linkage.filtees.is_empty() || !image.linkage.auxiliaries.is_empty() {
+        StubRefusal::Filter
     } else {
         let spare = if is_musl { 0 } else { SPARE_STATIC_TLS };
-        let size = image.tls().map_or(0, |tls| tls.p_memsz);
-        let is_static = |r_type| matches!(r_type, elf::R_X86_64_TPOFF64 | elf::R_AARCH64_TLS_TPREL);
-        let is_static = has_flag(elf::DT_FLAGS, elf::DF_STATIC_TLS.0)
-            || image.symbolic_relocations().any(|it| is_static(it.r_type));
-        if is_static && size > spare {
+        let blocks = opened
+            .iter()
+            .filter(|it| it.has_static_tls())
+            .filter_map(|it| it.tls());
+        let size = blocks.fold(0, |size: u64, tls| size.saturating_add(tls.p_memsz));
+        if size > spare {
             return draft.refuse(file, StubRefusal::StaticTls(size));
         }
         return Ok(());
     };
     Err(Error::refused(draft.label(file), refusal))
+}
+
+/// The library and what it needs, which the stub's `dlopen` loads unless the program has.
+fn opened_with<'a>(draft: &Draft<'a>, file: FileId) -> Vec<&'a Image> {
+    let process = draft.process(file);
+    let images = draft.scope(file).iter().map(|&id| process.image(id));
+    images
+        .filter(|it| {
+            std::ptr::eq(*it, draft.image(file)) || !draft.catalogue.is_runtime_library(it)
+        })
+        .collect()
 }
 
 pub(super) fn of_users(draft: &mut Draft, file: FileId, stub: &Stub) -> Result<()> {
@@ -168,7 +184,8 @@ fn unanswered(draft: &Draft, file: FileId, stub: &Stub) -> Option<StubRefusal> {
             .iter()
             .any(|&id| process.image(id).defines(key))
     };
-    let imports = draft.image(file).imports().filter(|it| !it.is_vague());
+    let images = opened_with(draft, file).into_iter();
+    let imports = images.flat_map(Image::imports).filter(|it| !it.is_vague());
     let names = imports.filter(|it| !is_defined(&Key::new(it.name)));
     let names: Vec<_> = names.map(|it| show(it.name)).collect();
     (!names.is_empty()).then(|| StubRefusal::Loses {
@@ -280,6 +297,28 @@ impl<'a> Split<'a> {
         opened
     }
 
+    /// All that the program starts with now comes before the delayed libraries, as a second BLAS may.
+    fn early_rival(&self, binding: &Binding, wanted: &Symbol) -> Option<ObjectId> {
+        let Binding {
+            requester,
+            reference,
+            ..
+        } = *binding;
+        let mut early = self.process.global.clone();
+        early.retain(|id| self.early.contains(id));
+        let found = self.process.lookup(
+            requester,
+            wanted,
+            &Key::new(wanted.name),
+            reference.usage,
+            &early,
+        )?;
+        let is_one = binding
+            .provider
+            .is_some_and(|old| self.process.is_unique(old) && self.process.is_unique(found));
+        Some(found.object).filter(|&rival| rival != requester && !is_one)
+    }
+
     /// What is lost of a binding, and the file outside that takes part in it.
     fn loss(&self, binding: &Binding) -> Option<(StubLoss, ObjectId)> {
         let (requester, provider) = (binding.requester, binding.provider?);
@@ -299,10 +338,25 @@ impl<'a> Split<'a> {
                 && (ours.is_none() || ours != theirs)
         };
 
+        // Whether another definition would show. A namespace is there to end such bindings.
+        let matters = || {
+            !self.stub.namespace
+                && !self.draft.catalogue.is_left_alone(found.name)
+                && if found.is_data() {
+                    is_state()
+                } else {
+                    !(found.is_vague() && found.name.starts_with(b"_Z"))
+                }
+        };
+
         if self.early.contains(&requester) && !self.early.contains(&provider.object) {
             let loss = if provider.object != self.library {
                 let is_libc = self.process.image(provider.object).stem() == b"libc";
-                (is_import && !is_libc).then_some(StubLoss::Indirect)
+                if is_import {
+                    (!is_libc).then_some(StubLoss::Indirect)
+                } else {
+                    (self.is_delayed(provider.object) && matters()).then_some(StubLoss::Order)
+                }
             } else if Stub::can_carry(library, &found) {
                 None
             } else if is_import {
@@ -311,6 +365,16 @@ impl<'a> Split<'a> {
                 is_state().then_some(StubLoss::SharedVariable)
             };
             return loss.map(|loss| (loss, requester));
+        }
+
+        let is_carried = provider.object == self.library && Stub::can_carry(library, &found);
+        if self.is_delayed(requester)
+            && self.is_delayed(provider.object)
+            && !is_carried
+            && matters()
+            && let Some(rival) = self.early_rival(binding, &wanted)
+        {
+            return Some((StubLoss::Order, rival));
         }
 
         let is_outward = self.is_delayed(requester) && !self.inside.contains(&provider.object);

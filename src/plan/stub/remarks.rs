@@ -15,7 +15,8 @@ pub enum StubRefusal {
     NamespaceOnMusl,
     /// The stub, or the loader on its behalf, calls these itself.
     PartOfRuntime(Vec<Text>),
-    CannotBeOpened,
+    CannotBeOpened(Text),
+    Filter,
     StaticTls(u64),
     HardLinks,
     OtherStub {
@@ -48,6 +49,8 @@ pub enum StubLoss {
     Indirect,
     /// The library opens it through the user's RPATH.
     SearchPath,
+    /// Two files have the name, and the delayed one no longer comes first.
+    Order,
 }
 
 #[derive(Debug, Clone)]

@@ -104,7 +104,18 @@ fn bind_each(
             // No stranger can capture a renamed function, so members may go on sharing an inline one.
             let is_private_inline =
                 has_vague_linkage(&symbol) && draft.file(file).edits.tag_of(place.symbol).is_some();
-            if company != Company::None && (is_private_inline || is_tls_initialiser(&symbol)) {
+            // A -Bsymbolic library may have its own static in an inline function, and which copy runs decides whose counts.
+            let has_two_states = || {
+                let mut places = classes
+                    .position(place)
+                    .into_iter()
+                    .flat_map(|it| &classes.namesakes.lists[it]);
+                symbol.is_vague()
+                    && places.any(|it| it.file != file && draft.image(it.file).is_symbolic())
+            };
+            if company != Company::None
+                && (is_private_inline || is_tls_initialiser(&symbol) || has_two_states())
+            {
                 continue;
             }
             if symbol.is_function() && company != Company::None {

@@ -118,10 +118,12 @@ pub(super) fn sought_by<'c>(
         let kept = cast.claim.plan.kept.iter().flat_map(|kept| &kept.names);
         let kept: HashSet<&[u8]> = kept.map(Vec::as_slice).collect();
         words.retain(|word| kept.contains(word) || !imports.contains(word));
-        // Any large file says "value" or "encrypt", so such a word counts only in its wrapper, or where code hands it over.
+        // Any large file says "value" or "encrypt", so such a word counts only where it may be wrapped, or is handed over.
+        let asks_for_next = LazyLock::new(|| image.may_pass_rtld_next());
         let passed = LazyLock::new(|| cast.claim.world.lookups.passed_to_dlsym(image));
         words.retain(|word| {
             !word.iter().all(u8::is_ascii_lowercase)
+                || kept.contains(word) && *asks_for_next
                 || image.defines(&Key::new(word))
                 || passed.contains(word)
         });

@@ -7,7 +7,7 @@ use oxc_index::{IndexVec, index_vec};
 use smallvec::SmallVec;
 
 use super::values::{Reference, RelocationTable, Use};
-use super::{Damage, Extent, Image, Key, Parsed, Symbol, SymbolId, malformed};
+use super::{Action, Damage, Extent, Image, Key, Parsed, Symbol, SymbolId, malformed};
 
 impl Image {
     pub(super) fn find_relocations(&self) -> Parsed<Vec<RelocationTable>> {
@@ -141,6 +141,21 @@ impl Image {
             Symbol { name, ..symbol },
             Key::of_symbol(name, reference.gnu_hash),
         )
+    }
+
+    /// The variables that it reaches by the initial-exec model. The null symbol stands for its static ones.
+    pub fn static_variables(&self) -> impl Iterator<Item = Symbol<'_>> {
+        let action = |r_type| self.machine.actions()?.of(r_type);
+        let tables = self.relocations.iter();
+        tables
+            .flat_map(|table| self.decode_relocations(self.symbolic_part(table), table.is_rela))
+            .filter(move |it| action(it.r_type) == Some(Action::TlsStatic))
+            .map(|it| self.symbol(SymbolId::of(&it)))
+    }
+
+    /// Whether its block must lie in the loader's static area. To reach libc's `errno` that way asks nothing of it.
+    pub fn has_static_tls(&self) -> bool {
+        self.tls().is_some() && self.static_variables().any(|it| !it.is_import())
     }
 
     /// eu-elflint takes a relocation to cover its symbol's whole size, and faults a read-only segment

@@ -252,15 +252,22 @@ impl<'a> Draft<'a> {
         files.filter(move |&file| file != user)
     }
 
-    /// The members that must keep their names for their host's sake. A program may link to one, as Graphviz's
-    /// dot_builtins does. One that a library needs is the others' helper.
+    /// The members that must keep their names for their host's sake. One that a library needs is the others' helper.
+    /// A program may link to one, as Graphviz's dot_builtins does, but then it links back to a library that opens others.
     pub(super) fn plugins(&self) -> HashSet<FileId> {
         let folders = self.set.plugin_folders();
         let mut plugins = HashSet::from_iter(self.set.members.indices());
         plugins.retain(|&file| folders.contains(paths::folder(&self.file(file).member.path)));
-        for user in self.ids().filter(|&user| !self.image(user).is_program()) {
-            for helper in self.direct_needs(user) {
-                plugins.remove(&helper);
+        let has_host = |file| {
+            self.direct_needs(file)
+                .any(|it| self.world.may_open_libraries(self.image(it)))
+        };
+        for user in self.ids() {
+            for needed in self.direct_needs(user) {
+                if plugins.contains(&needed) && !(self.image(user).is_program() && has_host(needed))
+                {
+                    plugins.remove(&needed);
+                }
             }
         }
         plugins

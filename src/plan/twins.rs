@@ -5,11 +5,11 @@
 //! must come out with the same names.
 
 use foldhash::HashMap;
-use indexmap::IndexSet;
 
 use super::draft::Draft;
 use crate::edit::FileId;
-use crate::elf::Inode;
+use crate::elf::{Image, Inode, Key};
+use crate::loader::Via;
 use crate::text::{file_name, path_of};
 use crate::world::Member;
 
@@ -48,8 +48,16 @@ pub(super) fn find(draft: &mut Draft) {
     }
 }
 
-/// By the name in DT_NEEDED, the members that answer to it.
-type Needed<'a> = HashMap<&'a [u8], IndexSet<FileId>>;
+/// A member that answers to a name in another's DT_NEEDED.
+#[derive(Clone, Copy)]
+struct Need {
+    user: FileId,
+    library: FileId,
+    /// No search path of the files leads there, so LD_LIBRARY_PATH must.
+    is_pathless: bool,
+}
+
+type Needed<'a> = HashMap<&'a [u8], Vec<Need>>;
 
 fn needed_by_name<'a>(draft: &Draft<'a>) -> Needed<'a> {
     let mut needed = Needed::default();
@@ -58,8 +66,14 @@ fn needed_by_name<'a>(draft: &Draft<'a>) -> Needed<'a> {
             let file = dependency
                 .object
                 .and_then(|object| draft.file_at(user, object));
-            if let Some(file) = file.filter(|&file| draft.file(file).beside.is_none()) {
-                needed.entry(&dependency.name).or_default().insert(file);
+            if let Some(library) = file.filter(|&file| draft.file(file).beside.is_none()) {
+                let via = dependency.found.as_ref().map(|found| &found.via);
+                let is_pathless = matches!(via, Some(Via::Input | Via::LibraryPath));
+                needed.entry(&dependency.name).or_default().push(Need {
+                    user,
+                    library,
+                    is_pathless,
+                });
             }
         }
     }
@@ -95,16 +109,39 @@ fn variants(draft: &Draft, needed: &Needed) -> Vec<Variant> {
 
 fn namesake_in_use(draft: &Draft, member: &Member, needed: &Needed) -> Option<FileId> {
     let image = &member.image;
-    let mut namesakes = needed.get(image.name())?.iter().copied();
+    let mut needs = needed.get(image.name())?.iter();
     let found_as = member.path.with_file_name(path_of(image.name()));
     let can_be_found =
         file_name(&member.path) == image.name() || Inode::at(&found_as) == Some(image.file.inode());
-    // Two files called plugin.so are rather opened by their paths, and both.
-    if !can_be_found || !image.name().starts_with(b"lib") || draft.world.is_needed(image) {
+    if !can_be_found || draft.world.is_needed(image) {
         return None;
     }
-    namesakes.find(|&other| {
-        let other = &draft.file(other).member;
-        other.distribution == member.distribution && other.image.machine == image.machine
-    })
+    let can_stand_in = |need: &&Need| {
+        let Member {
+            image: usual,
+            distribution,
+            ..
+        } = &draft.file(need.library).member;
+        let is_lacking = |name| usual.defines(&Key::new(name)) && !image.defines(&Key::new(name));
+        // Two files called plugin.so, or two libcore.so with different C APIs, are rather loaded side by side.
+        let is_alike = || {
+            image.name().starts_with(b"lib")
+                && (has_c_api_of(image, usual) || has_c_api_of(usual, image))
+        };
+        *distribution == member.distribution
+            && usual.machine == image.machine
+            && !draft
+                .image(need.user)
+                .imports()
+                .any(|it| is_lacking(it.name))
+            && (need.is_pathless || is_alike())
+    };
+    needs.find(can_stand_in).map(|need| need.library)
+}
+
+fn has_c_api_of(one: &Image, other: &Image) -> bool {
+    let mut functions = other
+        .exports()
+        .filter(|it| it.is_function() && !it.name.starts_with(b"_"));
+    functions.all(|it| one.defines(&Key::new(it.name)))
 }

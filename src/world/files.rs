@@ -148,18 +148,27 @@ impl Set {
         let (named, unnamed): (Vec<&Member>, Vec<&Member>) =
             libraries.partition(|file| file.names().iter().any(|name| needed.contains(name)));
         let homes: HashSet<&Path> = named.iter().map(|file| paths::folder(&file.path)).collect();
-        let mut folders: HashSet<&Path> = unnamed
-            .iter()
-            .map(|file| paths::folder(&file.path))
-            .collect();
-        folders.retain(|folder| {
-            let mut above = folder
-                .ancestors()
-                .skip(1)
-                .take_while(|it| !it.ends_with("site-packages"));
-            !paths::is_library_folder(folder) && above.any(|it| homes.contains(it))
+        let is_prefixes_own = |folder: &Path| {
+            let name = file_name(folder);
+            matches!(name, b"lib" | b"lib32" | b"lib64")
+                || memchr::memmem::find(name, b"-linux-").is_some()
+        };
+        let is_in_tree =
+            |folder: &Path| self.trees.iter().any(|tree| folder.starts_with(&tree.from));
+        let plugins = unnamed.into_iter().filter(|file| {
+            let folder = paths::folder(&file.path);
+            let is_site =
+                |it: &Path| it.ends_with("site-packages") || it.ends_with("dist-packages");
+            // A package may hold plugins alone, which have no version.
+            let is_unversioned = file_name(&file.path).ends_with(b".so");
+            let is_below_libraries = |it: &Path| {
+                homes.contains(it) || is_unversioned && is_prefixes_own(it) && is_in_tree(it)
+            };
+            !is_prefixes_own(folder)
+                && folder.ancestors().skip(1).any(is_below_libraries)
+                && !folder.ancestors().any(is_site)
         });
-        folders
+        plugins.map(|file| paths::folder(&file.path)).collect()
     }
 
     /// What to call a file that is loaded. An archive's library is read from a temporary file,

@@ -46,10 +46,14 @@ impl World<'_> {
         })
     }
 
-    /// Whether some load shows that it does.
+    /// Whether there is a sign that it does, beyond a library that is missing.
     pub fn inherits_a_path(&self, image: &Image) -> bool {
+        if self.has_program_with_rpath && self.relies_on_its_loader(image, |_| false) {
+            return true;
+        }
         self.sightings(image).iter().any(|&home| {
-            let dependencies = self.process(home).objects[home.object].dependencies.iter();
+            let object = &self.process(home).objects[home.object];
+            let dependencies = object.dependencies.iter().chain(&object.opened);
             let mut found = dependencies.filter_map(|it| it.found.as_ref());
             found.any(|it| matches!(it.via, Via::SearchPath { owner, .. } if owner != home.object))
         })

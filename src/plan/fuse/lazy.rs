@@ -9,7 +9,7 @@ use indexmap::IndexSet;
 use object::elf;
 
 use crate::edit::{Fusion, Global, GlobalId, PartSymbol, Target};
-use crate::elf::{Image, Key, SymbolId, Use, VERSYM_GLOBAL};
+use crate::elf::{Action, Image, Key, SymbolId, Use, VERSYM_GLOBAL};
 
 /// The functions that such a resolver could call. `scope` is what the user loads today.
 pub(super) fn needed_early(fusion: &Fusion, scope: &[&Image]) -> HashSet<GlobalId> {
@@ -37,21 +37,30 @@ pub(super) fn add_local_entries(fusion: &mut Fusion) {
         return;
     }
     let mut callees = IndexSet::new();
-    for (id, part) in fusion
-        .parts
-        .iter_enumerated()
-        .filter(|(_, it)| !it.image.binds_now())
-    {
-        let calls = part.image.symbolic_relocations();
-        for call in calls.filter(|it| part.image.usage(it.r_type) == Use::Call) {
-            let source = PartSymbol {
-                part: id,
-                symbol: SymbolId::of(&call),
-            };
-            if let Target::Within(callee) = fusion.target(source, Use::Call)
-                && fusion.entry(callee).st_info.st_type() == elf::STT_GNU_IFUNC
-            {
-                callees.insert(callee);
+    for (id, part) in fusion.parts.iter_enumerated() {
+        let image = &part.image;
+        for table in &image.relocations {
+            for relocation in image.decode_relocations(image.symbolic_part(table), table.is_rela) {
+                let source = PartSymbol {
+                    part: id,
+                    symbol: SymbolId::of(&relocation),
+                };
+                let usage = image.usage(relocation.r_type);
+                let callee = match fusion.target(source, usage) {
+                    Target::Within(it)
+                        if fusion.entry(it).st_info.st_type() == elf::STT_GNU_IFUNC =>
+                    {
+                        Some(it)
+                    }
+                    _ => None,
+                };
+                // Under RTLD_NOW the loader resolves these calls before any IRELATIVE, which their resolvers may need.
+                if fusion.actions.of(relocation.r_type) == Some(Action::Indirect)
+                    || callee.is_some() && (usage != Use::Call || image.binds_now())
+                {
+                    return;
+                }
+                callees.extend(callee);
             }
         }
     }

@@ -8,7 +8,7 @@ use oxc_index::IndexSlice;
 
 use super::remarks::FuseRefusal;
 use crate::edit::PartId;
-use crate::elf::{Action, Actions, Image, Key, Symbol, SymbolId};
+use crate::elf::{Actions, Image, Key, Symbol};
 use crate::error::{Error, Result};
 use crate::plan::draft::Draft;
 use crate::plan::model::FilePlan;
@@ -137,7 +137,7 @@ pub(super) fn static_tls(
     let imported: HashSet<&[u8]> = files
         .filter(|file| file.image.imports().any(|it| it.kind() == elf::STT_TLS))
         .filter(|file| !file.image.is_program())
-        .flat_map(|file| static_variables(&file.image, actions).filter(Symbol::is_import))
+        .flat_map(|file| file.image.static_variables().filter(Symbol::is_import))
         .map(|import| import.name)
         .collect();
     let mut static_part = None;
@@ -148,10 +148,8 @@ pub(super) fn static_tls(
         let image = &part.member.image;
         let Some(block) = image.tls() else { continue };
         size = size.saturating_add(block.p_memsz);
-        // A part that reaches only libc's `errno` that way asks nothing of its own block.
-        if static_variables(image, actions).any(|it| !it.is_import())
-            || imported.iter().any(|name| image.defines(&Key::new(name)))
-        {
+
+        if image.has_static_tls() || imported.iter().any(|name| image.defines(&Key::new(name))) {
             static_part = Some(part);
         } else {
             added = added.saturating_add(block.p_memsz);
@@ -161,19 +159,6 @@ pub(super) fn static_tls(
     let part = static_part?.member.label.clone();
     let is_too_large = size > STATIC_TLS_SIZE && added > NEGLIGIBLE;
     (is_too_large || is_misaligned).then_some(FuseRefusal::StaticTls { part })
-}
-
-/// The variables that it reaches by the initial-exec model. The null symbol stands for its static ones.
-fn static_variables<'i>(
-    image: &'i Image,
-    actions: &'i Actions,
-) -> impl Iterator<Item = Symbol<'i>> {
-    let tables = image.relocations.iter();
-    let relocations = tables
-        .flat_map(|table| image.decode_relocations(image.symbolic_part(table), table.is_rela));
-    relocations
-        .filter(|it| actions.of(it.r_type) == Some(Action::TlsStatic))
-        .map(|it| image.symbol(SymbolId::of(&it)))
 }
 
 /// A package's `glibc-hwcaps/x86-64-v3/libdep.so` is there for the loader to choose, and only one build can be linked in.

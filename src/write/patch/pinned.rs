@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use memchr::memmem;
-use object::elf;
+use object::elf::{self, DynamicTag};
 use object::write::elf::{ProgramHeader, Sym};
 
 use super::movable::{Block, Part};
@@ -113,14 +113,28 @@ pub(super) fn trailer_knows_its_place(image: &Image) -> bool {
     })
 }
 
-/// Whether it reads `_DYNAMIC`, as a crash reporter does for DT_DEBUG. musl's start file only passes it on, unused.
+/// Whether it reads `_DYNAMIC`, as a crash reporter does for DT_DEBUG. Start files do not count: musl's passes it on
+/// unused, and before 2.34 glibc's takes the end of the initialisers, which may be the same address.
 pub(super) fn reads_its_dynamic(image: &Image) -> bool {
     let start = image.table(Table::Dynamic).unwrap_or_default().address;
-    let is_for_musl = image
-        .interpreter()
-        .is_some_and(|path| memmem::find(path, b"ld-musl").is_some());
+    let arrays = [
+        [elf::DT_INIT_ARRAY, elf::DT_INIT_ARRAYSZ],
+        [elf::DT_FINI_ARRAY, elf::DT_FINI_ARRAYSZ],
+    ];
+    let ends_here = |[array, size]: [DynamicTag; 2]| {
+        image
+            .tag(array)?
+            .checked_add(image.tag(size)?)
+            .filter(|&it| it == start)
+    };
+    let mut versions = image.linkage.needs.iter().flat_map(|need| &need.versions);
+    let is_unclear = image.interpreter().is_some_and(|path| {
+        memmem::find(path, b"ld-musl").is_some()
+            || arrays.into_iter().find_map(ends_here).is_some()
+                && !versions.any(|it| it.name == b"GLIBC_2.34")
+    });
     let addresses = start..start + 1;
-    !is_for_musl && (is_pointed_at(image, &addresses) || is_in_an_instruction(image, &addresses))
+    !is_unclear && (is_pointed_at(image, &addresses) || is_in_an_instruction(image, &addresses))
 }
 
 /// Whether code may hold a block's address. A library that logs its own build ID gets it from a

@@ -21,3 +21,9 @@ done
 clib libdep.so "static volatile int is_fast = 1; $choice"
 exits 0 elfisolate fuse --private libdep.so libuser.so -o out/
 lazy_and_eager 2 ./opener local=out/libuser.so api
+
+# The resolver itself calls an IFUNC, which must be resolved by then.
+clib libdep.so "static int yes(void) { return 1; } static void *inner(void) { return yes; }
+    static int has_it(void) __attribute__((ifunc(\"inner\"))); ${choice/is_fast/has_it()}"
+exits 0 elfisolate fuse --private libdep.so libuser.so -o nested/
+lazy_and_eager 2 ./opener local=nested/libuser.so api

@@ -6,12 +6,13 @@ UP=-Wl,-rpath,$ORIGIN/..
 tree() {
     fresh
     clib t/lib/libstate.so 'static int calls; int next(void) { return ++calls; }'
-    for name in a b; do
-        clib t/lib/acme-1.0/libacme$name.so "int next(void); int libacme$name(void) { return next(); }" t/lib/libstate.so "$UP"
-    done
     seeker t/lib/libacmehost.so 'int run(const char *folder, char letter) {
         char name[] = {108, 105, 98, 97, 99, 109, 101, letter, 0}, path[99];
         sprintf(path, "%s/%s.so", folder, name); return call_in(path, name); }'
+    for name in a b; do
+        clib t/lib/acme-1.0/libacme$name.so "int next(void); int libacme$name(void) { return next(); }" \
+            -Wl,--no-as-needed t/lib/lib{state,acmehost}.so "$UP"
+    done
     printer t/bin/main "({ int run(const char *, char); run(argv[1], 'a'); run(argv[1], 'b'); })" t/lib/libacmehost.so "$UP/lib"
     # It links to one of them, as dot_builtins does.
     printer t/bin/builtin '({ int libacmea(void); libacmea(); })' t/lib/acme-1.0/libacmea.so "$UP/lib/acme-1.0" -Wl,-rpath-link,t/lib
@@ -59,3 +60,10 @@ clib libopenblas.so 'int openblas_get_num_threads64_(void) { return 1; } int f(v
 taker libuser.so 'f()' libopenblas.so "$HERE"
 exits 0 elfisolate hide --private libopenblas.so libuser.so -o out/
 same openblas_get_num_threads64_ "$(exports out/libopenblas-*.so | grep -v '^f[.]')"
+
+# A package may hold plugins alone.
+fresh
+giver t/lib/libacme.so.1 f 1
+giver t/lib/libacme-1/libwav.so f 1
+exits 0 elfisolate set-soname --suffix x t -o out
+same libwav.so "$(ls out/lib/libacme-1)"

@@ -27,3 +27,5 @@ taker t/lib/liba.so 'f()' t/lib/libb.so
 shows t/main 'api()' t/lib/liba.so -Wl,--disable-new-dtags,-rpath,"$ORIGIN/lib",-rpath-link,t/lib
 exits 0 elfisolate set-runpath --add /opt/extra t -o out
 lazy_and_eager 1 out/main
+exits 0 elfisolate set-runpath --add /opt/extra t --include liba.so -o alone
+lazy_and_eager 1 alone/main

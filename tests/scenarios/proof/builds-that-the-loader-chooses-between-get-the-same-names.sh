@@ -32,3 +32,12 @@ for name in a b; do clib lib$name.so "$(printf 'int dep_%s(void) { return 7; }' 
 exits 0 elfisolate rename --prefix dep_ --tag x liba.so libb.so -o one/
 exits 0 elfisolate rename --prefix dep_ --tag x libb.so liba.so -o other/
 diff -r one other
+
+# A plugin that lacks what the program imports cannot stand in for the library of its name.
+fresh
+opener
+giver t/libdep.so api 1
+giver t/plugins/libdep.so other 5
+shows t/main 'api()' t/libdep.so "$HERE"
+exits 0 elfisolate hide --private libdep.so t -o out
+lazy_and_eager 5 ./opener local=out/plugins/libdep.so other

@@ -14,7 +14,7 @@ keeps() {
 }
 
 for compiler in aarch64-linux-gnu-gcc 'clang --target=aarch64-linux-gnu -fuse-ld=lld'; do
-    CC=$compiler
+    export CC=$compiler
     fresh
     clib t/libacme.so 'int acme_go(void) { return 7; } int acme_gone(void) { return 1; } int api;'
     printer t/main '({ char name[] = "acme_go"; call(dlsym(0, name)); })' -O2 -Wl,--no-as-needed t/libacme.so "$HERE"

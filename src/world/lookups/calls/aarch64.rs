@@ -1,6 +1,6 @@
 //! Calls and addresses in aarch64 code. An address is a page from `adrp` and a rest from `add` or `ldr`.
 
-use super::{Cpu, bytes_at, each_in_code};
+use super::code::{Cpu, bytes_at, each_in_code};
 use crate::elf::Image;
 
 pub(super) const CPU: Cpu = Cpu {

@@ -4,28 +4,18 @@
 //! rest. But its address is put into a register a few instructions before the call.
 
 mod aarch64;
+mod code;
 mod x86_64;
 
 use foldhash::HashSet;
 use indexmap::IndexSet;
 use object::elf;
 
-use crate::elf::strings;
+use self::code::{Cpu, bytes_at};
 use crate::elf::{Image, SymbolId, string_at};
 
 /// A larger function does more with its arguments than look one up.
 const LARGEST_WRAPPER: u64 = 512;
-
-/// How to read one processor's code. A *callee* is the GOT's word through which a call or jump goes, itself
-/// or by way of the PLT; or else its function.
-struct Cpu {
-    /// Visits the place of each call, with its callee.
-    each_call: Pass,
-    /// Visits each address that is put into an argument's register, with the next callee.
-    each_argument: Pass,
-}
-
-type Pass = fn(&Image, &mut dyn FnMut(u64, u64));
 
 pub(super) fn names_for_dlsym(image: &Image) -> IndexSet<&[u8]> {
     let mut names = IndexSet::new();
@@ -80,24 +70,4 @@ fn wrappers(image: &Image, cpu: &Cpu, slots: &HashSet<u64>) -> HashSet<u64> {
         }
     });
     wrappers
-}
-
-fn each_in_code<const N: usize>(
-    image: &Image,
-    test: impl Fn(&[u8; N]) -> bool + Copy,
-    mut visit: impl FnMut(u64),
-) {
-    for load in image
-        .loads()
-        .filter(|load| load.p_flags.contains(elf::PF_X))
-    {
-        let ranges = vec![Image::segment_range(load)];
-        strings::each_window(image, ranges, test, |_, at| visit(load.p_vaddr + at as u64));
-    }
-}
-
-fn bytes_at(image: &Image, address: u64) -> &[u8] {
-    image
-        .rest_of_segment(address)
-        .map_or(&[], |rest| image.read(rest))
 }

@@ -1,6 +1,6 @@
 //! Calls and addresses in x86-64 code. Nothing shows where an instruction starts, so any byte may.
 
-use super::{Cpu, bytes_at, each_in_code};
+use super::code::{Cpu, bytes_at, each_in_code};
 use crate::elf::Image;
 
 pub(super) const CPU: Cpu = Cpu {

@@ -1,0 +1,36 @@
+//! What the readers of each processor's code have in common.
+
+use object::elf;
+
+use crate::elf::{Image, strings};
+
+/// How to read one processor's code. A *callee* is the GOT's word through which a call or jump goes, itself
+/// or by way of the PLT; or else its function.
+pub(super) struct Cpu {
+    /// Visits the place of each call, with its callee.
+    pub each_call: Pass,
+    /// Visits each address that is put into an argument's register, with the next callee.
+    pub each_argument: Pass,
+}
+
+type Pass = fn(&Image, &mut dyn FnMut(u64, u64));
+
+pub(super) fn each_in_code<const N: usize>(
+    image: &Image,
+    test: impl Fn(&[u8; N]) -> bool + Copy,
+    mut visit: impl FnMut(u64),
+) {
+    for load in image
+        .loads()
+        .filter(|load| load.p_flags.contains(elf::PF_X))
+    {
+        let ranges = vec![Image::segment_range(load)];
+        strings::each_window(image, ranges, test, |_, at| visit(load.p_vaddr + at as u64));
+    }
+}
+
+pub(super) fn bytes_at(image: &Image, address: u64) -> &[u8] {
+    image
+        .rest_of_segment(address)
+        .map_or(&[], |rest| image.read(rest))
+}

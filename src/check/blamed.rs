@@ -14,7 +14,8 @@ use super::finding::{Detail, Finding};
 use super::gravity::Confidence;
 use super::relink::stem;
 use super::string_abi::string_abi;
-use super::symptoms::{Symptoms, is_in_name, says};
+use super::symptoms::{Symptoms, says};
+use crate::elf::strings::is_word;
 use crate::record::Ending;
 
 const OF_TWO_RELEASES: [&str; 4] = ["mismatch", "incompatible", "not match", "from another"];
@@ -78,10 +79,7 @@ fn refused_user(symptoms: &Symptoms, library: &Arc<File>) -> Option<(Detail, Pai
     let output = symptoms.output.to_ascii_lowercase();
     let mut lines = output.split(|&byte| byte == b'\n');
     lines.find(|line| {
-        says(line, &OF_TWO_RELEASES)
-            && line
-                .split(|&byte| !is_in_name(byte))
-                .any(|word| word == name)
+        says(line, &OF_TWO_RELEASES) && line.split(|&byte| !is_word(byte)).any(|word| word == name)
     })?;
     let mut stack = symptoms.crash.iter();
     let user = stack
@@ -97,7 +95,7 @@ fn refusing_module(symptoms: &Symptoms, files: &[Arc<File>]) -> Option<(Detail, 
     let line = lines.rfind(|line| says(line, &OF_ANOTHER_BUILD) && !says(line, &["warning"]))?;
     files.iter().find_map(|library| {
         let name = &library.distribution.as_ref()?.name.0;
-        let mut words = line.split(|&byte| !is_in_name(byte));
+        let mut words = line.split(|&byte| !is_word(byte));
         words.find(|word| word.eq_ignore_ascii_case(name) && symptoms.complains_of(name))?;
         let mut users = files
             .iter()
@@ -118,7 +116,7 @@ fn pair(files: &[Arc<File>], test: impl Fn(&File) -> bool) -> Option<Pair> {
 /// `PROJ` stands for two files libproj, and `libxml2` also for two that have it linked in.
 fn copied(complaint: &[u8], files: &[Arc<File>]) -> Option<(Detail, Pair)> {
     let complaint = complaint.to_ascii_lowercase();
-    complaint.split(|&byte| !is_in_name(byte)).find_map(|word| {
+    complaint.split(|&byte| !is_word(byte)).find_map(|word| {
         let name = [b"lib", word.strip_prefix(b"lib").unwrap_or(word)].concat();
         let is_library = name == word && name.len() > 4 && !name.starts_with(b"librar");
         let parties = pair(files, |file| {
@@ -153,10 +151,7 @@ fn entered_twice(complaint: &[u8], files: &[Arc<File>]) -> Option<(Detail, Pair)
 fn shared_table(crashed: &Arc<File>, files: &[Arc<File>]) -> Option<(Detail, Pair)> {
     let bytes = crashed.image.bytes();
     let middle = memmem::find(bytes, b"_internals_v")?;
-    let start = bytes[..middle]
-        .iter()
-        .rposition(|&byte| !is_in_name(byte))?
-        + 1;
+    let start = bytes[..middle].iter().rposition(|&byte| !is_word(byte))? + 1;
     let key = bytes[start..].split(|&byte| byte == 0).next()?;
     key.strip_suffix(b"__")?
         .last()

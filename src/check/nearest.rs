@@ -2,7 +2,7 @@
 
 use super::finding::{Difference, Nearest};
 use super::replay::Replay;
-use super::symptoms::is_in_name;
+use crate::elf::strings::is_word;
 use crate::elf::{Image, Key, Symbol};
 use crate::loader::{ObjectId, When};
 use crate::name;
@@ -106,9 +106,9 @@ fn differing_words(found: &[u8], wanted: &[u8]) -> Difference {
     let mut start = common_prefix(found, wanted);
     let mut end = common_suffix(&found[start..], &wanted[start..]);
     // Step back over one word even from a boundary, so that an insertion shows with its neighbour.
-    start -= run_length(found[..start].iter().rev(), |byte| !is_in_name(byte));
-    start -= run_length(found[..start].iter().rev(), is_in_name);
-    end -= run_length(found[found.len() - end..].iter(), is_in_name).max(end.min(1));
+    start -= run_length(found[..start].iter().rev(), |byte| !is_word(byte));
+    start -= run_length(found[..start].iter().rev(), is_word);
+    end -= run_length(found[found.len() - end..].iter(), is_word).max(end.min(1));
     Difference::Spelling {
         found: show(&found[start..found.len() - end]),
         wanted: show(&wanted[start..wanted.len() - end]),

@@ -12,14 +12,15 @@ use super::checker::Checker;
 use super::finding::{Detail, Finding};
 use super::gravity::Confidence;
 use super::relink;
-use super::symptoms::{Symptoms, is_in_name};
+use super::symptoms::Symptoms;
+use crate::elf::strings::is_word;
 use crate::paths;
 use crate::text::{file_name, path_of};
 
 pub(super) fn find(checker: &Checker, symptoms: &Symptoms) -> Option<Finding> {
     let complaint = symptoms.complaint().to_ascii_lowercase();
     memmem::find(&complaint, b"lib")?;
-    let words = Vec::from_iter(complaint.split(|&byte| !is_in_name(byte)));
+    let words = Vec::from_iter(complaint.split(|&byte| !is_word(byte)));
     let mut quoted = symptoms.output.rsplit(|&byte| byte == b'"');
     let innermost = quoted.find(|text| text.ends_with(b".py"))?;
     let source = fs::read(path_of(innermost)).ok()?;
@@ -67,7 +68,7 @@ fn strings_of(source: &[u8]) -> Vec<(usize, &[u8])> {
     let mut strings = Vec::new();
     for place in memchr::memchr2_iter(b'"', b'\'', source) {
         let rest = &source[place + 1..];
-        let length = rest.iter().take_while(|&&byte| is_in_name(byte)).count();
+        let length = rest.iter().take_while(|&&byte| is_word(byte)).count();
         if length > 1 && rest.get(length) == Some(&source[place]) {
             strings.push((place, &rest[..length]));
         }

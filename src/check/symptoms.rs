@@ -11,6 +11,7 @@ use memchr::memmem;
 
 use super::files::File;
 use super::gravity::Confidence;
+use crate::elf::strings::is_word;
 use crate::paths;
 use crate::record::{Ending, Failure};
 use crate::text::{bytes_of, file_name, path_of};
@@ -83,7 +84,7 @@ impl Symptoms {
 
     /// Whether the complaint has this very word.
     pub(super) fn complains_of(&self, word: &[u8]) -> bool {
-        let mut words = self.complaint().split(|&byte| !is_in_name(byte));
+        let mut words = self.complaint().split(|&byte| !is_word(byte));
         words.any(|own| own == word)
     }
 
@@ -114,10 +115,6 @@ impl Symptoms {
         let mut stack = self.crash.iter();
         stack.any(|own| own.image.file.inode() == file.image.file.inode())
     }
-}
-
-pub(super) fn is_in_name(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_'
 }
 
 /// site-packages/h5py, for a file in there or in h5py.libs. All of a conda prefix shares lib/.

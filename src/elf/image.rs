@@ -212,6 +212,11 @@ impl Image {
             .filter(|segment| segment.p_type == elf::PT_LOAD)
     }
 
+    /// The executable ones of `loads`.
+    pub fn code_loads(&self) -> impl Iterator<Item = &ProgramHeader> {
+        self.loads().filter(|load| load.p_flags.contains(elf::PF_X))
+    }
+
     /// The PT_LOAD that has an address, in the file or in bss.
     pub fn load_at(&self, address: u64) -> Option<&ProgramHeader> {
         self.loads()

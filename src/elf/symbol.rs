@@ -320,7 +320,7 @@ impl Image {
             elf::EM_AARCH64 => &[b"\x00\x00\x80\x92"],
             _ => return true,
         };
-        let mut code = self.loads().filter(|load| load.p_flags.contains(elf::PF_X));
+        let mut code = self.code_loads();
         code.any(|load| {
             let bytes = self.slice(Self::segment_range(load));
             instructions

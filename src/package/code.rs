@@ -17,7 +17,6 @@ pub(super) fn is_script(path: &Path) -> bool {
     let folders = ["bin", "scripts", "python-scripts"];
     match path.extension() {
         Some(extension) if extension == "pyc" => !paths::folder(path).ends_with("__pycache__"),
-
         Some(extension) => ["py", "pth", "jl", "lua", "rb", "ui", "glade"]
             .iter()
             .any(|known| extension == *known),

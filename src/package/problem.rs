@@ -48,7 +48,6 @@ pub enum PackageProblem {
         breaches: Vec<Breach>,
         is_of_copy: bool,
     },
-
     DependsConflict {
         have: Text,
         wanted: Text,

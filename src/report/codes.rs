@@ -137,7 +137,6 @@ fn of_plan_warning(warning: &Warning) -> Option<Code> {
 fn of_fusion(refusal: &FuseRefusal) -> Code {
     match refusal {
         FuseRefusal::StaticTls { .. } => Code::StaticTls,
-
         FuseRefusal::Variant(_) => Code::OtherLibrary,
         _ => Code::CannotFuse,
     }

@@ -120,9 +120,7 @@ fn differing_frames(part: &Image, own: &Unwind, fused: &Image, shift: u64) -> Op
 /// How many bytes of a fused file are executable, and of none of these parts with their shifts.
 pub(super) fn code_outside(fused: &Image, parts: &[(&Image, u64)]) -> u64 {
     let code = |image: &Image, shift: u64| -> Vec<Range<u64>> {
-        let loads = image
-            .loads()
-            .filter(|load| load.p_flags.contains(elf::PF_X));
+        let loads = image.code_loads();
         let moved =
             |range: Range<u64>| range.start.saturating_add(shift)..range.end.saturating_add(shift);
         loads.map(addresses).map(moved).collect()

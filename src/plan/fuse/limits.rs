@@ -148,7 +148,6 @@ pub(super) fn static_tls(
         let image = &part.member.image;
         let Some(block) = image.tls() else { continue };
         size = size.saturating_add(block.p_memsz);
-
         if image.has_static_tls() || imported.iter().any(|name| image.defines(&Key::new(name))) {
             static_part = Some(part);
         } else {

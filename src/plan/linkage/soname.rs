@@ -8,7 +8,6 @@ use indexmap::IndexSet;
 use crate::edit::FileId;
 use crate::error::{Error, Result};
 use crate::name::Glob;
-
 use crate::plan::distributions::Owner;
 use crate::plan::draft::Draft;
 use crate::plan::model::Aspect;

@@ -1,7 +1,6 @@
 //! Adding to one file's version definitions and needs, and taking from them.
 
 use crate::edit::FileId;
-
 use crate::error::{Error, Result};
 use crate::loader::{RELR_VERSION, View, lacks_relr_version};
 use crate::plan::draft::Draft;

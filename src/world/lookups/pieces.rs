@@ -194,10 +194,7 @@ fn aarch64_operands(image: &Image) -> Vec<[u8; WORD]> {
 }
 
 fn code(image: &Image) -> Vec<Range<u64>> {
-    let code = image
-        .loads()
-        .filter(|load| load.p_flags.contains(elf::PF_X));
-    code.map(Image::segment_range).collect()
+    image.code_loads().map(Image::segment_range).collect()
 }
 
 fn each_x86_operand(image: &Image, mut visit: impl FnMut(&[u8], usize)) {

@@ -206,10 +206,7 @@ fn is_pointed_at(image: &Image, addresses: &Range<u64>) -> bool {
 }
 
 fn is_in_an_instruction(image: &Image, addresses: &Range<u64>) -> bool {
-    for load in image
-        .loads()
-        .filter(|load| load.p_flags.contains(elf::PF_X))
-    {
+    for load in image.code_loads() {
         // gold puts the headers and the notes in front of the code, in one segment.
         let skipped = addresses.end.next_multiple_of(4).checked_sub(load.p_vaddr);
         let skipped = skipped.filter(|&it| it <= load.p_filesz).unwrap_or(0);

@@ -1,7 +1,5 @@
 //! What the readers of each processor's code have in common.
 
-use object::elf;
-
 use crate::elf::{Image, strings};
 
 /// How to read one processor's code. A *callee* is the GOT's word through which a call or jump goes, itself
@@ -20,10 +18,7 @@ pub(super) fn each_in_code<const N: usize>(
     test: impl Fn(&[u8; N]) -> bool + Copy,
     mut visit: impl FnMut(u64),
 ) {
-    for load in image
-        .loads()
-        .filter(|load| load.p_flags.contains(elf::PF_X))
-    {
+    for load in image.code_loads() {
         let ranges = vec![Image::segment_range(load)];
         strings::each_window(image, ranges, test, |_, at| visit(load.p_vaddr + at as u64));
     }

@@ -32,7 +32,14 @@ const COMPARED_WHOLE: u64 = 4 << 20;
 /// Copies that start before they are asked for: so many, of files that are at least this large.
 const EARLY_COPIES: usize = 4;
 const WORTH_A_THREAD: usize = 4 << 20;
-const BACKGROUND_NICENESS: i32 = 8;
+/// Planning is one long chain, and copying can fill any gap. On two cores an equal share for each
+/// leaves the end of the plan to run alone. These are values for `nice`.
+#[derive(Clone, Copy)]
+pub(super) enum Urgency {
+    /// The tables cannot be made until it is done, as with a hash for the file's record.
+    BeforeTables = 5,
+    BeforeCommit = 15,
+}
 
 pub(super) const WRITING: &str = "write its copy";
 
@@ -97,7 +104,11 @@ impl<'scope, 'env> Maker<'scope, 'env> {
             !stop.load(Ordering::Relaxed)
         };
         let file = Arc::clone(file);
-        self.in_background(move || {
+        let urgency = match is_from_outside {
+            true => Urgency::BeforeTables,
+            false => Urgency::BeforeCommit,
+        };
+        self.in_background(urgency, move || {
             if is_from_outside {
                 file.xxh128_with(|piece| {
                     if go_on(piece.end - piece.start) {
@@ -109,15 +120,14 @@ impl<'scope, 'env> Maker<'scope, 'env> {
         });
     }
 
-    /// Planning is one long chain, and copying can fill any gap. On two cores an equal share for each
-    /// leaves the end of the plan to run alone.
     pub fn in_background<T: Send + 'scope>(
         &self,
+        urgency: Urgency,
         work: impl FnOnce() -> T + Send + 'scope,
     ) -> Option<ScopedJoinHandle<'scope, T>> {
-        let thread = std::thread::Builder::new().spawn_scoped(self.scope, || {
+        let thread = std::thread::Builder::new().spawn_scoped(self.scope, move || {
             // On Linux it goes for this thread alone.
-            _ = rustix::process::nice(BACKGROUND_NICENESS);
+            _ = rustix::process::nice(urgency as i32);
             work()
         });
         thread.ok()
@@ -133,7 +143,7 @@ impl<'scope, 'env> Maker<'scope, 'env> {
             let is_copied = self.started.lock().contains_key(&image.file.inode())
                 || self.head_start.lock().is_some();
             let is_left = file.beside.is_some() && !is_copied;
-            self.in_background(move || {
+            self.in_background(Urgency::BeforeTables, move || {
                 if image.build_id().is_none() {
                     image.file.checksum();
                 }

@@ -5,7 +5,7 @@ use std::io;
 use oxc_index::IndexVec;
 
 use super::head_start::HeadStart;
-use super::make::{Made, Maker, WRITING, spare_path};
+use super::make::{Made, Maker, Urgency, WRITING, spare_path};
 use crate::edit::{Fusion, PartId};
 use crate::elf::Mapped;
 use crate::error::{Error, Result};
@@ -24,7 +24,8 @@ impl Maker<'_, '_> {
             && let Some(output) = self.output
             && let Ok(path) = spare_path(&parts[PartId::USER], inputs, output)
         {
-            *started = self.in_background(move || HeadStart::copy(&parts, path));
+            *started =
+                self.in_background(Urgency::BeforeTables, move || HeadStart::copy(&parts, path));
         }
     }
 

@@ -4,9 +4,11 @@
 //! parts. A handle that a part takes to itself leads to the whole file, whose first `f` may be
 //! another's. And a part now stands where its user does, ahead of libraries that came between.
 
+use std::cell::OnceCell;
 use std::sync::LazyLock;
 
 use foldhash::{HashMap, HashSet};
+use indexmap::IndexSet;
 
 use super::cast::Cast;
 use super::comparison::{Comparison, shown};
@@ -15,7 +17,7 @@ use crate::edit::{Fate, FileId};
 use crate::elf::{Image, Key, NameHash, Use};
 use crate::loader::{Definition, Found, ObjectId, Process, Via, Wanted, When};
 use crate::text::show;
-use crate::world::{Place, Sieve};
+use crate::world::{Lookups, Place, Sieve};
 
 /// The first argument of `dlsym`.
 #[derive(Clone, Copy)]
@@ -39,19 +41,18 @@ pub(super) fn compare(cast: &Cast) -> Vec<Difference> {
         Sieve::of(hashes.into_iter())
     });
     let may_be_exported = |word: &[u8]| exported.may_have(NameHash::of(word));
-    let mut sought: HashMap<FileId, Vec<&[u8]>> = HashMap::default();
+    let mut sought: HashMap<FileId, Sought> = HashMap::default();
     for load in cast.loads.iter().filter(|load| load.has_a_fused_file()) {
         for (before, &after) in load.counterparts.iter_enumerated() {
             let (Some(after), Some(file)) = (after, cast.file_at(load, before)) else {
                 continue;
             };
             differences.extend(opens_another(cast, load, [before, after]));
-            let names = sought
+            let sought = sought
                 .entry(file)
-                .or_insert_with(|| sought_by(cast, cast.image(file), may_be_exported));
-            let changed = names
-                .iter()
-                .filter(|name| finds_another(cast, load, [before, after], name));
+                .or_insert_with(|| Sought::by(cast, cast.image(file), may_be_exported));
+            let changed =
+                sought.names(|name| finds_another(cast, load, [before, after], sought, name));
             for name in changed {
                 let mut difference =
                     load.difference(after, Weight::Refusal, Change::LooksElsewhere);
@@ -106,35 +107,66 @@ fn opens_another(
     None
 }
 
-/// The wanted names that a file may look up. One that it imports is more likely part of a message.
-pub(super) fn sought_by<'c>(
-    cast: &Cast,
+/// The names that a file may look up. Its code is read only once an answer depends on it.
+pub(super) struct Sought<'c> {
+    lookups: &'c Lookups<'c>,
     image: &'c Image,
-    is_wanted: impl Fn(&[u8]) -> bool + Sync,
-) -> Vec<&'c [u8]> {
-    let mut words = cast.claim.world.lookups.words_for_dlsym(image, is_wanted);
-    if !words.is_empty() {
-        let imports: HashSet<&[u8]> = image.imports().map(|symbol| symbol.name).collect();
-        let kept = cast.claim.plan.kept.iter().flat_map(|kept| &kept.names);
-        let kept: HashSet<&[u8]> = kept.map(Vec::as_slice).collect();
-        words.retain(|word| kept.contains(word) || !imports.contains(word));
-        // Any large file says "value" or "encrypt", so such a word counts only where it may be wrapped, or is handed over.
-        let asks_for_next = LazyLock::new(|| image.may_pass_rtld_next());
-        let passed = LazyLock::new(|| cast.claim.world.lookups.passed_to_dlsym(image));
-        words.retain(|word| {
-            !word.iter().all(u8::is_ascii_lowercase)
-                || kept.contains(word) && *asks_for_next
-                || image.defines(&Key::new(word))
-                || passed.contains(word)
-        });
+    /// Each with whether the plan keeps it for a lookup.
+    words: Vec<(&'c [u8], bool)>,
+    asks_for_next: OnceCell<bool>,
+    passed: OnceCell<IndexSet<&'c [u8]>>,
+}
+
+impl<'c> Sought<'c> {
+    /// A name that the file imports is more likely part of a message.
+    pub fn by(cast: &'c Cast, image: &'c Image, is_wanted: impl Fn(&[u8]) -> bool + Sync) -> Self {
+        let lookups = cast.claim.world.lookups;
+        let held = lookups.words_for_dlsym(image, is_wanted);
+        let mut words = Vec::new();
+        if !held.is_empty() {
+            let imports: HashSet<&[u8]> = image.imports().map(|symbol| symbol.name).collect();
+            let kept = cast.claim.plan.kept.iter().flat_map(|kept| &kept.names);
+            let kept: HashSet<&[u8]> = kept.map(Vec::as_slice).collect();
+            words.extend(held.into_iter().map(|word| (word, kept.contains(word))));
+            words.retain(|&(word, is_kept)| is_kept || !imports.contains(word));
+        }
+        Self {
+            lookups,
+            image,
+            words,
+            asks_for_next: OnceCell::new(),
+            passed: OnceCell::new(),
+        }
     }
-    words
+
+    /// Any large file says "value" or "encrypt", so such a word counts only where it may be wrapped, or is handed over.
+    pub fn names(&self, matters: impl Fn(&[u8]) -> bool) -> impl Iterator<Item = &'c [u8]> {
+        let passed = || {
+            self.passed
+                .get_or_init(|| self.lookups.passed_to_dlsym(self.image))
+        };
+        let words = self.words.iter().filter(move |&&(word, is_kept)| {
+            matters(word)
+                && (!word.iter().all(u8::is_ascii_lowercase)
+                    || is_kept && self.asks_for_next()
+                    || self.image.defines(&Key::new(word))
+                    || passed().contains(word))
+        });
+        words.map(|&(word, _)| word)
+    }
+
+    fn asks_for_next(&self) -> bool {
+        *self
+            .asks_for_next
+            .get_or_init(|| self.lookups.may_pass_rtld_next(self.image))
+    }
 }
 
 fn finds_another(
     cast: &Cast,
     load: &Comparison,
     [before, after]: [ObjectId; 2],
+    sought: &Sought,
     name: &[u8],
 ) -> bool {
     let image = load.before().image(before);
@@ -164,7 +196,7 @@ fn finds_another(
     };
     differs(Handle::Default)
         || differs(Handle::Own) && image.opens_libraries() && image.can_learn_its_path()
-        || differs(Handle::Next) && image.may_pass_rtld_next()
+        || differs(Handle::Next) && sought.asks_for_next()
 }
 
 fn dlsym(process: &Process, caller: ObjectId, handle: Handle, name: &[u8]) -> Option<Definition> {

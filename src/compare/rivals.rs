@@ -8,7 +8,7 @@
 use super::cast::Cast;
 use super::comparison::{Comparison, shown};
 use super::differences::{Change, Difference, Party, Sharing, Weight};
-use super::fused::sought_by;
+use super::fused::Sought;
 use crate::edit::{Fate, Fusion, Part, PartId, PartSymbol, Target};
 use crate::elf::{Image, Key, Symbol, Use};
 use crate::loader::{View, Wanted};
@@ -86,7 +86,8 @@ impl Rivalry<'_, '_, '_> {
             part.image.find(&key, is_public).is_some()
                 && self.rivals.iter().any(|rival| rival.image.defines(&key))
         };
-        for name in sought_by(self.cast, &part.image, is_contested) {
+        let sought = Sought::by(self.cast, &part.image, is_contested);
+        for name in sought.names(|_| true) {
             self.push(part, name, Change::LooksElsewhere);
         }
     }

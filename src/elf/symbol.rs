@@ -307,28 +307,6 @@ impl Image {
         self.defines(&Key::new(&entry))
     }
 
-    /// Whether any instruction sets the first argument of a call to RTLD_NEXT, which is -1.
-    pub fn may_pass_rtld_next(&self) -> bool {
-        let instructions: &[&[u8]] = match self.machine.e_machine {
-            // mov $-1, %rdi; or $-1, %rdi; push $-1 and pop %rdi
-            elf::EM_X86_64 => &[
-                b"\x48\xc7\xc7\xff\xff\xff\xff",
-                b"\x48\x83\xcf\xff",
-                b"\x6a\xff\x5f",
-            ],
-            // mov x0, #-1
-            elf::EM_AARCH64 => &[b"\x00\x00\x80\x92"],
-            _ => return true,
-        };
-        let mut code = self.code_loads();
-        code.any(|load| {
-            let bytes = self.slice(Self::segment_range(load));
-            instructions
-                .iter()
-                .any(|it| memchr::memmem::find(bytes, it).is_some())
-        })
-    }
-
     pub fn looks_up_symbols(&self) -> bool {
         self.imports()
             .any(|symbol| matches!(symbol.name, b"dlsym" | b"dlvsym"))

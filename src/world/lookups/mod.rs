@@ -144,6 +144,10 @@ impl<'a> Lookups<'a> {
         calls::names_for_dlsym(image)
     }
 
+    pub fn may_pass_rtld_next(&self, image: &Image) -> bool {
+        calls::may_pass_rtld_next(image)
+    }
+
     /// Which of these file names may be opened by the holders, by the texts around them, or by a recorded run.
     pub fn of_libraries(&self, holders: &[&Member], wanted: &BTreeSet<&[u8]>) -> Vec<Lookup> {
         let literals = Literals::new(wanted.iter().copied());

@@ -6,6 +6,8 @@ use crate::elf::Image;
 pub(super) const CPU: Cpu = Cpu {
     each_call,
     each_argument,
+    // mov x0, #-1
+    rtld_next: &[b"\x00\x00\x80\x92"],
 };
 
 /// How many instructions may lie between an argument and its call, and between the two halves of an address.

@@ -9,6 +9,8 @@ pub(super) struct Cpu {
     pub each_call: Pass,
     /// Visits each address that is put into an argument's register, with the next callee.
     pub each_argument: Pass,
+    /// The instructions that set a call's first argument to RTLD_NEXT, which is -1.
+    pub rtld_next: &'static [&'static [u8]],
 }
 
 type Pass = fn(&Image, &mut dyn FnMut(u64, u64));

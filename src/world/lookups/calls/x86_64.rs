@@ -6,6 +6,12 @@ use crate::elf::Image;
 pub(super) const CPU: Cpu = Cpu {
     each_call,
     each_argument,
+    // mov $-1, %rdi; or $-1, %rdi; push $-1 and pop %rdi
+    rtld_next: &[
+        b"\x48\xc7\xc7\xff\xff\xff\xff",
+        b"\x48\x83\xcf\xff",
+        b"\x6a\xff\x5f",
+    ],
 };
 
 /// The other arguments, and a tail call's epilogue, may lie between.

@@ -1,44 +1,32 @@
 //! Copying the parts of a fused file early, to the places that the plan is likely to give them.
 
-use std::path::PathBuf;
+use std::io;
 use std::sync::Arc;
+use std::thread::ScopedJoinHandle;
 
-use oxc_index::IndexVec;
-
-use crate::edit::{Fusion, PartId};
-use crate::elf::Image;
+use crate::edit::Fusion;
+use crate::elf::Inode;
 use crate::output::Assembly;
-use crate::world::Member;
-use crate::write::fuse::{Input, Layout};
-use crate::write::{Transfer, fuse};
+use crate::write::Transfer;
+use crate::write::fuse::Layout;
 
-/// The parts' segments, copied before there was a plan.
-pub(super) struct HeadStart {
-    images: Vec<Arc<Image>>,
-    transfers: Vec<Transfer>,
-    pub assembly: Assembly,
+/// The parts' segments, whose copying began before there was a plan.
+pub(super) struct HeadStart<'scope> {
+    pub parts: Vec<Inode>,
+    pub transfers: Vec<Transfer>,
+    pub assembly: Arc<Assembly>,
+    pub copying: ScopedJoinHandle<'scope, io::Result<()>>,
 }
 
-impl HeadStart {
-    pub fn copy(parts: &IndexVec<PartId, Member>, path: PathBuf) -> Option<Self> {
-        let inputs = parts.iter().map(|part| Input {
-            image: &part.image,
-            label: &part.label,
-        });
-        let transfers = fuse::likely_transfers(&inputs.collect::<IndexVec<PartId, _>>())?;
-        let images: Vec<_> = parts.iter().map(|part| Arc::clone(&part.image)).collect();
-        let assembly = Assembly::create(images.iter(), path).ok()?;
-        assembly.copy_and_hash(&transfers).ok()?;
-        Some(Self {
-            images,
-            transfers,
-            assembly,
-        })
-    }
-
+impl HeadStart<'_> {
     pub fn fits(&self, fusion: &Fusion, layout: &Layout) -> bool {
         let wanted = fusion.parts.iter().map(|part| part.image.file.inode());
-        self.transfers == layout.transfers
-            && wanted.eq(self.images.iter().map(|image| image.file.inode()))
+        self.transfers == layout.transfers && wanted.eq(self.parts.iter().copied())
+    }
+
+    pub fn wait(self) -> io::Result<()> {
+        self.copying
+            .join()
+            .unwrap_or(Err(io::ErrorKind::Other.into()))
     }
 }

@@ -61,7 +61,7 @@ pub(super) struct Maker<'scope, 'env> {
     stop: &'env AtomicBool,
     pub progress: &'env dyn Progress,
     started: Mutex<HashMap<Inode, Arc<Replica>>>,
-    pub head_start: Mutex<Option<ScopedJoinHandle<'scope, Option<HeadStart>>>>,
+    pub head_start: Mutex<Option<HeadStart<'scope>>>,
 }
 
 impl<'scope, 'env> Maker<'scope, 'env> {

@@ -1,6 +1,7 @@
 //! Making one fused file. The parts are copied while the plan and their tables are made.
 
 use std::io;
+use std::sync::Arc;
 
 use oxc_index::IndexVec;
 
@@ -13,20 +14,39 @@ use crate::output::{self, Assembly};
 use crate::package::Inputs;
 use crate::plan::FilePlan;
 use crate::world::{Member, Setting};
-use crate::write::fuse::{Contents, Layout};
+use crate::write::fuse::{self, Contents, Input, Layout};
 use crate::write::verify::{Writing, verify_fused};
 
-impl Maker<'_, '_> {
+impl<'scope> Maker<'scope, '_> {
     /// Only a head start: if it fails, `make_fused` meets the same error and reports it.
     pub(super) fn start_fusing(&self, parts: IndexVec<PartId, Member>, inputs: &Inputs) {
         let mut started = self.head_start.lock();
-        if started.is_none()
-            && let Some(output) = self.output
-            && let Ok(path) = spare_path(&parts[PartId::USER], inputs, output)
-        {
-            *started =
-                self.in_background(Urgency::BeforeTables, move || HeadStart::copy(&parts, path));
+        if started.is_none() {
+            *started = self.head_start_for(&parts, inputs);
         }
+    }
+
+    fn head_start_for(
+        &self,
+        parts: &IndexVec<PartId, Member>,
+        inputs: &Inputs,
+    ) -> Option<HeadStart<'scope>> {
+        let path = spare_path(&parts[PartId::USER], inputs, self.output?).ok()?;
+        let outlined = parts.iter().map(|part| Input {
+            image: &part.image,
+            label: &part.label,
+        });
+        let transfers = fuse::likely_transfers(&outlined.collect::<IndexVec<PartId, _>>())?;
+        let images = parts.iter().map(|part| &part.image);
+        let assembly = Arc::new(Assembly::create(images.clone(), path).ok()?);
+        let (target, work) = (Arc::clone(&assembly), transfers.clone());
+        Some(HeadStart {
+            parts: images.map(|image| image.file.inode()).collect(),
+            transfers,
+            assembly,
+            copying: self
+                .in_background(Urgency::BeforeTables, move || target.copy_and_hash(&work))?,
+        })
     }
 
     pub(super) fn make_fused(
@@ -45,18 +65,22 @@ impl Maker<'_, '_> {
         let size = parts.map(|part| part.image.bytes().len() as u64).sum();
         self.progress.begin("fusing", size);
         let started = self.head_start.lock().take();
-        let assembly = match started.and_then(|thread| thread.join().ok()?) {
-            Some(started) if started.fits(fusion, &layout) => started.assembly,
-            _ => {
+        let started = started.filter(|it| it.fits(fusion, &layout));
+        let assembly = match &started {
+            Some(started) => Arc::clone(&started.assembly),
+            None => {
                 let images = fusion.parts.iter().map(|part| &part.image);
-                let assembly = Assembly::create(images, spare_path(member, inputs, output)?)
-                    .map_err(failed)?;
-                assembly.copy(&layout.transfers).map_err(failed)?;
-                assembly
+                let path = spare_path(member, inputs, output)?;
+                Arc::new(Assembly::create(images, path).map_err(failed)?)
             }
         };
         let sink = |offset: u64, bytes: &[u8]| assembly.write(offset, bytes).map_err(failed);
         let contents = layout.contents(&sink)?;
+        let copied = match started {
+            Some(started) => started.wait(),
+            None => assembly.copy(&layout.transfers),
+        };
+        copied.map_err(failed)?;
         let made = unwritten(&layout, &contents);
         let writing = Writing {
             places: &layout.places,
@@ -74,7 +98,7 @@ impl Maker<'_, '_> {
                 .map_err(failed)?;
         }
         Ok(Made {
-            path: Some(assembly.path),
+            path: Some(assembly.path.clone()),
             cross_check: Some(cross_check),
             ..made
         })

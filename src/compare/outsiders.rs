@@ -122,26 +122,27 @@ impl Bindings<'_, '_, '_> {
                 self.compare_unique(pair, file, watch);
                 self.compare_plugin_import(pair, file, watch);
             }
-            let home = cast.claim.plan.files.get(file).and_then(|file| file.home);
-            if home
-                == Some(Home {
-                    load: id,
-                    object: before,
-                })
-            {
-                for watch in watches.imports.get(&file).into_iter().flatten() {
-                    self.compare_symbol(pair, file, watch.symbol);
-                }
-            }
             // Other files, or another order, can change any binding.
-            if !has_same_files
+            let may_all_change = !has_same_files
                 && (load.bystander.is_none() || cast.claim.request.fuses())
                 && !cast
                     .claim
                     .world
                     .catalogue()
-                    .is_runtime_library(cast.image(file))
+                    .is_runtime_library(cast.image(file));
+            let home = cast.claim.plan.files.get(file).and_then(|file| file.home);
+            if !may_all_change
+                && home
+                    == Some(Home {
+                        load: id,
+                        object: before,
+                    })
             {
+                for watch in watches.imports.get(&file).into_iter().flatten() {
+                    self.compare_symbol(pair, file, watch.symbol);
+                }
+            }
+            if may_all_change {
                 // What the edit makes private cannot be another file's in a bystander's load.
                 let symbols = match load.bystander {
                     Some(_) => watches.contested.get(&file).cloned().unwrap_or_default(),

@@ -52,10 +52,13 @@ impl Assembly {
             .try_for_each(|transfer| self.copy_within(transfer, &transfer.from))
     }
 
-    /// The same, while each linked-in part is hashed for the file's record.
+    /// The same, while each linked-in part is hashed for the file's record. The tables wait for that, so the user comes last.
     pub fn copy_and_hash(&self, transfers: &[Transfer]) -> io::Result<()> {
         self.reserve(transfers);
-        for own in transfers.chunk_by(|one, other| one.part == other.part) {
+        for own in transfers
+            .chunk_by(|one, other| one.part == other.part)
+            .rev()
+        {
             let copy =
                 |piece: Range<u64>| own.iter().try_for_each(|it| self.copy_within(it, &piece));
             let mut done = 0;
@@ -85,14 +88,14 @@ impl Assembly {
         copy_range(&self.sources[transfer.part], from, &self.file, to)
     }
 
-    /// Call it once the parts are copied: a few of the writes change words of theirs.
     pub fn write(&self, offset: u64, bytes: &[u8]) -> io::Result<()> {
         let range = offset..offset + bytes.len() as u64;
         self.touched.lock().push(range);
         self.file.write_all_at(bytes, offset)
     }
 
-    /// Returns the ranges that were written after the parts, for the verifier.
+    /// Call it once the parts are copied: a few of the writes change words of theirs. Returns the ranges that
+    /// were written apart from those copies, for the verifier.
     pub fn finish(&self, contents: Contents) -> io::Result<Vec<Range<u64>>> {
         self.file.set_len(contents.len)?;
         self.copy(&contents.transfers)?;

@@ -19,8 +19,7 @@ impl Fusion {
     /// The function that a part's relocation goes on looking up at its first call, if it does.
     #[inline]
     pub fn lazy_call(&self, part: PartId, relocation: &Rel) -> Option<GlobalId> {
-        let image = &self.parts[part].image;
-        if image.usage(relocation.r_type) != Use::Call || image.binds_now() {
+        if !self.parts[part].is_lazy_call(relocation) {
             return None;
         }
         let symbol = SymbolId::of(relocation);
@@ -74,6 +73,14 @@ impl Fusion {
     /// The parts but the user.
     pub fn linked_in(&self) -> &[Part] {
         &self.parts.raw[1..]
+    }
+}
+
+impl Part {
+    #[inline]
+    pub fn is_lazy_call(&self, relocation: &Rel) -> bool {
+        self.image.usage(relocation.r_type) == Use::Call
+            && self.lazy_slots.contains(&relocation.r_offset)
     }
 }
 

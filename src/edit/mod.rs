@@ -126,6 +126,8 @@ pub struct Part {
     /// What `hide` would do to it.
     pub edits: Edits,
     pub targets: IndexVec<SymbolId, Target>,
+    /// The slots of the calls that it binds at their first use.
+    pub lazy_slots: HashSet<u64>,
 }
 
 impl Edits {

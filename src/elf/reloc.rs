@@ -104,6 +104,21 @@ impl Image {
             .filter(|r| r.r_sym != 0)
     }
 
+    /// The slots of the calls that are bound at their first use. A fused file has other calls in its main table.
+    pub fn lazy_slots(&self) -> impl Iterator<Item = u64> {
+        let address = self.tag(elf::DT_JMPREL).filter(|_| !self.binds_now());
+        let table = self
+            .relocations
+            .first()
+            .filter(|it| Some(it.extent.address) == address);
+        let relocations = table
+            .into_iter()
+            .flat_map(|it| self.decode_relocations(it.extent, it.is_rela));
+        relocations
+            .filter(|it| self.usage(it.r_type) == Use::Call)
+            .map(|it| it.r_offset)
+    }
+
     pub fn usage(&self, r_type: RelocationType) -> Use {
         match r_type {
             r_type if r_type == self.machine.r_jump_slot => Use::Call,

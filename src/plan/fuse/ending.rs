@@ -9,7 +9,7 @@ use oxc_index::IndexVec;
 
 use super::parts::{self, Edges, Parts, givers_first};
 use crate::edit::{Fusion, PartId, PartSymbol, Target};
-use crate::elf::{SymbolId, Use};
+use crate::elf::SymbolId;
 
 /// The parts from the last to end to the first, if that is not their start order.
 pub(super) fn after_dlopen(fusion: &Fusion, parts: &Parts) -> Option<Vec<PartId>> {
@@ -41,10 +41,10 @@ fn takings(fusion: &Fusion, needs: &Edges) -> IndexSet<(PartId, PartId)> {
     for lazily in [false, true] {
         for &part in &fusion.start_order {
             let image = &fusion.parts[part].image;
-            let binds_now = image.binds_now();
+
             for relocation in image.symbolic_relocations() {
                 let usage = image.usage(relocation.r_type);
-                if lazily != (usage == Use::Call && !binds_now) {
+                if lazily != fusion.parts[part].is_lazy_call(&relocation) {
                     continue;
                 }
                 let symbol = SymbolId::of(&relocation);

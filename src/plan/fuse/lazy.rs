@@ -9,7 +9,7 @@ use indexmap::IndexSet;
 use object::elf;
 
 use crate::edit::{Fusion, Global, GlobalId, PartSymbol, Target};
-use crate::elf::{Action, Image, Key, SymbolId, Use, VERSYM_GLOBAL};
+use crate::elf::{Action, Image, Key, SymbolId, VERSYM_GLOBAL};
 
 /// The functions that such a resolver could call. `scope` is what the user loads today.
 pub(super) fn needed_early(fusion: &Fusion, scope: &[&Image]) -> HashSet<GlobalId> {
@@ -56,7 +56,7 @@ pub(super) fn add_local_entries(fusion: &mut Fusion) {
                 };
                 // Under RTLD_NOW the loader resolves these calls before any IRELATIVE, which their resolvers may need.
                 if fusion.actions.of(relocation.r_type) == Some(Action::Indirect)
-                    || callee.is_some() && (usage != Use::Call || image.binds_now())
+                    || callee.is_some() && !part.is_lazy_call(&relocation)
                 {
                     return;
                 }

@@ -106,6 +106,7 @@ fn fuse(
             label: file.member.label.clone(),
             edits: file.edits.clone(),
             targets,
+            lazy_slots: file.member.image.lazy_slots().collect(),
         });
     }
     fusion.needed_early = lazy::needed_early(&fusion, &scope);

@@ -16,7 +16,7 @@ const STUB: u64 = 16;
 pub(super) fn count(fusion: &Fusion) -> u64 {
     let mut count = 0;
     for (id, part) in fusion.parts.iter_enumerated() {
-        if !part.image.binds_now() {
+        if !part.lazy_slots.is_empty() {
             let relocations = part.image.symbolic_relocations();
             count += relocations.filter_map(|r| fusion.lazy_call(id, &r)).count();
         }

@@ -1,8 +1,8 @@
 //! The relocations of all parts.
 //!
 //! What resolves within the file needs no lookup, and becomes RELATIVE. Lazy calls go into a second
-//! table, and other calls are bound like any address. IFUNCs come last, since a resolver may use any
-//! other relocation.
+//! table. Other calls stay calls in the first: as an address, `getenv` could lead to the PLT of a program that is
+//! not relocated yet. IFUNCs come last, since a resolver may use any other relocation.
 //!
 //! Thread-local variables are reached by an offset in their file's block, and each part's block now
 //! starts somewhere within the one. Where the linker knew an offset, it wrote it into the GOT, after
@@ -359,9 +359,6 @@ fn value_of(layout: &Layout, source: &Source, relocation: &Rel) -> Result<Value>
     ) {
         Target::Within(definition) => definition,
         Target::Null => return Ok(Value::Constant(addend as u64)),
-        Target::Global(global) if action == Action::Call => {
-            return Ok(Value::Lookup(Action::Got, global, addend));
-        }
         Target::Global(global) => return Ok(Value::Lookup(action, global, addend)),
     };
     let entry = fusion.entry(definition);

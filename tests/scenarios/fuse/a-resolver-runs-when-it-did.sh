@@ -27,3 +27,17 @@ clib libdep.so "static int yes(void) { return 1; } static void *inner(void) { re
     static int has_it(void) __attribute__((ifunc(\"inner\"))); ${choice/is_fast/has_it()}"
 exits 0 elfisolate fuse --private libdep.so libuser.so -o nested/
 lazy_and_eager 2 ./opener local=nested/libuser.so api
+
+# It calls a function whose address is the PLT entry of a program, which is relocated last.
+clib libdep.so "char *getenv(const char *); ${choice/is_fast/!getenv(\"SLOW\")} int g(void) { return f(); }" -Wl,-z,now
+taker libuser.so 'g()' libdep.so -Wl,-rpath,"$ORIGIN"
+program main '#include <stdlib.h>
+    int api(void); int main(void) { void *volatile taken = getenv; return api(); }' -no-pie -fno-pie libuser.so
+LD_LIBRARY_PATH=. exits 2 ./main
+exits 0 elfisolate fuse --private libdep.so libuser.so -o eager/
+LD_LIBRARY_PATH=eager exits 2 ./main
+lint libuser.so eager/libuser.so
+# That call does not become lazy when the result is linked into another file.
+clib eager/libtop.so 'int api(void); int top(void) { return api(); }' eager/libuser.so -Wl,-rpath,"$ORIGIN"
+exits 0 elfisolate fuse --private libuser.so eager/libtop.so -o twice/
+prints 2 ./opener local=twice/libtop.so top

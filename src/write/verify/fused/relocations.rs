@@ -25,6 +25,7 @@ const FINALISERS: [DynamicTag; 3] = [elf::DT_FINI, elf::DT_FINI_ARRAY, elf::DT_F
 struct Effect {
     address: u64,
     action: Action,
+    is_lazy: bool,
     symbol: u32,
     addend: u64,
 }
@@ -97,7 +98,7 @@ impl Fused<'_> {
                     return Err(Fault::Relocation(address));
                 };
                 let is_in_order = (position < table.relative) == (action == Action::Relative)
-                    && (action == Action::Indirect || is_lazy == (action == Action::Call))
+                    && (!is_lazy || matches!(action, Action::Indirect | Action::Call))
                     && (!has_resolved || self.calls_resolver(action, &relocation));
                 if !is_in_order {
                     return Err(Fault::Relocation(address));
@@ -106,6 +107,7 @@ impl Fused<'_> {
                 visit(Effect {
                     address,
                     action,
+                    is_lazy: is_lazy && action == Action::Call,
                     symbol: relocation.r_sym,
                     addend: relocation.r_addend as u64,
                 });
@@ -185,6 +187,7 @@ impl<F: FnMut(Effect)> Expectation<'_, F> {
         (self.visit)(Effect {
             address,
             action: Action::Relative,
+            is_lazy: false,
             symbol: 0,
             addend,
         });
@@ -262,6 +265,7 @@ impl<F: FnMut(Effect)> Expectation<'_, F> {
             (self.visit)(Effect {
                 address: word + shift,
                 action: Action::TlsOffset,
+                is_lazy: false,
                 symbol: 0,
                 addend: image.word_at(word)?.wrapping_add(places.tls[part]),
             });
@@ -299,6 +303,7 @@ impl<F: FnMut(Effect)> Expectation<'_, F> {
         let mut effect = Effect {
             address,
             action,
+            is_lazy: false,
             symbol: 0,
             addend,
         };
@@ -308,6 +313,7 @@ impl<F: FnMut(Effect)> Expectation<'_, F> {
         }
         if let Some(callee) = fusion.lazy_call(part, old) {
             effect.symbol = self.indices[callee].raw();
+            effect.is_lazy = true;
             return (self.visit)(effect);
         }
         let usage = fusion.parts[part].image.usage(old.r_type);
@@ -324,12 +330,7 @@ impl<F: FnMut(Effect)> Expectation<'_, F> {
                     word: addend,
                 });
             }
-            Target::Global(global) => {
-                effect.symbol = self.indices[global].raw();
-                if action == Action::Call {
-                    effect.action = Action::Got;
-                }
-            }
+            Target::Global(global) => effect.symbol = self.indices[global].raw(),
             Target::Within(definition) => {
                 let entry = fusion.entry(definition);
                 let value = entry.st_value.wrapping_add(addend);
@@ -362,7 +363,8 @@ impl Effect {
     fn digest(self) -> u64 {
         let words = FixedState::default()
             .hash_one(u128::from(self.address) << 64 | u128::from(self.addend));
-        words.wrapping_mul(u64::from(self.symbol) << 8 | (self.action as u64) << 1 | 1)
+        let kind = (self.action as u64) << 1 | u64::from(self.is_lazy);
+        words.wrapping_mul(u64::from(self.symbol) << 8 | kind << 1 | 1)
     }
 }
 

@@ -24,6 +24,15 @@ taker t/libuser.so 'g()' t/libother.so t/libpart.so "$HERE"
 printer t/main 'api()' t/libuser.so "$HERE"
 is_refused 7 0 start-order
 
+# It leaves that call to a library of its own.
+clib t/libpart.so 'static int state; __attribute__((constructor)) static void start(void) { state = 7; } int f(void) { return state; }'
+clib t/libhelper.so 'int f(void); int help(void) { return f(); }'
+clib t/libother.so 'int help(void); static int seen; __attribute__((constructor)) static void start(void) { seen = help(); }
+    int g(void) { return seen; }' t/libhelper.so "$HERE"
+taker t/libuser.so 'g()' t/libother.so t/libpart.so "$HERE"
+printer t/main 'api()' t/libuser.so "$HERE"
+is_refused 7 0 start-order
+
 # It calls the part as it ends.
 clib t/libpart.so 'static int state = 7; __attribute__((destructor)) static void end(void) { state = 0; } int f(void) { return state; }'
 clib t/libother.so '#include <stdio.h>

@@ -14,8 +14,8 @@ use super::cast::Cast;
 use super::comparison::{Comparison, shown};
 use super::differences::{Change, Difference, Weight};
 use crate::edit::{Fate, FileId};
-use crate::elf::{Image, Key, NameHash, Use};
-use crate::loader::{Definition, Found, ObjectId, Process, Via, Wanted, When};
+use crate::elf::{Image, Key, NameHash};
+use crate::loader::{Definition, Found, ObjectId, Process, Via, When};
 use crate::text::show;
 use crate::world::{Lookups, Place, Sieve};
 
@@ -51,8 +51,7 @@ pub(super) fn compare(cast: &Cast) -> Vec<Difference> {
             let sought = sought
                 .entry(file)
                 .or_insert_with(|| Sought::by(cast, cast.image(file), may_be_exported));
-            let changed =
-                sought.names(|name| finds_another(cast, load, [before, after], sought, name));
+            let changed = sought.names(|name| finds_another(cast, load, [before, after], name));
             for name in changed {
                 let mut difference =
                     load.difference(after, Weight::Refusal, Change::LooksElsewhere);
@@ -113,7 +112,7 @@ pub(super) struct Sought<'c> {
     image: &'c Image,
     /// Each with whether the plan keeps it for a lookup.
     words: Vec<(&'c [u8], bool)>,
-    asks_for_next: OnceCell<bool>,
+
     passed: OnceCell<IndexSet<&'c [u8]>>,
 }
 
@@ -134,7 +133,7 @@ impl<'c> Sought<'c> {
             lookups,
             image,
             words,
-            asks_for_next: OnceCell::new(),
+
             passed: OnceCell::new(),
         }
     }
@@ -148,17 +147,11 @@ impl<'c> Sought<'c> {
         let words = self.words.iter().filter(move |&&(word, is_kept)| {
             matters(word)
                 && (!word.iter().all(u8::is_ascii_lowercase)
-                    || is_kept && self.asks_for_next()
+                    || is_kept && self.lookups.may_pass_rtld_next(self.image)
                     || self.image.defines(&Key::new(word))
                     || passed().contains(word))
         });
         words.map(|&(word, _)| word)
-    }
-
-    fn asks_for_next(&self) -> bool {
-        *self
-            .asks_for_next
-            .get_or_init(|| self.lookups.may_pass_rtld_next(self.image))
     }
 }
 
@@ -166,7 +159,7 @@ fn finds_another(
     cast: &Cast,
     load: &Comparison,
     [before, after]: [ObjectId; 2],
-    sought: &Sought,
+
     name: &[u8],
 ) -> bool {
     let image = load.before().image(before);
@@ -196,7 +189,7 @@ fn finds_another(
     };
     differs(Handle::Default)
         || differs(Handle::Own) && image.opens_libraries() && image.can_learn_its_path()
-        || differs(Handle::Next) && sought.asks_for_next()
+        || differs(Handle::Next) && cast.claim.world.lookups.may_pass_rtld_next(image)
 }
 
 fn dlsym(process: &Process, caller: ObjectId, handle: Handle, name: &[u8]) -> Option<Definition> {
@@ -211,22 +204,7 @@ fn dlsym(process: &Process, caller: ObjectId, handle: Handle, name: &[u8]) -> Op
             own.chain(process.scope(caller, When::Late)).collect()
         }
         Handle::Own => process.closure(caller).to_vec(),
-        Handle::Next => {
-            let list = process.loads[process.objects[caller].load]
-                .list
-                .iter()
-                .copied();
-            let is_caller = |object: &ObjectId| process.whole(*object) == caller;
-            list.skip_while(|object| !is_caller(object))
-                .skip_while(is_caller)
-                .collect()
-        }
+        Handle::Next => return process.next_definition(caller, process.list_of(caller), name),
     };
-    let wanted = Wanted {
-        key: &Key::new(name),
-        node: None,
-        usage: Use::Call,
-        musl: process.musl,
-    };
-    process.first_that_fits(&wanted, scope.into_iter())
+    process.definition_among(name, scope.into_iter())
 }

@@ -37,27 +37,35 @@ pub(super) fn compare(claim: Claim) -> Vec<Difference> {
     differences.chain(searchers(claim)).collect()
 }
 
-/// A file that goes through the loaded ones in search of a private library's old name. No link helps it, since
-/// the loader lists a file under the name by which it was first asked for.
+/// A file that goes through the loaded ones in search of a library's old name. No link helps it, since
+/// the loader lists a file under the name by which it was first asked for. Where the user has asked for the new
+/// name, it takes more than a string to refuse.
 fn searchers(claim: Claim) -> Vec<Difference> {
     let lookups = claim.world.lookups;
     let mut renamed = Vec::from_iter(&claim.plan.files);
     renamed.retain(|file| {
-        file.private && !file.keeps_name && !lookups.is_described(&file.member.image)
+        (file.private && !file.keeps_name || file.new_name().is_some())
+            && !lookups.is_described(&file.member.image)
     });
     let files = claim
         .plan
         .files
         .raw
         .par_iter()
-        .filter(|_| !renamed.is_empty());
+        .filter(|file| !renamed.is_empty() && !lookups.is_described(&file.member.image));
     let found = files.filter_map(|FilePlan { member, .. }| {
-        let sought = lookups.sought_among_loaded(&member.image);
-        let mut libraries = renamed.iter().map(|file| &file.member.image);
-        let library =
-            libraries.find(|library| sought.iter().any(|name| library.name().starts_with(name)))?;
+        let names = lookups.library_names(&member.image);
+        let mut candidates = renamed
+            .iter()
+            .flat_map(|library| names.iter().map(move |name| (library, name)));
+        let (library, _) = candidates.find(|(library, name)| {
+            let new = library.new_name().filter(|_| !library.is_linked_in);
+            library.member.image.name().starts_with(name)
+                && new.is_none_or(|new| !new.starts_with(name))
+                && lookups.seeks_among_loaded(&member.image, name, library.private)
+        })?;
         let change = Change::SeeksOldName {
-            library: show(library.name()),
+            library: show(library.member.image.name()),
         };
         Some(Difference::new(
             show(&member.label),

@@ -58,7 +58,7 @@ impl<'a> Process<'a> {
     pub fn scope(&self, id: ObjectId, when: When) -> Vec<ObjectId> {
         let global = self.global[..self.global_len(id, when)].iter().copied();
         let mut seen = HashSet::default();
-        let list = self.loads[self.objects[id].load].list.iter().copied();
+        let list = self.list_of(id).iter().copied();
         self.in_scope_order(id, global, list)
             .filter(|&id| seen.insert(id))
             .collect()
@@ -261,6 +261,38 @@ impl<'a> Process<'a> {
                 symbol: wanted.find_in(self.view(object))?,
             })
         })
+    }
+
+    /// What `dlsym` finds in a scope.
+    pub fn definition_among(
+        &self,
+        name: &[u8],
+        scope: impl Iterator<Item = ObjectId>,
+    ) -> Option<Definition> {
+        let wanted = Wanted {
+            key: &Key::new(name),
+            node: None,
+            usage: Use::Call,
+            musl: self.musl,
+        };
+        self.first_that_fits(&wanted, scope)
+    }
+
+    /// What `dlsym(RTLD_NEXT)` finds, if `caller` was loaded with this list.
+    pub fn next_definition(
+        &self,
+        caller: ObjectId,
+        list: &[ObjectId],
+        name: &[u8],
+    ) -> Option<Definition> {
+        let is_caller = |object: &ObjectId| self.whole(*object) == self.whole(caller);
+        let rest = list.iter().copied().skip_while(|object| !is_caller(object));
+        self.definition_among(name, rest.skip_while(is_caller))
+    }
+
+    /// The list of the load that brought an object in.
+    pub fn list_of(&self, id: ObjectId) -> &[ObjectId] {
+        &self.loads[self.objects[id].load].list
     }
 
     /// Every binding, as under LD_BIND_NOW, in the order in which the loader makes them.

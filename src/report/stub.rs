@@ -22,7 +22,7 @@ impl StubRefusal {
                 StubLoss::SearchPath => Code::LibraryNotFound,
                 StubLoss::SharedVariable => Code::StateNoLongerShared,
                 StubLoss::Hook => Code::OverrideEnds,
-                StubLoss::Order => Code::OtherDefinition,
+                StubLoss::Order | StubLoss::Next => Code::OtherDefinition,
             },
             Self::SecondCopy(_) => Code::TwoCopies,
             _ => Code::CannotStub,
@@ -150,6 +150,12 @@ fn lost(loss: StubLoss, user: &Text, names: &str) -> Explanation {
         ),
         StubLoss::Hook => Explanation::new(
             format!("takes {names} from {user}, which it would not see from behind a stub"),
+            USE_HIDE,
+        ),
+        StubLoss::Next => Explanation::new(
+            format!(
+                "RTLD_NEXT leads to {names} between it and {user}, and would not through a stub"
+            ),
             USE_HIDE,
         ),
         StubLoss::Order => Explanation::new(

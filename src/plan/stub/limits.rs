@@ -117,6 +117,7 @@ pub(super) fn of_users(draft: &mut Draft, file: FileId, stub: &Stub) -> Result<(
             }
         };
         lose(StubLoss::SearchPath, load.opened_by_inheritance());
+        lose(StubLoss::Next, load.wrapped());
         if stub.namespace {
             lose(StubLoss::Hook, load.hooks_by_name());
         }
@@ -272,6 +273,36 @@ impl<'a> Split<'a> {
             .into_iter()
             .filter_map(|name| Some((name, definer(name)?)))
             .collect()
+    }
+
+    /// The names that RTLD_NEXT leads across the divide, each with the file on the other side of it. A delayed
+    /// wrapper's search now ends with the library's own dependencies, and an early one's finds only the stub.
+    fn wrapped(&self) -> Vec<(&'a [u8], ObjectId)> {
+        let (process, lookups) = (self.process, self.draft.world.lookups);
+        let mut lost = Vec::new();
+        for wrapper in process.objects.indices() {
+            let image = process.image(wrapper);
+            if !lookups.may_pass_rtld_next(image) {
+                continue;
+            }
+            let other_side = |name: &[u8]| {
+                let old = process.next_definition(wrapper, process.list_of(wrapper), name)?;
+                let symbol = process.image(old.object).symbol(old.symbol);
+                if !self.is_delayed(wrapper) {
+                    let is_carried = old.object == self.library
+                        && Stub::can_carry(process.image(old.object), &symbol);
+                    return (self.is_delayed(old.object) && !is_carried).then_some(wrapper);
+                }
+                let new = process.next_definition(wrapper, process.closure(self.library), name);
+                (new != Some(old) && !self.is_runtime(old.object)).then_some(old.object)
+            };
+            // A wrapper defines what it wraps.
+            let is_lost =
+                |name: &[u8]| image.defines(&Key::new(name)) && other_side(name).is_some();
+            let names = lookups.words_for_dlsym(image, is_lost).into_iter();
+            lost.extend(names.filter_map(|name| Some((name, other_side(name)?))));
+        }
+        lost
     }
 
     /// What the library and its dependencies open through the RPATH of a library that loaded them, with that one.

@@ -49,6 +49,8 @@ pub enum StubLoss {
     Indirect,
     /// The library opens it through the user's RPATH.
     SearchPath,
+    /// RTLD_NEXT leads from one side of the stub to the other.
+    Next,
     /// Two files have the name, and the delayed one no longer comes first.
     Order,
 }

@@ -64,6 +64,7 @@ pub struct Lookups<'a> {
     texts: &'a dyn Texts,
     seen: &'a Seen,
     in_constants: Mutex<HashMap<Inode, Arc<OnceLock<LibraryNames>>>>,
+    ask_for_next: Mutex<HashMap<Inode, bool>>,
     in_texts: OnceLock<Vec<Lookup>>,
     scripts: OnceLock<scripts::Code>,
 }
@@ -75,6 +76,7 @@ impl<'a> Lookups<'a> {
             texts,
             seen,
             in_constants: Mutex::default(),
+            ask_for_next: Mutex::default(),
             in_texts: OnceLock::new(),
             scripts: OnceLock::new(),
         }
@@ -141,11 +143,16 @@ impl<'a> Lookups<'a> {
 
     /// Those that its code plainly gives to `dlsym`.
     pub fn passed_to_dlsym<'i>(&self, image: &'i Image) -> IndexSet<&'i [u8]> {
-        calls::names_for_dlsym(image)
+        calls::strings_for(image, calls::DLSYM)
     }
 
     pub fn may_pass_rtld_next(&self, image: &Image) -> bool {
-        calls::may_pass_rtld_next(image)
+        let mut known = self.ask_for_next.lock();
+        *known.entry(image.file.inode()).or_insert_with(|| {
+            image.looks_up_symbols()
+                && self.has_own_strings(image)
+                && calls::may_pass_rtld_next(image)
+        })
     }
 
     /// Which of these file names may be opened by the holders, by the texts around them, or by a recorded run.
@@ -288,19 +295,18 @@ impl<'a> Lookups<'a> {
         Arc::clone(known.get_or_init(|| Arc::new(templates::library_names(image))))
     }
 
-    /// The libraries that it may look for among the loaded files. In a file that calls `dlopen`, a name is for that.
-    pub fn sought_among_loaded(&self, image: &Image) -> Vec<Vec<u8>> {
-        if image.opens_libraries()
-            || !self.has_own_strings(image)
-            || !places::lists_loaded_files(image)
-        {
-            return Vec::new();
-        }
+    /// Whether it may look for a name that it holds among the loaded files, since its code compares that with a string.
+    /// With `or_holds`, no more is needed of a file that does not call `dlopen`, and so has no other use for the name.
+    pub fn seeks_among_loaded(&self, image: &Image, name: &[u8], or_holds: bool) -> bool {
         // An unwinder reads that list too, and its file's "requires libx.so" is a message.
-        let is_message = |name: &[u8]| strings::holds(image, &[b" ", name, b"\0"].concat());
-        let mut names = Vec::from_iter(self.library_names(image).iter().cloned());
-        names.retain(|name| !is_message(name));
-        names
+        let is_message = || strings::holds(image, &[b" ", name, b"\0"].concat());
+        let is_compared = || {
+            let mut compared = calls::strings_for(image, calls::COMPARISONS).into_iter();
+            compared.any(|it| file_name(path_of(it)) == name)
+        };
+        self.has_own_strings(image)
+            && places::lists_loaded_files(image)
+            && (or_holds && !image.opens_libraries() && !is_message() || is_compared())
     }
 
     /// Whether what it looks up is for its own sake, and for its strings to tell.

@@ -244,7 +244,7 @@ fn sought_by<'a>(
         return sought;
     }
     if linked.len() >= TABLE && !image.is_program() {
-        let passed = calls::names_for_dlsym(image);
+        let passed = calls::strings_for(image, calls::DLSYM);
         linked.retain(|name| passed.contains(name));
     }
     sought.extend(linked);

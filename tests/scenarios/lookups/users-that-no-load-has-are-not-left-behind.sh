@@ -67,3 +67,26 @@ exits 0 elfisolate hide --private 'libdep*' t -o out --allow library-not-found
 prints 7 out/main
 searcher 'it needs libdep.so'
 exits 0 elfisolate hide --private 'libdep*' t -o out
+
+# In a file that also calls dlopen, and for a name that the user changes, it counts if the code compares it.
+for use in 'strstr(file->dlpi_name, "libdep.so")' 'dlopen("libdep.so", RTLD_NOW)'; do
+    fresh
+    giver t/libdep.so api 7
+    program t/main "$HEADERS"'#include <link.h>
+        static int is_it(struct dl_phdr_info *file, size_t size, void *data) { return !!'"$use"'; }
+        int api(void); int main(void) { dlopen(0, RTLD_NOW); printf("%d", api() + dl_iterate_phdr(is_it, 0)); }' -w t/libdep.so "$HERE"
+    prints 8 t/main
+    for edit in 'hide --private libdep.so' 'set-soname --suffix x'; do
+        read -ra words <<< "$edit"
+        if [[ $use = strstr* ]]; then
+            refuses 1 elfisolate "${words[@]}" t -o out
+            says 'search the loaded files for libdep.so'
+            exits 0 elfisolate "${words[@]}" t -o out --allow library-not-found
+            prints 7 out/main
+        else
+            exits 0 elfisolate "${words[@]}" t -o out
+            prints 8 out/main
+        fi
+        rm -r out
+    done
+done

@@ -43,6 +43,19 @@ clib t/libreal.so 'void enrol(void); __attribute__((constructor)) void start(voi
 printer t/main '(dlopen("libreal.so", RTLD_NOW), enrolled())' t/libregistry.so -O1 "$HERE"
 is_refused 'loads it and never calls it'
 
+# The library wraps a function of a later one, and an earlier one wraps a function of the library's dependency.
+wrapper='int api(void) { return call(dlsym(RTLD_NEXT, "api")); }'
+giver t/libnext.so api 7
+seeker t/libreal.so "$wrapper"
+printer t/main 'api()' -Wl,--no-as-needed t/libreal.so t/libnext.so "$HERE"
+is_refused 'RTLD_NEXT leads to api between it and t/libnext.so'
+
+giver t/libnext.so api 7
+clib t/libreal.so 'int f(void) { return 0; }' -Wl,--no-as-needed t/libnext.so "$HERE"
+seeker t/libwrap.so "$wrapper"
+printer t/main 'api() + f()' t/libwrap.so t/libreal.so "$HERE"
+is_refused 'RTLD_NEXT leads to api between it and t/libwrap.so'
+
 # Any copy of a constant will do.
 table='inline constexpr int sizes[] = {3, 4}; int f(int);'
 cxxlib t/libreal.so -std=c++17 -xc++ - <<< "$table int f(int at) { return sizes[at]; }"

@@ -1,4 +1,4 @@
-//! The strings that code hands to `dlsym`, or to a small function of its own that calls that.
+//! The strings that code hands to a function such as `dlsym`, or to a small function of its own that calls that.
 //!
 //! A library that logs `__func__` holds hundreds of its own names, and one real lookup among them looks like the
 //! rest. But its address is put into a register a few instructions before the call.
@@ -20,6 +20,10 @@ use crate::elf::{Image, SymbolId, Use, string_at};
 /// A larger function does more with its arguments than look one up.
 const LARGEST_WRAPPER: u64 = 512;
 
+pub(super) const DLSYM: &[&[u8]] = &[b"dlsym", b"dlvsym"];
+pub(super) const COMPARISONS: &[&[u8]] =
+    &[b"strstr", b"strcasestr", b"strcmp", b"strncmp", b"memmem"];
+
 fn cpu_of(image: &Image) -> Option<Cpu> {
     match image.machine.e_machine {
         elf::EM_X86_64 => Some(x86_64::CPU),
@@ -28,9 +32,11 @@ fn cpu_of(image: &Image) -> Option<Cpu> {
     }
 }
 
-pub(super) fn names_for_dlsym(image: &Image) -> IndexSet<&[u8]> {
+pub(super) fn strings_for<'i>(image: &'i Image, functions: &[&[u8]]) -> IndexSet<&'i [u8]> {
     let mut names = IndexSet::new();
-    let mut callees = slots(image, |symbol| is_dlsym(image, symbol));
+    let mut callees = slots(image, |symbol| {
+        functions.contains(&image.symbol(symbol).name)
+    });
     let Some(cpu) = cpu_of(image).filter(|_| !callees.is_empty()) else {
         return names;
     };
@@ -82,7 +88,7 @@ fn near_dlsym(image: &Image, cpu: &Cpu) -> Option<HashSet<Range<u64>>> {
 }
 
 fn is_dlsym(image: &Image, symbol: SymbolId) -> bool {
-    matches!(image.symbol(symbol).name, b"dlsym" | b"dlvsym")
+    DLSYM.contains(&image.symbol(symbol).name)
 }
 
 /// The GOT's words for some symbols.

@@ -110,6 +110,23 @@ pub(super) fn trailer_knows_its_place(image: &Image) -> bool {
         words
             .iter()
             .any(|word| memmem::find(footer, word).is_some())
+    }) || ends_with_adjusted_zip(image)
+}
+
+/// After `zip -A`, the last record gives the place of the directory from the start of the file, not of the archive.
+fn ends_with_adjusted_zip(image: &Image) -> bool {
+    const LONGEST_RECORD: u64 = 22 + u16::MAX as u64;
+    const DIRECTORY_AT: usize = 16;
+    let trailer = image.trailer();
+    let tail = image.slice(
+        trailer
+            .start
+            .max(trailer.end.saturating_sub(LONGEST_RECORD))..trailer.end,
+    );
+    let record = memmem::rfind(tail, b"PK\x05\x06").and_then(|at| tail.get(at + DIRECTORY_AT..));
+    record.and_then(<[u8]>::first_chunk).is_some_and(|&word| {
+        let directory = u64::from(u32::from_le_bytes(word));
+        image.slice(directory..directory + 4) == b"PK\x01\x02"
     })
 }
 

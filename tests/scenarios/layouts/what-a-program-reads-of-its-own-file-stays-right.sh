@@ -17,6 +17,17 @@ with open('main', 'ab') as file:
     says 'before the data is appended'
 done
 
+# A zip's offsets count from the start of the file, or else from its own, and then it may move.
+echo text > a-member-whose-name-is-so-long-that-only-the-last-record-is-near-the-end
+program plain 'int main(void) {}'
+cp plain main
+python3 -c 'import sys, zipfile; zipfile.ZipFile("main", "a").write(sys.argv[1]); zipfile.ZipFile("a.zip", "w").write(sys.argv[1])' a-member*
+refuses 2 elfisolate set-runpath --add /opt/lib main -o moved
+says 'before the data is appended'
+cat a.zip >> plain
+exits 0 elfisolate set-runpath --add /opt/lib plain -o moved
+cmp a.zip <(tail -c "$(size a.zip)" moved)
+
 program main '#include <link.h>
     #include <stdio.h>
     int main(void) { for (ElfW(Dyn) *entry = _DYNAMIC; entry->d_tag; entry++)

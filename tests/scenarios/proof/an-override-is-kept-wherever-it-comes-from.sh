@@ -76,3 +76,13 @@ shows t/main 'api()' t/libown.so t/libuser3.so "$HERE"
 echo '{ global: api; local: *; };' > own.map
 recipe 'apply-script own.map --include libown.so' 'set-stack --no-exec'
 keeps t/libown.so apply --in-place t
+
+# A specialisation takes the place of a template's instance.
+hook='template <class T> __attribute__((noinline)) int hook() { return 1; }'
+cxxlib t/libcore.so -xc++ - <<< "$hook"' extern "C" { int idle; int api() { return hook<int>(); } }'
+g++ -o t/main -xc++ - -xnone t/libcore.so "$HERE" <<< "$hook"' template <> int hook<int>() { return 2; }
+    extern "C" int api(), printf(const char *, ...); int main() { printf("%d", api()); }'
+prints 2 t/main
+exits 0 elfisolate hide --all --keep api --in-place t/libcore.so
+says 'shares or overrides it: int hook<int>()'
+lazy_and_eager 2 t/main

@@ -118,14 +118,23 @@ pub fn files_below(root: &Path) -> Vec<PathBuf> {
 
 /// Follows links as if `root` were `/`, so that an absolute link in a sysroot stays inside it.
 pub fn resolve_within(root: &Path, path: &Path) -> Option<PathBuf> {
+    follow_within(root, path, |link| link.read_link().ok())
+}
+
+/// The same for links that are not on disk.
+pub fn follow_within(
+    root: &Path,
+    path: &Path,
+    target_of: impl Fn(&Path) -> Option<PathBuf>,
+) -> Option<PathBuf> {
     let mut pending = reversed_parts(path);
     let mut done = PathBuf::from("/");
     let mut links = 0;
     while let Some(part) = pending.pop() {
         let next = normalize(&done.join(part));
-        match below(root, &next).read_link() {
-            Ok(_) if links == MAX_LINKS => return None,
-            Ok(target) if next != done => {
+        match target_of(&below(root, &next)) {
+            Some(_) if links == MAX_LINKS => return None,
+            Some(target) if next != done => {
                 links += 1;
                 pending.extend(reversed_parts(&target));
             }

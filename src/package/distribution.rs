@@ -40,6 +40,8 @@ pub struct Distributions(Mutex<Known>);
 struct Known {
     /// For each folder, the files that its manifests list.
     sites: HashMap<PathBuf, Owners>,
+    /// For each folder, its `lib/python3*/site-packages`.
+    environments: HashMap<PathBuf, Vec<PathBuf>>,
     /// By the folder that each is unpacked in.
     archives: HashMap<PathBuf, Arc<Distribution>>,
     /// Links that no manifest lists, and that an edit replaces all the same.
@@ -167,8 +169,9 @@ impl Known {
             return found;
         }
         // pip also installs beside site-packages: mkl's RECORD lists ../../libmkl_rt.so.2.
-        for folder in folders.iter().filter(|folder| is_environment(folder)) {
-            for site in site_packages(folder) {
+        for folder in folders {
+            let sites = self.environments.entry(folder.to_owned());
+            for site in sites.or_insert_with(|| site_packages(folder)).clone() {
                 found.extend(self.site(&site).get(path).into_iter().flatten().cloned());
             }
         }
@@ -205,29 +208,28 @@ impl Known {
     }
 }
 
-/// The folders, from this one up, in which distributions are installed. No manifest is read.
+/// The folders, from this one up, in which distributions are installed, or environments with such a folder.
+/// No manifest is read.
 pub fn sites_above(path: &Path) -> Vec<PathBuf> {
     let path = paths::resolve(path);
     let mut sites = Vec::new();
     for folder in path.ancestors() {
-        sites.push(folder.to_owned());
-        if is_environment(folder) {
-            sites.extend(site_packages(folder));
+        let mut inner = site_packages(folder);
+        inner.retain(|site| manifest::is_site(site));
+        if !inner.is_empty() || manifest::is_site(folder) {
+            sites.push(folder.to_owned());
         }
+        sites.extend(inner);
     }
-    sites.retain(|folder| manifest::is_site(folder));
     sites
 }
 
-/// A folder that pip installs into, other than the system's own.
-fn is_environment(folder: &Path) -> bool {
-    folder.ends_with("usr/local")
-        || folder.ends_with(".local")
-        || folder.join("bin/python").exists()
-}
-
+/// A venv in a tarball has no Python, and nor has the folder of `pip --prefix`. The system's own are dpkg's.
 fn site_packages(environment: &Path) -> Vec<PathBuf> {
     let mut sites = Vec::new();
+    if ["/", "/usr"].map(Path::new).contains(&environment) {
+        return sites;
+    }
     for python in paths::children(&environment.join("lib")) {
         if file_name(&python).starts_with(b"python3") {
             sites.push(paths::resolve(&python.join("site-packages")));

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
 
-use super::{Entries, Entry, EntryId, Kind};
+use super::{Entries, EntryId, Kind};
 use crate::paths;
 
 pub(super) struct Links<'a> {
@@ -28,7 +28,22 @@ impl<'a> Links<'a> {
             .collect();
         let mut hops = HashMap::default();
         for (id, entry) in entries.iter_enumerated() {
-            hops.extend(hop(entry, root, &by_path).map(|hop| (id, hop)));
+            let Kind::Link(target) = &entry.kind else {
+                continue;
+            };
+            let path = paths::folder(&entry.path).join(target);
+            let here = by_path.get(&*paths::resolve_folder(&path)).map(|&to| Hop {
+                to,
+                is_absolute: target.is_absolute(),
+            });
+            let installed = || {
+                let to = once_installed(&path, root?, entries, &by_path)?;
+                Some(Hop {
+                    to,
+                    is_absolute: false,
+                })
+            };
+            hops.extend(here.or_else(installed).map(|hop| (id, hop)));
         }
         Self { entries, hops }
     }
@@ -59,24 +74,22 @@ pub fn hops(path: &Path) -> Vec<PathBuf> {
     chain.take(paths::MAX_LINKS + 1).collect()
 }
 
-fn hop(entry: &Entry, root: Option<&Path>, by_path: &HashMap<&Path, EntryId>) -> Option<Hop> {
-    let Kind::Link(target) = &entry.kind else {
-        return None;
+/// The entry at a path once `root` is `/`. The way there may lead through a link such as `opt/x -> /opt/x-1`.
+fn once_installed(
+    path: &Path,
+    root: &Path,
+    entries: &Entries,
+    by_path: &HashMap<&Path, EntryId>,
+) -> Option<EntryId> {
+    let target_of = |path: &Path| match &entries[*by_path.get(path)?].kind {
+        Kind::Link(target) => Some(target.clone()),
+        _ => None,
     };
-    if let Some(to) = entry_at(paths::folder(&entry.path).join(target), by_path) {
-        let is_absolute = target.is_absolute();
-        return Some(Hop { to, is_absolute });
-    }
+    let inner = path.strip_prefix(root).or(path.strip_prefix("/")).ok()?;
     // /lib is /usr/lib on most systems.
-    let (root, inner) = (root?, target.strip_prefix("/").ok()?);
-    let to = entry_at(root.join(inner), by_path)
-        .or_else(|| entry_at(root.join("usr").join(inner), by_path))?;
-    Some(Hop {
-        to,
-        is_absolute: false,
+    ["/", "/usr"].into_iter().find_map(|top| {
+        let folder =
+            paths::follow_within(root, paths::folder(&Path::new(top).join(inner)), target_of)?;
+        by_path.get(&*folder.join(inner.file_name()?)).copied()
     })
-}
-
-fn entry_at(path: PathBuf, by_path: &HashMap<&Path, EntryId>) -> Option<EntryId> {
-    by_path.get(&*paths::resolve_folder(&path)).copied()
 }

@@ -130,6 +130,12 @@ impl Revision {
         new.or(self.copies.get(path).map(Arc::as_ref))
     }
 
+    /// Whether two names of one file now get different texts, as two packages' RECORDs may after `jdupes -L`.
+    pub(super) fn parts(&self, one: &Path, other: &Path) -> bool {
+        let text = |path| self.content_of(path).and_then(Content::as_text);
+        text(one) != text(other)
+    }
+
     pub(super) fn changes(&self) -> impl Iterator<Item = (&Path, &Change)> {
         self.changes.iter().map(|(path, change)| (&**path, change))
     }

@@ -202,8 +202,15 @@ pub(super) fn follow(
     let renames = Renames::new(tree, arrangement, &elsewhere);
     let mut outcome = Outcome::default();
     for (id, entry) in tree.entries.iter_enumerated() {
-        if entry.kind == Kind::File && is_development_file(&entry.path) {
-            outcome.rewrite(tree, &renames, id)?;
+        let first = match entry.kind {
+            Kind::HardLink(first) => first,
+            _ => id,
+        };
+        if tree.entries[first].kind == Kind::File
+            && is_development_file(&entry.path)
+            && !outcome.texts.contains_key(&first)
+        {
+            outcome.rewrite(tree, &renames, id, first)?;
         } else if let Some(file) = linker_name_of(tree, arrangement, id) {
             outcome.lead_to(tree, file, id);
         }
@@ -256,7 +263,14 @@ impl Outcome {
         }
     }
 
-    fn rewrite(&mut self, tree: &Tree, renames: &Renames, id: EntryId) -> Result<()> {
+    /// The new text goes to the file's `first` name, which its hard links follow.
+    fn rewrite(
+        &mut self,
+        tree: &Tree,
+        renames: &Renames,
+        id: EntryId,
+        first: EntryId,
+    ) -> Result<()> {
         let path = &tree.entries[id].path;
         let label = tree.label(path);
         let Some(text) = read_text(path).at(&label, "read it")? else {
@@ -285,7 +299,7 @@ impl Outcome {
             }
         }
         new.extend(&text[done..]);
-        self.texts.insert(id, new);
+        self.texts.insert(first, new);
         let names = names.into_iter().collect();
         self.notes
             .push(Remark::about(&label, PackageNote::Follows { names }));

@@ -64,9 +64,11 @@ pub(super) fn stage(
             .is_none_or(|change| change.content.is_none())
             && item.path.is_symlink()
     };
-    let (firsts, seconds): (Vec<&Item>, Vec<&Item>) = items
-        .iter()
-        .partition(|item| item.hard_link_to.is_none() || is_untouched_link(item));
+    let (firsts, seconds): (Vec<&Item>, Vec<&Item>) = items.iter().partition(|item| {
+        item.hard_link_to
+            .is_none_or(|first| revision.parts(first, item.path))
+            || is_untouched_link(item)
+    });
     let copied = firsts.iter().map(|item| copied_bytes(item, revision));
     staging.progress.begin("copying", copied.sum());
     firsts.par_iter().with_max_len(1).try_for_each(|item| {

@@ -135,10 +135,18 @@ impl Inputs {
             let members = package.entries.iter().filter(|entry| entry.file.is_some());
             written.extend(members.map(|entry| entry.path.clone()));
         }
+        written.extend(self.brought_in.iter().map(|(path, _)| path.clone()));
         let mut roots = HashSet::default();
         for path in &written {
-            let listing = self.distributions.listing(path);
-            roots.extend(listing.iter().map(|listed| listed.root.clone()));
+            // One folder for a program in `bin/` and its RECORD, so that `undo` takes both back or neither.
+            for listed in self.distributions.listing(path) {
+                roots.insert(
+                    path.ancestors()
+                        .find(|it| listed.root.starts_with(it))
+                        .unwrap_or(&listed.root)
+                        .to_owned(),
+                );
+            }
         }
         let mut folders: Vec<PathBuf> = roots.iter().cloned().collect();
         for (path, _) in &self.brought_in {

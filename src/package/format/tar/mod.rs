@@ -104,7 +104,8 @@ impl Tar {
         // Such a link cannot go on naming the first, which may have another name or target now.
         let parts_links = self.is_changed(job);
         for member in &self.editable {
-            let is_parted = parts_links && member.target_as_hard_link(job).is_some();
+            let is_parted = parts_links && member.target_as_hard_link(job).is_some()
+                || member.gets_own_text(job);
             let Some(change) = member.change(job).or(is_parted.then(Change::default)) else {
                 continue;
             };
@@ -148,6 +149,13 @@ impl Editable {
         }
     }
 
+    /// Whether it is a hard link that can no longer be one.
+    fn gets_own_text(&self, job: &Writing) -> bool {
+        let entries = &job.package.entries;
+        let Entry { path, kind, .. } = &entries[self.entry];
+        matches!(*kind, Kind::HardLink(first) if job.revision.parts(&entries[first].path, path))
+    }
+
     /// For a hard link: the new file name of the member that it names.
     fn first_name<'a>(&self, job: &Writing<'a>) -> Option<&'a Path> {
         let entries = &job.package.entries;
@@ -169,7 +177,9 @@ impl Editable {
         if let Some(target) = self.target_as_hard_link(job) {
             member.make_symbolic(bytes_of(target));
         }
-        if let Some(last) = self.first_name(job) {
+        if self.gets_own_text(job) {
+            member.make_regular(change.content.as_ref().unwrap_or(&original));
+        } else if let Some(last) = self.first_name(job) {
             member.link = with_last(&self.head.link, last);
         } else if let Some(target) = &change.target {
             member.link = bytes_of(target).to_vec();

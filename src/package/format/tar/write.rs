@@ -61,6 +61,12 @@ impl<'a> Member<'a> {
         self.link = target.to_vec();
     }
 
+    pub fn make_regular(&mut self, content: &'a Content) {
+        self.header.set_entry_type(EntryType::Regular);
+        self.link.clear();
+        self.content = Some(content);
+    }
+
     fn size(&self) -> io::Result<u64> {
         self.content.map_or(Ok(0), Content::size)
     }

@@ -14,7 +14,6 @@ use super::replay::Replay;
 use crate::loader::{Load, ObjectId};
 use crate::paths;
 use crate::record::Ending;
-use crate::text::file_name;
 use crate::world::{Basis, LastCall};
 
 /// The status with which ld.so ends a process when a library or a symbol is missing.
@@ -119,10 +118,7 @@ fn is_there_to_link_to(file: &File) -> bool {
     let folder = paths::folder(&file.path);
     let is_at_top = file.bundle.as_ref().is_some_and(|own| own.root == folder);
     let is_versioned = !file.image.name().ends_with(b".so");
-    let is_library_folder = [&b"lib"[..], b"-linux-"]
-        .iter()
-        .any(|part| memchr::memmem::find(file_name(folder), part).is_some());
     file.distribution.is_none()
         && file.image.linkage.soname.is_some()
-        && (is_versioned || is_at_top || is_library_folder)
+        && (is_versioned || is_at_top || paths::is_library_folder(folder))
 }

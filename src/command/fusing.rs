@@ -18,23 +18,26 @@ use crate::remark::Remark;
 use crate::text::{Text, show};
 use crate::world::{Member, Set};
 
+impl plan::Planner for Planning<'_> {
+    fn sketch(&self, request: &Request, set: &Set) -> Result<Plan> {
+        plan::sketch(request, set, self.loader, self.lookups)
+    }
+
+    fn are_alternatives(&self, one: &Member, other: &Member) -> bool {
+        let alternatives = self.inputs.distributions.alternatives_to(one.distribution);
+        other
+            .distribution
+            .is_some_and(|it| alternatives.contains(&it))
+    }
+
+    fn would_fuse(&self, request: &Request) -> bool {
+        self.run_fuse(request, |_| {}).is_ok()
+    }
+}
+
 impl Planning<'_> {
     pub fn run_fuse(&self, request: &Request, gathered: impl Fn(&Draft)) -> Result<Proven> {
-        let sketch =
-            |request: &Request, set: &Set| plan::sketch(request, set, self.loader, self.lookups);
-        let are_alternatives = |one: &Member, other: &Member| {
-            let alternatives = self.inputs.distributions.alternatives_to(one.distribution);
-            other
-                .distribution
-                .is_some_and(|it| alternatives.contains(&it))
-        };
-        let takers = plan::takers(
-            request,
-            self.whole,
-            self.lookups.catalogue,
-            &sketch,
-            &are_alternatives,
-        )?;
+        let takers = plan::takers(request, self.whole, self.lookups.catalogue, self)?;
         let mut others: Vec<FileId> = self.whole.members.indices().collect();
         others.retain(|file| !takers.files.contains(file));
         let rest = request.without_fuse().filter(|_| !others.is_empty());

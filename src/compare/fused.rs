@@ -15,7 +15,7 @@ use super::comparison::{Comparison, shown};
 use super::differences::{Change, Difference, Weight};
 use crate::edit::{Fate, FileId};
 use crate::elf::{Image, Key, NameHash};
-use crate::loader::{Definition, Found, ObjectId, Process, Via, When};
+use crate::loader::{Definition, Found, ObjectId, Process, Via};
 use crate::text::show;
 use crate::world::{Lookups, Place, Sieve};
 
@@ -194,17 +194,9 @@ fn finds_another(
 
 fn dlsym(process: &Process, caller: ObjectId, handle: Handle, name: &[u8]) -> Option<Definition> {
     let caller = process.whole(caller);
-    let scope = match handle {
-        Handle::Default => {
-            // A `-Bsymbolic` library looks in itself first. A fused file is never marked so.
-            let object = &process.objects[caller];
-            let is_symbolic =
-                object.image.is_symbolic() && object.fused_into.is_none() && !process.musl;
-            let own = is_symbolic.then_some(caller).into_iter();
-            own.chain(process.scope(caller, When::Late)).collect()
-        }
-        Handle::Own => process.closure(caller).to_vec(),
-        Handle::Next => return process.next_definition(caller, process.list_of(caller), name),
-    };
-    process.definition_among(name, scope.into_iter())
+    match handle {
+        Handle::Default => process.default_definition(caller, name),
+        Handle::Own => process.definition_among(name, process.closure(caller).iter().copied()),
+        Handle::Next => process.next_definition(caller, process.list_of(caller), name),
+    }
 }

@@ -30,6 +30,7 @@ pub struct Image {
     pub(super) tables: [Option<Extent>; Table::ALL.len()],
     pub(super) hashes: HashTables,
     pub(super) imports: OnceLock<Vec<SymbolId>>,
+    pub(super) loader_imports: OnceLock<Vec<SymbolId>>,
     pub(super) name_order: OnceLock<Vec<SymbolId>>,
     pub(super) narrowed: OnceLock<Vec<u8>>,
     pub(super) unwind: OnceLock<Parsed<Option<Arc<Unwind>>>>,

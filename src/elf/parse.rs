@@ -137,6 +137,7 @@ fn read_headers<Elf: FileHeader<Endian = Endianness>>(
         name_order: OnceLock::new(),
         narrowed: OnceLock::new(),
         imports: OnceLock::new(),
+        loader_imports: OnceLock::new(),
         unwind: OnceLock::new(),
         references: OnceLock::new(),
         versions: OnceLock::new(),

@@ -289,15 +289,24 @@ impl Image {
             })
     }
 
+    /// Whether it imports one of these functions, whose names start with `dl`. Each load asks that of each of its files.
+    fn calls_loader(&self, functions: &[&[u8]]) -> bool {
+        let imports = self.loader_imports.get_or_init(|| {
+            let imports = self.imports().filter(|it| it.name.starts_with(b"dl"));
+            imports.map(|it| it.index).collect()
+        });
+        imports
+            .iter()
+            .any(|&index| functions.contains(&self.symbol(index).name))
+    }
+
     pub fn opens_libraries(&self) -> bool {
-        self.imports()
-            .any(|symbol| matches!(symbol.name, b"dlopen" | b"dlmopen"))
+        self.calls_loader(&[b"dlopen", b"dlmopen"])
     }
 
     /// Whether it can ask the loader where it lies itself.
     pub fn can_learn_its_path(&self) -> bool {
-        self.imports()
-            .any(|symbol| matches!(symbol.name, b"dladdr" | b"dladdr1" | b"dlinfo"))
+        self.calls_loader(&[b"dladdr", b"dladdr1", b"dlinfo"])
     }
 
     /// Whether it is the extension module that its file name promises to Python.
@@ -308,8 +317,7 @@ impl Image {
     }
 
     pub fn looks_up_symbols(&self) -> bool {
-        self.imports()
-            .any(|symbol| matches!(symbol.name, b"dlsym" | b"dlvsym"))
+        self.calls_loader(&[b"dlsym", b"dlvsym"])
     }
 
     pub fn exports(&self) -> impl Iterator<Item = Symbol<'_>> {

@@ -278,6 +278,14 @@ impl<'a> Process<'a> {
         self.first_that_fits(&wanted, scope)
     }
 
+    /// What `dlsym(RTLD_DEFAULT)` finds. A `-Bsymbolic` library looks in itself first, and no fused file is marked so.
+    pub fn default_definition(&self, caller: ObjectId, name: &[u8]) -> Option<Definition> {
+        let object = &self.objects[caller];
+        let is_symbolic = object.image.is_symbolic() && object.fused_into.is_none() && !self.musl;
+        let scope = self.candidates(caller, &Key::new(name), When::Late);
+        self.definition_among(name, is_symbolic.then_some(caller).into_iter().chain(scope))
+    }
+
     /// What `dlsym(RTLD_NEXT)` finds, if `caller` was loaded with this list.
     pub fn next_definition(
         &self,

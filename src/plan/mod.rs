@@ -24,7 +24,7 @@ mod twins;
 mod versions;
 
 pub use draft::Draft;
-pub use fuse::{FuseNote, FuseRefusal, Takers, sole_fusion, takers};
+pub use fuse::{FuseNote, FuseRefusal, Planner, Takers, sole_fusion, takers};
 pub use linkage::{Position, Route, Way, settle_removed_need};
 pub use model::{Cause, FilePlan, Holds, Keeper, Kept, OpenedAs, Plan, Separation};
 pub use remarks::{BadWord, Departure, Note, Problem, Reason, Source, Warning, WordKind};

@@ -49,7 +49,11 @@ impl Problem for FuseRefusal {
                 format!("{} matches no library among the inputs", quote(glob)),
                 "give the file name or SONAME of the library to link into",
             ),
-            Self::SeveralUsers { library, users } => Explanation::new(
+            Self::SeveralUsers {
+                library,
+                users,
+                can_choose,
+            } => Explanation::new(
                 format!(
                     "{} libraries use {}: {}",
                     users.len(),
@@ -59,10 +63,13 @@ impl Problem for FuseRefusal {
                     ),
                     list(users.iter().take(8))
                 ),
-                format!(
-                    "use `hide` if one process may load several of them; otherwise choose one, as in --into {}",
-                    quote(&users[0])
-                ),
+                match can_choose {
+                    true => format!(
+                        "use `hide` if one process may load several of them; otherwise choose one, as in --into {}",
+                        quote(&users[0])
+                    ),
+                    false => "use `hide`, which gives them one private copy".into(),
+                },
             ),
         }
     }

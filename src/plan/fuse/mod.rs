@@ -15,7 +15,7 @@ mod remarks;
 mod takers;
 
 pub use remarks::{FuseNote, FuseRefusal};
-pub use takers::{Takers, takers};
+pub use takers::{Planner, Takers, takers};
 
 use std::sync::Arc;
 

@@ -25,6 +25,8 @@ pub enum FuseRefusal {
         /// If all use the same.
         library: Option<Text>,
         users: Vec<Text>,
+        /// Whether `--into` the first would be accepted.
+        can_choose: bool,
     },
 }
 

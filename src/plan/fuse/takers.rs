@@ -17,11 +17,14 @@ use crate::plan::risks::Risks;
 use crate::text::{bytes_of, file_name, show};
 use crate::world::{Member, Set, Setting};
 
-/// Plans a request for a set, with no proof.
-pub type Sketch<'a> = &'a dyn Fn(&Request, &Set) -> Result<Plan>;
-
-/// Whether two members are in different builds of one package, such as its wheels for two Pythons.
-pub type Alternatives<'a> = &'a dyn Fn(&Member, &Member) -> bool;
+/// What the choice needs to know of the command that it is for.
+pub trait Planner {
+    /// Plans a request for a set, with no proof.
+    fn sketch(&self, request: &Request, set: &Set) -> Result<Plan>;
+    /// Whether two members are in different builds of one package, such as its wheels for two Pythons.
+    fn are_alternatives(&self, one: &Member, other: &Member) -> bool;
+    fn would_fuse(&self, request: &Request) -> bool;
+}
 
 /// The request as it is to be planned, and the members that it is for.
 pub struct Takers {
@@ -58,8 +61,7 @@ pub fn takers(
     request: &Request,
     set: &Set,
     catalogue: &Catalogue,
-    sketch: Sketch,
-    are_alternatives: Alternatives,
+    planner: &dyn Planner,
 ) -> Result<Takers> {
     // What `hide` has against editing clang is no reason not to fuse comgr.
     let as_hide = Request {
@@ -80,20 +82,20 @@ pub fn takers(
     };
     let into = request.fuse.as_ref().map_or(&[][..], |fuse| &fuse.into);
     let mut request = request.clone();
-    let admitted = admitted(&request, set, sketch)?;
+    let admitted = admitted(&request, set, planner)?;
     let mut takers = named(set, into)?;
     takers.retain(|file| admitted.binary_search(file).is_ok());
     if takers.len() > 1 && !into.is_empty() {
         // `--into 'lib*'` matches libLLVM too, which is to be linked in, and takes nothing.
-        let hidden = sketch(&as_hide, &set.subset(&takers))?;
+        let hidden = planner.sketch(&as_hide, &set.subset(&takers))?;
         let files = takers.iter().zip(&hidden.files);
         takers = files
             .filter_map(|(&id, file)| (!file.private).then_some(id))
             .collect();
     } else if takers.len() > 1 {
         let candidates = set.subset(&admitted);
-        let hidden = sketch(&as_hide, &candidates)?;
-        takers = unnamed(&request, &candidates, catalogue, &hidden, are_alternatives)?;
+        let hidden = planner.sketch(&as_hide, &candidates)?;
+        takers = unnamed(&request, &candidates, catalogue, &hidden, planner)?;
         name_private_members(&mut request, &takers, &hidden);
         takers = takers.iter().map(|file| admitted[file.index()]).collect();
     }
@@ -101,13 +103,13 @@ pub fn takers(
 }
 
 /// The members that a recipe's `fuse` does not leave out.
-fn admitted(request: &Request, set: &Set, sketch: Sketch) -> Result<Vec<FileId>> {
+fn admitted(request: &Request, set: &Set, planner: &dyn Planner) -> Result<Vec<FileId>> {
     let mut files: Vec<FileId> = set.members.indices().collect();
     if let Some((step, _)) = request
         .steps()
         .find(|(step, _)| step.fuses && !step.filter.is_empty())
     {
-        let so_far = sketch(&request.before_fuse(), set)?;
+        let so_far = planner.sketch(&request.before_fuse(), set)?;
         files.retain(|&file| {
             let paths = request.paths.get(&set.members[file].image.file.inode());
             paths.is_none_or(|paths| {
@@ -151,7 +153,7 @@ fn unnamed(
     set: &Set,
     catalogue: &Catalogue,
     hidden: &Plan,
-    are_alternatives: Alternatives,
+    planner: &dyn Planner,
 ) -> Result<Vec<FileId>> {
     let members = &set.members;
     let is_loose = |file: &FileId| members[*file].setting == Setting::Loose;
@@ -201,7 +203,7 @@ fn unnamed(
     }
     let is_sole = |&one: &FileId| {
         let mut others = libraries.iter().filter(|&&other| other != one);
-        others.all(|&other| are_alternatives(&members[one], &members[other]))
+        others.all(|&other| planner.are_alternatives(&members[one], &members[other]))
     };
     let sole_users = match libraries[..] {
         _ if users.iter().any(is_loose) => &[][..],
@@ -217,12 +219,16 @@ fn unnamed(
             let names = libraries
                 .iter()
                 .map(|&user| show(file_name(&members[user].label)));
+            let mut into_first = request.clone();
+            let name = file_name(&members[first].label);
+            into_first.fuse.get_or_insert_default().into = vec![name.to_vec()];
             let refusal = FuseRefusal::SeveralUsers {
                 library: libraries
                     .iter()
                     .all(uses_it)
                     .then(|| show(copy.member.image.name())),
                 users: names.collect(),
+                can_choose: planner.would_fuse(&into_first),
             };
             return Err(Error::refused(&copy.member.label, refusal));
         }

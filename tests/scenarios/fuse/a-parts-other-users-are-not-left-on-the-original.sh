@@ -6,6 +6,8 @@ export PYTHONDONTWRITEBYTECODE=1
 # is_refused COMMAND...   It prints 7. Accepting the risk shows that the refusal is needed.
 is_refused() {
     prints 7 "$@"
+    refuses 1 elfisolate fuse --private libdep.so --in-place t
+    lacks --into
     refuses 1 elfisolate fuse --private libdep.so --into libuser.so --in-place t --json
     json_is .error.code two-copies
     exits 0 elfisolate fuse --private libdep.so --into libuser.so --in-place t --allow two-copies
@@ -42,6 +44,8 @@ is_refused python3 t/script.py
 # Nothing loads these together.
 files
 program t/main 'int api(void); int main(void) { return api(); }' t/libuser.so "$HERE"
+refuses 1 elfisolate fuse --private libdep.so t -o out
+says 'as in --into libuser.so'
 exits 0 elfisolate fuse --private libdep.so --into libuser.so t -o out
 lazy_and_eager '' out/main
 

@@ -255,9 +255,8 @@ impl Excuses<'_> {
         let process = &self.replay.process;
         let id = binding.requester;
         let key = Key::new(symbol.name);
-        binding.reference.usage == Use::Call
+        binding.reference.is_lazy
             && !process.musl
-            && !process.image(id).binds_now()
             && process
                 .lookup_in_scope(id, symbol, &key, Use::Call, When::Late)
                 .is_some()

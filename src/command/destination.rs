@@ -1,18 +1,17 @@
 //! Where outputs go, and the set as the planner is to see it there.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
-use rayon::prelude::*;
 
+use super::neighbours;
 use crate::edit::FileId;
-use crate::elf::{self, Image, Inode, Mapped};
+use crate::elf::{self, Inode};
 use crate::error::{Error, Result};
 use crate::name::Filter;
 use crate::output::{self, OutputProblem};
-use crate::package::{self, Form, InputFile, Inputs, Kind, Package, Places, Reach};
+use crate::package::{self, Form, InputFile, Inputs, Package, Places, Reach};
 use crate::paths;
 use crate::text::bytes_of;
 use crate::world::{Entrance, Member, Set, Setting, Tree};
@@ -177,7 +176,10 @@ impl Target {
             add_entrance(&mut set, *file, path, path);
         }
         if self.is_in_place() && with_bystanders {
-            set.bystanders.extend(neighbours(&set, inputs));
+            set.bystanders.extend(neighbours::bystanders(&set, inputs));
+        }
+        if with_bystanders {
+            set.onlookers = neighbours::hosts(&set, inputs);
         }
         set
     }
@@ -319,48 +321,4 @@ pub(super) fn refuse_same(output: &Path, input: &Path) -> Result<()> {
         return Err(output::is_an_input(output));
     }
     Ok(())
-}
-
-/// The other ELF files in the folders of loose members.
-fn neighbours(set: &Set, inputs: &Inputs) -> Vec<Member> {
-    let mut folders = BTreeSet::new();
-    for member in &set.members {
-        if member.setting == Setting::Loose {
-            folders.extend(&member.folders);
-        }
-    }
-    let mut entries = Vec::new();
-    for folder in folders {
-        entries.extend(package::neighbours(folder));
-    }
-    entries.retain(|entry| entry.kind == Kind::File);
-    let known = set.members.iter().chain(&set.bystanders);
-    // By path, since another hard link to a member keeps its old bytes.
-    let mut known: HashSet<PathBuf> = known.map(|member| paths::resolve(&member.path)).collect();
-    // One member stands for a wheel's libhelics.so and libhelics.so.3, and both are written.
-    let copies = inputs.brought_in.iter();
-    known.extend(copies.map(|(path, _)| paths::resolve(path)));
-    let entries = entries.par_iter();
-    entries
-        .filter_map(|entry| bystander(&entry.path, &known))
-        .collect()
-}
-
-fn bystander(path: &Path, known: &HashSet<PathBuf>) -> Option<Member> {
-    if known.contains(path) {
-        return None;
-    }
-    let file = Mapped::open(path).ok()?;
-    let image = Image::parse(file).ok()?;
-    image.file.release();
-    let label = paths::for_display(path);
-    Some(Member {
-        image: Arc::new(image),
-        path: label.clone(),
-        label,
-        folders: Vec::new(),
-        setting: Setting::Loose,
-        distribution: None,
-        is_brought_in: false,
-    })
 }

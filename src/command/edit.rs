@@ -207,6 +207,10 @@ impl EditJob {
         if target.is_in_place() {
             folders.extend(inputs.installation_folders());
         }
+        // One layer for all of a package, so that `undo` takes back both its programs and its libraries, or neither.
+        if self.keeps_originals {
+            folders.extend(inputs.shared_environments());
+        }
         let output = Output::new(&folders, target.is_in_place())?.during(turn);
         for (path, stamp) in &inputs.stamps {
             output.expect(path, *stamp);

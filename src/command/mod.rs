@@ -14,6 +14,7 @@ mod inspect;
 mod make;
 mod make_fused;
 mod make_stub;
+mod neighbours;
 mod parts;
 mod placing;
 mod planning;

@@ -37,7 +37,8 @@ pub(super) fn at_risk<'a>(claim: Claim<'a>) -> Vec<&'a Member> {
     let is_edited = |symbol: Symbol| symbols.contains(symbol.name);
     let is_at_risk = |member: &&Member| {
         !symbols.is_empty() && member.image.imports().any(is_edited)
-            || claim.request.fuses() && member.image.exports().any(is_edited)
+            || (claim.request.fuses() || member.image.is_program())
+                && member.image.exports().any(is_edited)
     };
     let mut at_risk = Vec::from_iter(&claim.world.set.bystanders);
     let above = loading(claim, libraries.into_iter());

@@ -12,7 +12,7 @@ use super::differences::{Gone, Sharing, Weight};
 use crate::edit::{Bind, Fate, FileId, SymbolEdit};
 use crate::elf::{Image, Inode, Symbol, Use, Uses};
 use crate::loader::{ObjectId, View};
-use crate::origin::{Common, holds_static_runtime, may_specialise};
+use crate::origin::{Common, holds_static_runtime};
 
 use crate::world::{Namesakes, Place, Setting};
 
@@ -25,7 +25,6 @@ pub(super) struct Cast<'c, 'a> {
     /// The outsiders in the takers' own package, which `hide` would have edited and `fuse` does not.
     not_fused: HashSet<FileId>,
     uses: IndexVec<FileId, OnceLock<Uses>>,
-    specialises: IndexVec<FileId, OnceLock<bool>>,
     /// The places of each name that is edited in at least one of them.
     pub changed_names: Vec<Vec<Place>>,
     /// The side of each place that is separated from another.
@@ -61,7 +60,6 @@ impl<'c, 'a> Cast<'c, 'a> {
             claim,
             loads,
             uses: images.iter().map(|_| OnceLock::new()).collect(),
-            specialises: images.iter().map(|_| OnceLock::new()).collect(),
             images,
             outsiders,
             not_fused,
@@ -162,17 +160,13 @@ impl<'c, 'a> Cast<'c, 'a> {
         let catalogue = self.claim.world.catalogue();
         let is_plain_std = catalogue.is_plain_std(&theirs);
         if theirs.is_function() {
-            let sharing = Sharing::of_function(&ours, usage, &theirs);
-            let is_specialised = sharing == Sharing::Code
-                && ours.is_vague()
-                && !theirs.is_vague()
-                && !self.is_member(definition.file)
-                && *self.specialises[definition.file]
-                    .get_or_init(|| may_specialise(self.image(definition.file)));
-            return (!is_plain_std).then_some(if is_specialised {
-                Sharing::Override
-            } else {
-                sharing
+            // `template <> int hook<Tag>()` is strong. Link-time optimisation leaves plain instances so too,
+            // but a guess keeps. Members need none, since their names change as one.
+            let may_be_specialised =
+                ours.is_vague() && !theirs.is_vague() && !self.is_member(definition.file);
+            return (!is_plain_std).then(|| match Sharing::of_function(&ours, usage, &theirs) {
+                Sharing::Code if may_be_specialised => Sharing::Override,
+                sharing => sharing,
             });
         }
         // An assembler's label has no type, and nor has a linker's `_end`.

@@ -113,7 +113,6 @@ impl<'a> Together<'a> {
         self.process.loads[object.load].mode == Mode::Local
             && !self.process.musl
             && !open.is_some_and(|open| open.binds_now)
-            && !object.image.binds_now()
     }
 
     fn copies(self) -> Copies<'a> {
@@ -212,7 +211,7 @@ impl<'a> Finder<'a> {
         let provider = binding
             .provider
             .and_then(|found| objects[found.object].global_load);
-        binding.reference.usage == Use::Call
+        binding.reference.is_lazy
             && self.may_call_late[binding.requester]
             && provider.is_none_or(|global| global > objects[binding.requester].load)
     }

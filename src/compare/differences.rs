@@ -113,6 +113,10 @@ pub enum Change {
         folder: Text,
         is_linked_in: bool,
     },
+    /// It gets a new name, and may read a file that is named after its own.
+    LosesNamesake {
+        name: Text,
+    },
     /// The loader prefers the build at this path from its folder, which is not edited.
     LeavesBuild {
         way: Text,
@@ -123,6 +127,7 @@ pub enum Change {
         folders: Vec<Text>,
         /// An edited copy of the plugin is written elsewhere.
         is_edited: bool,
+        is_linked_in: bool,
     },
     Fault(Fault),
     /// Imports that `provider` answers would have no definition.

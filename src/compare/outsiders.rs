@@ -104,6 +104,7 @@ impl Bindings<'_, '_, '_> {
             return;
         }
         let has_same_files = load.has_same_order()
+            && !load.has_a_fused_file()
             && load.differences.is_empty()
             && !cast.claim.request.sets_needed();
         for (before, &after) in load.counterparts.iter_enumerated() {

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use super::claim::Claim;
 use super::differences::{Change, Difference, Party, Weight};
+use crate::elf::strings;
 use crate::paths;
 use crate::plan::FilePlan;
 use crate::text::{file_name, path_of, show};
@@ -18,6 +19,7 @@ pub(super) fn compare(claim: Claim) -> Vec<Difference> {
             lost_files(claim, file)
                 .into_iter()
                 .chain(unedited_build(claim, file))
+                .chain(lost_namesake(claim, file))
         })
         .collect()
 }
@@ -48,6 +50,40 @@ fn unedited_build(claim: Claim, file: &FilePlan) -> Option<Difference> {
         build.is_some_and(|it| claim.plan.file_of(&it.image, None).is_none())
     })?;
     let change = Change::LeavesBuild { way: show(&way) };
+    Some(Difference::new(
+        show(label),
+        Party::Member,
+        Weight::Refusal,
+        change,
+    ))
+}
+
+/// A library may add ".conf" to its own path.
+fn lost_namesake(claim: Claim, file: &FilePlan) -> Option<Difference> {
+    let Member {
+        image, path, label, ..
+    } = &file.member;
+    if file.new_name().is_none()
+        || !image.can_learn_its_path()
+        || claim.world.lookups.is_described(image)
+    {
+        return None;
+    }
+    let siblings = paths::children(paths::folder(path));
+    let sibling = siblings.iter().find(|sibling| {
+        let mut endings = file
+            .member
+            .names()
+            .into_iter()
+            .filter_map(|name| file_name(sibling).strip_prefix(name));
+        endings.any(|ending| {
+            matches!(ending, [b'.', first, ..] if first.is_ascii_alphabetic())
+                && strings::holds(image, &[ending, b"\0"].concat())
+        })
+    })?;
+    let change = Change::LosesNamesake {
+        name: show(file_name(sibling)),
+    };
     Some(Difference::new(
         show(label),
         Party::Member,

@@ -1,4 +1,4 @@
-//! The plugins and modules of a private library, which no load has: do they go with the copy?
+//! The plugins and modules of a private library or of a program, which no load has: do they go with the edit?
 
 use std::path::Path;
 use std::sync::Arc;
@@ -16,17 +16,43 @@ use crate::loader::{ObjectId, Process};
 use crate::paths;
 use crate::plan::FilePlan;
 use crate::text::show;
-use crate::world::{Evidence, Plugin};
+use crate::world::{Evidence, Plugin, Setting};
 
 pub(super) fn compare(claim: Claim) -> Vec<Difference> {
-    let libraries = claim.plan.files.raw.par_iter().filter(|file| file.private);
-    libraries
+    let plugins_of = |file: &FilePlan| {
+        claim
+            .world
+            .lookups
+            .plugins_of(&file.member, claim.world.loader)
+    };
+    let files = &claim.plan.files.raw;
+    let hosts = files.par_iter().filter(|file| {
+        let image = &file.member.image;
+        // A folder or a package has its program's plugins with it.
+        file.member.setting == Setting::Loose
+            && image.is_program()
+            && image.opens_libraries()
+            && file.edits.touches_symbols()
+    });
+    let hosts: Vec<(&FilePlan, Vec<Plugin>)> = hosts.map(|file| (file, plugins_of(file))).collect();
+    let libraries = files.par_iter().filter(|file| file.private);
+    let mut differences: Vec<Difference> = libraries
         .flat_map_iter(|file| {
+            let mut plugins = plugins_of(file);
+            plugins.extend(hosts.iter().flat_map(|(_, plugins)| plugins).cloned());
             lost_modules(claim, file)
                 .into_iter()
-                .chain(of_plugins(claim, file))
+                .chain(of_plugins(claim, file, plugins))
         })
-        .collect()
+        .collect();
+    for (host, plugins) in &hosts {
+        differences.extend(
+            plugins
+                .iter()
+                .filter_map(|plugin| lost_imports(claim, host, plugin)),
+        );
+    }
+    differences
 }
 
 /// Python's modules may lie anywhere, and none of them names libpython.
@@ -44,11 +70,7 @@ fn lost_modules(claim: Claim, file: &FilePlan) -> Option<Difference> {
     })
 }
 
-fn of_plugins(claim: Claim, file: &FilePlan) -> Vec<Difference> {
-    let plugins = claim
-        .world
-        .lookups
-        .plugins_of(&file.member, claim.world.loader);
+fn of_plugins(claim: Claim, file: &FilePlan, plugins: Vec<Plugin>) -> Vec<Difference> {
     let (linked, others): (Vec<Plugin>, Vec<Plugin>) = plugins
         .into_iter()
         .partition(|plugin| plugin.image.needs(&file.member.image));
@@ -154,6 +176,7 @@ fn left_plugins(claim: Claim, file: &FilePlan, plugins: Vec<Plugin>) -> Option<D
             .map(|folder| show(&paths::for_display(folder)))
             .collect(),
         is_edited,
+        is_linked_in: file.is_linked_in,
     };
     Some(Difference::new(
         show(&file.member.label),
@@ -211,6 +234,7 @@ pub(super) fn left_in_package(load: &Comparison, need: Need) -> Option<Differenc
             plugin: load.label(requester.after),
             folders: vec![show(&paths::for_display(package))],
             is_edited: false,
+            is_linked_in: load.claim.request.fuses(),
         };
         let library = show(&paths::for_display(&plan.files[library].member.label));
         Difference::new(library, Party::Member, Weight::Refusal, change)

@@ -10,10 +10,10 @@ use rayon::prelude::*;
 
 use super::claim::Claim;
 use super::differences::{Change, Difference, Party, Weight};
-use crate::elf::Image;
+use crate::elf::{Image, Inode, strings};
 use crate::paths;
 use crate::plan::{FilePlan, Keeper};
-use crate::text::{file_name, show};
+use crate::text::{bytes_of, file_name, path_of, show};
 use crate::world::{Evidence, Lookup, Member, World};
 
 pub(super) fn compare(claim: Claim) -> Vec<Difference> {
@@ -31,9 +31,11 @@ pub(super) fn compare(claim: Claim) -> Vec<Difference> {
             .iter()
             .filter(|file| file.edits.fusion.is_some()),
     );
-    let differences = copies
-        .into_iter()
-        .filter_map(|copy| opener(claim, copy).or_else(|| sibling(claim, copy, &fused)));
+    let differences = copies.into_iter().filter_map(|copy| {
+        opener(claim, copy)
+            .or_else(|| opener_by_path(claim, copy))
+            .or_else(|| sibling(claim, copy, &fused))
+    });
     differences.chain(searchers(claim)).collect()
 }
 
@@ -54,15 +56,23 @@ fn searchers(claim: Claim) -> Vec<Difference> {
         .par_iter()
         .filter(|file| !renamed.is_empty() && !lookups.is_described(&file.member.image));
     let found = files.filter_map(|FilePlan { member, .. }| {
-        let names = lookups.library_names(&member.image);
-        let mut candidates = renamed
+        let loser_of = |name: &[u8]| {
+            renamed.iter().find(|library| {
+                let new = library.new_name().filter(|_| !library.is_linked_in);
+                library.member.image.name().starts_with(name)
+                    && new.is_none_or(|new| !new.starts_with(name))
+            })
+        };
+        let held = lookups.library_names(&member.image);
+        let lost = held
             .iter()
-            .flat_map(|library| names.iter().map(move |name| (library, name)));
-        let (library, _) = candidates.find(|(library, name)| {
-            let new = library.new_name().filter(|_| !library.is_linked_in);
-            library.member.image.name().starts_with(name)
-                && new.is_none_or(|new| !new.starts_with(name))
-                && lookups.seeks_among_loaded(&member.image, name, library.private)
+            .map(Vec::as_slice)
+            .filter(|name| loser_of(name).is_some());
+        let mut sought = lookups
+            .sought_among_loaded(&member.image, lost.collect())
+            .into_iter();
+        let library = sought.find_map(|(name, is_compared)| {
+            loser_of(name).filter(|it| is_compared || it.private)
         })?;
         let change = Change::SeeksOldName {
             library: show(library.member.image.name()),
@@ -108,6 +118,31 @@ fn opener(claim: Claim, copy: &FilePlan) -> Option<Difference> {
     Some(Difference::new(
         show(&opener.from),
         Party::NotFused,
+        Weight::Refusal,
+        change,
+    ))
+}
+
+/// No search path leads `dlopen("/opt/x/libdep.so.1")` to the copy, which the same file needs.
+fn opener_by_path(claim: Claim, copy: &FilePlan) -> Option<Difference> {
+    let library = &copy.member;
+    let folder = paths::normalize(&std::path::absolute(paths::folder(&library.path)).ok()?);
+    let mut users = claim.plan.files.iter().map(|file| &file.member);
+    let user = users.find(|Member { image, .. }| {
+        image.needs(&library.image)
+            && image.opens_libraries()
+            && claim.world.lookups.library_names(image).iter().any(|name| {
+                let path = folder.join(path_of(name));
+                Inode::at(&path) == Some(library.image.file.inode())
+                    && strings::holds(image, &[bytes_of(&path), b"\0"].concat())
+            })
+    })?;
+    let change = Change::OpensOriginal {
+        library: show(library.image.name()),
+    };
+    Some(Difference::new(
+        show(&user.label),
+        Party::Member,
         Weight::Refusal,
         change,
     ))

@@ -2,7 +2,9 @@
 //!
 //! A fused file starts after all that it needs. A dependency that uses a part without naming it, as an
 //! underlinked library does, may have started after that part until now, and ended before it. So may one
-//! that reads the environment, which the part sets, and one that does either through a library of its own.
+//! that reads the environment, which the part sets, and one that calls the part through a library of its own.
+
+use std::cell::OnceCell;
 
 use oxc_index::{IndexVec, index_vec};
 
@@ -27,42 +29,55 @@ fn compare_load(cast: &Cast, load: &Comparison, differences: &mut Vec<Difference
     let is_part = |id: ObjectId| {
         load.counterparts[id].is_some_and(|it| planned.objects[it].fused_into.is_some())
     };
-    let parts = Vec::from_iter(today.objects.indices().filter(|&id| is_part(id)));
+    let is_other = |id: ObjectId| !is_part(id) && !catalogue.is_runtime_library(today.image(id));
+    let setters = Vec::from_iter(
+        today
+            .objects
+            .indices()
+            .filter(|&id| is_part(id) && sets_environment(today.image(id))),
+    );
+    // What each other library takes from the parts. Few take anything.
+    let takings = index_vec![OnceCell::<Vec<_>>::new(); today.objects.len()];
+    let takings_of = |caller: ObjectId| {
+        takings[caller].get_or_init(|| {
+            let imports = today.image(caller).imports();
+            let bound = imports
+                .filter_map(|it| Some((today.bind(caller, it.index, Use::Call)?.object, it.name)));
+            bound.filter(|&(giver, _)| is_part(giver)).collect()
+        })
+    };
     for (before, &after) in load.counterparts.iter_enumerated() {
         let image = today.image(before);
-        let Some(after) =
-            after.filter(|_| !is_part(before) && !catalogue.is_runtime_library(image))
-        else {
+        let (starts, ends) = (image.has_constructor(), image.has_destructor());
+        let Some(after) = after.filter(|_| (starts || ends) && is_other(before)) else {
             continue;
         };
-        let (starts, ends) = (image.has_constructor(), image.has_destructor());
-        for &giver in parts.iter().filter(|_| starts || ends) {
-            let Some(part) = load.counterparts[giver] else {
-                continue;
-            };
-            let is_overtaken = old_turns[giver] < old_turns[before]
-                && new_turns[after] < new_turns[planned.whole(part)];
-            if !is_overtaken || !(ends || today.image(giver).has_constructor()) {
-                continue;
-            }
-            let may_read = starts && sets_environment(today.image(giver));
-            let change = Change::StartsFirst {
-                part: load.label(part),
-            };
-            let mut difference = load.difference(after, Weight::Refusal, change);
-            let callers = today.closure(before).iter();
-            for &caller in callers
-                .filter(|&&id| !is_part(id) && !catalogue.is_runtime_library(today.image(id)))
+        let callers = today.closure(before).iter().filter(|&&id| is_other(id));
+        let mut uses = Vec::from_iter(callers.flat_map(|&id| takings_of(id)).copied());
+        if let Some(reader) = image
+            .imports()
+            .find(|it| starts && matches!(it.name, b"getenv" | b"secure_getenv"))
+        {
+            uses.extend(setters.iter().map(|&setter| (setter, reader.name)));
+        }
+        // If a part's constructor opens it, glibc starts the later parts for it. It takes a fused file for started.
+        let opener = today.objects[before].loaded_by.filter(|&it| {
+            starts && load.is_guessed(before) && is_part(it) && today.image(it).has_constructor()
+        });
+        for (giver, name) in uses {
+            if let Some(part) = load.counterparts[giver]
+                && old_turns[giver] < old_turns[before]
+                && (new_turns[after] < new_turns[planned.whole(part)]
+                    || opener.is_some_and(|it| old_turns[it] < old_turns[giver]))
+                && (ends || today.image(giver).has_constructor())
             {
-                for import in today.image(caller).imports() {
-                    let found = today.bind(caller, import.index, Use::Call);
-                    let reads = may_read && matches!(import.name, b"getenv" | b"secure_getenv");
-                    if reads || found.is_some_and(|it| it.object == giver) {
-                        difference.names.insert(import.name.to_vec());
-                    }
-                }
+                let change = Change::StartsFirst {
+                    part: load.label(part),
+                };
+                let mut difference = load.difference(after, Weight::Refusal, change);
+                difference.names.insert(name.to_vec());
+                differences.push(difference);
             }
-            differences.extend((!difference.names.is_empty()).then_some(difference));
         }
     }
 }

@@ -1,7 +1,8 @@
-//! The files that `fuse` leaves as they are, against the names that it takes away.
+//! The files that an edit leaves as they are, against the names that it takes away.
 //!
-//! `hide` would have edited them too, and so kept whatever they share with a part in any load order.
-//! To promise as much, each such name is held against them, as `members` does among members.
+//! `hide` would have edited the files that `fuse` leaves, and so kept whatever they share with a part in any load
+//! order. To promise as much, each such name is held against them, as `members` does among members. Under any edit, a
+//! program that opens libraries may open a member, and share a header's inline variable with it.
 
 use foldhash::{HashMap, HashSet};
 
@@ -10,14 +11,13 @@ use super::differences::{Change, Difference, Party};
 use crate::edit::{Fate, FileId};
 use crate::elf::Use;
 use crate::loader::ObjectId;
+use crate::origin::has_vague_linkage;
 use crate::text::show;
 use crate::world::{Member, Place, Setting};
 
 pub(super) fn compare(cast: &Cast) -> Vec<Difference> {
     let mut differences = Vec::new();
-    if !cast.claim.request.fuses() {
-        return differences;
-    }
+
     let (left, providerless) = left_files(cast);
     for places in cast.changed_names.iter().filter(|_| !left.is_empty()) {
         let is_taken = |place: &&Place| cast.edit(**place).fate != Fate::Keep;
@@ -28,7 +28,12 @@ pub(super) fn compare(cast: &Cast) -> Vec<Difference> {
                     continue;
                 };
                 let is_import = !cast.symbol(theirs).is_defined();
-                if other.distribution != member.distribution
+                let is_inline_state = [ours, theirs]
+                    .map(|it| cast.symbol(it))
+                    .iter()
+                    .all(|it| it.is_variable() && has_vague_linkage(it));
+                if !is_inline_state && !is_unfused(cast, other)
+                    || other.distribution != member.distribution
                     || is_import && !providerless.contains(&theirs)
                 {
                     continue;
@@ -41,18 +46,29 @@ pub(super) fn compare(cast: &Cast) -> Vec<Difference> {
     differences
 }
 
+fn is_unfused(cast: &Cast, bystander: &Member) -> bool {
+    cast.claim.request.fuses() && bystander.setting != Setting::Loose
+}
+
 /// The files, and those of their imports that their own dependencies do not answer. One that loads a
 /// part's original goes on sharing with that.
 fn left_files<'a>(cast: &Cast<'_, 'a>) -> (HashMap<FileId, &'a Member>, HashSet<Place>) {
     let mut left = HashMap::default();
     let mut providerless = HashSet::default();
     for load in cast.loads {
-        let Some(member) = load
-            .bystander
-            .filter(|member| member.setting != Setting::Loose)
-        else {
+        let Some(member) = load.bystander else {
             continue;
         };
+        let is_host = || {
+            member.image.is_program()
+                && load.before().objects.iter().any(|it| {
+                    it.image.opens_libraries()
+                        && !cast.claim.world.catalogue().is_runtime_library(&it.image)
+                })
+        };
+        if !is_unfused(cast, member) && !is_host() {
+            continue;
+        }
         let mut objects = load.after.objects.iter();
         let has_original = objects.any(|object| {
             let file = cast.claim.plan.file_of(&object.image, member.distribution);
@@ -97,7 +113,11 @@ fn split(
     let (weight, sharing) = weighed.max_by_key(|&(weight, _)| weight)?;
     let change = Change::Splits {
         other: show(&other.label),
-        party: Party::NotFused,
+        party: match other.setting {
+            Setting::Loose => Party::Neighbour,
+            _ if cast.claim.request.fuses() => Party::NotFused,
+            _ => Party::Excluded,
+        },
         sharing,
     };
     let mut difference = Difference::new(show(&member.label), Party::Member, weight, change);

@@ -1,5 +1,6 @@
 //! Dynamic relocations, and what they say about each symbol.
 
+use foldhash::HashSet;
 use object::Endianness;
 use object::elf::{self, RelocationType};
 use object::write::elf::Rel;
@@ -104,8 +105,8 @@ impl Image {
             .filter(|r| r.r_sym != 0)
     }
 
-    /// The slots of the calls that are bound at their first use. A fused file has other calls in its main table.
-    pub fn lazy_slots(&self) -> impl Iterator<Item = u64> {
+    /// The calls that are bound at their first use. A fused file has other calls in its main table.
+    pub fn lazy_calls(&self) -> impl Iterator<Item = Rel> {
         let address = self.tag(elf::DT_JMPREL).filter(|_| !self.binds_now());
         let table = self
             .relocations
@@ -114,9 +115,7 @@ impl Image {
         let relocations = table
             .into_iter()
             .flat_map(|it| self.decode_relocations(it.extent, it.is_rela));
-        relocations
-            .filter(|it| self.usage(it.r_type) == Use::Call)
-            .map(|it| it.r_offset)
+        relocations.filter(|it| self.usage(it.r_type) == Use::Call)
     }
 
     pub fn usage(&self, r_type: RelocationType) -> Use {
@@ -134,12 +133,14 @@ impl Image {
             let uses = Uses::of(self);
             let mut used = Vec::from_iter(self.symbol_ids());
             used.retain(|&index| uses.has_any(index) && !self.unnamed_symbol(index).is_local());
+            let lazy: HashSet<SymbolId> = self.lazy_calls().map(|it| SymbolId::of(&it)).collect();
             let mut references = Vec::with_capacity(used.len());
             for symbol in self.symbols_at(&used) {
                 let gnu_hash = Key::gnu_hash(symbol.name);
                 references.extend(uses.list(symbol.index).iter().map(|&usage| Reference {
                     symbol: symbol.index,
                     usage,
+                    is_lazy: usage == Use::Call && lazy.contains(&symbol.index),
                     gnu_hash,
                     name_len: symbol.name.len() as u32,
                 }));

@@ -58,6 +58,8 @@ pub enum Use {
 pub struct Reference {
     pub symbol: SymbolId,
     pub usage: Use,
+    /// It is a call that glibc binds at its first use, unless it is told otherwise.
+    pub is_lazy: bool,
     pub gnu_hash: u32,
     pub(super) name_len: u32,
 }

@@ -27,17 +27,9 @@ pub fn is_strong_function(symbol: &Symbol) -> bool {
 /// leaves inline code GLOBAL: under mold all of it, and otherwise what has its address taken. It
 /// shows in templates and local statics, which are WEAK in any other file.
 pub fn may_have_strong_inline_code(catalogue: &Catalogue, image: &Image) -> bool {
-    catalogue.origin_of_library(image).is_none() && strong_lead(image) > 0
-}
-
-/// Whether a strong instance of a template in this file was written by hand, as `template <> int hook<Tag>()` is.
-/// Link-time optimisation leaves more of them than a small file would show.
-pub fn may_specialise(image: &Image) -> bool {
-    strong_lead(image) < LARGE_BODY as isize
-}
-
-/// How many more of its templates and local statics are strong than weak.
-fn strong_lead(image: &Image) -> isize {
+    if catalogue.origin_of_library(image).is_some() {
+        return false;
+    }
     let mut balance = 0isize;
     for symbol in image
         .symbols_by_name()
@@ -45,7 +37,7 @@ fn strong_lead(image: &Image) -> isize {
     {
         balance += if symbol.is_vague() { -1 } else { 1 };
     }
-    balance
+    balance > 0
 }
 
 /// The number of functions that count, of those that are surely no inline code and those that may be.

@@ -15,7 +15,6 @@ pub use catalogue::{Catalogue, RUNTIME_ORIGIN};
 pub use class::{Class, Evidence};
 pub use copies::{
     Common, Overlap, Relation, count_evidence, is_strong_function, may_have_strong_inline_code,
-    may_specialise,
 };
 pub use entry::{Origin, OriginId};
 pub use infer::{Inferred, home_scope, infer, infer_common};

@@ -3,6 +3,7 @@
 
 use std::collections::BTreeSet;
 use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
@@ -14,16 +15,40 @@ use crate::world::{Evidence, Lookup, Script, Texts};
 
 /// By its name alone, since a stream is read only once. Other commands in `bin/` then mention no ctypes.
 pub(super) fn is_script(path: &Path) -> bool {
-    let folders = ["bin", "scripts", "python-scripts"];
-    match path.extension() {
-        Some(extension) if extension == "pyc" => !paths::folder(path).ends_with("__pycache__"),
-        Some(extension) => ["py", "pth", "jl", "lua", "rb", "ui", "glade"]
+    let folders = ["bin", "sbin", "libexec", "scripts", "python-scripts"];
+    has_scripts_extension(path)
+        || folders
             .iter()
-            .any(|known| extension == *known),
-        None => folders
+            .any(|name| paths::folder(path).ends_with(name))
+}
+
+fn has_scripts_extension(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    extension == "pyc" && !paths::folder(path).ends_with("__pycache__")
+        || ["py", "pth", "jl", "lua", "rb", "ui", "glade"]
             .iter()
-            .any(|name| paths::folder(path).ends_with(name)),
-    }
+            .any(|known| extension == *known)
+}
+
+/// A command that lies elsewhere, where the file can be looked at.
+fn is_command(path: &Path) -> bool {
+    let mut start = [0; 2];
+    path.extension().is_none()
+        && path.is_file()
+        && File::open(path)
+            .and_then(|mut file| file.read_exact(&mut start))
+            .is_ok()
+        && start == *b"#!"
+}
+
+/// A driver's manifest or a setting. Beside a named file there may be anything, and of any size.
+fn may_register_libraries(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    [
+        "json", "icd", "conf", "cfg", "cnf", "ini", "toml", "xml", "yaml", "yml",
+    ]
+    .iter()
+    .any(|known| extension == *known)
 }
 
 /// cffi may read its declarations from a header. One in `include/` is for compilers.
@@ -98,7 +123,7 @@ impl Inputs {
                     let beside = paths::children(paths::folder(typed)).into_iter();
                     files.extend(
                         beside
-                            .filter(|path| may_name_symbols(path))
+                            .filter(|path| may_name_symbols(path) || may_register_libraries(path))
                             .map(|path| (path, PathBuf::new())),
                     );
                 }
@@ -142,7 +167,7 @@ impl Texts for Inputs {
     fn each_script(&self, visit: &(dyn Fn(Script) + Sync)) {
         let visit = |path: &Path, label: &Path, code: Option<Vec<u8>>| {
             let code = code.unwrap_or_default();
-            if path.extension().is_some() || code.starts_with(b"#!") {
+            if has_scripts_extension(path) || Script::is_header(path) || code.starts_with(b"#!") {
                 let distribution = self.distributions.owner(path).map(|owner| owner.id);
                 visit(Script {
                     label,
@@ -153,10 +178,14 @@ impl Texts for Inputs {
         };
         for package in &self.packages {
             let mut scripts: Vec<EntryId> = package.entries.indices().collect();
-            scripts.retain(|&id| {
-                package.entries[id].kind != Kind::Elf && may_name_symbols(&package.entries[id].path)
-            });
-            scripts.into_par_iter().for_each(|id| {
+            scripts.retain(|&id| package.entries[id].kind != Kind::Elf);
+            let is_wanted = |path: &Path| {
+                may_name_symbols(path) || !is_never_run(package.inner(path)) && is_command(path)
+            };
+            let scripts = scripts
+                .into_par_iter()
+                .filter(|&id| is_wanted(&package.entries[id].path));
+            scripts.for_each(|id| {
                 let path = &package.entries[id].path;
                 let code = match package.entries[id].kind {
                     Kind::Packed => package.read_packed(id),

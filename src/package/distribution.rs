@@ -224,6 +224,14 @@ pub fn sites_above(path: &Path) -> Vec<PathBuf> {
     sites
 }
 
+/// The folder that has a site's `bin/`, or else the site itself.
+pub(super) fn environment_of(site: &Path) -> &Path {
+    let environment = site.ancestors().nth(3);
+    environment
+        .filter(|it| site_packages(it).iter().any(|own| own == site))
+        .unwrap_or(site)
+}
+
 /// A venv in a tarball has no Python, and nor has the folder of `pip --prefix`. The system's own are dpkg's.
 fn site_packages(environment: &Path) -> Vec<PathBuf> {
     let mut sites = Vec::new();

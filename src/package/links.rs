@@ -37,7 +37,10 @@ impl<'a> Links<'a> {
                 is_absolute: target.is_absolute(),
             });
             let installed = || {
-                let to = once_installed(&path, root?, entries, &by_path)?;
+                let root = root.filter(|root| {
+                    target.is_absolute() || paths::normalize(&path).starts_with(root)
+                })?;
+                let to = once_installed(&path, root, entries, &by_path)?;
                 Some(Hop {
                     to,
                     is_absolute: false,

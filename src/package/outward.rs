@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
 
-use super::distribution::sites_above;
+use super::distribution::{environment_of, sites_above};
 use super::links::hops;
 use super::problem::PackageProblem;
 use super::{Distributions, manifest};
@@ -153,7 +153,8 @@ pub fn refuse_borrowed(path: &Path) -> Result<()> {
         let real = paths::resolve_folder(&path);
         let lists_it = |site: &PathBuf| {
             let mut listings = manifest::listings(site).into_iter();
-            !real.starts_with(site) && listings.any(|listing| listing.files.contains(&real))
+            !real.starts_with(environment_of(site))
+                && listings.any(|listing| listing.files.contains(&real))
         };
         if sites_above(paths::folder(link)).iter().any(lists_it) {
             let link = show(&paths::for_display(link));

@@ -244,11 +244,11 @@ struct Contents<'a> {
 impl Contents<'_> {
     fn of(&mut self, id: EntryId) -> Option<Arc<Content>> {
         let mut id = self.arrangement.leads_to.get(&id).copied().unwrap_or(id);
-        if let Kind::HardLink(first) = self.entries[id].kind {
-            id = first;
-        }
         if let Some(text) = self.arrangement.texts.get(&id) {
             return Some(Content::text(text.clone()));
+        }
+        if let Kind::HardLink(first) = self.entries[id].kind {
+            id = first;
         }
         let file = self.entries[id].file?;
         if self.arrangement.unchanged.contains(&file) {

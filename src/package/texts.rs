@@ -10,7 +10,7 @@ use std::io::{self, Read};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::content::BUFFER;
@@ -76,7 +76,8 @@ pub(super) fn library_names(mut reader: impl Read) -> io::Result<Names> {
     let mut names = Names::new();
     let mut buffer = Vec::new();
     (&mut reader).take(SNIFFED_BYTES).read_to_end(&mut buffer)?;
-    if buffer.contains(&0) {
+    // GObject's typelibs name the library that they describe.
+    if buffer.contains(&0) && !buffer.starts_with(b"GOBJ\nMETADATA") {
         return Ok(names);
     }
     loop {
@@ -201,16 +202,17 @@ pub(super) fn follow(
     }
     let renames = Renames::new(tree, arrangement, &elsewhere);
     let mut outcome = Outcome::default();
+    // The files that name no renamed library, and so need not be read under each of their names.
+    let mut idle = HashSet::default();
     for (id, entry) in tree.entries.iter_enumerated() {
         let first = match entry.kind {
             Kind::HardLink(first) => first,
             _ => id,
         };
-        if tree.entries[first].kind == Kind::File
-            && is_development_file(&entry.path)
-            && !outcome.texts.contains_key(&first)
-        {
-            outcome.rewrite(tree, &renames, id, first)?;
+        if tree.entries[first].kind == Kind::File && is_development_file(&entry.path) {
+            if !idle.contains(&first) && !outcome.rewrite(tree, &renames, id)? {
+                idle.insert(first);
+            }
         } else if let Some(file) = linker_name_of(tree, arrangement, id) {
             outcome.lead_to(tree, file, id);
         }
@@ -263,24 +265,24 @@ impl Outcome {
         }
     }
 
-    /// The new text goes to the file's `first` name, which its hard links follow.
-    fn rewrite(
-        &mut self,
-        tree: &Tree,
-        renames: &Renames,
-        id: EntryId,
-        first: EntryId,
-    ) -> Result<()> {
+    /// Returns whether it has the name of any renamed library, be that the one that it means or not.
+    fn rewrite(&mut self, tree: &Tree, renames: &Renames, id: EntryId) -> Result<bool> {
         let path = &tree.entries[id].path;
         let label = tree.label(path);
         let Some(text) = read_text(path).at(&label, "read it")? else {
-            return Ok(());
+            return Ok(false);
         };
         let mut replacements = file_names(&text, renames, path);
         replacements.extend(linker_flags(&text, renames, path));
         replacements.sort_by_key(|replacement| replacement.range.start);
         if replacements.is_empty() {
-            return Ok(());
+            let mut stems = renames
+                .0
+                .keys()
+                .map(|name| name.strip_prefix(b"lib").unwrap_or(name));
+            return Ok(stems.any(|stem| {
+                memchr::memmem::find(&text, stem.strip_suffix(b".so").unwrap_or(stem)).is_some()
+            }));
         }
         let mut new = Vec::new();
         let mut names = BTreeSet::new();
@@ -299,11 +301,11 @@ impl Outcome {
             }
         }
         new.extend(&text[done..]);
-        self.texts.insert(first, new);
+        self.texts.insert(id, new);
         let names = names.into_iter().collect();
         self.notes
             .push(Remark::about(&label, PackageNote::Follows { names }));
-        Ok(())
+        Ok(true)
     }
 }
 

@@ -10,6 +10,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
+use super::distribution::environment_of;
 use super::inputs::{self, Copies};
 use super::problem::PackageWarning;
 use super::{Distribution, Distributions, Filter, InputFile, Inputs};
@@ -135,18 +136,10 @@ impl Inputs {
             let members = package.entries.iter().filter(|entry| entry.file.is_some());
             written.extend(members.map(|entry| entry.path.clone()));
         }
-        written.extend(self.brought_in.iter().map(|(path, _)| path.clone()));
         let mut roots = HashSet::default();
         for path in &written {
-            // One folder for a program in `bin/` and its RECORD, so that `undo` takes both back or neither.
-            for listed in self.distributions.listing(path) {
-                roots.insert(
-                    path.ancestors()
-                        .find(|it| listed.root.starts_with(it))
-                        .unwrap_or(&listed.root)
-                        .to_owned(),
-                );
-            }
+            let listing = self.distributions.listing(path);
+            roots.extend(listing.iter().map(|listed| listed.root.clone()));
         }
         let mut folders: Vec<PathBuf> = roots.iter().cloned().collect();
         for (path, _) in &self.brought_in {
@@ -154,6 +147,21 @@ impl Inputs {
                 folders.push(paths::folder(path).to_owned());
             }
         }
+        folders
+    }
+
+    /// The environments that hold both a RECORD and a file that it lists outside of site-packages, such as a program.
+    pub fn shared_environments(&self) -> Vec<PathBuf> {
+        let mut folders = Vec::new();
+        for file in self.files.iter().filter(|file| self.is_on_disk(file)) {
+            let path = self.distributions.home(&file.path);
+            let listing = self.distributions.listing(&path);
+            let outside = listing
+                .iter()
+                .filter(|listed| !path.starts_with(&listed.root));
+            folders.extend(outside.map(|listed| environment_of(&listed.root).to_owned()));
+        }
+        folders.retain(|folder| rustix::fs::access(folder, rustix::fs::Access::WRITE_OK).is_ok());
         folders
     }
 

@@ -75,7 +75,7 @@ impl Difference {
             | Change::SplitsIfDeep { .. }
             | Change::OpensOriginal { .. }
             | Change::LeavesUser { .. } => Code::TwoCopies,
-            Change::LosesFile { .. } => Code::FileNotFound,
+            Change::LosesFile { .. } | Change::LosesNamesake { .. } => Code::FileNotFound,
             Change::Fault(_) => Code::RefusedByLoader,
             Change::LosesImports { .. } | Change::LosesModules => Code::ImportLost,
             Change::Rebinds { .. } | Change::LooksElsewhere => Code::OtherDefinition,

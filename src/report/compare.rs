@@ -82,6 +82,10 @@ impl error::Problem for Difference {
                 ),
                 "keep the library's name: give it as an input of `hide`, and select its symbols with --prefix or --origin",
             ),
+            Change::LosesNamesake { name } => Explanation::new(
+                format!("it may find {name} by its own name, which changes"),
+                "accept that, and rename that file along with it",
+            ),
             Change::LeavesBuild { way } => Explanation::new(
                 format!("the loader may take {way} in its place, and that is not edited"),
                 "name that file as an input too, and do not exclude it",
@@ -119,7 +123,8 @@ impl error::Problem for Difference {
                 plugin,
                 folders,
                 is_edited,
-            } => leaves_user(plugin, folders, *is_edited, self.weight),
+                is_linked_in,
+            } => leaves_user(plugin, folders, *is_edited, *is_linked_in, self.weight),
             Change::Fault(fault) => Explanation::new(
                 format!("{BREAKS}: {fault}"),
                 take_in(self.party, &self.file),
@@ -265,14 +270,25 @@ fn loses_library(library: &Text, why: &Loss) -> Explanation {
     }
 }
 
-fn leaves_user(user: &Text, folders: &[Text], is_edited: bool, weight: Weight) -> Explanation {
+fn leaves_user(
+    user: &Text,
+    folders: &[Text],
+    is_edited: bool,
+    is_linked_in: bool,
+    weight: Weight,
+) -> Explanation {
     let inputs = Vec::from_iter(folders.iter().map(quote)).join(" ");
     if !is_edited {
+        let with = if is_linked_in {
+            "use `elfisolate hide`, and "
+        } else {
+            ""
+        };
         Explanation::new(
             format!(
                 "{user} may be loaded with its private copy, and still use the original: {TWO}"
             ),
-            format!("add to the inputs: {inputs}"),
+            format!("{with}add to the inputs: {inputs}"),
         )
     } else if weight == Weight::Refusal {
         Explanation::new(

@@ -27,6 +27,10 @@ impl Problem for FuseRefusal {
                 "is linked with -z initfirst, which cannot go for one part of a file",
                 USE_HIDE,
             ),
+            Self::TwoEndings => Explanation::new(
+                "is fused already, and would lose the order in which its parts end after dlopen",
+                "fuse the original libraries, all in one run",
+            ),
             Self::DynamicEntry(tag) => Explanation::new(
                 format!("has the dynamic entry {tag:?}, which a fused library cannot keep"),
                 USE_HIDE,
@@ -133,6 +137,10 @@ impl Problem for Obstacle {
             Self::Trailer => "data is appended to it, which its code would no longer find".into(),
         };
         let next = match self {
+            // `--emit-relocs` leaves one for nearly every section.
+            Self::Addresses(name) if name.0.starts_with(b".rela.") => format!(
+                "if nothing needs the linker's relocations, remove them with `objcopy --remove-relocations='*'`; or {USE_HIDE}"
+            ),
             Self::Addresses(name) | Self::Unreadable(name) => format!(
                 "if nothing needs that section, remove it with `objcopy --remove-section {}`; or {USE_HIDE}",
                 quote(name)

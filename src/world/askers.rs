@@ -12,22 +12,42 @@ use super::files::Member;
 use super::loads::World;
 use super::lookups::{Learning, Lookup, Seeker};
 use crate::elf::{Image, Inode};
+use crate::loader::{ObjectId, Process};
 
 impl World<'_> {
-    /// Whether a library that it names itself makes such calls.
+    /// Whether one of these libraries makes such calls for its users.
+    fn any_helps(
+        &self,
+        process: &Process,
+        mut libraries: impl Iterator<Item = ObjectId>,
+        makes_call: fn(&Image) -> bool,
+    ) -> bool {
+        libraries.any(|id| {
+            makes_call(process.image(id)) && self.lookups.has_own_strings(process.image(id))
+        })
+    }
+
+    /// Whether a library that it names itself does.
     fn has_helper(&self, image: &Image, makes_call: fn(&Image) -> bool) -> bool {
         self.sightings(image).first().is_some_and(|&home| {
             let process = self.process(home);
-            let mut needed = process.needs(home.object).map(|id| process.image(id));
-            needed.any(|library| makes_call(library) && self.lookups.has_own_strings(library))
+            self.any_helps(process, process.needs(home.object), makes_call)
         })
+    }
+
+    /// Whether it is a program, and any library that it loads does. One that is not edited has no load of the world's.
+    fn is_helped_program(&self, file: &Member, makes_call: fn(&Image) -> bool) -> bool {
+        file.image.is_program()
+            && Process::of(self.loader, &file.path, &file.image)
+                .is_ok_and(|it| self.any_helps(&it, it.objects.indices().skip(1), makes_call))
     }
 
     /// The files that may hand a name to `dlsym`: any that imports it, and a member that is loaded with one.
     /// glad holds the names, and its program gives it the function that looks them up.
     pub fn seekers(&self) -> Vec<Seeker<'_>> {
         let mut files: IndexMap<Inode, Seeker> = IndexMap::new();
-        for member in self.set.members.iter().chain(&self.set.bystanders) {
+        let others = self.set.bystanders.iter().chain(&self.set.onlookers);
+        for member in self.set.members.iter().chain(others.clone()) {
             let image = &*member.image;
             let mut seeker = Seeker::new(self.catalogue(), &member.label, image);
             seeker.is_near_dlsym =
@@ -53,7 +73,11 @@ impl World<'_> {
             .members
             .iter()
             .map(|member| member.image.file.inode());
-        let reaching: HashSet<Inode> = members.filter(|inode| reaching.contains(inode)).collect();
+        let mut reaching: HashSet<Inode> =
+            members.filter(|inode| reaching.contains(inode)).collect();
+
+        let helped = others.filter(|it| self.is_helped_program(it, Image::looks_up_symbols));
+        reaching.extend(helped.map(|it| it.image.file.inode()));
         files.retain(|inode, file| file.is_near_dlsym || reaching.contains(inode));
         files.into_values().collect()
     }
@@ -69,7 +93,10 @@ impl World<'_> {
         names: &BTreeSet<&[u8]>,
     ) -> Vec<Lookup> {
         let mut holders: Vec<&Member> = files.chain(&self.set.bystanders).collect();
-        holders.retain(|holder| self.may_open_libraries(&holder.image));
+        holders.retain(|holder| {
+            self.may_open_libraries(&holder.image)
+                || self.is_helped_program(holder, Image::opens_libraries)
+        });
         self.lookups.of_libraries(&holders, names)
     }
 

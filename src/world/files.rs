@@ -30,6 +30,8 @@ pub struct Set {
     pub together: HashSet<DistributionId>,
     /// Files that stay as they are among the edited ones, and so must not depend on what changes.
     pub bystanders: Vec<Member>,
+    /// Programs near the inputs that may be their hosts. Only what they look up counts.
+    pub onlookers: Vec<Member>,
 }
 
 /// A folder that moves whole. An archive's is where it was unpacked, and does not move.
@@ -89,6 +91,7 @@ impl Set {
             exits: self.exits.clone(),
             together: self.together.clone(),
             bystanders: self.bystanders.clone(),
+            onlookers: self.onlookers.clone(),
             ..Self::default()
         };
         for (file, member) in self.members.iter_enumerated() {

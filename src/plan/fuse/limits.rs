@@ -63,9 +63,9 @@ const UNDERSTOOD_TAGS: [DynamicTag; 43] = [
     DynamicTag(0x7000_0005),
 ];
 
-/// What glibc keeps free in each thread for the initial-exec variables of all that is opened later
-/// is about 1,600 bytes.
-const STATIC_TLS_SIZE: u64 = 1024;
+/// glibc keeps about 1,600 bytes free in each thread for the initial-exec variables of all that is opened later.
+/// One file may take a third of that.
+const STATIC_TLS_SIZE: u64 = 512;
 /// So few bytes more are worth the risk, as they are libLLVM's.
 const NEGLIGIBLE: u64 = 64;
 
@@ -104,6 +104,9 @@ fn obstacle(image: &Image, part: PartId) -> Option<FuseRefusal> {
     if image.tag(elf::DT_FLAGS_1).unwrap_or(0) & elf::DF_1_INITFIRST.0 != 0 {
         return Some(FuseRefusal::StartsFirst);
     }
+    if image.section_named(".opened.fini_array").is_some() {
+        return Some(FuseRefusal::TwoEndings);
+    }
     for &(tag, _) in &image.dynamic {
         // A filter speaks for the file as a whole, which only the user can.
         let is_users = matches!(tag, elf::DT_FILTER | elf::DT_AUXILIARY) && part == PartId::USER;
@@ -141,12 +144,14 @@ pub(super) fn static_tls(
         .map(|import| import.name)
         .collect();
     let mut static_part = None;
+
     let mut size = 0u64;
     let mut added = 0u64;
     let mut is_misaligned = false;
     for part in parts {
         let image = &part.member.image;
         let Some(block) = image.tls() else { continue };
+
         size = size.saturating_add(block.p_memsz);
         if image.has_static_tls() || imported.iter().any(|name| image.defines(&Key::new(name))) {
             static_part = Some(part);

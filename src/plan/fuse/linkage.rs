@@ -7,15 +7,22 @@ use indexmap::IndexMap;
 use object::elf;
 
 use super::parts::{Parts, Positions, home};
-use crate::edit::PartId;
-use crate::elf::{Key, Linkage, NeededVersion, Symbol, VERSYM_GLOBAL, VERSYM_HIDDEN, VersionNeed};
+use crate::edit::{Fate, PartId};
+use crate::elf::{
+    Image, Key, Linkage, NeededVersion, Symbol, VERSYM_GLOBAL, VERSYM_HIDDEN, VersionNeed,
+};
 use crate::loader::Dependency;
 use crate::plan::model::FilePlan;
 use crate::world::{Set, Setting, World};
 use crate::{loader, paths};
 
 /// `kept` are the parts' names that stay, and are not the runtime's.
-pub(super) fn merge(parts: &Parts, world: &World, kept: &HashSet<&[u8]>) -> Linkage {
+pub(super) fn merge(
+    parts: &Parts,
+    world: &World,
+    kept: &HashSet<&[u8]>,
+    scope: &[&Image],
+) -> Linkage {
     let set = world.set;
     let user = parts[PartId::USER];
     let mut linkage = Linkage {
@@ -41,6 +48,9 @@ pub(super) fn merge(parts: &Parts, world: &World, kept: &HashSet<&[u8]>) -> Link
             }
         }
     }
+    for part in parts {
+        add_moved_needs(&mut linkage, part, &positions, scope);
+    }
     for part in &parts.raw[1..] {
         add_nodes(&mut linkage, part, user, kept);
     }
@@ -56,6 +66,52 @@ pub(super) fn merge(parts: &Parts, world: &World, kept: &HashSet<&[u8]>) -> Link
         linkage.runpath = list;
     }
     linkage
+}
+
+/// `f@V2` was libdep's when its user was linked, and has since moved to libdep's own dependency. The
+/// version is now asked of that one, since a plain `f` would get `f@V1`.
+fn add_moved_needs(
+    linkage: &mut Linkage,
+    part: &FilePlan,
+    positions: &Positions,
+    scope: &[&Image],
+) {
+    let image = &*part.member.image;
+    for import in image
+        .imports()
+        .filter(|it| part.edits.symbol(it.index).fate == Fate::Keep)
+    {
+        let index = part.edits.versym(&import) & !VERSYM_HIDDEN;
+        let of_parts = part
+            .edits
+            .linkage
+            .needs
+            .iter()
+            .filter(|need| positions.get(&need.file).is_some());
+        let Some(version) = of_parts
+            .flat_map(|need| &need.versions)
+            .find(|it| it.index & !VERSYM_HIDDEN == index)
+        else {
+            continue;
+        };
+        let has_it = |library: &&&Image| {
+            let is_meant = |it: &Symbol| {
+                it.is_defined() && library.version(it.versym).node() == Some(&version.name)
+            };
+            library.find(&Key::new(import.name), is_meant).is_some()
+        };
+        let file = scope
+            .iter()
+            .find(has_it)
+            .map(|library| library.name().to_vec());
+        if let Some(file) = file.filter(|name| linkage.needed.contains(name)) {
+            let need = VersionNeed {
+                file: file.clone(),
+                versions: vec![version.clone()],
+            };
+            add_need(&mut linkage.needs, file, &need);
+        }
+    }
 }
 
 /// A part's nodes go with its name, unless a kept name has one: only as `f@V1` does it bind as it did.

@@ -24,8 +24,8 @@ use oxc_index::IndexVec;
 
 use super::draft::Draft;
 use super::model::{FilePlan, Plan};
-use crate::edit::{Edits, Fate, FileId, Fusion, Part, PartId};
-use crate::elf::{Image, Key, Symbol};
+use crate::edit::{Edits, Fate, FileId, Fusion, Part, PartId, PartSymbol, Target};
+use crate::elf::{Image, Key, Symbol, Use};
 use crate::error::Result;
 use crate::paths;
 use crate::remark::Remark;
@@ -87,8 +87,16 @@ fn fuse(
     let scope = draft.scope(user).iter();
     let scope: Vec<&Image> = scope.map(|&object| process.image(object)).collect();
     let kept = kept_names(draft, parts, &scope);
-    let linkage = linkage::merge(parts, draft.world, &kept);
-    let names = names::resolve(parts, &linkage, shared, &kept, &scope, process.musl);
+    let linkage = linkage::merge(parts, draft.world, &kept, &scope);
+    let names = names::resolve(
+        draft.catalogue,
+        parts,
+        &linkage,
+        shared,
+        &kept,
+        &scope,
+        process.musl,
+    );
     let mut fusion = Fusion {
         parts: IndexVec::new(),
         globals: names.globals,
@@ -106,7 +114,12 @@ fn fuse(
             label: file.member.label.clone(),
             edits: file.edits.clone(),
             targets,
-            lazy_slots: file.member.image.lazy_slots().collect(),
+            lazy_slots: file
+                .member
+                .image
+                .lazy_calls()
+                .map(|it| it.r_offset)
+                .collect(),
         });
     }
     fusion.needed_early = lazy::needed_early(&fusion, &scope);
@@ -115,10 +128,10 @@ fn fuse(
 
     let mut edits = parts[PartId::USER].edits.clone();
     edits.linkage = linkage;
-    let mut members = parts.iter().map(|part| &part.member);
-    let pinned = members
-        .position(|part| is_never_unloaded(&part.image))
-        .map(PartId::new);
+    let pinned = fusion
+        .parts
+        .indices()
+        .find(|&part| is_never_unloaded(&fusion, part));
     edits.stays_loaded = pinned.is_some();
     let note = pinned
         .filter(|&part| part != PartId::USER)
@@ -219,8 +232,18 @@ fn shows_tag(file: &FilePlan) -> bool {
     }
 }
 
-/// glibc pins the owner of a UNIQUE symbol, and libLLVM's thread destructors rely on that.
-fn is_never_unloaded(image: &Image) -> bool {
-    let is_pin = |symbol: Symbol| symbol.is_unique() && symbol.is_defined();
-    image.stays_loaded() || image.unnamed_symbols().any(is_pin)
+/// glibc pins the owner of a UNIQUE symbol, and libLLVM's thread destructors rely on that. One that is
+/// still looked up pins as it did: not at all, if it is the host's too.
+fn is_never_unloaded(fusion: &Fusion, part: PartId) -> bool {
+    let image = &fusion.parts[part].image;
+    let loses_pin = |symbol: Symbol| {
+        let source = PartSymbol {
+            part,
+            symbol: symbol.index,
+        };
+        symbol.is_unique()
+            && symbol.is_defined()
+            && !matches!(fusion.target(source, Use::Address), Target::Global(_))
+    };
+    image.stays_loaded() || image.unnamed_symbols().any(loses_pin)
 }

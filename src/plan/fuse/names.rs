@@ -8,6 +8,7 @@
 use std::borrow::Cow;
 
 use foldhash::{HashMap, HashSet};
+use indexmap::IndexMap;
 use object::elf;
 use oxc_index::{IndexVec, index_vec};
 
@@ -17,6 +18,7 @@ use crate::elf::{
     Image, Key, Linkage, Symbol, SymbolId, Use, VERSYM_GLOBAL, VERSYM_HIDDEN, Version,
 };
 use crate::loader::{View, Wanted};
+use crate::origin::Catalogue;
 use crate::plan::FilePlan;
 
 /// Older linkers export these from every library. A part's would say nothing true of the file.
@@ -38,6 +40,7 @@ pub(super) struct Names {
 }
 
 struct Resolver<'a> {
+    catalogue: &'a Catalogue,
     parts: &'a Parts<'a>,
     /// The tagged names that a file other than the parts has too.
     shared: &'a HashSet<Vec<u8>>,
@@ -50,14 +53,15 @@ struct Resolver<'a> {
     /// The parts' definitions that an earlier dependency's hides today.
     shadowed: HashSet<PartSymbol>,
     /// The index of each version that the fused file needs of another.
-    needed: HashMap<Version<'a>, u16>,
+    needed: IndexMap<Version<'a>, u16>,
     globals: IndexVec<GlobalId, Global>,
     exports: HashMap<PartSymbol, GlobalId>,
     unique: HashMap<Cow<'a, [u8]>, PartSymbol>,
-    imports: HashMap<(Cow<'a, [u8]>, u16), GlobalId>,
+    imports: HashMap<(Cow<'a, [u8]>, u16, bool), GlobalId>,
 }
 
 pub(super) fn resolve(
+    catalogue: &Catalogue,
     parts: &Parts,
     linkage: &Linkage,
     shared: &HashSet<Vec<u8>>,
@@ -66,6 +70,7 @@ pub(super) fn resolve(
     musl: bool,
 ) -> Names {
     let mut resolver = Resolver {
+        catalogue,
         parts,
         shared,
         kept,
@@ -73,7 +78,7 @@ pub(super) fn resolve(
         musl,
         scope,
         shadowed: HashSet::default(),
-        needed: HashMap::default(),
+        needed: IndexMap::new(),
         globals: IndexVec::new(),
         exports: HashMap::default(),
         unique: HashMap::default(),
@@ -152,7 +157,9 @@ impl<'a> Resolver<'a> {
                 .any(|other| is_same_file(other, image))
         });
         let Some(node) = view(file).node(symbol.versym) else {
-            // The user needs libc and then the part, so libc's `strlcpy` wins, and must go on winning.
+            // The user needs libc and then the part, so libc's `strlcpy` wins, and must go on winning. A program
+            // needs libc itself, so there it wins over any part's `malloc`, whatever the user's own order.
+            let is_behind = is_behind || self.is_programs_own(symbol, &key);
             self.shadowed.extend(is_behind.then_some(source));
             return (!is_behind).then_some(VERSYM_GLOBAL);
         };
@@ -164,6 +171,21 @@ impl<'a> Resolver<'a> {
         }
         // Only its version keeps libbsd's `arc4random` from taking the place of libc's.
         (!symbol.is_compat() && (rival.is_none() || symbol.is_vague())).then_some(VERSYM_GLOBAL)
+    }
+
+    /// Whether a program has it from a library that it names itself: libc, or the C++ runtime for `operator new`.
+    fn is_programs_own(&self, symbol: &Symbol, key: &Key) -> bool {
+        let catalogue = self.catalogue;
+        let mut runtimes = self
+            .scope
+            .iter()
+            .filter(|it| !self.is_part(it) && catalogue.is_runtime_library(it));
+        runtimes.any(|it| {
+            it.find(key, |own| own.is_defined() && !own.is_compat())
+                .is_some()
+                && (it.stem() == b"libc"
+                    || catalogue.is_left_alone(symbol.name) && !symbol.is_vague())
+        })
     }
 
     fn is_part(&self, image: &Image) -> bool {
@@ -213,7 +235,11 @@ impl<'a> Resolver<'a> {
         let is_protected = wanted.entry.st_other.visibility() == elf::STV_PROTECTED;
         let is_own = wanted.is_defined() && (is_protected || image.is_symbolic() && !self.musl);
         if is_own && !wanted.is_unique() {
-            return Target::Within(source);
+            // A protected function's address may be a program's PLT entry, as the loader sees from the same mark.
+            let export = self.exports.get(&source).filter(|_| {
+                is_protected && wanted.is_function() && !image.is_symbolic() && !self.musl
+            });
+            return export.map_or(Target::Within(source), |&global| Target::Global(global));
         }
         let is_private = self.is_private(file, &wanted);
         let found = if is_own {
@@ -242,6 +268,12 @@ impl<'a> Resolver<'a> {
         if is_private && wanted.is_vague() && wanted.kind() != elf::STT_TLS {
             return Target::Null;
         }
+        // See `linkage::add_moved_needs`.
+        let needed = needed.or_else(|| {
+            let node = view(file).node(wanted.versym)?;
+            let mut versions = self.needed.iter();
+            versions.find_map(|(version, &index)| (version.node() == Some(node)).then_some(index))
+        });
         Target::Global(self.import(source, &wanted, needed.unwrap_or(VERSYM_GLOBAL)))
     }
 
@@ -290,7 +322,8 @@ impl<'a> Resolver<'a> {
         None
     }
 
-    /// One entry for all parts that import a name. It is weak if all of them can do without.
+    /// One entry for all parts that import a name. It is weak if all of them can do without. One that may be
+    /// missing gets two: a part may test for it, and another have a lazy call that it never makes.
     fn import(&mut self, source: PartSymbol, wanted: &Symbol<'a>, versym: u16) -> GlobalId {
         let name = self.parts[source.part].edits.name(wanted);
         let mut entry = wanted.entry.clone();
@@ -305,7 +338,8 @@ impl<'a> Resolver<'a> {
         }
         entry.st_value = 0;
         entry.st_size = 0;
-        let key = (name, versym);
+        let is_optional = versym == VERSYM_GLOBAL && entry.st_info.st_bind() == elf::STB_WEAK;
+        let key = (name, versym, is_optional);
         if let Some(&global) = self.imports.get(&key) {
             if entry.st_info.st_bind() != elf::STB_WEAK {
                 self.globals[global].entry = entry;

@@ -12,6 +12,8 @@ pub enum FuseRefusal {
     Program,
     TextRelocations,
     StartsFirst,
+    /// It is fused already, and its parts end in another order after `dlopen`.
+    TwoEndings,
     DynamicEntry(DynamicTag),
     /// `part` reaches its thread-local variables by the initial-exec model.
     StaticTls {

@@ -230,7 +230,9 @@ impl Gathering<'_, '_> {
 
     fn make_private(&mut self, user: FileId, library: Home, reason: Reason) -> Result<()> {
         let image = self.draft.world.process(library).image(library.object);
-        if self.draft.catalogue.is_c_library(image) {
+        let is_musls_unwinder =
+            self.draft.world.process(library).musl && image.stem() == b"libgcc_s";
+        if self.draft.catalogue.is_c_library(image) && !is_musls_unwinder {
             let problem = Problem::PrivateCLibrary(show(image.name()));
             return Err(Error::refused(self.draft.label(user), problem));
         }

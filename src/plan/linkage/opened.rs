@@ -3,8 +3,10 @@
 use foldhash::{HashMap, HashSet};
 
 use crate::edit::FileId;
+use crate::elf::Inode;
 use crate::plan::draft::Draft;
 use crate::plan::model::OpenedAs;
+use crate::text::path_of;
 
 pub(in crate::plan) fn note(draft: &mut Draft) {
     let mut old_names: HashMap<Vec<u8>, Vec<FileId>> = HashMap::default();
@@ -12,6 +14,13 @@ pub(in crate::plan) fn note(draft: &mut Draft) {
         if file.new_name().is_some() {
             for name in HashSet::from_iter(file.member.names()) {
                 old_names.entry(name.to_vec()).or_default().push(id);
+            }
+            // The code may put the name of the linker's link together, so that no load has it.
+            let link = [file.member.image.stem(), b".so"].concat();
+            let is_link = Inode::at(&file.member.path.with_file_name(path_of(&link)))
+                == Some(file.member.image.file.inode());
+            if file.is_added() && is_link && !file.member.names().contains(&&link[..]) {
+                old_names.entry(link).or_default().push(id);
             }
         }
     }

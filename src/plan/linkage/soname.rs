@@ -167,15 +167,19 @@ fn is_named(file: &FilePlan, glob: &Glob) -> bool {
     names.iter().any(|name| glob.matches(name))
 }
 
-/// In a tree, a plugin or a Python module is opened by its file name, and the runtime is not ours to
+/// In a tree, a plugin or a module for Python, Java or Tcl is opened by its file name, and the runtime is not ours to
 /// rename.
 fn is_linked_by_name(draft: &Draft, file: FileId) -> bool {
+    const MODULE_ENTRIES: [&[u8]; 3] = [b"PyInit_", b"Java_", b"JNI_OnLoad"];
     let image = draft.image(file);
     let is_library = image.linkage.soname.is_some()
         && file_name(path_of(image.name())).starts_with(b"lib")
-        && !image
-            .exports()
-            .any(|symbol| symbol.name.starts_with(b"PyInit_"));
+        && image.tcl_entry().is_none()
+        && !image.exports().any(|symbol| {
+            MODULE_ENTRIES
+                .iter()
+                .any(|start| symbol.name.starts_with(start))
+        });
     !draft.catalogue.is_runtime_library(image) && (is_library || draft.world.is_needed(image))
 }
 

@@ -19,6 +19,7 @@ pub use evidence::NoTexts;
 pub use evidence::{Call, Evidence, Lookup, Script, Seen, Texts};
 pub use stakes::Stake;
 pub use symbols::Seeker;
+pub use templates::library_names;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -44,6 +45,7 @@ use pieces::Literals;
 type LibraryNames = Arc<IndexSet<Vec<u8>>>;
 
 /// A library that another may open by its path.
+#[derive(Clone)]
 pub struct Plugin {
     pub path: PathBuf,
     pub image: Arc<Image>,
@@ -143,7 +145,7 @@ impl<'a> Lookups<'a> {
 
     /// Those that its code plainly gives to `dlsym`.
     pub fn passed_to_dlsym<'i>(&self, image: &'i Image) -> IndexSet<&'i [u8]> {
-        calls::strings_for(image, calls::DLSYM)
+        calls::names_for_dlsym(image)
     }
 
     pub fn may_pass_rtld_next(&self, image: &Image) -> bool {
@@ -266,7 +268,7 @@ impl<'a> Lookups<'a> {
         let mut plugins = Vec::new();
         for (path, evidence) in paths {
             let plugin = loader.open(&path, image.machine);
-            if let Some(image) = plugin {
+            if let Some(image) = plugin.filter(|it| !it.is_program()) {
                 plugins.push(Plugin {
                     path,
                     image,
@@ -292,21 +294,33 @@ impl<'a> Lookups<'a> {
             .entry(image.file.inode())
             .or_default()
             .clone();
-        Arc::clone(known.get_or_init(|| Arc::new(templates::library_names(image))))
+        Arc::clone(known.get_or_init(|| Arc::new(library_names(image))))
     }
 
-    /// Whether it may look for a name that it holds among the loaded files, since its code compares that with a string.
-    /// With `or_holds`, no more is needed of a file that does not call `dlopen`, and so has no other use for the name.
-    pub fn seeks_among_loaded(&self, image: &Image, name: &[u8], or_holds: bool) -> bool {
+    /// Those of the names that it holds which it may look for among the loaded files, each with whether its code
+    /// compares that with a string. In a file that calls `dlopen`, any other name is for that.
+    pub fn sought_among_loaded<'n>(
+        &self,
+        image: &Image,
+        names: Vec<&'n [u8]>,
+    ) -> Vec<(&'n [u8], bool)> {
+        if names.is_empty() || !self.has_own_strings(image) || !places::lists_loaded_files(image) {
+            return Vec::new();
+        }
+        let compared = calls::compared_strings(image);
         // An unwinder reads that list too, and its file's "requires libx.so" is a message.
-        let is_message = || strings::holds(image, &[b" ", name, b"\0"].concat());
-        let is_compared = || {
-            let mut compared = calls::strings_for(image, calls::COMPARISONS).into_iter();
-            compared.any(|it| file_name(path_of(it)) == name)
-        };
-        self.has_own_strings(image)
-            && places::lists_loaded_files(image)
-            && (or_holds && !image.opens_libraries() && !is_message() || is_compared())
+        let is_message = |name: &[u8]| strings::holds(image, &[b" ", name, b"\0"].concat());
+        let judged = names.into_iter().map(|name| {
+            (
+                name,
+                compared.iter().any(|it| file_name(path_of(it)) == name),
+            )
+        });
+        judged
+            .filter(|&(name, is_compared)| {
+                is_compared || !image.opens_libraries() && !is_message(name)
+            })
+            .collect()
     }
 
     /// Whether what it looks up is for its own sake, and for its strings to tell.

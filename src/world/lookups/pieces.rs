@@ -38,7 +38,7 @@ impl<'a> Literals<'a> {
         Self::of_at_least(SHORTEST, texts)
     }
 
-    /// For words that count only together with others.
+    /// For texts that a wrong guess costs little with, or that count only together with others.
     pub fn of_words(texts: impl IntoIterator<Item = &'a [u8]>) -> Self {
         Self::of_at_least(HALF_WORD, texts)
     }
@@ -227,8 +227,16 @@ pub(super) fn each_vector<'a>(image: &'a Image, mut visit: impl FnMut(&'a [u8], 
 }
 
 /// In a C library, a name amid other text is part of a message.
-fn has_counted_strings(image: &Image) -> bool {
-    let comment = image.section_named(".comment").map(Image::section_range);
-    comment.is_some_and(|range| memmem::find(image.slice(range), b"rustc").is_some())
-        || image.section_named(".go.buildinfo").is_some()
+pub(super) fn has_counted_strings(image: &Image) -> bool {
+    let is_rusts = match image.section_named(".comment").map(Image::section_range) {
+        Some(range) => memmem::find(image.slice(range), b"rustc").is_some(),
+        // Debian strips that section. Rust's library has paths such as "/rustc/HASH/library/std/src/rt.rs".
+        None => {
+            image
+                .imports()
+                .any(|it| it.name == b"_Unwind_GetIPInfo" || it.name == b"_Unwind_Backtrace")
+                && strings::holds(image, b"library/std/src/")
+        }
+    };
+    is_rusts || image.section_named(".go.buildinfo").is_some()
 }

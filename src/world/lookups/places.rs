@@ -12,9 +12,8 @@ use memchr::memmem;
 
 use super::pieces::{self, Literals};
 use super::templates::{self, FEWEST_LETTERS, LONGEST_PATH, is_in_path, names_only_common_folders};
-use crate::elf::Image;
-use crate::elf::strings;
-use crate::loader::{Loader, ObjectId, Process, Via, mentions_origin};
+use crate::elf::{Image, is_elf, strings};
+use crate::loader::{Loader, ObjectId, Process, Via, expand, mentions_origin};
 use crate::name::Glob;
 use crate::paths;
 use crate::text::{bytes_of, file_name, path_of};
@@ -64,7 +63,8 @@ pub(super) fn beside(
     folder: &Path,
     loader: &Loader,
 ) -> Vec<PathBuf> {
-    let is_asking = image.can_learn_its_path();
+    let is_asking = image.can_learn_its_path()
+        || image.is_program() && strings::holds(image, b"/proc/self/exe");
     let can_ask = is_asking || may_learn;
     if !can_ask && !image.opens_libraries() {
         return Vec::new();
@@ -106,6 +106,7 @@ pub(super) fn beside(
     }
     search.join_pieces(can_ask);
     search.judge_libraries(loader);
+    search.complete_in_search_path();
 
     let own = paths::resolve(&image.file.path);
     search
@@ -145,7 +146,8 @@ impl<'a> Search<'a> {
             self.found.extend(templates::expand(&glob, self.folder));
         } else if self.is_asking
             && !string.starts_with(b"/etc/")
-            && SHELVES.iter().any(|shelf| start == shelf.as_bytes())
+            && (SHELVES.iter().any(|shelf| start == shelf.as_bytes())
+                || !self.is_shared_folder && string.starts_with(b"%s/") && !glob.contains(&b'*'))
         {
             // A library in `lib/` joins "share/acme" to `parent_path().parent_path()`.
             let ways = self
@@ -164,6 +166,14 @@ impl<'a> Search<'a> {
 
     fn follow_name(&mut self, name: &'a [u8]) {
         let is_library = |name: &[u8]| memmem::find(name, b".so").is_some();
+        // The world's loads follow only the names of the usual form, and not "cpu.plugin".
+        if !is_library(name)
+            && name.contains(&b'.')
+            && self.has_child(name)
+            && is_elf(&self.folder.join(path_of(name))).unwrap_or(false)
+        {
+            self.libraries.push((name.to_vec(), false));
+        }
         if !self.is_asking && !is_library(name) || name.starts_with(b"%") {
             return;
         }
@@ -175,7 +185,11 @@ impl<'a> Search<'a> {
             } else if self.is_asking && !names_only_common_folders(path_of(&child)) {
                 let is_likely = match self.folder.join(path_of(&child)).is_dir() {
                     true => self.may_be_its_own(&child),
-                    false => is_whole && child.contains(&b'.'),
+                    false => {
+                        is_whole
+                            && (child.contains(&b'.')
+                                || !self.is_shared_folder && !self.image.is_program())
+                    }
                 };
                 self.found
                     .extend(is_likely.then(|| path_of(&child).to_owned()));
@@ -215,16 +229,14 @@ impl<'a> Search<'a> {
         ways
     }
 
-    /// Such as `../data`, for a user of `std::filesystem`. In a whole prefix, they belong to others: libcrypto
-    /// holds the word "ssl".
+    /// Such as `../data`. In a whole prefix, they belong to others: libcrypto holds the word "ssl".
     fn uncles(&self) -> Vec<PathBuf> {
         let parent = self.folder.join("..");
-        let mut imports = self.image.imports();
-        let joins = imports.any(|it| memmem::find(it.name, b"10filesystem").is_some());
+        if self.is_shared_folder || parent.join("include").exists() {
+            return Vec::new();
+        }
         let mut folders = paths::children(&parent);
-        folders.retain(|path| {
-            joins && path.is_dir() && !self.is_shared_folder && !parent.join("include").exists()
-        });
+        folders.retain(|path| path.is_dir() && !path.ends_with(path_of(file_name(self.folder))));
         Vec::from_iter(
             folders
                 .iter()
@@ -235,8 +247,21 @@ impl<'a> Search<'a> {
     /// `folder / ".." / "share" / "acme"`. An optimiser leaves no trace of a word as short as "dep", so a
     /// folder that is named after the library counts too.
     fn join_words(&mut self) {
-        let (mut ways, uncles) = (self.shelved(), self.uncles());
-        let names = ways.iter().chain(&uncles).map(|way| file_name(way));
+        let mut ways = self.shelved();
+        // `std::filesystem` and Rust's `Path` put in the slashes themselves.
+        let mut near = Vec::new();
+        if self
+            .image
+            .imports()
+            .any(|it| memmem::find(it.name, b"10filesystem").is_some())
+        {
+            near = self.uncles();
+        }
+        if pieces::has_counted_strings(self.image) && !self.is_shared_folder {
+            let children = self.children.iter().map(|name| path_of(name).to_owned());
+            near.extend(children.filter(|way| self.folder.join(way).is_dir()));
+        }
+        let names = ways.iter().chain(&near).map(|way| file_name(way));
         let in_code =
             Literals::of_words(names.chain(SHELVES.map(str::as_bytes))).held_by(self.image);
         let in_code: HashSet<Vec<u8>> = in_code.into_iter().map(<[u8]>::to_vec).collect();
@@ -249,7 +274,7 @@ impl<'a> Search<'a> {
                 !self.is_shared_folder && self.image.stem().strip_prefix(b"lib") == Some(name);
             is_held(shelf) && (is_namesake || is_held(name) && self.may_be_its_own(name))
         });
-        ways.extend(uncles.into_iter().filter(|way| is_held(file_name(way))));
+        ways.extend(near.into_iter().filter(|way| is_held(file_name(way))));
         ways.retain(|way| {
             !names_only_common_folders(way)
                 && paths::normalize(&self.folder.join(way)) != self.folder
@@ -279,17 +304,55 @@ impl<'a> Search<'a> {
             });
             let mut ways = self.shelved();
             ways.extend(self.children.iter().map(|name| path_of(name).to_owned()));
+            ways.extend(self.uncles());
             for way in ways.iter().filter(|way| !names_only_common_folders(way)) {
                 texts.push([b"/", bytes_of(way)].concat());
                 texts.extend(way.starts_with("..").then(|| bytes_of(way).to_vec()));
             }
         }
-        for text in Literals::new(texts.iter().map(Vec::as_slice)).held_by(self.image) {
+        for text in Literals::of_words(texts.iter().map(Vec::as_slice)).held_by(self.image) {
             if text.contains(&b'/') {
                 self.found
                     .insert(path_of(text.strip_prefix(b"/").unwrap_or(text)).to_owned());
             } else {
                 self.libraries.push((text.to_vec(), false));
+            }
+        }
+    }
+
+    /// A name that the code completes may be that of a backend in another folder of its search path.
+    fn complete_in_search_path(&mut self) {
+        let (image, own) = (self.image, self.folder);
+        let entries = image
+            .linkage
+            .search_entries()
+            .filter(|it| mentions_origin(it) && image.opens_libraries());
+        let folders = entries.map(|entry| paths::normalize(&expand(entry, own)));
+        let mut files = Vec::from_iter(
+            folders
+                .filter(|it| it != own)
+                .flat_map(|it| paths::children(&it)),
+        );
+        files.retain(|path| {
+            memmem::find(file_name(path), b".so").is_some()
+                && !image.linkage.needed.iter().any(|it| it == file_name(path))
+        });
+        if files.is_empty() {
+            return;
+        }
+        let held = templates::library_names(image);
+        let globs = Vec::from_iter(
+            held.iter()
+                .filter(|it| it.contains(&b'*'))
+                .map(|it| Glob::new(it)),
+        );
+        let in_pieces = Literals::new(files.iter().map(|path| file_name(path))).held_by(image);
+        for path in &files {
+            let name = file_name(path);
+            if !held.contains(name)
+                && (in_pieces.contains(name) || globs.iter().any(|it| it.matches(name)))
+            {
+                self.found.insert(paths::relative(own, path));
             }
         }
     }

@@ -1,9 +1,9 @@
 //! The files that a library may open as its plugins.
 
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexSet;
-use memchr::memmem;
 
 use super::places;
 use super::templates::{self, LONGEST_PATH, is_in_path};
@@ -11,7 +11,7 @@ use crate::elf::Image;
 use crate::elf::strings;
 use crate::loader::Loader;
 use crate::paths;
-use crate::text::{bytes_of, path_of};
+use crate::text::{file_name, path_of};
 
 /// Those that its strings name by a path, or that lie in such a folder or one below it, as Qt's do. A folder that
 /// holds the library itself is where it is installed, and a file such as `libx.so.1` is there to be linked to.
@@ -47,17 +47,26 @@ pub(super) fn named_by(image: &Image, path: &Path, loader: &Loader) -> Vec<PathB
     let mut plugins = Vec::new();
     for place in places {
         let path = paths::resolve(&place);
-        if path.is_file() && memmem::find(bytes_of(&place), b".so").is_some() {
+        if path.is_file() {
             plugins.push(path);
         } else if !own.iter().any(|own| own.starts_with(&path)) {
             let walk = walkdir::WalkDir::new(path).max_depth(2).sort_by_file_name();
             let files = walk.into_iter().flatten().map(walkdir::DirEntry::into_path);
-            plugins.extend(
-                files.filter(|file| bytes_of(file).ends_with(b".so") && !file.is_symlink()),
-            );
+            plugins.extend(files.filter(|file| may_be_plugin(file) && !file.is_symlink()));
         }
     }
     plugins
+}
+
+/// `x.so`, `x.so.1` and `x.plugin`. The caller opens each, and passes over what is no library.
+fn may_be_plugin(path: &Path) -> bool {
+    let name = file_name(path);
+    name.ends_with(b".so")
+        || !name.starts_with(b"lib")
+            && name.contains(&b'.')
+            && path
+                .metadata()
+                .is_ok_and(|it| it.is_file() && it.mode() & 0o111 != 0)
 }
 
 /// Less their first slash.

@@ -1,13 +1,13 @@
 //! The C names that a script takes from libraries, as Python does through ctypes in `lib.zz_version()`.
 //!
 //! One module opens the library and others call it, so a package's code counts as a whole. It can
-//! reach its own package's libraries, and any other whose name it quotes.
+//! reach its own package's libraries, those of the packages that it imports, and any other whose name it quotes.
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use memchr::memmem;
 use parking_lot::Mutex;
 
@@ -15,15 +15,19 @@ use super::evidence::{Script, Texts};
 use crate::edit::DistributionId;
 use crate::elf::Image;
 use crate::elf::strings::is_word;
+use crate::paths;
 use crate::text::file_name;
 
-/// The packages that use either. Files that no distribution lists count as one package.
+/// Files that no distribution lists count as one package.
 pub(super) struct Code(Vec<(Option<DistributionId>, Words)>);
 
 #[derive(Default)]
 struct Words {
     uses_ffi: bool,
     all: HashMap<Vec<u8>, Mention>,
+    /// The names of its own Python packages, and of those that it imports.
+    modules: HashSet<Vec<u8>>,
+    imports: HashSet<Vec<u8>>,
 }
 
 #[derive(Clone)]
@@ -75,7 +79,7 @@ impl Code {
             packages.entry(distribution).or_default().add(words);
         }
         let mut packages = Vec::from_iter(packages);
-        packages.retain(|(_, words)| words.uses_ffi);
+
         packages.sort_unstable_by_key(|&(distribution, _)| distribution);
         Self(packages)
     }
@@ -99,8 +103,18 @@ impl Code {
         let mut parts = library.stem().split(|&byte| !is_word(byte));
         let stem = parts.next().unwrap_or_default();
         let mut packages = Vec::new();
+        let own = self
+            .0
+            .iter()
+            .find(|(owner, _)| *owner == distribution)
+            .map(|(_, words)| words);
         for (owner, words) in &self.0 {
-            if *owner == distribution || words.script_that_quotes(stem).is_some() {
+            // One of the two opens the library, and the other may call it: `from acme import lib`.
+            let is_near = own.is_some_and(|own| {
+                (own.uses_ffi || words.uses_ffi)
+                    && (*owner == distribution || !own.modules.is_disjoint(&words.imports))
+            });
+            if is_near || words.script_that_quotes(stem).is_some() {
                 packages.push(words);
             }
         }
@@ -150,9 +164,11 @@ impl Words {
             _ => without_comments(script.code),
         };
         let uses_ffi = Script::is_header(script.label)
-            || signs
-                .iter()
-                .any(|sign| memmem::find(code, sign.as_bytes()).is_some());
+            || signs.iter().any(|sign| {
+                // NumPy's `array.ctypes.data` is only an address.
+                memmem::find_iter(code, sign)
+                    .any(|at| !(code[..at].ends_with(b".") && code[at..].starts_with(b"ctypes.")))
+            });
         let mut quoted: HashMap<&[u8], bool> = HashMap::default();
         let is_mark = |byte: &u8| b".\"'/".contains(byte) || uses_ffi && !is_word(*byte);
         for (at, &mark) in code.iter().enumerate().filter(|(_, byte)| is_mark(byte)) {
@@ -181,11 +197,20 @@ impl Words {
             };
             all.insert(word.to_vec(), mention);
         }
-        Self { uses_ffi, all }
+        let is_package = file_name(script.label) == b"__init__.py";
+        let modules = is_package.then(|| file_name(paths::folder(script.label)).to_vec());
+        Self {
+            uses_ffi,
+            all,
+            modules: modules.into_iter().collect(),
+            imports: imports(code),
+        }
     }
 
     fn add(&mut self, other: Self) {
         self.uses_ffi |= other.uses_ffi;
+        self.modules.extend(other.modules);
+        self.imports.extend(other.imports);
         for (word, new) in other.all {
             let known = self.all.entry(word).or_insert_with(|| new.clone());
             known.is_quoted |= new.is_quoted;
@@ -195,6 +220,28 @@ impl Words {
             }
         }
     }
+}
+
+/// `a` and `b` for `import a.x, b`, and `c` for `from c import d`.
+fn imports(code: &[u8]) -> HashSet<Vec<u8>> {
+    let lines = code
+        .split(|&byte| byte == b'\n')
+        .map(<[u8]>::trim_ascii_start);
+    let lists = lines.filter_map(|line| {
+        line.strip_prefix(b"import ")
+            .or(line.strip_prefix(b"from "))
+    });
+    let items = lists.flat_map(|list| list.split(|&byte| byte == b','));
+    items
+        .filter_map(|item| {
+            Some(
+                item.trim_ascii_start()
+                    .split(|&byte| !is_word(byte))
+                    .next()?
+                    .to_vec(),
+            )
+        })
+        .collect()
 }
 
 /// Only whole lines: a `#` after other text may be within a string.

@@ -3,6 +3,7 @@
 //! libLLVM has 45,000, and reading each would take longer than reading the strings. So they are known by the
 //! hashes that their files hold, and only the few C names are read.
 
+use std::ops::Range;
 use std::path::Path;
 use std::sync::OnceLock;
 
@@ -11,18 +12,22 @@ use memchr::memmem;
 use oxc_index::IndexVec;
 
 use super::pieces::Literals;
+use super::templates::as_glob;
 use crate::edit::{DistributionId, FileId};
 use crate::elf::strings::{self, is_word};
 use crate::elf::{Image, NameHash, SymbolId};
+use crate::name::Glob;
 use crate::world::namesakes::Place;
 use crate::world::sieve::Sieve;
 
-/// A name of this length does not end another word by chance.
-const DISTINCTIVE: usize = 6;
 /// Each tail that passes the sieve is hashed again, which would take quadratic time in a long run of letters.
 const LONGEST: usize = 1 << 16;
-/// A shorter name, such as the `d` of "%d", counts only as a whole string.
+/// GNU ld stores "load" as the tail of "unload". A shorter name, such as the `d` of "%d", counts only as a whole string.
 const SHORTEST_TAIL: usize = 3;
+
+/// "get_%s" would stand for half of any library.
+const FEWEST_IN_TEMPLATE: usize = 6;
+const LONGEST_TEMPLATE: usize = 128;
 
 /// By byte. A table takes no branch.
 const IS_IN_NAME: [bool; 256] = {
@@ -102,11 +107,20 @@ impl<'a> Names<'a> {
     pub fn built_by(&self, image: &Image) -> IndexSet<&'a [u8]> {
         let literals = self
             .literals
-            .get_or_init(|| Literals::new(self.plain.iter().copied()));
+            .get_or_init(|| Literals::of_words(self.plain.iter().copied()));
         literals.held_by(image)
     }
 
-    /// The names with which its strings end, and a few other texts that pass the sieve.
+    /// The C names that a template such as "acme_%s_open" stands for.
+    pub fn completions(&self, template: &[u8]) -> impl Iterator<Item = &'a [u8]> {
+        let glob = Glob::new(&as_glob(template));
+        self.plain
+            .iter()
+            .copied()
+            .filter(move |name| glob.matches(name))
+    }
+
+    /// The names with which its strings end, a few other texts that pass the sieve, and the templates for names.
     pub fn held_by<'i>(&self, image: &'i Image) -> IndexSet<&'i [u8]> {
         let held = strings::find_in_constants(image, |bytes, stretch| {
             let mut held = Vec::new();
@@ -135,6 +149,7 @@ impl<'a> Names<'a> {
                     }
                 }
             }
+            add_templates(bytes, stretch, &mut held);
             held
         });
         IndexSet::from_iter(held)
@@ -148,11 +163,8 @@ impl<'a> Names<'a> {
                 continue;
             }
             let (before, name) = text.split_at(start);
-            let may_start_here = match before.last() {
-                None | Some(0) => true,
-                Some(&byte) if !byte.is_ascii_alphanumeric() => name.len() >= SHORTEST_TAIL,
-                Some(_) => name.len() >= DISTINCTIVE,
-            };
+            let may_start_here =
+                matches!(before.last(), None | Some(0)) || name.len() >= SHORTEST_TAIL;
             held.extend(may_start_here.then_some(name));
         }
     }
@@ -176,6 +188,36 @@ impl<'s, 'a> Places<'s, 'a> {
             .iter()
             .map_while(move |it| (it.0 == hash).then_some(it.1));
         places.filter(move |place| self.stakes[place.file].image.symbol(place.symbol).name == name)
+    }
+}
+
+/// The strings that are one word with "%s" in it.
+fn add_templates<'i>(bytes: &'i [u8], stretch: Range<usize>, held: &mut Vec<&'i [u8]>) {
+    let is_part = |byte: u8| is_word(byte) || byte == b'%';
+    for found in memmem::find_iter(
+        &bytes[stretch.start..bytes.len().min(stretch.end + 1)],
+        b"%s",
+    ) {
+        let at = stretch.start + found;
+        let start = at - strings::tail(&bytes[..at], LONGEST_TEMPLATE, is_part).len();
+        let end = at
+            + bytes[at..]
+                .iter()
+                .take(LONGEST_TEMPLATE)
+                .take_while(|&&byte| is_part(byte))
+                .count();
+        let template = &bytes[start..end];
+        let is_whole = bytes.get(end) == Some(&0)
+            && bytes[..start]
+                .last()
+                .is_none_or(|byte| !byte.is_ascii_graphic() && *byte != b' ');
+        let letters = || {
+            as_glob(template)
+                .iter()
+                .filter(|byte| byte.is_ascii_alphanumeric())
+                .count()
+        };
+        held.extend((is_whole && letters() >= FEWEST_IN_TEMPLATE).then_some(template));
     }
 }
 

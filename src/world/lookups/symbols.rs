@@ -72,9 +72,16 @@ pub(super) fn find(
     let held = seekers
         .par_iter()
         .map(|seeker| held_by(catalogue, seeker, stakes, &names));
-    let held: Vec<IndexSet<&[u8]>> = held.collect();
+    let (held, completed): (Vec<_>, Vec<_>) = held.unzip();
     let called = seen.symbols.iter().map(|call| &call.name[..]);
-    let places = Places::of(stakes, held.iter().flatten().copied().chain(called));
+    let places = Places::of(
+        stakes,
+        held.iter()
+            .flatten()
+            .chain(completed.iter().flatten())
+            .copied()
+            .chain(called),
+    );
 
     for call in &seen.symbols {
         for place in places.get(&call.name) {
@@ -104,8 +111,12 @@ pub(super) fn find(
             held,
         )
     });
-    for (seeker, sought) in seekers.iter().zip(sought.collect::<Vec<_>>()) {
-        for name in sought {
+    for ((seeker, sought), completed) in seekers
+        .iter()
+        .zip(sought.collect::<Vec<_>>())
+        .zip(completed)
+    {
+        for name in sought.into_iter().chain(completed) {
             for place in places.get(name) {
                 add(place, Lookup::new(name, seeker.label, Evidence::Constant));
             }
@@ -140,12 +151,21 @@ fn module_entries<'s>(stake: &'s Stake) -> impl Iterator<Item = Symbol<'s>> {
     } else {
         &stake.symbols
     };
-    stake.image.symbols_at(symbols).filter(move |symbol| {
-        symbol.name.ends_with(stem)
-            && STARTS
-                .iter()
-                .any(|start| symbol.name.starts_with(start.as_bytes()))
-    })
+    stake
+        .image
+        .symbols_at(symbols)
+        .filter(move |symbol| {
+            symbol.name.ends_with(stem)
+                && STARTS
+                    .iter()
+                    .any(|start| symbol.name.starts_with(start.as_bytes()))
+        })
+        .chain(
+            stake
+                .image
+                .tcl_entry()
+                .filter(|it| stake.symbols.contains(&it.index)),
+        )
 }
 
 /// llvm-jitlink has libLLVM find its own `llvm_orc_*`. comgr never runs that code, so its private
@@ -200,12 +220,13 @@ fn is_of(origin: Option<OriginId>, catalogue: &Catalogue, stake: &Stake, symbol:
             || class().is_some_and(|class| Some(class.origin) == origin))
 }
 
+/// The names that it holds, and those that its templates stand for.
 fn held_by<'a>(
     catalogue: &Catalogue,
     seeker: &Seeker<'a>,
     stakes: &IndexVec<FileId, Stake>,
     names: &Names<'a>,
-) -> IndexSet<&'a [u8]> {
+) -> (IndexSet<&'a [u8]>, Vec<&'a [u8]>) {
     let image = seeker.image;
     let origin = catalogue.origin_of_library(image);
     let has_news = stakes.iter().any(|stake| {
@@ -216,13 +237,23 @@ fn held_by<'a>(
                 .any(|&symbol| !is_of(origin, catalogue, stake, symbol))
     });
     if !has_news {
-        return IndexSet::new();
+        return Default::default();
     }
-    let mut held = names.held_by(image);
+    let (templates, mut held): (IndexSet<&[u8]>, IndexSet<&[u8]>) = names
+        .held_by(image)
+        .into_iter()
+        .partition(|text| text.contains(&b'%'));
+    let mut completed = Vec::new();
     if seeker.is_near_dlsym && seeker.is_given {
         held.extend(names.built_by(image));
+        completed.extend(
+            templates
+                .iter()
+                .flat_map(|it| names.completions(it))
+                .filter(|name| !catalogue.claims(name)),
+        );
     }
-    held
+    (held, completed)
 }
 
 /// Those of the names that it holds which count.
@@ -243,9 +274,24 @@ fn sought_by<'a>(
     if !seeker.is_near_dlsym {
         return sought;
     }
-    if linked.len() >= TABLE && !image.is_program() {
-        let passed = calls::strings_for(image, calls::DLSYM);
-        linked.retain(|name| passed.contains(name));
+    if !linked.is_empty() && !image.is_program() {
+        let mut doubtful = calls::asserted_strings(image);
+        if linked.len() >= TABLE {
+            doubtful.extend(&linked);
+        }
+        let own: HashSet<&[u8]> = linked
+            .iter()
+            .copied()
+            .filter(|name| doubtful.contains(name))
+            .collect();
+        if !own.is_empty() {
+            let mut passed = calls::names_for_dlsym(image);
+            let listed = calls::strings_in_tables(image, &own);
+            if listed.len() < TABLE {
+                passed.extend(listed);
+            }
+            linked.retain(|name| !own.contains(name) || passed.contains(name));
+        }
     }
     sought.extend(linked);
     sought

@@ -17,8 +17,19 @@ const LONGEST_FILE_NAME: usize = 255;
 /// Fewer letters are in too many names.
 pub(super) const FEWEST_LETTERS: usize = 3;
 /// Every prefix has these, so that a string names one says nothing of a library's own files.
-const COMMON_FOLDERS: [&str; 10] = [
-    "bin", "etc", "include", "lib", "lib32", "lib64", "libexec", "sbin", "share", "usr",
+const COMMON_FOLDERS: [&str; 12] = [
+    "cmake",
+    "pkgconfig",
+    "bin",
+    "etc",
+    "include",
+    "lib",
+    "lib32",
+    "lib64",
+    "libexec",
+    "sbin",
+    "share",
+    "usr",
 ];
 
 pub(super) fn is_in_template(byte: u8) -> bool {
@@ -98,7 +109,7 @@ pub(super) fn expand(glob: &[u8], folder: &Path) -> Vec<PathBuf> {
 }
 
 /// The file names such as `libx.so` and `libx.so.1.2` with which strings end, and globs for those with blanks.
-pub(super) fn library_names(image: &Image) -> IndexSet<Vec<u8>> {
+pub fn library_names(image: &Image) -> IndexSet<Vec<u8>> {
     const MARK: &[u8] = b".so";
     let mut names = IndexSet::new();
     strings::in_constants(image, |bytes, stretch| {

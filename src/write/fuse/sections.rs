@@ -2,6 +2,7 @@
 //!
 //! A part's sections keep their names, since tools look for `.hip_fatbin` or `.text`. What only one
 //! section of a file may be, such as .dynamic, stays as plain data under the name `.old.dynamic`.
+//! Valgrind gives up on a file with two of `.text` or `.data`, so the second is `.text.2`.
 //! Loaded bytes that no section describes get one named `.gap`.
 
 use std::ops::Range;
@@ -23,6 +24,16 @@ pub(super) const MOST_SECTIONS: usize = 0xfe00;
 /// Rust's is loaded. gdb reads only the first, so the parts' are joined in a new one.
 pub(super) const GDB_SCRIPTS: &[u8] = b".debug_gdb_scripts";
 
+const SINGLE: [&[u8]; 7] = [
+    b".text",
+    b".plt",
+    b".rodata",
+    b".got",
+    b".got.plt",
+    b".data",
+    b".bss",
+];
+
 pub(super) struct Sections {
     pub headers: Vec<SectionHeader>,
     pub names: Vec<u8>,
@@ -30,6 +41,8 @@ pub(super) struct Sections {
     successors: IndexVec<PartId, Vec<Option<u16>>>,
     /// .tdata and .tbss, as far as the file has them.
     tls: Vec<u16>,
+    /// How many there are so far of each of `SINGLE`.
+    counts: [usize; SINGLE.len()],
 }
 
 impl Sections {
@@ -39,6 +52,7 @@ impl Sections {
             names: vec![0],
             successors: IndexVec::new(),
             tls: Vec::new(),
+            counts: [0; _],
         };
         let symbols = sections.add_head(layout);
         if layout.code.lazy_calls > 0 {
@@ -94,6 +108,12 @@ impl Sections {
     pub fn add(&mut self, name: &[u8], header: SectionHeader) -> u16 {
         let sh_name = self.names.len() as u32;
         self.names.extend_from_slice(name);
+        if let Some(kind) = SINGLE.iter().position(|it| *it == name) {
+            self.counts[kind] += 1;
+            if self.counts[kind] > 1 {
+                self.names.extend(format!(".{}", self.counts[kind]).bytes());
+            }
+        }
         self.names.push(0);
         self.headers.push(SectionHeader { sh_name, ..header });
         (self.headers.len() - 1) as u16

@@ -33,6 +33,14 @@ taker t/libuser.so 'g()' t/libother.so t/libpart.so "$HERE"
 printer t/main 'api()' t/libuser.so "$HERE"
 is_refused 7 0 start-order
 
+# The part opens a plugin as it starts, which needs the user.
+seeker t/libpart.so '__attribute__((constructor)) static void start(void) { dlopen("libplugin.so", RTLD_NOW); } int f(void) { return 0; }' "$HERE"
+clib t/libuser.so 'int f(void); static int state; __attribute__((constructor)) static void start(void) { state = 0; }
+    void enrol(void) { state = 7; } int api(void) { return f() + state; }' t/libpart.so "$HERE"
+clib t/libplugin.so 'void enrol(void); __attribute__((constructor)) static void start(void) { enrol(); }' t/libuser.so "$HERE"
+printer t/main 'call_in("libuser.so", "api")' "$HERE"
+is_refused 7 0 start-order
+
 # It calls the part as it ends.
 clib t/libpart.so 'static int state = 7; __attribute__((destructor)) static void end(void) { state = 0; } int f(void) { return state; }'
 clib t/libother.so '#include <stdio.h>

@@ -16,7 +16,14 @@ clib libother.so 'int getpagesize(void); int other(void) { return getpagesize();
 
 clib libdep.so "$own" -Wl,--no-as-needed -lc
 taker libuser.so 'f()' libdep.so libother.so -lc -Wl,-rpath,"$PWD"
-keeps '1 1'
+# Opened with RTLD_DEEPBIND, the part comes first. In a program that names libc itself it does not, and one file has one place.
+lazy_and_eager '1 1' ./opener deep=./libuser.so api other
+program main 'int getpagesize(void), api(void); int main(void) { return getpagesize() == 1 || api() == 1; }' libuser.so
+LD_LIBRARY_PATH=. ./main
+refuses 1 elfisolate fuse --private 'libdep*' libuser.so
+says 'would get getpagesize from'
+exits 0 elfisolate fuse --private 'libdep*' libuser.so --allow other-definition
+LD_LIBRARY_PATH=isolated ./main
 taker libuser.so 'f()' -lc libdep.so libother.so -Wl,-rpath,"$PWD"
 keeps '4096 4096'
 clib libdep.so "$own" -Wl,--no-as-needed -lc -Wl,--default-symver

@@ -56,3 +56,14 @@ on_both_machines resolvers
 on_musl
 expected='171 171'
 trial
+
+# `check` knows which of a fused file's calls are not lazy.
+fresh
+clib libdep.so 'int later(void); int f(void) { return later(); }' -Wl,-z,now
+clib libuser.so 'int f(void), getpid(void); int api(void) { return f() + getpid(); }' libdep.so -Wl,-z,lazy,-rpath,"$ORIGIN"
+giver liblater.so later 7
+opener
+exits 0 elfisolate fuse --private libdep.so libuser.so -o out/
+fails ./opener local=out/libuser.so global=./liblater.so
+exits 1 elfisolate check --strict ./opener --local out/libuser.so --global ./liblater.so
+says later

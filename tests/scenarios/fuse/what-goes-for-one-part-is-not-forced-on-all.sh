@@ -32,3 +32,21 @@ says initfirst
 clib libuser.so 'int f(void); int api(void) { return f(); }' -Wl,--as-needed,-z,pack-relative-relocs libdep.so "$HERE"
 exits 0 elfisolate fuse --private libdep.so libuser.so -o out/
 lazy_and_eager 1 ./opener local=out/libuser.so api
+
+# The order in which the parts of an earlier fusion end after dlopen.
+fresh
+ending='int putchar(int); __attribute__((destructor)) static void end(void) { putchar(ID); }'
+clib liba.so "$ending int g(void) { return 7; }" -DID=97
+clib libb.so "$ending int g(void); int h(void) { return g(); }" -DID=98
+clib libdep.so 'int h(void); int f(void) { return h(); }' -Wl,--no-as-needed liba.so libb.so "$HERE"
+taker libuser.so 'f()' libdep.so "$HERE"
+exits 0 elfisolate fuse --private 'lib?.so' --in-place libdep.so
+refuses 1 elfisolate fuse --private libdep.so libuser.so -o out/
+says 'all in one run'
+
+# One step removes all that --emit-relocs has left.
+giver libdep.so f 7 -Wl,--emit-relocs
+refuses 1 elfisolate fuse --private libdep.so libuser.so -o out/
+says "objcopy --remove-relocations='*'"
+objcopy --remove-relocations='*' libdep.so
+exits 0 elfisolate fuse --private libdep.so libuser.so -o out/

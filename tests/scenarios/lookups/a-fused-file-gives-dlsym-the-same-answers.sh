@@ -32,20 +32,12 @@ printer t/main 'api()' t/libuser.so "$HERE"
 exits 0 elfisolate fuse --private libdep.so t -o out
 same "$(t/main)" "$(out/main)"
 
-# Plain words in a table count if RTLD_NEXT is near the call, and not for a -1 that goes to another function.
-table='const char *names[] = {"expand", "shrink"}; int f(void); long labs(long); volatile int at;'
-for handle in RTLD_NEXT RTLD_DEFAULT; do
-    fresh
-    clib t/libpart.so 'int f(void) { return 0; } int expand(void) { return 7; }'
-    seeker t/libuser.so "$table long other(void) { return labs(-1); } int api(void) { return f() + call(dlsym($handle, names[at])); }" \
-        -fno-builtin t/libpart.so "$HERE"
-    printer t/main 'api()' t/libuser.so "$HERE"
-    prints 7 t/main
-    if [ $handle = RTLD_NEXT ]; then
-        refuses 1 elfisolate fuse --private libpart.so t -o out
-        says 'may look up expand'
-    else
-        exits 0 elfisolate fuse --private libpart.so t -o out
-        lazy_and_eager 7 out/main
-    fi
-done
+# Plain words in a table count in a file that may ask for RTLD_NEXT, here through a pointer.
+fresh
+clib t/libpart.so 'int f(void) { return 0; } int expand(void) { return 7; }'
+seeker t/libuser.so 'const char *names[] = {"expand", "shrink"}; int f(void); volatile int at; void *(*finder)(void *, const char *) = dlsym;
+    int api(void) { return f() + call(finder(RTLD_NEXT, names[at])); }' t/libpart.so "$HERE"
+printer t/main 'api()' t/libuser.so "$HERE"
+prints 7 t/main
+refuses 1 elfisolate fuse --private libpart.so t -o out
+says 'may look up expand'

@@ -10,6 +10,7 @@ done
 ln -f t/{a,b}/pkg-1.dist-info/RECORD
 echo 'Libs: -l:libdep.so.1' > t/a/pkg/dep.pc
 ln t/a/pkg/dep.pc t/a/example.so.txt
+ln t/{a,b}/pkg/dep.pc
 cp -a t original
 
 for edited in a b; do
@@ -31,7 +32,7 @@ for edited in a b; do
             library=libdep.so.1
             [ $name != $edited ] || library=libdep-new.so.1
             [[ $(listed out/$name/pkg-1.dist-info) = *pkg/$library* ]] || fail "$form: $name does not list $library"
+            same "Libs: -l:$library" "$(< out/$name/pkg/dep.pc)"
         done
-        [ $edited = b ] || same 'Libs: -l:libdep-new.so.1' "$(< out/a/pkg/dep.pc)"
     done
 done

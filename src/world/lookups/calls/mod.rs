@@ -7,22 +7,16 @@ mod aarch64;
 mod code;
 mod x86_64;
 
-use std::ops::Range;
-
 use foldhash::HashSet;
 use indexmap::IndexSet;
 use memchr::memmem;
 use object::elf;
 
 use self::code::{Cpu, bytes_at};
-use crate::elf::{Image, SymbolId, Use, string_at};
+use crate::elf::{Image, Symbol, SymbolId, string_at};
 
 /// A larger function does more with its arguments than look one up.
 const LARGEST_WRAPPER: u64 = 512;
-
-pub(super) const DLSYM: &[&[u8]] = &[b"dlsym", b"dlvsym"];
-pub(super) const COMPARISONS: &[&[u8]] =
-    &[b"strstr", b"strcasestr", b"strcmp", b"strncmp", b"memmem"];
 
 fn cpu_of(image: &Image) -> Option<Cpu> {
     match image.machine.e_machine {
@@ -32,95 +26,113 @@ fn cpu_of(image: &Image) -> Option<Cpu> {
     }
 }
 
-pub(super) fn strings_for<'i>(image: &'i Image, functions: &[&[u8]]) -> IndexSet<&'i [u8]> {
-    let mut names = IndexSet::new();
-    let mut callees = slots(image, |symbol| {
-        functions.contains(&image.symbol(symbol).name)
-    });
-    let Some(cpu) = cpu_of(image).filter(|_| !callees.is_empty()) else {
-        return names;
-    };
-    let mut wrappers = callers(image, &cpu, &callees).unwrap_or_default();
-    wrappers.retain(|function| function.end - function.start <= LARGEST_WRAPPER);
-    callees.extend(ways_into(image, &wrappers));
-
-    (cpu.each_argument)(image, &mut |text, callee| {
-        if callees.contains(&callee) {
-            names.extend(string_at(bytes_at(image, text), 0));
-        }
-    });
-    image.file.release();
-    names
+fn is_dlsym(symbol: &Symbol) -> bool {
+    matches!(symbol.name, b"dlsym" | b"dlvsym")
 }
 
-/// Whether -1 becomes the first argument in a function that calls `dlsym`, or that calls such a function.
-/// Elsewhere it is a descriptor or a length, as in any libcrypto.
-pub(super) fn may_pass_rtld_next(image: &Image) -> bool {
-    let Some(cpu) = cpu_of(image) else {
-        return true;
-    };
-    let has_it = |code: &[u8]| {
-        cpu.rtld_next
+/// Another library's, such as `g_module_symbol`, `lt_dlsym`, `QLibrary::resolve` and `eglGetProcAddress`.
+fn is_finder(symbol: &Symbol) -> bool {
+    let words = ["sym", "Sym", "resolve", "ProcAddr"];
+    symbol.is_import()
+        && words
             .iter()
-            .any(|it| memmem::find(code, it).is_some())
-    };
-    let mut code = image.code_loads().map(Image::segment_range);
-    if !code.any(|range| has_it(image.slice(range))) {
-        return false;
+            .any(|word| memmem::find(symbol.name, word.as_bytes()).is_some())
+}
+
+pub(super) fn names_for_dlsym(image: &Image) -> IndexSet<&[u8]> {
+    let mut callees = slots(image, is_dlsym);
+    let wrappers = wrappers(image, &callees);
+    callees.extend(slots(image, |symbol| {
+        wrappers.contains(&symbol.entry.st_value)
+    }));
+    callees.extend(wrappers);
+    callees.extend(slots(image, is_finder));
+    strings_for(image, &callees)
+}
+
+/// The names of the functions that have an `assert`, among other texts.
+pub(super) fn asserted_strings(image: &Image) -> IndexSet<&[u8]> {
+    strings_for(
+        image,
+        &slots(image, |symbol| symbol.name == b"__assert_fail"),
+    )
+}
+
+/// The wanted strings that its data points at.
+pub(super) fn strings_in_tables<'i>(
+    image: &'i Image,
+    wanted: &HashSet<&[u8]>,
+) -> IndexSet<&'i [u8]> {
+    let longest = wanted.iter().map(|text| text.len()).max().unwrap_or(0);
+    let tables = image.relocations.iter().filter(|table| table.is_rela);
+    let pointers = tables.flat_map(|table| image.decode_relocations(table.extent, true));
+    let strings = pointers.filter(|it| it.r_sym == 0).filter_map(|pointer| {
+        let bytes = bytes_at(image, pointer.r_addend.cast_unsigned());
+        string_at(&bytes[..bytes.len().min(longest + 1)], 0)
+    });
+    strings.filter(|string| wanted.contains(string)).collect()
+}
+
+pub(super) fn compared_strings(image: &Image) -> IndexSet<&[u8]> {
+    const COMPARISONS: [&[u8]; 5] = [b"strstr", b"strcasestr", b"strcmp", b"strncmp", b"memmem"];
+    strings_for(
+        image,
+        &slots(image, |symbol| COMPARISONS.contains(&symbol.name)),
+    )
+}
+
+fn strings_for<'i>(image: &'i Image, callees: &HashSet<u64>) -> IndexSet<&'i [u8]> {
+    let mut strings = IndexSet::new();
+    if let Some(cpu) = cpu_of(image).filter(|_| !callees.is_empty()) {
+        (cpu.each_argument)(image, &mut |text, callee| {
+            if callees.contains(&callee) {
+                strings.extend(string_at(bytes_at(image, text), 0));
+            }
+        });
+        image.file.release();
     }
-    near_dlsym(image, &cpu).is_none_or(|functions| {
-        functions.iter().any(|function| {
-            let code = bytes_at(image, function.start);
-            has_it(&code[..code.len().min((function.end - function.start) as usize)])
+    strings
+}
+
+/// Whether any instruction makes -1 a first argument. It may reach `dlsym` through any number of helpers and pointers.
+pub(super) fn may_pass_rtld_next(image: &Image) -> bool {
+    cpu_of(image).is_none_or(|cpu| {
+        let mut code = image
+            .code_loads()
+            .map(|load| image.slice(Image::segment_range(load)));
+        code.any(|code| {
+            cpu.rtld_next
+                .iter()
+                .any(|it| memmem::find(code, it).is_some())
         })
     })
 }
 
-/// `None` if they cannot be told, as when the code has `dlsym`'s address and may call it from a register.
-fn near_dlsym(image: &Image, cpu: &Cpu) -> Option<HashSet<Range<u64>>> {
-    let mut references = image.references().iter();
-    if references.any(|it| it.usage != Use::Call && is_dlsym(image, it.symbol)) {
-        return None;
-    }
-    let mut functions = callers(image, cpu, &slots(image, |symbol| is_dlsym(image, symbol)))?;
-    functions.extend(callers(image, cpu, &ways_into(image, &functions))?);
-    Some(functions)
-}
-
-fn is_dlsym(image: &Image, symbol: SymbolId) -> bool {
-    DLSYM.contains(&image.symbol(symbol).name)
-}
-
 /// The GOT's words for some symbols.
-fn slots(image: &Image, is_wanted: impl Fn(SymbolId) -> bool) -> HashSet<u64> {
+fn slots(image: &Image, is_wanted: impl Fn(&Symbol) -> bool) -> HashSet<u64> {
     let relocations = image
         .symbolic_relocations()
-        .filter(|it| is_wanted(SymbolId::of(it)));
+        .filter(|it| is_wanted(&image.symbol(SymbolId::of(it))));
     relocations.map(|it| it.r_offset).collect()
 }
 
-/// The callees that stand for these functions: their starts, and the slots of those that are exported.
-fn ways_into(image: &Image, functions: &HashSet<Range<u64>>) -> HashSet<u64> {
-    let starts: HashSet<u64> = functions.iter().map(|function| function.start).collect();
-    let mut callees = slots(image, |symbol| {
-        starts.contains(&image.unnamed_symbol(symbol).entry.st_value)
-    });
-    callees.extend(starts);
-    callees
-}
-
-/// The functions that have one of these callees. Only the unwind tables tell where functions start.
-fn callers(image: &Image, cpu: &Cpu, callees: &HashSet<u64>) -> Option<HashSet<Range<u64>>> {
-    let unwind = image.unwind().ok()??;
-    let mut callers = HashSet::default();
+/// The small functions that call through one of these slots. The unwind tables tell where functions start.
+fn wrappers(image: &Image, slots: &HashSet<u64>) -> HashSet<u64> {
+    let mut wrappers = HashSet::default();
+    let (Some(cpu), Ok(Some(unwind))) =
+        (cpu_of(image).filter(|_| !slots.is_empty()), image.unwind())
+    else {
+        return wrappers;
+    };
     (cpu.each_call)(image, &mut |address, callee| {
-        if callees.contains(&callee) {
+        if slots.contains(&callee) {
             let (before, after) = unwind
                 .index
                 .split_at(unwind.index.partition_point(|it| it.function <= address));
-            let start = before.last().map_or(address, |own| own.function);
-            callers.insert(start..after.first().map_or(address, |next| next.function));
+            let end = after.first().map_or(address, |next| next.function);
+            let start = before.last().map(|own| own.function);
+            wrappers.extend(start.filter(|&start| end.saturating_sub(start) <= LARGEST_WRAPPER));
         }
     });
-    (!unwind.index.is_empty()).then_some(callers)
+    wrappers
 }

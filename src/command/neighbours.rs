@@ -57,8 +57,8 @@ fn bystander(path: &Path, known: &HashSet<PathBuf>) -> Option<Member> {
     })
 }
 
-/// A plugin's host lies beside it, in the folder above, or in `../bin`. The system's own programs are left
-/// out, so that an edit gives the same bytes on any machine.
+/// A plugin's host names it, and lies beside it, in the folder above, or in `../bin`. The system's own programs
+/// are left out, so that an edit gives the same bytes on any machine.
 pub(super) fn hosts(set: &Set, inputs: &Inputs) -> Vec<Member> {
     let loose = inputs
         .loose
@@ -85,13 +85,11 @@ pub(super) fn hosts(set: &Set, inputs: &Inputs) -> Vec<Member> {
     let names = HashSet::from_iter(set.members.iter().flat_map(Member::names));
     let is_host = |file: &Member| {
         let image = &file.image;
-        // Anything may lie in a folder above, such as /tmp, so there it takes a word about an input.
         image.is_program()
-            && (homes.contains(&paths::resolve(paths::folder(&file.path)))
-                || image.opens_libraries()
-                    && library_names(image)
-                        .iter()
-                        .any(|name| names.contains(&name[..])))
+            && image.opens_libraries()
+            && library_names(image)
+                .iter()
+                .any(|name| names.contains(&name[..]))
     };
     files
         .par_iter()

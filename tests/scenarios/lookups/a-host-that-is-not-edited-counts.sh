@@ -17,6 +17,13 @@ plugin t/plugin.so
 printer t/main 'call_in("plugin.so", "acme_start")' "$HERE"
 keeps t/plugin.so t/main t/plugin.so -o out/
 
+# A program that does not name it is a stranger.
+plugin t/plugin.so
+printer t/main 'call_in(argv[1], "acme_start")'
+exits 0 elfisolate hide --prefix acme_ t/plugin.so -o out/
+same api "$(exports out/plugin.so)"
+fresh
+
 plugin t/plugins/plugin.so
 printer t/main 'call_in("'"$ORIGIN"'/plugins/plugin.so", "acme_start")'
 keeps t/plugins/plugin.so t/main --in-place t/plugins/plugin.so

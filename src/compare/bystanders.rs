@@ -9,10 +9,11 @@ use indexmap::IndexSet;
 use super::claim::Claim;
 use crate::edit::SymbolEdit;
 use crate::elf::{Inode, Symbol};
+use crate::origin::has_vague_linkage;
 use crate::paths;
 use crate::plan::FilePlan;
 use crate::text::{file_name, path_of};
-use crate::world::Member;
+use crate::world::{Member, Setting};
 
 /// Those that load a changed member, or have a name that one loses. This spares a folder
 /// of thousands the search for everyone's dependencies.
@@ -37,13 +38,40 @@ pub(super) fn at_risk<'a>(claim: Claim<'a>) -> Vec<&'a Member> {
     let is_edited = |symbol: Symbol| symbols.contains(symbol.name);
     let is_at_risk = |member: &&Member| {
         !symbols.is_empty() && member.image.imports().any(is_edited)
-            || (claim.request.fuses() || member.image.is_program())
-                && member.image.exports().any(is_edited)
+            || claim.request.fuses() && member.image.exports().any(is_edited)
+            || member.image.is_program()
+                && member
+                    .image
+                    .exports()
+                    .any(|it| is_edited(it.clone()) && is_own_inline_state(claim, &it))
+                && is_host(claim, member)
     };
     let mut at_risk = Vec::from_iter(&claim.world.set.bystanders);
     let above = loading(claim, libraries.into_iter());
     at_risk.retain(|member| above.contains(&*member.label) || is_at_risk(member));
     at_risk
+}
+
+/// A program that opens libraries: one of the package's, or a neighbour that names a member.
+pub(super) fn is_host(claim: Claim, Member { image, setting, .. }: &Member) -> bool {
+    let names_member = || {
+        let held = claim.world.lookups.library_names(image);
+        claim
+            .world
+            .set
+            .members
+            .iter()
+            .flat_map(Member::names)
+            .any(|name| held.contains(name))
+    };
+    image.is_program() && image.opens_libraries() && (*setting != Setting::Loose || names_member())
+}
+
+/// A variable of a header that a host and its plugins may share. A host's own msgpack is what an edit is to part from.
+pub(super) fn is_own_inline_state(claim: Claim, symbol: &Symbol) -> bool {
+    symbol.is_variable()
+        && has_vague_linkage(symbol)
+        && claim.world.catalogue().marks().classify(symbol).is_none()
 }
 
 /// A library with no SONAME is needed by whichever name the linker was given.

@@ -6,19 +6,20 @@
 
 use foldhash::{HashMap, HashSet};
 
+use super::bystanders::{is_host, is_own_inline_state};
 use super::cast::Cast;
 use super::differences::{Change, Difference, Party};
 use crate::edit::{Fate, FileId};
 use crate::elf::Use;
 use crate::loader::ObjectId;
-use crate::origin::has_vague_linkage;
+
 use crate::text::show;
 use crate::world::{Member, Place, Setting};
 
 pub(super) fn compare(cast: &Cast) -> Vec<Difference> {
     let mut differences = Vec::new();
 
-    let (left, providerless) = left_files(cast);
+    let (left, open_imports) = left_files(cast);
     for places in cast.changed_names.iter().filter(|_| !left.is_empty()) {
         let is_taken = |place: &&Place| cast.edit(**place).fate != Fate::Keep;
         for &ours in places.iter().filter(is_taken) {
@@ -29,12 +30,11 @@ pub(super) fn compare(cast: &Cast) -> Vec<Difference> {
                 };
                 let is_import = !cast.symbol(theirs).is_defined();
                 let is_inline_state = [ours, theirs]
-                    .map(|it| cast.symbol(it))
                     .iter()
-                    .all(|it| it.is_variable() && has_vague_linkage(it));
+                    .all(|&it| is_own_inline_state(cast.claim, &cast.symbol(it)));
                 if !is_inline_state && !is_unfused(cast, other)
                     || other.distribution != member.distribution
-                    || is_import && !providerless.contains(&theirs)
+                    || is_import && !open_imports.contains(&theirs)
                 {
                     continue;
                 }
@@ -50,23 +50,21 @@ fn is_unfused(cast: &Cast, bystander: &Member) -> bool {
     cast.claim.request.fuses() && bystander.setting != Setting::Loose
 }
 
-/// The files, and those of their imports that their own dependencies do not answer. One that loads a
-/// part's original goes on sharing with that.
+/// The files, and those of their imports that a part could answer: the ones that their own dependencies do not, or all
+/// where some load has them with a fused file. One that loads a part's original goes on sharing with that.
 fn left_files<'a>(cast: &Cast<'_, 'a>) -> (HashMap<FileId, &'a Member>, HashSet<Place>) {
     let mut left = HashMap::default();
-    let mut providerless = HashSet::default();
+    let mut open_imports = HashSet::default();
+    let loads = cast.loads.iter().filter(|load| load.has_a_fused_file());
+    let with_fused: HashSet<_> = loads
+        .flat_map(|load| &load.after.objects)
+        .map(|it| it.image.file.inode())
+        .collect();
     for load in cast.loads {
         let Some(member) = load.bystander else {
             continue;
         };
-        let is_host = || {
-            member.image.is_program()
-                && load.before().objects.iter().any(|it| {
-                    it.image.opens_libraries()
-                        && !cast.claim.world.catalogue().is_runtime_library(&it.image)
-                })
-        };
-        if !is_unfused(cast, member) && !is_host() {
+        if !is_unfused(cast, member) && !is_host(cast.claim, member) {
             continue;
         }
         let mut objects = load.after.objects.iter();
@@ -82,16 +80,17 @@ fn left_files<'a>(cast: &Cast<'_, 'a>) -> (HashMap<FileId, &'a Member>, HashSet<
         };
         left.insert(file, member);
         for import in member.image.imports() {
-            if load
-                .before()
-                .bind(ObjectId::FIRST, import.index, Use::Call)
-                .is_none()
+            if with_fused.contains(&member.image.file.inode())
+                || load
+                    .before()
+                    .bind(ObjectId::FIRST, import.index, Use::Call)
+                    .is_none()
             {
-                providerless.insert(Place::of(file, &import));
+                open_imports.insert(Place::of(file, &import));
             }
         }
     }
-    (left, providerless)
+    (left, open_imports)
 }
 
 /// What ends if `reference` could have got `definition` today.

@@ -326,7 +326,10 @@ impl Image {
         name.first_mut()?.make_ascii_uppercase();
         name.extend(b"_Init");
         let found = self.find(&Key::new(&name), |it| self.is_export(it))?;
-        Some(self.symbol(found.index))
+        // It calls Tcl, or has Tcl's stub library linked in.
+        let is_for_tcl = self.imports().any(|it| it.name.starts_with(b"Tcl_"))
+            || super::strings::holds(self, b"stubs mechanism");
+        is_for_tcl.then(|| self.symbol(found.index))
     }
 
     pub fn looks_up_symbols(&self) -> bool {

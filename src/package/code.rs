@@ -5,10 +5,13 @@ use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use memchr::memmem;
 use rayon::prelude::*;
 
 use super::{EntryId, Inputs, Kind, manifest, texts};
+use crate::elf::Mapped;
 use crate::paths;
 use crate::text::file_name;
 use crate::world::{Evidence, Lookup, Script, Texts};
@@ -16,10 +19,15 @@ use crate::world::{Evidence, Lookup, Script, Texts};
 /// By its name alone, since a stream is read only once. Other commands in `bin/` then mention no ctypes.
 pub(super) fn is_script(path: &Path) -> bool {
     let folders = ["bin", "sbin", "libexec", "scripts", "python-scripts"];
+    // `tool` and `tool-1.2`, but not `model.onnx`.
+    let is_bare = path
+        .extension()
+        .is_none_or(|it| it.as_encoded_bytes().iter().all(u8::is_ascii_digit));
     has_scripts_extension(path)
-        || folders
-            .iter()
-            .any(|name| paths::folder(path).ends_with(name))
+        || is_bare
+            && folders
+                .iter()
+                .any(|name| paths::folder(path).ends_with(name))
 }
 
 fn has_scripts_extension(path: &Path) -> bool {
@@ -41,14 +49,11 @@ fn is_command(path: &Path) -> bool {
         && start == *b"#!"
 }
 
-/// A driver's manifest or a setting. Beside a named file there may be anything, and of any size.
-fn may_register_libraries(path: &Path) -> bool {
+/// OpenCL's `.icd`, or Vulkan's and EGL's JSON. Other texts beside a named file may be a build's, or our own reports.
+fn registers_driver(path: &Path) -> bool {
     let extension = path.extension().unwrap_or_default();
-    [
-        "json", "icd", "conf", "cfg", "cnf", "ini", "toml", "xml", "yaml", "yml",
-    ]
-    .iter()
-    .any(|known| extension == *known)
+    let has_key = |file: Arc<Mapped>| memmem::find(file.bytes(), b"\"library_path\"").is_some();
+    extension == "icd" || extension == "json" && Mapped::open(path).is_ok_and(has_key)
 }
 
 /// cffi may read its declarations from a header. One in `include/` is for compilers.
@@ -123,7 +128,7 @@ impl Inputs {
                     let beside = paths::children(paths::folder(typed)).into_iter();
                     files.extend(
                         beside
-                            .filter(|path| may_name_symbols(path) || may_register_libraries(path))
+                            .filter(|path| may_name_symbols(path) || registers_driver(path))
                             .map(|path| (path, PathBuf::new())),
                     );
                 }

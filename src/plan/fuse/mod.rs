@@ -134,7 +134,14 @@ fn fuse(
         .find(|&part| is_never_unloaded(&fusion, part));
     edits.stays_loaded = pinned.is_some();
     let note = pinned
-        .filter(|&part| part != PartId::USER)
+        .filter(|&part| {
+            part != PartId::USER
+                && !fusion
+                    .user()
+                    .image
+                    .unnamed_symbols()
+                    .any(|it| it.is_unique())
+        })
         .map(|part| FuseNote::StaysLoaded(show(parts[part].member.image.name())));
     for note in note.into_iter().chain(separate_debug_files(parts)) {
         draft

@@ -4,15 +4,17 @@
 //! template, pieces that an optimiser has made of it, or components that the code joins.
 
 use std::cell::LazyCell;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
 use indexmap::IndexSet;
 use memchr::memmem;
+use object::elf::ELFMAG;
 
 use super::pieces::{self, Literals};
 use super::templates::{self, FEWEST_LETTERS, LONGEST_PATH, is_in_path, names_only_common_folders};
-use crate::elf::{Image, is_elf, strings};
+use crate::elf::{Image, Mapped, strings};
 use crate::loader::{Loader, ObjectId, Process, Via, expand, mentions_origin};
 use crate::name::Glob;
 use crate::paths;
@@ -147,7 +149,7 @@ impl<'a> Search<'a> {
         } else if self.is_asking
             && !string.starts_with(b"/etc/")
             && (SHELVES.iter().any(|shelf| start == shelf.as_bytes())
-                || !self.is_shared_folder && string.starts_with(b"%s/") && !glob.contains(&b'*'))
+                || self.may_follow_prefix(string))
         {
             // A library in `lib/` joins "share/acme" to `parent_path().parent_path()`.
             let ways = self
@@ -164,13 +166,22 @@ impl<'a> Search<'a> {
             .extend(first.filter(|_| self.is_asking && !string.starts_with(b"/etc/")));
     }
 
+    /// As "%s/data/k.bin" may in `lib/`. "%s/.cache" follows the home folder.
+    fn may_follow_prefix(&self, string: &[u8]) -> bool {
+        let rest = string
+            .strip_prefix(b"%s/")
+            .filter(|rest| !rest.starts_with(b".") && !rest.contains(&b'%'));
+        rest.is_some() && !self.is_shared_folder && paths::is_library_folder(self.folder)
+    }
+
     fn follow_name(&mut self, name: &'a [u8]) {
         let is_library = |name: &[u8]| memmem::find(name, b".so").is_some();
         // The world's loads follow only the names of the usual form, and not "cpu.plugin".
         if !is_library(name)
             && name.contains(&b'.')
             && self.has_child(name)
-            && is_elf(&self.folder.join(path_of(name))).unwrap_or(false)
+            && Mapped::open(&self.folder.join(path_of(name)))
+                .is_ok_and(|it| it.bytes().starts_with(&ELFMAG))
         {
             self.libraries.push((name.to_vec(), false));
         }
@@ -185,16 +196,20 @@ impl<'a> Search<'a> {
             } else if self.is_asking && !names_only_common_folders(path_of(&child)) {
                 let is_likely = match self.folder.join(path_of(&child)).is_dir() {
                     true => self.may_be_its_own(&child),
-                    false => {
-                        is_whole
-                            && (child.contains(&b'.')
-                                || !self.is_shared_folder && !self.image.is_program())
-                    }
+                    false => is_whole && (child.contains(&b'.') || self.is_own_data(&child)),
                 };
                 self.found
                     .extend(is_likely.then(|| path_of(&child).to_owned()));
             }
         }
+    }
+
+    /// The word "server" is no sign of a program of that name.
+    fn is_own_data(&self, name: &[u8]) -> bool {
+        let metadata = self.folder.join(path_of(name)).metadata();
+        !self.is_shared_folder
+            && !self.image.is_program()
+            && metadata.is_ok_and(|it| it.mode() & 0o111 == 0)
     }
 
     fn may_be_its_own(&self, name: &[u8]) -> bool {

@@ -20,9 +20,11 @@ use crate::name::Glob;
 use crate::world::namesakes::Place;
 use crate::world::sieve::Sieve;
 
+/// A name of this length does not end a sentence by chance.
+const DISTINCTIVE: usize = 6;
 /// Each tail that passes the sieve is hashed again, which would take quadratic time in a long run of letters.
 const LONGEST: usize = 1 << 16;
-/// GNU ld stores "load" as the tail of "unload". A shorter name, such as the `d` of "%d", counts only as a whole string.
+/// A shorter name, such as the `d` of "%d", counts only as a whole string.
 const SHORTEST_TAIL: usize = 3;
 
 /// "get_%s" would stand for half of any library.
@@ -58,6 +60,8 @@ pub(super) struct Names<'a> {
     ending_len: usize,
     plain: Vec<&'a [u8]>,
     literals: OnceLock<Literals<'a>>,
+    /// `plain` by their starts, and by their ends.
+    sorted: OnceLock<[Vec<&'a [u8]>; 2]>,
 }
 
 /// Where some of the names are defined.
@@ -100,6 +104,7 @@ impl<'a> Names<'a> {
             ending_len,
             plain,
             literals: OnceLock::new(),
+            sorted: OnceLock::new(),
         }
     }
 
@@ -111,13 +116,32 @@ impl<'a> Names<'a> {
         literals.held_by(image)
     }
 
-    /// The C names that a template such as "acme_%s_open" stands for.
-    pub fn completions(&self, template: &[u8]) -> impl Iterator<Item = &'a [u8]> {
-        let glob = Glob::new(&as_glob(template));
-        self.plain
+    /// The C names that a template such as "acme_%s_open" stands for. The rarer of its ends narrows the search.
+    pub fn completions(&self, template: &[u8]) -> Vec<&'a [u8]> {
+        let [forwards, backwards] = self.sorted.get_or_init(|| {
+            let mut lists = [self.plain.clone(), self.plain.clone()];
+            lists[0].sort_unstable();
+            lists[1].sort_unstable_by(|one, other| one.iter().rev().cmp(other.iter().rev()));
+            lists
+        });
+        let glob = as_glob(template);
+        let mut pieces = glob.split(|&byte| byte == b'*');
+        let (start, end) = (
+            pieces.next().unwrap_or_default(),
+            pieces.next_back().unwrap_or_default(),
+        );
+        let from = &forwards[forwards.partition_point(|name| *name < start)..];
+        let starting = &from[..from.partition_point(|name| name.starts_with(start))];
+        let from =
+            &backwards[backwards.partition_point(|name| name.iter().rev().lt(end.iter().rev()))..];
+        let ending = &from[..from.partition_point(|name| name.ends_with(end))];
+        let glob = Glob::new(&glob);
+        let fewer = std::cmp::min_by_key(starting, ending, |names| names.len());
+        fewer
             .iter()
             .copied()
-            .filter(move |name| glob.matches(name))
+            .filter(|name| glob.matches(name))
+            .collect()
     }
 
     /// The names with which its strings end, a few other texts that pass the sieve, and the templates for names.
@@ -163,8 +187,17 @@ impl<'a> Names<'a> {
                 continue;
             }
             let (before, name) = text.split_at(start);
-            let may_start_here =
-                matches!(before.last(), None | Some(0)) || name.len() >= SHORTEST_TAIL;
+            let may_start_here = match before.last() {
+                None | Some(0) => true,
+                _ if name.len() < SHORTEST_TAIL => false,
+                Some(&byte) if !byte.is_ascii_alphanumeric() => true,
+                // GNU ld stores "load" as the tail of "unload". "cannot upload" ends so by chance.
+                Some(_) => {
+                    name.len() >= DISTINCTIVE
+                        || !before[..before.len() - strings::tail(before, LONGEST, is_word).len()]
+                            .ends_with(b" ")
+                }
+            };
             held.extend(may_start_here.then_some(name));
         }
     }

@@ -246,12 +246,15 @@ fn held_by<'a>(
     let mut completed = Vec::new();
     if seeker.is_near_dlsym && seeker.is_given {
         held.extend(names.built_by(image));
-        completed.extend(
-            templates
-                .iter()
-                .flat_map(|it| names.completions(it))
-                .filter(|name| !catalogue.claims(name)),
-        );
+        for template in templates {
+            let mut matches = names.completions(template);
+            matches.retain(|name| !catalogue.claims(name));
+            // "widget_%s" is rather a widget's name than a way to all of the library's own functions.
+            let own = matches.iter().filter(|name| image.defines(&Key::new(name)));
+            if !template.ends_with(b"%s") || own.count() < TABLE {
+                completed.extend(matches);
+            }
+        }
     }
     (held, completed)
 }
@@ -274,24 +277,13 @@ fn sought_by<'a>(
     if !seeker.is_near_dlsym {
         return sought;
     }
-    if !linked.is_empty() && !image.is_program() {
-        let mut doubtful = calls::asserted_strings(image);
-        if linked.len() >= TABLE {
-            doubtful.extend(&linked);
+    if linked.len() >= TABLE && !image.is_program() {
+        let mut passed = calls::names_for_dlsym(image);
+        let listed = calls::strings_in_tables(image, &linked.iter().copied().collect());
+        if listed.len() < TABLE {
+            passed.extend(listed);
         }
-        let own: HashSet<&[u8]> = linked
-            .iter()
-            .copied()
-            .filter(|name| doubtful.contains(name))
-            .collect();
-        if !own.is_empty() {
-            let mut passed = calls::names_for_dlsym(image);
-            let listed = calls::strings_in_tables(image, &own);
-            if listed.len() < TABLE {
-                passed.extend(listed);
-            }
-            linked.retain(|name| !own.contains(name) || passed.contains(name));
-        }
+        linked.retain(|name| passed.contains(name));
     }
     sought.extend(linked);
     sought

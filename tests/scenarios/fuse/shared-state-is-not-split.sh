@@ -33,3 +33,16 @@ rm tree/libside.so
 program tree/app 'int core_count; int main(void) { return core_count; }' -rdynamic
 exits 0 elfisolate fuse --private 'libcore*' --into 'libback*' tree -o opened
 says 'tree/app shares or overrides it: core_count'
+
+# A file that is not fused has a provider of its own, yet gets the part's function once the user is global.
+fresh
+opener
+giver t/libbase.so f 1
+giver t/libdep.so f 7
+clib t/libuser.so 'int user;' -Wl,--no-as-needed t/libdep.so t/libbase.so -Wl,-rpath,"$ORIGIN"
+taker t/libother.so 'f()' t/libbase.so -Wl,-rpath,"$ORIGIN"
+program t/main 'int main(void) {}' -Wl,--no-as-needed t/lib{base,other,user}.so -Wl,-rpath,"$ORIGIN"
+exits 0 elfisolate fuse --private libdep.so t -o out
+for tree in t out; do
+    lazy_and_eager 7 ./opener global=$tree/libuser.so local=$tree/libother.so api
+done

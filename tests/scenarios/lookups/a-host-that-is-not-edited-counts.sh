@@ -60,6 +60,15 @@ for input in t/plugin.so 't --exclude main'; do
     fresh
 done
 
+# A known project's variable is the host's own copy, and is parted.
+cxxlib t/plugin.so -O2 -xc++ - <<< "${header/acme/msgpack}"' extern "C" int api() { return msgpack::count(); }'
+g++ -o t/main -O2 -rdynamic "$HERE" -xc++ - <<< "#include <dlfcn.h>
+    ${header/acme/msgpack}"' int main() { msgpack::count() = 7; return ((int (*)())dlsym(dlopen("plugin.so", RTLD_NOW), "api"))(); }'
+exits 7 t/main
+exits 0 elfisolate hide --origin msgpack --in-place t/plugin.so
+exits 0 t/main
+fresh
+
 # The other way round: the program is named alone, and its plugin is not.
 clib t/plugins/p.so 'int acme_start(void); int api(void) { return acme_start(); }'
 program t/main "$HEADERS"'int acme_start(void) { return 7; } int acme_idle;

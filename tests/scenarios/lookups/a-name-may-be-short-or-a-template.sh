@@ -30,7 +30,7 @@ keeps acme_cpu_open
 # Among many own names that are only logged: one in a table, and one that goes to another library's finder.
 logged=$(printf 'void acme_%s(void) { printf("%%s:", __func__); }' {a..t})
 seeker t/libacme.so "$logged"' int acme_op(void) { return 7; } static const char *names[] = {"acme_op", 0}; volatile int api_at;
-    int api(void) { return call(dlsym(0, names[api_at])); }' -O2
+    int api(void) { return call(dlsym(0, names[api_at])); }' -O2 -Wl,-z,pack-relative-relocs
 printer t/main 'api()' "${with[@]}"
 keeps acme_op
 
@@ -41,10 +41,10 @@ clib t/libacme.so "#include <stdio.h>
 printer t/main 'api()' "${with[@]}"
 keeps acme_op
 
-# An `assert` holds the name of its function, and looks nothing up.
-seeker t/libacme.so '#include <assert.h>
-    int acme_op(void) { return 7; } int acme_checked(int it) { assert(it); return 0; }
-    int api(void) { return call(dlsym(0, "acme_op")); }' -O2
+# Neither the end of a message nor a prefix of all its own functions is a name.
+seeker t/libacme.so ' int load(void) { return 0; } int acme_op(void) { return 7; }
+    int api(void) { if (load()) puts("cannot upload"); return call(dlsym(0, "acme_op")); }
+    void api_name(char *name, char *id) { sprintf(name, "widget_%s", id); }'"$(printf 'int widget_%s;' {a..t})"
 printer t/main 'api()' "${with[@]}"
 keeps acme_op
 

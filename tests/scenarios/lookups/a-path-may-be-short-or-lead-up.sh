@@ -31,8 +31,9 @@ seeker dep/lib/libdep.so 'int api(void) { char name[99]; sprintf(name, "libdep_%
 is_refused more/libdep_cpu.so
 
 giver dep/lib/cpu.plugin f 7
-seeker dep/lib/libdep.so 'int api(void) { return call_in("cpu.plugin", "f"); }' "$HERE"
-is_refused cpu.plugin
+mkfifo dep/lib/control.fifo
+seeker dep/lib/libdep.so 'char *control = "control.fifo"; int api(void) { return call_in("cpu.plugin", "f"); }' "$HERE"
+is_refused 'from its own folder'
 
 seeker dep/lib/libdep.so "int state; int api(void) { char path[999]; state = 7;
     sprintf(path, \"%s/%s\", \"$PWD/dep/filters\", \"one.plugin\"); return call_in(path, \"f\"); }" -fno-builtin

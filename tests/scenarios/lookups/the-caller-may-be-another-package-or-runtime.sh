@@ -40,7 +40,7 @@ fresh
 
 # Java and Tcl work a library's name out, and a typelib or a manifest holds it.
 giver t/libnative.so Java_Main_run 7
-giver t/libtcltool1.2.so Tcltool_Init 0
+clib t/libtcltool1.2.so 'int Tcl_Eval(void); int Tcltool_Init(void) { return Tcl_Eval(); }'
 giver t/libtyped.so.1 f 7
 printf 'GOBJ\nMETADATA\r\n\032\4\0\0libtyped.so.1\0' > t/Typed-1.typelib
 giver t/libplain.so.1 f 7

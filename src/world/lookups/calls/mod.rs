@@ -13,7 +13,7 @@ use memchr::memmem;
 use object::elf;
 
 use self::code::{Cpu, bytes_at};
-use crate::elf::{Image, Symbol, SymbolId, string_at};
+use crate::elf::{Action, Image, Symbol, SymbolId, string_at};
 
 /// A larger function does more with its arguments than look one up.
 const LARGEST_WRAPPER: u64 = 512;
@@ -50,14 +50,6 @@ pub(super) fn names_for_dlsym(image: &Image) -> IndexSet<&[u8]> {
     strings_for(image, &callees)
 }
 
-/// The names of the functions that have an `assert`, among other texts.
-pub(super) fn asserted_strings(image: &Image) -> IndexSet<&[u8]> {
-    strings_for(
-        image,
-        &slots(image, |symbol| symbol.name == b"__assert_fail"),
-    )
-}
-
 /// The wanted strings that its data points at.
 pub(super) fn strings_in_tables<'i>(
     image: &'i Image,
@@ -66,6 +58,11 @@ pub(super) fn strings_in_tables<'i>(
     let longest = wanted.iter().map(|text| text.len()).max().unwrap_or(0);
     let tables = image.relocations.iter().filter(|table| table.is_rela);
     let pointers = tables.flat_map(|table| image.decode_relocations(table.extent, true));
+    let packed = image
+        .machine
+        .actions()
+        .and_then(|it| image.packed_relocations(it.r_type(Action::Relative)).ok());
+    let pointers = pointers.chain(packed.into_iter().flatten());
     let strings = pointers.filter(|it| it.r_sym == 0).filter_map(|pointer| {
         let bytes = bytes_at(image, pointer.r_addend.cast_unsigned());
         string_at(&bytes[..bytes.len().min(longest + 1)], 0)

@@ -27,11 +27,9 @@ fn each_call(image: &Image, visit: &mut dyn FnMut(u64, u64)) {
 }
 
 fn each_argument(image: &Image, visit: &mut dyn FnMut(u64, u64)) {
-    // `lea` with a distance, to rax, rcx, rdx, rsi or rdi. Without optimisation, an argument passes through rax.
+    // `lea` with a distance, to rax, rdx, rsi or rdi. Without optimisation, an argument passes through rax.
     let is_lea = |&[prefix, opcode, mode]: &[u8; 3]| {
-        (prefix == 0x48)
-            & (opcode == 0x8d)
-            & ((mode & 0xe7 == 0x05) & (mode != 0x1d) | (mode & 0xf7 == 0x35))
+        (prefix == 0x48) & (opcode == 0x8d) & ((mode & 0xef == 0x05) | (mode & 0xf7 == 0x35))
     };
     each_in_code(image, is_lea, |address| {
         let mut next = address + 7..address + 7 + MOST_BETWEEN;

@@ -11,10 +11,11 @@ use rayon::prelude::*;
 use super::claim::Claim;
 use super::differences::{Change, Difference, Party, Weight};
 use crate::elf::{Image, Inode, strings};
+use crate::loader::{ObjectId, Process};
 use crate::paths;
 use crate::plan::{FilePlan, Keeper};
 use crate::text::{bytes_of, file_name, path_of, show};
-use crate::world::{Evidence, Lookup, Member, World};
+use crate::world::{Evidence, Lookup, Member, Root, World};
 
 pub(super) fn compare(claim: Claim) -> Vec<Difference> {
     let mut copies = Vec::from_iter(&claim.plan.files);
@@ -123,19 +124,48 @@ fn opener(claim: Claim, copy: &FilePlan) -> Option<Difference> {
     ))
 }
 
-/// No search path leads `dlopen("/opt/x/libdep.so.1")` to the copy, which the same file needs.
+/// A user that needs the copy and opens the original too, in a way that no load has: by "/opt/x/libdep.so.1", or by a
+/// name that its code puts together and that its search path leads there.
 fn opener_by_path(claim: Claim, copy: &FilePlan) -> Option<Difference> {
     let library = &copy.member;
+    let original = library.image.file.inode();
     let folder = paths::normalize(&std::path::absolute(paths::folder(&library.path)).ok()?);
-    let mut users = claim.plan.files.iter().map(|file| &file.member);
-    let user = users.find(|Member { image, .. }| {
-        image.needs(&library.image)
-            && image.opens_libraries()
-            && claim.world.lookups.library_names(image).iter().any(|name| {
+    let by_path = |user: &Member| {
+        claim
+            .world
+            .lookups
+            .library_names(&user.image)
+            .iter()
+            .any(|name| {
                 let path = folder.join(path_of(name));
-                Inode::at(&path) == Some(library.image.file.inode())
-                    && strings::holds(image, &[bytes_of(&path), b"\0"].concat())
+                Inode::at(&path) == Some(original)
+                    && strings::holds(&user.image, &[bytes_of(&path), b"\0"].concat())
             })
+    };
+    let by_pieces = |user: &Member| {
+        let whole = claim.world.lookups.library_names(&user.image);
+        let mut names = copy
+            .opened_as
+            .iter()
+            .filter(|it| it.holder == user.label && !whole.contains(&it.name));
+        names.any(|opened| {
+            let root = Root {
+                planned_folder: Some(user.folders[0].clone()),
+                ..Root::new(&user.path, &user.image)
+            };
+            let (path, binary) = claim.successor(&root);
+            let found = Process::of_binary(claim.planned, &path, binary)
+                .ok()
+                .and_then(|it| it.search(ObjectId::FIRST, &opened.name));
+            found
+                .is_some_and(|it| it.binary().edited.is_none() && it.image.file.inode() == original)
+        })
+    };
+    let mut users = claim.plan.files.iter().map(|file| &file.member);
+    let user = users.find(|user| {
+        user.image.needs(&library.image)
+            && user.image.opens_libraries()
+            && (by_path(user) || by_pieces(user))
     })?;
     let change = Change::OpensOriginal {
         library: show(library.image.name()),

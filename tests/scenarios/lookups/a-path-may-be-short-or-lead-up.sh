@@ -43,6 +43,16 @@ is_refused 'one.plugin may be loaded with its private copy'
 clib dep/lib/libdep.so 'static int state; int api(void) { return state = 7; } int f(void) { return state; }'
 CALL="(api(), call_in(\"$PWD/dep/lib/libdep.so\", \"f\"))" is_refused 'it may open libdep.so'
 
+# The same by the name of a link, which is no string.
+clib dep/libdep.so.1 'static int state; int api(void) { return state = 7; } int f(void) { return state; }'
+ln -s libdep.so.1 dep/libdep.so
+printer t/main '({ char name[] = "libdep.so"; api(); call_in(name, "f"); })' -O2 dep/libdep.so.1 -Wl,-rpath,"$PWD/dep"
+prints 7 t/main
+refuses 1 elfisolate hide --private 'libdep*' t -o out
+exits 0 elfisolate hide --private 'libdep*' t -o out --allow two-copies
+prints 0 out/main
+fresh
+
 # It stays in its folder, but reads a file that is named after it.
 seeker t/libdep.so 'int api(void) { char path[4096]; Dl_info me; dladdr(beside, &me); sprintf(path, "%s.conf", me.dli_fname); return 7 * !!fopen(path, "r"); }'
 touch t/libdep.so.conf

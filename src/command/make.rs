@@ -110,9 +110,9 @@ impl<'scope, 'env> Maker<'scope, 'env> {
         };
         self.in_background(urgency, move || {
             if is_from_outside {
-                file.xxh128_with(|piece| {
-                    if go_on(piece.end - piece.start) {
-                        _ = replica.fetch(piece);
+                file.xxh128_with(|offset, piece| {
+                    if go_on(piece.len() as u64) {
+                        _ = replica.offer(offset, piece);
                     }
                 });
             }

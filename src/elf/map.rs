@@ -37,6 +37,9 @@ pub struct Mapped {
 /// How much of a file is in memory at once while all of it is read.
 const STEP: usize = 2 << 20;
 
+/// So much is still in the processor's cache when it is read a second time.
+const PIECE: usize = 512 << 10;
+
 const MAPPED_BY_A_FAULT: usize = 64 << 10;
 
 /// Every live mapping, so that a bus error can be traced to its file.
@@ -121,32 +124,35 @@ impl Mapped {
     pub fn checksum(&self) -> u32 {
         *self.checksum.get_or_init(|| {
             let mut hasher = crc32fast::Hasher::new();
-            self.in_pieces(|_| {}, |piece| hasher.update(piece));
+            self.in_pieces(|_, piece| hasher.update(piece));
             hasher.finalize()
         })
     }
 
     /// As `xxhsum -H2` prints it. It is worked out once.
     pub fn xxh128(&self) -> u128 {
-        self.xxh128_with(|_| {})
+        self.xxh128_with(|_, _| {})
     }
 
-    /// The same, with a call after each piece. Hashing and copying both wait mostly for memory, so they
-    /// take little longer together than one does alone.
-    pub fn xxh128_with(&self, after: impl FnMut(Range<u64>)) -> u128 {
+    /// The same, with each piece and its offset handed on. Hashing and copying both wait mostly for memory, so
+    /// they take little longer together than one does alone.
+    pub fn xxh128_with(&self, mut after: impl FnMut(u64, &[u8])) -> u128 {
         *self.xxh128.get_or_init(|| {
             let mut hasher = twox_hash::XxHash3_128::new();
-            self.in_pieces(after, |piece| hasher.write(piece));
+            self.in_pieces(|offset, piece| {
+                hasher.write(piece);
+                after(offset, piece);
+            });
             hasher.finish_128()
         })
     }
 
-    fn in_pieces(&self, mut after: impl FnMut(Range<u64>), mut visit: impl FnMut(&[u8])) {
-        for (piece, start) in self.map.chunks(STEP).zip((0..).step_by(STEP)) {
-            let end = start + piece.len();
-            visit(piece);
-            after(start as u64..end as u64);
-            self.release_range(start..end);
+    fn in_pieces(&self, mut visit: impl FnMut(u64, &[u8])) {
+        for (stretch, start) in self.map.chunks(STEP).zip((0..).step_by(STEP)) {
+            for (piece, offset) in stretch.chunks(PIECE).zip((start..).step_by(PIECE)) {
+                visit(offset as u64, piece);
+            }
+            self.release_range(start..start + STEP);
         }
     }
 

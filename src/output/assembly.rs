@@ -11,7 +11,7 @@ use oxc_index::IndexVec;
 use parking_lot::Mutex;
 use rustix::fs::FallocateFlags;
 
-use super::copy::copy_range;
+use super::copy::{copy_range, write_aligned};
 use crate::edit::PartId;
 use crate::elf::{Image, Mapped, common};
 use crate::write::Transfer;
@@ -59,18 +59,22 @@ impl Assembly {
             .chunk_by(|one, other| one.part == other.part)
             .rev()
         {
-            let copy =
-                |piece: Range<u64>| own.iter().try_for_each(|it| self.copy_within(it, &piece));
             let mut done = 0;
             if own[0].part != PartId::USER {
-                self.sources[own[0].part].xxh128_with(|piece| {
-                    if done == piece.start && copy(piece.clone()).is_ok() {
-                        done = piece.end;
+                self.sources[own[0].part].xxh128_with(|offset, piece| {
+                    if done == offset
+                        && own
+                            .iter()
+                            .try_for_each(|it| self.take(it, offset, piece))
+                            .is_ok()
+                    {
+                        done += piece.len() as u64;
                     }
                 });
             }
             // It may have been hashed before. After an error, this meets it again.
-            copy(done..u64::MAX)?;
+            own.iter()
+                .try_for_each(|it| self.copy_within(it, &(done..u64::MAX)))?;
         }
         Ok(())
     }
@@ -79,6 +83,20 @@ impl Assembly {
     fn reserve(&self, transfers: &[Transfer]) {
         let end = transfers.iter().map(|transfer| transfer.target().end).max();
         _ = rustix::fs::fallocate(&self.file, FallocateFlags::empty(), 0, end.unwrap_or(0));
+    }
+
+    /// So much of a transfer as lies within a piece of its part that is at hand.
+    fn take(&self, transfer: &Transfer, offset: u64, piece: &[u8]) -> io::Result<()> {
+        let from = common(&transfer.from, &(offset..offset + piece.len() as u64));
+        if from.is_empty() {
+            return Ok(());
+        }
+        let bytes = &piece[(from.start - offset) as usize..(from.end - offset) as usize];
+        write_aligned(
+            bytes,
+            &self.file,
+            transfer.to + (from.start - transfer.from.start),
+        )
     }
 
     /// So much of a transfer as lies within a range of its part.

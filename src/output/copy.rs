@@ -31,8 +31,8 @@ pub struct Replica {
     pub path: PathBuf,
     len: u64,
     is_sparse: bool,
-    /// Whether each chunk is copied.
-    chunks: Vec<Mutex<bool>>,
+    /// For each chunk, the offset up to which it is copied.
+    chunks: Vec<Mutex<u64>>,
 }
 
 impl Replica {
@@ -56,7 +56,7 @@ impl Replica {
             }
         }
         let chunks = (0..len.div_ceil(CHUNK))
-            .map(|_| Mutex::new(is_shared))
+            .map(|chunk| Mutex::new(if is_shared { len } else { chunk * CHUNK }))
             .collect();
         Ok(Self {
             source: Arc::clone(source),
@@ -94,20 +94,29 @@ impl Replica {
         Ok(())
     }
 
+    /// Takes bytes of the source that the caller has at hand, if they are next in their chunk.
+    pub fn offer(&self, offset: u64, bytes: &[u8]) -> io::Result<()> {
+        let mut done = self.chunks[(offset / CHUNK) as usize].lock();
+        if *done == offset && !self.is_sparse {
+            write_aligned(bytes, &self.file, offset)?;
+            *done += bytes.len() as u64;
+        }
+        Ok(())
+    }
+
     fn fetch_chunk(&self, chunk: usize) -> io::Result<u64> {
         let mut done = self.chunks[chunk].lock();
-        if *done {
+        let (start, end) = (*done, self.len.min((chunk as u64 + 1) * CHUNK));
+        if start >= end {
             return Ok(0);
         }
-        let start = chunk as u64 * CHUNK;
-        let end = self.len.min(start + CHUNK);
         let mut position = start;
         while position < end {
             let data = self.next_data(position..end);
             position = data.end;
             copy_range(&self.source, data.clone(), &self.file, data.start)?;
         }
-        *done = true;
+        *done = end;
         Ok(end - start)
     }
 
@@ -177,7 +186,7 @@ pub(super) fn copy_range(
 }
 
 /// The kernel fills an aligned stretch with large pages. 12 KB off, the copy takes half as long again.
-fn write_aligned(mut bytes: &[u8], target: &File, mut to: u64) -> io::Result<()> {
+pub(super) fn write_aligned(mut bytes: &[u8], target: &File, mut to: u64) -> io::Result<()> {
     while !bytes.is_empty() {
         let room = (LARGEST_WRITE - to % LARGEST_WRITE) as usize;
         let (first, rest) = bytes.split_at(bytes.len().min(room));

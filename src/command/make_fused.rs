@@ -1,11 +1,11 @@
 //! Making one fused file. The parts are copied while the plan and their tables are made.
 
 use std::io;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use oxc_index::IndexVec;
 
-use super::head_start::HeadStart;
+use super::head_start::{EarlyCopy, HeadStart};
 use super::make::{Made, Maker, Urgency, WRITING, spare_path};
 use crate::edit::{Fusion, PartId};
 use crate::elf::Mapped;
@@ -14,7 +14,7 @@ use crate::output::{self, Assembly};
 use crate::package::Inputs;
 use crate::plan::FilePlan;
 use crate::world::{Member, Setting};
-use crate::write::fuse::{self, Contents, Input, Layout};
+use crate::write::fuse::{Contents, Layout};
 use crate::write::verify::{Writing, verify_fused};
 
 impl<'scope> Maker<'scope, '_> {
@@ -22,31 +22,25 @@ impl<'scope> Maker<'scope, '_> {
     pub(super) fn start_fusing(&self, parts: IndexVec<PartId, Member>, inputs: &Inputs) {
         let mut started = self.head_start.lock();
         if started.is_none() {
-            *started = self.head_start_for(&parts, inputs);
+            *started = self.head_start_for(parts, inputs);
         }
     }
 
     fn head_start_for(
         &self,
-        parts: &IndexVec<PartId, Member>,
+        parts: IndexVec<PartId, Member>,
         inputs: &Inputs,
     ) -> Option<HeadStart<'scope>> {
         let path = spare_path(&parts[PartId::USER], inputs, self.output?).ok()?;
-        let outlined = parts.iter().map(|part| Input {
-            image: &part.image,
-            label: &part.label,
-        });
-        let transfers = fuse::likely_transfers(&outlined.collect::<IndexVec<PartId, _>>())?;
-        let images = parts.iter().map(|part| &part.image);
-        let assembly = Arc::new(Assembly::create(images.clone(), path).ok()?);
-        let (target, work) = (Arc::clone(&assembly), transfers.clone());
-        Some(HeadStart {
-            parts: images.map(|image| image.file.inode()).collect(),
-            transfers,
+        let assembly = Arc::new(Assembly::create(parts.iter().map(|part| &part.image), path).ok()?);
+        let copy = Arc::new(EarlyCopy {
+            parts,
             assembly,
-            copying: self
-                .in_background(Urgency::BeforeTables, move || target.copy_and_hash(&work))?,
-        })
+            transfers: OnceLock::new(),
+        });
+        let work = Arc::clone(&copy);
+        let thread = self.in_background(Urgency::BeforeTables, move || work.run())?;
+        Some(HeadStart { copy, thread })
     }
 
     pub(super) fn make_fused(
@@ -67,7 +61,7 @@ impl<'scope> Maker<'scope, '_> {
         let started = self.head_start.lock().take();
         let started = started.filter(|it| it.fits(fusion, &layout));
         let assembly = match &started {
-            Some(started) => Arc::clone(&started.assembly),
+            Some(started) => Arc::clone(&started.copy.assembly),
             None => {
                 let images = fusion.parts.iter().map(|part| &part.image);
                 let path = spare_path(member, inputs, output)?;

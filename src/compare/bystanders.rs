@@ -7,6 +7,7 @@ use foldhash::{HashMap, HashSet};
 use indexmap::IndexSet;
 
 use super::claim::Claim;
+use super::differences::Party;
 use crate::edit::SymbolEdit;
 use crate::elf::{Inode, Symbol};
 use crate::origin::has_vague_linkage;
@@ -50,6 +51,14 @@ pub(super) fn at_risk<'a>(claim: Claim<'a>) -> Vec<&'a Member> {
     let above = loading(claim, libraries.into_iter());
     at_risk.retain(|member| above.contains(&*member.label) || is_at_risk(member));
     at_risk
+}
+
+pub(super) fn party_of(claim: Claim, bystander: &Member) -> Party {
+    match bystander.setting {
+        Setting::Loose => Party::Neighbour,
+        _ if claim.request.fuses() => Party::NotFused,
+        _ => Party::Excluded,
+    }
 }
 
 /// A program that opens libraries: one of the package's, or a neighbour that names a member.

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use oxc_index::{IndexVec, index_vec};
 
+use super::bystanders::party_of;
 use super::claim::Claim;
 use super::differences::{Change, Difference, Party, Weight};
 use crate::edit::{DistributionId, FileId};
@@ -12,7 +13,7 @@ use crate::loader::{ObjectId, Process};
 use crate::paths;
 use crate::plan::Route;
 use crate::text::{Text, show};
-use crate::world::{Load, Member, Root, Scenario, Setting};
+use crate::world::{Load, Member, Root, Scenario};
 
 pub(super) struct Comparison<'a> {
     pub claim: Claim<'a>,
@@ -179,12 +180,8 @@ impl<'a> Comparison<'a> {
         if self.file(after).is_some() {
             return Party::Member;
         }
-        match self.bystander_at(after).map(|member| member.setting) {
-            Some(Setting::Loose) => Party::Neighbour,
-            Some(_) if self.claim.request.fuses() => Party::NotFused,
-            Some(_) => Party::Excluded,
-            None => Party::Dependency,
-        }
+        self.bystander_at(after)
+            .map_or(Party::Dependency, |member| party_of(self.claim, member))
     }
 }
 

@@ -112,7 +112,6 @@ pub(super) struct Sought<'c> {
     image: &'c Image,
     /// Each with whether the plan keeps it for a lookup.
     words: Vec<(&'c [u8], bool)>,
-
     passed: OnceCell<IndexSet<&'c [u8]>>,
 }
 
@@ -133,7 +132,6 @@ impl<'c> Sought<'c> {
             lookups,
             image,
             words,
-
             passed: OnceCell::new(),
         }
     }
@@ -159,7 +157,6 @@ fn finds_another(
     cast: &Cast,
     load: &Comparison,
     [before, after]: [ObjectId; 2],
-
     name: &[u8],
 ) -> bool {
     let image = load.before().image(before);

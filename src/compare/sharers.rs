@@ -113,15 +113,7 @@ fn opener(claim: Claim, copy: &FilePlan) -> Option<Difference> {
         _ => copy.is_linked_in && callers.iter().any(|it| *it.0 == show(&opener.from)),
     };
     let opener = openers.into_iter().find(uses_it)?;
-    let change = Change::OpensOriginal {
-        library: show(library.image.name()),
-    };
-    Some(Difference::new(
-        show(&opener.from),
-        Party::NotFused,
-        Weight::Refusal,
-        change,
-    ))
+    Some(opens_original(&opener.from, Party::NotFused, library))
 }
 
 /// A user that needs the copy and opens the original too, in a way that no load has: by "/opt/x/libdep.so.1", or by a
@@ -167,15 +159,14 @@ fn opener_by_path(claim: Claim, copy: &FilePlan) -> Option<Difference> {
             && user.image.opens_libraries()
             && (by_path(user) || by_pieces(user))
     })?;
+    Some(opens_original(&user.label, Party::Member, library))
+}
+
+fn opens_original(opener: &Path, party: Party, library: &Member) -> Difference {
     let change = Change::OpensOriginal {
         library: show(library.image.name()),
     };
-    Some(Difference::new(
-        show(&user.label),
-        Party::Member,
-        Weight::Refusal,
-        change,
-    ))
+    Difference::new(show(opener), party, Weight::Refusal, change)
 }
 
 /// A file of the package that keeps the original or gets a copy of its own, and may meet one that has this copy.

@@ -6,19 +6,17 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::bystanders::{is_host, is_own_inline_state};
+use super::bystanders::{is_host, is_own_inline_state, party_of};
 use super::cast::Cast;
 use super::differences::{Change, Difference, Party};
 use crate::edit::{Fate, FileId};
 use crate::elf::Use;
 use crate::loader::ObjectId;
-
 use crate::text::show;
 use crate::world::{Member, Place, Setting};
 
 pub(super) fn compare(cast: &Cast) -> Vec<Difference> {
     let mut differences = Vec::new();
-
     let (left, open_imports) = left_files(cast);
     for places in cast.changed_names.iter().filter(|_| !left.is_empty()) {
         let is_taken = |place: &&Place| cast.edit(**place).fate != Fate::Keep;
@@ -29,10 +27,12 @@ pub(super) fn compare(cast: &Cast) -> Vec<Difference> {
                     continue;
                 };
                 let is_import = !cast.symbol(theirs).is_defined();
-                let is_inline_state = [ours, theirs]
-                    .iter()
-                    .all(|&it| is_own_inline_state(cast.claim, &cast.symbol(it)));
-                if !is_inline_state && !is_unfused(cast, other)
+                let is_inline_state = || {
+                    [ours, theirs]
+                        .iter()
+                        .all(|&it| is_own_inline_state(cast.claim, &cast.symbol(it)))
+                };
+                if !is_unfused(cast, other) && !is_inline_state()
                     || other.distribution != member.distribution
                     || is_import && !open_imports.contains(&theirs)
                 {
@@ -79,8 +79,9 @@ fn left_files<'a>(cast: &Cast<'_, 'a>) -> (HashMap<FileId, &'a Member>, HashSet<
             continue;
         };
         left.insert(file, member);
+        let meets_fused = with_fused.contains(&member.image.file.inode());
         for import in member.image.imports() {
-            if with_fused.contains(&member.image.file.inode())
+            if meets_fused
                 || load
                     .before()
                     .bind(ObjectId::FIRST, import.index, Use::Call)
@@ -112,11 +113,7 @@ fn split(
     let (weight, sharing) = weighed.max_by_key(|&(weight, _)| weight)?;
     let change = Change::Splits {
         other: show(&other.label),
-        party: match other.setting {
-            Setting::Loose => Party::Neighbour,
-            _ if cast.claim.request.fuses() => Party::NotFused,
-            _ => Party::Excluded,
-        },
+        party: party_of(cast.claim, other),
         sharing,
     };
     let mut difference = Difference::new(show(&member.label), Party::Member, weight, change);

@@ -7,6 +7,9 @@ use super::{Fusion, Part};
 use crate::elf::{Symbol, SymbolId, Use};
 
 impl Fusion {
+    /// The section of a file that ends its parts in another order when `dlopen` loaded it.
+    pub const OPENED_FINI_ARRAY: &str = ".opened.fini_array";
+
     #[inline]
     pub fn target(&self, source: PartSymbol, usage: Use) -> Target {
         let part = &self.parts[source.part];

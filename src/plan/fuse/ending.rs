@@ -41,7 +41,6 @@ fn takings(fusion: &Fusion, needs: &Edges) -> IndexSet<(PartId, PartId)> {
     for lazily in [false, true] {
         for &part in &fusion.start_order {
             let image = &fusion.parts[part].image;
-
             for relocation in image.symbolic_relocations() {
                 let usage = image.usage(relocation.r_type);
                 if lazily != fusion.parts[part].is_lazy_call(&relocation) {

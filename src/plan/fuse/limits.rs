@@ -7,7 +7,7 @@ use object::elf::{self, DynamicTag};
 use oxc_index::IndexSlice;
 
 use super::remarks::FuseRefusal;
-use crate::edit::PartId;
+use crate::edit::{Fusion, PartId};
 use crate::elf::{Actions, Image, Key, Symbol};
 use crate::error::{Error, Result};
 use crate::plan::draft::Draft;
@@ -104,7 +104,7 @@ fn obstacle(image: &Image, part: PartId) -> Option<FuseRefusal> {
     if image.tag(elf::DT_FLAGS_1).unwrap_or(0) & elf::DF_1_INITFIRST.0 != 0 {
         return Some(FuseRefusal::StartsFirst);
     }
-    if image.section_named(".opened.fini_array").is_some() {
+    if image.section_named(Fusion::OPENED_FINI_ARRAY).is_some() {
         return Some(FuseRefusal::TwoEndings);
     }
     for &(tag, _) in &image.dynamic {
@@ -144,7 +144,6 @@ pub(super) fn static_tls(
         .map(|import| import.name)
         .collect();
     let mut static_part = None;
-
     let mut size = 0u64;
     let mut added = 0u64;
     let mut is_misaligned = false;

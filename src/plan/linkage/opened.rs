@@ -17,9 +17,11 @@ pub(in crate::plan) fn note(draft: &mut Draft) {
             }
             // The code may put the name of the linker's link together, so that no load has it.
             let link = [file.member.image.stem(), b".so"].concat();
-            let is_link = Inode::at(&file.member.path.with_file_name(path_of(&link)))
-                == Some(file.member.image.file.inode());
-            if file.is_added() && is_link && !file.member.names().contains(&&link[..]) {
+            let is_link = || {
+                Inode::at(&file.member.path.with_file_name(path_of(&link)))
+                    == Some(file.member.image.file.inode())
+            };
+            if file.is_added() && is_link() && !file.member.names().contains(&&link[..]) {
                 old_names.entry(link).or_default().push(id);
             }
         }

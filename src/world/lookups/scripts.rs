@@ -79,7 +79,6 @@ impl Code {
             packages.entry(distribution).or_default().add(words);
         }
         let mut packages = Vec::from_iter(packages);
-
         packages.sort_unstable_by_key(|&(distribution, _)| distribution);
         Self(packages)
     }

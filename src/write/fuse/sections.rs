@@ -15,7 +15,7 @@ use super::dynamic::Placed;
 use super::obstacle::refuse;
 use super::outline::Piece;
 use super::{Layout, Obstacle, probes, roster, unwind};
-use crate::edit::PartId;
+use crate::edit::{Fusion, PartId};
 use crate::elf::{Extent, Table, overlap};
 use crate::error::Result;
 
@@ -266,7 +266,7 @@ impl Sections {
             (".padding", padding(data.dynamic, data.relro)),
         ];
         if let Some((opened, pages)) = data.opened_finalisers.as_ref().zip(data.late_relro) {
-            rest.push((".opened.fini_array", plain(opened.extent)));
+            rest.push((Fusion::OPENED_FINI_ARRAY, plain(opened.extent)));
             rest.push((".padding", padding(finalisers, pages)));
         }
         rest.retain(|(_, header)| header.sh_size > 0);

@@ -116,9 +116,10 @@ fn slots(image: &Image, is_wanted: impl Fn(&Symbol) -> bool) -> HashSet<u64> {
 /// The small functions that call through one of these slots. The unwind tables tell where functions start.
 fn wrappers(image: &Image, slots: &HashSet<u64>) -> HashSet<u64> {
     let mut wrappers = HashSet::default();
-    let (Some(cpu), Ok(Some(unwind))) =
-        (cpu_of(image).filter(|_| !slots.is_empty()), image.unwind())
-    else {
+    if slots.is_empty() {
+        return wrappers;
+    }
+    let (Some(cpu), Ok(Some(unwind))) = (cpu_of(image), image.unwind()) else {
         return wrappers;
     };
     (cpu.each_call)(image, &mut |address, callee| {

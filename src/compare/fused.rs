@@ -110,8 +110,7 @@ fn opens_another(
 pub(super) struct Sought<'c> {
     lookups: &'c Lookups<'c>,
     image: &'c Image,
-    /// Each with whether the plan keeps it for a lookup.
-    words: Vec<(&'c [u8], bool)>,
+    words: Vec<&'c [u8]>,
     passed: OnceCell<IndexSet<&'c [u8]>>,
 }
 
@@ -119,14 +118,12 @@ impl<'c> Sought<'c> {
     /// A name that the file imports is more likely part of a message.
     pub fn by(cast: &'c Cast, image: &'c Image, is_wanted: impl Fn(&[u8]) -> bool + Sync) -> Self {
         let lookups = cast.claim.world.lookups;
-        let held = lookups.words_for_dlsym(image, is_wanted);
-        let mut words = Vec::new();
-        if !held.is_empty() {
+        let mut words = lookups.words_for_dlsym(image, is_wanted);
+        if !words.is_empty() {
             let imports: HashSet<&[u8]> = image.imports().map(|symbol| symbol.name).collect();
             let kept = cast.claim.plan.kept.iter().flat_map(|kept| &kept.names);
             let kept: HashSet<&[u8]> = kept.map(Vec::as_slice).collect();
-            words.extend(held.into_iter().map(|word| (word, kept.contains(word))));
-            words.retain(|&(word, is_kept)| is_kept || !imports.contains(word));
+            words.retain(|word| kept.contains(word) || !imports.contains(word));
         }
         Self {
             lookups,
@@ -142,14 +139,12 @@ impl<'c> Sought<'c> {
             self.passed
                 .get_or_init(|| self.lookups.passed_to_dlsym(self.image))
         };
-        let words = self.words.iter().filter(move |&&(word, is_kept)| {
+        self.words.iter().copied().filter(move |word| {
             matters(word)
                 && (!word.iter().all(u8::is_ascii_lowercase)
-                    || is_kept && self.lookups.may_pass_rtld_next(self.image)
                     || self.image.defines(&Key::new(word))
                     || passed().contains(word))
-        });
-        words.map(|&(word, _)| word)
+        })
     }
 }
 

@@ -2,8 +2,8 @@
 //!
 //! A file often holds the names that it links to as well, for `__func__`, for messages and in a
 //! tracer's or a JIT's table. Were all those kept, no library could be isolated. So such a name
-//! counts only if the file is near `dlsym`, holds few of them, and the catalogue does not know
-//! whose it is: of a known origin, the catalogue says what it looks up in itself.
+//! counts only if the code hands it over, or the file is near `dlsym` and holds few of them. Of a
+//! known origin, the catalogue says what it looks up in itself.
 
 use std::path::Path;
 
@@ -274,14 +274,19 @@ fn sought_by<'a>(
     // A file that stays as it is, and has the name itself, will still find that.
     linked.retain(|name| is_edited || !image.defines(&Key::new(name)));
     linked.retain(|name| !catalogue.claims(name));
-    if !seeker.is_near_dlsym {
-        return sought;
-    }
-    if linked.len() >= TABLE && !image.is_program() {
+    let is_few = linked.len() < TABLE || image.is_program();
+    if !(linked.is_empty() || seeker.is_near_dlsym && is_few) {
         let mut passed = calls::names_for_dlsym(image);
-        let listed = calls::strings_in_tables(image, &linked.iter().copied().collect());
-        if listed.len() < TABLE {
-            passed.extend(listed);
+        if seeker.is_near_dlsym {
+            let mut listed = IndexSet::<&[u8]>::from_iter(calls::Pointers::of(image).names());
+            listed = linked
+                .iter()
+                .copied()
+                .filter(|name| listed.contains(name))
+                .collect();
+            if listed.len() < TABLE {
+                passed.extend(listed);
+            }
         }
         linked.retain(|name| passed.contains(name));
     }

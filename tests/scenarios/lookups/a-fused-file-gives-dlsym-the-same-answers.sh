@@ -32,12 +32,25 @@ printer t/main 'api()' t/libuser.so "$HERE"
 exits 0 elfisolate fuse --private libdep.so t -o out
 same "$(t/main)" "$(out/main)"
 
-# Plain words in a table count in a file that may ask for RTLD_NEXT, here through a pointer.
+# Plain words count if they go with RTLD_NEXT, through any helpers and pointers.
+HELPERS='const char *names[] = {"expand", "shrink"}; int f(void); volatile int at; void *(*finder)(void *, const char *) = dlsym;
+    __attribute__((noipa)) static void *find(void *handle, const char *name) { return dlsym(handle, name); }
+    __attribute__((noipa)) static void *next(const char *name) { return find(RTLD_NEXT, name); }
+    __attribute__((noipa)) static void *checked(void *handle, const char *name) { dlerror(); return find(handle, name); }'
 fresh
 clib t/libpart.so 'int f(void) { return 0; } int expand(void) { return 7; }'
-seeker t/libuser.so 'const char *names[] = {"expand", "shrink"}; int f(void); volatile int at; void *(*finder)(void *, const char *) = dlsym;
-    int api(void) { return f() + call(finder(RTLD_NEXT, names[at])); }' t/libpart.so "$HERE"
-printer t/main 'api()' t/libuser.so "$HERE"
-prints 7 t/main
-refuses 1 elfisolate fuse --private libpart.so t -o out
-says 'may look up expand'
+for lookup in 'finder(RTLD_NEXT, names[at])' 'next(names[at])' 'next("expand")' 'checked(RTLD_NEXT, "expand")'; do
+    for flags in -O0 -O2; do
+        seeker t/libuser.so "$HELPERS int api(void) { return f() + call($lookup); }" $flags t/libpart.so "$HERE"
+        printer t/main 'api()' t/libuser.so "$HERE"
+        prints 7 t/main
+        refuses 1 elfisolate fuse --private libpart.so t -o out
+        says 'may look up expand'
+    done
+done
+
+# libcrypto says "cannot encrypt", and has a -1 in its arithmetic.
+seeker t/libuser.so 'int f(void); long twice(long n) { return 2 * n; } void complain(void) { puts("cannot expand"); }
+    __attribute__((aligned(256))) int api(void) { return f() + twice(-1) + call_in("none.so", "entry"); }' t/libpart.so "$HERE"
+exits 0 elfisolate fuse --private libpart.so t -o out
+lazy_and_eager "$(t/main)" out/main

@@ -38,3 +38,30 @@ program t/main "$HEADERS"' int load(int (*)(const char *)); static int find(cons
 exits 0 elfisolate hide --prefix widget_ t -o out
 lazy_and_eager 7 out/main
 same widget_open "$(exports_of_widgets out/libwidgets.so)"
+
+# A dispatcher goes through a table of all its own names, to find a driver's. Its other table is only printed.
+for flags in -O0 -O2; do
+    fresh
+    clib t/driver.so "$(each 'int acme_@(void) { return 1; }')"
+    seeker t/libacme.so "$(each 'int acme_@(void) { return 0; } void acme_traced_@(void) {}')
+        static const char *traced[] = {$(each '"acme_traced_@",') 0, 0, 0, 0, 0};
+        static const char *entries[] = {$(each '"acme_@",') 0, 0, 0, 0, 0};"'
+        void trace(int at) { puts(traced[at]); }
+        int api(void) { int sum = 0; for (int at = 0; entries[at]; at++) sum += call_in("driver.so", entries[at]); return sum; }' \
+        $flags "$HERE"
+    printer t/main 'api()' t/libacme.so "$HERE"
+    exits 0 elfisolate hide --prefix acme_ t -o out
+    lazy_and_eager 20 out/main
+    same 0 "$(exports out/libacme.so | count acme_traced_)"
+done
+
+# A library hands a name that it also imports to its host's function.
+fresh
+widgets t/libwidgets.so
+clib t/libuser.so 'int widget_open(void); void *host_symbol(const char *);
+    int api(void) { int (*found)(void) = host_symbol("widget_open"); return found ? found() : -widget_open(); }' t/libwidgets.so "$HERE"
+program t/main "$HEADERS"' int api(void); void *host_symbol(const char *name) { return dlsym(RTLD_DEFAULT, name); }
+    int main(void) { printf("%d", api()); }' -w t/libuser.so "$HERE"
+exits 0 elfisolate hide --prefix widget_ t -o out
+lazy_and_eager 7 out/main
+same widget_open "$(exports_of_widgets out/libwidgets.so)"

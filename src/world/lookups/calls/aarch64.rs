@@ -1,42 +1,31 @@
 //! Calls and addresses in aarch64 code. An address is a page from `adrp` and a rest from `add` or `ldr`.
 
-use super::code::{Cpu, bytes_at, each_in_code};
+use super::code::{Cpu, Taken, bytes_at, each_in_code};
 use crate::elf::Image;
 
 pub(super) const CPU: Cpu = Cpu {
     each_call,
-    each_argument,
+    called_at,
+    address_at,
     // mov x0, #-1
     rtld_next: &[b"\x00\x00\x80\x92"],
 };
 
-/// How many instructions may lie between an argument and its call, and between the two halves of an address.
-const BEFORE_CALL: u64 = 8;
+/// How many instructions may lie between the two halves of an address.
 const AFTER_PAGE: u64 = 32;
 const BTI: u32 = 0xd503_245f;
 
-fn each_call(image: &Image, visit: &mut dyn FnMut(u64, u64)) {
+fn each_call(image: &Image, visit: &mut dyn FnMut(u64)) {
     let is_branch = |&[_, _, _, last]: &[u8; 4]| last & 0x7c == 0x14;
-    each_in_code(image, is_branch, |address| {
-        if let Some(callee) = called_at(image, address) {
-            visit(address, callee);
-        }
-    });
+    each_in_code(image, is_branch, visit);
 }
 
-fn each_argument(image: &Image, visit: &mut dyn FnMut(u64, u64)) {
-    // `add` or `adr`, to one of x0 to x3.
-    let is_address = |&[first, _, _, last]: &[u8; 4]| {
-        (first & 0x1c == 0) & ((last == 0x91) | (last & 0x9f == 0x10))
-    };
-    each_in_code(image, is_address, |address| {
-        let mut next = (1..=BEFORE_CALL).map(|steps| address + 4 * steps);
-        if let Some(callee) = next.find_map(|address| called_at(image, address))
-            && let Some(argument) = made_at(image, address)
-        {
-            visit(argument, callee);
-        }
-    });
+fn address_at(image: &Image, place: u64) -> Option<Taken> {
+    Some(Taken {
+        address: made_at(image, place)?,
+        next: place + 4,
+        is_saved: matches!(instruction(image, place)? & 31, 19..=28),
+    })
 }
 
 fn instruction(image: &Image, address: u64) -> Option<u32> {

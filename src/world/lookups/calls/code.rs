@@ -5,15 +5,23 @@ use crate::elf::{Image, strings};
 /// How to read one processor's code. A *callee* is the GOT's word through which a call or jump goes, itself
 /// or by way of the PLT; or else its function.
 pub(super) struct Cpu {
-    /// Visits the place of each call, with its callee.
-    pub each_call: Pass,
-    /// Visits each address that is put into an argument's register, with the next callee.
-    pub each_argument: Pass,
+    /// Visits each place where a call may start.
+    pub each_call: fn(&Image, &mut dyn FnMut(u64)),
+    pub called_at: fn(&Image, u64) -> Option<u64>,
+    pub address_at: fn(&Image, u64) -> Option<Taken>,
     /// The instructions that set a call's first argument to RTLD_NEXT, which is -1.
     pub rtld_next: &'static [&'static [u8]],
 }
 
-type Pass = fn(&Image, &mut dyn FnMut(u64, u64));
+/// An address that an instruction puts into a register, or loads a word from.
+#[derive(Clone, Copy)]
+pub(super) struct Taken {
+    pub address: u64,
+    /// The place of the next instruction.
+    pub next: u64,
+    /// Calls leave that register as it is, so a loop's constants wait in it.
+    pub is_saved: bool,
+}
 
 pub(super) fn each_in_code<const N: usize>(
     image: &Image,

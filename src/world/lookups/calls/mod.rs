@@ -1,36 +1,42 @@
 //! The strings that code hands to a function such as `dlsym`, or to a small function of its own that calls that.
 //!
 //! A library that logs `__func__` holds hundreds of its own names, and one real lookup among them looks like the
-//! rest. But its address is put into a register a few instructions before the call.
+//! rest. But its address is put into a register a few instructions before the call, and that of a table of names
+//! earlier in the same function.
 
 mod aarch64;
 mod code;
+mod pointers;
 mod x86_64;
+
+pub(super) use pointers::Pointers;
+
+use std::cell::LazyCell;
+use std::ops::Range;
 
 use foldhash::HashSet;
 use indexmap::IndexSet;
 use memchr::memmem;
 use object::elf;
 
-use self::code::{Cpu, bytes_at};
-use crate::elf::{Action, Image, Symbol, SymbolId, string_at};
+use self::code::{Cpu, Taken, bytes_at};
+use crate::elf::{Image, Symbol, SymbolId, string_at};
 
-/// A larger function does more with its arguments than look one up.
+/// A larger function does more with its arguments than look one up. Nor is a loop over a table any longer.
 const LARGEST_WRAPPER: u64 = 512;
+/// The other arguments, and a tail call's epilogue, may lie between an argument and its call.
+const BEFORE_CALL: u64 = 32;
 
-fn cpu_of(image: &Image) -> Option<Cpu> {
-    match image.machine.e_machine {
-        elf::EM_X86_64 => Some(x86_64::CPU),
-        elf::EM_AARCH64 => Some(aarch64::CPU),
-        _ => None,
-    }
+struct Code<'i> {
+    image: &'i Image,
+    cpu: Cpu,
 }
 
 fn is_dlsym(symbol: &Symbol) -> bool {
     matches!(symbol.name, b"dlsym" | b"dlvsym")
 }
 
-/// Another library's, such as `g_module_symbol`, `lt_dlsym`, `QLibrary::resolve` and `eglGetProcAddress`.
+/// Another file's, such as `g_module_symbol`, `lt_dlsym`, `QLibrary::resolve` and `eglGetProcAddress`.
 fn is_finder(symbol: &Symbol) -> bool {
     let words = ["sym", "Sym", "resolve", "ProcAddr"];
     symbol.is_import()
@@ -40,69 +46,64 @@ fn is_finder(symbol: &Symbol) -> bool {
 }
 
 pub(super) fn names_for_dlsym(image: &Image) -> IndexSet<&[u8]> {
-    let mut callees = slots(image, is_dlsym);
-    let wrappers = wrappers(image, &callees);
-    callees.extend(slots(image, |symbol| {
-        wrappers.contains(&symbol.entry.st_value)
+    let Some(code) = Code::of(image).filter(|_| image.imports().any(|it| is_finder(&it))) else {
+        return IndexSet::new();
+    };
+    // RTLD_NEXT may reach `dlsym` through any number of helpers and pointers, so making it counts as a call.
+    let nexts = Vec::from_iter(code.makes_rtld_next().filter(|_| image.looks_up_symbols()));
+    let direct = code.calls_to(&slots(image, is_dlsym));
+    let functions = direct
+        .iter()
+        .chain(&nexts)
+        .filter_map(|&place| code.function_at(place));
+    let wrappers = functions.filter(|it| it.end - it.start <= LARGEST_WRAPPER);
+    let mut callees = HashSet::from_iter(wrappers.map(|it| it.start));
+    callees.extend(slots(image, |it| {
+        is_finder(it) || callees.contains(&it.entry.st_value)
     }));
-    callees.extend(wrappers);
-    callees.extend(slots(image, is_finder));
-    strings_for(image, &callees)
-}
+    let calls = code.calls_to(&callees);
 
-/// The wanted strings that its data points at.
-pub(super) fn strings_in_tables<'i>(
-    image: &'i Image,
-    wanted: &HashSet<&[u8]>,
-) -> IndexSet<&'i [u8]> {
-    let longest = wanted.iter().map(|text| text.len()).max().unwrap_or(0);
-    let tables = image.relocations.iter().filter(|table| table.is_rela);
-    let pointers = tables.flat_map(|table| image.decode_relocations(table.extent, true));
-    let packed = image
-        .machine
-        .actions()
-        .and_then(|it| image.packed_relocations(it.r_type(Action::Relative)).ok());
-    let pointers = pointers.chain(packed.into_iter().flatten());
-    let strings = pointers.filter(|it| it.r_sym == 0).filter_map(|pointer| {
-        let bytes = bytes_at(image, pointer.r_addend.cast_unsigned());
-        string_at(&bytes[..bytes.len().min(longest + 1)], 0)
-    });
-    strings.filter(|string| wanted.contains(string)).collect()
+    let mut names = IndexSet::new();
+    let pointers = LazyCell::new(|| Pointers::of(image));
+    let mut add = |taken: Taken, is_argument: bool| {
+        names.extend(is_argument.then(|| code.string(taken)).flatten());
+        names.extend(pointers.names_from(taken.address));
+    };
+    for call in calls {
+        let start = code.function_at(call).map_or(0, |it| it.start);
+        for taken in code.taken_in(start.max(call.saturating_sub(LARGEST_WRAPPER))..call) {
+            add(taken, taken.is_saved || code.is_argument(taken, call));
+        }
+    }
+    for next in nexts {
+        for taken in code.taken_in(next.saturating_sub(BEFORE_CALL)..next + BEFORE_CALL) {
+            add(taken, true);
+        }
+    }
+    image.file.release();
+    names
 }
 
 pub(super) fn compared_strings(image: &Image) -> IndexSet<&[u8]> {
     const COMPARISONS: [&[u8]; 5] = [b"strstr", b"strcasestr", b"strcmp", b"strncmp", b"memmem"];
-    strings_for(
-        image,
-        &slots(image, |symbol| COMPARISONS.contains(&symbol.name)),
-    )
-}
-
-fn strings_for<'i>(image: &'i Image, callees: &HashSet<u64>) -> IndexSet<&'i [u8]> {
+    let callees = slots(image, |symbol| COMPARISONS.contains(&symbol.name));
     let mut strings = IndexSet::new();
-    if let Some(cpu) = cpu_of(image).filter(|_| !callees.is_empty()) {
-        (cpu.each_argument)(image, &mut |text, callee| {
-            if callees.contains(&callee) {
-                strings.extend(string_at(bytes_at(image, text), 0));
-            }
-        });
+    if let Some(code) = Code::of(image) {
+        for call in code.calls_to(&callees) {
+            let taken = code.taken_in(call.saturating_sub(BEFORE_CALL)..call);
+            strings.extend(
+                taken
+                    .filter(|&it| code.is_argument(it, call))
+                    .filter_map(|it| code.string(it)),
+            );
+        }
         image.file.release();
     }
     strings
 }
 
-/// Whether any instruction makes -1 a first argument. It may reach `dlsym` through any number of helpers and pointers.
 pub(super) fn may_pass_rtld_next(image: &Image) -> bool {
-    cpu_of(image).is_none_or(|cpu| {
-        let mut code = image
-            .code_loads()
-            .map(|load| image.slice(Image::segment_range(load)));
-        code.any(|code| {
-            cpu.rtld_next
-                .iter()
-                .any(|it| memmem::find(code, it).is_some())
-        })
-    })
+    Code::of(image).is_none_or(|code| code.makes_rtld_next().next().is_some())
 }
 
 /// The GOT's words for some symbols.
@@ -113,24 +114,66 @@ fn slots(image: &Image, is_wanted: impl Fn(&Symbol) -> bool) -> HashSet<u64> {
     relocations.map(|it| it.r_offset).collect()
 }
 
-/// The small functions that call through one of these slots. The unwind tables tell where functions start.
-fn wrappers(image: &Image, slots: &HashSet<u64>) -> HashSet<u64> {
-    let mut wrappers = HashSet::default();
-    if slots.is_empty() {
-        return wrappers;
+impl<'i> Code<'i> {
+    fn of(image: &'i Image) -> Option<Self> {
+        let cpu = match image.machine.e_machine {
+            elf::EM_X86_64 => x86_64::CPU,
+            elf::EM_AARCH64 => aarch64::CPU,
+            _ => return None,
+        };
+        Some(Self { image, cpu })
     }
-    let (Some(cpu), Ok(Some(unwind))) = (cpu_of(image), image.unwind()) else {
-        return wrappers;
-    };
-    (cpu.each_call)(image, &mut |address, callee| {
-        if slots.contains(&callee) {
-            let (before, after) = unwind
-                .index
-                .split_at(unwind.index.partition_point(|it| it.function <= address));
-            let end = after.first().map_or(address, |next| next.function);
-            let start = before.last().map(|own| own.function);
-            wrappers.extend(start.filter(|&start| end.saturating_sub(start) <= LARGEST_WRAPPER));
+
+    fn called_at(&self, place: u64) -> Option<u64> {
+        (self.cpu.called_at)(self.image, place)
+    }
+
+    fn calls_to(&self, callees: &HashSet<u64>) -> Vec<u64> {
+        let mut calls = Vec::new();
+        if !callees.is_empty() {
+            (self.cpu.each_call)(self.image, &mut |place| {
+                calls.extend(
+                    self.called_at(place)
+                        .filter(|it| callees.contains(it))
+                        .map(|_| place),
+                );
+            });
         }
-    });
-    wrappers
+        calls
+    }
+
+    fn taken_in(&self, places: Range<u64>) -> impl Iterator<Item = Taken> {
+        places.filter_map(|place| (self.cpu.address_at)(self.image, place))
+    }
+
+    fn is_argument(&self, taken: Taken, call: u64) -> bool {
+        call < taken.next + BEFORE_CALL
+            && (taken.next..call).all(|place| self.called_at(place).is_none())
+    }
+
+    fn string(&self, taken: Taken) -> Option<&'i [u8]> {
+        string_at(bytes_at(self.image, taken.address), 0)
+    }
+
+    /// The instructions that make -1 a first argument.
+    fn makes_rtld_next(&self) -> impl Iterator<Item = u64> {
+        self.image.code_loads().flat_map(|load| {
+            let code = self.image.slice(Image::segment_range(load));
+            let found = self
+                .cpu
+                .rtld_next
+                .iter()
+                .flat_map(|it| memmem::find_iter(code, it));
+            found.map(|at| load.p_vaddr + at as u64)
+        })
+    }
+
+    /// The unwind tables tell where functions start.
+    fn function_at(&self, place: u64) -> Option<Range<u64>> {
+        let unwind = self.image.unwind().ok()??;
+        let index = &unwind.index;
+        let (before, after) = index.split_at(index.partition_point(|it| it.function <= place));
+        let start = before.last()?.function;
+        Some(start..after.first().map_or(place, |next| next.function).max(start))
+    }
 }

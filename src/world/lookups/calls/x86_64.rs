@@ -1,11 +1,12 @@
 //! Calls and addresses in x86-64 code. Nothing shows where an instruction starts, so any byte may.
 
-use super::code::{Cpu, bytes_at, each_in_code};
+use super::code::{Cpu, Taken, bytes_at, each_in_code};
 use crate::elf::Image;
 
 pub(super) const CPU: Cpu = Cpu {
     each_call,
-    each_argument,
+    called_at,
+    address_at,
     // mov $-1, %rdi; or $-1, %rdi; push $-1 and pop %rdi
     rtld_next: &[
         b"\x48\xc7\xc7\xff\xff\xff\xff",
@@ -14,31 +15,24 @@ pub(super) const CPU: Cpu = Cpu {
     ],
 };
 
-/// The other arguments, and a tail call's epilogue, may lie between.
-const MOST_BETWEEN: u64 = 24;
-
-fn each_call(image: &Image, visit: &mut dyn FnMut(u64, u64)) {
-    let is_call = |&[opcode]: &[u8; 1]| (opcode & 0xfe == 0xe8) | (opcode == 0xff);
-    each_in_code(image, is_call, |address| {
-        if let Some(callee) = called_at(image, address) {
-            visit(address, callee);
-        }
-    });
+fn each_call(image: &Image, visit: &mut dyn FnMut(u64)) {
+    let is_call = |&[opcode, mode]: &[u8; 2]| {
+        (opcode & 0xfe == 0xe8) | (opcode == 0xff) & ((mode == 0x15) | (mode == 0x25))
+    };
+    each_in_code(image, is_call, visit);
 }
 
-fn each_argument(image: &Image, visit: &mut dyn FnMut(u64, u64)) {
-    // `lea` with a distance, to rax, rdx, rsi or rdi. Without optimisation, an argument passes through rax.
-    let is_lea = |&[prefix, opcode, mode]: &[u8; 3]| {
-        (prefix == 0x48) & (opcode == 0x8d) & ((mode & 0xef == 0x05) | (mode & 0xf7 == 0x35))
+/// `lea` or `mov`, with a distance.
+fn address_at(image: &Image, place: u64) -> Option<Taken> {
+    let &[prefix @ (0x48 | 0x4c), 0x8d | 0x8b, mode, ..] = bytes_at(image, place) else {
+        return None;
     };
-    each_in_code(image, is_lea, |address| {
-        let mut next = address + 7..address + 7 + MOST_BETWEEN;
-        if let Some(callee) = next.find_map(|address| called_at(image, address))
-            && let Some(argument) = target(image, address + 3)
-        {
-            visit(argument, callee);
-        }
-    });
+    let register = (prefix & 4) << 1 | mode >> 3;
+    Some(Taken {
+        address: target(image, place + 3).filter(|_| mode & 0xc7 == 0x05)?,
+        next: place + 7,
+        is_saved: matches!(register, 3 | 5 | 12..),
+    })
 }
 
 /// Where the 32-bit distance leads with which an instruction ends.

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 use std::fs::File;
-use std::io::Read;
+use std::io::{Cursor, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -12,9 +12,9 @@ use rayon::prelude::*;
 
 use super::{EntryId, Inputs, Kind, manifest, texts};
 use crate::elf::Mapped;
-use crate::paths;
-use crate::text::file_name;
+use crate::text::{file_name, path_of};
 use crate::world::{Evidence, Lookup, Script, Texts};
+use crate::{limits, paths};
 
 /// By its name alone, since a stream is read only once. Other commands in `bin/` then mention no ctypes.
 pub(super) fn is_script(path: &Path) -> bool {
@@ -58,7 +58,34 @@ fn registers_driver(path: &Path) -> bool {
 
 /// cffi may read its declarations from a header. One in `include/` is for compilers.
 pub(super) fn may_name_symbols(path: &Path) -> bool {
-    is_script(path) || Script::is_header(path) && !path.iter().any(|folder| folder == "include")
+    is_script(path)
+        || is_zipped_code(path)
+        || Script::is_header(path) && !path.iter().any(|folder| folder == "include")
+}
+
+/// Python imports from these, as from cx_Freeze's `library.zip`.
+fn is_zipped_code(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    ["pyz", "pex", "egg", "zip"]
+        .iter()
+        .any(|known| extension == *known)
+}
+
+/// Calls `visit` with the path and the bytes of each script in a zip file.
+fn each_zipped_script(bytes: &[u8], visit: impl Fn(&Path, &[u8])) -> zip::result::ZipResult<()> {
+    let mut archive = zip::ZipArchive::new(Cursor::new(bytes))?;
+    for index in 0..archive.len() {
+        let path = path_of(archive.by_index_raw(index)?.name_raw()).to_owned();
+        if has_scripts_extension(&path) {
+            let mut code = Vec::new();
+            archive
+                .by_index(index)?
+                .take(limits::TEXT_BYTES)
+                .read_to_end(&mut code)?;
+            visit(&path, &code);
+        }
+    }
+    Ok(())
 }
 
 /// Whether only people, compilers and installers read it.
@@ -170,15 +197,29 @@ impl Inputs {
 /// A text that cannot be read looks nothing up.
 impl Texts for Inputs {
     fn each_script(&self, visit: &(dyn Fn(Script) + Sync)) {
-        let visit = |path: &Path, label: &Path, code: Option<Vec<u8>>| {
-            let code = code.unwrap_or_default();
-            if has_scripts_extension(path) || Script::is_header(path) || code.starts_with(b"#!") {
+        let visit = |path: &Path, label: &Path, code: &[u8]| {
+            let visit = |label: &Path, code: &[u8]| {
                 let distribution = self.distributions.owner(path).map(|owner| owner.id);
                 visit(Script {
                     label,
                     distribution,
-                    code: &code,
+                    code,
                 });
+            };
+            if is_zipped_code(path) {
+                _ = each_zipped_script(code, |inner, code| visit(&label.join(inner), code));
+            } else if has_scripts_extension(path)
+                || Script::is_header(path)
+                || code.starts_with(b"#!")
+            {
+                visit(label, code);
+            }
+        };
+        let visit_file = |path: &Path, label: &Path| {
+            if !is_zipped_code(path) {
+                visit(path, label, &manifest::read(path).unwrap_or_default());
+            } else if let Ok(file) = Mapped::open(path) {
+                visit(path, label, file.bytes());
             }
         };
         for package in &self.packages {
@@ -192,17 +233,19 @@ impl Texts for Inputs {
                 .filter(|&id| is_wanted(&package.entries[id].path));
             scripts.for_each(|id| {
                 let path = &package.entries[id].path;
-                let code = match package.entries[id].kind {
-                    Kind::Packed => package.read_packed(id),
-                    _ if path.is_file() => manifest::read(path).ok(),
-                    _ => None,
-                };
-                visit(path, &package.label(path), code);
+                let label = package.label(path);
+                match package.entries[id].kind {
+                    Kind::Packed => {
+                        visit(path, &label, &package.read_packed(id).unwrap_or_default())
+                    }
+                    _ if path.is_file() => visit_file(path, &label),
+                    _ => {}
+                }
             });
         }
         self.around_inputs().par_iter().for_each(|(path, _)| {
             if may_name_symbols(path) {
-                visit(path, &paths::for_display(path), manifest::read(path).ok());
+                visit_file(path, &paths::for_display(path));
             }
         });
     }

@@ -32,6 +32,12 @@ for command in tool libexec/tool bin/tool-1.2; do
     keeps python3 t/$command
 done
 
+widgets t/libs/libcore.so
+mkdir app
+echo 'import ctypes; print(ctypes.CDLL("t/libs/libcore.so").widget_open())' > app/__main__.py
+python3 -m zipapp app --compress --python python3 -o t/app.pyz
+keeps python3 t/app.pyz
+
 # NumPy's attribute is no sign of ctypes.
 packages 'def address(array): return array.ctypes.data + array.widget_open' ''
 exits 0 elfisolate hide --prefix widget_ --in-place t

@@ -23,6 +23,7 @@ struct Runtime {
     entry_points: Vec<Glob>,
     stable: Vec<Glob>,
     interpreters: Vec<Glob>,
+    thread_pools: Vec<Glob>,
     /// `std::` templates whose layout differs between builds, under the same names.
     fragile: Vec<Glob>,
     /// By what a report calls it, the libraries of each runtime of which a process should have one.
@@ -176,6 +177,10 @@ impl Catalogue {
         is_named(image, &self.runtime.interpreters)
     }
 
+    pub fn is_thread_pool(&self, image: &Image) -> bool {
+        is_named(image, &self.runtime.thread_pools)
+    }
+
     /// Whether another build of this library can stand in for it.
     pub fn is_stable_library(&self, image: &Image) -> bool {
         self.is_runtime_library(image) || is_named(image, &self.runtime.stable)
@@ -246,6 +251,7 @@ impl Runtime {
         self.entry_points.extend(new.entry_points);
         self.stable.extend(new.stable);
         self.interpreters.extend(new.interpreters);
+        self.thread_pools.extend(new.thread_pools);
         self.fragile.extend(new.fragile);
         for (name, globs) in new.families {
             self.families.entry(name).or_default().extend(globs);

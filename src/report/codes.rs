@@ -138,6 +138,7 @@ fn of_fusion(refusal: &FuseRefusal) -> Code {
     match refusal {
         FuseRefusal::StaticTls { .. } => Code::StaticTls,
         FuseRefusal::Variant(_) => Code::OtherLibrary,
+        FuseRefusal::ThreadPool(_) => Code::LibraryNotFound,
         _ => Code::CannotFuse,
     }
 }

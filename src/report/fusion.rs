@@ -49,6 +49,12 @@ impl Problem for FuseRefusal {
                 ),
                 "use `elfisolate hide`, which keeps each build",
             ),
+            Self::ThreadPool(part) => Explanation::new(
+                format!(
+                    "threadpoolctl finds {part} by its file name, and could no longer limit its threads"
+                ),
+                USE_HIDE,
+            ),
             Self::NoTaker(glob) => Explanation::new(
                 format!("{} matches no library among the inputs", quote(glob)),
                 "give the file name or SONAME of the library to link into",

@@ -177,3 +177,17 @@ pub(super) fn variant(
     })?;
     Some(FuseRefusal::Variant(show(&variant.label)))
 }
+
+/// scikit-learn limits the threads of numpy's OpenBLAS through threadpoolctl, which goes by the names of the loaded files.
+pub(super) fn thread_pool(
+    draft: &Draft,
+    parts: &IndexSlice<PartId, [&FilePlan]>,
+) -> Option<FuseRefusal> {
+    let mut images = parts.raw[1..].iter().map(|part| &part.member.image);
+    let pool = images.find(|image| draft.catalogue.is_thread_pool(image))?;
+    let user = &parts[PartId::USER].member;
+    let mut files = draft.set.members.iter().chain(draft.set.excluded());
+    let is_for_python = !draft.catalogue.is_thread_pool(&user.image)
+        && files.any(|file| file.image.is_python_module());
+    is_for_python.then(|| FuseRefusal::ThreadPool(show(pool.name())))
+}

@@ -79,6 +79,7 @@ fn fuse(
     let refusals = [
         limits::static_tls(draft, parts, actions),
         limits::variant(draft, parts),
+        limits::thread_pool(draft, parts),
     ];
     for refusal in refusals.into_iter().flatten() {
         draft.refuse(user, refusal)?;

@@ -21,6 +21,8 @@ pub enum FuseRefusal {
     },
     /// A build of a part for some processors.
     Variant(Text),
+    /// A part that Python code finds by its file name.
+    ThreadPool(Text),
     /// A glob of `--into`.
     NoTaker(Text),
     SeveralUsers {

@@ -13,7 +13,7 @@
 //! against every definition of its name, which covers all load orders at once (`members`). With
 //! files outside the set only the real loads count, since parting from strangers is the point
 //! (`outsiders`). `places` follows the paths that no loader searches, and `plugins` and `sharers` the users that no load has.
-//! `fused`, `rivals`, `starts` and `unfused` see to the files that `fuse` links in, and to those that it leaves.
+//! `fused`, `rivals` and `starts` see to the files that `fuse` links in, and `unedited` to those that an edit leaves.
 
 mod breakage;
 mod bystanders;
@@ -34,7 +34,7 @@ mod rivals;
 mod routes;
 mod sharers;
 mod starts;
-mod unfused;
+mod unedited;
 
 pub use claim::Claim;
 pub use crossings::{Crossing, Precedence, Together};
@@ -116,7 +116,7 @@ impl<'a> Trial<'a> {
             fused::compare,
             rivals::compare,
             starts::compare,
-            unfused::compare,
+            unedited::compare,
         ];
         let found = comparisons
             .par_iter()

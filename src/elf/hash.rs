@@ -1,6 +1,6 @@
 //! Finding a symbol by name, through either hash table, as the loader does.
 
-use object::{Endian, elf};
+use object::{Endian, Endianness, elf};
 
 use super::key::{Key, NameHash};
 use super::problem::{Damage, Limit, past_limit};
@@ -14,37 +14,47 @@ pub enum HashKind {
     Sysv,
 }
 
-/// The Bloom filter of .gnu.hash, taken out of the table for a great many questions.
-#[derive(Clone, Copy, Default)]
+/// The Bloom filter of .gnu.hash. It turns most names away that a file lacks.
+#[derive(Clone, Copy)]
 pub struct Bloom<'a> {
-    /// Empty if the file has none, or one of an unusual machine's.
-    words: &'a [[u8; 8]],
+    words: &'a [u8],
     shift: u32,
+    is_64: bool,
+    endian: Endianness,
 }
 
 impl Bloom<'_> {
     #[inline]
     pub fn may_have(self, key: &Key) -> bool {
-        let index = (key.gnu / 64) as usize & self.words.len().wrapping_sub(1);
-        let bits = 1 << (key.gnu % 64) | 1 << ((key.gnu >> self.shift) % 64);
-        let word = self.words.get(index);
-        word.is_none_or(|&word| u64::from_le_bytes(word) & bits == bits)
+        let hashes = [key.gnu, key.gnu >> self.shift];
+        if self.is_64 {
+            has_bits(self.words, hashes, |word| self.endian.read_u64(word))
+        } else {
+            has_bits(self.words, hashes, |word| self.endian.read_u32(word).into())
+        }
     }
 }
 
+/// The number of words is a power of two.
+#[inline]
+fn has_bits<const N: usize>(words: &[u8], hashes: [u32; 2], read: impl Fn([u8; N]) -> u64) -> bool {
+    let (words, bits) = (words.as_chunks().0, 8 * N as u32);
+    let word = words.get((hashes[0] / bits) as usize & words.len().wrapping_sub(1));
+    let wanted = 1 << (hashes[0] % bits) | 1 << (hashes[1] % bits);
+    word.is_some_and(|&word| read(word) & wanted == wanted)
+}
+
 impl Image {
-    pub fn bloom(&self) -> Bloom<'_> {
-        let is_usual = self.machine.is_64 && self.encoder.endian().is_little_endian();
-        let Some(shape) = self.hashes.gnu.filter(|_| is_usual) else {
-            return Bloom::default();
-        };
-        let (table, _) = self.table_bytes(Table::GnuHash).as_chunks();
-        Bloom {
-            words: table
-                .get(2..2 + shape.bloom_words as usize)
-                .unwrap_or_default(),
+    #[inline]
+    pub fn bloom(&self) -> Option<Bloom<'_>> {
+        let shape = self.hashes.gnu.as_ref()?;
+        let end = 4 * self.gnu_buckets_at(shape) as usize;
+        Some(Bloom {
+            words: self.table_bytes(Table::GnuHash).get(16..end)?,
             shift: shape.bloom_shift,
-        }
+            is_64: self.machine.is_64,
+            endian: self.encoder.endian(),
+        })
     }
 
     /// Word `index` of `bytes`, four or eight bytes wide.
@@ -215,15 +225,7 @@ impl Image {
         }
         let shape = self.hashes.gnu.as_ref()?;
         let bytes = self.table_bytes(Table::GnuHash);
-        let width = self.encoder.address_size() as usize;
-        let log = (8 * width).ilog2();
-        let bloom = self.word(
-            bytes.get(16..)?,
-            ((key.gnu >> log) & (shape.bloom_words - 1)).into(),
-            width,
-        )?;
-        let bit = |hash: u32| bloom >> (hash & ((1 << log) - 1)) & 1;
-        if bit(key.gnu) & bit(key.gnu >> shape.bloom_shift) == 0 {
+        if !self.bloom()?.may_have(key) {
             return None;
         }
         let buckets = self.gnu_buckets_at(shape);

@@ -310,7 +310,7 @@ impl<'a> Process<'a> {
         // A renamed symbol is not in its file's filter.
         let views = self.objects.iter().map(|object| object.view());
         let blooms: IndexVec<ObjectId, _> = views
-            .map(|view| view.edits.is_none().then(|| view.image.bloom()))
+            .map(|view| view.image.bloom().filter(|_| view.edits.is_none()))
             .collect();
         for requester in self.start_order() {
             // The loader binds its own references before there is a scope.

@@ -13,7 +13,7 @@ use rustix::fs::FallocateFlags;
 
 use super::copy::{copy_range, write_aligned};
 use crate::edit::PartId;
-use crate::elf::{Image, Mapped, common};
+use crate::elf::{Image, Mapped};
 use crate::write::Transfer;
 use crate::write::fuse::Contents;
 
@@ -47,9 +47,7 @@ impl Assembly {
 
     pub fn copy(&self, transfers: &[Transfer]) -> io::Result<()> {
         self.reserve(transfers);
-        transfers
-            .iter()
-            .try_for_each(|transfer| self.copy_within(transfer, &transfer.from))
+        transfers.iter().try_for_each(|it| self.copy_one(it))
     }
 
     /// The same, while each linked-in part is hashed for the file's record. The tables wait for that, so the user comes last.
@@ -62,19 +60,15 @@ impl Assembly {
             let mut done = 0;
             if own[0].part != PartId::USER {
                 self.sources[own[0].part].xxh128_with(|offset, piece| {
-                    if done == offset
-                        && own
-                            .iter()
-                            .try_for_each(|it| self.take(it, offset, piece))
-                            .is_ok()
-                    {
+                    if done == offset && self.take(own, offset, piece).is_ok() {
                         done += piece.len() as u64;
                     }
                 });
             }
             // It may have been hashed before. After an error, this meets it again.
-            own.iter()
-                .try_for_each(|it| self.copy_within(it, &(done..u64::MAX)))?;
+            for rest in own.iter().filter_map(|it| it.within(&(done..u64::MAX))) {
+                self.copy_one(&rest)?;
+            }
         }
         Ok(())
     }
@@ -85,25 +79,18 @@ impl Assembly {
         _ = rustix::fs::fallocate(&self.file, FallocateFlags::empty(), 0, end.unwrap_or(0));
     }
 
-    /// So much of a transfer as lies within a piece of its part that is at hand.
-    fn take(&self, transfer: &Transfer, offset: u64, piece: &[u8]) -> io::Result<()> {
-        let from = common(&transfer.from, &(offset..offset + piece.len() as u64));
-        if from.is_empty() {
-            return Ok(());
+    /// Writes what the transfers take from a piece of their part that is at hand.
+    fn take(&self, transfers: &[Transfer], offset: u64, piece: &[u8]) -> io::Result<()> {
+        let range = offset..offset + piece.len() as u64;
+        for Transfer { from, to, .. } in transfers.iter().filter_map(|it| it.within(&range)) {
+            let bytes = &piece[(from.start - offset) as usize..(from.end - offset) as usize];
+            write_aligned(bytes, &self.file, to)?;
         }
-        let bytes = &piece[(from.start - offset) as usize..(from.end - offset) as usize];
-        write_aligned(
-            bytes,
-            &self.file,
-            transfer.to + (from.start - transfer.from.start),
-        )
+        Ok(())
     }
 
-    /// So much of a transfer as lies within a range of its part.
-    fn copy_within(&self, transfer: &Transfer, range: &Range<u64>) -> io::Result<()> {
-        let from = common(&transfer.from, range);
-        let to = transfer.to + (from.start - transfer.from.start);
-        copy_range(&self.sources[transfer.part], from, &self.file, to)
+    fn copy_one(&self, Transfer { part, from, to }: &Transfer) -> io::Result<()> {
+        copy_range(&self.sources[*part], from.clone(), &self.file, *to)
     }
 
     pub fn write(&self, offset: u64, bytes: &[u8]) -> io::Result<()> {

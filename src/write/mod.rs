@@ -52,4 +52,14 @@ impl Transfer {
     pub fn target(&self) -> Range<u64> {
         self.to..self.to + (self.from.end - self.from.start)
     }
+
+    /// So much of it as comes from a range of its part.
+    pub fn within(&self, range: &Range<u64>) -> Option<Self> {
+        let from = crate::elf::common(&self.from, range);
+        (!from.is_empty()).then(|| Self {
+            part: self.part,
+            to: self.to + (from.start - self.from.start),
+            from,
+        })
+    }
 }

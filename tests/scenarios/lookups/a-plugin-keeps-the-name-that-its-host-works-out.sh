@@ -61,6 +61,18 @@ taker libuser.so 'f()' libopenblas.so "$HERE"
 exits 0 elfisolate hide --private libopenblas.so libuser.so -o out/
 same openblas_get_num_threads64_ "$(exports out/libopenblas-*.so | grep -v '^f[.]')"
 
+# ALSA takes a function's name from its settings, and puts that of its version mark together.
+fresh
+seeker t/libasound.so.2 'int _snd_pcm_plug_open(void) { return 7; } char __snd_pcm_plug_open_dlsym_pcm_001; int snd_idle;
+    int snd_pcm_open(const char *name) {
+        char mark[99] = "_"; strcat(strcat(mark, name), "_dlsym_pcm_001");
+        return dlsym(RTLD_DEFAULT, mark) ? call(dlsym(RTLD_DEFAULT, name)) : -2;
+    }'
+printer t/main '({ int snd_pcm_open(const char *); snd_pcm_open(argv[1]); })' t/libasound.so.2 "$HERE"
+exits 0 elfisolate hide --private 'libasound*' t -o out
+lazy_and_eager 7 out/main _snd_pcm_plug_open
+same 0 "$(exports out/libasound-*.so.2 | count snd_idle)"
+
 # A package may hold plugins alone.
 fresh
 giver t/lib/libacme.so.1 f 1

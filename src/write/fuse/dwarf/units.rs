@@ -293,14 +293,32 @@ impl<'a> Walk<'a, '_> {
     }
 
     fn expression(&mut self, kind: Kind, mut input: Input<'a>) -> Moved {
+        let is_tls = |opcode| {
+            matches!(
+                opcode,
+                dw::DW_OP_form_tls_address | dw::DW_OP_GNU_push_tls_address
+            )
+        };
+        let (mut follows_offset, mut follows_bare_tls) = (false, false);
         while !input.is_empty() {
             let mut operand = input;
             let opcode = dw::DwOp(operand.read_u8()?);
             let operation = Operation::parse(&mut input, self.encoding)?;
-            let is_thread_local = matches!(
-                input.first().map(|&next| dw::DwOp(next)),
-                Some(dw::DW_OP_form_tls_address | dw::DW_OP_GNU_push_tls_address)
+            let next = input.first().map(|&next| dw::DwOp(next));
+            let is_offset = matches!(
+                opcode,
+                dw::DW_OP_const4u | dw::DW_OP_const8u | dw::DW_OP_addr
+            ) || matches!(
+                operation,
+                Operation::AddressIndex { .. } | Operation::ConstantIndex { .. }
             );
+            // In a list of locations, GCC may write the offset after the operation that takes it.
+            let is_thread_local = is_offset && (follows_bare_tls || next.is_some_and(is_tls));
+            follows_bare_tls = is_tls(opcode) && !follows_offset;
+            follows_offset = is_offset;
+            if follows_bare_tls && next != Some(dw::DW_OP_const8u) {
+                return Err(DwarfCause::Unknown);
+            }
             let width = self.reference_width();
             let mover = &mut *self.mover;
             match operation {
@@ -314,11 +332,7 @@ impl<'a> Walk<'a, '_> {
                     self.addresses.thread_local.push(entry);
                 }
                 _ if is_thread_local => {
-                    let width = match opcode {
-                        dw::DW_OP_const4u => 4,
-                        dw::DW_OP_const8u | dw::DW_OP_addr => 8,
-                        _ => return Err(DwarfCause::Unknown),
-                    };
+                    let width = if opcode == dw::DW_OP_const4u { 4 } else { 8 };
                     mover.add(kind, &mut operand, width, mover.tls)?;
                 }
                 Operation::Address { .. } => _ = mover.address(kind, &mut operand)?,

@@ -146,12 +146,15 @@ impl<'a> Reading<'a, '_> {
     fn expression(&mut self, bytes: Bytes<'a>) -> Result<Fact<'a>> {
         // The operand of an entry value is an expression too.
         let mut pending = vec![bytes];
+        let mut follows_offset = false;
         while let Some(rest) = pending.last_mut() {
             if rest.is_empty() {
                 pending.pop();
                 continue;
             }
+            let size = rest.len();
             let operation = Operation::parse(rest, self.unit.encoding())?;
+            let is_wide = size - rest.len() > 4;
             let fact = match operation {
                 Operation::Address { address } => Fact::Address(address),
                 Operation::AddressIndex { index } | Operation::ConstantIndex { index } => {
@@ -167,12 +170,21 @@ impl<'a> Reading<'a, '_> {
                     pending.push(expression);
                     continue;
                 }
+                // GCC may swap the two.
+                Operation::TLS if !follows_offset => {
+                    match Operation::parse(rest, self.unit.encoding())? {
+                        Operation::UnsignedConstant { value } => Fact::ThreadLocal(value),
+                        other => Fact::Operation(other),
+                    }
+                }
                 Operation::TLS => match self.facts.pop() {
                     Some(Fact::Address(offset) | Fact::Number(offset)) => Fact::ThreadLocal(offset),
                     _ => Fact::Operation(operation),
                 },
                 _ => Fact::Operation(operation),
             };
+            follows_offset =
+                matches!(fact, Fact::Address(_)) || is_wide && matches!(fact, Fact::Number(_));
             self.facts.push(fact);
         }
         Ok(Fact::Number(bytes.len() as u64))

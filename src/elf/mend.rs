@@ -9,7 +9,7 @@
 use std::ops::Range;
 
 use object::elf;
-use object::write::elf::SectionHeader;
+use object::write::elf::{ProgramHeader, SectionHeader};
 
 use super::image::occupies_file;
 use super::{Extent, Image, Table, overlap};
@@ -19,6 +19,31 @@ impl Image {
     pub fn has_forgotten_section(&self) -> bool {
         let mut sections = self.sections.iter().skip(1);
         sections.any(|section| section.sh_type == elf::SHT_NULL && section.sh_name != 0)
+    }
+
+    /// patchelf has left the .dynamic of casadi's `cbc` past the end of its segment. It loads, since whole pages are mapped.
+    pub(super) fn mend_load_of(&mut self, dynamic: &ProgramHeader) {
+        const SMALLEST_PAGE: u64 = 4096;
+        let end = dynamic.p_vaddr.saturating_add(dynamic.p_filesz);
+        if self.mapped(dynamic.p_vaddr, dynamic.p_filesz).is_some() {
+            return;
+        }
+        let length = self.bytes().len() as u64;
+        for load in self
+            .segments
+            .iter_mut()
+            .filter(|it| it.p_type == elf::PT_LOAD)
+        {
+            let loaded = load.p_vaddr + load.p_filesz;
+            if load.p_filesz == load.p_memsz
+                && loaded < end
+                && (end - 1) / SMALLEST_PAGE == loaded.saturating_sub(1) / SMALLEST_PAGE
+                && load.p_offset + (end - load.p_vaddr) <= length
+            {
+                load.p_filesz = end - load.p_vaddr;
+                load.p_memsz = load.p_filesz;
+            }
+        }
     }
 
     /// Afterwards, all that the headers describe lies within the file.

@@ -142,6 +142,9 @@ fn read_headers<Elf: FileHeader<Endian = Endianness>>(
         references: OnceLock::new(),
         versions: OnceLock::new(),
     };
+    if !is_strict {
+        image.mend_load_of(&dynamic);
+    }
     let extent = image.extent(dynamic.p_vaddr, dynamic.p_filesz, Table::Dynamic.name())?;
     image.dynamic = headers.dynamic_entries(image.read(extent))?;
     image.tables[Table::Dynamic as usize] = Some(extent);

@@ -37,3 +37,9 @@ is_edited $(($(section_header libx.so .dynstr) + 24)) 8 0
 lint libx.so odd.so
 strip odd.so
 prints 1 ./opener local=./odd.so f
+
+# patchelf may leave .dynamic past the end of its segment, in the same page.
+clib libx.so 'int f(void) { return 1; }' -nostdlib -Wl,-z,norelro
+load=64
+while [ "$(peek libx.so $load 8)" != $((6 << 32 | 1)) ]; do load=$((load + 56)); done
+is_edited $((load + 32)) 8 16 $((load + 40)) 8 16

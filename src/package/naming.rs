@@ -228,7 +228,11 @@ impl Arrangement {
             return;
         };
         let wanted = entries[real].path.with_file_name(path_of(new));
-        if !holders.iter().any(|&id| self.path(entries, id) == wanted) {
+        // conda's libsqlite3.so.0.8.6 has the SONAME of the libsqlite3.so.3.54.1 beside it, to which the link leads.
+        let old_path = entries[real].path.with_file_name(path_of(old));
+        let is_passed_by =
+            || holders.iter().all(|&id| entries[id].path != old_path) && old_path.is_file();
+        if !holders.iter().any(|&id| self.path(entries, id) == wanted) && !is_passed_by() {
             self.set_name(entries, real, new);
         }
     }

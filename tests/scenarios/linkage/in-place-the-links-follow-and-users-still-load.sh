@@ -18,3 +18,15 @@ elfisolate set-soname --suffix x --only 'libk*' --in-place libk.so user libother
 prints 1 ./user
 same 'libk-x.so.1.2> libk-x.so.1>libk-x.so.1.2 libk.so>libk-x.so.1 libother.so>' \
     "$(find lib* -printf '%p>%l\n' | LC_ALL=C sort | xargs)"
+
+# An older build with the same SONAME lies beside the one that the link leads to.
+fresh
+opener
+for version in 1 2; do
+    giver t/libq.so.0 f $version
+    mv t/libq.so.0 t/libq.so.$version.5
+done
+ln -s libq.so.2.5 t/libq.so.0
+taker t/user.so 'f()' t/libq.so.0 -Wl,-rpath,"$ORIGIN"
+exits 0 elfisolate set-soname --suffix x --in-place t
+lazy_and_eager 2 ./opener local=t/user.so api

@@ -18,6 +18,8 @@ pub enum Via {
         owner: ObjectId,
         entry: Vec<u8>,
     },
+    /// The RPATH of the Python that imports the module, where that program is not in the process.
+    Python,
     LibraryPath,
     System,
     /// Only by its name among the members: the loader would need to be told where it is.

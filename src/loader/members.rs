@@ -110,11 +110,12 @@ impl Members {
         nearest.map(|(_, member)| member.clone()).or(found)
     }
 
-    /// A package's lib/ will be installed where the loader looks. Its lib/stubs/ will not.
+    /// A package's lib/ will be installed where the loader looks, and a launcher may add the folder above its modules,
+    /// as PyInstaller's does `_internal/`. Nothing leads to lib/stubs/.
     fn may_displace(&self, member: &Found, asker: &Asker) -> bool {
         let folder = paths::folder(&member.path);
         paths::is_library_folder(folder)
-            || folder == asker.origin
+            || asker.origin.starts_with(folder)
             || !self.packaged.contains(&member.image.file.inode())
     }
 

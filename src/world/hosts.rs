@@ -221,7 +221,7 @@ fn libraries_from_program<'a>(alone: &'a Process<'a>) -> HashSet<Want<'a>> {
             Some(found) => match found.via {
                 Via::SearchPath { .. } | Via::Path => continue,
                 Via::System | Via::LibraryPath => Some(found.image.file.inode()),
-                Via::Input => None,
+                Via::Input | Via::Python => None,
             },
         };
         wants.insert((&dependency.name[..], fallback));

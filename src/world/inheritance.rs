@@ -39,6 +39,7 @@ impl World<'_> {
                                 .system(name, image.machine, process.musl)
                                 .is_none()
                     }
+                    Via::Python => true,
                     Via::Input => !is_settled(dependency),
                     Via::Path | Via::System => false,
                 }

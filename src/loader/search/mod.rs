@@ -23,7 +23,7 @@ use super::view::{Binary, View};
 use crate::elf::{Image, Inode, Machine};
 use crate::error::{Error, Result};
 use crate::paths;
-use crate::text::path_of;
+use crate::text::{file_name, path_of};
 
 mod steps;
 
@@ -53,6 +53,9 @@ pub struct Loader {
     has_subfolders: Mutex<HashMap<PathBuf, bool>>,
 }
 
+/// The interpreter's `$ORIGIN`, and its file.
+type Python = (PathBuf, Arc<Image>);
+
 /// What no plan changes.
 struct Today {
     disk: Arc<Disk>,
@@ -63,6 +66,8 @@ struct Today {
     /// `ld.so.cache`, read in each byte order.
     caches: [OnceLock<Cache>; 2],
     preloads: OnceLock<Vec<Vec<u8>>>,
+    /// By the path of a module.
+    pythons: Mutex<HashMap<PathBuf, Option<Python>>>,
 }
 
 impl Today {
@@ -74,6 +79,7 @@ impl Today {
             systems: Mutex::default(),
             caches: Default::default(),
             preloads: OnceLock::new(),
+            pythons: Mutex::default(),
         })
     }
 
@@ -88,6 +94,19 @@ impl Today {
     fn has_libc(&self, folder: &Path) -> bool {
         let path = self.locate(&folder.join("libc.so.6"));
         path.is_some_and(|path| path.exists())
+    }
+
+    /// `PREFIX/bin/python3.12` for a module below `PREFIX/lib/python3.12`.
+    fn find_python(&self, module: &Path) -> Option<Python> {
+        let module = paths::resolve_folder(module);
+        let home = module
+            .ancestors()
+            .find(|it| file_name(it).starts_with(b"python3"))?;
+        let path = paths::resolve(&home.parent()?.with_file_name("bin").join(home.file_name()?));
+        match self.disk.content(&path) {
+            Content::Binary(python) => Some((paths::folder(&path).to_owned(), python.image)),
+            _ => None,
+        }
     }
 
     fn read(&self, path: &Path) -> Option<Vec<u8>> {
@@ -249,6 +268,17 @@ impl Loader {
                 .push(paths::folder(interpreter).to_owned());
         }
         system
+    }
+
+    fn python_of(&self, module: &Image) -> Option<Python> {
+        if !module.is_python_module() {
+            return None;
+        }
+        let mut known = self.today.pythons.lock();
+        let python = known.entry(module.file.path.clone());
+        python
+            .or_insert_with_key(|path| self.today.find_python(path))
+            .clone()
     }
 
     fn processor(&self) -> &Processor {

@@ -39,7 +39,10 @@ impl Search<'_> {
             first_of(in_library_path(), || self.along(id, requester))
         } else {
             let with_rpath = chain.clone().filter(|(_, object)| !has_runpath(object));
-            self.along_all(with_rpath).or_else(in_library_path)
+            let of_python = || self.along_pythons(chain.clone().last()?.1);
+            self.along_all(with_rpath)
+                .or_else(of_python)
+                .or_else(in_library_path)
         };
         early.or_else(|| self.in_system(requester.image.skips_default_folders()))
     }
@@ -61,6 +64,17 @@ impl Search<'_> {
     fn along(&self, owner: ObjectId, object: &Object) -> Step {
         let mut entries = live_entries(object.view().linkage(), self.system.musl);
         entries.find_map(|entry| self.in_entry(owner, object, entry))
+    }
+
+    /// conda's cryptography has an RPATH that leads nowhere, and gets its OpenSSL through that of `bin/python3.12`.
+    fn along_pythons(&self, first_loaded: &Object) -> Step {
+        let (origin, python) = self.loader.python_of(&first_loaded.image)?;
+        let origin = self.loader.moved(origin);
+        let mut entries =
+            live_entries(&python.linkage, false).filter(|_| python.linkage.runpath.is_none());
+        entries.find_map(|entry| {
+            self.unless_superseded(self.in_folder(&self.expanded(entry, &origin), &Via::Python))
+        })
     }
 
     pub fn in_entry(&self, owner: ObjectId, object: &Object, entry: &[u8]) -> Step {

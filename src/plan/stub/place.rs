@@ -87,7 +87,7 @@ pub(super) fn keep_surroundings(draft: &Draft, file: FileId, stub: &mut Stub) ->
                 !scope.contains(owner) && Some(*owner) != process.program
             }
             Via::Path => moves && mentions_origin(&dependency.name),
-            Via::Input | Via::LibraryPath | Via::System => false,
+            Via::Input | Via::Python | Via::LibraryPath | Via::System => false,
         };
         let path = planned_path(draft, file, found);
         if !is_missed || draft.set.island_of(&path) != draft.set.island_of(folder) {

@@ -34,6 +34,7 @@ pub(super) fn drop_unused(tree: &Tree, siblings: &Siblings, arrangement: &mut Ar
     if unused.is_empty() {
         return;
     }
+    let linked_in = unused.clone();
     let alternatives = siblings::alternatives(package, tree.distributions);
     let mut installed: Vec<(FileId, &FilePlan)> = files.iter_enumerated().collect();
     installed
@@ -57,12 +58,17 @@ pub(super) fn drop_unused(tree: &Tree, siblings: &Siblings, arrangement: &mut Ar
     {
         unused.remove(&needed);
     }
-    for file in unused {
-        let mut note = PackageNote::NoLongerNeeded;
-        if package.shipped_as() == Some(Form::Wheel) {
-            note = PackageNote::Dropped;
-            arrangement.removed.extend(holders_of(tree, file));
-        }
+    let is_wheel = package.shipped_as() == Some(Form::Wheel);
+    for file in linked_in {
+        let note = match (unused.contains(&file), is_wheel) {
+            (true, true) => {
+                arrangement.removed.extend(holders_of(tree, file));
+                PackageNote::Dropped
+            }
+            (true, false) => PackageNote::NoLongerNeeded,
+            (false, true) => PackageNote::StaysToo,
+            (false, false) => continue,
+        };
         (arrangement.notes).push(Remark::about(&files[file].member.label, note));
     }
 }
@@ -92,12 +98,17 @@ fn is_needed(
     needed.any(|name| names.contains(&file_name(path_of(name))))
 }
 
-/// Whoever looks up its symbols may open it by a name that no file shows, as with `glob("lib*.so*")`.
+/// Whoever looks up its symbols may open it by a name that no file shows, as with `glob("lib*.so*")`. The parts of the
+/// fused file have them at hand.
 fn is_looked_into(plan: &Plan, library: &Member) -> bool {
     let label = show(&library.label);
+    let holders = plan.files.iter().filter(|file| file.holds(&library.image));
+    let parts = Vec::from_iter(holders.flat_map(sources).map(|part| show(part.label)));
     let mut kept = plan.kept.iter().filter(|kept| kept.file == label);
     kept.any(|kept| match &kept.keeper {
-        Keeper::Lookup { from, evidence } => *evidence != Evidence::Catalogue && *from != label,
+        Keeper::Lookup { from, evidence } => {
+            *evidence != Evidence::Catalogue && !parts.contains(from)
+        }
         Keeper::Sharer(_) => false,
     })
 }

@@ -106,6 +106,8 @@ pub enum PackageNote {
     NoLongerNeeded,
     /// The same in a wheel, which it leaves.
     Dropped,
+    /// A wheel has it twice, since something needs or may open the original.
+    StaysToo,
 }
 
 /// A library that a package needs only because of the edit.

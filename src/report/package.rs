@@ -296,7 +296,8 @@ impl fmt::Display for PackageNote {
             Self::NoLongerNeeded => f.write_str(
                 "it stays in the package, but no file there needs it any more; you can remove it if nothing else does",
             ),
-            Self::Dropped => f.write_str("it is dropped, since nothing in the wheel needs or names it any more"),
+            Self::StaysToo => f.write_str("it also stays in the wheel as a file, since something there needs it or may open it"),
+Self::Dropped => f.write_str("it is dropped, since nothing in the wheel needs or names it any more"),
         }
     }
 }

@@ -93,6 +93,23 @@ pub(super) fn find(
             add(place, lookup);
         }
     }
+    for (file, stake) in stakes.iter_enumerated() {
+        for symbol in module_entries(stake) {
+            let lookup = Lookup::new(symbol.name, stake.label, Evidence::Catalogue);
+            add(Place::of(file, &symbol), lookup);
+        }
+        let users = scripts.users_of(stake.image, stake.distribution);
+        for &symbol in stake.symbols.iter().filter(|_| !users.is_empty()) {
+            let name = stake.image.symbol(symbol).name;
+            if let Some(script) = users.script_with(name) {
+                add(
+                    Place { file, symbol },
+                    Lookup::new(name, script, Evidence::Script),
+                );
+            }
+        }
+    }
+    // Each name keeps its first evidence, and a constant says the least about who opens the library.
     let edited: HashSet<Inode> = stakes
         .iter()
         .map(|stake| stake.image.file.inode())
@@ -119,22 +136,6 @@ pub(super) fn find(
         for name in sought.into_iter().chain(completed) {
             for place in places.get(name) {
                 add(place, Lookup::new(name, seeker.label, Evidence::Constant));
-            }
-        }
-    }
-    for (file, stake) in stakes.iter_enumerated() {
-        for symbol in module_entries(stake) {
-            let lookup = Lookup::new(symbol.name, stake.label, Evidence::Catalogue);
-            add(Place::of(file, &symbol), lookup);
-        }
-        let users = scripts.users_of(stake.image, stake.distribution);
-        for &symbol in stake.symbols.iter().filter(|_| !users.is_empty()) {
-            let name = stake.image.symbol(symbol).name;
-            if let Some(script) = users.script_with(name) {
-                add(
-                    Place { file, symbol },
-                    Lookup::new(name, script, Evidence::Script),
-                );
             }
         }
     }

@@ -35,3 +35,18 @@ works_with hidden
 exits 0 elfisolate fuse --prefix dep_ a-*.whl -o fused/
 says 'linked in' 'it is dropped'
 works_with fused
+
+# The fused file's own lookups need no original. A script's may, and the report says so.
+repack() {
+    manifests write-record site/b-1.dist-info b/{__init__.py,libb.so} b.libs/libdep-1a2b3c4d.so.1
+    (cd site && zip -qr ../b-1-py3-none-any.whl b*)
+}
+clib site/b/libb.so '#include <dlfcn.h>
+    int dep_value(void); int api(void) { return dlsym(0, "dep_value") ? dep_value() : 0; }' site/b.libs/* -Wl,-rpath,"$ORIGIN/../b.libs"
+repack
+exits 0 elfisolate fuse --prefix dep_ b-*.whl -o own/
+says 'may give it to dlsym' 'it is dropped'
+echo 'def value(library): return library.dep_value()' >> site/b/__init__.py
+repack
+exits 0 elfisolate fuse --prefix dep_ b-*.whl -o script/
+says 'also stays in the wheel'

@@ -33,7 +33,7 @@ pub(super) fn is_script(path: &Path) -> bool {
 fn has_scripts_extension(path: &Path) -> bool {
     let extension = path.extension().unwrap_or_default();
     extension == "pyc" && !paths::folder(path).ends_with("__pycache__")
-        || ["py", "pth", "jl", "lua", "rb", "ui", "glade"]
+        || ["py", "pth", "jl", "lua", "rb", "ui", "glade", "typelib"]
             .iter()
             .any(|known| extension == *known)
 }

@@ -64,7 +64,8 @@ impl error::Problem for Difference {
                 format!("it also uses {library}, which is to be linked into {user}: {TWO}"),
                 match self.party {
                     Party::Dependency => format!(
-                        "link it in too with --private, or name {} as an input too",
+                        "link it in too with --private, or name {} as an input too; \
+                         if it is only opened by name, use `elfisolate hide`, which takes it along",
                         quote(&self.file)
                     ),
                     _ => "use `elfisolate hide`, which gives them one copy to share; \

@@ -15,7 +15,7 @@ use crate::elf::strings;
 use crate::elf::{Image, NameHash};
 use crate::world::sieve::Sieve;
 
-const VECTOR: usize = 16;
+pub(super) const VECTOR: usize = 16;
 const WORD: usize = 8;
 const HALF_WORD: usize = 4;
 /// A shorter text turns up by chance, in code and within other words.

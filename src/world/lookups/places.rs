@@ -12,6 +12,7 @@ use indexmap::IndexSet;
 use memchr::memmem;
 use object::elf::ELFMAG;
 
+use super::calls;
 use super::pieces::{self, Literals};
 use super::templates::{self, FEWEST_LETTERS, LONGEST_PATH, is_in_path, names_only_common_folders};
 use crate::elf::{Image, Mapped, strings};
@@ -385,6 +386,11 @@ impl<'a> Search<'a> {
             )
             .ok()
         });
+        // oneTBB joins "libtbbmalloc.so.2" to its own folder, and does without if nothing is there.
+        let opened = LazyCell::new(|| calls::names_for_dlopen(image));
+        let is_joined = |name: &[u8]| {
+            self.is_asking && name.starts_with(image.stem()) && !opened.contains(name)
+        };
         let searches_beside = image.linkage.search_entries().any(mentions_origin);
         for (name, is_whole) in &self.libraries {
             let Some(alone) = alone
@@ -394,6 +400,7 @@ impl<'a> Search<'a> {
                 continue;
             };
             let is_at_stake = match alone.search(ObjectId::FIRST, name).map(|found| found.via) {
+                _ if is_joined(name) => true,
                 Some(Via::System) => false,
                 None | Some(Via::Input) => self.is_asking,
                 Some(_) => !is_whole && (self.is_asking || searches_beside),

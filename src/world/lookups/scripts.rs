@@ -32,7 +32,7 @@ struct Words {
 
 #[derive(Clone)]
 struct Mention {
-    /// The first, by name, of the scripts that have the word.
+    /// The first, by name, of the scripts that have the word. Those that use ctypes or cffi come before the others.
     script: Arc<PathBuf>,
     is_quoted: bool,
     /// A script that itself mentions ctypes or cffi has it.
@@ -156,10 +156,13 @@ impl Words {
             Some("rb") => &["attach_function", "Fiddle"],
             // GtkBuilder looks up each signal's handler.
             Some("ui" | "glade") => &[" handler="],
+            // So do the bindings each function that a typelib describes.
+            Some("typelib") => &["GOBJ"],
             _ => &["ctypes", "cffi"],
         };
         let code = &match extension {
             Some("pyc") => quoted_texts(script.code),
+            Some("typelib") => Vec::from_iter(script.code.split(|&byte| byte == 0)).join(&b'"'),
             _ => without_comments(script.code),
         };
         let uses_ffi = Script::is_header(script.label)
@@ -168,6 +171,8 @@ impl Words {
                 memmem::find_iter(code, sign)
                     .any(|at| !(code[..at].ends_with(b".") && code[at..].starts_with(b"ctypes.")))
             });
+        // ctypes itself says "z" for a type.
+        let finds_libraries = memmem::find(code, b"find_library").is_some();
         let mut quoted: HashMap<&[u8], bool> = HashMap::default();
         let is_mark = |byte: &u8| b".\"'/".contains(byte) || uses_ffi && !is_word(*byte);
         for (at, &mark) in code.iter().enumerate().filter(|(_, byte)| is_mark(byte)) {
@@ -183,7 +188,8 @@ impl Words {
                 .split(|&byte| !is_word(byte));
             if let Some(word) = words.next().filter(|word| !word.is_empty()) {
                 // A slash or a star is within a path, as in `f"{folder}/libacme.so"`.
-                *quoted.entry(word).or_default() |= b"\"'/*".contains(&mark);
+                let is_name = word.len() > 1 || finds_libraries;
+                *quoted.entry(word).or_default() |= is_name && b"\"'/*".contains(&mark);
             }
         }
         let label = Arc::new(script.label.to_owned());
@@ -212,11 +218,11 @@ impl Words {
         self.imports.extend(other.imports);
         for (word, new) in other.all {
             let known = self.all.entry(word).or_insert_with(|| new.clone());
-            known.is_quoted |= new.is_quoted;
-            known.is_beside_ffi |= new.is_beside_ffi;
-            if new.script < known.script {
+            if (!new.is_beside_ffi, &new.script) < (!known.is_beside_ffi, &known.script) {
                 known.script = new.script;
             }
+            known.is_quoted |= new.is_quoted;
+            known.is_beside_ffi |= new.is_beside_ffi;
         }
     }
 }

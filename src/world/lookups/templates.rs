@@ -5,6 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use indexmap::IndexSet;
 use memchr::memmem;
 
+use super::pieces::VECTOR;
 use crate::elf::Image;
 use crate::elf::strings::{self, is_in_file_name, is_word};
 use crate::name::Glob;
@@ -116,6 +117,14 @@ pub fn library_names(image: &Image) -> IndexSet<Vec<u8>> {
         let end = bytes.len().min(stretch.end + MARK.len() - 1);
         for found in memmem::find_iter(&bytes[stretch.start..end], MARK) {
             let (before, rest) = bytes.split_at(stretch.start + found);
+            // OpenVINO goes through its folder for "_frontend.so.2651", of which an optimiser leaves 16 bytes together.
+            if let Some(piece) = bytes[before.len() / VECTOR * VECTOR..].get(..VECTOR)
+                && is_ending(piece)
+                && memmem::find(piece, MARK).is_some()
+                && piece.iter().all(|&byte| is_in_file_name(byte))
+            {
+                names.insert([b"*", piece, b"*"].concat());
+            }
             let after = rest[MARK.len()..].iter().take(LONGEST_FILE_NAME);
             let version = after.take_while(|&&byte| is_in_template(byte)).count();
             let (extension, after) = rest.split_at(MARK.len() + version);
@@ -127,6 +136,10 @@ pub fn library_names(image: &Image) -> IndexSet<Vec<u8>> {
             for is_part in [is_in_file_name, is_in_template] {
                 let stem = strings::tail(before, LONGEST_FILE_NAME, is_part);
                 let glob = as_glob(&[stem, extension].concat());
+                let whole = [b"*", &glob[..]].concat();
+                if is_ending(stem) && !glob.contains(&b'*') && is_telling(&whole) {
+                    names.insert(whole);
+                }
                 if !stem.is_empty() && (!glob.contains(&b'*') || is_telling(&glob)) {
                     names.insert(glob);
                 }
@@ -134,6 +147,11 @@ pub fn library_names(image: &Image) -> IndexSet<Vec<u8>> {
         }
     });
     names
+}
+
+/// Whether a text is rather the end of some libraries' names, as "_frontend.so" is.
+fn is_ending(text: &[u8]) -> bool {
+    text.starts_with(b"_") || text.starts_with(b"-")
 }
 
 pub(super) fn names_only_common_folders(way: &Path) -> bool {

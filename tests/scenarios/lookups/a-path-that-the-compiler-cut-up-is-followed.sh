@@ -47,3 +47,22 @@ loses backends "static int note(struct dl_phdr_info *file, size_t size, void *da
     int api(void) { dl_iterate_phdr(note, 0); $appended }"
 seeker t/lib/libwhere.so 'const char *where(void *own) { Dl_info me; dladdr(own, &me); return me.dli_fname; }'
 loses backends "const char *where(void *); int api(void) { dirname(strcpy(path, where(path))); $appended }" t/lib/libwhere.so "$HERE"
+
+# OpenVINO goes through its folder for the files whose names end so.
+for flags in -O0 -O2; do
+    fresh
+    giver t/libacme_onnx_frontend.so.2651 f 7
+    seeker t/libacme.so '#include <glob.h>
+        __attribute__((noipa)) static int ends(const char *name, const char *end) { return !!strstr(name, end); }
+        int api(void) {
+            char end[] = "_frontend.so.2651"; glob_t all; int count = 0;
+            glob(beside("*"), 0, NULL, &all);
+            for (int at = 0; at < all.gl_pathc; at++) count += ends(all.gl_pathv[at], end) ? call_in(all.gl_pathv[at], "f") : 0;
+            return count;
+        }
+        const char *ending(void) { return ENDING; }' $flags -DENDING="$([ $flags = -O0 ] && echo '"_frontend.so.2651"' || echo 0)"
+    printer t/main 'api()' t/libacme.so "$HERE"
+    prints 7 t/main
+    exits 0 elfisolate set-soname --suffix x t -o out
+    lazy_and_eager 7 out/main
+done

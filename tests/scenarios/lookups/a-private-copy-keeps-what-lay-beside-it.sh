@@ -21,3 +21,18 @@ cp -r dep t/dep
 printer t/main 'api()' dep/libdep.so -Wl,-rpath,"$ORIGIN/dep"
 exits 0 elfisolate hide --private 'libdep*' t -o whole
 lazy_and_eager 65 whole/main
+
+# oneTBB joins its allocator's name to its own folder, though its search path leads there too.
+fresh
+giver dep/libdepmalloc.so backend 7
+for way in 'call_in("libdepmalloc.so", "backend")' 'call_in(beside("libdepmalloc.so"), "backend")'; do
+    seeker dep/libdep.so "int api(void) { return $way; }" "$HERE"
+    printer t/main 'api()' dep/libdep.so -Wl,-rpath,"$PWD/dep"
+    rm -rf out
+    run elfisolate hide --private 'libdep.*' t -o out
+    [[ $way = *beside* ]] || lazy_and_eager 7 out/main
+done
+same 1 "$STATUS"
+says 'may look for libdepmalloc.so from its own folder'
+exits 0 elfisolate hide --private 'libdep.*' t -o out --allow file-not-found
+prints -2 out/main

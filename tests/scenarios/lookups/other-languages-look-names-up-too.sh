@@ -21,3 +21,20 @@ echo 'package Acme; require XSLoader; XSLoader::load("Acme"); 1;' > t/Acme.pm
 exits 0 elfisolate hide --all t -o out
 prints 7 perl -Iout -MAcme -e 'print 7'
 same 'Java_Acme_open boot_Acme' "$(exports out/auto/Acme/Acme.so | xargs)"
+
+# PyGObject calls what a typelib describes.
+fresh
+widgets t/lib/libwidgets.so
+printf 'GOBJ\nMETADATA\r\n\032\4\0\0libwidgets.so\0open\0widget_open\0' > t/Widgets-1.typelib
+exits 0 elfisolate hide --prefix widget_ t -o out
+same widget_open "$(exports_of_widgets out/lib/libwidgets.so)"
+
+# A letter in ctypes' own code names no library.
+fresh
+giver t/libz.so.1 f 1
+echo 'import ctypes; _type_ = "z"' > t/types.py
+exits 0 elfisolate set-soname --suffix x t -o letter
+[ ! -e letter/libz.so.1 ]
+echo 'import ctypes.util; ctypes.util.find_library("z")' > t/types.py
+exits 0 elfisolate set-soname --suffix x t -o found
+same libz-x.so.1 "$(readlink found/libz.so.1)"

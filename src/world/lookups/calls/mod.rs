@@ -51,17 +51,9 @@ pub(super) fn names_for_dlsym(image: &Image) -> IndexSet<&[u8]> {
     };
     // RTLD_NEXT may reach `dlsym` through any number of helpers and pointers, so making it counts as a call.
     let nexts = Vec::from_iter(code.makes_rtld_next().filter(|_| image.looks_up_symbols()));
-    let direct = code.calls_to(&slots(image, is_dlsym));
-    let functions = direct
-        .iter()
-        .chain(&nexts)
-        .filter_map(|&place| code.function_at(place));
-    let wrappers = functions.filter(|it| it.end - it.start <= LARGEST_WRAPPER);
-    let mut callees = HashSet::from_iter(wrappers.map(|it| it.start));
-    callees.extend(slots(image, |it| {
-        is_finder(it) || callees.contains(&it.entry.st_value)
-    }));
-    let calls = code.calls_to(&callees);
+    let mut places = code.calls_to(&slots(image, is_dlsym));
+    places.extend(&nexts);
+    let calls = code.calls_with_wrappers(is_finder, &places);
 
     let mut names = IndexSet::new();
     let pointers = LazyCell::new(|| Pointers::of(image));
@@ -84,22 +76,21 @@ pub(super) fn names_for_dlsym(image: &Image) -> IndexSet<&[u8]> {
     names
 }
 
+pub(super) fn names_for_dlopen(image: &Image) -> IndexSet<&[u8]> {
+    let is_dlopen = |symbol: &Symbol| symbol.name == b"dlopen";
+    let Some(code) = Code::of(image) else {
+        return IndexSet::new();
+    };
+    let direct = code.calls_to(&slots(image, is_dlopen));
+    code.arguments_of(&code.calls_with_wrappers(is_dlopen, &direct))
+}
+
 pub(super) fn compared_strings(image: &Image) -> IndexSet<&[u8]> {
     const COMPARISONS: [&[u8]; 5] = [b"strstr", b"strcasestr", b"strcmp", b"strncmp", b"memmem"];
     let callees = slots(image, |symbol| COMPARISONS.contains(&symbol.name));
-    let mut strings = IndexSet::new();
-    if let Some(code) = Code::of(image) {
-        for call in code.calls_to(&callees) {
-            let taken = code.taken_in(call.saturating_sub(BEFORE_CALL)..call);
-            strings.extend(
-                taken
-                    .filter(|&it| code.is_argument(it, call))
-                    .filter_map(|it| code.string(it)),
-            );
-        }
-        image.file.release();
-    }
-    strings
+    Code::of(image).map_or(IndexSet::new(), |code| {
+        code.arguments_of(&code.calls_to(&callees))
+    })
 }
 
 pub(super) fn may_pass_rtld_next(image: &Image) -> bool {
@@ -140,6 +131,31 @@ impl<'i> Code<'i> {
             });
         }
         calls
+    }
+
+    /// The calls of some imports, and of the small functions that hold one of these places.
+    fn calls_with_wrappers(&self, is_wanted: impl Fn(&Symbol) -> bool, places: &[u64]) -> Vec<u64> {
+        let functions = places.iter().filter_map(|&place| self.function_at(place));
+        let wrappers = functions.filter(|it| it.end - it.start <= LARGEST_WRAPPER);
+        let mut callees = HashSet::from_iter(wrappers.map(|it| it.start));
+        callees.extend(slots(self.image, |it| {
+            is_wanted(it) || callees.contains(&it.entry.st_value)
+        }));
+        self.calls_to(&callees)
+    }
+
+    fn arguments_of(&self, calls: &[u64]) -> IndexSet<&'i [u8]> {
+        let mut strings = IndexSet::new();
+        for &call in calls {
+            let taken = self.taken_in(call.saturating_sub(BEFORE_CALL)..call);
+            strings.extend(
+                taken
+                    .filter(|&it| self.is_argument(it, call))
+                    .filter_map(|it| self.string(it)),
+            );
+        }
+        self.image.file.release();
+        strings
     }
 
     fn taken_in(&self, places: Range<u64>) -> impl Iterator<Item = Taken> {

@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use oxc_index::{IndexVec, index_vec};
 
 use super::destination::{Target, refuse_same};
-use crate::edit::{Fate, FileId};
+use crate::edit::FileId;
 use crate::elf::{Image, Inode, Key, Mapped};
 use crate::error::{Context, Error, Result};
 use crate::output;
@@ -182,9 +182,7 @@ impl Placing {
         };
         let mut kept = HashSet::default();
         for symbol in copy.member.image.exports() {
-            if copy.edits.symbol(symbol.index).fate != Fate::Hide {
-                kept.insert(copy.edits.name(&symbol));
-            }
+            kept.extend(copy.edits.names(&symbol));
         }
         let ours: HashSet<&PathBuf> = self.outputs.iter().collect();
         for entry in package::neighbours(paths::folder(path)) {

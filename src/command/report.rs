@@ -164,7 +164,7 @@ impl FileReport {
             changed: !file.is_unchanged(),
             private: file.private,
             hidden: edits.count(|edit| edit.fate == Fate::Hide),
-            renamed: edits.count(|edit| matches!(edit.fate, Fate::Rename(_))),
+            renamed: edits.count(|edit| edit.fate.tag().is_some()),
             versioned: edits.count(|edit| edit.versym.is_some()),
             bound: edits.count(|edit| edit.bind != Bind::None),
             stub: edits.stub.as_deref().map(StubReport::new),

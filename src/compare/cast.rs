@@ -141,7 +141,7 @@ impl<'c, 'a> Cast<'c, 'a> {
         let edit = self.edit(definition);
         match edit.fate {
             Fate::Hide => Gone::Local,
-            Fate::Rename(_) => Gone::Renamed,
+            Fate::Rename(_) | Fate::RenameWithAlias(_) => Gone::Renamed,
             Fate::Keep if edit.versym.is_some() => Gone::OtherVersion,
             Fate::Keep => Gone::Library,
         }

@@ -4,7 +4,7 @@
 //! parts. A handle that a part takes to itself leads to the whole file, whose first `f` may be
 //! another's. And a part now stands where its user does, ahead of libraries that came between.
 
-use std::cell::OnceCell;
+use std::cell::{LazyCell, OnceCell};
 use std::sync::LazyLock;
 
 use foldhash::{HashMap, HashSet};
@@ -13,7 +13,7 @@ use indexmap::IndexSet;
 use super::cast::Cast;
 use super::comparison::{Comparison, shown};
 use super::differences::{Change, Difference, Weight};
-use crate::edit::{Fate, FileId};
+use crate::edit::FileId;
 use crate::elf::{Image, Key, NameHash};
 use crate::loader::{Definition, Found, ObjectId, Process, Via};
 use crate::text::show;
@@ -115,33 +115,27 @@ pub(super) struct Sought<'c> {
 }
 
 impl<'c> Sought<'c> {
-    /// A name that the file imports is more likely part of a message.
     pub fn by(cast: &'c Cast, image: &'c Image, is_wanted: impl Fn(&[u8]) -> bool + Sync) -> Self {
         let lookups = cast.claim.world.lookups;
-        let mut words = lookups.words_for_dlsym(image, is_wanted);
-        if !words.is_empty() {
-            let imports: HashSet<&[u8]> = image.imports().map(|symbol| symbol.name).collect();
-            let kept = cast.claim.plan.kept.iter().flat_map(|kept| &kept.names);
-            let kept: HashSet<&[u8]> = kept.map(Vec::as_slice).collect();
-            words.retain(|word| kept.contains(word) || !imports.contains(word));
-        }
         Self {
             lookups,
             image,
-            words,
+            words: lookups.words_for_dlsym(image, is_wanted),
             passed: OnceCell::new(),
         }
     }
 
-    /// Any large file says "value" or "encrypt", so such a word counts only where it may be wrapped, or is handed over.
+    /// Any large file says "value" or "encrypt", and libdw says "See elf_errno" of a function that it imports. Such
+    /// a word counts only where it may be wrapped, or is handed over.
     pub fn names(&self, matters: impl Fn(&[u8]) -> bool) -> impl Iterator<Item = &'c [u8]> {
         let passed = || {
             self.passed
                 .get_or_init(|| self.lookups.passed_to_dlsym(self.image))
         };
+        let imports = LazyCell::new(|| HashSet::from_iter(self.image.imports().map(|it| it.name)));
         self.words.iter().copied().filter(move |word| {
             matters(word)
-                && (!word.iter().all(u8::is_ascii_lowercase)
+                && (!word.iter().all(u8::is_ascii_lowercase) && !imports.contains(word)
                     || self.image.defines(&Key::new(word))
                     || passed().contains(word))
         })
@@ -161,12 +155,13 @@ fn finds_another(
         let is_taken_away = old.is_some_and(|old| {
             let file = cast.file_at(load, old.object);
             file.is_some_and(|file| {
-                cast.edit(Place {
-                    file,
-                    symbol: old.symbol,
-                })
-                .fate
-                    != Fate::Keep
+                !cast
+                    .edit(Place {
+                        file,
+                        symbol: old.symbol,
+                    })
+                    .fate
+                    .keeps_name()
             })
         });
         // "cannot write log" is no lookup of the `log` in its user's libm.

@@ -155,7 +155,7 @@ impl Bindings<'_, '_, '_> {
                         Fate::Keep => true,
                         // With no namesake it can only bind to itself, as most of libLLVM does.
                         Fate::Hide => load.bystander.is_none() && watches.shared.contains(&place),
-                        Fate::Rename(_) => load.bystander.is_none(),
+                        Fate::Rename(_) | Fate::RenameWithAlias(_) => load.bystander.is_none(),
                     };
                     if is_compared {
                         self.compare_symbol(pair, file, symbol);
@@ -384,7 +384,7 @@ impl Bindings<'_, '_, '_> {
         }
         let plan = cast.claim.plan;
         let is_lost = |place: &&Place| {
-            cast.edit(**place).fate != Fate::Keep
+            !cast.edit(**place).fate.keeps_name()
                 && cast.symbol(**place).is_defined()
                 && plan.files[place.file].beside.is_none()
         };

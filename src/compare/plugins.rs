@@ -10,7 +10,6 @@ use super::claim::Claim;
 use super::comparison::Comparison;
 use super::differences::{Change, Difference, Gone, Party, Weight};
 use super::need::Need;
-use crate::edit::Fate;
 use crate::elf::{Key, Symbol, Use};
 use crate::loader::{ObjectId, Process};
 use crate::paths;
@@ -58,7 +57,7 @@ pub(super) fn compare(claim: Claim) -> Vec<Difference> {
 /// Python's modules may lie anywhere, and none of them names libpython.
 fn lost_modules(claim: Claim, file: &FilePlan) -> Option<Difference> {
     let image = &file.member.image;
-    let is_taken = |symbol: Symbol| file.edits.symbol(symbol.index).fate != Fate::Keep;
+    let is_taken = |symbol: Symbol| !file.edits.symbol(symbol.index).fate.keeps_name();
     let is_lost = claim.world.catalogue().is_interpreter(image) && image.exports().any(is_taken);
     is_lost.then(|| {
         Difference::new(
@@ -85,7 +84,7 @@ fn lost_imports(claim: Claim, file: &FilePlan, plugin: &Plugin) -> Option<Differ
     let library = &file.member.image;
     let is_taken = |name: &[u8]| {
         let export = library.find(&Key::new(name), |symbol| library.is_export(symbol));
-        export.is_some_and(|symbol| file.edits.symbol(symbol.index).fate != Fate::Keep)
+        export.is_some_and(|symbol| !file.edits.symbol(symbol.index).fate.keeps_name())
     };
     let mut imports = Vec::from_iter(
         plugin

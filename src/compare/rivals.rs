@@ -79,7 +79,7 @@ impl Rivalry<'_, '_, '_> {
     /// `dlsym(RTLD_DEFAULT)` gave a `-Bsymbolic` part its own definition.
     fn compare_lookups(&mut self, part: &Part) {
         let is_public = |symbol: &Symbol| {
-            part.image.is_export(symbol) && part.edits.symbol(symbol.index).fate == Fate::Keep
+            part.image.is_export(symbol) && part.edits.symbol(symbol.index).fate.keeps_name()
         };
         let is_contested = |word: &[u8]| {
             let key = Key::new(word);

@@ -34,7 +34,8 @@ pub(super) fn compare(cast: &Cast) -> Vec<Difference> {
                 };
                 if !is_unfused(cast, other) && !is_inline_state()
                     || other.distribution != member.distribution
-                    || is_import && !open_imports.contains(&theirs)
+                    || is_import
+                        && (!open_imports.contains(&theirs) || cast.edit(ours).fate.has_alias())
                 {
                     continue;
                 }

@@ -1,5 +1,6 @@
 //! What a fusion makes of its parts' symbols and relocations.
 
+use foldhash::HashSet;
 use object::write::elf::{Rel, Sym};
 
 use super::target::{Global, GlobalId, PartId, PartSymbol, Target};
@@ -59,7 +60,7 @@ impl Fusion {
                 .image
                 .is_export(&self.symbol(global.source))
         });
-        exports.sum::<usize>() - kept.count()
+        exports.sum::<usize>() - HashSet::from_iter(kept.map(|global| global.source)).len()
     }
 
     /// The tagged names that are left, for other files of the run.

@@ -81,6 +81,29 @@ pub enum Fate {
     Hide,
     /// `name` becomes `name.TAG`.
     Rename(TagId),
+    /// The same, and a second entry keeps the old name for `dlsym`. No relocation uses that one.
+    RenameWithAlias(TagId),
+}
+
+impl Fate {
+    #[inline]
+    pub fn tag(self) -> Option<TagId> {
+        match self {
+            Self::Rename(tag) | Self::RenameWithAlias(tag) => Some(tag),
+            Self::Keep | Self::Hide => None,
+        }
+    }
+
+    #[inline]
+    pub fn has_alias(self) -> bool {
+        matches!(self, Self::RenameWithAlias(_))
+    }
+
+    /// Whether a search for its old name still finds it.
+    #[inline]
+    pub fn keeps_name(self) -> bool {
+        self == Self::Keep || self.has_alias()
+    }
 }
 
 /// Which of the file's own references to an export are to skip the lookup.
@@ -181,9 +204,7 @@ impl Edits {
     }
 
     pub fn renames(&self) -> bool {
-        self.symbols
-            .iter()
-            .any(|edit| matches!(edit.fate, Fate::Rename(_)))
+        self.symbols.iter().any(|edit| edit.fate.tag().is_some())
     }
 
     /// Whether symbols come, go or change their names, so that the hash tables change.
@@ -234,12 +255,17 @@ impl Edits {
         }
     }
 
+    /// All the names under which a symbol will be found.
+    pub fn names<'a>(&self, symbol: &Symbol<'a>) -> impl Iterator<Item = Cow<'a, [u8]>> + use<'a> {
+        let fate = self.symbol(symbol.index).fate;
+        let own = (fate != Fate::Hide).then(|| self.name(symbol));
+        own.into_iter()
+            .chain(fate.has_alias().then_some(symbol.name.into()))
+    }
+
     #[inline]
     pub fn tag_of(&self, symbol: SymbolId) -> Option<&str> {
-        match self.symbol(symbol).fate {
-            Fate::Rename(tag) => Some(&self.tags[tag]),
-            _ => None,
-        }
+        Some(&self.tags[self.symbol(symbol).fate.tag()?])
     }
 
     /// A symbol as it will be if it stays global, but for its name.

@@ -50,8 +50,14 @@ fn positions_by_hash<'v>(
     for (position, &id) in scope.iter().enumerate().skip(UNINDEXED) {
         let view = view_of(id);
         for symbol in view.image.unnamed_symbols().filter(Symbol::is_findable) {
-            let hash = Key::gnu_hash(&view.name(symbol.index));
-            index.entry(hash).or_default().push(position);
+            let (old, new) = (
+                view.image.symbol(symbol.index).name,
+                view.name(symbol.index),
+            );
+            // A renamed symbol may keep its old name too.
+            for name in std::iter::once(&*new).chain((old != &*new).then_some(old)) {
+                index.entry(Key::gnu_hash(name)).or_default().push(position);
+            }
         }
     }
     index

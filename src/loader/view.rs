@@ -176,7 +176,7 @@ impl<'a> View<'a> {
             return self.image.find(key, accept).map(|symbol| symbol.index);
         };
         let kept = self.image.find(key, |symbol| {
-            edits.symbol(symbol.index).fate == Fate::Keep && accept(&edits.outcome(symbol))
+            edits.symbol(symbol.index).fate.keeps_name() && accept(&edits.outcome(symbol))
         });
         if let Some(symbol) = kept {
             return Some(symbol.index);

@@ -13,7 +13,7 @@ use crate::loader::View;
 pub(super) struct Exports {
     /// `None` for one that goes.
     pub changed: HashMap<Vec<u8>, Option<Vec<u8>>>,
-    /// The markers of new version nodes.
+    /// The markers of new version nodes, and the new names of symbols that keep their old ones.
     pub added: BTreeSet<Vec<u8>>,
 }
 
@@ -35,8 +35,12 @@ impl Exports {
         let mut exports = Self::default();
         for symbol in image.exports() {
             let old = spelled(symbol.name, image.version(symbol.versym).node());
-            let new = (edits.symbol(symbol.index).fate != Fate::Hide)
+            let mut new = (edits.symbol(symbol.index).fate != Fate::Hide)
                 .then(|| spelled(&edits.name(&symbol), after.node(edits.versym(&symbol))));
+            if edits.symbol(symbol.index).fate.has_alias() {
+                exports.added.extend(new);
+                new = Some(spelled(symbol.name, after.node(edits.versym(&symbol))));
+            }
             if new.as_ref() != Some(&old) {
                 exports.changed.insert(old, new);
             }

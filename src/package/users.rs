@@ -14,7 +14,7 @@ use super::distribution::environment_of;
 use super::inputs::{self, Copies};
 use super::problem::PackageWarning;
 use super::{Distribution, Distributions, Filter, InputFile, Inputs};
-use crate::edit::{DistributionId, Fate, FileId};
+use crate::edit::{DistributionId, FileId};
 use crate::elf::{self, Image, Key, Mapped};
 use crate::paths;
 use crate::plan::{FilePlan, Plan};
@@ -282,6 +282,6 @@ fn breaks(file: &FilePlan, user: &InputFile) -> bool {
     file.new_name().is_some()
         || user.image.imports().any(|import| {
             let export = library.find(&Key::new(import.name), |symbol| library.is_export(symbol));
-            export.is_some_and(|export| file.edits.symbol(export.index).fate != Fate::Keep)
+            export.is_some_and(|export| !file.edits.symbol(export.index).fate.keeps_name())
         })
 }

@@ -17,7 +17,7 @@ use twox_hash::XxHash3_128;
 
 use super::model::{Aspect, Mark, Plan};
 use super::request::{Edit, NeededChange, PathChange, Request, SonameChange};
-use crate::edit::{Edits, Fate};
+use crate::edit::Edits;
 use crate::elf::{Image, VERSYM_HIDDEN, with_word};
 use crate::error::Result;
 use crate::name::Filter;
@@ -210,14 +210,11 @@ fn word_of_state(request: &str, aspect: Aspect, image: &Image, edits: &Edits) ->
                 .collect();
             // A sum, since the output has its symbols in another order.
             let mut sum = 0u128;
-            for symbol in image
-                .exports()
-                .filter(|it| edits.symbol(it.index).fate != Fate::Hide)
-            {
+            for symbol in image.exports() {
                 if let Some(node) = nodes.get(&(edits.versym(&symbol) & !VERSYM_HIDDEN)) {
-                    sum = sum.wrapping_add(XxHash3_128::oneshot(
-                        &[&edits.name(&symbol)[..], node].join(&0),
-                    ));
+                    for name in edits.names(&symbol) {
+                        sum = sum.wrapping_add(XxHash3_128::oneshot(&[&name[..], node].join(&0)));
+                    }
                 }
             }
             terms.push(sum.to_le_bytes().into());

@@ -34,6 +34,7 @@ fn fates(plan: &Plan) -> Vec<String> {
             Fate::Keep => "stays",
             Fate::Hide => "hidden",
             Fate::Rename(_) => "renamed",
+            Fate::RenameWithAlias(_) => "renamed, with an alias",
         };
         format!("{} {fate}", show(symbol.name))
     });
@@ -62,6 +63,19 @@ fn a_string_keeps_a_name_only_in_a_file_that_can_reach_dlsym() {
         let plan = plan(&files, &hide_dep(), &Holds::new());
         assert_eq!(fates(&plan)[1..], ["dep_one hidden", fate]);
     }
+}
+
+#[test]
+fn a_name_that_is_both_linked_to_and_looked_up_gets_an_alias() {
+    let files = Miniature::of(&[
+        LIBRARY,
+        "libb.so needs:liba.so uses:dep_two uses:dlsym string:dep_two",
+    ]);
+    let plan = plan(&files, &hide_dep(), &Holds::new());
+    assert_eq!(
+        fates(&plan)[1..],
+        ["dep_one hidden", "dep_two renamed, with an alias"]
+    );
 }
 
 #[test]

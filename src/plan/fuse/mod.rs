@@ -24,7 +24,7 @@ use oxc_index::IndexVec;
 
 use super::draft::Draft;
 use super::model::{FilePlan, Plan};
-use crate::edit::{Edits, Fate, FileId, Fusion, Part, PartId, PartSymbol, Target};
+use crate::edit::{Edits, FileId, Fusion, Part, PartId, PartSymbol, Target};
 use crate::elf::{Image, Key, Symbol, Use};
 use crate::error::Result;
 use crate::paths;
@@ -174,7 +174,7 @@ fn kept_names<'a>(draft: &Draft, parts: &Parts<'a>, scope: &[&Image]) -> HashSet
         let image = &part.member.image;
         let public = image
             .symbol_ids()
-            .filter(|&index| part.edits.symbol(index).fate == Fate::Keep);
+            .filter(|&index| part.edits.symbol(index).fate.keeps_name());
         for symbol in public
             .map(|index| image.symbol(index))
             .filter(|symbol| image.is_export(symbol))
@@ -224,7 +224,7 @@ fn names_of_others(hidden: &Plan, fusions: &[(FileId, Parts)]) -> HashSet<Vec<u8
         }
         let image = &file.member.image;
         for index in image.symbol_ids() {
-            if matches!(file.edits.symbol(index).fate, Fate::Rename(_)) {
+            if file.edits.tag_of(index).is_some() {
                 names.insert(file.edits.name(&image.symbol(index)).into_owned());
             }
         }

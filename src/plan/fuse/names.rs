@@ -56,6 +56,8 @@ struct Resolver<'a> {
     needed: IndexMap<Version<'a>, u16>,
     globals: IndexVec<GlobalId, Global>,
     exports: HashMap<PartSymbol, GlobalId>,
+    /// The part whose definition of each name is exported.
+    owners: HashMap<Cow<'a, [u8]>, PartId>,
     unique: HashMap<Cow<'a, [u8]>, PartSymbol>,
     imports: HashMap<(Cow<'a, [u8]>, u16, bool), GlobalId>,
 }
@@ -81,6 +83,7 @@ pub(super) fn resolve(
         needed: IndexMap::new(),
         globals: IndexVec::new(),
         exports: HashMap::default(),
+        owners: HashMap::default(),
         unique: HashMap::default(),
         imports: HashMap::default(),
     };
@@ -105,7 +108,6 @@ impl<'a> Resolver<'a> {
     /// The user's exports keep their versions, and so do a part's kept names. Its other public definitions have
     /// none. All give way to an earlier part's of the same name.
     fn add_exports(&mut self) {
-        let mut owners = HashMap::default();
         for (part, file) in self.parts.iter_enumerated() {
             let image = &*file.member.image;
             for index in image.symbol_ids() {
@@ -113,32 +115,44 @@ impl<'a> Resolver<'a> {
                     continue;
                 }
                 let symbol = file.edits.outcome(&image.symbol(index));
-                if !symbol.is_defined() || symbol.is_local() || self.is_private(file, &symbol) {
+                if !symbol.is_defined() || symbol.is_local() {
                     continue;
                 }
-                let name = file.edits.name(&symbol);
                 let source = PartSymbol {
                     part,
                     symbol: index,
                 };
-                let versym = if part == PartId::USER {
-                    Some(symbol.versym)
-                } else if owners.get(&name).is_some_and(|&owner| owner != part) {
-                    None
-                } else {
-                    self.public_version(source, &symbol)
-                };
-                let Some(versym) = versym else { continue };
-                let global = self.globals.push(Global {
-                    name: name.to_vec(),
-                    source,
-                    entry: symbol.entry,
-                    versym,
-                });
-                self.exports.insert(source, global);
-                owners.insert(name, part);
+                if !self.is_private(file, &symbol)
+                    && let Some(global) = self.export(source, &symbol, file.edits.name(&symbol))
+                {
+                    self.exports.insert(source, global);
+                }
+                if file.edits.symbol(index).fate.has_alias() {
+                    self.export(source, &symbol, symbol.name.into());
+                }
             }
         }
+    }
+
+    fn export(
+        &mut self,
+        source: PartSymbol,
+        symbol: &Symbol,
+        name: Cow<'a, [u8]>,
+    ) -> Option<GlobalId> {
+        let versym = match self.owners.get(&name) {
+            _ if source.part == PartId::USER => symbol.versym,
+            Some(&owner) if owner != source.part => return None,
+            _ => self.public_version(source, symbol)?,
+        };
+        let global = self.globals.push(Global {
+            name: name.to_vec(),
+            source,
+            entry: symbol.entry.clone(),
+            versym,
+        });
+        self.owners.insert(name, source.part);
+        Some(global)
     }
 
     /// The version under which the fused file exports a public definition of a linked-in part, if it does.
@@ -160,7 +174,9 @@ impl<'a> Resolver<'a> {
             // The user needs libc and then the part, so libc's `strlcpy` wins, and must go on winning. A program
             // needs libc itself, so there it wins over any part's `malloc`, whatever the user's own order.
             let is_behind = is_behind || self.is_programs_own(symbol, &key);
-            self.shadowed.extend(is_behind.then_some(source));
+            let is_plain = file.edits.tag_of(source.symbol).is_none();
+            self.shadowed
+                .extend((is_behind && is_plain).then_some(source));
             return (!is_behind).then_some(VERSYM_GLOBAL);
         };
         if self.kept.contains(symbol.name)

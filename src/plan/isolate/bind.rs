@@ -7,7 +7,7 @@ use super::classes::Classes;
 use crate::edit::{Bind, Fate, FileId};
 use crate::elf::{Symbol, Use};
 use crate::name::readable;
-use crate::origin::has_vague_linkage;
+use crate::origin::{has_vague_linkage, is_tagged};
 use crate::plan::draft::Draft;
 use crate::plan::remarks::Warning;
 use crate::select::{Choice, Selector};
@@ -31,7 +31,10 @@ pub(super) fn spared(draft: &mut Draft, selector: &Selector, classes: &Classes, 
         let mut variable = None;
         for place in choices.with(file, Choice::Spared) {
             let symbol = draft.symbol(place);
-            if !can_bind(draft, place) || !is_bundled(draft, selector, place) {
+            if !can_bind(draft, place)
+                || is_tagged(symbol.name)
+                || !is_bundled(draft, selector, place)
+            {
                 continue;
             }
             match company.get(&place).unwrap_or(&Company::None) {

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use indexmap::{IndexMap, IndexSet};
 
 use super::classes::{Class, Classes, Division, Side};
@@ -22,16 +23,14 @@ pub(super) struct Sides {
 }
 
 impl Sides {
-    pub fn rename(&mut self, side: Side) -> Fate {
-        Fate::Rename(TagId::new(
-            self.earlier.len() + self.all.insert_full(side).0,
-        ))
+    fn tag(&mut self, side: Side) -> TagId {
+        TagId::new(self.earlier.len() + self.all.insert_full(side).0)
     }
 
     /// For a name that one file has alone.
     pub fn rename_alone(&mut self, draft: &Draft, file: FileId) -> Fate {
         let owner = draft.file(draft.plan.library(file)).member.distribution;
-        self.rename(Side { owner, copy: 0 })
+        Fate::Rename(self.tag(Side { owner, copy: 0 }))
     }
 }
 
@@ -39,6 +38,7 @@ pub(super) fn assign(
     draft: &mut Draft,
     classes: &Classes,
     choices: &Choices,
+    aliased: &HashSet<Place>,
     verb: Verb,
 ) -> Result<Sides> {
     let first = draft.plan.files.first();
@@ -67,16 +67,15 @@ pub(super) fn assign(
             if places.is_empty() {
                 continue;
             }
-            let hides = verb == Verb::Hide && !binds_between_files(draft, &places);
-            set_fate(
-                draft,
-                &places,
-                if hides {
-                    Fate::Hide
-                } else {
-                    sides.rename(side)
-                },
-            );
+            let (with_alias, others): (Vec<Place>, Vec<Place>) =
+                places.iter().partition(|it| aliased.contains(it));
+            if verb == Verb::Hide && with_alias.is_empty() && !binds_between_files(draft, &places) {
+                set_fate(draft, &places, Fate::Hide);
+            } else {
+                let tag = sides.tag(side);
+                set_fate(draft, &others, Fate::Rename(tag));
+                set_fate(draft, &with_alias, Fate::RenameWithAlias(tag));
+            }
             for import in ambiguous_imports(draft, division, side) {
                 ambiguous.entry(import.file).or_insert(import);
             }
@@ -112,7 +111,7 @@ fn changing(class: &Class, choices: &Choices) -> Vec<Place> {
 }
 
 /// Whether a process can have a reference among these places that another file answers.
-fn binds_between_files(draft: &Draft, places: &[Place]) -> bool {
+pub(super) fn binds_between_files(draft: &Draft, places: &[Place]) -> bool {
     if places.iter().any(|&place| draft.is_import(place)) {
         return true;
     }

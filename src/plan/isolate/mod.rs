@@ -11,6 +11,7 @@ mod classes;
 mod copies;
 mod fates;
 mod imports;
+mod needed;
 mod node;
 mod private;
 mod spread;
@@ -20,19 +21,17 @@ pub(super) use choices::{Choices, Verb};
 pub(super) use fates::keep_loaded;
 pub(super) use private::gather as gather_private;
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
-
-use oxc_index::IndexVec;
 
 use super::draft::Draft;
 use super::remarks::{Problem, Warning};
-use super::{Isolation, SonameChange, kept, linkage, twins};
+use super::{Isolation, SonameChange, linkage, twins};
 use crate::edit::{Edits, Fate, FileId};
 use crate::error::Result;
-use crate::select::{Choice, Naming, Selector};
+use crate::select::Selector;
 use crate::world::Namesakes;
 use classes::Classes;
+use needed::Needed;
 
 pub(super) fn run(draft: &mut Draft, options: &Isolation, verb: Verb) -> Result<()> {
     let selector = Selector::new(&options.select, draft.catalogue)?;
@@ -50,10 +49,12 @@ pub(super) fn run(draft: &mut Draft, options: &Isolation, verb: Verb) -> Result<
         .iter()
         .map(|file| Arc::clone(&file.member.image)))
     .collect();
-    let ((), namesakes) = rayon::join(
-        || keep_what_is_needed(draft, &selector, &mut choices),
+    let (needed, namesakes) = rayon::join(
+        || Needed::of(draft, &selector, &choices),
         || Namesakes::of(&images.iter().map(Arc::as_ref).collect()),
     );
+
+    let aliased = needed.keep(draft, &selector, &namesakes, &mut choices);
 
     // A new SONAME parts twins, so it is settled before anyone asks who shares what.
     if options.soname_suffix.is_none() {
@@ -64,7 +65,7 @@ pub(super) fn run(draft: &mut Draft, options: &Isolation, verb: Verb) -> Result<
     // Then the choices are made to agree within each class, and each class gets its fate.
     let mut classes = Classes::new(draft, &namesakes, &choices);
     spread::settle(draft, &selector, &mut classes, &mut choices);
-    let mut sides = fates::assign(draft, &classes, &choices, verb)?;
+    let mut sides = fates::assign(draft, &classes, &choices, &aliased, verb)?;
     imports::settle_outside(draft, options, &classes, &choices, &mut sides)?;
     refuse_if_idle(draft, options, &selector, &done_before)?;
     let suffixes = tag::apply(draft, options, &sides);
@@ -93,39 +94,6 @@ pub(super) fn run(draft: &mut Draft, options: &Isolation, verb: Verb) -> Result<
             .extend(draft.file(file).private.then_some(file));
     }
     Ok(())
-}
-
-/// Spares what may be looked up, and holds what a file outside the set shares. A name that is given
-/// exactly is neither: that is how a user overrules a guess.
-fn keep_what_is_needed(draft: &mut Draft, selector: &Selector, choices: &mut Choices) {
-    let mut at_stake = IndexVec::new();
-    let mut unnamed = Vec::new();
-    for file in draft.ids() {
-        let mut symbols = Vec::new();
-        for place in choices.with(file, Choice::Yes) {
-            let naming = selector.naming(draft.image(file), place.symbol);
-            if naming != Naming::Broad {
-                draft.plan.spell_out(draft.symbol(place).name);
-            }
-            if !draft.is_import(place) {
-                symbols.extend((naming != Naming::Exact).then_some(place.symbol));
-                unnamed.extend((naming == Naming::Broad).then_some(place));
-            }
-        }
-        at_stake.push(symbols);
-    }
-    let spared = kept::looked_up(draft, at_stake);
-    let held = kept::shared(draft, unnamed.into_iter());
-    let mut changed = BTreeSet::new();
-    for (places, choice) in [(spared, Choice::Spared), (held, Choice::Held)] {
-        for place in places {
-            choices.set(place, choice);
-            changed.insert(place.file);
-        }
-    }
-    for file in changed {
-        selector.unite_companions(draft.image(file), &mut choices.0[file]);
-    }
 }
 
 /// What a recipe's earlier edits have done. This one may hide just the symbol that they gave a version.

@@ -42,7 +42,7 @@ pub(super) fn put_under(
             };
             match plan.edits.symbol(symbol.index).fate {
                 Fate::Hide => {}
-                Fate::Rename(_) => _ = places.insert(place),
+                Fate::Rename(_) | Fate::RenameWithAlias(_) => _ = places.insert(place),
                 Fate::Keep => places.extend((takes_api && is_api()).then_some(place)),
             }
         }

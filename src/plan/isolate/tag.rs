@@ -131,7 +131,7 @@ fn identity(file: &FilePlan) -> [u8; 32] {
     for index in image.symbol_ids() {
         let fate = file.edits.symbol(index).fate;
         if fate != Fate::Hide {
-            hash.update([0, u8::from(fate == Fate::Keep)]);
+            hash.update([0, u8::from(fate.keeps_name()) + u8::from(fate.has_alias())]);
             hash.update(image.symbol(index).name);
         }
     }
@@ -142,7 +142,7 @@ fn is_provider(file: &FilePlan) -> bool {
     let image = &file.member.image;
     let renamed = image
         .symbol_ids()
-        .filter(|&index| matches!(file.edits.symbol(index).fate, Fate::Rename(_)));
+        .filter(|&index| file.edits.symbol(index).fate.tag().is_some());
     let mut symbols = renamed.map(|index| image.symbol(index));
     file.private || symbols.any(|symbol| symbol.is_defined() && !has_vague_linkage(&symbol))
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::remarks::{StubNote, StubRefusal};
-use crate::edit::{Fate, FileId, Location, Stub};
+use crate::edit::{FileId, Location, Stub};
 use crate::error::{Error, Result};
 use crate::loader::Loader;
 use crate::paths;
@@ -67,7 +67,7 @@ fn add(plan: &mut Plan, stub: FileId, mut file: FilePlan) {
 fn follow(plan: &mut Plan, id: FileId, stub: &Stub, loader: &Loader) -> Result<()> {
     let FilePlan { member, edits, .. } = &plan.files[id];
     // The stub would go on asking its library for the old names.
-    if edits.count(|edit| matches!(edit.fate, Fate::Rename(_))) > 0 || plan.files[id].private {
+    if edits.renames() || plan.files[id].private {
         return Err(Error::refused(&member.label, StubRefusal::EditOfStub));
     }
     let (member, Location::Relative(target)) = (member.clone(), &stub.target) else {

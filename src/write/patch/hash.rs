@@ -63,9 +63,7 @@ pub(super) fn tables(image: &Image, edits: &Edits, order: &Order) -> Vec<(Table,
     if let Some(old) = image.sysv_buckets() {
         let hash = |index: u32| {
             let is_global = index as usize >= first_global;
-            is_global.then(|| {
-                elf::hash(&edits.name(&image.symbol(order.entries[index as usize].source)))
-            })
+            is_global.then(|| elf::hash(&order.entries[index as usize].name(image, edits)))
         };
         let mut bytes = Vec::new();
         image.encoder.hash_table(

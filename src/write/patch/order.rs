@@ -1,5 +1,7 @@
 //! The order of the new .dynsym, which the strings, hash tables, versions and relocations follow. `symbols` decides it.
 
+use std::borrow::Cow;
+
 use object::elf;
 
 use crate::edit::{Edits, Fate};
@@ -9,8 +11,27 @@ use crate::elf::{Image, SymbolId};
 pub(super) struct Entry {
     /// The index in the input.
     pub source: SymbolId,
+    pub role: Role,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    /// The symbol itself, perhaps under a new name.
+    Successor,
     /// It was hidden, or is the local entry of an export.
-    pub made_local: bool,
+    MadeLocal,
+    /// The old name of a renamed symbol.
+    Alias,
+}
+
+impl Entry {
+    pub fn name<'a>(self, image: &'a Image, edits: &Edits) -> Cow<'a, [u8]> {
+        let symbol = image.symbol(self.source);
+        match self.role {
+            Role::Alias => symbol.name.into(),
+            _ => edits.name(&symbol),
+        }
+    }
 }
 
 /// The new table: locals, then the symbols that no lookup finds, then the hashed ones.
@@ -31,7 +52,7 @@ impl Order {
     pub fn versyms(&self, image: &Image, edits: &Edits) -> impl Iterator<Item = u16> {
         self.entries.iter().map(|entry| {
             let symbol = image.unnamed_symbol(entry.source);
-            let is_local = entry.made_local || symbol.bind() == elf::STB_LOCAL;
+            let is_local = entry.role == Role::MadeLocal || symbol.bind() == elf::STB_LOCAL;
             if is_local { 0 } else { edits.versym(&symbol) }
         })
     }
@@ -39,10 +60,10 @@ impl Order {
     /// The offset of its name in the old table, if that is still its name.
     pub fn old_name(entry: Entry, image: &Image, edits: &Edits) -> Option<u32> {
         let fate = edits.symbol(entry.source).fate;
-        let stays = if entry.made_local {
-            edits.keep_names && fate == Fate::Hide
-        } else {
-            fate == Fate::Keep && !edits.new_names.contains_key(&entry.source)
+        let stays = match entry.role {
+            Role::Successor => fate == Fate::Keep && !edits.new_names.contains_key(&entry.source),
+            Role::MadeLocal => edits.keep_names && fate == Fate::Hide,
+            Role::Alias => true,
         };
         stays.then(|| image.unnamed_symbol(entry.source).entry.st_name)
     }

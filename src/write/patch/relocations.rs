@@ -10,7 +10,7 @@ use object::write::elf::Rel;
 use oxc_index::{IndexVec, index_vec};
 
 use super::Patch;
-use super::order::Order;
+use super::order::{Order, Role};
 use crate::edit::Edits;
 use crate::elf::{Action, Image, RelocationTable, SymbolId, overlap};
 
@@ -97,11 +97,11 @@ pub(super) fn rewrite(image: &Image, edits: &Edits, order: &Order, patch: &mut P
     let mut indices = index_vec![Indices::default(); image.symbol_count()];
     for (index, entry) in order.entries.iter().enumerate() {
         let new = &mut indices[entry.source];
-        *(if entry.made_local {
-            &mut new.made_local
-        } else {
-            &mut new.kept
-        }) = index as u32;
+        match entry.role {
+            Role::Successor => new.kept = index as u32,
+            Role::MadeLocal => new.made_local = index as u32,
+            Role::Alias => {}
+        }
     }
     for table in &image.relocations {
         let is_main = main_table(image) == Some(table);

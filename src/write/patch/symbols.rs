@@ -9,7 +9,7 @@ use object::elf;
 use object::write::elf::Sym;
 
 use super::hash;
-use super::order::{Entry, Order};
+use super::order::{Entry, Order, Role};
 use super::relocations::Census;
 use super::room::{Room, shift_of};
 use super::strings::Strings;
@@ -20,7 +20,7 @@ impl Entry {
     fn kept(source: SymbolId) -> Self {
         Self {
             source,
-            made_local: false,
+            role: Role::Successor,
         }
     }
 }
@@ -45,19 +45,25 @@ impl Order {
             if census.needs_local[source] || is_hidden && edits.keep_names {
                 entries.push(Entry {
                     source,
-                    made_local: true,
+                    role: Role::MadeLocal,
                 });
             }
             if is_hidden {
                 continue;
             }
             let entry = Entry::kept(source);
+            let alias = edits.symbol(source).fate.has_alias().then_some(Entry {
+                source,
+                role: Role::Alias,
+            });
             if image.unnamed_symbol(source).bind() == elf::STB_LOCAL {
                 entries.push(entry);
             } else if was_hashed.contains(&source.raw()) {
-                hashed.push((Key::gnu_hash(&edits.name(&image.symbol(source))), entry));
+                let hashes = |entry: Entry| (Key::gnu_hash(&entry.name(image, edits)), entry);
+                hashed.extend(std::iter::once(entry).chain(alias).map(hashes));
             } else {
                 unhashed.push(entry);
+                unhashed.extend(alias);
             }
         }
         let first_global = Some(entries.len());
@@ -76,8 +82,8 @@ impl Order {
     pub fn name_offsets(&self, image: &Image, edits: &Edits, strings: &mut Strings) -> Vec<u32> {
         let offset = |&entry: &Entry| match Self::old_name(entry, image, edits) {
             Some(old) => strings.moved(old),
-            None if entry.made_local => 0,
-            None => strings.add(&edits.name(&image.symbol(entry.source))),
+            None if entry.role == Role::MadeLocal => 0,
+            None => strings.add(&entry.name(image, edits)),
         };
         self.entries.iter().map(offset).collect()
     }
@@ -91,7 +97,7 @@ impl Order {
                 st_name,
                 ..edits.outcome(&symbol).entry
             };
-            if entry.made_local {
+            if entry.role == Role::MadeLocal {
                 sym.st_info = elf::STB_LOCAL | symbol.kind();
                 sym.st_other = sym.st_other.with_visibility(elf::STV_HIDDEN);
             }

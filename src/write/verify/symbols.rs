@@ -159,11 +159,29 @@ fn trace(input: &Image, edits: &Edits, output: &Image) -> Result<NewIndices, Fau
         if edits.outcome(&before).is_findable() && is_lost(input, &before, output, &name, new) {
             return Err(Fault::NotFound(show(&*name)));
         }
+        if edits.symbol(old).fate.has_alias() {
+            let alias = unclaimed.get_mut(before.name).and_then(SmallVec::pop);
+            let is_right = |alias| {
+                is_alias(output, alias, new) && !is_lost(input, &before, output, before.name, alias)
+            };
+            ensure(
+                alias.is_some_and(is_right),
+                Fault::NotFound(show(before.name)),
+            )?;
+        }
     }
     match unclaimed.into_iter().find(|(_, left)| !left.is_empty()) {
         Some((name, _)) => Err(Fault::SymbolLeft(show(name))),
         None => Ok(new_indices),
     }
+}
+
+/// Whether two entries differ in nothing but their names.
+fn is_alias(output: &Image, one: SymbolId, other: SymbolId) -> bool {
+    let [one, other] = [one, other].map(|index| output.unnamed_symbol(index));
+    is_same_thing(&one, &other)
+        && (one.entry.st_info, one.entry.st_other, one.versym)
+            == (other.entry.st_info, other.entry.st_other, other.versym)
 }
 
 /// Whether a hash table led to the symbol in the input, and does not in the output.

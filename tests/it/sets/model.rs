@@ -33,7 +33,7 @@ pub const CTYPES: Feature = feature("lookup-ctypes.c", Import::Never);
 /// The one feature whose names are outside of `dep::` and `dep_`.
 pub const TEMPLATE_ARGUMENT: Feature = feature("template-argument.cpp", Import::Never);
 
-pub const FEATURES: [Feature; 17] = [
+pub const FEATURES: [Feature; 18] = [
     feature("inline-static.cpp", Import::Never),
     feature("inline-variable.cpp", Import::Never),
     feature("template-static.cpp", Import::Never),
@@ -50,11 +50,12 @@ pub const FEATURES: [Feature; 17] = [
     feature("alias.c", Import::FromScope),
     feature("common.c", Import::Never),
     feature("weak-import.c", Import::Always),
+    feature("linked-and-sought.c", Import::FromScope),
     SYMVER,
 ];
 
-/// What finds a name or a file as the program runs. libforeign.so has none of these: a name that is
-/// looked up stays exported, so it would cross.
+/// What finds a name or a file as the program runs. libforeign.so has none of these, since
+/// `dlsym` would find its definitions.
 pub const LOOKUPS: [Feature; 7] = [
     CTYPES,
     feature("lookup-default.c", Import::Always),

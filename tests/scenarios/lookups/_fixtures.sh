@@ -21,5 +21,5 @@ seeker() { clib "$1" "$HEADERS$2" -w "${@:3}"; }
 printer() { program "$1" "$HEADERS int api(void); int main(int argc, char **argv) { printf(\"%d\", $2); }" -w "${@:3}"; }
 # widgets NAME   A library whose widget_open() gives 7, with the help of widget_inner().
 widgets() { clib "$1" 'int version; int widget_inner(void) { return 7; } int widget_open(void) { return widget_inner(); }'; }
-# exports_of_widgets FILE
-exports_of_widgets() { exports "$1" | { grep '^widget_' || true; } | xargs; }
+# exports_of_widgets FILE   Those with no tag.
+exports_of_widgets() { exports "$1" | { grep '^widget_[^.]*$' || true; } | xargs; }

@@ -54,3 +54,10 @@ seeker t/libuser.so 'int f(void); long twice(long n) { return 2 * n; } void comp
     __attribute__((aligned(256))) int api(void) { return f() + twice(-1) + call_in("none.so", "entry"); }' t/libpart.so "$HERE"
 exits 0 elfisolate fuse --private libpart.so t -o out
 lazy_and_eager "$(t/main)" out/main
+
+# libdw says "See elf_errno", of a function that it imports.
+giver t/libpart.so part_errno 0
+seeker t/libuser.so 'int part_errno(void); long twice(long n) { return 2 * n; } void complain(void) { puts("See part_errno"); }
+    __attribute__((aligned(256))) int api(void) { return part_errno() + twice(-1) + call_in("none.so", "entry"); }' t/libpart.so "$HERE"
+exits 0 elfisolate fuse --private libpart.so t -o message
+lazy_and_eager "$(t/main)" message/main

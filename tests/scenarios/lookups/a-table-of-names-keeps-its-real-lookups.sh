@@ -12,7 +12,7 @@ for flags in -O0 -O2; do
     printer t/main '({ int acme_d(void); acme_d(); })' -Wl,--no-as-needed t/libtracer.so t/libreal.so "$HERE"
     exits 0 elfisolate hide --prefix acme_ --in-place t
     lazy_and_eager 107 t/main
-    same 20 "$(exports t/libreal.so | count acme_)"
+    same 20 "$(exports t/libreal.so | count -x 'acme_.')"
     fresh
 done
 

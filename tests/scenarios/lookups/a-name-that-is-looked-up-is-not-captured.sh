@@ -1,0 +1,49 @@
+#!/usr/bin/env bash
+# It stays for the lookup, and the members link to a tagged name as they do for the rest of the library.
+source "$(dirname "$0")/_fixtures.sh"
+
+QUEUE='int queue_size = ID; int queue_open(void) { return ID; } int queue_bind(void) { return 10 * ID; }
+    int queue_start(void) { return queue_bind() + queue_size; }'
+clib libstranger.so "$QUEUE" -DID=2
+opener
+
+for hashes in gnu sysv; do
+    rm -rf t
+    clib t/libqueue.so "$QUEUE" -DID=1 -Wl,--hash-style=$hashes
+    seeker t/module.so 'extern int queue_size; int queue_open(void), queue_bind(void), queue_start(void);
+        int linked(void) { return 100 * queue_start() + queue_open() + queue_bind() + queue_size; }
+        int sought(void) {
+            void *self = dlopen(beside("module.so"), RTLD_NOW);
+            return dlsym(self, "queue_bind") == queue_bind && dlsym(self, "queue_size") == &queue_size;
+        }' t/libqueue.so "$HERE"
+    lazy_and_eager '1112 1' ./opener local=t/module.so linked sought
+    lazy_and_eager '2224 0' ./opener global=./libstranger.so local=t/module.so linked sought
+
+    for edit in 'hide --private libqueue.so' 'hide --prefix queue_' 'rename --prefix queue_ --tag mine' 'fuse --private libqueue.so'; do
+        rm -rf out
+        # shellcheck disable=SC2086
+        exits 0 elfisolate $edit t -o out
+        says '2 selected names stay exported'
+        lazy_and_eager '1112 1' ./opener local=out/module.so linked sought
+        lazy_and_eager '1112 1' ./opener global=./libstranger.so local=out/module.so linked sought
+        lint t/module.so out/module.so
+    done
+done
+
+# A second run adds no second tag, and a file that nobody edits still links to the plain name.
+clib t/libguest.so 'int queue_bind(void); int guest(void) { return queue_bind(); }' t/libqueue.so "$HERE"
+cp t/libqueue.so original.so
+exits 0 elfisolate hide --prefix queue_ --tag mine --in-place t --exclude libguest.so
+same 'queue_bind queue_bind.mine' "$(exports t/libqueue.so | grep queue_bind | xargs)"
+lint original.so t/libqueue.so
+lazy_and_eager 10 ./opener local=t/libguest.so guest
+exits 0 elfisolate hide --prefix queue_ --tag mine --in-place t --exclude libguest.so --json
+json_is '[.files[].changed] | any' false
+
+# A program's PLT entry is the function's address for everyone, and so for `dlsym`.
+fresh
+clib t/libqueue.so "$QUEUE" -DID=1
+printer t/main '({ int queue_bind(void), queue_open(void); queue_open() + (dlsym(RTLD_DEFAULT, "queue_bind") == queue_bind); })' \
+    -fno-pie -no-pie t/libqueue.so "$HERE"
+exits 0 elfisolate hide --prefix queue_ t -o out
+lazy_and_eager 2 out/main

@@ -55,7 +55,6 @@ pub use order::{Roots, reversed, supposing};
 pub use platform::untrue_tags;
 pub use problem::{Note, Problem};
 pub use recorded::{Recorded, gap_notes};
-pub use sought::Sought;
 
 use indexmap::IndexSet;
 use rayon::prelude::*;

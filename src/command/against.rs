@@ -3,8 +3,7 @@
 use foldhash::HashSet;
 
 use crate::check::{
-    Checker, Detail, Files, Finding, Kind, Note, Problem, Roots, Selection, Severity, Sought,
-    supposing,
+    Checker, Detail, Files, Finding, Kind, Note, Problem, Roots, Selection, Severity, supposing,
 };
 use crate::elf::Image;
 use crate::error::{Error, Result};
@@ -92,10 +91,6 @@ fn what_crosses(checker: &Checker, inputs: &Inputs, rivals: &Inputs) -> Result<S
 
     let findings: Vec<&Finding> = findings.iter().collect();
     let mut selection = Selection::of(checker, &findings, &images(inputs), &images(rivals));
-    let files = inputs.files.iter();
-    let files = files.map(|file| checker.files.get(&file.path, &file.image));
-    let files = Vec::from_iter(files);
-    Sought::new(checker).spare(&mut selection, files.iter().map(|file| &**file));
     for finding in findings {
         if let Detail::SameSoname { .. } = finding.detail {
             selection

@@ -156,10 +156,14 @@ impl Request {
         })
     }
 
+    /// Whether the user has asked for it. What `--against` binds by itself must end no override.
     pub fn binds_self(&self) -> bool {
-        self.edits.iter().any(
-            |edit| matches!(edit, Edit::Hide(options) | Edit::Rename(options) if options.bind_self),
-        )
+        self.edits.iter().any(|edit| match edit {
+            Edit::Hide(options) | Edit::Rename(options) => {
+                options.bind_self && options.select.against.is_empty()
+            }
+            _ => false,
+        })
     }
 
     pub fn sets_needed(&self) -> bool {

@@ -143,7 +143,7 @@ impl<'a> Resolver<'a> {
         let versym = match self.owners.get(&name) {
             _ if source.part == PartId::USER => symbol.versym,
             Some(&owner) if owner != source.part => return None,
-            _ => self.public_version(source, symbol)?,
+            _ => self.public_version(source, symbol, &name)?,
         };
         let global = self.globals.push(Global {
             name: name.to_vec(),
@@ -156,7 +156,7 @@ impl<'a> Resolver<'a> {
     }
 
     /// The version under which the fused file exports a public definition of a linked-in part, if it does.
-    fn public_version(&mut self, source: PartSymbol, symbol: &Symbol) -> Option<u16> {
+    fn public_version(&mut self, source: PartSymbol, symbol: &Symbol, name: &[u8]) -> Option<u16> {
         let file = self.parts[source.part];
         let image = &*file.member.image;
         if !image.is_export(symbol) || LINKERS_MARKS.contains(&symbol.name) {
@@ -174,9 +174,10 @@ impl<'a> Resolver<'a> {
             // The user needs libc and then the part, so libc's `strlcpy` wins, and must go on winning. A program
             // needs libc itself, so there it wins over any part's `malloc`, whatever the user's own order.
             let is_behind = is_behind || self.is_programs_own(symbol, &key);
-            let is_plain = file.edits.tag_of(source.symbol).is_none();
+            // No reference has the name of an alias.
+            let is_referred_to = *name == *file.edits.name(symbol);
             self.shadowed
-                .extend((is_behind && is_plain).then_some(source));
+                .extend((is_behind && is_referred_to).then_some(source));
             return (!is_behind).then_some(VERSYM_GLOBAL);
         };
         if self.kept.contains(symbol.name)

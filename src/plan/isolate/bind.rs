@@ -1,6 +1,6 @@
 //! Exports that a library is to reach without a lookup, as `-Bsymbolic` would have it, but on musl too.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::Choices;
 use super::classes::Classes;
@@ -25,15 +25,23 @@ enum Company {
 
 /// What `--keep` spares of a bundled library must not be captured, or half of it would call another
 /// copy. But a program of the set that overrides `on_error` goes on doing so.
-pub(super) fn spared(draft: &mut Draft, selector: &Selector, classes: &Classes, choices: &Choices) {
+pub(super) fn spared(
+    draft: &mut Draft,
+    selector: &Selector,
+    classes: &Classes,
+    choices: &Choices,
+    looked_up: &HashSet<Place>,
+) {
     let company = company_within_classes(draft, classes);
     for file in draft.ids() {
         let mut variable = None;
         for place in choices.with(file, Choice::Spared) {
             let symbol = draft.symbol(place);
+            // But for its lookup it would be hidden, so it is nobody's API.
+            let is_sought = symbol.is_function() && looked_up.contains(&place);
             if !can_bind(draft, place)
                 || is_tagged(symbol.name)
-                || !is_bundled(draft, selector, place)
+                || !is_sought && !is_bundled(draft, selector, place)
             {
                 continue;
             }
@@ -113,8 +121,7 @@ fn bind_each(
                     .position(place)
                     .into_iter()
                     .flat_map(|it| &classes.namesakes.lists[it]);
-                symbol.is_vague()
-                    && places.any(|it| it.file != file && draft.image(it.file).is_symbolic())
+                symbol.is_vague() && places.any(|&it| it.file != file && binds_to_itself(draft, it))
             };
             if company != Company::None
                 && (is_private_inline || is_tls_initialiser(&symbol) || has_two_states())
@@ -128,6 +135,12 @@ fn bind_each(
             }
         }
     }
+}
+
+/// mold sets no flag for `-Bsymbolic`. That shows in an inline function to which no relocation refers.
+fn binds_to_itself(draft: &Draft, place: Place) -> bool {
+    let image = draft.image(place.file);
+    image.is_symbolic() || !image.is_program() && !draft.uses(place.file).has_any(place.symbol)
 }
 
 /// It must be the one that belongs to the shared variable, or that is constructed twice.

@@ -73,7 +73,7 @@ pub(super) fn run(draft: &mut Draft, options: &Isolation, verb: Verb) -> Result<
     draft.plan.separations.extend(separations);
 
     // What stays exported is kept from capture where that splits nothing.
-    bind::spared(draft, &selector, &classes, &choices);
+    bind::spared(draft, &selector, &classes, &choices, &needed.looked_up);
     bind::entry_points(draft, &classes);
     if options.bind_self {
         bind::functions(draft, &classes);

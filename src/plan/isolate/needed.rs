@@ -17,7 +17,7 @@ use crate::select::{Choice, Naming, Selector};
 use crate::world::{Namesakes, Place};
 
 pub(super) struct Needed {
-    looked_up: Vec<Place>,
+    pub looked_up: HashSet<Place>,
     /// A file outside the set shares these.
     shared: Vec<Place>,
 }
@@ -41,20 +41,20 @@ impl Needed {
             at_stake.push(symbols);
         }
         Self {
-            looked_up: kept::looked_up(draft, at_stake),
+            looked_up: HashSet::from_iter(kept::looked_up(draft, at_stake)),
             shared: kept::shared(draft, unnamed.into_iter()),
         }
     }
 
     /// Spares or holds them. Returns those that stay selected, and are to get an alias.
     pub fn keep(
-        mut self,
+        &self,
         draft: &Draft,
         selector: &Selector,
         namesakes: &Namesakes,
         choices: &mut Choices,
     ) -> HashSet<Place> {
-        let looked_up = HashSet::from_iter(self.looked_up.iter().copied());
+        let looked_up = &self.looked_up;
         let mut aliased = HashSet::default();
         for places in namesakes.lists.iter().filter(|_| !looked_up.is_empty()) {
             let can_have_alias = |&place: &Place| match draft.is_import(place) {
@@ -67,17 +67,15 @@ impl Needed {
                 aliased.extend(places.iter().filter(|place| looked_up.contains(place)));
             }
         }
-        self.looked_up.retain(|place| !aliased.contains(place));
 
+        let spared = looked_up
+            .difference(&aliased)
+            .map(|&place| (place, Choice::Spared));
+        let held = self.shared.iter().map(|&place| (place, Choice::Held));
         let mut changed = BTreeSet::new();
-        for (places, choice) in [
-            (self.looked_up, Choice::Spared),
-            (self.shared, Choice::Held),
-        ] {
-            for place in places {
-                choices.set(place, choice);
-                changed.insert(place.file);
-            }
+        for (place, choice) in spared.chain(held) {
+            choices.set(place, choice);
+            changed.insert(place.file);
         }
         for file in changed {
             selector.unite_companions(draft.image(file), &mut choices.0[file]);

@@ -47,3 +47,17 @@ printer t/main '({ int queue_bind(void), queue_open(void); queue_open() + (dlsym
     -fno-pie -no-pie t/libqueue.so "$HERE"
 exits 0 elfisolate hide --prefix queue_ t -o out
 lazy_and_eager 2 out/main
+
+# A library that alone has the name is bound to itself.
+fresh
+opener
+clib libstranger.so "$QUEUE" -DID=2
+seeker t/libqueue.so "$QUEUE"' int api(void) { return dlsym(RTLD_DEFAULT, "queue_bind") ? queue_bind() : 0; }' -DID=1
+prints 20 ./opener global=./libstranger.so local=t/libqueue.so api
+exits 0 elfisolate hide --all --keep api t -o out
+lazy_and_eager 10 ./opener global=./libstranger.so local=out/libqueue.so api
+
+# --against ends no override among the members.
+giver t/libhook.so queue_bind 30
+exits 0 elfisolate hide --against libstranger.so t -o against
+lazy_and_eager 30 ./opener global=./libstranger.so global=against/libhook.so local=against/libqueue.so api

@@ -11,3 +11,10 @@ lazy_and_eager 2 t/main
 
 exits 0 elfisolate hide --bind-self t -o bound
 lazy_and_eager 2 bound/main
+
+# mold sets no flag for it.
+need ld.mold
+cxxlib t/liba.so -O0 -fno-gnu-unique -xc++ - -xnone -fuse-ld=mold -Wl,-Bsymbolic <<< "$count int a() { return count(); }"
+lazy_and_eager 2 t/main
+exits 0 elfisolate hide --bind-self t -o molded
+lazy_and_eager 2 molded/main

@@ -18,12 +18,22 @@ pub enum Via {
         owner: ObjectId,
         entry: Vec<u8>,
     },
-    /// The RPATH of the Python that imports the module, where that program is not in the process.
+    /// The RPATH of the Python in whose environment the library lies, where that program is not in the process.
     Python,
     LibraryPath,
     System,
     /// Only by its name among the members: the loader would need to be told where it is.
     Input,
+}
+
+impl Via {
+    /// Whether it is the path of another file than the one that asks.
+    pub fn is_inherited(&self, requester: ObjectId) -> bool {
+        match self {
+            Self::SearchPath { owner, .. } => *owner != requester,
+            other => *other == Self::Python,
+        }
+    }
 }
 
 #[derive(Clone)]

@@ -21,6 +21,8 @@ pub struct Members {
     by_name: HashMap<Vec<u8>, Vec<Found>>,
     by_inode: HashMap<Inode, Standing>,
     packaged: HashSet<Inode>,
+    /// Those that hold a libpython.
+    python_folders: HashSet<PathBuf>,
     /// The distributions that are yet to be installed into one tree.
     pub together: HashSet<DistributionId>,
 }
@@ -51,6 +53,9 @@ impl Members {
         let mut names = vec![file_name(&path).to_vec()];
         names.extend(binary.view().linkage().soname.clone());
         names.dedup();
+        if names[0].starts_with(b"libpython") {
+            self.python_folders.insert(paths::folder(&path).to_owned());
+        }
         let found = Found::new(path, binary, Via::Input);
         for name in names {
             self.by_name.entry(name).or_default().push(found.clone());
@@ -110,12 +115,13 @@ impl Members {
         nearest.map(|(_, member)| member.clone()).or(found)
     }
 
-    /// A package's lib/ will be installed where the loader looks, and a launcher may add the folder above its modules,
-    /// as PyInstaller's does `_internal/`. Nothing leads to lib/stubs/.
+    /// A package's lib/ will be installed where the loader looks, and the launcher of a frozen Python program adds the
+    /// folder that has its libpython, such as PyInstaller's `_internal/`. Nothing leads to lib/stubs/.
     fn may_displace(&self, member: &Found, asker: &Asker) -> bool {
         let folder = paths::folder(&member.path);
         paths::is_library_folder(folder)
-            || asker.origin.starts_with(folder)
+            || folder == asker.origin
+            || asker.origin.starts_with(folder) && self.python_folders.contains(folder)
             || !self.packaged.contains(&member.image.file.inode())
     }
 

@@ -31,7 +31,7 @@ impl World<'_> {
                         && !self.catalogue().names_runtime_library(name);
                 };
                 match found.via {
-                    Via::SearchPath { owner, .. } => owner != home.object,
+                    Via::SearchPath { .. } | Via::Python => found.via.is_inherited(home.object),
                     Via::LibraryPath => {
                         !is_settled(dependency)
                             && self
@@ -39,7 +39,7 @@ impl World<'_> {
                                 .system(name, image.machine, process.musl)
                                 .is_none()
                     }
-                    Via::Python => true,
+
                     Via::Input => !is_settled(dependency),
                     Via::Path | Via::System => false,
                 }
@@ -56,7 +56,7 @@ impl World<'_> {
             let object = &self.process(home).objects[home.object];
             let dependencies = object.dependencies.iter().chain(&object.opened);
             let mut found = dependencies.filter_map(|it| it.found.as_ref());
-            found.any(|it| matches!(it.via, Via::SearchPath { owner, .. } if owner != home.object))
+            found.any(|it| it.via.is_inherited(home.object))
         })
     }
 

@@ -12,7 +12,7 @@ use super::scenario::{Root, Scenario};
 use crate::edit::FileId;
 use crate::elf::{Image, Inode};
 use crate::error::Result;
-use crate::loader::{Loader, ObjectId, Process, Via};
+use crate::loader::{Loader, ObjectId, Process};
 use crate::origin::Catalogue;
 use crate::text::file_name;
 
@@ -267,8 +267,7 @@ fn is_plain(process: &Process) -> bool {
             let (Some(taken), Some(found)) = (dependency.object, &dependency.found) else {
                 return true;
             };
-            let is_inherited = matches!(found.via, Via::SearchPath { owner, .. } if owner != id);
-            let alone = if is_inherited {
+            let alone = if found.via.is_inherited(id) {
                 process.search_alone(id, &dependency.name)
             } else {
                 Some(found.clone())

@@ -66,7 +66,7 @@ struct Today {
     /// `ld.so.cache`, read in each byte order.
     caches: [OnceLock<Cache>; 2],
     preloads: OnceLock<Vec<Vec<u8>>>,
-    /// By the path of a module.
+    /// By the folder of a library.
     pythons: Mutex<HashMap<PathBuf, Option<Python>>>,
 }
 
@@ -96,10 +96,10 @@ impl Today {
         path.is_some_and(|path| path.exists())
     }
 
-    /// `PREFIX/bin/python3.12` for a module below `PREFIX/lib/python3.12`.
-    fn find_python(&self, module: &Path) -> Option<Python> {
-        let module = paths::resolve_folder(module);
-        let home = module
+    /// `PREFIX/bin/python3.12` for a folder below `PREFIX/lib/python3.12`.
+    fn find_python(&self, folder: &Path) -> Option<Python> {
+        let folder = paths::resolve(folder);
+        let home = folder
             .ancestors()
             .find(|it| file_name(it).starts_with(b"python3"))?;
         let path = paths::resolve(&home.parent()?.with_file_name("bin").join(home.file_name()?));
@@ -270,14 +270,14 @@ impl Loader {
         system
     }
 
-    fn python_of(&self, module: &Image) -> Option<Python> {
-        if !module.is_python_module() {
+    fn python_of(&self, library: &Image) -> Option<Python> {
+        if library.is_program() {
             return None;
         }
         let mut known = self.today.pythons.lock();
-        let python = known.entry(module.file.path.clone());
+        let python = known.entry(paths::folder(&library.file.path).to_owned());
         python
-            .or_insert_with_key(|path| self.today.find_python(path))
+            .or_insert_with_key(|folder| self.today.find_python(folder))
             .clone()
     }
 

@@ -160,6 +160,7 @@ impl Words {
             Some("typelib") => &["GOBJ"],
             _ => &["ctypes", "cffi"],
         };
+        let is_python = signs[0] == "ctypes";
         let code = &match extension {
             Some("pyc") => quoted_texts(script.code),
             Some("typelib") => Vec::from_iter(script.code.split(|&byte| byte == 0)).join(&b'"'),
@@ -167,12 +168,20 @@ impl Words {
         };
         let uses_ffi = Script::is_header(script.label)
             || signs.iter().any(|sign| {
-                // NumPy's `array.ctypes.data` is only an address.
-                memmem::find_iter(code, sign)
-                    .any(|at| !(code[..at].ends_with(b".") && code[at..].starts_with(b"ctypes.")))
+                // NumPy's `array.ctypes.data` is only an address, and "zmq.backend.cffi" a module.
+                memmem::find_iter(code, sign).any(|at| {
+                    let goes_on = code.get(at + sign.len()).is_some_and(|&next| is_word(next));
+                    !(is_python && code[..at].ends_with(b".") && !goes_on)
+                })
             });
-        // ctypes itself says "z" for a type.
-        let finds_libraries = memmem::find(code, b"find_library").is_some();
+        // ctypes itself says "z" for a type, and a script that builds with cffi has `libraries=["git2"]`.
+        let has = |word: &str| memmem::find(code, word.as_bytes()).is_some();
+        let finds_libraries = has("find_library");
+        let opens_libraries = !is_python
+            || uses_ffi
+                && ["DLL", "dll", "dlopen", "load", "Load"]
+                    .into_iter()
+                    .any(has);
         let mut quoted: HashMap<&[u8], bool> = HashMap::default();
         let is_mark = |byte: &u8| b".\"'/".contains(byte) || uses_ffi && !is_word(*byte);
         for (at, &mark) in code.iter().enumerate().filter(|(_, byte)| is_mark(byte)) {
@@ -188,7 +197,9 @@ impl Words {
                 .split(|&byte| !is_word(byte));
             if let Some(word) = words.next().filter(|word| !word.is_empty()) {
                 // A slash or a star is within a path, as in `f"{folder}/libacme.so"`.
-                let is_name = word.len() > 1 || finds_libraries;
+                let is_name = finds_libraries
+                    || word.starts_with(b"lib")
+                    || opens_libraries && word.len() > 1;
                 *quoted.entry(word).or_default() |= is_name && b"\"'/*".contains(&mark);
             }
         }

@@ -25,8 +25,8 @@ lazy_and_eager 65 whole/main
 # oneTBB joins its allocator's name to its own folder, though its search path leads there too.
 fresh
 giver dep/libdepmalloc.so backend 7
-for way in 'call_in("libdepmalloc.so", "backend")' 'call_in(beside("libdepmalloc.so"), "backend")'; do
-    seeker dep/libdep.so "int api(void) { return $way; }" "$HERE"
+for way in 'call_in("libdepmalloc.so", "backend")' 'call_in(names[at], "backend")' 'call_in(beside("libdepmalloc.so"), "backend")'; do
+    seeker dep/libdep.so "const char *names[] = {\"libdepmalloc.so\"}; int at; int api(void) { return $way; }" "$HERE"
     printer t/main 'api()' dep/libdep.so -Wl,-rpath,"$PWD/dep"
     rm -rf out
     run elfisolate hide --private 'libdep.*' t -o out

@@ -38,3 +38,11 @@ exits 0 elfisolate set-soname --suffix x t -o letter
 echo 'import ctypes.util; ctypes.util.find_library("z")' > t/types.py
 exits 0 elfisolate set-soname --suffix x t -o found
 same libz-x.so.1 "$(readlink found/libz.so.1)"
+
+# Nor does the name of a module, or what cffi is to link to as it builds.
+fresh
+giver t/libzmq.so.5 f 1
+echo 'backends = ("zmq.backend.cython", "zmq.backend.cffi"); load(backends)' > t/backend.py
+echo 'import cffi; cffi.FFI().set_source("_zmq", "", libraries=["zmq"])' > t/build.py
+exits 0 elfisolate set-soname --suffix x t -o module
+[ ! -e module/libzmq.so.5 ]

@@ -11,7 +11,6 @@ mod x86_64;
 
 pub(super) use pointers::Pointers;
 
-use std::cell::LazyCell;
 use std::ops::Range;
 
 use foldhash::HashSet;
@@ -53,27 +52,7 @@ pub(super) fn names_for_dlsym(image: &Image) -> IndexSet<&[u8]> {
     let nexts = Vec::from_iter(code.makes_rtld_next().filter(|_| image.looks_up_symbols()));
     let mut places = code.calls_to(&slots(image, is_dlsym));
     places.extend(&nexts);
-    let calls = code.calls_with_wrappers(is_finder, &places);
-
-    let mut names = IndexSet::new();
-    let pointers = LazyCell::new(|| Pointers::of(image));
-    let mut add = |taken: Taken, is_argument: bool| {
-        names.extend(is_argument.then(|| code.string(taken)).flatten());
-        names.extend(pointers.names_from(taken.address));
-    };
-    for call in calls {
-        let start = code.function_at(call).map_or(0, |it| it.start);
-        for taken in code.taken_in(start.max(call.saturating_sub(LARGEST_WRAPPER))..call) {
-            add(taken, taken.is_saved || code.is_argument(taken, call));
-        }
-    }
-    for next in nexts {
-        for taken in code.taken_in(next.saturating_sub(BEFORE_CALL)..next + BEFORE_CALL) {
-            add(taken, true);
-        }
-    }
-    image.file.release();
-    names
+    code.handed_to(code.calls_with_wrappers(is_finder, &places), nexts)
 }
 
 pub(super) fn names_for_dlopen(image: &Image) -> IndexSet<&[u8]> {
@@ -81,8 +60,16 @@ pub(super) fn names_for_dlopen(image: &Image) -> IndexSet<&[u8]> {
     let Some(code) = Code::of(image) else {
         return IndexSet::new();
     };
-    let direct = code.calls_to(&slots(image, is_dlopen));
-    code.arguments_of(&code.calls_with_wrappers(is_dlopen, &direct))
+    // A function that asks for its own path opens what it makes of that.
+    let asking = code.calls_to(&slots(image, |symbol| symbol.name == b"dladdr"));
+    let start = |call: u64| code.function_at(call).map(|it| it.start);
+    let asking: HashSet<u64> = asking.into_iter().filter_map(start).collect();
+    let is_plain = |&call: &u64| start(call).is_none_or(|it| !asking.contains(&it));
+    let mut direct = code.calls_to(&slots(image, is_dlopen));
+    direct.retain(is_plain);
+    let mut calls = code.calls_with_wrappers(is_dlopen, &direct);
+    calls.retain(is_plain);
+    code.handed_to(calls, Vec::new())
 }
 
 pub(super) fn compared_strings(image: &Image) -> IndexSet<&[u8]> {
@@ -142,6 +129,30 @@ impl<'i> Code<'i> {
             is_wanted(it) || callees.contains(&it.entry.st_value)
         }));
         self.calls_to(&callees)
+    }
+
+    /// The strings, and those of the tables, whose addresses are taken for these calls, or beside these other places.
+    fn handed_to(&self, calls: Vec<u64>, places: Vec<u64>) -> IndexSet<&'i [u8]> {
+        let mut names = IndexSet::new();
+        let mut pointers = None;
+        let mut add = |taken: Taken, is_argument: bool| {
+            names.extend(is_argument.then(|| self.string(taken)).flatten());
+            let pointers = pointers.get_or_insert_with(|| Pointers::of(self.image));
+            names.extend(pointers.take_table(taken.address));
+        };
+        for call in calls {
+            let start = self.function_at(call).map_or(0, |it| it.start);
+            for taken in self.taken_in(start.max(call.saturating_sub(LARGEST_WRAPPER))..call) {
+                add(taken, taken.is_saved || self.is_argument(taken, call));
+            }
+        }
+        for place in places {
+            for taken in self.taken_in(place.saturating_sub(BEFORE_CALL)..place + BEFORE_CALL) {
+                add(taken, true);
+            }
+        }
+        self.image.file.release();
+        names
     }
 
     fn arguments_of(&self, calls: &[u64]) -> IndexSet<&'i [u8]> {

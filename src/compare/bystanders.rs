@@ -44,7 +44,7 @@ pub(super) fn at_risk<'a>(claim: Claim<'a>) -> Vec<&'a Member> {
                 && member
                     .image
                     .exports()
-                    .any(|it| is_edited(it.clone()) && is_own_inline_state(claim, &it))
+                    .any(|it| is_edited(it.clone()) && is_hosts_too(claim, &it))
                 && is_host(claim, member)
     };
     let mut at_risk = Vec::from_iter(&claim.world.set.bystanders);
@@ -76,10 +76,10 @@ pub(super) fn is_host(claim: Claim, Member { image, setting, .. }: &Member) -> b
     image.is_program() && image.opens_libraries() && (*setting != Setting::Loose || names_member())
 }
 
-/// A variable of a header that a host and its plugins may share. A host's own msgpack is what an edit is to part from.
-pub(super) fn is_own_inline_state(claim: Claim, symbol: &Symbol) -> bool {
-    symbol.is_variable()
-        && has_vague_linkage(symbol)
+/// Whether a host and its plugins may share it: a header's variable, or a name for which `dlsym` finds the host's. A host's own
+/// msgpack is what an edit is to part from.
+pub(super) fn is_hosts_too(claim: Claim, symbol: &Symbol) -> bool {
+    (symbol.is_variable() && has_vague_linkage(symbol) || claim.plan.is_looked_up(symbol.name))
         && claim.world.catalogue().marks().classify(symbol).is_none()
 }
 

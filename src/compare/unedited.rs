@@ -2,14 +2,14 @@
 //!
 //! `hide` would have edited the files that `fuse` leaves, and so kept whatever they share with a part in any load
 //! order. To promise as much, each such name is held against them, as `members` does among members. Under any edit, a
-//! program that opens libraries may open a member, and share a header's inline variable with it.
+//! program that opens libraries may open a member, and share a header's inline variable or a looked-up name with it.
 
 use foldhash::{HashMap, HashSet};
 
-use super::bystanders::{is_host, is_own_inline_state, party_of};
+use super::bystanders::{is_host, is_hosts_too, party_of};
 use super::cast::Cast;
 use super::differences::{Change, Difference, Party};
-use crate::edit::{Fate, FileId};
+use crate::edit::{Bind, Fate, FileId};
 use crate::elf::Use;
 use crate::loader::ObjectId;
 use crate::text::show;
@@ -19,7 +19,11 @@ pub(super) fn compare(cast: &Cast) -> Vec<Difference> {
     let mut differences = Vec::new();
     let (left, open_imports) = left_files(cast);
     for places in cast.changed_names.iter().filter(|_| !left.is_empty()) {
-        let is_taken = |place: &&Place| cast.edit(**place).fate != Fate::Keep;
+        let is_taken = |&&place: &&Place| {
+            let edit = cast.edit(place);
+            edit.fate != Fate::Keep
+                || edit.bind != Bind::None && cast.claim.plan.is_looked_up(cast.symbol(place).name)
+        };
         for &ours in places.iter().filter(is_taken) {
             let member = &cast.claim.plan.files[ours.file].member;
             for &theirs in places {
@@ -27,12 +31,12 @@ pub(super) fn compare(cast: &Cast) -> Vec<Difference> {
                     continue;
                 };
                 let is_import = !cast.symbol(theirs).is_defined();
-                let is_inline_state = || {
+                let is_shared_with_host = || {
                     [ours, theirs]
                         .iter()
-                        .all(|&it| is_own_inline_state(cast.claim, &cast.symbol(it)))
+                        .all(|&it| is_hosts_too(cast.claim, &cast.symbol(it)))
                 };
-                if !is_unfused(cast, other) && !is_inline_state()
+                if !is_unfused(cast, other) && !is_shared_with_host()
                     || other.distribution != member.distribution
                     || is_import
                         && (!open_imports.contains(&theirs) || cast.edit(ours).fate.has_alias())

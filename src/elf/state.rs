@@ -11,6 +11,15 @@ impl Image {
         variable.kind() == elf::STT_TLS || load.is_none_or(|load| load.p_flags.contains(elf::PF_W))
     }
 
+    /// Whether it is a variable that can be written once the file is relocated.
+    pub fn may_change(&self, symbol: &Symbol) -> bool {
+        let is_sealed = || {
+            self.relro()
+                .is_some_and(|it| it.contains(&symbol.entry.st_value))
+        };
+        symbol.kind() == elf::STT_TLS || self.is_writable(symbol) && !is_sealed()
+    }
+
     pub fn constant_bytes(&self, symbol: &Symbol) -> Option<&[u8]> {
         if !symbol.is_variable() || self.is_writable(symbol) {
             return None;

@@ -137,6 +137,15 @@ impl Plan {
         self.members.get(&inode).or_else(copy).copied()
     }
 
+    /// Whether it keeps this name for a lookup.
+    pub fn is_looked_up(&self, name: &[u8]) -> bool {
+        let mut lists = self
+            .kept
+            .iter()
+            .filter(|it| matches!(it.keeper, Keeper::Lookup { .. }));
+        lists.any(|list| list.names.binary_search_by(|it| it[..].cmp(name)).is_ok())
+    }
+
     /// Whoever names a symbol exactly has asked for all that follows from its edit.
     pub fn is_spelled_out(&self, name: &[u8]) -> bool {
         !self.spelled_out.is_empty() && self.spelled_out.contains(name::family(name).name())

@@ -25,13 +25,11 @@ pub(super) fn unite(
     let special = special.map(|index| image.symbol(index));
     let (members, clones): (Vec<Symbol>, Vec<Symbol>) = special.partition(may_have_family);
     let by_name = || members.iter().map(|symbol| (family(symbol.name), symbol));
-    let relro = image.relro().unwrap_or_default();
-    let variables = members
-        .iter()
-        .filter(|symbol| is_writable_variable(image, symbol));
-    let variables: Vec<&Symbol> = variables
-        .filter(|symbol| symbol.kind() == elf::STT_TLS || !relro.contains(&symbol.entry.st_value))
-        .collect();
+    let variables = Vec::from_iter(
+        members
+            .iter()
+            .filter(|symbol| is_writable_variable(image, symbol)),
+    );
     let by_address = || {
         variables.iter().map(|&symbol| {
             (
@@ -64,12 +62,10 @@ fn may_have_family(symbol: &Symbol) -> bool {
 
 /// Linkers merge constants that are merely equal, so only a variable's address makes an alias.
 fn is_writable_variable(image: &Image, symbol: &Symbol) -> bool {
-    let load = || image.load_at(symbol.entry.st_value);
     symbol.is_defined()
         && symbol.is_variable()
         && symbol.entry.st_size > 0
-        && (symbol.kind() == elf::STT_TLS
-            || load().is_some_and(|load| load.p_flags.contains(elf::PF_W)))
+        && image.may_change(symbol)
 }
 
 /// Gives the symbols of each key one choice. Returns whether any changed.

@@ -54,7 +54,7 @@ pub(super) fn run(draft: &mut Draft, options: &Isolation, verb: Verb) -> Result<
         || Namesakes::of(&images.iter().map(Arc::as_ref).collect()),
     );
 
-    let aliased = needed.keep(draft, &selector, &namesakes, &mut choices);
+    let mut aliased = needed.keep(draft, &selector, &namesakes, &mut choices);
 
     // A new SONAME parts twins, so it is settled before anyone asks who shares what.
     if options.soname_suffix.is_none() {
@@ -64,7 +64,7 @@ pub(super) fn run(draft: &mut Draft, options: &Isolation, verb: Verb) -> Result<
 
     // Then the choices are made to agree within each class, and each class gets its fate.
     let mut classes = Classes::new(draft, &namesakes, &choices);
-    spread::settle(draft, &selector, &mut classes, &mut choices);
+    spread::settle(draft, &selector, &mut classes, &mut choices, &mut aliased);
     let mut sides = fates::assign(draft, &classes, &choices, &aliased, verb)?;
     imports::settle_outside(draft, options, &classes, &choices, &mut sides)?;
     refuse_if_idle(draft, options, &selector, &done_before)?;

@@ -57,13 +57,11 @@ impl Needed {
         let looked_up = &self.looked_up;
         let mut aliased = HashSet::default();
         for places in namesakes.lists.iter().filter(|_| !looked_up.is_empty()) {
-            let can_have_alias = |&place: &Place| match draft.is_import(place) {
-                // `dlsym` would no longer find a program's PLT entry or copy, which is the address for everyone.
-                true => !draft.symbol(place).is_findable(),
-                // The loader would unite UNIQUE symbols under each name anew.
-                false => looked_up.contains(&place) && !draft.symbol(place).is_unique(),
-            };
-            if places.iter().all(can_have_alias) && binds_between_files(draft, places) {
+            let is_sought = |&place: &Place| draft.is_import(place) || looked_up.contains(&place);
+            if places.iter().all(is_sought)
+                && places.iter().all(|&place| allows_alias(draft, place))
+                && binds_between_files(draft, places)
+            {
                 aliased.extend(places.iter().filter(|place| looked_up.contains(place)));
             }
         }
@@ -82,4 +80,17 @@ impl Needed {
         }
         aliased
     }
+}
+
+/// Whether this place of a name stands in no way of an alias.
+pub(super) fn allows_alias(draft: &Draft, place: Place) -> bool {
+    let symbol = draft.symbol(place);
+    if draft.is_import(place) {
+        // `dlsym` would no longer find a program's PLT entry or copy, which is the address for everyone. An import
+        // that its own libraries do not answer may get a stranger's definition in some program.
+        return !symbol.is_findable() && draft.definition(place, symbol.name).is_some();
+    }
+    // The loader would unite UNIQUE symbols under each name anew, and an unknown program may have a copy of a variable.
+    !symbol.is_unique()
+        && (draft.file(place.file).private || !draft.image(place.file).may_change(&symbol))
 }

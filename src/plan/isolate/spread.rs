@@ -3,13 +3,14 @@
 //! A private library is selected whole, so its user may define the same name unselected. If only
 //! one of them changed, each would have its own OpenTelemetry singleton. So the other goes along,
 //! and takes its guard variable with it, which a third file may have too. Where it cannot go along,
-//! the name is held: it stays public in all of them. Choices only ever move towards `Yes` and then
+//! the name stays public in all of them: as an alias if it can, or else it is held. Choices only ever move towards `Yes` and then
 //! `Held`, so the spreading ends.
 
+use foldhash::HashSet;
 use indexmap::{IndexMap, IndexSet};
 
-use super::Choices;
 use super::classes::{Class, Classes};
+use super::{Choices, needed};
 use crate::edit::{Fate, FileId};
 use crate::plan::draft::Draft;
 use crate::plan::{Keeper, kept};
@@ -19,8 +20,9 @@ use crate::world::Place;
 struct Spreading<'s, 'a> {
     draft: &'s Draft<'a>,
     choices: &'s mut Choices,
+    aliased: &'s mut HashSet<Place>,
     changed: IndexSet<FileId>,
-    /// Definitions that are held for the sake of an override, each with the other file.
+    /// Definitions that stay public for the sake of an override, each with the other file.
     overrides: IndexMap<Place, FileId>,
 }
 
@@ -30,7 +32,8 @@ enum Answer {
     /// Each may have its own.
     Part,
     Hold,
-    HoldAndList,
+    /// It is its file's own API.
+    KeepName,
 }
 
 pub(super) fn settle<'a>(
@@ -38,10 +41,12 @@ pub(super) fn settle<'a>(
     selector: &Selector,
     classes: &mut Classes<'_, 'a>,
     choices: &mut Choices,
+    aliased: &mut HashSet<Place>,
 ) {
     let mut spreading = Spreading {
         draft,
         choices,
+        aliased,
         changed: IndexSet::new(),
         overrides: IndexMap::new(),
     };
@@ -84,16 +89,22 @@ impl Spreading<'_, '_> {
         let unselected = with(Choice::No);
         let mut is_held = selected.len() + unselected.len() < class.definitions.len();
         let mut followers = Vec::new();
+        let mut keeps_name = false;
         for other in unselected {
             match self.answer(other, &selected) {
                 Answer::GoAlong => followers.push(other),
                 Answer::Part => {}
                 Answer::Hold => is_held = true,
-                Answer::HoldAndList => {
-                    is_held = true;
+                Answer::KeepName => {
                     self.overrides.insert(selected[0], other.file);
+                    is_held |= !self.allows_alias(class, other);
+                    keeps_name = true;
+                    followers.push(other);
                 }
             }
+        }
+        if keeps_name && !is_held {
+            self.aliased.extend(&class.definitions);
         }
         let (places, choice) = if is_held {
             (selected, Choice::Held)
@@ -103,6 +114,17 @@ impl Spreading<'_, '_> {
         for place in places {
             self.set(place, choice);
         }
+    }
+
+    /// netCDF's plugins define `H5Z_DEFLATE` as HDF5 does. Were the name held, a private HDF5 would run a stranger's filter.
+
+    fn allows_alias(&self, class: &Class, api: Place) -> bool {
+        let (draft, symbol) = (self.draft, self.draft.symbol(api));
+        !draft.catalogue.is_left_alone(symbol.name)
+            && !draft.catalogue.is_runtime_library(draft.image(api.file))
+            && class
+                .places()
+                .all(|place| needed::allows_alias(draft, place))
     }
 
     fn answer(&self, other: Place, selected: &[Place]) -> Answer {
@@ -156,7 +178,7 @@ impl Spreading<'_, '_> {
         if is_twin || is_inline && may_change {
             Answer::GoAlong
         } else {
-            Answer::HoldAndList
+            Answer::KeepName
         }
     }
 }

@@ -2,7 +2,7 @@
 # It stays for the lookup, and the members link to a tagged name as they do for the rest of the library.
 source "$(dirname "$0")/_fixtures.sh"
 
-QUEUE='int queue_size = ID; int queue_open(void) { return ID; } int queue_bind(void) { return 10 * ID; }
+QUEUE='const int queue_size = ID; int queue_open(void) { return ID; } int queue_bind(void) { return 10 * ID; }
     int queue_start(void) { return queue_bind() + queue_size; }'
 clib libstranger.so "$QUEUE" -DID=2
 opener
@@ -10,7 +10,7 @@ opener
 for hashes in gnu sysv; do
     rm -rf t
     clib t/libqueue.so "$QUEUE" -DID=1 -Wl,--hash-style=$hashes
-    seeker t/module.so 'extern int queue_size; int queue_open(void), queue_bind(void), queue_start(void);
+    seeker t/module.so 'extern const int queue_size; int queue_open(void), queue_bind(void), queue_start(void);
         int linked(void) { return 100 * queue_start() + queue_open() + queue_bind() + queue_size; }
         int sought(void) {
             void *self = dlopen(beside("module.so"), RTLD_NOW);
@@ -61,3 +61,19 @@ lazy_and_eager 10 ./opener global=./libstranger.so local=out/libqueue.so api
 giver t/libhook.so queue_bind 30
 exits 0 elfisolate hide --against libstranger.so t -o against
 lazy_and_eager 30 ./opener global=./libstranger.so global=against/libhook.so local=against/libqueue.so api
+
+# A program that is no input may have a copy of a variable, so the members keep its name.
+fresh
+clib t/libqueue.so 'int queue_level = 1, queue_idle;'
+seeker t/libuser.so 'extern int queue_level; int api(void) { return dlsym(RTLD_DEFAULT, "queue_level") ? queue_level : 0; }' t/libqueue.so "$HERE"
+printer elsewhere/main '({ extern int queue_level; queue_level = 5; api(); })' t/lib{user,queue}.so -Wl,-rpath,"$PWD/t"
+exits 0 elfisolate hide --prefix queue_ --strict --in-place t
+lazy_and_eager 5 elsewhere/main
+
+# A host that is not edited goes on overriding it, for the calls as for `dlsym`.
+fresh
+clib t/libqueue.so "$QUEUE" -DID=1
+seeker t/module.so 'int queue_bind(void); int api(void) { return call(dlsym(RTLD_DEFAULT, "queue_bind")) + queue_bind(); }' t/libqueue.so "$HERE"
+program t/host "$HEADERS"' int queue_bind(void) { return 40; } int main(void) { printf("%d", call_in("module.so", "api")); }' -w -rdynamic "$HERE"
+exits 0 elfisolate hide --prefix queue_ --in-place t --exclude host
+lazy_and_eager 80 t/host

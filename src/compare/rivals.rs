@@ -5,12 +5,14 @@
 //! goes straight to the part. No load need show either, since nothing says which program opens which
 //! plugin. So every other file of the set counts as a *rival* that may come first in the scope.
 
+use object::elf;
+
 use super::cast::Cast;
 use super::comparison::{Comparison, shown};
 use super::differences::{Change, Difference, Party, Sharing, Weight};
 use super::fused::Sought;
 use crate::edit::{Fate, Fusion, Part, PartId, PartSymbol, Target};
-use crate::elf::{Image, Key, Symbol, Use};
+use crate::elf::{Action, Image, Key, Symbol, SymbolId, Use};
 use crate::loader::{View, Wanted};
 use crate::text::show;
 use crate::world::Member;
@@ -63,6 +65,9 @@ impl Rivalry<'_, '_, '_> {
             let source = PartSymbol { part: id, symbol };
             let is_public = part.edits.symbol(symbol).fate == Fate::Keep;
             let ours = image.unnamed_symbol(symbol);
+            if ours.is_unique() && ours.kind() == elf::STT_TLS {
+                self.compare_offset(source);
+            }
             if is_symbolic && ours.is_defined() {
                 if ours.is_unique() {
                     self.compare_unique(source, is_public);
@@ -126,6 +131,43 @@ impl Rivalry<'_, '_, '_> {
         });
         if let Some(other) = other {
             self.push(part, ours.name, Change::SplitsIfDeep { other });
+        }
+    }
+
+    /// Under `-Bsymbolic`, lld looks up only the file of a UNIQUE thread-local variable, and keeps its own offset.
+    /// That works while the files have alike blocks, and a fused file's is another.
+    fn compare_offset(&mut self, source: PartSymbol) {
+        let part = &self.fusion.parts[source.part];
+        let name = part.image.symbol(source.symbol).name;
+        let keeps_offset = |image: &Image| {
+            let theirs = image.find(&Key::new(name), Symbol::is_unique)?;
+            let relocations = image
+                .symbolic_relocations()
+                .filter(|it| SymbolId::of(it) == theirs.index);
+            let actions =
+                Vec::from_iter(relocations.filter_map(|it| self.fusion.actions.of(it.r_type)));
+            Some(actions.contains(&Action::TlsModule) && !actions.contains(&Action::TlsOffset))
+        };
+        let mut rivals = self.rivals.iter().filter(|it| it.image.is_symbolic());
+        let blocks = self
+            .fusion
+            .parts
+            .iter()
+            .filter(|it| it.image.tls().is_some());
+        if matches!(self.fusion.target(source, Use::Address), Target::Global(_))
+            && let Some(rival) = rivals.find(|it| keeps_offset(&it.image) == Some(true))
+            && blocks.count() > 1
+        {
+            let (other, party, sharing) = (show(&rival.label), Party::NotFused, Sharing::State);
+            self.push(
+                part,
+                name,
+                Change::Splits {
+                    other,
+                    party,
+                    sharing,
+                },
+            );
         }
     }
 

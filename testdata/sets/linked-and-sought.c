@@ -6,4 +6,5 @@ int dep_sought(void);
 int dep_sought(void) { return member_id; }
 #endif
 
-CALLEE(sought, (dlsym(RTLD_DEFAULT, "dep_sought"), dep_sought()))
+CALLEE(sought, dep_sought())
+VALUE(found_by_dlsym, call(dlsym(RTLD_DEFAULT, "dep_sought")))

@@ -54,6 +54,7 @@ pub(super) fn run(draft: &mut Draft, options: &Isolation, verb: Verb) -> Result<
         || Namesakes::of(&images.iter().map(Arc::as_ref).collect()),
     );
 
+    // What must stay exported is spared, held, or marked for an alias.
     let mut aliased = needed.keep(draft, &selector, &namesakes, &mut choices);
 
     // A new SONAME parts twins, so it is settled before anyone asks who shares what.

@@ -3,8 +3,8 @@
 //! A private library is selected whole, so its user may define the same name unselected. If only
 //! one of them changed, each would have its own OpenTelemetry singleton. So the other goes along,
 //! and takes its guard variable with it, which a third file may have too. Where it cannot go along,
-//! the name stays public in all of them: as an alias if it can, or else it is held. Choices only ever move towards `Yes` and then
-//! `Held`, so the spreading ends.
+//! the name stays public in all of them: as an alias if it can, or else it is held. Choices only ever
+//! move towards `Yes` and then `Held`, so the spreading ends.
 
 use foldhash::HashSet;
 use indexmap::{IndexMap, IndexSet};
@@ -116,8 +116,8 @@ impl Spreading<'_, '_> {
         }
     }
 
-    /// netCDF's plugins define `H5Z_DEFLATE` as HDF5 does. Were the name held, a private HDF5 would run a stranger's filter.
-
+    /// netCDF's plugins define `H5Z_DEFLATE` as HDF5 does. Were the name held, a private HDF5
+    /// would run a stranger's filter.
     fn allows_alias(&self, class: &Class, api: Place) -> bool {
         let (draft, symbol) = (self.draft, self.draft.symbol(api));
         !draft.catalogue.is_left_alone(symbol.name)

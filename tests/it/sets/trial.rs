@@ -168,7 +168,9 @@ impl BuiltSet {
     /// The first few lines that differ, under either kind of binding or in a visit.
     fn changes(&self, edit: &Edit, out: &Path, preload: &Path) -> String {
         for (binding, expected) in BINDINGS.into_iter().zip(&self.expected) {
-            if let Some(lines) = changed_lines(edit, expected, &self.run(out, binding, preload)) {
+            if let Some(lines) =
+                changed_lines(edit, preload, expected, &self.run(out, binding, preload))
+            {
                 return format!("with LD_BIND_NOW={binding}:\n{lines}");
             }
         }
@@ -177,7 +179,8 @@ impl BuiltSet {
                 .private
                 .is_none_or(|private| !members.contains(&private))
                 && !edit.renames_files
-                && let Some(lines) = changed_lines(edit, expected, &self.visit(out, members))
+                && let Some(lines) =
+                    changed_lines(edit, preload, expected, &self.visit(out, members))
             {
                 return format!("in a visit to {members:?}:\n{lines}");
             }
@@ -196,11 +199,13 @@ fn output_of(mut command: Command, binding: &str) -> String {
     }
 }
 
-fn changed_lines(edit: &Edit, expected: &str, printed: &str) -> Option<String> {
+fn changed_lines(edit: &Edit, preload: &Path, expected: &str, printed: &str) -> Option<String> {
     let mut changes = Vec::new();
     for (before, after) in expected.lines().zip(printed.lines()) {
         let is_requested = edit.binds_self && is_callee(before) && is_callee(after);
-        if before != after && !is_requested {
+        // RTLD_DEFAULT asks for the stranger's.
+        let is_strangers = preload != Path::new("") && before.starts_with("found_by_dlsym ");
+        if before != after && !is_requested && !is_strangers {
             changes.push(format!("  {before}  =>  {after}\n"));
         }
     }

@@ -17,3 +17,6 @@ says 'shares or overrides them'
 lazy_and_eager 11 ./opener global=./libstranger.so local=out/module.so api
 lazy_and_eager 33 ./opener global=out/plugin.so local=out/module.so api
 lazy_and_eager 30 ./opener local=out/plugin.so H5_checksum
+
+exits 0 elfisolate hide --private libh5.so --in-place out --json
+json_is '[.files[].changed] | any' false

@@ -17,7 +17,8 @@ impl Image {
             self.relro()
                 .is_some_and(|it| it.contains(&symbol.entry.st_value))
         };
-        symbol.kind() == elf::STT_TLS || self.is_writable(symbol) && !is_sealed()
+        symbol.kind() == elf::STT_TLS
+            || !symbol.is_function() && self.is_writable(symbol) && !is_sealed()
     }
 
     pub fn constant_bytes(&self, symbol: &Symbol) -> Option<&[u8]> {

@@ -33,6 +33,8 @@ pub const CTYPES: Feature = feature("lookup-ctypes.c", Import::Never);
 /// The one feature whose names are outside of `dep::` and `dep_`.
 pub const TEMPLATE_ARGUMENT: Feature = feature("template-argument.cpp", Import::Never);
 
+const SOUGHT: Feature = feature("linked-and-sought.c", Import::FromScope);
+
 pub const FEATURES: [Feature; 18] = [
     feature("inline-static.cpp", Import::Never),
     feature("inline-variable.cpp", Import::Never),
@@ -50,7 +52,7 @@ pub const FEATURES: [Feature; 18] = [
     feature("alias.c", Import::FromScope),
     feature("common.c", Import::Never),
     feature("weak-import.c", Import::Always),
-    feature("linked-and-sought.c", Import::FromScope),
+    SOUGHT,
     SYMVER,
 ];
 
@@ -170,7 +172,7 @@ impl Set {
         };
         set.choose_needs(rng);
         for feature in FEATURES {
-            if chance(rng, 60) {
+            if feature != SOUGHT && chance(rng, 60) {
                 set.spread(rng, feature);
             }
         }
@@ -180,6 +182,11 @@ impl Set {
             }
         }
         set.is_crowded = chance(rng, 8);
+        // Drawn from a copy, so that a seed gives the same sets and edits apart from it.
+        let mut copy = Rng::with_seed(!rng.get_seed());
+        if chance(&mut copy, 60) {
+            set.spread(&mut copy, SOUGHT);
+        }
         set
     }
 

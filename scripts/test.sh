@@ -26,7 +26,7 @@ PATH=$PATH:$(scripts/fetch tools)/env/bin
 command -v micromamba > /dev/null || PATH=$PATH:$(scripts/fetch micromamba)/env/bin
 # Downloads overlap the build. A test whose download fails says so itself.
 scripts/fetch comgr pocl llvm19 host conda-comgr amd-llvm glibc-2.17 glibc-2.28 highs numpy musl-cxx \
-    ppc64 loongarch64 new-loaders wheel-tools installers cxx-debug dwz > /dev/null 2>&1 &
+    ppc64 loongarch64 new-loaders wheel-tools installers cxx-debug dwz cython > /dev/null 2>&1 &
 
 # CI builds once, from nothing, and nobody debugs the result.
 [ -z "${CI:-}" ] || export CARGO_INCREMENTAL=0 CARGO_PROFILE_DEV_DEBUG=0

@@ -6,11 +6,13 @@
 //! they err towards too many. Every byte is read, however large a file is.
 
 mod calls;
+mod compiled;
 mod evidence;
 mod pieces;
 mod places;
 mod plugins;
 mod scripts;
+mod spelling;
 mod stakes;
 mod symbols;
 mod templates;
@@ -25,7 +27,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use indexmap::{IndexMap, IndexSet};
 use oxc_index::IndexVec;
 use parking_lot::Mutex;
@@ -67,6 +69,7 @@ pub struct Lookups<'a> {
     seen: &'a Seen,
     in_constants: Mutex<HashMap<Inode, Arc<OnceLock<LibraryNames>>>>,
     ask_for_next: Mutex<HashMap<Inode, bool>>,
+    open_through_python: Mutex<HashMap<Inode, bool>>,
     in_texts: OnceLock<Vec<Lookup>>,
     scripts: OnceLock<scripts::Code>,
 }
@@ -79,6 +82,7 @@ impl<'a> Lookups<'a> {
             seen,
             in_constants: Mutex::default(),
             ask_for_next: Mutex::default(),
+            open_through_python: Mutex::default(),
             in_texts: OnceLock::new(),
             scripts: OnceLock::new(),
         }
@@ -155,6 +159,43 @@ impl<'a> Lookups<'a> {
                 && self.has_own_strings(image)
                 && calls::may_pass_rtld_next(image)
         })
+    }
+
+    /// Those of the files that are compiled Python, in a package of which one opens a library with ctypes or cffi.
+    pub(super) fn compiled_callers<'m>(
+        &self,
+        files: impl Iterator<Item = &'m Member>,
+    ) -> Vec<&'m Member> {
+        let mut modules =
+            Vec::from_iter(files.filter(|it| compiled::is_compiled_python(&it.image)));
+        let mut known = self.open_through_python.lock();
+        let openers = modules.iter().filter(|Member { image, .. }| {
+            *known
+                .entry(image.file.inode())
+                .or_insert_with(|| compiled::opens_libraries(image))
+        });
+        let packages = HashSet::from_iter(openers.map(|it| it.distribution));
+        modules.retain(|it| packages.contains(&it.distribution));
+        modules
+    }
+
+    /// Such a module may add ".so" to a name itself.
+    pub(super) fn of_libraries_in_compiled(
+        &self,
+        modules: &[&Member],
+        wanted: &BTreeSet<&[u8]>,
+    ) -> Vec<Lookup> {
+        fn stem(name: &[u8]) -> &[u8] {
+            &name[..memchr::memmem::find(name, b".so").unwrap_or(name.len())]
+        }
+        let stems = Literals::new(wanted.iter().map(|name| stem(name)));
+        let mut lookups = Vec::new();
+        for module in modules {
+            let held = compiled::holds(&module.image, &stems);
+            let names = wanted.iter().filter(|name| held.contains(stem(name)));
+            lookups.extend(names.map(|name| Lookup::new(name, &module.label, Evidence::Script)));
+        }
+        lookups
     }
 
     /// Which of these file names may be opened by the holders, by the texts around them, or by a recorded run.

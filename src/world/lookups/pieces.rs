@@ -16,8 +16,8 @@ use crate::elf::{Image, NameHash};
 use crate::world::sieve::Sieve;
 
 pub(super) const VECTOR: usize = 16;
-const WORD: usize = 8;
-const HALF_WORD: usize = 4;
+pub(super) const WORD: usize = 8;
+pub(super) const HALF_WORD: usize = 4;
 /// A shorter text turns up by chance, in code and within other words.
 const SHORTEST: usize = 6;
 const LONGEST: usize = 255;
@@ -76,15 +76,22 @@ impl<'a> Literals<'a> {
         });
         if has_counted_strings(image) {
             strings::in_constants(image, |bytes, stretch| {
-                for text in stretch
-                    .map(|at| &bytes[at..])
-                    .filter(|text| self.may_start(text))
-                {
-                    held.extend(self.at_start_of(text));
-                }
+                held.extend(self.starting_in(bytes, stretch));
             });
         }
         held
+    }
+
+    /// Those that start at any of these places, whatever follows them.
+    pub fn starting_in(
+        &self,
+        bytes: &[u8],
+        places: Range<usize>,
+    ) -> impl Iterator<Item = &'a [u8]> {
+        let texts = places.map(|at| &bytes[at..]);
+        texts
+            .filter(|text| self.may_start(text))
+            .flat_map(|text| self.at_start_of(text))
     }
 
     #[inline]
@@ -154,7 +161,7 @@ fn starting_with<'a>(sorted: &[&'a [u8]], start: &[u8]) -> impl Iterator<Item = 
 }
 
 /// Calls `visit` with the code, and each place in it where a `mov` may have its immediate operand.
-fn each_operand(image: &Image, mut visit: impl FnMut(&[u8], usize)) {
+pub(super) fn each_operand(image: &Image, mut visit: impl FnMut(&[u8], usize)) {
     match image.machine.e_machine {
         elf::EM_X86_64 => each_x86_operand(image, visit),
         elf::EM_AARCH64 => {

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use indexmap::IndexSet;
 
 use super::places;
-use super::templates::{self, LONGEST_PATH, is_in_path};
+use super::spelling::Spelling;
+use super::templates::{self, LONGEST_PATH, is_in_path, names_only_common_folders};
 use crate::elf::Image;
 use crate::elf::strings;
 use crate::loader::Loader;
@@ -19,21 +20,20 @@ pub(super) fn named_by(image: &Image, path: &Path, loader: &Loader) -> Vec<PathB
     let own = [paths::resolve(path), paths::resolve_folder(path)];
     let mut places = Vec::new();
     for glob in absolute_globs(image) {
-        let staging = own
-            .iter()
-            .flat_map(|own| staging_roots(own, path_of(&glob)));
-        let mut roots = staging
-            .map(Path::to_owned)
-            .chain([loader.rooted(Path::new("/"))]);
-        places.extend(
-            roots
-                .find_map(|root| {
-                    let ways = templates::expand(&glob, &root);
-                    (!ways.is_empty())
-                        .then(|| Vec::from_iter(ways.iter().map(|way| root.join(way))))
-                })
-                .unwrap_or_default(),
-        );
+        let mut found = roots(&own, &glob, loader).map(|root| {
+            let ways = templates::expand(&glob, &root);
+            Vec::from_iter(ways.iter().map(|way| root.join(way)))
+        });
+        places.extend(found.find(|it| !it.is_empty()).unwrap_or_default());
+    }
+    let spelling = Spelling::of(image);
+    for start in spelling.starts(b"/") {
+        let mut found = roots(&own, &start[1..], loader).map(|root| {
+            let mut paths = spelling.paths_from(start, &root);
+            paths.retain(|path| !names_only_common_folders(&paths::relative(&root, path)));
+            paths
+        });
+        places.extend(found.find(|it| !it.is_empty()).unwrap_or_default());
     }
     // It may have the folder from anywhere, as from its own prefix in "%s/acme-%d/%s.so".
     if image.opens_libraries() {
@@ -86,10 +86,16 @@ fn absolute_globs(image: &Image) -> IndexSet<Vec<u8>> {
     globs
 }
 
-/// A library in `stage/usr/lib` that names /usr/lib/plugins means the folder that was unpacked with it.
-fn staging_roots<'a>(library: &'a Path, way: &Path) -> impl Iterator<Item = &'a Path> {
-    let top = way.iter().next();
-    let tops = library.ancestors().filter(move |it| it.file_name() == top);
-    tops.filter_map(Path::parent)
-        .filter(|root| root.parent().is_some())
+/// Where an absolute path may start, given less its first slash. A library in `stage/usr/lib` that names
+/// /usr/lib/plugins means the folder that was unpacked with it.
+fn roots(own: &[PathBuf], way: &[u8], loader: &Loader) -> impl Iterator<Item = PathBuf> {
+    let top = path_of(way).iter().next();
+    let ancestors = own.iter().flat_map(|library| library.ancestors());
+    let staging = ancestors
+        .filter(move |it| it.file_name() == top)
+        .filter_map(Path::parent)
+        .filter(|root| root.parent().is_some());
+    staging
+        .map(Path::to_owned)
+        .chain([loader.rooted(Path::new("/"))])
 }

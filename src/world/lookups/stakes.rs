@@ -12,6 +12,7 @@ use memchr::memmem;
 use oxc_index::IndexVec;
 
 use super::pieces::Literals;
+use super::spelling::Spelling;
 use super::templates::as_glob;
 use crate::edit::{DistributionId, FileId};
 use crate::elf::strings::{self, is_word};
@@ -53,7 +54,8 @@ pub struct Stake<'a> {
 }
 
 /// All the names at stake, so that one pass over a file finds any of them.
-pub(super) struct Names<'a> {
+pub(super) struct Names<'s, 'a> {
+    stakes: &'s IndexVec<FileId, Stake<'a>>,
     sieve: Sieve,
     /// The last few bytes of each C name. Most strings end otherwise, and need not be read any further.
     endings: Sieve,
@@ -83,8 +85,8 @@ fn hashes(stakes: &IndexVec<FileId, Stake>) -> impl Iterator<Item = (NameHash, P
         })
 }
 
-impl<'a> Names<'a> {
-    pub fn of(stakes: &IndexVec<FileId, Stake<'a>>) -> Self {
+impl<'s, 'a> Names<'s, 'a> {
+    pub fn of(stakes: &'s IndexVec<FileId, Stake<'a>>) -> Self {
         let (sieve, plain) = rayon::join(
             || Sieve::of(Vec::from_iter(hashes(stakes).map(|(hash, _)| hash)).into_iter()),
             || {
@@ -99,6 +101,7 @@ impl<'a> Names<'a> {
             .iter()
             .fold(size_of::<u32>(), |len, name| len.min(name.len()));
         Self {
+            stakes,
             sieve,
             endings: Sieve::of(plain.iter().map(|name| ending(name, ending_len))),
             ending_len,
@@ -108,12 +111,23 @@ impl<'a> Names<'a> {
         }
     }
 
-    /// Those that its code may put together. Nobody spells a mangled name in a `std::string`.
+    /// Those that its code may put together.
     pub fn built_by(&self, image: &Image) -> IndexSet<&'a [u8]> {
-        let literals = self
-            .literals
-            .get_or_init(|| Literals::of_words(self.plain.iter().copied()));
-        literals.held_by(image)
+        let mut built = self.literals().held_by(image);
+        let spelling = Spelling::of(image);
+        if spelling.starts(b"_Z").next().is_some() {
+            let stakes = self.stakes.iter();
+            let symbols = stakes.flat_map(|it| it.image.symbols_at(&it.symbols));
+            let mangled = symbols.map(|it| it.name).filter(|it| it.starts_with(b"_Z"));
+            built.extend(mangled.filter(|name| spelling.spells(name)));
+        }
+        built
+    }
+
+    /// The C names.
+    pub fn literals(&self) -> &Literals<'a> {
+        self.literals
+            .get_or_init(|| Literals::of_words(self.plain.iter().copied()))
     }
 
     /// The C names that a template such as "acme_%s_open" stands for. The rarer of its ends narrows the search.

@@ -12,10 +12,10 @@ use indexmap::{IndexMap, IndexSet};
 use oxc_index::IndexVec;
 use rayon::prelude::*;
 
-use super::calls;
 use super::evidence::{Evidence, Lookup, Seen};
 use super::scripts::Code;
 use super::stakes::{Names, Places, Stake};
+use super::{calls, compiled};
 use crate::edit::FileId;
 use crate::elf::strings;
 use crate::elf::{Image, Inode, Key, Symbol, SymbolId};
@@ -33,6 +33,8 @@ pub struct Seeker<'a> {
     pub is_near_dlsym: bool,
     /// It is an input or lies beside one. Only then is its code read too.
     pub is_given: bool,
+    /// It calls ctypes or cffi in place of `dlsym`.
+    pub is_compiled_python: bool,
 }
 
 impl<'a> Seeker<'a> {
@@ -42,6 +44,7 @@ impl<'a> Seeker<'a> {
             image,
             is_near_dlsym: image.looks_up_symbols() && !catalogue.is_runtime_library(image),
             is_given: false,
+            is_compiled_python: false,
         }
     }
 
@@ -226,7 +229,7 @@ fn held_by<'a>(
     catalogue: &Catalogue,
     seeker: &Seeker<'a>,
     stakes: &IndexVec<FileId, Stake>,
-    names: &Names<'a>,
+    names: &Names<'_, 'a>,
 ) -> (IndexSet<&'a [u8]>, Vec<&'a [u8]>) {
     let image = seeker.image;
     let origin = catalogue.origin_of_library(image);
@@ -244,6 +247,9 @@ fn held_by<'a>(
         .held_by(image)
         .into_iter()
         .partition(|text| text.contains(&b'%'));
+    if seeker.is_compiled_python {
+        held.extend(compiled::holds(image, names.literals()));
+    }
     let mut completed = Vec::new();
     if seeker.is_near_dlsym && seeker.is_given {
         held.extend(names.built_by(image));

@@ -2,14 +2,15 @@
 # An optimiser cuts a literal into pieces, and Rust's have no NUL.
 source "$(dirname "$0")/_fixtures.sh"
 
-names=(acme_go acme_init acme_plugin_v12 acme_create_plugin_v2)
-plugin() { clib t/libplug.so "$(printf 'int %s(void) { return 7; }' "${names[@]}" acme_{idle,plugin_v12_old,create_nothing}) int api;"; }
+names=(acme_go acme_init acme_plugin_v12 acme_create_plugin_v2 _ZN6acme_x2goEv _ZN6acme_x6Widget4openEv _ZN6acme_x6Widget17create_from_scratchEv)
+idle=(acme_{idle,plugin_v12_old,create_nothing} _ZN6acme_x6Widget{5closeEv,17create_from_anotherEv})
+plugin() { clib t/libplug.so "$(printf 'int %s(void) { return 7; }' "${names[@]}" "${idle[@]}") int api;"; }
 
 # keeps NAME   The program finds it, and only it stays.
 keeps() {
     same '' "$(readelf -p .rodata t/main | grep -E " ($1|libplug.so)$" || true)"
     prints 7 t/main
-    exits 0 elfisolate hide --prefix acme_ --in-place t
+    exits 0 elfisolate hide --prefix acme_ --prefix _ZN6acme_ --in-place t
     lazy_and_eager 7 t/main
     same "$1" "$(exports t/libplug.so | grep acme_)"
 }

@@ -10,6 +10,7 @@ mod pointers;
 mod x86_64;
 
 pub(super) use pointers::Pointers;
+pub(super) use x86_64::each_loaded_vector;
 
 use std::ops::Range;
 

@@ -22,6 +22,14 @@ fn each_call(image: &Image, visit: &mut dyn FnMut(u64)) {
     each_in_code(image, is_call, visit);
 }
 
+/// Calls `visit` with the bytes from which each `movdqa` loads, whichever prefix it has.
+pub(in super::super) fn each_loaded_vector(image: &Image, mut visit: impl FnMut(&[u8])) {
+    let is_load = |&[opcode, mode]: &[u8; 2]| (opcode == 0x6f) & (mode & 0xc7 == 0x05);
+    each_in_code(image, is_load, |place| {
+        visit(target(image, place + 2).map_or(&[], |address| bytes_at(image, address)))
+    });
+}
+
 /// `lea` or `mov`, with a distance.
 fn address_at(image: &Image, place: u64) -> Option<Taken> {
     let &[prefix @ (0x48 | 0x4c), 0x8d | 0x8b, mode, ..] = bytes_at(image, place) else {

@@ -31,16 +31,25 @@ scripts/fetch comgr pocl llvm19 host conda-comgr amd-llvm glibc-2.17 glibc-2.28 
 # CI builds once, from nothing, and nobody debugs the result.
 [ -z "${CI:-}" ] || export CARGO_INCREMENTAL=0 CARGO_PROFILE_DEV_DEBUG=0
 
+lint_scripts() {
+    mapfile -t shell_scripts < <(grep -l '^#!/usr/bin/env bash' .ci/run scripts/*)
+    shellcheck "${shell_scripts[@]}" testdata/{api/build,docs/files}.sh testdata/patchelf/*.sh
+    # One at a time: shellcheck follows a sourced file only if it is in the same batch.
+    find tests/scenarios -name "*.sh" -print0 | xargs -0 -n 1 shellcheck
+    ruff check --no-cache --isolated --select E4,E7,E9,F,B,I,UP scripts/{bench,fuse-chains,sweep,sweep-fuse} testdata
+    for script in scripts/{bench,fuse-chains,sweep,sweep-fuse}; do mypy --strict --cache-dir target/mypy "$script"; done
+}
+# rustc checks the crate on one core, which leaves the other to these.
+(
+    renice -n 19 $BASHPID > /dev/null
+    lint_scripts
+) &
+linting=$!
+
 cargo fmt --check
 rustfmt --check --edition 2024 tests/fuzz/parsers.rs testdata/wheel/maturin/src/lib.rs
 cargo clippy --locked --all-targets -- -D warnings
 cargo clippy --locked --lib --no-default-features -- -D warnings
-mapfile -t shell_scripts < <(grep -l '^#!/usr/bin/env bash' .ci/run scripts/*)
-shellcheck "${shell_scripts[@]}" testdata/{api/build,docs/files}.sh testdata/patchelf/*.sh
-# One at a time: shellcheck follows a sourced file only if it is in the same batch.
-find tests/scenarios -name "*.sh" -print0 | xargs -0 -P 2 -n 1 shellcheck
-ruff check --no-cache --isolated --select E4,E7,E9,F,B,I,UP scripts/{bench,fuse-chains,sweep,sweep-fuse} testdata
-for script in scripts/{bench,fuse-chains,sweep,sweep-fuse}; do mypy --strict --cache-dir target/mypy "$script"; done
 
 # The unit tests compile the whole crate once more, and run in seconds without optimisation.
 cargo test --locked --lib --config profile.dev.package.elfisolate.opt-level=0
@@ -48,4 +57,5 @@ cargo test --locked --lib --config profile.dev.package.elfisolate.opt-level=0
 cargo test --locked --test '*' -- --include-ignored --test-threads $(($(nproc) + 1))
 cargo test --locked --doc
 scripts/test-install.sh
+wait $linting
 wait

@@ -12,10 +12,12 @@ use indexmap::{IndexMap, IndexSet};
 use super::classes::{Class, Classes};
 use super::{Choices, needed};
 use crate::edit::{Fate, FileId};
+use crate::paths;
 use crate::plan::draft::Draft;
 use crate::plan::{Keeper, kept};
 use crate::select::{Choice, Selector};
-use crate::world::Place;
+use crate::text::file_name;
+use crate::world::{Member, Place};
 
 struct Spreading<'s, 'a> {
     draft: &'s Draft<'a>,
@@ -117,11 +119,21 @@ impl Spreading<'_, '_> {
     }
 
     /// netCDF's plugins define `H5Z_DEFLATE` as HDF5 does. Were the name held, a private HDF5
-    /// would run a stranger's filter.
+    /// would run a stranger's filter. But a library that a program may link to must go on seeing that program's
+    /// override or copy, so its own references keep the plain name.
     fn allows_alias(&self, class: &Class, api: Place) -> bool {
         let (draft, symbol) = (self.draft, self.draft.symbol(api));
+        let Member { image, path, .. } = &draft.file(api.file).member;
+        let may_be_linked = file_name(path).starts_with(b"lib")
+            && path
+                .ancestors()
+                .skip(1)
+                .all(|it| paths::python_package(it).is_none());
+        if may_be_linked && draft.uses(api.file).has_any(api.symbol) {
+            return false;
+        }
         !draft.catalogue.is_left_alone(symbol.name)
-            && !draft.catalogue.is_runtime_library(draft.image(api.file))
+            && !draft.catalogue.is_runtime_library(image)
             && class
                 .places()
                 .all(|place| needed::allows_alias(draft, place))

@@ -20,3 +20,16 @@ lazy_and_eager 30 ./opener local=out/plugin.so H5_checksum
 
 exits 0 elfisolate hide --private libh5.so --in-place out --json
 json_is '[.files[].changed] | any' false
+
+# A library that uses its own must go on seeing the override, and the copy, of a program that is no input.
+fresh
+SHARED='const int codec[2] = {1, 2}; int on_error(void) { return 1; }'
+clib t/libdep.so "$SHARED int dep(void) { return codec[0]; }"
+clib t/libapi.so "$SHARED int dep(void); int api(const int *it) { return (it == codec) + 10 * on_error() + 100 * dep(); }" \
+    t/libdep.so -Wl,-rpath,"$ORIGIN"
+program elsewhere/main 'extern const int codec[2]; int api(const int *); int on_error(void) { return 4; }
+    int main(void) { return api(codec); }' t/libapi.so -Wl,-rpath,"$PWD/t"
+exits 141 elsewhere/main
+exits 0 elfisolate hide --private libdep.so --in-place t
+exits 141 elsewhere/main
+LD_BIND_NOW=1 exits 141 elsewhere/main

@@ -8,15 +8,16 @@ use foldhash::{HashMap, HashSet};
 
 use super::bystanders::{is_host, is_hosts_too, party_of};
 use super::cast::Cast;
-use super::differences::{Change, Difference, Party};
+use super::differences::{Change, Difference, Party, Sharing, Weight};
+use super::members::lacks_provider;
 use crate::edit::{Bind, Fate, FileId};
-use crate::elf::Use;
+use crate::elf::{Key, Use};
 use crate::loader::ObjectId;
 use crate::text::show;
 use crate::world::{Member, Place, Setting};
 
 pub(super) fn compare(cast: &Cast) -> Vec<Difference> {
-    let mut differences = Vec::new();
+    let mut differences = other_hosts(cast);
     let (left, open_imports) = left_files(cast);
     for places in cast.changed_names.iter().filter(|_| !left.is_empty()) {
         let is_taken = |&&place: &&Place| {
@@ -49,6 +50,41 @@ pub(super) fn compare(cast: &Cast) -> Vec<Difference> {
         }
     }
     differences
+}
+
+/// Perl's modules take its names from whoever opens them: the program that is edited, or a libperl that is excluded.
+fn other_hosts(cast: &Cast) -> Vec<Difference> {
+    let world = cast.claim.world;
+    let hosts = Vec::from_iter(world.set.excluded().filter(|it| it.image.opens_libraries()));
+    let places = cast
+        .changed_names
+        .iter()
+        .filter(|_| !hosts.is_empty())
+        .flatten();
+    let imports = places.filter(|&&place| {
+        cast.edit(place).fate != Fate::Keep
+            && !world.is_needed(cast.image(place.file))
+            && lacks_provider(cast, place)
+    });
+    let differences = imports.filter_map(|&import| {
+        let (plugin, name) = (
+            &cast.claim.plan.files[import.file].member,
+            cast.symbol(import).name,
+        );
+        let mut hosts = hosts
+            .iter()
+            .filter(|it| it.distribution == plugin.distribution);
+        let change = Change::Splits {
+            other: show(&hosts.find(|it| it.image.defines(&Key::new(name)))?.label),
+            party: Party::Excluded,
+            sharing: Sharing::Override,
+        };
+        let mut difference =
+            Difference::new(show(&plugin.label), Party::Member, Weight::Refusal, change);
+        difference.names.insert(name.to_vec());
+        Some(difference)
+    });
+    differences.collect()
 }
 
 fn is_unfused(cast: &Cast, bystander: &Member) -> bool {

@@ -82,3 +82,16 @@ refuses 1 elfisolate hide --private libdep.so --in-place t/main
 says 'add to the inputs: t/plugins t/lib'
 exits 0 elfisolate hide --private libdep.so --in-place t/main t/plugins t/lib
 lazy_and_eager 2 t/main
+
+# Perl's modules are opened by a program that has the interpreter inside, and by libperl.
+fresh
+INTERPRETER="$HEADERS"' int host_api(void) { return 7; } int host_idle; int run(const char *file) { return call_in(file, "go"); }'
+RUNNER='int run(const char *), printf(const char *, ...); int main(int argc, char **argv) { printf("%d", run(argv[1])); }'
+clib t/libhost.so.1 "$INTERPRETER" -w
+clib t/plugin.so 'int host_api(void); int go(void) { return host_api(); }'
+program t/static "$INTERPRETER $RUNNER" -w -rdynamic
+program t/shared "$RUNNER" t/libhost.so.1 "$HERE"
+exits 0 elfisolate hide --prefix host_ --exclude 'libhost*' t -o out
+lazy_and_eager 7 out/static out/plugin.so
+lazy_and_eager 7 out/shared out/plugin.so
+same host_api "$(exports out/static | grep host_)"

@@ -64,16 +64,9 @@ fn searchers(claim: Claim) -> Vec<Difference> {
                     && new.is_none_or(|new| !new.starts_with(name))
             })
         };
-        let held = lookups.library_names(&member.image);
-        let lost = held
-            .iter()
-            .map(Vec::as_slice)
-            .filter(|name| loser_of(name).is_some());
-        let mut sought = lookups
-            .sought_among_loaded(&member.image, lost.collect())
-            .into_iter();
-        let library = sought.find_map(|(name, is_compared)| {
-            loser_of(name).filter(|it| is_compared || it.private)
+        let sought = lookups.sought_among_loaded(&member.image, |name| loser_of(name).is_some());
+        let library = sought.iter().find_map(|(name, is_compared)| {
+            loser_of(name).filter(|it| *is_compared || it.private)
         })?;
         let change = Change::SeeksOldName {
             library: show(library.member.image.name()),

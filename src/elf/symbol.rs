@@ -316,22 +316,6 @@ impl Image {
         self.defines(&Key::new(&entry))
     }
 
-    /// Tcl's `load` calls `Acme_Init` in libacme1.2.so.
-    pub fn tcl_entry(&self) -> Option<Symbol<'_>> {
-        let stem = self.stem().strip_prefix(b"lib").unwrap_or(self.stem());
-        let mut name = stem
-            .split(|byte| !byte.is_ascii_alphabetic())
-            .next()?
-            .to_ascii_lowercase();
-        name.first_mut()?.make_ascii_uppercase();
-        name.extend(b"_Init");
-        let found = self.find(&Key::new(&name), |it| self.is_export(it))?;
-        // It calls Tcl, or has Tcl's stub library linked in.
-        let is_for_tcl = self.imports().any(|it| it.name.starts_with(b"Tcl_"))
-            || super::strings::holds(self, b"stubs mechanism");
-        is_for_tcl.then(|| self.symbol(found.index))
-    }
-
     pub fn looks_up_symbols(&self) -> bool {
         self.calls_loader(&[b"dlsym", b"dlvsym"])
     }

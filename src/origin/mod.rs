@@ -7,6 +7,7 @@ mod copies;
 mod entry;
 mod infer;
 mod marks;
+mod modules;
 mod placement;
 mod problem;
 mod traits;
@@ -19,6 +20,7 @@ pub use copies::{
 pub use entry::{Origin, OriginId};
 pub use infer::{Inferred, home_scope, infer, infer_common};
 pub use marks::Marks;
+pub use modules::is_module_entry;
 pub use placement::may_have_body;
 pub use problem::{BadMark, Problem};
 pub use traits::{has_vague_linkage, holds_static_runtime, is_tagged, ungrafted, untagged};

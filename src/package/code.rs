@@ -11,9 +11,9 @@ use memchr::memmem;
 use rayon::prelude::*;
 
 use super::{EntryId, Inputs, Kind, manifest, texts};
-use crate::elf::Mapped;
+use crate::elf::{Image, Mapped};
 use crate::text::{file_name, path_of};
-use crate::world::{Evidence, Lookup, Script, Texts};
+use crate::world::{Evidence, Lookup, Script, Texts, texts_of_compiled_python};
 use crate::{limits, paths};
 
 /// By its name alone, since a stream is read only once. Other commands in `bin/` then mention no ctypes.
@@ -33,9 +33,11 @@ pub(super) fn is_script(path: &Path) -> bool {
 fn has_scripts_extension(path: &Path) -> bool {
     let extension = path.extension().unwrap_or_default();
     extension == "pyc" && !paths::folder(path).ends_with("__pycache__")
-        || ["py", "pth", "jl", "lua", "rb", "ui", "glade", "typelib"]
-            .iter()
-            .any(|known| extension == *known)
+        || [
+            "py", "pth", "jl", "lua", "rb", "scm", "ui", "glade", "typelib",
+        ]
+        .iter()
+        .any(|known| extension == *known)
 }
 
 /// A command that lies elsewhere, where the file can be looked at.
@@ -61,6 +63,13 @@ pub(super) fn may_name_symbols(path: &Path) -> bool {
     is_script(path)
         || is_zipped_code(path)
         || Script::is_header(path) && !path.iter().any(|folder| folder == "include")
+}
+
+/// pandas has `lib.cpython-311-x86_64-linux-gnu.so`, and `libz.so` is none.
+fn may_be_module(path: &Path) -> bool {
+    file_name(path)
+        .strip_suffix(b".so")
+        .is_some_and(|stem| !stem.starts_with(b"lib") || stem.contains(&b'.'))
 }
 
 /// Python imports from these, as from cx_Freeze's `library.zip`.
@@ -90,13 +99,14 @@ fn each_zipped_script(bytes: &[u8], visit: impl Fn(&Path, &[u8])) -> zip::result
 
 /// Whether only people, compilers and installers read it.
 fn is_never_run(inner: &Path) -> bool {
-    const FOLDERS: [&str; 7] = [
+    const FOLDERS: [&str; 8] = [
         "DEBIAN",
         "conda-meta",
         "doc",
         "docs",
         "include",
         "info",
+        "lintian",
         "man",
     ];
     const EXTENSIONS: [&str; 11] = [
@@ -155,7 +165,11 @@ impl Inputs {
                     let beside = paths::children(paths::folder(typed)).into_iter();
                     files.extend(
                         beside
-                            .filter(|path| may_name_symbols(path) || registers_driver(path))
+                            .filter(|path| {
+                                may_name_symbols(path)
+                                    || may_be_module(path)
+                                    || registers_driver(path)
+                            })
                             .map(|path| (path, PathBuf::new())),
                     );
                 }
@@ -180,7 +194,7 @@ impl Inputs {
             .iter()
             .flat_map(|package| paths::files_below(package))
         {
-            if may_name_symbols(&path)
+            if (may_name_symbols(&path) || may_be_module(&path))
                 && !self
                     .packages
                     .iter()
@@ -197,22 +211,30 @@ impl Inputs {
 /// A text that cannot be read looks nothing up.
 impl Texts for Inputs {
     fn each_script(&self, visit: &(dyn Fn(Script) + Sync)) {
+        let visit_code = |path: &Path, label: &Path, code: &[u8]| {
+            visit(Script {
+                label,
+                distribution: self.distributions.owner(path).map(|owner| owner.id),
+                code,
+            });
+        };
+        let visit_module = |path: &Path, label: &Path, image: &Image| {
+            if may_be_module(label)
+                && let Some(texts) = texts_of_compiled_python(image)
+            {
+                visit_code(path, label, &texts);
+            }
+        };
         let visit = |path: &Path, label: &Path, code: &[u8]| {
-            let visit = |label: &Path, code: &[u8]| {
-                let distribution = self.distributions.owner(path).map(|owner| owner.id);
-                visit(Script {
-                    label,
-                    distribution,
-                    code,
-                });
-            };
             if is_zipped_code(path) {
-                _ = each_zipped_script(code, |inner, code| visit(&label.join(inner), code));
+                _ = each_zipped_script(code, |inner, code| {
+                    visit_code(path, &label.join(inner), code)
+                });
             } else if has_scripts_extension(path)
                 || Script::is_header(path)
                 || code.starts_with(b"#!")
             {
-                visit(label, code);
+                visit_code(path, label, code);
             }
         };
         let visit_file = |path: &Path, label: &Path| {
@@ -243,9 +265,16 @@ impl Texts for Inputs {
                 }
             });
         }
+        let files = self.files.raw.par_iter().chain(&self.excluded);
+        files.for_each(|file| visit_module(&file.path, &file.label, &file.image));
         self.around_inputs().par_iter().for_each(|(path, _)| {
             if may_name_symbols(path) {
                 visit_file(path, &paths::for_display(path));
+            } else if may_be_module(path)
+                && let Ok(file) = Mapped::open(path)
+                && let Ok(image) = Image::parse(file)
+            {
+                visit_module(path, &paths::for_display(path), &image);
             }
         });
     }

@@ -12,7 +12,7 @@ use crate::edit::{Edits, FileId};
 use crate::elf::{Image, Key, Symbol, Use, Uses, with_word};
 use crate::error::{self, Error, Result};
 use crate::loader::{Definition, Dependency, ObjectId, Process};
-use crate::origin::Catalogue;
+use crate::origin::{Catalogue, is_module_entry};
 use crate::paths;
 use crate::remark::{Remark, Subject};
 use crate::text::{Text, count, show};
@@ -259,8 +259,10 @@ impl<'a> Draft<'a> {
         let mut plugins = HashSet::from_iter(self.set.members.indices());
         plugins.retain(|&file| folders.contains(paths::folder(&self.file(file).member.path)));
         let has_host = |file| {
+            let image = self.image(file);
             self.direct_needs(file)
                 .any(|it| self.world.may_open_libraries(self.image(it)))
+                || image.exports().any(|it| is_module_entry(image, it.name))
         };
         for user in self.ids() {
             for needed in self.direct_needs(user) {

@@ -81,7 +81,7 @@ impl error::Problem for Difference {
                 format!(
                     "it may search the loaded files for {library}, which would no longer have that name"
                 ),
-                "keep the library's name: give it as an input of `hide`, and select its symbols with --prefix or --origin",
+                "keep the library's name: give it as an input of `hide`, and select its symbols with --prefix or --origin; for `set-soname`, name the others with --only",
             ),
             Change::LosesNamesake { name } => Explanation::new(
                 format!("it may find {name} by its own name, which changes"),
@@ -93,7 +93,7 @@ impl error::Problem for Difference {
             ),
             Change::LosesModules => Explanation::new(
                 "its modules take its names from whoever loads them, and would no longer find them",
-                "leave it out of --private, or give it only a new SONAME with --keep '*'",
+                "leave it out with --exclude, or out of --private, or give it only a new SONAME with --private and --keep '*'",
             ),
             Change::LosesFile { way, folder, .. } if self.weight == Weight::Warning => {
                 Explanation::new(

@@ -55,14 +55,6 @@ impl World<'_> {
             seeker.is_given = true;
             files.entry(image.file.inode()).or_insert(seeker);
         }
-        for module in self
-            .lookups
-            .compiled_callers(self.set.members.iter().chain(others.clone()))
-        {
-            let seeker = &mut files[&module.image.file.inode()];
-            seeker.is_near_dlsym = true;
-            seeker.is_compiled_python = true;
-        }
         let mut reaching = HashSet::default();
         for load in &self.loads {
             let mut has_caller = false;
@@ -101,14 +93,11 @@ impl World<'_> {
         names: &BTreeSet<&[u8]>,
     ) -> Vec<Lookup> {
         let mut holders: Vec<&Member> = files.chain(&self.set.bystanders).collect();
-        let modules = self.lookups.compiled_callers(holders.iter().copied());
         holders.retain(|holder| {
             self.may_open_libraries(&holder.image)
                 || self.is_helped_program(holder, Image::opens_libraries)
         });
-        let mut lookups = self.lookups.of_libraries(&holders, names);
-        lookups.extend(self.lookups.of_libraries_in_compiled(&modules, names));
-        lookups
+        self.lookups.of_libraries(&holders, names)
     }
 
     /// The relative paths that a file may follow from its own place, and that lead somewhere from `folder`.

@@ -19,10 +19,10 @@ mod sieve;
 
 pub use files::{Entrance, Member, Set, Setting, Tree};
 pub use loads::{Home, Load, LoadId, World};
-pub use lookups::NoTexts;
 pub use lookups::{
     Call, Evidence, Lookup, Lookups, Plugin, Script, Seeker, Seen, Stake, Texts, library_names,
 };
+pub use lookups::{NoTexts, texts_of_compiled_python};
 pub use namesakes::{Namesakes, Place};
 pub use scenario::{Basis, LastCall, Open, Root, Scenario};
 pub use sieve::Sieve;

@@ -8,6 +8,7 @@ use indexmap::IndexSet;
 use crate::edit::FileId;
 use crate::error::{Error, Result};
 use crate::name::Glob;
+use crate::origin::is_module_entry;
 use crate::plan::distributions::Owner;
 use crate::plan::draft::Draft;
 use crate::plan::model::Aspect;
@@ -167,18 +168,18 @@ fn is_named(file: &FilePlan, glob: &Glob) -> bool {
     names.iter().any(|name| glob.matches(name))
 }
 
-/// In a tree, a plugin or a module for Python, Java or Tcl is opened by its file name, and the runtime is not ours to
+/// In a tree, a plugin or a module for Python, Java, Tcl or SQLite is opened by its file name, and the runtime is not ours to
 /// rename.
 fn is_linked_by_name(draft: &Draft, file: FileId) -> bool {
     const MODULE_ENTRIES: [&[u8]; 3] = [b"PyInit_", b"Java_", b"JNI_OnLoad"];
     let image = draft.image(file);
     let is_library = image.linkage.soname.is_some()
         && file_name(path_of(image.name())).starts_with(b"lib")
-        && image.tcl_entry().is_none()
         && !image.exports().any(|symbol| {
-            MODULE_ENTRIES
-                .iter()
-                .any(|start| symbol.name.starts_with(start))
+            is_module_entry(image, symbol.name)
+                || MODULE_ENTRIES
+                    .iter()
+                    .any(|start| symbol.name.starts_with(start))
         });
     !draft.catalogue.is_runtime_library(image) && (is_library || draft.world.is_needed(image))
 }

@@ -8,15 +8,16 @@
 mod calls;
 mod compiled;
 mod evidence;
+mod literals;
 mod pieces;
 mod places;
 mod plugins;
 mod scripts;
-mod spelling;
 mod stakes;
 mod symbols;
 mod templates;
 
+pub use compiled::texts_of_compiled_python;
 pub use evidence::NoTexts;
 pub use evidence::{Call, Evidence, Lookup, Script, Seen, Texts};
 pub use stakes::Stake;
@@ -27,7 +28,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use indexmap::{IndexMap, IndexSet};
 use oxc_index::IndexVec;
 use parking_lot::Mutex;
@@ -42,7 +43,7 @@ use crate::name::Glob;
 use crate::origin::Catalogue;
 use crate::paths;
 use crate::text::{file_name, path_of};
-use pieces::Literals;
+use literals::Literals;
 
 type LibraryNames = Arc<IndexSet<Vec<u8>>>;
 
@@ -69,7 +70,6 @@ pub struct Lookups<'a> {
     seen: &'a Seen,
     in_constants: Mutex<HashMap<Inode, Arc<OnceLock<LibraryNames>>>>,
     ask_for_next: Mutex<HashMap<Inode, bool>>,
-    open_through_python: Mutex<HashMap<Inode, bool>>,
     in_texts: OnceLock<Vec<Lookup>>,
     scripts: OnceLock<scripts::Code>,
 }
@@ -82,7 +82,6 @@ impl<'a> Lookups<'a> {
             seen,
             in_constants: Mutex::default(),
             ask_for_next: Mutex::default(),
-            open_through_python: Mutex::default(),
             in_texts: OnceLock::new(),
             scripts: OnceLock::new(),
         }
@@ -159,43 +158,6 @@ impl<'a> Lookups<'a> {
                 && self.has_own_strings(image)
                 && calls::may_pass_rtld_next(image)
         })
-    }
-
-    /// Those of the files that are compiled Python, in a package of which one opens a library with ctypes or cffi.
-    pub(super) fn compiled_callers<'m>(
-        &self,
-        files: impl Iterator<Item = &'m Member>,
-    ) -> Vec<&'m Member> {
-        let mut modules =
-            Vec::from_iter(files.filter(|it| compiled::is_compiled_python(&it.image)));
-        let mut known = self.open_through_python.lock();
-        let openers = modules.iter().filter(|Member { image, .. }| {
-            *known
-                .entry(image.file.inode())
-                .or_insert_with(|| compiled::opens_libraries(image))
-        });
-        let packages = HashSet::from_iter(openers.map(|it| it.distribution));
-        modules.retain(|it| packages.contains(&it.distribution));
-        modules
-    }
-
-    /// Such a module may add ".so" to a name itself.
-    pub(super) fn of_libraries_in_compiled(
-        &self,
-        modules: &[&Member],
-        wanted: &BTreeSet<&[u8]>,
-    ) -> Vec<Lookup> {
-        fn stem(name: &[u8]) -> &[u8] {
-            &name[..memchr::memmem::find(name, b".so").unwrap_or(name.len())]
-        }
-        let stems = Literals::new(wanted.iter().map(|name| stem(name)));
-        let mut lookups = Vec::new();
-        for module in modules {
-            let held = compiled::holds(&module.image, &stems);
-            let names = wanted.iter().filter(|name| held.contains(stem(name)));
-            lookups.extend(names.map(|name| Lookup::new(name, &module.label, Evidence::Script)));
-        }
-        lookups
     }
 
     /// Which of these file names may be opened by the holders, by the texts around them, or by a recorded run.
@@ -338,30 +300,29 @@ impl<'a> Lookups<'a> {
         Arc::clone(known.get_or_init(|| Arc::new(library_names(image))))
     }
 
-    /// Those of the names that it holds which it may look for among the loaded files, each with whether its code
-    /// compares that with a string. In a file that calls `dlopen`, any other name is for that.
-    pub fn sought_among_loaded<'n>(
+    /// The wanted names that it may look for among the loaded files, each with whether its code compares that with
+    /// a string, as Graphviz does "/libgvc.". In a file that calls `dlopen`, any other name is for that.
+    pub fn sought_among_loaded(
         &self,
         image: &Image,
-        names: Vec<&'n [u8]>,
-    ) -> Vec<(&'n [u8], bool)> {
-        if names.is_empty() || !self.has_own_strings(image) || !places::lists_loaded_files(image) {
+        is_wanted: impl Fn(&[u8]) -> bool,
+    ) -> Vec<(Vec<u8>, bool)> {
+        if !self.has_own_strings(image) || !places::lists_loaded_files(image) {
             return Vec::new();
         }
-        let compared = calls::compared_strings(image);
-        // An unwinder reads that list too, and its file's "requires libx.so" is a message.
-        let is_message = |name: &[u8]| strings::holds(image, &[b" ", name, b"\0"].concat());
-        let judged = names.into_iter().map(|name| {
-            (
-                name,
-                compared.iter().any(|it| file_name(path_of(it)) == name),
-            )
-        });
-        judged
-            .filter(|&(name, is_compared)| {
-                is_compared || !image.opens_libraries() && !is_message(name)
-            })
-            .collect()
+        let compared = calls::compared_strings(image)
+            .into_iter()
+            .map(|it| file_name(path_of(it)));
+        let compared = compared.filter(|it| it.contains(&b'.') && is_wanted(it));
+        let mut sought = Vec::from_iter(compared.map(|it| (it.to_vec(), true)));
+        if !image.opens_libraries() {
+            // An unwinder reads that list too, and its file's "requires libx.so" is a message.
+            let is_message = |name: &[u8]| strings::holds(image, &[b" ", name, b"\0"].concat());
+            let held = self.library_names(image);
+            let held = held.iter().filter(|it| is_wanted(it) && !is_message(it));
+            sought.extend(held.map(|it| (it.clone(), false)));
+        }
+        sought
     }
 
     /// Whether what it looks up is for its own sake, and for its strings to tell.

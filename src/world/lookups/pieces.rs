@@ -1,249 +1,190 @@
-//! Literals that are no C string in the finished file.
+//! The pieces of literals that are no C string in the finished file.
 //!
-//! At -O2, GCC builds `std::string("acme_init")`, `char name[] = "acme_init"` and `strcat(path, "/backends")`
-//! from pieces: 16 bytes that lie among the constants with no NUL, or 8 or 4 within instructions.
-//! Rust and Go keep their literals whole, but end to end. Nothing shows where such a text ends, so it can be
-//! found only if we know what to look for.
+//! GCC builds `std::string("acme_init")`, `char name[] = "acme_init"` and `strcpy(path, "/opt/acme")` from 16 bytes
+//! that it loads from the constants, and from 8, 4, 2 or 1 within instructions. Which piece goes where would take a
+//! disassembler. But a text that we know is there if a piece starts it, and all the rest of it is near.
 
-use std::ops::Range;
+use std::path::{Path, PathBuf};
 
-use indexmap::IndexSet;
 use memchr::memmem;
 use object::elf;
+use smallvec::SmallVec;
 
-use crate::elf::strings;
-use crate::elf::{Image, NameHash};
-use crate::world::sieve::Sieve;
+use super::calls;
+use super::templates::{FEWEST_LETTERS, is_in_path, names_only_common_folders};
+use crate::elf::Image;
+use crate::elf::strings::is_word;
+use crate::text::{bytes_of, file_name, path_of};
 
 pub(super) const VECTOR: usize = 16;
 pub(super) const WORD: usize = 8;
 pub(super) const HALF_WORD: usize = 4;
-/// A shorter text turns up by chance, in code and within other words.
-const SHORTEST: usize = 6;
-const LONGEST: usize = 255;
 /// How many bytes of other instructions may lie between those that store one text.
-const NEAR: usize = 128;
+const NEAR: u64 = 128;
 /// A `movabs` and a store take up to 18 bytes for a word.
-const CODE_PER_BYTE: usize = 3;
+const CODE_PER_BYTE: u64 = 3;
 
-/// The texts to look for.
-pub(super) struct Literals<'a> {
-    /// Each is sorted. The first has those that do not fill a word.
-    lists: [Vec<&'a [u8]>; 2],
-    starts: Sieve,
+pub(super) struct Piece {
+    /// The address of its instruction.
+    at: u64,
+    pub letters: SmallVec<[u8; VECTOR]>,
+    /// A NUL follows them.
+    is_last: bool,
 }
 
-impl<'a> Literals<'a> {
-    pub fn new(texts: impl IntoIterator<Item = &'a [u8]>) -> Self {
-        Self::of_at_least(SHORTEST, texts)
-    }
+pub(super) struct Pieces<'i> {
+    pub image: &'i Image,
+    /// In the order of the code.
+    all: Vec<Piece>,
+}
 
-    /// For texts that a wrong guess costs little with, or that count only together with others.
-    pub fn of_words(texts: impl IntoIterator<Item = &'a [u8]>) -> Self {
-        Self::of_at_least(HALF_WORD, texts)
-    }
-
-    fn of_at_least(shortest: usize, texts: impl IntoIterator<Item = &'a [u8]>) -> Self {
-        let mut texts = Vec::from_iter(texts);
-        texts.retain(|text| (shortest..=LONGEST).contains(&text.len()));
-        texts.sort_unstable();
-        texts.dedup();
-        let starts = Sieve::of(texts.iter().map(|text| start_of(text)));
-        let (short, long) = texts.into_iter().partition(|text| text.len() < WORD);
-        Self {
-            lists: [short, long],
-            starts,
-        }
-    }
-
-    pub fn held_by(&self, image: &Image) -> IndexSet<&'a [u8]> {
-        let mut held = IndexSet::new();
-        if self.lists.iter().all(Vec::is_empty) {
-            return held;
-        }
-        each_operand(image, |code, at| {
-            if self.may_start(&code[at..]) {
-                held.extend(self.stored_at(code, at));
+impl<'i> Pieces<'i> {
+    pub fn of(image: &'i Image) -> Self {
+        let mut all = Vec::new();
+        let is_text = |byte: &u8| *byte == 0 || *byte == b' ' || byte.is_ascii_graphic();
+        // In an array of names, one may start in the middle of a vector.
+        let mut add = |at: u64, bytes: &[u8]| {
+            let texts = bytes.split_inclusive(|&byte| byte == 0);
+            for text in texts.filter(|it| it[0] != 0 && it.iter().all(is_text)) {
+                let letters = text.strip_suffix(b"\0");
+                all.push(Piece {
+                    at,
+                    letters: letters.unwrap_or(text).into(),
+                    is_last: letters.is_some(),
+                });
             }
-        });
-        strings::in_constants(image, |bytes, stretch| {
-            for at in stretch
-                .step_by(WORD)
-                .filter(|&at| self.may_start(&bytes[at..]))
-            {
-                held.extend(self.loaded_from(bytes, at));
-            }
-        });
-        if has_counted_strings(image) {
-            strings::in_constants(image, |bytes, stretch| {
-                held.extend(self.starting_in(bytes, stretch));
-            });
+        };
+        match image.machine.e_machine {
+            elf::EM_X86_64 => calls::each_x86_operand(image, &mut add),
+            elf::EM_AARCH64 => calls::each_aarch64_operand(image, &mut add),
+            _ => {}
         }
-        held
+        all.sort_by_key(|piece| piece.at);
+        Self { image, all }
     }
 
-    /// Those that start at any of these places, whatever follows them.
-    pub fn starting_in(
-        &self,
-        bytes: &[u8],
-        places: Range<usize>,
-    ) -> impl Iterator<Item = &'a [u8]> {
-        let texts = places.map(|at| &bytes[at..]);
+    /// Those that are long enough to start a text.
+    pub fn starts(&self) -> impl Iterator<Item = &Piece> {
+        self.all.iter().filter(|it| it.letters.len() >= HALF_WORD)
+    }
+
+    /// Whether what is built from this piece on begins with the text. LLVM's "ProfileSummary" is no sign of
+    /// `ProfileSummaryHotCount`, nor of `Profile`.
+    pub fn spell(&self, first: &Piece, text: &[u8]) -> bool {
+        let goes_on = first.letters.get(text.len()).is_some_and(|&it| is_word(it));
+        !goes_on && self.start_with(first, text)
+    }
+
+    fn start_with(&self, first: &Piece, text: &[u8]) -> bool {
+        if !agree(text, &first.letters) || first.is_last && text.len() > first.letters.len() {
+            return false;
+        }
+        let (pieces, code) = self.near(first, text);
+        let is_near = |letters: &[u8]| {
+            let mut places = pieces.iter().map(|it| &it.letters[..]).chain([code]);
+            places.any(|place| memmem::find(place, letters).is_some())
+        };
+        // The last pieces may overlap those before them. An odd rest is stored as 2 and 1.
+        let mut covered = first.letters.len().min(text.len());
+        while text.len() - covered >= HALF_WORD {
+            let mut ends = (covered + 1..=covered + HALF_WORD).rev();
+            match ends.find(|&end| is_near(&text[end - HALF_WORD..end])) {
+                Some(end) => covered = end,
+                None => return false,
+            }
+        }
+        text[covered..].chunks(2).all(is_near)
+    }
+
+    /// What follows the text in the piece that has its end. That is nothing if the end falls between two.
+    fn sequel<'p>(&'p self, first: &'p Piece, text: &[u8]) -> &'p [u8] {
+        if text.len() <= first.letters.len() {
+            return &first.letters[text.len()..];
+        }
+        let end = &text[text.len() - HALF_WORD..];
+        let (pieces, _) = self.near(first, text);
+        let sequels = pieces.iter().filter_map(|Piece { letters, .. }| {
+            Some(&letters[memmem::rfind(letters, end)? + end.len()..])
+        });
+        sequels.min_by_key(|it| it.len()).unwrap_or_default()
+    }
+
+    fn near(&self, first: &Piece, text: &[u8]) -> (&[Piece], &'i [u8]) {
+        let reach = NEAR + CODE_PER_BYTE * text.len() as u64;
+        let segment = self.image.load_at(first.at).map_or(0, |it| it.p_vaddr);
+        let from = first.at.saturating_sub(reach).max(segment);
+        let to = first.at.saturating_add(reach);
+        let [start, end] = [from, to].map(|at| self.all.partition_point(|it| it.at < at));
+        let code = calls::bytes_at(self.image, from);
+        (
+            &self.all[start..end],
+            &code[..code.len().min((to - from) as usize)],
+        )
+    }
+
+    /// The ways from `root` to the files and folders whose path starts with this piece, as in "/opt/acme" or "../share".
+    pub fn paths(&self, first: &Piece, root: &Path) -> Vec<PathBuf> {
+        let entry = first
+            .letters
+            .split(|&byte| byte == b':')
+            .next()
+            .unwrap_or_default();
+        let slash = entry.iter().rposition(|&byte| byte == b'/');
+        let head = &first.letters[..slash.unwrap_or(0)];
+        let way_of = |text: &[u8]| path_of(text.strip_prefix(b"/").unwrap_or(text)).to_owned();
+        let top = root.join(way_of(head));
+        let mut walk = walkdir::WalkDir::new(&top)
+            .follow_links(true)
+            .sort_by_file_name()
+            .into_iter();
+        let mut ways: Vec<PathBuf> = Vec::new();
+        while let Some(entry) = walk.next() {
+            let Ok(entry) = entry else { continue };
+            let mut text = head.to_vec();
+            if entry.depth() > 0 {
+                text.extend(
+                    [
+                        b"/",
+                        bytes_of(entry.path().strip_prefix(&top).unwrap_or(entry.path())),
+                    ]
+                    .concat(),
+                );
+            }
+            if entry.file_type().is_dir() && !self.start_with(first, &text) {
+                walk.skip_current_dir();
+            }
+            if self.spell_path(first, &text) {
+                let way = way_of(&text);
+                // A folder is only on the way to what is spelled within it.
+                ways.pop_if(|folder| way.starts_with(folder));
+                ways.push(way);
+            }
+        }
+        ways.retain(|way| !names_only_common_folders(way));
+        ways
+    }
+
+    /// The code may complete "plugins/filter_" as it runs. A path may refuse an edit, so its end must fit too:
+    /// "acme-1.2/x" leads neither to `acme-1.1` nor to `acme-1.2`.
+    fn spell_path(&self, first: &Piece, path: &[u8]) -> bool {
+        let name = path.len() - file_name(path_of(path)).len();
+        let unfinished =
+            (name + FEWEST_LETTERS..path.len()).filter(|&end| b"_-".contains(&path[end - 1]));
+        let mut texts = unfinished.chain([path.len()]).rev().map(|end| &path[..end]);
         texts
-            .filter(|text| self.may_start(text))
-            .flat_map(|text| self.at_start_of(text))
-    }
-
-    #[inline]
-    fn may_start(&self, bytes: &[u8]) -> bool {
-        self.starts.may_have(start_of(bytes))
-    }
-
-    /// The texts whose first piece is here, and whose others are near. LLVM's "ProfileSummary" is no sign of
-    /// `ProfileSummaryHotCount`.
-    fn stored_at(&self, code: &[u8], at: usize) -> Vec<&'a [u8]> {
-        let mut stored = Vec::new();
-        for (list, width) in self.lists.iter().zip([HALF_WORD, WORD]) {
-            let Some(first) = code.get(at..at + width) else {
-                continue;
-            };
-            stored.extend(starting_with(list, first).filter(|text| {
-                let reach = NEAR + CODE_PER_BYTE * text.len();
-                let near = &code[at.saturating_sub(reach)..code.len().min(at + reach)];
-                // An odd rest is stored as 4, 2 and 1, or as a word that overlaps the one before.
-                let mut pieces = text.chunks(width).map(|it| &it[..1 << it.len().ilog2()]);
-                pieces.all(|piece| memmem::find(near, piece).is_some())
-            }));
-        }
-        stored
-    }
-
-    /// The texts that a constant starts with: one that fills a word, or one that goes on up to the end of a vector.
-    /// What goes on to any other place is an ordinary string.
-    fn loaded_from(&self, bytes: &[u8], at: usize) -> impl Iterator<Item = &'a [u8]> {
-        let rest = &bytes[at..];
-        let can_start = rest.len() >= WORD && (at.is_multiple_of(VECTOR) || bytes[at - 1] == 0);
-        let list = if can_start { &self.lists[1][..] } else { &[] };
-        starting_with(list, &rest[..WORD.min(rest.len())]).filter(move |text| {
-            let same = text
-                .iter()
-                .zip(rest)
-                .take_while(|(one, other)| one == other)
-                .count();
-            text.len() == WORD || same >= VECTOR && (at + same).is_multiple_of(VECTOR)
-        })
-    }
-
-    fn at_start_of(&self, bytes: &[u8]) -> impl Iterator<Item = &'a [u8]> {
-        let list = |len: usize| &self.lists[usize::from(len >= WORD)];
-        let starts = (SHORTEST..=bytes.len())
-            .map(move |len| (len, starting_with(list(len), &bytes[..len]).next()));
-        starts
-            .take_while(|&(len, first)| first.is_some() || len < WORD)
-            .filter_map(|(len, first)| first.filter(|text| text.len() == len))
+            .find(|text| self.start_with(first, text))
+            .is_some_and(|text| {
+                let (known, last) = text.split_at(text.len().saturating_sub(HALF_WORD - 1));
+                if !agree(last, self.sequel(first, known)) {
+                    return false;
+                }
+                let sequel = self.sequel(first, text);
+                let mut letters = sequel.strip_prefix(b"/").unwrap_or(sequel).iter();
+                !letters.next().is_some_and(|&it| is_in_path(it))
+            })
     }
 }
 
-#[inline]
-fn start_of(bytes: &[u8]) -> NameHash {
-    NameHash(
-        bytes
-            .first_chunk()
-            .map_or(0, |&four| u32::from_le_bytes(four)),
-    )
-}
-
-fn starting_with<'a>(sorted: &[&'a [u8]], start: &[u8]) -> impl Iterator<Item = &'a [u8]> {
-    let rest = &sorted[sorted.partition_point(|text| *text < start)..];
-    rest.iter()
-        .copied()
-        .take_while(move |text| text.starts_with(start))
-}
-
-/// Calls `visit` with the code, and each place in it where a `mov` may have its immediate operand.
-pub(super) fn each_operand(image: &Image, mut visit: impl FnMut(&[u8], usize)) {
-    match image.machine.e_machine {
-        elf::EM_X86_64 => each_x86_operand(image, visit),
-        elf::EM_AARCH64 => {
-            let words = aarch64_operands(image);
-            (0..words.len()).for_each(|index| visit(words.as_flattened(), index * WORD));
-        }
-        _ => {}
-    }
-}
-
-/// A `movz` and up to three `movk` fill a register, two letters at a time. These are the values, in the order of the code.
-fn aarch64_operands(image: &Image) -> Vec<[u8; WORD]> {
-    const MOVZ: u32 = 0x5280_0000;
-    const MOVK: u32 = 0x7280_0000;
-    let mut words = Vec::new();
-    let mut registers = [None; 32];
-    let is_move = |&[_, _, third, last]: &[u8; 4]| (last & 0x5f == 0x52) & (third >= 0x80);
-    strings::each_window(image, code(image), is_move, |code, at| {
-        let Some(&bytes) = code[at..].first_chunk().filter(|_| at.is_multiple_of(4)) else {
-            return;
-        };
-        let instruction = u32::from_le_bytes(bytes);
-        let letters = ((instruction >> 5) as u16).to_le_bytes();
-        let (register, place) = (
-            instruction as usize & 31,
-            2 * (instruction as usize >> 21 & 3),
-        );
-        if instruction & MOVK == MOVZ {
-            registers[register] = letters[0].is_ascii_graphic().then_some(words.len());
-            words.extend(registers[register].map(|_| [0; WORD]));
-        }
-        if let Some(index) = registers[register] {
-            words[index][place..place + 2].copy_from_slice(&letters);
-        }
-    });
-    words
-}
-
-fn code(image: &Image) -> Vec<Range<u64>> {
-    image.code_loads().map(Image::segment_range).collect()
-}
-
-fn each_x86_operand(image: &Image, mut visit: impl FnMut(&[u8], usize)) {
-    const STORE: u8 = 0xc7;
-    let is_move = |&[first, next]: &[u8; 2]| {
-        (first & 0xfe == 0x48) & (next & 0xf8 == 0xb8) | (first == STORE) & (next & 0x38 == 0)
-    };
-    strings::each_window(image, code(image), is_move, |code, at| {
-        // A store has a byte for its mode, perhaps one for an index, and an offset of 0, 1 or 4.
-        let distance = match code[at..] {
-            [STORE, mode, ..] => {
-                2 + usize::from(mode & 7 == 4) + [0, 1, 4, 0][usize::from(mode >> 6)]
-            }
-            _ => 2,
-        };
-        if at + distance < code.len() {
-            visit(code, at + distance);
-        }
-    });
-}
-
-/// Calls `visit` with each aligned 16 bytes of the constants, and with all that follows them.
-pub(super) fn each_vector<'a>(image: &'a Image, mut visit: impl FnMut(&'a [u8], &'a [u8])) {
-    strings::in_constants(image, |bytes, stretch| {
-        let starts = stretch.step_by(VECTOR);
-        for (vector, after) in starts.filter_map(|at| bytes[at..].split_at_checked(VECTOR)) {
-            visit(vector, after);
-        }
-    });
-}
-
-/// In a C library, a name amid other text is part of a message.
-pub(super) fn has_counted_strings(image: &Image) -> bool {
-    let is_rusts = match image.section_named(".comment").map(Image::section_range) {
-        Some(range) => memmem::find(image.slice(range), b"rustc").is_some(),
-        // Debian strips that section. Rust's library has paths such as "/rustc/HASH/library/std/src/rt.rs".
-        None => {
-            image
-                .imports()
-                .any(|it| it.name == b"_Unwind_GetIPInfo" || it.name == b"_Unwind_Backtrace")
-                && strings::holds(image, b"library/std/src/")
-        }
-    };
-    is_rusts || image.section_named(".go.buildinfo").is_some()
+fn agree(one: &[u8], other: &[u8]) -> bool {
+    one.starts_with(other) || other.starts_with(one)
 }

@@ -13,7 +13,8 @@ use memchr::memmem;
 use object::elf::ELFMAG;
 
 use super::calls;
-use super::pieces::{self, Literals};
+use super::literals::{Literals, has_counted_strings};
+use super::pieces::{Pieces, WORD};
 use super::templates::{self, FEWEST_LETTERS, LONGEST_PATH, is_in_path, names_only_common_folders};
 use crate::elf::{Image, Mapped, strings};
 use crate::loader::{Loader, ObjectId, Process, Via, expand, mentions_origin};
@@ -104,12 +105,13 @@ pub(super) fn beside(
             search.follow_name(string);
         }
     });
+    let pieces = Pieces::of(image);
     if is_asking {
-        search.join_words();
+        search.join_words(&pieces);
     }
-    search.join_pieces(can_ask);
+    search.join_pieces(&pieces, can_ask);
     search.judge_libraries(loader);
-    search.complete_in_search_path();
+    search.complete_in_search_path(&pieces);
 
     let own = paths::resolve(&image.file.path);
     search
@@ -262,7 +264,7 @@ impl<'a> Search<'a> {
 
     /// `folder / ".." / "share" / "acme"`. An optimiser leaves no trace of a word as short as "dep", so a
     /// folder that is named after the library counts too.
-    fn join_words(&mut self) {
+    fn join_words(&mut self, pieces: &Pieces) {
         let mut ways = self.shelved();
         // `std::filesystem` and Rust's `Path` put in the slashes themselves.
         let mut near = Vec::new();
@@ -273,13 +275,12 @@ impl<'a> Search<'a> {
         {
             near = self.uncles();
         }
-        if pieces::has_counted_strings(self.image) && !self.is_shared_folder {
+        if has_counted_strings(self.image) && !self.is_shared_folder {
             let children = self.children.iter().map(|name| path_of(name).to_owned());
             near.extend(children.filter(|way| self.folder.join(way).is_dir()));
         }
         let names = ways.iter().chain(&near).map(|way| file_name(way));
-        let in_code =
-            Literals::of_words(names.chain(SHELVES.map(str::as_bytes))).held_by(self.image);
+        let in_code = Literals::of_words(names.chain(SHELVES.map(str::as_bytes))).held_in(pieces);
         let in_code: HashSet<Vec<u8>> = in_code.into_iter().map(<[u8]>::to_vec).collect();
         let is_held = |word: &[u8]| {
             word.len() >= FEWEST_LETTERS && (self.words.contains(word) || in_code.contains(word))
@@ -299,7 +300,7 @@ impl<'a> Search<'a> {
     }
 
     /// Nothing shows where a text in pieces ends, so this looks for the paths that would lead somewhere.
-    fn join_pieces(&mut self, can_ask: bool) {
+    fn join_pieces(&mut self, pieces: &Pieces, can_ask: bool) {
         let mut texts = Vec::new();
         if self.image.opens_libraries() && !self.is_shared_folder {
             let libraries = self
@@ -313,11 +314,15 @@ impl<'a> Search<'a> {
             );
         }
         if can_ask {
-            pieces::each_vector(self.image, |vector, after| {
-                if vector.starts_with(b"/") || vector.starts_with(b"../") {
-                    self.found.extend(completions(vector, after, self.folder));
-                }
-            });
+            let is_path = |start: &[u8]| start.starts_with(b"/") || start.starts_with(b"../");
+            for first in pieces
+                .starts()
+                .filter(|it| is_path(&it.letters) && it.letters.len() >= WORD)
+            {
+                let mut ways = pieces.paths(first, self.folder);
+                ways.retain(|way| first.letters[0] == b'/' || !is_source_file(bytes_of(way)));
+                self.found.extend(ways);
+            }
             let mut ways = self.shelved();
             ways.extend(self.children.iter().map(|name| path_of(name).to_owned()));
             ways.extend(self.uncles());
@@ -326,7 +331,7 @@ impl<'a> Search<'a> {
                 texts.extend(way.starts_with("..").then(|| bytes_of(way).to_vec()));
             }
         }
-        for text in Literals::of_words(texts.iter().map(Vec::as_slice)).held_by(self.image) {
+        for text in Literals::of_words(texts.iter().map(Vec::as_slice)).held_in(pieces) {
             if text.contains(&b'/') {
                 self.found
                     .insert(path_of(text.strip_prefix(b"/").unwrap_or(text)).to_owned());
@@ -337,7 +342,7 @@ impl<'a> Search<'a> {
     }
 
     /// A name that the code completes may be that of a backend in another folder of its search path.
-    fn complete_in_search_path(&mut self) {
+    fn complete_in_search_path(&mut self, pieces: &Pieces) {
         let (image, own) = (self.image, self.folder);
         let entries = image
             .linkage
@@ -362,7 +367,7 @@ impl<'a> Search<'a> {
                 .filter(|it| it.contains(&b'*'))
                 .map(|it| Glob::new(it)),
         );
-        let in_pieces = Literals::new(files.iter().map(|path| file_name(path))).held_by(image);
+        let in_pieces = Literals::new(files.iter().map(|path| file_name(path))).held_in(pieces);
         for path in &files {
             let name = file_name(path);
             if !held.contains(name)
@@ -414,32 +419,4 @@ impl<'a> Search<'a> {
             }
         }
     }
-}
-
-/// What the first bytes of a path may stand for, when the code holds the rest of it.
-fn completions(vector: &[u8], after: &[u8], folder: &Path) -> Vec<PathBuf> {
-    // The start of a `__FILE__` such as "../include/boost/any.hpp" is no path of its own.
-    let rest = after.iter().take_while(|&&byte| is_in_path(byte)).count();
-    let whole = [vector, &after[..rest]].concat();
-    if is_source_file(whole.strip_prefix(b"/").unwrap_or(&whole))
-        || !vector.iter().all(|&byte| is_in_path(byte))
-    {
-        return Vec::new();
-    }
-    let glob = templates::relative_glob(vector);
-    let way = path_of(glob.split(|&byte| byte == b'*').next().unwrap_or_default());
-    let (parent, start) = (paths::folder(way), file_name(way));
-    let is_whole = vector.ends_with(b"/") || start.len() < FEWEST_LETTERS;
-    let mut ways = Vec::new();
-    for child in paths::children(&folder.join(parent)) {
-        let name = file_name(&child);
-        if name == start || !is_whole && name.starts_with(start) {
-            ways.push(parent.join(path_of(name)));
-        }
-    }
-    if is_whole && folder.join(parent).is_dir() {
-        ways.push(parent.to_owned());
-    }
-    ways.retain(|way| !names_only_common_folders(way));
-    ways
 }

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use indexmap::IndexSet;
 
+use super::pieces::{Pieces, WORD};
 use super::places;
-use super::spelling::Spelling;
-use super::templates::{self, LONGEST_PATH, is_in_path, names_only_common_folders};
+use super::templates::{self, LONGEST_PATH, is_in_path};
 use crate::elf::Image;
 use crate::elf::strings;
 use crate::loader::Loader;
@@ -26,12 +26,18 @@ pub(super) fn named_by(image: &Image, path: &Path, loader: &Loader) -> Vec<PathB
         });
         places.extend(found.find(|it| !it.is_empty()).unwrap_or_default());
     }
-    let spelling = Spelling::of(image);
-    for start in spelling.starts(b"/") {
-        let mut found = roots(&own, &start[1..], loader).map(|root| {
-            let mut paths = spelling.paths_from(start, &root);
-            paths.retain(|path| !names_only_common_folders(&paths::relative(&root, path)));
-            paths
+    let pieces = Pieces::of(image);
+    for first in pieces
+        .starts()
+        .filter(|it| it.letters.starts_with(b"/") && it.letters.len() >= WORD)
+    {
+        let mut found = roots(&own, &first.letters[1..], loader).map(|root| {
+            let ways = pieces.paths(first, &root);
+            Vec::from_iter(
+                ways.iter()
+                    .filter(|way| way.iter().count() > 1)
+                    .map(|way| root.join(way)),
+            )
         });
         places.extend(found.find(|it| !it.is_empty()).unwrap_or_default());
     }

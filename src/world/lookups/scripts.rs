@@ -11,7 +11,9 @@ use foldhash::{HashMap, HashSet};
 use memchr::memmem;
 use parking_lot::Mutex;
 
+use super::compiled::Module;
 use super::evidence::{Script, Texts};
+use super::templates::FEWEST_LETTERS;
 use crate::edit::DistributionId;
 use crate::elf::Image;
 use crate::elf::strings::is_word;
@@ -28,6 +30,7 @@ struct Words {
     /// The names of its own Python packages, and of those that it imports.
     modules: HashSet<Vec<u8>>,
     imports: HashSet<Vec<u8>>,
+    compiled: Vec<Module>,
 }
 
 #[derive(Clone)]
@@ -42,6 +45,8 @@ struct Mention {
 /// The packages that may call into one library.
 pub(super) struct Users<'a> {
     packages: Vec<&'a Words>,
+    /// Only of packages that name the library: h5py's modules hold each name of the HDF5 that they link to.
+    compiled: Vec<&'a Module>,
     is_module: bool,
 }
 
@@ -80,6 +85,11 @@ impl Code {
         }
         let mut packages = Vec::from_iter(packages);
         packages.sort_unstable_by_key(|&(distribution, _)| distribution);
+        for (_, words) in &mut packages {
+            words
+                .compiled
+                .sort_unstable_by(|one, other| one.label.cmp(&other.label));
+        }
         Self(packages)
     }
 
@@ -93,7 +103,7 @@ impl Code {
             let script = words.script_that_quotes(first)?;
             parts
                 .clone()
-                .all(|part| words.all.contains_key(part))
+                .all(|part| words.all.contains_key(part) || words.module_that_opens(part).is_some())
                 .then_some(script)
         })
     }
@@ -101,7 +111,8 @@ impl Code {
     pub fn users_of(&self, library: &Image, distribution: Option<DistributionId>) -> Users<'_> {
         let mut parts = library.stem().split(|&byte| !is_word(byte));
         let stem = parts.next().unwrap_or_default();
-        let mut packages = Vec::new();
+        let is_module = library.is_python_module();
+        let (mut packages, mut compiled) = (Vec::new(), Vec::new());
         let own = self
             .0
             .iter()
@@ -113,13 +124,21 @@ impl Code {
                 (own.uses_ffi || words.uses_ffi)
                     && (*owner == distribution || !own.modules.is_disjoint(&words.imports))
             });
-            if is_near || words.script_that_quotes(stem).is_some() {
+            let names_it = words.script_that_quotes(stem).is_some();
+            if is_near || names_it {
                 packages.push(words);
             }
+            compiled.extend(
+                words
+                    .compiled
+                    .iter()
+                    .filter(|it| names_it && (it.opens_libraries || !is_module)),
+            );
         }
         Users {
             packages,
-            is_module: library.is_python_module(),
+            compiled,
+            is_module,
         }
     }
 }
@@ -133,8 +152,10 @@ impl Users<'_> {
     /// lookup of zlib's `compress`. Only code that uses ctypes itself could make it one.
     pub fn script_with(&self, name: &[u8]) -> Option<&Path> {
         let mut mentions = self.packages.iter().filter_map(|words| words.all.get(name));
-        let mention = mentions.find(|mention| !self.is_module || mention.is_beside_ffi)?;
-        Some(&mention.script)
+        match mentions.find(|mention| !self.is_module || mention.is_beside_ffi) {
+            Some(mention) => Some(&mention.script),
+            None => Some(&self.compiled.iter().find(|it| it.holds(name))?.label),
+        }
     }
 }
 
@@ -143,17 +164,43 @@ impl Words {
     fn script_that_quotes(&self, library: &[u8]) -> Option<&Path> {
         let names = [library, library.strip_prefix(b"lib").unwrap_or(library)];
         let mut mentions = names.iter().filter_map(|&name| self.all.get(name));
-        Some(&mentions.find(|it| it.is_quoted && it.is_beside_ffi)?.script)
+        match mentions.find(|it| it.is_quoted && it.is_beside_ffi) {
+            Some(mention) => Some(&mention.script),
+            // The "z" of libz is in any text.
+            None => self.module_that_opens(if names[1].len() < FEWEST_LETTERS {
+                library
+            } else {
+                names[1]
+            }),
+        }
+    }
+
+    fn module_that_opens(&self, word: &[u8]) -> Option<&Path> {
+        let mut modules = self.compiled.iter();
+        Some(
+            &modules
+                .find(|it| it.opens_libraries && it.holds(word))?
+                .label,
+        )
     }
 
     /// A name counts as an attribute or as a string: `lib.f`, `lib["f"]` and `c_int.in_dll(lib, 'v')`. In a script
     /// that uses ctypes or cffi itself, any word does, as in `ffi.cdef("int f(void);")`.
     fn of(script: &Script) -> Self {
         let extension = script.label.extension().and_then(OsStr::to_str);
+        if extension == Some("so") {
+            let module = Module::new(script.label, script.code);
+            return Self {
+                uses_ffi: module.opens_libraries,
+                compiled: vec![module],
+                ..Self::default()
+            };
+        }
         let signs: &[&str] = match extension {
             Some("jl") => &["ccall", "dlsym", "cglobal"],
             Some("lua") => &["ffi.cdef"],
             Some("rb") => &["attach_function", "Fiddle"],
+            Some("scm") => &["load-extension", "dynamic-func", "foreign-library"],
             // GtkBuilder looks up each signal's handler.
             Some("ui" | "glade") => &[" handler="],
             // So do the bindings each function that a typelib describes.
@@ -177,11 +224,16 @@ impl Words {
         // ctypes itself says "z" for a type, and a script that builds with cffi has `libraries=["git2"]`.
         let has = |word: &str| memmem::find(code, word.as_bytes()).is_some();
         let finds_libraries = has("find_library");
-        let opens_libraries = !is_python
-            || uses_ffi
-                && ["DLL", "dll", "dlopen", "load", "Load"]
-                    .into_iter()
-                    .any(has);
+        let opens_libraries = match extension {
+            Some("lua") => has("ffi.load"),
+            _ => {
+                !is_python
+                    || uses_ffi
+                        && ["DLL", "dll", "dlopen", "load", "Load"]
+                            .into_iter()
+                            .any(has)
+            }
+        };
         let mut quoted: HashMap<&[u8], bool> = HashMap::default();
         let is_mark = |byte: &u8| b".\"'/".contains(byte) || uses_ffi && !is_word(*byte);
         for (at, &mark) in code.iter().enumerate().filter(|(_, byte)| is_mark(byte)) {
@@ -220,6 +272,7 @@ impl Words {
             all,
             modules: modules.into_iter().collect(),
             imports: imports(code),
+            compiled: Vec::new(),
         }
     }
 
@@ -227,6 +280,7 @@ impl Words {
         self.uses_ffi |= other.uses_ffi;
         self.modules.extend(other.modules);
         self.imports.extend(other.imports);
+        self.compiled.extend(other.compiled);
         for (word, new) in other.all {
             let known = self.all.entry(word).or_insert_with(|| new.clone());
             if (!new.is_beside_ffi, &new.script) < (!known.is_beside_ffi, &known.script) {

@@ -11,8 +11,8 @@ use indexmap::IndexSet;
 use memchr::memmem;
 use oxc_index::IndexVec;
 
-use super::pieces::Literals;
-use super::spelling::Spelling;
+use super::literals::Literals;
+use super::pieces::Pieces;
 use super::templates::as_glob;
 use crate::edit::{DistributionId, FileId};
 use crate::elf::strings::{self, is_word};
@@ -28,7 +28,7 @@ const LONGEST: usize = 1 << 16;
 /// A shorter name, such as the `d` of "%d", counts only as a whole string.
 const SHORTEST_TAIL: usize = 3;
 
-/// "get_%s" would stand for half of any library.
+/// "get_%s" would stand for half of any library. A second blank, as in "sane_%s_%s", counts for two letters.
 const FEWEST_IN_TEMPLATE: usize = 6;
 const LONGEST_TEMPLATE: usize = 128;
 
@@ -62,6 +62,7 @@ pub(super) struct Names<'s, 'a> {
     ending_len: usize,
     plain: Vec<&'a [u8]>,
     literals: OnceLock<Literals<'a>>,
+    mangled: OnceLock<Literals<'a>>,
     /// `plain` by their starts, and by their ends.
     sorted: OnceLock<[Vec<&'a [u8]>; 2]>,
 }
@@ -107,27 +108,27 @@ impl<'s, 'a> Names<'s, 'a> {
             ending_len,
             plain,
             literals: OnceLock::new(),
+            mangled: OnceLock::new(),
             sorted: OnceLock::new(),
         }
     }
 
-    /// Those that its code may put together.
+    /// Those that its code may put together. The mangled ones are read only for a file that starts one.
     pub fn built_by(&self, image: &Image) -> IndexSet<&'a [u8]> {
-        let mut built = self.literals().held_by(image);
-        let spelling = Spelling::of(image);
-        if spelling.starts(b"_Z").next().is_some() {
-            let stakes = self.stakes.iter();
-            let symbols = stakes.flat_map(|it| it.image.symbols_at(&it.symbols));
-            let mangled = symbols.map(|it| it.name).filter(|it| it.starts_with(b"_Z"));
-            built.extend(mangled.filter(|name| spelling.spells(name)));
+        let pieces = Pieces::of(image);
+        let plain = || Literals::of_words(self.plain.iter().copied());
+        let mut built = self.literals.get_or_init(plain).held_in(&pieces);
+        if pieces.starts().any(|it| it.letters.starts_with(b"_Z")) {
+            let mangled = || {
+                let symbols = self
+                    .stakes
+                    .iter()
+                    .flat_map(|it| it.image.symbols_at(&it.symbols));
+                Literals::new(symbols.map(|it| it.name).filter(|it| it.starts_with(b"_Z")))
+            };
+            built.extend(self.mangled.get_or_init(mangled).held_in(&pieces));
         }
         built
-    }
-
-    /// The C names.
-    pub fn literals(&self) -> &Literals<'a> {
-        self.literals
-            .get_or_init(|| Literals::of_words(self.plain.iter().copied()))
     }
 
     /// The C names that a template such as "acme_%s_open" stands for. The rarer of its ends narrows the search.
@@ -259,10 +260,12 @@ fn add_templates<'i>(bytes: &'i [u8], stretch: Range<usize>, held: &mut Vec<&'i 
                 .last()
                 .is_none_or(|byte| !byte.is_ascii_graphic() && *byte != b' ');
         let letters = || {
-            as_glob(template)
-                .iter()
+            let glob = as_glob(template);
+            let has_two_blanks = glob.iter().filter(|&&byte| byte == b'*').count() > 1;
+            glob.iter()
                 .filter(|byte| byte.is_ascii_alphanumeric())
                 .count()
+                + 2 * usize::from(has_two_blanks)
         };
         held.extend((is_whole && letters() >= FEWEST_IN_TEMPLATE).then_some(template));
     }

@@ -5,21 +5,22 @@
 //! counts only if the code hands it over, or the file is near `dlsym` and holds few of them. Of a
 //! known origin, the catalogue says what it looks up in itself.
 
+use std::cell::LazyCell;
 use std::path::Path;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use indexmap::{IndexMap, IndexSet};
 use oxc_index::IndexVec;
 use rayon::prelude::*;
 
+use super::calls;
 use super::evidence::{Evidence, Lookup, Seen};
 use super::scripts::Code;
 use super::stakes::{Names, Places, Stake};
-use super::{calls, compiled};
 use crate::edit::FileId;
 use crate::elf::strings;
-use crate::elf::{Image, Inode, Key, Symbol, SymbolId};
-use crate::origin::{Catalogue, Origin, OriginId};
+use crate::elf::{Image, Inode, Key, SymbolId};
+use crate::origin::{Catalogue, Origin, OriginId, is_module_entry};
 use crate::world::namesakes::Place;
 
 /// So many of its own names are a library's table of them.
@@ -33,8 +34,6 @@ pub struct Seeker<'a> {
     pub is_near_dlsym: bool,
     /// It is an input or lies beside one. Only then is its code read too.
     pub is_given: bool,
-    /// It calls ctypes or cffi in place of `dlsym`.
-    pub is_compiled_python: bool,
 }
 
 impl<'a> Seeker<'a> {
@@ -44,7 +43,6 @@ impl<'a> Seeker<'a> {
             image,
             is_near_dlsym: image.looks_up_symbols() && !catalogue.is_runtime_library(image),
             is_given: false,
-            is_compiled_python: false,
         }
     }
 
@@ -76,12 +74,18 @@ pub(super) fn find(
         .par_iter()
         .map(|seeker| held_by(catalogue, seeker, stakes, &names));
     let (held, completed): (Vec<_>, Vec<_>) = held.unzip();
+    let entries = IndexVec::<FileId, Vec<&[u8]>>::from_iter(stakes.iter().map(
+        |Stake { image, symbols, .. }| {
+            let names = image.unmangled_names(symbols);
+            names.filter(|name| is_module_entry(image, name)).collect()
+        },
+    ));
     let called = seen.symbols.iter().map(|call| &call.name[..]);
     let places = Places::of(
         stakes,
         held.iter()
             .flatten()
-            .chain(completed.iter().flatten())
+            .chain(completed.iter().chain(&entries).flatten())
             .copied()
             .chain(called),
     );
@@ -97,9 +101,10 @@ pub(super) fn find(
         }
     }
     for (file, stake) in stakes.iter_enumerated() {
-        for symbol in module_entries(stake) {
-            let lookup = Lookup::new(symbol.name, stake.label, Evidence::Catalogue);
-            add(Place::of(file, &symbol), lookup);
+        for name in &entries[file] {
+            for place in places.get(name).filter(|it| it.file == file) {
+                add(place, Lookup::new(name, stake.label, Evidence::Catalogue));
+            }
         }
         let users = scripts.users_of(stake.image, stake.distribution);
         for &symbol in stake.symbols.iter().filter(|_| !users.is_empty()) {
@@ -117,19 +122,29 @@ pub(super) fn find(
         .iter()
         .map(|stake| stake.image.file.inode())
         .collect();
-    let sought = seekers.par_iter().zip(held).map(|(seeker, mut held)| {
+    let held_in: HashMap<Inode, &IndexSet<&[u8]>> = seekers
+        .iter()
+        .map(|it| it.image.file.inode())
+        .zip(&held)
+        .collect();
+    // Another build of the same library would hold the name too.
+    let is_a_drivers = |name: &[u8]| {
+        places.get(name).any(|place| {
+            let image = stakes[place.file].image;
+            held_in
+                .get(&image.file.inode())
+                .is_none_or(|held| !held.contains(name))
+        })
+    };
+    let sought = seekers.par_iter().zip(&held).map(|(seeker, held)| {
         let origin = catalogue.origin_of_library(seeker.image);
-        held.retain(|name| {
+        let held = held.iter().copied().filter(|name| {
             !places
                 .get(name)
                 .all(|place| is_of(origin, catalogue, &stakes[place.file], place.symbol))
         });
-        sought_by(
-            catalogue,
-            seeker,
-            edited.contains(&seeker.image.file.inode()),
-            held,
-        )
+        let is_edited = edited.contains(&seeker.image.file.inode());
+        sought_by(catalogue, seeker, is_edited, held, is_a_drivers)
     });
     for ((seeker, sought), completed) in seekers
         .iter()
@@ -144,32 +159,6 @@ pub(super) fn find(
     }
     found.sort_unstable_keys();
     found.into_iter().collect()
-}
-
-/// Ruby, Perl, Lua and R call a function that is named after the module's file: `Init_acme` in acme.so.
-fn module_entries<'s>(stake: &'s Stake) -> impl Iterator<Item = Symbol<'s>> {
-    const STARTS: [&str; 5] = ["Init_", "boot_", "luaopen_", "R_init_", "R_unload_"];
-    let stem = stake.image.stem();
-    let symbols = if stem.starts_with(b"lib") || stake.image.is_program() {
-        &[][..]
-    } else {
-        &stake.symbols
-    };
-    stake
-        .image
-        .symbols_at(symbols)
-        .filter(move |symbol| {
-            symbol.name.ends_with(stem)
-                && STARTS
-                    .iter()
-                    .any(|start| symbol.name.starts_with(start.as_bytes()))
-        })
-        .chain(
-            stake
-                .image
-                .tcl_entry()
-                .filter(|it| stake.symbols.contains(&it.index)),
-        )
 }
 
 /// llvm-jitlink has libLLVM find its own `llvm_orc_*`. comgr never runs that code, so its private
@@ -247,14 +236,18 @@ fn held_by<'a>(
         .held_by(image)
         .into_iter()
         .partition(|text| text.contains(&b'%'));
-    if seeker.is_compiled_python {
-        held.extend(compiled::holds(image, names.literals()));
-    }
     let mut completed = Vec::new();
     if seeker.is_near_dlsym && seeker.is_given {
         held.extend(names.built_by(image));
         for template in templates {
             let mut matches = names.completions(template);
+            // SANE's "_sane_%s_%s" serves systems that put a mark before each name too.
+            matches.extend(
+                template
+                    .strip_prefix(b"_")
+                    .into_iter()
+                    .flat_map(|it| names.completions(it)),
+            );
             matches.retain(|name| !catalogue.claims(name));
             // "widget_%s" is rather a widget's name than a way to all of the library's own functions.
             let own = matches.iter().filter(|name| image.defines(&Key::new(name)));
@@ -266,36 +259,34 @@ fn held_by<'a>(
     (held, completed)
 }
 
-/// Those of the names that it holds which count.
+/// Those of the names that it holds which count. unixODBC has a table of its own functions' names, and finds
+/// each in a driver.
 fn sought_by<'a>(
     catalogue: &Catalogue,
     seeker: &Seeker<'a>,
     is_edited: bool,
-    held: IndexSet<&'a [u8]>,
+    held: impl Iterator<Item = &'a [u8]>,
+    is_a_drivers: impl Fn(&[u8]) -> bool,
 ) -> Vec<&'a [u8]> {
     let image = seeker.image;
     let imports: HashSet<&[u8]> = image.imports().map(|symbol| symbol.name).collect();
-    let (mut linked, mut sought): (Vec<&[u8]>, Vec<&[u8]>) = held
-        .into_iter()
-        .partition(|name| imports.contains(name) || image.defines(&Key::new(name)));
-    // A file that stays as it is, and has the name itself, will still find that.
-    linked.retain(|name| is_edited || !image.defines(&Key::new(name)));
+    let is_own = |name: &[u8]| image.defines(&Key::new(name));
+    let (mut linked, mut sought): (Vec<&[u8]>, Vec<&[u8]>) =
+        held.partition(|name| imports.contains(name) || is_own(name));
     linked.retain(|name| !catalogue.claims(name));
+    let in_tables = LazyCell::new(|| HashSet::from_iter(calls::Pointers::of(image).names()));
+    let is_listed = |name: &[u8]| seeker.is_near_dlsym && in_tables.contains(name);
+    let dispatched = linked
+        .iter()
+        .filter(|name| is_own(name) && is_a_drivers(name) && is_listed(name));
+    sought.extend(dispatched);
+    // A file that stays as it is, and has the name itself, will still find that.
+    linked.retain(|name| is_edited || !is_own(name));
     let is_few = linked.len() < TABLE || image.is_program();
     if !(linked.is_empty() || seeker.is_near_dlsym && is_few) {
-        let mut passed = calls::names_for_dlsym(image);
-        if seeker.is_near_dlsym {
-            let mut listed = IndexSet::<&[u8]>::from_iter(calls::Pointers::of(image).names());
-            listed = linked
-                .iter()
-                .copied()
-                .filter(|name| listed.contains(name))
-                .collect();
-            if listed.len() < TABLE {
-                passed.extend(listed);
-            }
-        }
-        linked.retain(|name| passed.contains(name));
+        let passed = calls::names_for_dlsym(image);
+        let are_few_listed = linked.iter().filter(|name| is_listed(name)).count() < TABLE;
+        linked.retain(|name| passed.contains(name) || are_few_listed && is_listed(name));
     }
     sought.extend(linked);
     sought

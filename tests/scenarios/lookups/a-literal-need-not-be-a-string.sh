@@ -61,3 +61,36 @@ for flags in -fplt -fno-plt -fcf-protection; do
     lazy_and_eager 7 t/main
     same acme_cpu "$(exports t/libacme.so | grep acme_)"
 done
+
+# Each length is cut differently, and so is each form at each level. Half of the names are looked up.
+fresh
+letters=sphinx_of_black_quartz_judge_my_vow_right_now
+sought=() idle=()
+for length in {1..40}; do
+    sought+=("acme_${letters:0:length}1" "_ZN4acme$length${letters:0:length}Ev")
+    idle+=("acme_${letters:0:length}_unused" "_ZN4acme$length${letters:0:length}6unusedEv")
+done
+clib libplug.so "$(printf 'void %s(void) {}' "${sought[@]}" "${idle[@]}")"
+for form in 'std::string s("%s"); look(s.c_str());' 'char s[] = "%s"; look(s);' 'char s[99]; strcpy(s, "%s"); look(s);'; do
+    {
+        echo '#include <dlfcn.h>
+            #include <string.h>
+            #include <string>
+            int missed; __attribute__((noipa)) void look(const char *name) { missed += !dlsym(0, name); }
+            int main() { __builtin_printf("%d", missed); }'
+        for index in "${!sought[@]}"; do
+            echo "__attribute__((constructor, flatten)) void f$index() { ${form/\%s/${sought[index]}} }"
+        done
+    } > main.cpp
+    for level in -O0 -Os -O2 '-O2 -mavx2 -mtune=haswell'; do
+        [[ $level != *avx2* ]] || grep -qw avx2 /proc/cpuinfo || continue
+        mkdir t
+        cp libplug.so t
+        read -ra flags <<< "$level"
+        g++ "${flags[@]}" main.cpp -o t/main -Wl,--no-as-needed t/libplug.so "$HERE"
+        exits 0 elfisolate hide --prefix acme_ --prefix _ZN4acme --in-place t
+        prints 0 t/main
+        same 0 "$(exports t/libplug.so | count unused)"
+        rm -r t
+    done
+done

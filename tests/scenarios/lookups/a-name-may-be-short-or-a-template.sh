@@ -27,6 +27,11 @@ library acme_cpu_open
 printer t/main '({ char name[99]; sprintf(name, "acme_%s_open", argc ? "cpu" : argv[0]); call(dlsym(0, name)); })' "${with[@]}" -O0
 keeps acme_cpu_open
 
+library sane_net_init
+printer t/main '({ char name[99]; sprintf(name, "_sane_%s_%s", argc ? "net" : *argv, argc ? "init" : *argv); call(dlsym(0, name + 1)); })' \
+    "${with[@]}" -O0
+keeps sane_net_init
+
 # Among many own names that are only logged: one in a table, and one that goes to another library's finder.
 logged=$(printf 'void acme_%s(void) { printf("%%s:", __func__); }' {a..t})
 seeker t/libacme.so "$logged"' int acme_op(void) { return 7; } static const char *names[] = {"acme_op", 0}; volatile int api_at;

@@ -2,19 +2,10 @@
 # Optimised code stores a path 16 bytes at a time, so it is no string. pocl finds its kernels that way.
 source "$(dirname "$0")/_fixtures.sh"
 
-# finder WAY   A library that holds only the first 16 bytes of the way among its constants.
-finder() {
-    seeker t/lib/libdep.so.1 "#include <unistd.h>
-const char vectors[32] __attribute__((aligned(16))) = \"${1:0:16}\" \"other constants \";
-int api(void) {
-    char way[64] = {0}; volatile char rest[] = {'${1:16:1}', 0};
-    memcpy(way, vectors, 16); way[16] = rest[0];
-    return !access(beside(way), F_OK);
-}"
-}
-
 mkdir -p t/share/kernels1
-finder ../share/kernels1
+seeker t/lib/libdep.so.1 '#include <unistd.h>
+int api(void) { char way[64]; return !access(beside(strcpy(way, "../share/kernels1")), F_OK); }' -O2 -fno-inline
+same 0 "$(count -a kernels1 t/lib/libdep.so.1)"
 printer t/bin/main 'api()' t/lib/libdep.so.1 -Wl,-rpath,"$ORIGIN/../lib"
 prints 1 t/bin/main
 elfisolate hide --private 'libdep*' t/bin/main -o deep/forced/ --force

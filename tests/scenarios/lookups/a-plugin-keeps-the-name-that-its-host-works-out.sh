@@ -79,3 +79,26 @@ giver t/lib/libacme.so.1 f 1
 giver t/lib/libacme-1/libwav.so f 1
 exits 0 elfisolate set-soname --suffix x t -o out
 same libwav.so "$(ls out/lib/libacme-1)"
+
+# One that needs no host is still a plugin, though a program links to it.
+fresh
+giver t/lib/libacme.so.1 f 1
+giver t/lib/acme/libpng.so f 1
+giver t/lib/acme/libwebp.so.6 webp_LTX_library 7
+printer t/bin/main '({ int webp_LTX_library(void); webp_LTX_library(); })' t/lib/acme/libwebp.so.6 "$UP/lib/acme"
+exits 0 elfisolate set-soname --suffix x t -o out
+same 'libpng.so libwebp.so.6' "$(cd out/lib/acme && echo *)"
+
+# Tcl, SQLite and libltdl make the entry's name of the file's, so both stay.
+while read -r file entry; do
+    fresh
+    clib "t/$file" "int Tcl_Eval(void); int $entry(void) { return Tcl_Eval(); } int Other_Init, sqlite3_os_init;"
+    giver t/libplain.so f 1
+    exits 0 elfisolate hide --all --soname-suffix x t -o out
+    same "$entry" "$(exports "out/$file")"
+done << 'END'
+libtcltls.so Tls_Init
+mod_acme2.so sqlite3_modacme_init
+libacme.so.1 sqlite3_acme_init
+libgvplugin_core.so.6 gvplugin_core_LTX_library
+END

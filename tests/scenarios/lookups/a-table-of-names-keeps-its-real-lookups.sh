@@ -55,6 +55,20 @@ for flags in -O0 -O2; do
     same 0 "$(exports out/libacme.so | count acme_traced_)"
 done
 
+# As in unixODBC, the table is copied first, so no call is near it. The driver shows what it is for.
+for filter in '--include=*' --exclude=libacme.so; do
+    fresh
+    clib t/driver.so "$(each 'int acme_@(void) { return 1; }') int acme_idle;"
+    seeker t/libacme.so "$(each 'int acme_@(void) { return 0; }')
+        static const char *entries[] = {$(each '"acme_@",')}, **copy;"'
+        __attribute__((constructor)) static void start(void) { copy = entries; }
+        int api(void) { int sum = 0; for (int at = 0; at < 20; at++) sum += call_in("driver.so", copy[at]); return sum; }' "$HERE"
+    printer t/main 'api()' t/libacme.so "$HERE"
+    exits 0 elfisolate hide --prefix acme_ "$filter" t -o out
+    lazy_and_eager 20 out/main
+    same 0 "$(exports out/driver.so | count acme_idle)"
+done
+
 # A library hands a name that it also imports to its host's function.
 fresh
 widgets t/libwidgets.so

@@ -7,33 +7,44 @@ export PYTHONPATH=t
 include=$(python3 -c 'import sysconfig; print(sysconfig.get_path("include"))')
 need "$include/Python.h"
 
-# module NAME CODE
+# module NAME CODE FLAG...   A row of ones and zeros in front of its names looks like the start of a packed table.
 module() {
     printf '%s\n' "$2" "texts = [$(printf '"the text of number %s", ' {1..60})]" > "$1.py"
     PYTHONPATH=$CYTHONS/$version python3 -m cython -3 "$1.py"
-    gcc -w -shared -fPIC -I"$include" "$1.c" -o "t/pkg/$1.so"
+    echo 'const int slots[64] = {-1};' > row.h
+    gcc -w -shared -fPIC -I"$include" -include row.h "$1.c" -o "t/pkg/$1.so" "${@:3}"
+    [ "$version" = 3.0 ] || same 0 "$(count -a 'text of number 59' "t/pkg/$1.so")"
 }
-
-for version in 3.0 3.2 3.3; do
+libraries() {
     fresh
     widgets t/pkg/lib/libwidget.so
     clib t/pkg/lib/libuser.so 'int widget_open(void); int api(void) { return widget_open(); }' t/pkg/lib/libwidget.so "$HERE"
-    opening='import ctypes; lib = ctypes.CDLL("t/pkg/lib/libwidget" + ".so" * len([1]))'
-    if [ $version = 3.3 ]; then
-        module loader "$opening"
-        opening='from pkg.loader import lib'
-    fi
-    module caller "$opening; print(lib.widget_open())"
-    [ $version = 3.0 ] || same 0 "$(count -a 'text of number 59' t/pkg/caller.so)"
+}
+survives() {
     prints 7 python3 -c 'import pkg.caller'
+    cp -a t private
+    exits 0 elfisolate hide --private 'libwidget*' --in-place private
+    PYTHONPATH=private lazy_and_eager 7 python3 -c 'import pkg.caller'
+    exits 0 elfisolate hide --prefix widget_ --in-place t
+    lazy_and_eager 7 python3 -c 'import pkg.caller'
+    same widget_open "$(exports_of_widgets t/pkg/lib/libwidget.so)"
+}
+OPENING='import ctypes, pkg; lib = ctypes.PyDLL(pkg.__path__[0] + "/lib/lib%s.so" % "widget".strip(pkg.__name__[:0]))'
+CALLING='from pkg.loader import lib; print(lib.widget_open())'
 
-    for edit in '--prefix widget_' '--private libwidget*'; do
-        cp -a t before
-        read -ra words <<< "$edit"
-        exits 0 elfisolate hide "${words[@]}" --in-place t
-        lazy_and_eager 7 python3 -c 'import pkg.caller'
-        same widget_open "$(exports_of_widgets t/pkg/lib/libwidget.so)"
-        rm -r t
-        mv before t
-    done
-done
+version=3.0
+libraries
+module caller "$OPENING; print(lib.widget_open())"
+survives
+
+version=3.2
+libraries
+module loader "$OPENING"
+echo "$CALLING" > t/pkg/caller.py
+survives
+
+version=3.3
+libraries
+echo "$OPENING" > t/pkg/loader.py
+module caller "$CALLING" -DPy_LIMITED_API=0x030b0000
+survives

@@ -11,6 +11,7 @@ done << 'END'
 Widgets.jl open() = ccall((:widget_open, libwidgets), Cint, ())
 widgets.lua ffi.cdef[[int widget_open(void);]]
 widgets.rb attach_function :widget_open, [], :int
+widgets.scm (load-extension "libwidgets" "widget_open")
 window.ui <signal name="clicked" handler="widget_open"/>
 widgets.pth import ctypes; ctypes.CDLL("libwidgets.so").widget_open()
 END
@@ -46,3 +47,12 @@ echo 'backends = ("zmq.backend.cython", "zmq.backend.cffi"); load(backends)' > t
 echo 'import cffi; cffi.FFI().set_source("_zmq", "", libraries=["zmq"])' > t/build.py
 exits 0 elfisolate set-soname --suffix x t -o module
 [ ! -e module/libzmq.so.5 ]
+
+# Nor does a Lua script that opens nothing, or what Debian's lintian reads.
+fresh
+giver t/lib/libluajit.so.2 f 1
+mkdir -p t/share/lintian/overrides
+echo 'hardening-no-fortify-functions libluajit.so.2' > t/share/lintian/overrides/luajit
+echo 'ffi.cdef[[typedef int word;]] print("luajit -b")' > t/share/bcsave.lua
+exits 0 elfisolate set-soname --suffix x t -o out
+same libluajit-x.so.2 "$(ls out/lib)"

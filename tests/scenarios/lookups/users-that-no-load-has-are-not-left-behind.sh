@@ -90,3 +90,17 @@ for use in 'strstr(file->dlpi_name, "libdep.so")' 'dlopen("libdep.so", RTLD_NOW)
         rm -r out
     done
 done
+
+# Graphviz finds its plugins' folder by the start of its own name.
+fresh
+seeker t/libgvc.so.6 'int api(void) {
+    char line[999]; FILE *maps = fopen("/proc/self/maps", "r");
+    while (fgets(line, sizeof line, maps)) if (strstr(line, "/libgvc.")) return 7;
+    return 0;
+}' -O2
+printer t/main 'api()' t/libgvc.so.6 "$HERE"
+prints 7 t/main
+exits 0 elfisolate hide --private 'libgvc*' t -o forced --force
+prints 0 forced/main
+refuses 1 elfisolate hide --private 'libgvc*' t -o out
+refuses 1 elfisolate set-soname --suffix x t -o out

@@ -20,6 +20,34 @@ fn each_call(image: &Image, visit: &mut dyn FnMut(u64)) {
     each_in_code(image, is_branch, visit);
 }
 
+/// A `movz` and up to three `movk` fill a register, two letters at a time. Calls `visit` with the place and the value.
+pub(in super::super) fn each_operand(image: &Image, visit: &mut impl FnMut(u64, &[u8])) {
+    const MOVZ: u32 = 0x5280_0000;
+    const MOVK: u32 = 0x7280_0000;
+    let mut words: Vec<(u64, [u8; 8], usize)> = Vec::new();
+    let mut registers = [None; 32];
+    let is_move = |&[_, _, third, last]: &[u8; 4]| (last & 0x5f == 0x52) & (third >= 0x80);
+    each_in_code(image, is_move, |place| {
+        let Some(word) = instruction(image, place) else {
+            return;
+        };
+        let letters = ((word >> 5) as u16).to_le_bytes();
+        let (register, start) = (word as usize & 31, 2 * (word as usize >> 21 & 3));
+        if word & MOVK == MOVZ {
+            registers[register] = letters[0].is_ascii_graphic().then_some(words.len());
+            words.extend(registers[register].map(|_| (place, [0; 8], 0)));
+        }
+        if let Some(index) = registers[register] {
+            let (_, value, len) = &mut words[index];
+            value[start..start + 2].copy_from_slice(&letters);
+            *len = (*len).max(start + 2);
+        }
+    });
+    for (place, value, len) in words {
+        visit(place, &value[..len]);
+    }
+}
+
 fn address_at(image: &Image, place: u64) -> Option<Taken> {
     Some(Taken {
         address: made_at(image, place)?,

@@ -34,7 +34,7 @@ pub(super) fn each_in_code<const N: usize>(
     }
 }
 
-pub(super) fn bytes_at(image: &Image, address: u64) -> &[u8] {
+pub(in super::super) fn bytes_at(image: &Image, address: u64) -> &[u8] {
     image
         .rest_of_segment(address)
         .map_or(&[], |rest| image.read(rest))

@@ -9,8 +9,10 @@ mod code;
 mod pointers;
 mod x86_64;
 
+pub(super) use aarch64::each_operand as each_aarch64_operand;
+pub(super) use code::bytes_at;
 pub(super) use pointers::Pointers;
-pub(super) use x86_64::each_loaded_vector;
+pub(super) use x86_64::each_operand as each_x86_operand;
 
 use std::ops::Range;
 
@@ -19,7 +21,7 @@ use indexmap::IndexSet;
 use memchr::memmem;
 use object::elf;
 
-use self::code::{Cpu, Taken, bytes_at};
+use self::code::{Cpu, Taken};
 use crate::elf::{Image, Symbol, SymbolId, string_at};
 
 /// A larger function does more with its arguments than look one up. Nor is a loop over a table any longer.
@@ -77,7 +79,7 @@ pub(super) fn compared_strings(image: &Image) -> IndexSet<&[u8]> {
     const COMPARISONS: [&[u8]; 5] = [b"strstr", b"strcasestr", b"strcmp", b"strncmp", b"memmem"];
     let callees = slots(image, |symbol| COMPARISONS.contains(&symbol.name));
     Code::of(image).map_or(IndexSet::new(), |code| {
-        code.arguments_of(&code.calls_to(&callees))
+        code.handed_to(code.calls_to(&callees), Vec::new())
     })
 }
 
@@ -154,20 +156,6 @@ impl<'i> Code<'i> {
         }
         self.image.file.release();
         names
-    }
-
-    fn arguments_of(&self, calls: &[u64]) -> IndexSet<&'i [u8]> {
-        let mut strings = IndexSet::new();
-        for &call in calls {
-            let taken = self.taken_in(call.saturating_sub(BEFORE_CALL)..call);
-            strings.extend(
-                taken
-                    .filter(|&it| self.is_argument(it, call))
-                    .filter_map(|it| self.string(it)),
-            );
-        }
-        self.image.file.release();
-        strings
     }
 
     fn taken_in(&self, places: Range<u64>) -> impl Iterator<Item = Taken> {

@@ -22,11 +22,35 @@ fn each_call(image: &Image, visit: &mut dyn FnMut(u64)) {
     each_in_code(image, is_call, visit);
 }
 
-/// Calls `visit` with the bytes from which each `movdqa` loads, whichever prefix it has.
-pub(in super::super) fn each_loaded_vector(image: &Image, mut visit: impl FnMut(&[u8])) {
-    let is_load = |&[opcode, mode]: &[u8; 2]| (opcode == 0x6f) & (mode & 0xc7 == 0x05);
-    each_in_code(image, is_load, |place| {
-        visit(target(image, place + 2).map_or(&[], |address| bytes_at(image, address)))
+/// Calls `visit` with the place and the bytes of each immediate word or half word, and of each constant that is loaded.
+pub(in super::super) fn each_operand(image: &Image, visit: &mut impl FnMut(u64, &[u8])) {
+    const STORE: u8 = 0xc7;
+    let is_move = |&[first, opcode, mode]: &[u8; 3]| {
+        let is_vector = ((first == 0x0f) | (first & 0xfb == 0xf8))
+            & ((opcode == 0x10) | (opcode == 0x28))
+            | (opcode == 0x6f);
+        let is_word = (first & 0xfb == 0x48) & (opcode == 0x8b) | (opcode == 0x7e);
+        (first & 0xfe == 0x48) & (opcode & 0xf8 == 0xb8)
+            | (first == STORE) & (opcode & 0x38 == 0)
+            | (is_vector | is_word) & (mode & 0xc7 == 0x05)
+    };
+    each_in_code(image, is_move, |place| {
+        let loaded = || target(image, place + 3).map_or(&[][..], |it| bytes_at(image, it));
+        let code = bytes_at(image, place);
+        let operand = match *code {
+            // A store has a byte for its mode, perhaps one for an index, and an offset of 0, 1 or 4.
+            [STORE, mode, ..] if mode & 0x38 == 0 => {
+                let skipped = 2 + usize::from(mode & 7 == 4) + [0, 1, 4, 0][usize::from(mode >> 6)];
+                code.get(skipped..skipped + 4)
+            }
+            [_, 0xb8..=0xbf, ..] => code.get(2..10),
+            [_, 0x8b | 0x7e, ..] => loaded().get(..8),
+            // The prefixes of AVX and AVX-512 end with the vector's length.
+            [0xfc..=0xfe | 0x28, ..] => loaded().get(..32),
+            [0x48, ..] => loaded().get(..64),
+            _ => loaded().get(..16),
+        };
+        visit(place, operand.unwrap_or_default());
     });
 }
 

@@ -90,6 +90,7 @@ impl Texts for Distribution {
                     label: path,
                     distribution: Some(self.id),
                     code: &std::fs::read(path).unwrap_or_default(),
+                    needed: &[],
                 });
             }
         });

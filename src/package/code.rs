@@ -211,30 +211,31 @@ impl Inputs {
 /// A text that cannot be read looks nothing up.
 impl Texts for Inputs {
     fn each_script(&self, visit: &(dyn Fn(Script) + Sync)) {
-        let visit_code = |path: &Path, label: &Path, code: &[u8]| {
+        let visit_code = |path: &Path, label: &Path, code: &[u8], needed: &[Vec<u8>]| {
             visit(Script {
                 label,
                 distribution: self.distributions.owner(path).map(|owner| owner.id),
                 code,
+                needed,
             });
         };
         let visit_module = |path: &Path, label: &Path, image: &Image| {
             if may_be_module(label)
                 && let Some(texts) = texts_of_compiled_python(image)
             {
-                visit_code(path, label, &texts);
+                visit_code(path, label, &texts, &image.linkage.needed);
             }
         };
         let visit = |path: &Path, label: &Path, code: &[u8]| {
             if is_zipped_code(path) {
                 _ = each_zipped_script(code, |inner, code| {
-                    visit_code(path, &label.join(inner), code)
+                    visit_code(path, &label.join(inner), code, &[])
                 });
             } else if has_scripts_extension(path)
                 || Script::is_header(path)
                 || code.starts_with(b"#!")
             {
-                visit_code(path, label, code);
+                visit_code(path, label, code, &[]);
             }
         };
         let visit_file = |path: &Path, label: &Path| {

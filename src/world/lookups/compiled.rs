@@ -4,11 +4,12 @@
 //! among the constants, and since Cython 3.2 they are compressed.
 
 use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use memchr::memmem;
 
+use super::evidence::Script;
 use crate::elf::{Image, strings};
 use crate::limits;
 
@@ -22,6 +23,7 @@ const LONGEST: usize = 256;
 pub(super) struct Module {
     pub label: PathBuf,
     texts: Vec<u8>,
+    needed: Vec<Vec<u8>>,
     /// NumPy's modules mention ctypes too, but only for a pointer's sake.
     pub opens_libraries: bool,
     /// The places of its letters, in the order of what starts there.
@@ -29,16 +31,24 @@ pub(super) struct Module {
 }
 
 impl Module {
-    pub fn new(label: &Path, texts: &[u8]) -> Self {
-        let has = |word: &str| memmem::find(texts, word.as_bytes()).is_some();
+    pub fn new(script: &Script) -> Self {
+        let has = |word: &str| memmem::find(script.code, word.as_bytes()).is_some();
         let openers = ["CDLL", "cdll", "PyDLL", "pydll", "load_library"];
         Self {
-            label: label.to_owned(),
-            texts: texts.to_vec(),
+            label: script.label.to_owned(),
+            texts: script.code.to_vec(),
+            needed: script.needed.to_vec(),
             opens_libraries: has("ctypes") && openers.into_iter().any(has)
                 || has("cffi") && has("dlopen"),
             index: OnceLock::new(),
         }
+    }
+
+    /// Then it needs no ctypes for that. h5py's modules hold each name of their HDF5, and one explains `CDLL`.
+    pub fn links_to(&self, library: &[u8]) -> bool {
+        self.needed
+            .iter()
+            .any(|it| memmem::find(it, library).is_some())
     }
 
     pub fn holds(&self, name: &[u8]) -> bool {

@@ -60,6 +60,8 @@ pub struct Script<'a> {
     pub label: &'a Path,
     pub distribution: Option<DistributionId>,
     pub code: &'a [u8],
+    /// The libraries that it links to, if it is compiled.
+    pub needed: &'a [Vec<u8>],
 }
 
 impl Script<'_> {

@@ -45,7 +45,7 @@ struct Mention {
 /// The packages that may call into one library.
 pub(super) struct Users<'a> {
     packages: Vec<&'a Words>,
-    /// Only of packages that name the library: h5py's modules hold each name of the HDF5 that they link to.
+    /// Any part of a module's text may pass for a name, so these are only of packages that name the library.
     compiled: Vec<&'a Module>,
     is_module: bool,
 }
@@ -129,10 +129,9 @@ impl Code {
                 packages.push(words);
             }
             compiled.extend(
-                words
-                    .compiled
-                    .iter()
-                    .filter(|it| names_it && (it.opens_libraries || !is_module)),
+                words.compiled.iter().filter(|it| {
+                    names_it && !it.links_to(stem) && (it.opens_libraries || !is_module)
+                }),
             );
         }
         Users {
@@ -179,7 +178,7 @@ impl Words {
         let mut modules = self.compiled.iter();
         Some(
             &modules
-                .find(|it| it.opens_libraries && it.holds(word))?
+                .find(|it| it.opens_libraries && !it.links_to(word) && it.holds(word))?
                 .label,
         )
     }
@@ -189,7 +188,7 @@ impl Words {
     fn of(script: &Script) -> Self {
         let extension = script.label.extension().and_then(OsStr::to_str);
         if extension == Some("so") {
-            let module = Module::new(script.label, script.code);
+            let module = Module::new(script);
             return Self {
                 uses_ffi: module.opens_libraries,
                 compiled: vec![module],

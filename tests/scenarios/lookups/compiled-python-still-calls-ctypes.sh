@@ -48,3 +48,9 @@ libraries
 echo "$OPENING" > t/pkg/loader.py
 module caller "$CALLING" -DPy_LIMITED_API=0x030b0000
 survives
+
+# As in h5py, a module that links to the library only talks of ctypes.
+libraries
+module caller '"Give ctypes.CDLL(widget).widget_open the address."' -Wl,--no-as-needed t/pkg/lib/libwidget.so "$HERE/lib"
+exits 0 elfisolate hide --prefix widget_ --in-place t
+same '' "$(exports_of_widgets t/pkg/lib/libwidget.so)"

@@ -86,9 +86,8 @@ impl Needed {
 pub(super) fn allows_alias(draft: &Draft, place: Place) -> bool {
     let symbol = draft.symbol(place);
     if draft.is_import(place) {
-        // `dlsym` would no longer find a program's PLT entry or copy, which is the address for everyone. An import
-        // that its own libraries do not answer may get a stranger's definition in some program.
-        return !symbol.is_findable() && draft.definition(place, symbol.name).is_some();
+        // `dlsym` would no longer find a program's PLT entry or copy, which is the address for everyone.
+        return !symbol.is_findable();
     }
     // The loader would unite UNIQUE symbols under each name anew, and an unknown program may have a copy of a variable.
     !symbol.is_unique()

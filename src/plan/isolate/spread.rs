@@ -132,11 +132,14 @@ impl Spreading<'_, '_> {
         if may_be_linked && draft.uses(api.file).has_any(api.symbol) {
             return false;
         }
+        // An import that its own libraries do not answer may be meant for that API, or for any program's.
+        let may_be_a_strangers =
+            |place| draft.is_import(place) && draft.definition(place, symbol.name).is_none();
         !draft.catalogue.is_left_alone(symbol.name)
             && !draft.catalogue.is_runtime_library(image)
             && class
                 .places()
-                .all(|place| needed::allows_alias(draft, place))
+                .all(|place| needed::allows_alias(draft, place) && !may_be_a_strangers(place))
     }
 
     fn answer(&self, other: Place, selected: &[Place]) -> Answer {

@@ -77,3 +77,13 @@ seeker t/module.so 'int queue_bind(void); int api(void) { return call(dlsym(RTLD
 program t/host "$HEADERS"' int queue_bind(void) { return 40; } int main(void) { printf("%d", call_in("module.so", "api")); }' -w -rdynamic "$HERE"
 exits 0 elfisolate hide --prefix queue_ --in-place t --exclude host
 lazy_and_eager 80 t/host
+
+# A plugin that takes the name from whoever loads it follows the others.
+fresh
+opener
+clib libstranger.so "$QUEUE" -DID=2
+clib t/libqueue.so "$QUEUE" -DID=1
+seeker t/plugin.so 'int queue_bind(void); int api(void) { return dlsym(RTLD_DEFAULT, "queue_bind") ? queue_bind() : 0; }'
+prints 20 ./opener global=./libstranger.so global=t/libqueue.so local=t/plugin.so api
+exits 0 elfisolate hide --prefix queue_ t -o out
+lazy_and_eager 10 ./opener global=./libstranger.so global=out/libqueue.so local=out/plugin.so api

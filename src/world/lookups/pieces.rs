@@ -11,12 +11,11 @@ use object::elf;
 use smallvec::SmallVec;
 
 use super::calls;
-use super::templates::{FEWEST_LETTERS, is_in_path, names_only_common_folders};
+use super::templates::{FEWEST_LETTERS, VECTOR, is_in_path, names_only_common_folders};
 use crate::elf::Image;
 use crate::elf::strings::is_word;
 use crate::text::{bytes_of, file_name, path_of};
 
-pub(super) const VECTOR: usize = 16;
 pub(super) const WORD: usize = 8;
 pub(super) const HALF_WORD: usize = 4;
 /// How many bytes of other instructions may lie between those that store one text.

@@ -5,13 +5,14 @@ use std::path::{Component, Path, PathBuf};
 use indexmap::IndexSet;
 use memchr::memmem;
 
-use super::pieces::VECTOR;
 use crate::elf::Image;
 use crate::elf::strings::{self, is_in_file_name, is_word};
 use crate::name::Glob;
 use crate::paths;
 use crate::text::{file_name, path_of};
 
+/// An optimiser keeps so many bytes of a literal together.
+pub(super) const VECTOR: usize = 16;
 /// Linux takes no longer path.
 pub(super) const LONGEST_PATH: usize = 4096;
 const LONGEST_FILE_NAME: usize = 255;

@@ -48,7 +48,8 @@ if wait $!; then fail "the job should have failed"; fi
 grep -q 'State:.S' "/proc/$(< other)/status"
 kill "$(< other)"
 
-# Time stands still after Ctrl-Z.
+# Time stands still after Ctrl-Z. bash's `wait -f` may spin for ever on a job that has just ended.
 job brief 'fopen("up", "w"); for (int n = 0; n < 10; n++) usleep(10000);'
-exits 0 setsid --wait bash -c 'set -m; elfisolate check --run --timeout 2 -- ./brief & job=$!
-    until [ -e up ]; do sleep 0.01; done; kill -TSTP -- -$job; sleep 2.2; kill -CONT -- -$job; wait -f $job'
+exits 0 setsid --wait bash -c 'set -m; (elfisolate check --run --timeout 2 -- ./brief; echo $? > ended) & job=$!
+    until [ -e up ]; do sleep 0.01; done; kill -TSTP -- -$job; sleep 2.2; kill -CONT -- -$job
+    until [ -s ended ]; do sleep 0.01; done; exit $(< ended)'

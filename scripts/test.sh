@@ -5,7 +5,7 @@ cd "$(dirname "$0")/.."
 
 packages=(
     attr binutils binutils-mips-linux-gnu bsdutils bzip2 clang cmake curl elfutils g++ g++-aarch64-linux-gnu gdb git jq
-    libc++-dev libc++abi-dev libmsgpack-cxx-dev lld llvm mold musl-tools python3 python3-cffi python3-pip python3-venv
+    libc++-dev libc++abi-dev libmsgpack-cxx-dev lld llvm mold musl-tools python3 python3-cffi python3-dev python3-pip python3-venv
     qemu-user shellcheck strace time valgrind
     libarchive-tools pkgconf unzip util-linux xz-utils zip zstd
     gcc-{i686-linux-gnu,arm-linux-gnueabihf,powerpc64le-linux-gnu,riscv64-linux-gnu,s390x-linux-gnu}

@@ -2,13 +2,12 @@
 
 use std::sync::Arc;
 
-use indexmap::IndexSet;
-
 use super::cure::Cure;
 use super::finding::{Detail, Finding, Misdirection};
 use super::gravity::Shared;
 use super::replay::Replay;
 use super::{sides, unresolved};
+use crate::compare::SymbolNames;
 use crate::elf::{Image, Key, Use};
 use crate::loader::{Dependency, Found, ObjectId, Process, Via, expand};
 use crate::paths;
@@ -114,9 +113,9 @@ fn own_file(replay: &Replay, requester: ObjectId, dependency: &Dependency) -> Op
 }
 
 /// The requester's imports that its own file would provide, and that nothing does now.
-fn lacking(replay: &Replay, requester: ObjectId, own: &Image) -> IndexSet<Vec<u8>> {
+fn lacking(replay: &Replay, requester: ObjectId, own: &Image) -> SymbolNames {
     let scope = replay.process.closure(requester);
-    let mut names = IndexSet::new();
+    let mut names = SymbolNames::default();
     for import in replay.image(requester).imports() {
         let key = Key::new(import.name);
         if !import.is_vague()

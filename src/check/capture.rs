@@ -33,13 +33,21 @@ enum Subject {
     Unknown,
 }
 
-pub(super) fn find(replay: &Replay, crossings: &[Crossing]) -> Vec<Finding> {
+pub(super) struct Groups<'c>(IndexMap<Group, Vec<&'c Crossing<'c>>>);
+
+pub(super) fn group<'c>(replay: &Replay, crossings: &'c [Crossing]) -> Groups<'c> {
     let mut seen = HashSet::default();
+    let mut distinct = Vec::from_iter(crossings);
+    distinct.retain(|it| {
+        let parties = [it.requester, it.loser, it.winner];
+        seen.insert((it.loser, it.winner, it.lost.index))
+            && !parties.iter().any(|&id| replay.is_runtime(id))
+    });
+    let winners = Vec::from_iter(distinct.iter().map(|it| (replay.image(it.winner), &it.won)));
+    let origins = replay.checker.origins(&winners);
     let mut groups: IndexMap<Group, Vec<&Crossing>> = IndexMap::new();
-    for crossing in crossings {
-        if seen.insert((crossing.loser, crossing.winner, crossing.lost.index))
-            && let Some(subject) = subject(replay, crossing)
-        {
+    for (crossing, origin) in distinct.into_iter().zip(origins) {
+        if let Some(subject) = subject(replay, crossing, origin) {
             let group = Group {
                 subject,
                 is_unique: crossing.precedence == Precedence::UniqueTable,
@@ -49,8 +57,12 @@ pub(super) fn find(replay: &Replay, crossings: &[Crossing]) -> Vec<Finding> {
             groups.entry(group).or_default().push(crossing);
         }
     }
+    Groups(groups)
+}
+
+pub(super) fn find(replay: &Replay, groups: &Groups) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for (&group, crossings) in &groups {
+    for (&group, crossings) in &groups.0 {
         let case = Case {
             replay,
             group,
@@ -62,14 +74,11 @@ pub(super) fn find(replay: &Replay, crossings: &[Crossing]) -> Vec<Finding> {
 }
 
 /// Nothing for the runtimes' own names and for plain `std::` code, which `runtime.rs` judges.
-fn subject(replay: &Replay, crossing: &Crossing) -> Option<Subject> {
+fn subject(replay: &Replay, crossing: &Crossing, origin: Option<OriginId>) -> Option<Subject> {
     let parties = [crossing.requester, crossing.loser, crossing.winner];
-    if parties.iter().any(|&id| replay.is_runtime(id)) {
-        return None;
-    }
     let name = crossing.won.name;
     let checker = replay.checker;
-    match checker.origin(replay.image(crossing.winner), crossing.won.index) {
+    match origin {
         Some(id) if checker.catalogue.is_runtime_origin(id) => {
             name::first_own_type(name).map(|_| Subject::OwnTemplates)
         }

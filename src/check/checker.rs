@@ -6,12 +6,13 @@ use std::sync::{Arc, LazyLock};
 use foldhash::HashMap;
 use oxc_index::IndexVec;
 use parking_lot::Mutex;
+use rayon::prelude::*;
 
 use super::files::{File, Files};
 use super::finding::Attribution;
 use super::stock::Stock;
 use super::symptoms::Symptoms;
-use crate::elf::{Image, Inode, SymbolId};
+use crate::elf::{Image, Inode, Symbol, SymbolId};
 use crate::loader::Loader;
 use crate::origin::{self, Catalogue, Class, OriginId};
 use crate::world::{Lookups, NoTexts, Seen};
@@ -50,6 +51,16 @@ impl<'a> Checker<'a> {
         let by_name = self.catalogue.marks().classify(&image.symbol(symbol));
         let class = by_name.or_else(|| self.classes(image)[symbol]);
         class.map(|class| class.origin)
+    }
+
+    /// The same for many, whose names are read on all cores.
+    pub(super) fn origins(&self, symbols: &[(&Image, &Symbol)]) -> Vec<Option<OriginId>> {
+        let marks = self.catalogue.marks();
+        let by_name = symbols.par_iter().map(|(_, symbol)| marks.classify(symbol));
+        let classes = by_name.collect::<Vec<_>>().into_iter().zip(symbols);
+        let classes = classes
+            .map(|(class, (image, symbol))| class.or_else(|| self.classes(image)[symbol.index]));
+        classes.map(|class| Some(class?.origin)).collect()
     }
 
     pub(super) fn attribution(&self, origin: OriginId) -> Attribution {

@@ -4,19 +4,20 @@
 //! libc's own, which is null. A preloaded `malloc` is passed by in the same way. So are the copies of
 //! `stderr`, which does no harm, so it counts only if the library is on the stack of a crash.
 
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexMap;
 
 use super::cure::Cure;
 use super::finding::{Detail, Finding};
 use super::gravity::Confidence;
 use super::replay::Replay;
+use crate::compare::SymbolNames;
 use crate::loader::Mode;
 
 pub(super) fn find(replay: &Replay) -> Vec<Finding> {
     let Some(symptoms) = &replay.checker.symptoms else {
         return Vec::new();
     };
-    let mut passed: IndexMap<_, IndexSet<Vec<u8>>> = IndexMap::new();
+    let mut passed: IndexMap<_, SymbolNames> = IndexMap::new();
     for binding in &replay.bindings {
         let user = binding.requester;
         let Some(provider) = binding.provider.map(|found| found.object) else {

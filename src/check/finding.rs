@@ -4,13 +4,12 @@ use std::mem::Discriminant;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
 use super::cure::Cure;
 use super::files::File;
 use super::gravity::Confidence;
-use crate::compare::Precedence;
+use crate::compare::{Precedence, SymbolNames};
 use crate::loader::{LoadFault, Mode, Rejection};
 use crate::origin::RUNTIME_ORIGIN;
 use crate::package::Breach;
@@ -210,7 +209,7 @@ pub struct Finding {
     /// What it gets instead.
     pub other: Option<Arc<File>>,
     /// The best examples come first.
-    pub symbols: IndexSet<Vec<u8>>,
+    pub symbols: SymbolNames,
     /// How many of them are variables.
     pub data: usize,
     pub when: Vec<When>,
@@ -251,7 +250,7 @@ impl Finding {
             origin: None,
             library: Arc::clone(library),
             other: None,
-            symbols: IndexSet::new(),
+            symbols: SymbolNames::default(),
             data: 0,
             when: Vec::new(),
             alike: Vec::new(),

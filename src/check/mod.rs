@@ -102,16 +102,27 @@ impl Checker<'_> {
     }
 
     fn examine_all(&self, orders: &[Scenario]) -> Result<Vec<Finding>> {
-        let found = orders.par_iter().map(|order| self.examine(order));
-        let found: Vec<Vec<Finding>> = found.collect::<Result<_>>()?;
-        Ok(found.into_iter().flatten().collect())
+        let Some((first, rest)) = orders.split_first() else {
+            return Ok(Vec::new());
+        };
+        // Orders have most files in common, so the others wait until the first has read those.
+        let mut later: Result<Vec<Vec<Finding>>> = Ok(Vec::new());
+        let mut examine_rest =
+            || later = rest.par_iter().map(|it| self.examine(it, || {})).collect();
+        let mut findings =
+            rayon::scope(|scope| self.examine(first, || scope.spawn(move |_| examine_rest())))?;
+        findings.extend(later?.into_iter().flatten());
+        Ok(findings)
     }
 
-    fn examine(&self, order: &Scenario) -> Result<Vec<Finding>> {
+    /// Calls `on_read` once the files' references and origins are known.
+    fn examine(&self, order: &Scenario, on_read: impl FnOnce()) -> Result<Vec<Finding>> {
         let pinned = replay::pinned_loader(self.loader, order)?;
         let replay = Replay::of(self, order, pinned.as_ref().unwrap_or(self.loader))?;
         let crossings = replay.crossings();
-        let mut findings = capture::find(&replay, &crossings);
+        let groups = capture::group(&replay, &crossings);
+        on_read();
+        let mut findings = capture::find(&replay, &groups);
         findings.extend(runtime::find(&replay, &crossings));
         findings.extend(allocators::find(&replay));
         findings.extend(deep::find(&replay));

@@ -88,7 +88,13 @@ impl<'a> Replay<'a> {
         let mut process = order.play(loader)?;
         if !order.is_traced() {
             open_unfound(checker, &mut process)?;
-            process.open_by_names(|process, id| checker.lookups.opened_by(process, id))?;
+            // Reading the files' strings takes one core, and their references are needed next.
+            let images = Vec::from_iter(process.objects.iter().map(|it| Arc::clone(&it.image)));
+            let (opened, ()) = rayon::join(
+                || process.open_by_names(|process, id| checker.lookups.opened_by(process, id)),
+                || images.par_iter().for_each(|image| _ = image.references()),
+            );
+            opened?;
         }
         Ok(Self::new(checker, order, process))
     }
@@ -107,12 +113,6 @@ impl<'a> Replay<'a> {
                 objects[id].loads.push(index);
             }
         }
-        // Every load order waits for these, so they are read on all cores first.
-        let images = Vec::from_iter(process.objects.iter().map(|object| &object.image));
-        images
-            .into_par_iter()
-            .with_max_len(1)
-            .for_each(|image| _ = image.references());
         // What was loaded before a dlopen that failed is judged in a load order of its own.
         let bindings = match order.last_call {
             LastCall::Succeeded => process.bindings(),
@@ -270,7 +270,8 @@ impl<'a> Replay<'a> {
     /// The namespaces and classes in which it exports anything.
     pub fn exported_scopes(&self, id: ObjectId) -> &HashSet<Vec<u8>> {
         self.objects[id].exported_scopes.get_or_init(|| {
-            let exports = self.image(id).exports();
+            let image = self.image(id);
+            let exports = image.symbols_by_name().filter(|it| image.is_export(it));
             let scopes = exports.filter_map(|symbol| name::outermost_scope(symbol.name));
             let scopes: HashSet<&[u8]> = scopes.collect();
             scopes.into_iter().map(<[u8]>::to_vec).collect()

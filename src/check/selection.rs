@@ -85,15 +85,27 @@ impl Selection {
             return;
         }
         for image in ours {
-            let is_tallied = image.judge_symbols(|symbol| {
-                let inferred = origin::infer(symbol.name).filter(|_| image.is_linkable(&symbol));
-                inferred.is_some_and(|inferred| tallies.contains_key(&inferred))
-            });
-            for index in is_tallied.indices().filter(|&index| is_tallied[index]) {
-                let symbol = image.symbol(index);
-                let inferred = origin::infer(symbol.name);
-                if let Some(tally) = inferred.and_then(|inferred| tallies.get_mut(&inferred)) {
-                    tally.add(&symbol, ours, theirs);
+            let symbols = image.par_symbols_at(image.name_order());
+            let found = symbols
+                .filter(|symbol| image.is_linkable(symbol))
+                .filter_map(|symbol| {
+                    let inferred =
+                        origin::infer(symbol.name).filter(|it| tallies.contains_key(it))?;
+                    let asked = if symbol.is_defined() { theirs } else { ours };
+                    let key = Key::new(symbol.name);
+                    Some((
+                        inferred,
+                        symbol.is_defined(),
+                        asked.iter().any(|it| it.defines(&key)),
+                    ))
+                });
+            for (inferred, is_defined, is_found) in found.collect::<Vec<_>>() {
+                let tally = tallies.entry(inferred).or_default();
+                if is_defined {
+                    tally.defined += 1;
+                    tally.common += usize::from(is_found);
+                } else {
+                    tally.is_imported |= !is_found;
                 }
             }
         }
@@ -126,16 +138,6 @@ struct Tally {
 }
 
 impl Tally {
-    fn add(&mut self, symbol: &Symbol, ours: &[&Image], theirs: &[&Image]) {
-        let key = Key::new(symbol.name);
-        if symbol.is_defined() {
-            self.defined += 1;
-            self.common += usize::from(theirs.iter().any(|rival| rival.defines(&key)));
-        } else if !self.is_imported {
-            self.is_imported = !ours.iter().any(|own| own.defines(&key));
-        }
-    }
-
     fn is_bundled(&self) -> bool {
         !self.is_imported && 2 * self.common > self.defined
     }

@@ -12,6 +12,7 @@ use rayon::prelude::*;
 use super::checker::{Checker, NOTHING_SEEN};
 use super::cure::Selection;
 use super::files::File;
+use crate::elf::{Image, Key, SymbolId};
 use crate::package::Distribution;
 use crate::world::{Lookup, Lookups, NoTexts, Script, Seeker, Stake, Texts};
 
@@ -40,21 +41,12 @@ impl<'a> Sought<'a> {
         let mut has_any = false;
         for file in files.filter(|file| seen.insert(&file.path)) {
             let image = &*file.image;
-            // Of a whole origin, only the C names are worth the search.
-            let at_stake = image.symbols_by_name().filter(|symbol| {
-                // A JIT's table of library functions has `_Znwm`, which the runtime can answer for.
-                image.is_export(symbol)
-                    && !checker.catalogue.is_left_alone(symbol.name)
-                    && (selection.names.contains(symbol.name)
-                        || !symbol.name.starts_with(b"_Z")
-                            && selection.takes(checker, image, symbol))
-            });
             let stakes = index_vec![Stake {
                 image,
                 label: &file.label,
                 distribution: file.distribution.as_ref().map(|own| own.id),
                 is_copy: false,
-                symbols: at_stake.map(|symbol| symbol.index).collect(),
+                symbols: at_stake(checker, selection, image),
             }];
             let mut seekers = vec![Seeker::new(checker.catalogue, &file.label, image)];
             seekers.retain(|seeker| seeker.is_near_dlsym && !selection.names.is_empty());
@@ -79,6 +71,29 @@ impl<'a> Sought<'a> {
         let new = || Lookups::new(checker.catalogue, texts, &NOTHING_SEEN);
         self.lookups.entry(key).or_insert_with(new)
     }
+}
+
+/// The exports that are spelled out and, of a whole origin, the C names: no others are worth the search.
+fn at_stake(checker: &Checker, selection: &Selection, image: &Image) -> Vec<SymbolId> {
+    let mut symbols = image.unmangled(&Vec::from_iter(image.symbol_ids()));
+    symbols.retain(|&index| {
+        let symbol = image.symbol(index);
+        image.is_export(&symbol) && selection.takes(checker, image, &symbol)
+    });
+    for name in selection
+        .names
+        .iter()
+        .filter(|name| name.starts_with(b"_Z"))
+    {
+        // A name may have several versions.
+        image.find(&Key::new(name), |symbol| {
+            symbols.extend(image.is_export(symbol).then_some(symbol.index));
+            false
+        });
+    }
+    // A JIT's table of library functions has `_Znwm`, which the runtime can answer for.
+    symbols.retain(|&index| !checker.catalogue.is_left_alone(image.symbol(index).name));
+    symbols
 }
 
 /// An installed package that a run has loaded, and that is no input.

@@ -10,8 +10,8 @@ pub(super) enum StringAbi {
 
 pub(super) fn string_abi(image: &Image) -> Option<StringAbi> {
     let mut abi = None;
-    for symbol in image.symbols() {
-        let name = symbol.name;
+    for symbol in image.unnamed_symbols() {
+        let name = image.start_of_name(&symbol);
         if name.starts_with(b"_ZNSt7__cxx1112basic_string") {
             return Some(StringAbi::Cxx11);
         }

@@ -156,7 +156,10 @@ impl<'scope, 'env> Maker<'scope, 'env> {
 
     fn begin_early(&self, member: &Member) -> Option<Arc<Replica>> {
         let path = self.output?.spare_path(&member.folders[0]).ok()?;
-        Replica::begin(&member.image.file, path).ok().map(Arc::new)
+        let source = &member.image.file;
+        Replica::begin(&source.path, &source.metadata, path)
+            .ok()
+            .map(Arc::new)
     }
 
     pub fn make(&self, file: &FilePlan, inputs: &Inputs) -> Result<Made> {
@@ -205,7 +208,8 @@ impl<'scope, 'env> Maker<'scope, 'env> {
         }
         self.progress.begin("copying", source.bytes().len() as u64);
         let path = spare_path(member, inputs, output)?;
-        let replica = Replica::begin(source, path).at(&member.label, WRITING)?;
+        let replica =
+            Replica::begin(&source.path, &source.metadata, path).at(&member.label, WRITING)?;
         Ok(Arc::new(replica))
     }
 

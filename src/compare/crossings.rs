@@ -4,11 +4,18 @@
 use foldhash::{HashMap, HashSet};
 use indexmap::IndexSet;
 use oxc_index::IndexVec;
+use rayon::prelude::*;
 
 use crate::elf::{Key, Symbol, Use};
 use crate::loader::{Binding, Definition, Mode, ObjectId, Process};
 use crate::origin::{Catalogue, has_vague_linkage, holds_static_runtime};
 use crate::world::Scenario;
+
+/// So many bindings are worth a thread.
+const SHARE: usize = 1024;
+
+/// The names of symbols, in an order that is kept. There may be 50,000 long ones.
+pub type SymbolNames = IndexSet<Vec<u8>, foldhash::fast::RandomState>;
 
 /// A scenario that has been played.
 #[derive(Clone, Copy)]
@@ -66,12 +73,13 @@ impl Crossing<'_> {
     }
 
     /// The names of a group, with the best examples first: variables do the harm, and short names read best.
-    pub fn names_of(crossings: &[&Crossing]) -> IndexSet<Vec<u8>> {
-        let mut symbols: Vec<&Symbol> = crossings.iter().map(|crossing| &crossing.won).collect();
-        symbols.sort_by_cached_key(|won| {
-            (!won.is_variable(), won.is_vague(), won.name.len(), won.name)
-        });
-        symbols.iter().map(|won| won.name.to_vec()).collect()
+    pub fn names_of(crossings: &[&Crossing]) -> SymbolNames {
+        let symbols = crossings.iter().map(|crossing| &crossing.won);
+        let mut ranked = Vec::from_iter(
+            symbols.map(|won| (!won.is_variable(), won.is_vague(), won.name.len(), won.name)),
+        );
+        ranked.par_sort_unstable();
+        ranked.iter().map(|&(.., name)| name.to_vec()).collect()
     }
 }
 
@@ -101,10 +109,12 @@ impl<'a> Together<'a> {
             .iter()
             .filter(|binding| finder.may_bind_late(binding));
         finder.late_definers = LateDefiners::of(self.process, late);
-        let bindings = self.bindings.iter();
-        bindings
-            .filter_map(|binding| finder.crossing(binding))
-            .collect()
+        let bindings = self.bindings.par_iter().with_min_len(SHARE);
+        let strays: Vec<Stray> = bindings
+            .filter_map(|binding| finder.stray(binding))
+            .collect();
+        let strays = strays.into_par_iter().with_min_len(SHARE);
+        strays.map(|stray| finder.crossing(stray)).collect()
     }
 
     fn may_call_late(self, id: ObjectId) -> bool {
@@ -153,8 +163,15 @@ struct Copies<'a> {
     sources: HashMap<&'a [u8], Definition>,
 }
 
+/// A crossing in a quarter of the bytes, while they are being gathered.
+struct Stray<'a> {
+    binding: &'a Binding,
+    alone: Definition,
+    actual: Definition,
+}
+
 impl<'a> Finder<'a> {
-    fn crossing(&self, binding: &Binding) -> Option<Crossing<'a>> {
+    fn stray(&self, binding: &'a Binding) -> Option<Stray<'a>> {
         let process = self.process;
         let requester = binding.requester;
         let eager = binding.provider?;
@@ -195,14 +212,33 @@ impl<'a> Finder<'a> {
         {
             return None;
         }
-        Some(Crossing {
-            requester,
+        Some(Stray {
+            binding,
+            alone,
+            actual,
+        })
+    }
+
+    fn crossing(
+        &self,
+        Stray {
+            binding,
+            alone,
+            actual,
+        }: Stray,
+    ) -> Crossing<'a> {
+        let (wanted, _) = self
+            .process
+            .image(binding.requester)
+            .referent(binding.reference);
+        Crossing {
+            requester: binding.requester,
             loser: alone.object,
             winner: actual.object,
             lost: self.symbol(alone, wanted.name),
-            won,
+            won: self.symbol(actual, wanted.name),
             precedence: self.precedence(binding, alone, actual.object),
-        })
+        }
     }
 
     /// Whether a library that is opened later with RTLD_GLOBAL could still take this binding.

@@ -37,7 +37,7 @@ mod starts;
 mod unedited;
 
 pub use claim::Claim;
-pub use crossings::{Crossing, Precedence, Together};
+pub use crossings::{Crossing, Precedence, SymbolNames, Together};
 pub use differences::{Change, Difference, Fault, Gone, Loss, Party, Sharing, Weight};
 
 use std::mem::discriminant;

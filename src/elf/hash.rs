@@ -192,6 +192,19 @@ impl Image {
         }
     }
 
+    /// The hashes of all names that .gnu.hash can lead to.
+    pub fn stored_hashes(&self) -> impl Iterator<Item = NameHash> {
+        let chains = self.hashes.gnu.map_or(0, |shape| {
+            self.gnu_buckets_at(&shape) + u64::from(shape.buckets)
+        });
+        let (words, _) = self.table_bytes(Table::GnuHash).as_chunks();
+        let endian = self.encoder.endian();
+        words
+            .iter()
+            .skip(chains as usize)
+            .map(move |&word| NameHash(endian.read_u32(word) >> 1))
+    }
+
     pub fn defines(&self, key: &Key) -> bool {
         self.find(key, |symbol| self.is_export(symbol)).is_some()
     }

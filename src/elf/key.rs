@@ -52,6 +52,12 @@ impl NameHash {
         Self(Key::gnu_hash(name) >> 1)
     }
 
+    /// Short names differ only in the low bits of their hashes. Here the high bits depend on all.
+    #[inline]
+    pub fn spread(self) -> u64 {
+        u64::from(self.0).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+    }
+
     /// Of the last byte, of the last two, and so on. Each follows from the one before.
     pub fn of_tails(text: &[u8]) -> impl Iterator<Item = Self> {
         let (mut sum, mut power) = (0u32, 1u32);

@@ -40,6 +40,7 @@ const STEP: usize = 2 << 20;
 /// So much is still in the processor's cache when it is read a second time.
 const PIECE: usize = 512 << 10;
 
+/// Any read of a file this small brings all of it back, so giving back a part is not worth the call.
 const MAPPED_BY_A_FAULT: usize = 64 << 10;
 
 /// Every live mapping, so that a bus error can be traced to its file.
@@ -101,23 +102,14 @@ impl Mapped {
 
     /// The same for a stretch that has been read, while other threads may be reading the rest.
     pub fn release_range(&self, range: Range<usize>) {
+        if self.map.len() <= MAPPED_BY_A_FAULT {
+            return;
+        }
         let advice = memmap2::UncheckedAdvice::DontNeed;
         let end = range.end.min(self.map.len());
         let start = range.start.min(end);
         // SAFETY: as for `release`, and the range lies within the map.
         _ = unsafe { self.map.unchecked_advise_range(advice, start, end - start) };
-    }
-
-    /// Has a stretch in memory for as long as `read` takes. `None` if it leaves the file.
-    pub fn lend<T>(&self, range: Range<usize>, read: impl FnOnce(&[u8]) -> T) -> Option<T> {
-        let bytes = self.map.get(range.clone())?;
-        // `write` starts again at each page that is not mapped yet. MADV_POPULATE_READ is slower than these touches.
-        std::hint::black_box(bytes.iter().step_by(MAPPED_BY_A_FAULT).max());
-        let outcome = read(bytes);
-        if bytes.len() > MAPPED_BY_A_FAULT {
-            self.release_range(range);
-        }
-        Some(outcome)
     }
 
     /// It tells builds apart, and is no defence against forgery.

@@ -1,10 +1,10 @@
 //! Dynamic relocations, and what they say about each symbol.
 
-use foldhash::HashSet;
 use object::Endianness;
 use object::elf::{self, RelocationType};
 use object::write::elf::Rel;
 use oxc_index::{IndexVec, index_vec};
+use rayon::prelude::*;
 use smallvec::SmallVec;
 
 use super::values::{Reference, RelocationTable, Use};
@@ -129,24 +129,37 @@ impl Image {
     /// Each distinct lookup. Relocations against local symbols cause none. They come in the order of the symbols,
     /// which is that of the hash table, so a file's lookups in itself read both from start to end.
     pub fn references(&self) -> &[Reference] {
-        self.references.get_or_init(|| {
-            let uses = Uses::of(self);
-            let mut used = Vec::from_iter(self.symbol_ids());
-            used.retain(|&index| uses.has_any(index) && !self.unnamed_symbol(index).is_local());
-            let lazy: HashSet<SymbolId> = self.lazy_calls().map(|it| SymbolId::of(&it)).collect();
-            let mut references = Vec::with_capacity(used.len());
-            for symbol in self.symbols_at(&used) {
-                let gnu_hash = Key::gnu_hash(symbol.name);
-                references.extend(uses.list(symbol.index).iter().map(|&usage| Reference {
-                    symbol: symbol.index,
-                    usage,
-                    is_lazy: usage == Use::Call && lazy.contains(&symbol.index),
-                    gnu_hash,
-                    name_len: symbol.name.len() as u32,
-                }));
+        if let Some(known) = self.references.get() {
+            return known;
+        }
+        // Not within the cell: a thread that waits on the pool could pick up work that needs this very cell.
+        let references = self.read_references();
+        self.references.get_or_init(|| references)
+    }
+
+    fn read_references(&self) -> Vec<Reference> {
+        let uses = Uses::of(self);
+        let mut used = Vec::from_iter(self.symbol_ids());
+        used.retain(|&index| uses.has_any(index) && !self.unnamed_symbol(index).is_local());
+        let mut is_lazy: IndexVec<SymbolId, bool> = index_vec![false; self.symbol_count()];
+        for call in self.lazy_calls() {
+            if let Some(is_lazy) = is_lazy.get_mut(SymbolId::of(&call)) {
+                *is_lazy = true;
             }
-            references
-        })
+        }
+        let named = self.par_symbols_at(&used);
+        let named = named.map(|symbol| (Key::gnu_hash(symbol.name), symbol.name.len() as u32));
+        let mut references = Vec::with_capacity(used.len());
+        for (&symbol, (gnu_hash, name_len)) in used.iter().zip(named.collect::<Vec<_>>()) {
+            references.extend(uses.list(symbol).iter().map(|&usage| Reference {
+                symbol,
+                usage,
+                is_lazy: usage == Use::Call && is_lazy[symbol],
+                gnu_hash,
+                name_len,
+            }));
+        }
+        references
     }
 
     /// The symbol that a reference names, and its key, without a look at the name's bytes.

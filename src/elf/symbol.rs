@@ -3,8 +3,6 @@
 use object::elf::{self, SymbolBind, SymbolType};
 use object::write::elf::Sym;
 use object::{Endian, Endianness};
-use oxc_index::{IndexVec, index_vec};
-use rayon::prelude::*;
 
 use super::problem::{Damage, Limit, past_limit};
 use super::table::string_at;
@@ -190,18 +188,6 @@ impl Image {
             .unwrap_or_default()
     }
 
-    /// The names of those of these symbols that are not C++'s. With one small loop for each step, the
-    /// misses of the processor's cache overlap.
-    pub fn unmangled_names(&self, indices: &[SymbolId]) -> impl Iterator<Item = &[u8]> {
-        let strings = self.table_bytes(Table::Strings);
-        let start = |&index: &SymbolId| self.unnamed_symbol(index).entry.st_name as usize;
-        let starts = Vec::from_iter(indices.iter().map(start));
-        let is_plain = |&start: &usize| strings.get(start..start + 2) != Some(b"_Z");
-        let are_plain = Vec::from_iter(starts.iter().map(is_plain));
-        let plain = starts.into_iter().zip(are_plain).filter(|it| it.1);
-        plain.filter_map(|(start, _)| string_at(strings, start as u64))
-    }
-
     pub fn symbol_ids(&self) -> impl DoubleEndedIterator<Item = SymbolId> + Clone + use<> {
         (0..self.symbol_count()).map(SymbolId::new)
     }
@@ -212,63 +198,6 @@ impl Image {
             #[inline(always)]
             |index| self.unnamed_symbol(index),
         )
-    }
-
-    /// Every symbol, the null one included.
-    pub fn symbols(&self) -> impl Iterator<Item = Symbol<'_>> {
-        self.symbol_ids().map(|index| self.symbol(index))
-    }
-
-    /// The indices of all symbols, by the place of their names. The table is in hash order, so a pass in its own
-    /// order misses the processor's cache on every name, and takes several times as long.
-    pub fn name_order(&self) -> &[SymbolId] {
-        self.name_order.get_or_init(|| {
-            let places = self.unnamed_symbols().map(|symbol| symbol.entry.st_name);
-            // Not in parallel: a thread that waits on the pool could pick up work that needs this very cell.
-            order_of(places.collect())
-        })
-    }
-
-    /// Every symbol, in `name_order`.
-    pub fn symbols_by_name(&self) -> impl Iterator<Item = Symbol<'_>> {
-        self.symbols_at(self.name_order())
-    }
-
-    /// Scattered entries and names miss the cache. Touching a batch of them ahead of their use lets those misses overlap.
-    pub fn symbols_at(&self, indices: &[SymbolId]) -> impl Iterator<Item = Symbol<'_>> {
-        let strings = self.table_bytes(Table::Strings);
-        let touch = move |&index: &SymbolId| {
-            let Symbol { entry, versym, .. } = self.unnamed_symbol(index);
-            let initial = strings.get(entry.st_name as usize).copied();
-            entry.st_size | u64::from(versym) | u64::from(initial.unwrap_or(0))
-        };
-        indices.chunks(32).flat_map(move |batch| {
-            std::hint::black_box(batch.iter().map(touch).fold(0, u64::wrapping_add));
-            batch.iter().map(|&index| self.symbol(index))
-        })
-    }
-
-    /// What `judge` says of each symbol, by index.
-    pub fn judge_symbols<T: Send + Clone + Default>(
-        &self,
-        judge: impl Fn(Symbol) -> T + Sync,
-    ) -> IndexVec<SymbolId, T> {
-        const SHARE: usize = 1024;
-        let order = self.name_order();
-        let mut verdicts = vec![T::default(); order.len()];
-        verdicts
-            .par_chunks_mut(SHARE)
-            .zip(order.par_chunks(SHARE))
-            .for_each(|(verdicts, indices)| {
-                let symbols = self.symbols_at(indices).enumerate();
-                symbols.for_each(|(place, symbol)| verdicts[place] = judge(symbol));
-            });
-        let mut by_index = index_vec![T::default(); order.len()];
-        order
-            .iter()
-            .zip(verdicts)
-            .for_each(|(&index, verdict)| by_index[index] = verdict);
-        by_index
     }
 
     pub fn imports(&self) -> impl Iterator<Item = Symbol<'_>> {
@@ -349,54 +278,5 @@ impl Image {
     pub fn is_version_marker(&self, symbol: &Symbol) -> bool {
         symbol.entry.st_shndx == elf::SHN_ABS
             && matches!(self.version(symbol.versym), Version::Defined(node) if Some(node) == self.string(symbol.entry.st_name.into()))
-    }
-}
-
-/// The indices, by their places. On a large table a radix sort takes a third of the time of any
-/// that compares.
-fn order_of(places: IndexVec<SymbolId, u32>) -> Vec<SymbolId> {
-    const BITS: u32 = 11;
-    let mut order: Vec<SymbolId> = places.indices().collect();
-    if order.len() < 1 << BITS {
-        order.sort_by_key(|&index| places[index]);
-        return order;
-    }
-    let mut sorted = order.clone();
-    let highest = places.iter().copied().max().unwrap_or(0);
-    for shift in (0..u32::BITS)
-        .step_by(BITS as usize)
-        .take_while(|&shift| highest >> shift > 0)
-    {
-        let digit = |place: u32| (place >> shift) as usize & ((1 << BITS) - 1);
-        let mut starts = [0u32; (1 << BITS) + 1];
-        for &place in &places {
-            starts[digit(place) + 1] += 1;
-        }
-        for next in 1..starts.len() {
-            starts[next] += starts[next - 1];
-        }
-        for &index in &order {
-            let start = &mut starts[digit(places[index])];
-            sorted[*start as usize] = index;
-            *start += 1;
-        }
-        std::mem::swap(&mut order, &mut sorted);
-    }
-    order
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_radix_sort_agrees_with_a_stable_one() {
-        for (count, spread) in [(10, 3), (5000, 1), (5000, 1000), (5000, u32::MAX)] {
-            let places = (0..count).map(|n: u32| n.wrapping_mul(2_654_435_761) % spread);
-            let places: IndexVec<SymbolId, u32> = places.collect();
-            let mut expected: Vec<SymbolId> = places.indices().collect();
-            expected.sort_by_key(|&index| places[index]);
-            assert_eq!(order_of(places), expected);
-        }
     }
 }

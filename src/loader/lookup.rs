@@ -10,9 +10,8 @@
 //! of it. The first such definition that any lookup returns enters a table keyed by name alone, and
 //! serves every later lookup that returns one.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use object::elf;
-use oxc_index::{IndexVec, index_vec};
 use smallvec::SmallVec;
 
 use super::id::ObjectId;
@@ -20,21 +19,12 @@ use super::object::Mode;
 use super::process::Process;
 use super::view::View;
 use crate::edit::{PartSymbol, Target};
-use crate::elf::{Key, Reference, Symbol, SymbolId, Use};
+use crate::elf::{Key, Symbol, SymbolId, Use};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Definition {
     pub object: ObjectId,
     pub symbol: SymbolId,
-}
-
-#[derive(Debug, Clone, Copy)]
-pub struct Binding {
-    pub requester: ObjectId,
-    pub reference: Reference,
-    pub provider: Option<Definition>,
-    /// The table of UNIQUE symbols chose another provider than the scope did.
-    pub by_unique: bool,
 }
 
 /// When a reference is looked up.
@@ -139,7 +129,7 @@ impl<'a> Process<'a> {
     }
 
     /// Those objects of the requester's scope that may have a name.
-    fn candidates(
+    pub(super) fn candidates(
         &self,
         requester: ObjectId,
         key: &Key,
@@ -205,7 +195,7 @@ impl<'a> Process<'a> {
         }
     }
 
-    fn lookup_among(
+    pub(super) fn lookup_among(
         &self,
         requester: ObjectId,
         symbol: &Symbol,
@@ -303,49 +293,6 @@ impl<'a> Process<'a> {
         &self.loads[self.objects[id].load].list
     }
 
-    /// Every binding, as under LD_BIND_NOW, in the order in which the loader makes them.
-    pub fn bindings(&self) -> Vec<Binding> {
-        let mut unique: HashMap<&[u8], Definition> = HashMap::default();
-        let mut bindings = Vec::new();
-        // A renamed symbol is not in its file's filter.
-        let views = self.objects.iter().map(|object| object.view());
-        let blooms: IndexVec<ObjectId, _> = views
-            .map(|view| view.image.bloom().filter(|_| view.edits.is_none()))
-            .collect();
-        for requester in self.start_order() {
-            // The loader binds its own references before there is a scope.
-            if Some(requester) == self.interpreter {
-                continue;
-            }
-            let image = self.image(requester);
-            for &reference in image.references() {
-                let (symbol, key) = image.referent(reference);
-                let scope = self.candidates(requester, &key, When::AtLoad);
-                let scope = scope.filter(|&id| blooms[id].is_none_or(|bloom| bloom.may_have(&key)));
-                let by_scope = self.lookup_among(requester, &symbol, &key, reference.usage, scope);
-                let mut provider = by_scope;
-                if let Some(found) = by_scope.filter(|&found| self.is_unique(found)) {
-                    if reference.usage == Use::Copy {
-                        // The program's copy serves everyone from now on.
-                        unique.entry(symbol.name).or_insert(Definition {
-                            object: requester,
-                            symbol: symbol.index,
-                        });
-                    } else {
-                        provider = Some(*unique.entry(symbol.name).or_insert(found));
-                    }
-                }
-                bindings.push(Binding {
-                    requester,
-                    reference,
-                    provider,
-                    by_unique: provider != by_scope,
-                });
-            }
-        }
-        bindings
-    }
-
     /// musl treats UNIQUE as GLOBAL.
     pub fn is_unique(&self, definition: Definition) -> bool {
         !self.musl
@@ -353,36 +300,6 @@ impl<'a> Process<'a> {
                 .view(definition.object)
                 .symbol(definition.symbol)
                 .is_unique()
-    }
-
-    /// Within each load, an object comes after all that it needs. They are relocated in this order too,
-    /// which decides which UNIQUE symbol wins.
-    pub fn start_order(&self) -> Vec<ObjectId> {
-        let mut order = Vec::new();
-        let mut seen = index_vec![false; self.objects.len()];
-        for load in &self.loads {
-            let is_new = !std::mem::replace(&mut seen[load.root], true);
-            for &start in load.list.iter().rev() {
-                if std::mem::replace(&mut seen[start], true) {
-                    continue;
-                }
-                let mut stack = vec![(start, self.needs(start))];
-                while let Some((id, needs)) = stack.last_mut() {
-                    match needs.find(|&next| !seen[next]) {
-                        Some(next) => {
-                            seen[next] = true;
-                            stack.push((next, self.needs(next)));
-                        }
-                        None => {
-                            order.push(*id);
-                            stack.pop();
-                        }
-                    }
-                }
-            }
-            order.extend(is_new.then_some(load.root));
-        }
-        order
     }
 }
 

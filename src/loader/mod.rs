@@ -4,7 +4,9 @@
 //! a foreign machine too. docs/loader.md lists its rules, and what it leaves out.
 
 mod admit;
+mod bindings;
 mod cache;
+mod definers;
 mod disk;
 mod fault;
 mod found;
@@ -23,12 +25,13 @@ mod tokens;
 mod view;
 
 pub use admit::Rejection;
+pub use bindings::Binding;
 #[cfg(fuzzing)]
 pub use cache::Cache;
 pub use fault::{LoadFault, RELR_VERSION, lacks_relr_version};
 pub use found::{Found, Via};
 pub use id::ObjectId;
-pub use lookup::{Binding, Definition, Wanted, When};
+pub use lookup::{Definition, Wanted, When};
 pub use members::Members;
 pub use object::{Dependency, Load, Mode, Object};
 pub use planned::PlannedTree;

@@ -13,10 +13,11 @@ pub use demangle::{Name, demangle, demangle_as_ld, readable};
 pub use filter::Filter;
 pub use glob::Glob;
 pub use mentions::{find_mention, first_own_type};
-pub use owner::{family, is_emitted_on_use, outermost_scope, owner};
+pub use owner::{evident_scope, family, is_emitted_on_use, outermost_scope, owner};
 pub use qualified::Qualified;
 
 /// Splits `3foo...` into `foo` and the rest.
+#[inline]
 fn source_name(mangled: &[u8]) -> Option<(&[u8], &[u8])> {
     let digits = mangled
         .iter()

@@ -26,14 +26,18 @@ pub fn owner(name: &[u8]) -> Qualified<'_> {
     Qualified::read(&rest[local..], is_type && local == 0)
 }
 
-/// The first scope of `owner`. Most C++ names show it at once, and libLLVM has 45,000.
+/// The first scope of `owner`.
 pub fn outermost_scope(name: &[u8]) -> Option<&[u8]> {
+    evident_scope(name).or_else(|| owner(name).scope())
+}
+
+/// The same, if the name shows it at once. Most C++ names do, and libLLVM has 45,000.
+#[inline]
+pub fn evident_scope(name: &[u8]) -> Option<&[u8]> {
     let nested = name.strip_prefix(b"_ZNK").or(name.strip_prefix(b"_ZN"));
-    match nested.and_then(source_name) {
-        // Rust spells the scope of `<T as Trait>::f` as `_$LT$...`.
-        Some((scope @ [b'a'..=b'z' | b'A'..=b'Z', ..], _)) => Some(scope),
-        _ => owner(name).scope(),
-    }
+    let (scope, _) = source_name(nested?)?;
+    // Rust spells the scope of `<T as Trait>::f` as `_$LT$...`.
+    scope[0].is_ascii_alphabetic().then_some(scope)
 }
 
 /// Whether a name is of a kind that every file which uses it may define: a template's instance, a vtable or typeinfo,

@@ -8,9 +8,10 @@
 use std::cell::LazyCell;
 
 use foldhash::HashMap;
+use rayon::prelude::*;
 
 use super::{Catalogue, OriginId, has_vague_linkage};
-use crate::elf::{Image, Key, Symbol};
+use crate::elf::{Image, Key, Symbol, SymbolId};
 use crate::name;
 
 /// This many functions in common are a library, whatever they are called.
@@ -30,14 +31,20 @@ pub fn may_have_strong_inline_code(catalogue: &Catalogue, image: &Image) -> bool
     if catalogue.origin_of_library(image).is_some() {
         return false;
     }
-    let mut balance = 0isize;
-    for symbol in image
-        .symbols_by_name()
-        .filter(|symbol| image.is_export(symbol) && name::is_emitted_on_use(symbol.name))
-    {
-        balance += if symbol.is_vague() { -1 } else { 1 };
-    }
-    balance > 0
+    let (vague, strong): (Vec<SymbolId>, Vec<SymbolId>) = {
+        let exports = image.unnamed_symbols().filter(|it| image.is_export(it));
+        exports
+            .map(|it| it.index)
+            .partition(|&index| image.unnamed_symbol(index).is_vague())
+    };
+    let is_emitted = |symbol: &Symbol| name::is_emitted_on_use(symbol.name);
+    let strong = image.par_symbols_at(&strong).filter(is_emitted).count();
+    image
+        .symbols_at(&vague)
+        .filter(is_emitted)
+        .take(strong)
+        .count()
+        < strong
 }
 
 /// The number of functions that count, of those that are surely no inline code and those that may be.

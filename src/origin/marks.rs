@@ -89,11 +89,35 @@ impl Marks {
         best.map(|(_, id)| id)
     }
 
+    /// The origin of `_ZN4llvm...`, if no mark looks further than `llvm`. Most names need no more reading.
+    #[inline]
+    fn claim_by_first_scope(&self, name: &[u8]) -> Option<OriginId> {
+        let root = name::evident_scope(name)?;
+        let mut best = None;
+        for (mark, id) in &self.by_initial.get(usize::from(root[0]))?.scopes {
+            if let Mark::Namespace(scope) = mark
+                && scope[0] == root
+            {
+                if scope.len() > 1 {
+                    return None;
+                }
+                best = best.max(Some(*id));
+            }
+        }
+        best
+    }
+
     pub fn owner_of(&self, name: &[u8]) -> Option<OriginId> {
-        self.claim(&name::owner(name), !name.starts_with(b"_Z"))
+        let by_all_scopes = || self.claim(&name::owner(name), !name.starts_with(b"_Z"));
+        self.claim_by_first_scope(name).or_else(by_all_scopes)
     }
 
     pub fn classify(&self, symbol: &Symbol) -> Option<Class> {
+        let evident = self.claim_by_first_scope(symbol.name);
+        if let Some(origin) = evident.filter(|&id| Some(id) != self.runtime) {
+            let evidence = Evidence::Owner;
+            return Some(Class { origin, evidence });
+        }
         let owner = name::owner(symbol.name);
         let claimed = self.claim(&owner, !symbol.name.starts_with(b"_Z"));
         let is_template = owner.is_std() || symbol.is_defined() && symbol.is_vague();

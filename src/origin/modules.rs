@@ -9,6 +9,10 @@ const STARTS: [&str; 5] = ["Init_", "boot_", "luaopen_", "R_init_", "R_unload_"]
 const TCL_ENDS: [&str; 4] = ["_Init", "_SafeInit", "_Unload", "_SafeUnload"];
 
 pub fn is_module_entry(image: &Image, name: &[u8]) -> bool {
+    // Every kind has one, and few of LLVM's C names do.
+    if !name.contains(&b'_') {
+        return false;
+    }
     let stem = image.stem();
     let own = stem.strip_prefix(b"lib").unwrap_or(stem);
     let is_entry = if let Some(package) = TCL_ENDS

@@ -19,6 +19,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::{HashMap, HashSet};
 use oxc_index::IndexVec;
+use rayon::prelude::*;
 
 use super::body::{Body, Gap};
 use super::{Catalogue, Class, Evidence, Origin, OriginId};
@@ -69,8 +70,10 @@ pub(super) fn place(catalogue: &Catalogue, image: &Image, classes: &mut Classes)
         for (_, other) in bodies.iter().filter(|&(&other, _)| other != origin) {
             placer.foreign.extend(body.gaps_holding(other));
         }
-        let unmarked = Unmarked::of(catalogue, image, classes, origin, body);
-        let instances = std_instances(catalogue, image, classes);
+        let (unmarked, instances) = rayon::join(
+            || Unmarked::of(catalogue, image, classes, origin, body),
+            || std_instances(catalogue, image, classes),
+        );
         let evidence = Evidence::Placement;
         for index in placer.place(unmarked, &instances) {
             classes[index] = Some(Class { origin, evidence });
@@ -117,8 +120,9 @@ impl<'a> Unmarked<'a> {
             guests: Vec::new(),
             needs_api: catalogue.origin_of_library(image) != Some(origin),
         };
-        for index in classes.indices().filter(|&index| classes[index].is_none()) {
-            let symbol = image.symbol(index);
+        let unclassified =
+            Vec::from_iter(classes.indices().filter(|&index| classes[index].is_none()));
+        for symbol in image.symbols_at(&unclassified) {
             if !image.is_export(&symbol) || symbol.entry.st_shndx.index().is_none() {
                 continue;
             }
@@ -128,7 +132,9 @@ impl<'a> Unmarked<'a> {
                 let is_entry = symbol.is_function() && catalogue.is_entry_point(symbol.name);
                 unmarked.needs_api &= !is_entry || body.is_inner(gap);
             } else if guests.any(|prefix| symbol.name.starts_with(prefix.as_bytes())) {
-                unmarked.guests.extend(body.is_inner(gap).then_some(index));
+                unmarked
+                    .guests
+                    .extend(body.is_inner(gap).then_some(symbol.index));
             } else {
                 let scope = name::owner(symbol.name).scope();
                 unmarked.strays.push(Stray { symbol, gap, scope });
@@ -150,19 +156,20 @@ fn std_instances<'a>(
     image: &'a Image,
     classes: &Classes,
 ) -> Vec<Instance<'a>> {
-    let mut instances = Vec::new();
-    for (index, class) in classes.iter_enumerated() {
-        if !class.is_some_and(|class| catalogue.is_runtime_origin(class.origin)) {
-            continue;
-        }
-        let symbol = image.symbol(index);
-        if image.is_export(&symbol)
-            && let Some(scope) = name::first_own_type(symbol.name)
-        {
-            instances.push(Instance { symbol, scope });
-        }
-    }
-    instances
+    let is_std = |class: Class| catalogue.is_runtime_origin(class.origin);
+    let std = Vec::from_iter(
+        classes
+            .indices()
+            .filter(|&index| classes[index].is_some_and(is_std)),
+    );
+    let exports = image
+        .par_symbols_at(&std)
+        .filter(|symbol| image.is_export(symbol));
+    let instances = exports.filter_map(|symbol| {
+        let scope = name::first_own_type(symbol.name)?;
+        Some(Instance { symbol, scope })
+    });
+    instances.collect()
 }
 
 struct Placer<'a> {

@@ -46,13 +46,20 @@ impl Assembly {
     }
 
     pub fn copy(&self, transfers: &[Transfer]) -> io::Result<()> {
-        self.reserve(transfers);
+        self.reserve(
+            transfers
+                .iter()
+                .map(|it| it.target().end)
+                .max()
+                .unwrap_or(0),
+        );
         transfers.iter().try_for_each(|it| self.copy_one(it))
     }
 
     /// The same, while each linked-in part is hashed for the file's record. The tables wait for that, so the user comes last.
     pub fn copy_and_hash(&self, transfers: &[Transfer]) -> io::Result<()> {
-        self.reserve(transfers);
+        // With its tables, the file will be about as large as its parts.
+        self.reserve(self.sources.iter().map(|it| it.bytes().len() as u64).sum());
         for own in transfers
             .chunk_by(|one, other| one.part == other.part)
             .rev()
@@ -74,9 +81,8 @@ impl Assembly {
     }
 
     /// Reserving the blocks makes the copy faster, where the file system can.
-    fn reserve(&self, transfers: &[Transfer]) {
-        let end = transfers.iter().map(|transfer| transfer.target().end).max();
-        _ = rustix::fs::fallocate(&self.file, FallocateFlags::empty(), 0, end.unwrap_or(0));
+    fn reserve(&self, len: u64) {
+        _ = rustix::fs::fallocate(&self.file, FallocateFlags::empty(), 0, len);
     }
 
     /// Writes what the transfers take from a piece of their part that is at hand.
@@ -90,7 +96,8 @@ impl Assembly {
     }
 
     fn copy_one(&self, Transfer { part, from, to }: &Transfer) -> io::Result<()> {
-        copy_range(&self.sources[*part], from.clone(), &self.file, *to)
+        let source = File::open(&self.sources[*part].path)?;
+        copy_range(&source, from.clone(), &self.file, *to)
     }
 
     pub fn write(&self, offset: u64, bytes: &[u8]) -> io::Result<()> {

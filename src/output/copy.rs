@@ -3,30 +3,26 @@
 //! The copy goes in chunks, each done once by whichever thread asks first. So one thread can fetch the few chunks
 //! that hold tables, patch them and verify them, while another is still copying code.
 
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io;
 use std::ops::Range;
 use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use parking_lot::Mutex;
 use rustix::fs::{FallocateFlags, SeekFrom, seek};
 use rustix::io::Errno;
 
-use crate::elf::Mapped;
 use crate::write::patch::Patch;
 
 const CHUNK: u64 = 2 << 20;
 /// The kernel clears a page before it fills it. One of this size is still in the processor's cache then.
 const LARGEST_WRITE: u64 = 512 << 10;
-const BUFFER: usize = 1 << 18;
+const BUFFER: u64 = 256 << 10;
 
 /// A copy that has no final name yet.
 pub struct Replica {
-    source: Arc<Mapped>,
-    /// The source again, to ask for its holes.
-    opened: File,
+    source: File,
     pub file: File,
     pub path: PathBuf,
     len: u64,
@@ -37,17 +33,17 @@ pub struct Replica {
 
 impl Replica {
     /// Creates the file. Unless the file system can share the source's blocks, nothing is in it yet.
-    pub fn begin(source: &Arc<Mapped>, to: PathBuf) -> io::Result<Self> {
-        let opened = File::open(&source.path)?;
+    pub fn begin(from: &Path, metadata: &Metadata, to: PathBuf) -> io::Result<Self> {
+        let source = File::open(from)?;
         let file = File::options()
             .read(true)
             .write(true)
             .create_new(true)
             .mode(0o600)
             .open(&to)?;
-        let len = source.bytes().len() as u64;
-        let is_sparse = source.metadata.blocks() * 512 < len;
-        let is_shared = rustix::fs::ioctl_ficlone(&file, &opened).is_ok();
+        let len = metadata.len();
+        let is_sparse = metadata.blocks() * 512 < len;
+        let is_shared = rustix::fs::ioctl_ficlone(&file, &source).is_ok();
         if !is_shared && (is_sparse || len > CHUNK) {
             // Reserving the blocks makes the copy faster, but would fill a sparse file's holes.
             let flags = FallocateFlags::empty();
@@ -59,8 +55,7 @@ impl Replica {
             .map(|chunk| Mutex::new(if is_shared { len } else { chunk * CHUNK }))
             .collect();
         Ok(Self {
-            source: Arc::clone(source),
-            opened,
+            source,
             file,
             path: to,
             len,
@@ -71,7 +66,11 @@ impl Replica {
 
     /// A whole copy.
     pub fn copy(from: &Path, to: PathBuf) -> io::Result<Self> {
-        let replica = Self::begin(&Mapped::open(from)?, to)?;
+        let metadata = from.metadata()?;
+        if !metadata.is_file() {
+            return Err(io::Error::other("it is not a regular file"));
+        }
+        let replica = Self::begin(from, &metadata, to)?;
         replica.complete(&|_| true)?;
         Ok(replica)
     }
@@ -125,12 +124,12 @@ impl Replica {
         if !self.is_sparse {
             return range;
         }
-        let start = match seek(&self.opened, SeekFrom::Data(range.start)) {
+        let start = match seek(&self.source, SeekFrom::Data(range.start)) {
             Ok(start) => start.min(range.end),
             Err(Errno::NXIO) => range.end,
             Err(_) => range.start,
         };
-        match seek(&self.opened, SeekFrom::Hole(start)) {
+        match seek(&self.source, SeekFrom::Hole(start)) {
             Ok(hole) if hole > start => start..hole.min(range.end),
             _ => start..range.end,
         }
@@ -150,10 +149,10 @@ impl Replica {
             &self.file,
             patch.len - trailer_len,
         )?;
-        let zeros = vec![0; BUFFER];
+        let zeros = vec![0; BUFFER as usize];
         for range in &patch.zeros {
-            for start in range.clone().step_by(BUFFER) {
-                self.overwrite(start, &zeros[..BUFFER.min((range.end - start) as usize)])?;
+            for start in range.clone().step_by(BUFFER as usize) {
+                self.overwrite(start, &zeros[..BUFFER.min(range.end - start) as usize])?;
             }
         }
         for (offset, bytes) in &patch.writes {
@@ -168,19 +167,22 @@ impl Replica {
     }
 }
 
-/// Writing from the mapping takes a fifth less time on ext4 than `copy_file_range`, which goes through a pipe.
+/// On ext4 this takes a fifth less time than `copy_file_range`, which goes through a pipe. Writing from a mapping is as
+/// fast, but giving its pages back interrupts the other cores.
 pub(super) fn copy_range(
-    source: &Mapped,
+    source: &File,
     from: Range<u64>,
     target: &File,
-    to: u64,
+    mut to: u64,
 ) -> io::Result<()> {
-    for start in from.clone().step_by(CHUNK as usize) {
-        let piece = start as usize..from.end.min(start + CHUNK) as usize;
-        let written = source.lend(piece, |bytes| {
-            write_aligned(bytes, target, to + (start - from.start))
-        });
-        written.ok_or(io::ErrorKind::UnexpectedEof)??;
+    let mut buffer = vec![0; (from.end - from.start).min(BUFFER) as usize];
+    let mut start = from.start;
+    while start < from.end {
+        let len = (from.end - start).min(BUFFER - to % BUFFER);
+        let piece = &mut buffer[..len as usize];
+        source.read_exact_at(piece, start)?;
+        target.write_all_at(piece, to)?;
+        (start, to) = (start + len, to + len);
     }
     Ok(())
 }

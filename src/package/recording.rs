@@ -93,7 +93,9 @@ impl Revision {
         }
         contents.sort_by_key(|content| Arc::as_ptr(content));
         contents.dedup_by_key(|content| Arc::as_ptr(content));
-        let contents = contents.into_par_iter().with_max_len(1);
+        // One file is one core's work, so the largest must start first.
+        contents.sort_by_cached_key(|content| std::cmp::Reverse(content.size().unwrap_or(0)));
+        let contents = contents.into_iter().par_bridge();
         contents.for_each(|content| _ = content.sha256());
     }
 }

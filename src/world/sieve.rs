@@ -26,10 +26,9 @@ impl Sieve {
         self.0[word] & bits == bits
     }
 
-    /// Short names differ only in the low bits of their hashes, so those are spread first.
     #[inline]
-    fn place(&self, NameHash(hash): NameHash) -> (usize, u64) {
-        let spread = u64::from(hash).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    fn place(&self, hash: NameHash) -> (usize, u64) {
+        let spread = hash.spread();
         let word = (spread >> 24) as usize & (self.0.len() - 1);
         (
             word,

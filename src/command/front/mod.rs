@@ -60,7 +60,11 @@ impl FrontJob {
         }
 
         let output = Output::new(&folders, is_in_place)?;
-        let copy = Replica::begin(&file.file, output.claim(&destination)?);
+        let copy = Replica::begin(
+            &file.file.path,
+            &file.file.metadata,
+            output.claim(&destination)?,
+        );
         let copy = copy.at(&destination, "write it")?;
         let apply = || match (patch, &edits) {
             (Some(patch), Some((image, edits))) => {

@@ -98,18 +98,17 @@ fn bind_each(
 ) {
     let mut company_of_name: HashMap<usize, Company> = HashMap::default();
     for &file in files {
-        for symbol in draft.image(file).symbol_ids() {
-            let place = Place { file, symbol };
-            if !can_bind(draft, place) || !is_wanted(&draft.symbol(place)) {
-                continue;
-            }
+        let image = draft.image(file);
+        let mut bindable = Vec::from_iter(image.symbol_ids());
+        bindable.retain(|&symbol| can_bind(draft, Place { file, symbol }));
+        for symbol in image.symbols_at(&bindable).filter(&is_wanted) {
+            let place = Place::of(file, &symbol);
             let company = classes.position(place).map_or(Company::None, |position| {
                 let places = classes.namesakes.lists[position].iter().copied();
                 *company_of_name
                     .entry(position)
                     .or_insert_with(|| company_among(draft, places))
             });
-            let symbol = draft.symbol(place);
             let is_shared_data =
                 company == Company::Pinned || company == Company::Defined && symbol.is_vague();
             // No stranger can capture a renamed function, so members may go on sharing an inline one.

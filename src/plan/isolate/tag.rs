@@ -128,12 +128,12 @@ fn identity(file: &FilePlan) -> [u8; 32] {
             hash.update(image.table_bytes(Table::Strings));
         }
     }
-    for index in image.symbol_ids() {
-        let fate = file.edits.symbol(index).fate;
-        if fate != Fate::Hide {
-            hash.update([0, u8::from(fate.keeps_name()) + u8::from(fate.has_alias())]);
-            hash.update(image.symbol(index).name);
-        }
+    let mut staying = Vec::from_iter(image.symbol_ids());
+    staying.retain(|&index| file.edits.symbol(index).fate != Fate::Hide);
+    for symbol in image.symbols_at(&staying) {
+        let fate = file.edits.symbol(symbol.index).fate;
+        hash.update([0, u8::from(fate.keeps_name()) + u8::from(fate.has_alias())]);
+        hash.update(symbol.name);
     }
     hash.finalize().into()
 }

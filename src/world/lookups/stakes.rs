@@ -60,6 +60,8 @@ pub(super) struct Names<'s, 'a> {
     /// The last few bytes of each C name. Most strings end otherwise, and need not be read any further.
     endings: Sieve,
     ending_len: usize,
+    /// The C names of each file, and of all.
+    pub unmangled: IndexVec<FileId, Vec<&'a [u8]>>,
     plain: Vec<&'a [u8]>,
     literals: OnceLock<Literals<'a>>,
     mangled: OnceLock<Literals<'a>>,
@@ -88,16 +90,15 @@ fn hashes(stakes: &IndexVec<FileId, Stake>) -> impl Iterator<Item = (NameHash, P
 
 impl<'s, 'a> Names<'s, 'a> {
     pub fn of(stakes: &'s IndexVec<FileId, Stake<'a>>) -> Self {
-        let (sieve, plain) = rayon::join(
+        let unmangled = |Stake { image, symbols, .. }: &Stake<'a>| {
+            let indices = image.unmangled(symbols);
+            Vec::from_iter(image.symbols_at(&indices).map(|symbol| symbol.name))
+        };
+        let (sieve, unmangled) = rayon::join(
             || Sieve::of(Vec::from_iter(hashes(stakes).map(|(hash, _)| hash)).into_iter()),
-            || {
-                Vec::from_iter(
-                    stakes
-                        .iter()
-                        .flat_map(|it| it.image.unmangled_names(&it.symbols)),
-                )
-            },
+            || IndexVec::<FileId, _>::from_iter(stakes.iter().map(unmangled)),
         );
+        let plain = unmangled.raw.concat();
         let ending_len = plain
             .iter()
             .fold(size_of::<u32>(), |len, name| len.min(name.len()));
@@ -106,6 +107,7 @@ impl<'s, 'a> Names<'s, 'a> {
             sieve,
             endings: Sieve::of(plain.iter().map(|name| ending(name, ending_len))),
             ending_len,
+            unmangled,
             plain,
             literals: OnceLock::new(),
             mangled: OnceLock::new(),

@@ -74,12 +74,10 @@ pub(super) fn find(
         .par_iter()
         .map(|seeker| held_by(catalogue, seeker, stakes, &names));
     let (held, completed): (Vec<_>, Vec<_>) = held.unzip();
-    let entries = IndexVec::<FileId, Vec<&[u8]>>::from_iter(stakes.iter().map(
-        |Stake { image, symbols, .. }| {
-            let names = image.unmangled_names(symbols);
-            names.filter(|name| is_module_entry(image, name)).collect()
-        },
-    ));
+    let mut entries = names.unmangled.clone();
+    for (Stake { image, .. }, names) in stakes.iter().zip(&mut entries) {
+        names.retain(|name| is_module_entry(image, name));
+    }
     let called = seen.symbols.iter().map(|call| &call.name[..]);
     let places = Places::of(
         stakes,

@@ -23,7 +23,9 @@ impl Dynamic {
             .iter_mut()
             .filter(|entry| OTHER_STRING_TAGS.contains(&entry.0))
         {
-            entry.1 = strings.moved(entry.1 as u32).into();
+            entry.1 = strings
+                .add(image.string(entry.1).unwrap_or_default())
+                .into();
         }
         for (tag, texts) in linkage.entries() {
             dynamic.set(

@@ -38,8 +38,9 @@ pub fn lay_out(image: &Image, edits: &Edits) -> Result<Patch, Unreadable> {
     // each table adds some.
     let census = relocations::census(image, edits);
     let order = Order::new(image, edits, &census);
-    let mut strings = Strings::new(image, edits, &order);
-    let names = order.name_offsets(image, edits, &mut strings);
+    let mut kept = order.old_names(image, edits);
+    let mut strings = Strings::new(image, edits, &mut kept);
+    let names = order.name_offsets(image, edits, kept, &mut strings);
     let versyms = order.versyms(image, edits);
     let mut contents = versions::tables(image.encoder, &edits.linkage, versyms, |text| {
         strings.add(text)

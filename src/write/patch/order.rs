@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use object::elf;
 
 use crate::edit::{Edits, Fate};
-use crate::elf::{Image, SymbolId};
+use crate::elf::{Image, Symbol, SymbolId};
 
 #[derive(Clone, Copy)]
 pub(super) struct Entry {
@@ -26,10 +26,13 @@ pub(super) enum Role {
 
 impl Entry {
     pub fn name<'a>(self, image: &'a Image, edits: &Edits) -> Cow<'a, [u8]> {
-        let symbol = image.symbol(self.source);
+        self.name_of(&image.symbol(self.source), edits)
+    }
+
+    pub fn name_of<'a>(self, source: &Symbol<'a>, edits: &Edits) -> Cow<'a, [u8]> {
         match self.role {
-            Role::Alias => symbol.name.into(),
-            _ => edits.name(&symbol),
+            Role::Alias => source.name.into(),
+            _ => edits.name(source),
         }
     }
 }
@@ -50,27 +53,30 @@ impl Order {
 
     /// Each entry's version, as an index of the edits' linkage.
     pub fn versyms(&self, image: &Image, edits: &Edits) -> impl Iterator<Item = u16> {
-        self.entries.iter().map(|entry| {
-            let symbol = image.unnamed_symbol(entry.source);
+        self.with_symbols(image).map(|(entry, symbol)| {
             let is_local = entry.role == Role::MadeLocal || symbol.bind() == elf::STB_LOCAL;
             if is_local { 0 } else { edits.versym(&symbol) }
         })
     }
 
-    /// The offset of its name in the old table, if that is still its name.
-    pub fn old_name(entry: Entry, image: &Image, edits: &Edits) -> Option<u32> {
-        let fate = edits.symbol(entry.source).fate;
-        let stays = match entry.role {
-            Role::Successor => fate == Fate::Keep && !edits.new_names.contains_key(&entry.source),
-            Role::MadeLocal => edits.keep_names && fate == Fate::Hide,
-            Role::Alias => true,
-        };
-        stays.then(|| image.unnamed_symbol(entry.source).entry.st_name)
+    /// Each entry, with its symbol in the input.
+    pub fn with_symbols<'a>(&self, image: &'a Image) -> impl Iterator<Item = (Entry, Symbol<'a>)> {
+        image.with_unnamed_symbols(&self.entries, |entry| entry.source)
     }
 
-    pub fn old_names(&self, image: &Image, edits: &Edits) -> impl Iterator<Item = u32> {
-        self.entries
-            .iter()
-            .filter_map(|&entry| Self::old_name(entry, image, edits))
+    /// The offset of each entry's name in the old table, if that is still its name.
+    pub fn old_names(&self, image: &Image, edits: &Edits) -> Vec<Option<u32>> {
+        let names = self.with_symbols(image).map(|(entry, symbol)| {
+            let fate = edits.symbol(entry.source).fate;
+            let stays = match entry.role {
+                Role::Successor => {
+                    fate == Fate::Keep && !edits.new_names.contains_key(&entry.source)
+                }
+                Role::MadeLocal => edits.keep_names && fate == Fate::Hide,
+                Role::Alias => true,
+            };
+            stays.then_some(symbol.entry.st_name)
+        });
+        names.collect()
     }
 }

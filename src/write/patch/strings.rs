@@ -5,20 +5,18 @@
 
 use foldhash::HashMap;
 
-use super::order::Order;
 use crate::edit::Edits;
-use crate::elf::{Feature, Image, OTHER_STRING_TAGS, Table, Unreadable};
+use crate::elf::{Feature, Image, OTHER_STRING_TAGS, Table, Unreadable, order_of};
 
 pub(super) struct Strings {
     bytes: Vec<u8>,
-    /// Where each kept run of the old table started, and starts now.
-    runs: Vec<(u32, u32)>,
     /// Strings that are asked for by their text.
     known: HashMap<Vec<u8>, u32>,
 }
 
 impl Strings {
-    pub fn new(image: &Image, edits: &Edits, order: &Order) -> Self {
+    /// `old_names` are the offsets of the symbols' names that stay. They are changed to the new ones.
+    pub fn new(image: &Image, edits: &Edits, old_names: &mut [Option<u32>]) -> Self {
         let text = |offset: u32| image.string(offset.into()).unwrap_or_default();
         let wanted: foldhash::HashSet<&[u8]> = edits.linkage.strings().into_iter().collect();
         let mut named: Vec<u32> = image
@@ -34,47 +32,31 @@ impl Strings {
                 .filter(|entry| OTHER_STRING_TAGS.contains(&entry.0))
                 .map(|entry| entry.1 as u32),
         );
-        let mut live: Vec<u32> = order
-            .old_names(image, edits)
-            .chain(named.iter().copied())
-            .collect();
-        live.sort_unstable();
+        let mut live = Vec::from_iter(old_names.iter().flatten().copied());
+        let of_symbols = live.len();
+        live.extend(&named);
 
         let old = image.table_bytes(Table::Strings);
-        let mut strings = Self {
-            bytes: Vec::with_capacity(old.len()),
-            runs: Vec::new(),
-            known: HashMap::default(),
-        };
-        let mut copied = 0;
-        if old.first() != Some(&0) {
-            strings.bytes.push(0);
-        }
-        for start in (old.first() == Some(&0))
-            .then_some(0)
-            .into_iter()
-            .chain(live)
-        {
-            if start < copied {
-                continue;
-            } else if start > copied || strings.runs.is_empty() {
-                strings.runs.push((start, strings.bytes.len() as u32));
+        let mut bytes = Vec::with_capacity(old.len());
+        bytes.push(0);
+        // The last string that was copied: its place in the old table, and in the new.
+        let (mut from, mut to) = (0..u32::from(old.first() == Some(&0)), 0);
+        for index in order_of(&live) {
+            let start = &mut live[index as usize];
+            if !from.contains(start) {
+                let text = text(*start);
+                (from, to) = (*start..*start + text.len() as u32 + 1, bytes.len() as u32);
+                bytes.extend_from_slice(text);
+                bytes.push(0);
             }
-            copied = start + text(start).len() as u32 + 1;
-            strings.bytes.extend_from_slice(text(start));
-            strings.bytes.push(0);
+            *start = to + (*start - from.start);
         }
-        strings.known = named
-            .into_iter()
-            .map(|offset| (text(offset).to_vec(), strings.moved(offset)))
-            .collect();
-        strings
-    }
-
-    /// The new offset of a live string.
-    pub fn moved(&self, old: u32) -> u32 {
-        let run = self.runs.partition_point(|run| run.0 <= old).checked_sub(1);
-        run.map_or(0, |run| self.runs[run].1 + (old - self.runs[run].0))
+        for (name, &moved) in old_names.iter_mut().flatten().zip(&live) {
+            *name = moved;
+        }
+        let texts = named.into_iter().map(|offset| text(offset).to_vec());
+        let known = texts.zip(live.split_off(of_symbols)).collect();
+        Self { bytes, known }
     }
 
     pub fn add(&mut self, text: &[u8]) -> u32 {

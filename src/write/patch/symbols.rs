@@ -14,7 +14,7 @@ use super::relocations::Census;
 use super::room::{Room, shift_of};
 use super::strings::Strings;
 use crate::edit::{Edits, Fate};
-use crate::elf::{Image, Key, SymbolId};
+use crate::elf::{Image, Key, SymbolId, order_of};
 
 impl Entry {
     fn kept(source: SymbolId) -> Self {
@@ -59,8 +59,8 @@ impl Order {
             if image.unnamed_symbol(source).bind() == elf::STB_LOCAL {
                 entries.push(entry);
             } else if was_hashed.contains(&source.raw()) {
-                let hashes = |entry: Entry| (Key::gnu_hash(&entry.name(image, edits)), entry);
-                hashed.extend(std::iter::once(entry).chain(alias).map(hashes));
+                hashed.push(entry);
+                hashed.extend(alias);
             } else {
                 unhashed.push(entry);
                 unhashed.extend(alias);
@@ -68,10 +68,18 @@ impl Order {
         }
         let first_global = Some(entries.len());
         let buckets = hash::gnu_buckets(image, hashed.len());
-        hashed.sort_by_cached_key(|(hash, _)| hash % buckets);
+        let sources = Vec::from_iter(hashed.iter().map(|entry| entry.source));
+        let hashes = Vec::from_iter(
+            (image.symbols_at(&sources).zip(&hashed))
+                .map(|(symbol, entry)| Key::gnu_hash(&entry.name_of(&symbol, edits))),
+        );
+        let by_bucket = order_of(&Vec::from_iter(hashes.iter().map(|hash| hash % buckets)));
         entries.extend(unhashed);
-        entries.extend(hashed.iter().map(|&(_, entry)| entry));
-        let hashes = hashed.into_iter().map(|(hash, _)| hash).collect();
+        entries.extend(by_bucket.iter().map(|&place| hashed[place as usize]));
+        let hashes = by_bucket
+            .iter()
+            .map(|&place| hashes[place as usize])
+            .collect();
         Self {
             entries,
             first_global,
@@ -79,20 +87,26 @@ impl Order {
         }
     }
 
-    pub fn name_offsets(&self, image: &Image, edits: &Edits, strings: &mut Strings) -> Vec<u32> {
-        let offset = |&entry: &Entry| match Self::old_name(entry, image, edits) {
-            Some(old) => strings.moved(old),
+    /// Gives a place in the strings to each name that has none yet.
+    pub fn name_offsets(
+        &self,
+        image: &Image,
+        edits: &Edits,
+        kept: Vec<Option<u32>>,
+        strings: &mut Strings,
+    ) -> Vec<u32> {
+        let offset = |(entry, kept): (&Entry, Option<u32>)| match kept {
+            Some(offset) => offset,
             None if entry.role == Role::MadeLocal => 0,
             None => strings.add(&entry.name(image, edits)),
         };
-        self.entries.iter().map(offset).collect()
+        self.entries.iter().zip(kept).map(offset).collect()
     }
 
     pub fn encode(&self, image: &Image, edits: &Edits, names: &[u32], room: &Room) -> Vec<u8> {
         let mut bytes = Vec::with_capacity(self.size(image) as usize);
         let moved = room.moved_sections(image);
-        for (entry, &st_name) in self.entries.iter().zip(names) {
-            let symbol = image.unnamed_symbol(entry.source);
+        for ((entry, symbol), &st_name) in self.with_symbols(image).zip(names) {
             let mut sym = Sym {
                 st_name,
                 ..edits.outcome(&symbol).entry

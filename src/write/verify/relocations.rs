@@ -60,8 +60,11 @@ impl Relocations<'_> {
         let is_counted = new.relative == old.relative + count
             || self.output.tag(elf::DT_RELACOUNT).is_none() && new.relative <= old.relative;
         let mut relative = written().take(count).peekable();
-        let mut rest = written().skip(count);
-        for before in self.input.decode_relocations(extent, old.is_rela) {
+        let mut rest = self
+            .output
+            .relocations_with_symbols(extent, old.is_rela)
+            .skip(count);
+        for before in self.input.relocations_with_symbols(extent, old.is_rela) {
             if relative
                 .next_if(|after| self.is_made_relative(&before, after))
                 .is_none()

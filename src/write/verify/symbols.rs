@@ -1,10 +1,9 @@
 //! Each symbol met its planned fate, and each export is found through each hash table.
 
-use foldhash::HashMap;
 use object::elf;
 use oxc_index::{IndexVec, index_vec};
 use rayon::prelude::*;
-use smallvec::SmallVec;
+use twox_hash::XxHash3_128;
 
 use super::{Fault, ensure};
 use crate::edit::{Edits, Fate};
@@ -122,57 +121,115 @@ fn count_locals(output: &Image) -> Result<usize, Fault> {
 /// Finds each symbol that is to stay, the way that a loader would, and checks that no other is left.
 fn trace(input: &Image, edits: &Edits, output: &Image) -> Result<NewIndices, Fault> {
     let first_global = count_locals(output)?;
-    // Namesakes keep their order, since they hash alike.
-    let mut unclaimed: HashMap<&[u8], SmallVec<[SymbolId; 1]>> = HashMap::default();
-    unclaimed.reserve(output.symbol_count() - first_global);
-    for index in (first_global..output.symbol_count())
-        .rev()
-        .map(SymbolId::new)
-    {
-        unclaimed
-            .entry(output.symbol(index).name)
-            .or_default()
-            .push(index);
-    }
-    let mut locals = output.symbols().take(first_global);
     let mut new_indices = index_vec![None; input.symbol_count()];
-    for old in input.symbol_ids() {
-        if edits.symbol(old).fate == Fate::Hide {
+    let mut locals = output.symbols().take(first_global);
+    let mut globals = Vec::new();
+    for before in input.unnamed_symbols() {
+        if edits.symbol(before.index).fate == Fate::Hide {
+            continue;
+        } else if before.bind() != elf::STB_LOCAL {
+            globals.push(before.index);
             continue;
         }
-        let before = input.symbol(old);
-        let name = edits.name(&before);
-        let new = if before.bind() == elf::STB_LOCAL {
-            let found = locals.find(|after| {
-                after.name == before.name
-                    && after.entry.st_other == before.entry.st_other
-                    && has_followed(input, &before, output, after)
-            });
-            found.map(|after| after.index)
-        } else {
-            unclaimed.get_mut(&*name).and_then(SmallVec::pop)
-        };
-        let Some(new) = new else {
-            return Err(Fault::SymbolGone(show(&*name)));
-        };
-        new_indices[old] = Some(new);
-        if edits.outcome(&before).is_findable() && is_lost(input, &before, output, &name, new) {
-            return Err(Fault::NotFound(show(&*name)));
-        }
-        if edits.symbol(old).fate.has_alias() {
-            let alias = unclaimed.get_mut(before.name).and_then(SmallVec::pop);
-            let is_right = |alias| {
-                is_alias(output, alias, new) && !is_lost(input, &before, output, before.name, alias)
-            };
-            ensure(
-                alias.is_some_and(is_right),
-                Fault::NotFound(show(before.name)),
-            )?;
-        }
+        let before = input.symbol(before.index);
+        let found = locals.find(|after| {
+            after.name == before.name
+                && after.entry.st_other == before.entry.st_other
+                && has_followed(input, &before, output, after)
+        });
+        let found = found.ok_or_else(|| Fault::SymbolGone(show(before.name)))?;
+        new_indices[before.index] = Some(found.index);
     }
-    match unclaimed.into_iter().find(|(_, left)| !left.is_empty()) {
-        Some((name, _)) => Err(Fault::SymbolLeft(show(name))),
+
+    let written = Vec::from_iter(output.symbol_ids().skip(first_global));
+    let mut pairs = pair_by_name(input, edits, &globals, output, &written)?;
+    for &(planned, new) in pairs.iter().filter(|(planned, _)| !planned.is_alias) {
+        new_indices[planned.source] = Some(new);
+    }
+    // In the output's order, its hash table is read from start to end.
+    pairs.par_sort_unstable_by_key(|&(_, new)| new);
+    let is_right = |planned: Planned, after: &Symbol| {
+        let is_sought = || planned.is_alias || input.unnamed_symbol(planned.source).is_findable();
+        !(is_lost(input, planned.source, output, after) && is_sought())
+            && (!planned.is_alias
+                || new_indices[planned.source]
+                    .is_some_and(|new| is_alias(output, after.index, new)))
+    };
+    let shares = pairs.par_chunks(SHARE).zip(written.par_chunks(SHARE));
+    let wrong = shares.find_map_first(|(pairs, written)| {
+        let mut found = pairs.iter().zip(output.symbols_at(written));
+        found.find(|((planned, _), after)| !is_right(*planned, after))
+    });
+    match wrong {
+        Some((_, after)) => Err(Fault::NotFound(show(after.name))),
         None => Ok(new_indices),
+    }
+}
+
+/// A global symbol that the output is to have.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Planned {
+    source: SymbolId,
+    is_alias: bool,
+}
+
+/// Gives each planned name a symbol of the output, with none left over. Namesakes keep their order, since they hash
+/// alike. Unlike a map of the names, digests are made and sorted on all cores.
+fn pair_by_name(
+    input: &Image,
+    edits: &Edits,
+    globals: &[SymbolId],
+    output: &Image,
+    written: &[SymbolId],
+) -> Result<Vec<(Planned, SymbolId)>, Fault> {
+    let digest = XxHash3_128::oneshot;
+    let planned = input.par_symbols_at(globals).flat_map_iter(|before| {
+        let source = before.index;
+        let own = (
+            digest(&edits.name(&before)),
+            Planned {
+                source,
+                is_alias: false,
+            },
+        );
+        let has_alias = edits.symbol(source).fate.has_alias();
+        let alias = has_alias.then(|| {
+            (
+                digest(before.name),
+                Planned {
+                    source,
+                    is_alias: true,
+                },
+            )
+        });
+        std::iter::once(own).chain(alias)
+    });
+    let found = output
+        .par_symbols_at(written)
+        .map(|after| (digest(after.name), after.index));
+    let (mut planned, mut found): (Vec<_>, Vec<_>) = (planned.collect(), found.collect());
+    planned.par_sort_unstable();
+    found.par_sort_unstable();
+
+    let mut unclaimed = found.into_iter().peekable();
+    let mut pairs = Vec::with_capacity(planned.len());
+    let mut left = None;
+    for (digest, planned) in planned {
+        while let Some(skipped) = unclaimed.next_if(|it| it.0 < digest) {
+            left = Some(skipped);
+        }
+        let Some((_, new)) = unclaimed.next_if(|it| it.0 == digest) else {
+            let before = input.symbol(planned.source);
+            return Err(match planned.is_alias {
+                true => Fault::NotFound(show(before.name)),
+                false => Fault::SymbolGone(show(&*edits.name(&before))),
+            });
+        };
+        pairs.push((planned, new));
+    }
+    match left.or(unclaimed.next()) {
+        Some((_, index)) => Err(Fault::SymbolLeft(show(output.symbol(index).name))),
+        None => Ok(pairs),
     }
 }
 
@@ -185,16 +242,18 @@ fn is_alias(output: &Image, one: SymbolId, other: SymbolId) -> bool {
 }
 
 /// Whether a hash table led to the symbol in the input, and does not in the output.
-fn is_lost(input: &Image, before: &Symbol, output: &Image, name: &[u8], new: SymbolId) -> bool {
-    let key = Key::new(name);
+fn is_lost(input: &Image, old: SymbolId, output: &Image, after: &Symbol) -> bool {
+    let key = Key::new(after.name);
     output.hash_kinds().any(|kind| {
-        output
-            .find_through(kind, &key, |symbol| symbol.index == new)
-            .is_none()
-            && input
-                .find_through(kind, &Key::new(before.name), |symbol| {
-                    symbol.index == before.index
-                })
+        let was_found = || {
+            let key = Key::new(input.symbol(old).name);
+            input
+                .find_through(kind, &key, |symbol| symbol.index == old)
                 .is_some()
+        };
+        output
+            .find_through(kind, &key, |symbol| symbol.index == after.index)
+            .is_none()
+            && was_found()
     })
 }

@@ -56,6 +56,8 @@ pub use platform::untrue_tags;
 pub use problem::{Note, Problem};
 pub use recorded::{Recorded, gap_notes};
 
+use std::cmp::Reverse;
+
 use indexmap::IndexSet;
 use rayon::prelude::*;
 
@@ -102,17 +104,22 @@ impl Checker<'_> {
     }
 
     fn examine_all(&self, orders: &[Scenario]) -> Result<Vec<Finding>> {
-        let Some((first, rest)) = orders.split_first() else {
+        // Orders have most files in common, so the others wait until the longest has read those.
+        let Some(longest) = (0..orders.len()).min_by_key(|&it| Reverse(orders[it].opens.len()))
+        else {
             return Ok(Vec::new());
         };
-        // Orders have most files in common, so the others wait until the first has read those.
-        let mut later: Result<Vec<Vec<Finding>>> = Ok(Vec::new());
-        let mut examine_rest =
-            || later = rest.par_iter().map(|it| self.examine(it, || {})).collect();
-        let mut findings =
-            rayon::scope(|scope| self.examine(first, || scope.spawn(move |_| examine_rest())))?;
-        findings.extend(later?.into_iter().flatten());
-        Ok(findings)
+        let mut found = Vec::new();
+        let mut examine_others = || {
+            let others = orders[..longest].par_iter().chain(&orders[longest + 1..]);
+            found = others.map(|order| self.examine(order, || {})).collect();
+        };
+        let own = rayon::scope(|scope| {
+            self.examine(&orders[longest], || scope.spawn(move |_| examine_others()))
+        })?;
+        found.insert(longest, Ok(own));
+        let found: Vec<Vec<Finding>> = found.into_iter().collect::<Result<_>>()?;
+        Ok(found.into_iter().flatten().collect())
     }
 
     /// Calls `on_read` once the files' references and origins are known.

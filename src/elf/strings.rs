@@ -229,6 +229,21 @@ pub fn holds(image: &Image, text: &[u8]) -> bool {
     is_held
 }
 
+/// The places of these texts, from the start of a range.
+pub fn find_texts(image: &Image, range: Range<u64>, texts: &[&[u8]]) -> Vec<usize> {
+    let mut places = Vec::new();
+    for step in Step::all(image, vec![range]) {
+        step.read(|bytes, stretch| {
+            for text in texts {
+                let end = bytes.len().min(stretch.end + text.len() - 1);
+                let found = memmem::find_iter(&bytes[stretch.start..end], text);
+                places.extend(found.map(|at| stretch.start + at));
+            }
+        });
+    }
+    places
+}
+
 /// The longest tail, of at most `most` bytes, that has only such bytes.
 pub fn tail(text: &[u8], most: usize, is_part: impl Fn(u8) -> bool) -> &[u8] {
     let bytes = text.iter().rev().take(most);

@@ -1,6 +1,6 @@
 //! Calls and addresses in aarch64 code. An address is a page from `adrp` and a rest from `add` or `ldr`.
 
-use super::code::{Cpu, Taken, bytes_at, each_in_code};
+use super::code::{Callees, Cpu, Taken, bytes_at, each_in_code};
 use crate::elf::Image;
 
 pub(super) const CPU: Cpu = Cpu {
@@ -15,9 +15,9 @@ pub(super) const CPU: Cpu = Cpu {
 const AFTER_PAGE: u64 = 32;
 const BTI: u32 = 0xd503_245f;
 
-fn each_call(image: &Image, visit: &mut dyn FnMut(u64)) {
+fn each_call(image: &Image, _: &Callees, visit: &mut dyn FnMut(u64)) {
     let is_branch = |&[_, _, _, last]: &[u8; 4]| last & 0x7c == 0x14;
-    each_in_code(image, is_branch, visit);
+    each_in_code(image, is_branch, |place, _| visit(place));
 }
 
 /// A `movz` and up to three `movk` fill a register, two letters at a time. Calls `visit` with the place and the value.
@@ -27,7 +27,7 @@ pub(in super::super) fn each_operand(image: &Image, visit: &mut impl FnMut(u64, 
     let mut words: Vec<(u64, [u8; 8], usize)> = Vec::new();
     let mut registers = [None; 32];
     let is_move = |&[_, _, third, last]: &[u8; 4]| (last & 0x5f == 0x52) & (third >= 0x80);
-    each_in_code(image, is_move, |place| {
+    each_in_code(image, is_move, |place, _| {
         let Some(word) = instruction(image, place) else {
             return;
         };

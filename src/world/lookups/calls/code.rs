@@ -1,12 +1,16 @@
 //! What the readers of each processor's code have in common.
 
+use foldhash::HashSet;
+
 use crate::elf::{Image, strings};
+
+pub(super) type Callees = HashSet<u64>;
 
 /// How to read one processor's code. A *callee* is the GOT's word through which a call or jump goes, itself
 /// or by way of the PLT; or else its function.
 pub(super) struct Cpu {
-    /// Visits each place where a call may start.
-    pub each_call: fn(&Image, &mut dyn FnMut(u64)),
+    /// Visits each place where a call of one of these callees may start.
+    pub each_call: fn(&Image, &Callees, &mut dyn FnMut(u64)),
     pub called_at: fn(&Image, u64) -> Option<u64>,
     pub address_at: fn(&Image, u64) -> Option<Taken>,
     /// The instructions that set a call's first argument to RTLD_NEXT, which is -1.
@@ -23,14 +27,17 @@ pub(super) struct Taken {
     pub is_saved: bool,
 }
 
+/// `visit` gets each address that passes the test, and the code from there on.
 pub(super) fn each_in_code<const N: usize>(
     image: &Image,
     test: impl Fn(&[u8; N]) -> bool + Copy,
-    mut visit: impl FnMut(u64),
+    mut visit: impl FnMut(u64, &[u8]),
 ) {
     for load in image.code_loads() {
         let ranges = vec![Image::segment_range(load)];
-        strings::each_window(image, ranges, test, |_, at| visit(load.p_vaddr + at as u64));
+        strings::each_window(image, ranges, test, |code, at| {
+            visit(load.p_vaddr + at as u64, &code[at..])
+        });
     }
 }
 

@@ -22,7 +22,7 @@ use memchr::memmem;
 use object::elf;
 
 use self::code::{Cpu, Taken};
-use crate::elf::{Image, Symbol, SymbolId, string_at};
+use crate::elf::{Image, Symbol, SymbolId, string_at, strings};
 
 /// A larger function does more with its arguments than look one up. Nor is a loop over a table any longer.
 const LARGEST_WRAPPER: u64 = 512;
@@ -52,7 +52,11 @@ pub(super) fn names_for_dlsym(image: &Image) -> IndexSet<&[u8]> {
         return IndexSet::new();
     };
     // RTLD_NEXT may reach `dlsym` through any number of helpers and pointers, so making it counts as a call.
-    let nexts = Vec::from_iter(code.makes_rtld_next().filter(|_| image.looks_up_symbols()));
+    let nexts = if image.looks_up_symbols() {
+        code.makes_rtld_next()
+    } else {
+        Vec::new()
+    };
     let mut places = code.calls_to(&slots(image, is_dlsym));
     places.extend(&nexts);
     code.handed_to(code.calls_with_wrappers(is_finder, &places), nexts)
@@ -84,7 +88,7 @@ pub(super) fn compared_strings(image: &Image) -> IndexSet<&[u8]> {
 }
 
 pub(super) fn may_pass_rtld_next(image: &Image) -> bool {
-    Code::of(image).is_none_or(|code| code.makes_rtld_next().next().is_some())
+    Code::of(image).is_none_or(|code| !code.makes_rtld_next().is_empty())
 }
 
 /// The GOT's words for some symbols.
@@ -112,7 +116,7 @@ impl<'i> Code<'i> {
     fn calls_to(&self, callees: &HashSet<u64>) -> Vec<u64> {
         let mut calls = Vec::new();
         if !callees.is_empty() {
-            (self.cpu.each_call)(self.image, &mut |place| {
+            (self.cpu.each_call)(self.image, callees, &mut |place| {
                 calls.extend(
                     self.called_at(place)
                         .filter(|it| callees.contains(it))
@@ -172,16 +176,14 @@ impl<'i> Code<'i> {
     }
 
     /// The instructions that make -1 a first argument.
-    fn makes_rtld_next(&self) -> impl Iterator<Item = u64> {
-        self.image.code_loads().flat_map(|load| {
-            let code = self.image.slice(Image::segment_range(load));
-            let found = self
-                .cpu
-                .rtld_next
-                .iter()
-                .flat_map(|it| memmem::find_iter(code, it));
-            found.map(|at| load.p_vaddr + at as u64)
-        })
+    fn makes_rtld_next(&self) -> Vec<u64> {
+        let mut places = Vec::new();
+        for load in self.image.code_loads() {
+            let found =
+                strings::find_texts(self.image, Image::segment_range(load), self.cpu.rtld_next);
+            places.extend(found.into_iter().map(|at| load.p_vaddr + at as u64));
+        }
+        places
     }
 
     /// The unwind tables tell where functions start.

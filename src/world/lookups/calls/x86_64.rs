@@ -1,6 +1,6 @@
 //! Calls and addresses in x86-64 code. Nothing shows where an instruction starts, so any byte may.
 
-use super::code::{Cpu, Taken, bytes_at, each_in_code};
+use super::code::{Callees, Cpu, Taken, bytes_at, each_in_code};
 use crate::elf::Image;
 
 pub(super) const CPU: Cpu = Cpu {
@@ -15,11 +15,27 @@ pub(super) const CPU: Cpu = Cpu {
     ],
 };
 
-fn each_call(image: &Image, visit: &mut dyn FnMut(u64)) {
+/// An entry of the PLT may start with `endbr64`, and mold's with a `mov` as well.
+const BEFORE_JUMP: u64 = 10;
+
+/// To look at each call's target would bring all the code into memory, so the entries of the PLT are found first.
+fn each_call(image: &Image, callees: &Callees, visit: &mut dyn FnMut(u64)) {
+    let mut targets = callees.clone();
+    let is_jump = |&[opcode, mode]: &[u8; 2]| (opcode == 0xff) & (mode == 0x25);
+    each_in_code(image, is_jump, |place, code| {
+        if target_in(code, place, 2).is_some_and(|slot| callees.contains(&slot)) {
+            targets.extend(place.saturating_sub(BEFORE_JUMP)..=place);
+        }
+    });
     let is_call = |&[opcode, mode]: &[u8; 2]| {
         (opcode & 0xfe == 0xe8) | (opcode == 0xff) & ((mode == 0x15) | (mode == 0x25))
     };
-    each_in_code(image, is_call, visit);
+    each_in_code(image, is_call, |place, code| {
+        let operand = if code[0] == 0xff { 2 } else { 1 };
+        if target_in(code, place, operand).is_some_and(|it| targets.contains(&it)) {
+            visit(place);
+        }
+    });
 }
 
 /// Calls `visit` with the place and the bytes of each immediate word or half word, and of each constant that is loaded.
@@ -34,9 +50,8 @@ pub(in super::super) fn each_operand(image: &Image, visit: &mut impl FnMut(u64, 
             | (first == STORE) & (opcode & 0x38 == 0)
             | (is_vector | is_word) & (mode & 0xc7 == 0x05)
     };
-    each_in_code(image, is_move, |place| {
-        let loaded = || target(image, place + 3).map_or(&[][..], |it| bytes_at(image, it));
-        let code = bytes_at(image, place);
+    each_in_code(image, is_move, |place, code| {
+        let loaded = || target_in(code, place, 3).map_or(&[][..], |it| bytes_at(image, it));
         let operand = match *code {
             // A store has a byte for its mode, perhaps one for an index, and an offset of 0, 1 or 4.
             [STORE, mode, ..] if mode & 0x38 == 0 => {
@@ -69,8 +84,14 @@ fn address_at(image: &Image, place: u64) -> Option<Taken> {
 
 /// Where the 32-bit distance leads with which an instruction ends.
 fn target(image: &Image, operand: u64) -> Option<u64> {
-    let distance = i32::from_le_bytes(*bytes_at(image, operand).first_chunk()?);
-    (operand + 4).checked_add_signed(distance.into())
+    target_in(bytes_at(image, operand), operand, 0)
+}
+
+/// The same, for a distance that starts `skip` bytes into the code at `place`.
+#[inline]
+fn target_in(code: &[u8], place: u64, skip: usize) -> Option<u64> {
+    let distance = i32::from_le_bytes(*code.get(skip..)?.first_chunk()?);
+    (place + skip as u64 + 4).checked_add_signed(distance.into())
 }
 
 fn called_at(image: &Image, address: u64) -> Option<u64> {
@@ -78,8 +99,7 @@ fn called_at(image: &Image, address: u64) -> Option<u64> {
         [0xff, 0x15 | 0x25, ..] => target(image, address + 2),
         [0xe8 | 0xe9, ..] => {
             let entry = target(image, address + 1)?;
-            // An entry of the PLT may start with `endbr64`, and mold's with a `mov` as well.
-            let code = bytes_at(image, entry).get(..12)?;
+            let code = bytes_at(image, entry).get(..BEFORE_JUMP as usize + 2)?;
             match code.windows(2).position(|pair| pair == b"\xff\x25") {
                 Some(jump) => target(image, entry + jump as u64 + 2),
                 None => Some(entry),

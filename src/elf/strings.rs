@@ -106,7 +106,7 @@ fn narrowed(image: &Image) -> &[u8] {
         let is_end = |&[a, b, c, d, last, e, f, g]: &[u8; 8]| {
             prints(a) & (prints(c) | (c == 0)) & prints(last) & (b | d | e | f | g == 0)
         };
-        each_window(image, constants(image), is_end, |bytes, at| {
+        let mut narrow = |bytes: &[u8], at: usize| {
             let width = if bytes[at + 2] == 0 { 4 } else { 2 };
             let (before, after) = bytes.split_at(at + 4 + width);
             if after.first().is_none_or(|&next| next == 0) {
@@ -123,7 +123,13 @@ fn narrowed(image: &Image) -> &[u8] {
                 texts[start..].reverse();
                 texts.push(0);
             }
-        });
+        };
+        // Not in parallel: a thread that waits on the pool could pick up work that needs this very cell.
+        for step in Step::all(image, constants(image)) {
+            step.read(|bytes, stretch| {
+                each_window_in(bytes, stretch, is_end, |at| narrow(bytes, at))
+            });
+        }
         texts
     })
 }
@@ -182,16 +188,21 @@ fn each_window_in<const N: usize>(
     }
 }
 
-/// The same in whole ranges. `visit` gets the range's bytes too.
-pub fn each_window<'a, const N: usize>(
-    image: &'a Image,
-    ranges: Vec<Range<u64>>,
-    test: impl Fn(&[u8; N]) -> bool + Copy,
-    mut visit: impl FnMut(&'a [u8], usize),
-) {
-    for step in Step::all(image, ranges) {
-        step.read(|bytes, stretch| each_window_in(bytes, stretch, test, |at| visit(bytes, at)));
-    }
+/// The same in a whole range, on all cores. `find` gets the range's bytes too, and adds to what is returned.
+pub fn find_at_windows<T: Send, const N: usize>(
+    image: &Image,
+    range: Range<u64>,
+    test: impl Fn(&[u8; N]) -> bool + Copy + Sync,
+    find: impl Fn(&[u8], usize, &mut Vec<T>) + Sync,
+) -> Vec<T> {
+    let scan = |bytes: &[u8], stretch| {
+        let mut found = Vec::new();
+        each_window_in(bytes, stretch, test, |at| find(bytes, at, &mut found));
+        found
+    };
+    let steps = Vec::from_iter(Step::all(image, vec![range]));
+    let found = steps.into_par_iter().flat_map_iter(|step| step.read(scan));
+    found.collect()
 }
 
 /// Calls `visit` with the place of each NUL which follows a printable byte. If no text of interest

@@ -44,15 +44,11 @@ impl<'a> Literals<'a> {
         }
     }
 
-    pub fn held_by(&self, image: &Image) -> IndexSet<&'a [u8]> {
-        if self.lists.iter().all(Vec::is_empty) {
-            return IndexSet::new();
-        }
-        self.held_in(&Pieces::of(image))
-    }
-
     pub fn held_in(&self, pieces: &Pieces) -> IndexSet<&'a [u8]> {
         let mut held = IndexSet::new();
+        if self.lists.iter().all(Vec::is_empty) {
+            return held;
+        }
         for first in pieces.starts().filter(|it| self.may_start(&it.letters)) {
             for (list, width) in self.lists.iter().zip([HALF_WORD, WORD]) {
                 let texts = first

@@ -44,6 +44,7 @@ use crate::origin::Catalogue;
 use crate::paths;
 use crate::text::{file_name, path_of};
 use literals::Literals;
+use pieces::Pieces;
 
 type LibraryNames = Arc<IndexSet<Vec<u8>>>;
 
@@ -182,7 +183,7 @@ impl<'a> Lookups<'a> {
                 .iter()
                 .map(Vec::as_slice)
                 .chain(completed)
-                .chain(literals.held_by(&holder.image));
+                .chain(literals.held_in(&Pieces::of(&holder.image)));
             Vec::from_iter(names.map(|name| Lookup::new(name, &holder.label, Evidence::Constant)))
         });
         let mut lookups: Vec<Lookup> = held.collect();
@@ -253,7 +254,7 @@ impl<'a> Lookups<'a> {
             Learning::ByItself => false,
             Learning::InAnyWay { has_helper } => has_helper || places::lists_loaded_files(image),
         };
-        places::beside(image, may_learn, folder, loader)
+        places::beside(&Pieces::of(image), may_learn, folder, loader)
     }
 
     /// The plugins that a library may open by a path, as HDF5 does its filters and OpenSSL its providers.

@@ -4,14 +4,13 @@
 //! that it loads from the constants, and from 8, 4, 2 or 1 within instructions. Which piece goes where would take a
 //! disassembler. But a text that we know is there if a piece starts it, and all the rest of it is near.
 
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use memchr::memmem;
-use object::elf;
-use smallvec::SmallVec;
 
-use super::calls;
-use super::templates::{FEWEST_LETTERS, VECTOR, is_in_path, names_only_common_folders};
+use super::calls::{self, Piece};
+use super::templates::{FEWEST_LETTERS, is_in_path, names_only_common_folders};
 use crate::elf::Image;
 use crate::elf::strings::is_word;
 use crate::text::{bytes_of, file_name, path_of};
@@ -23,48 +22,31 @@ const NEAR: u64 = 128;
 /// A `movabs` and a store take up to 18 bytes for a word.
 const CODE_PER_BYTE: u64 = 3;
 
-pub(super) struct Piece {
-    /// The address of its instruction.
-    at: u64,
-    pub letters: SmallVec<[u8; VECTOR]>,
-    /// A NUL follows them.
-    is_last: bool,
-}
-
 pub(super) struct Pieces<'i> {
     pub image: &'i Image,
-    /// In the order of the code.
-    all: Vec<Piece>,
+    all: OnceCell<Vec<Piece>>,
 }
 
 impl<'i> Pieces<'i> {
     pub fn of(image: &'i Image) -> Self {
-        let mut all = Vec::new();
-        let is_text = |byte: &u8| *byte == 0 || *byte == b' ' || byte.is_ascii_graphic();
-        // In an array of names, one may start in the middle of a vector.
-        let mut add = |at: u64, bytes: &[u8]| {
-            let texts = bytes.split_inclusive(|&byte| byte == 0);
-            for text in texts.filter(|it| it[0] != 0 && it.iter().all(is_text)) {
-                let letters = text.strip_suffix(b"\0");
-                all.push(Piece {
-                    at,
-                    letters: letters.unwrap_or(text).into(),
-                    is_last: letters.is_some(),
-                });
-            }
-        };
-        match image.machine.e_machine {
-            elf::EM_X86_64 => calls::each_x86_operand(image, &mut add),
-            elf::EM_AARCH64 => calls::each_aarch64_operand(image, &mut add),
-            _ => {}
+        Self {
+            image,
+            all: OnceCell::new(),
         }
-        all.sort_by_key(|piece| piece.at);
-        Self { image, all }
+    }
+
+    /// In the order of the code, which is read when a question first needs it.
+    fn all(&self) -> &[Piece] {
+        self.all.get_or_init(|| {
+            let mut all = calls::pieces(self.image);
+            all.sort_by_key(|piece| piece.at);
+            all
+        })
     }
 
     /// Those that are long enough to start a text.
     pub fn starts(&self) -> impl Iterator<Item = &Piece> {
-        self.all.iter().filter(|it| it.letters.len() >= HALF_WORD)
+        self.all().iter().filter(|it| it.letters.len() >= HALF_WORD)
     }
 
     /// Whether what is built from this piece on begins with the text. LLVM's "ProfileSummary" is no sign of
@@ -113,10 +95,10 @@ impl<'i> Pieces<'i> {
         let segment = self.image.load_at(first.at).map_or(0, |it| it.p_vaddr);
         let from = first.at.saturating_sub(reach).max(segment);
         let to = first.at.saturating_add(reach);
-        let [start, end] = [from, to].map(|at| self.all.partition_point(|it| it.at < at));
+        let [start, end] = [from, to].map(|at| self.all().partition_point(|it| it.at < at));
         let code = calls::bytes_at(self.image, from);
         (
-            &self.all[start..end],
+            &self.all()[start..end],
             &code[..code.len().min((to - from) as usize)],
         )
     }
@@ -181,6 +163,15 @@ impl<'i> Pieces<'i> {
                 let mut letters = sequel.strip_prefix(b"/").unwrap_or(sequel).iter();
                 !letters.next().is_some_and(|&it| is_in_path(it))
             })
+    }
+}
+
+/// Code loads its constants from all over a file, which in libtriton brings 35 MB of pages into memory.
+impl Drop for Pieces<'_> {
+    fn drop(&mut self) {
+        if self.all.get().is_some() {
+            self.image.file.release();
+        }
     }
 }
 

@@ -62,11 +62,12 @@ struct Search<'a> {
 
 /// What lies beside a library that can learn its own place, as far as its constants name that.
 pub(super) fn beside(
-    image: &Image,
+    pieces: &Pieces,
     may_learn: bool,
     folder: &Path,
     loader: &Loader,
 ) -> Vec<PathBuf> {
+    let image = pieces.image;
     let is_asking = image.can_learn_its_path()
         || image.is_program() && strings::holds(image, b"/proc/self/exe");
     let can_ask = is_asking || may_learn;
@@ -105,13 +106,12 @@ pub(super) fn beside(
             search.follow_name(string);
         }
     });
-    let pieces = Pieces::of(image);
     if is_asking {
-        search.join_words(&pieces);
+        search.join_words(pieces);
     }
-    search.join_pieces(&pieces, can_ask);
+    search.join_pieces(pieces, can_ask);
     search.judge_libraries(loader);
-    search.complete_in_search_path(&pieces);
+    search.complete_in_search_path(pieces);
 
     let own = paths::resolve(&image.file.path);
     search

@@ -45,7 +45,7 @@ pub(super) fn named_by(image: &Image, path: &Path, loader: &Loader) -> Vec<PathB
     if image.opens_libraries() {
         let folder = paths::folder(&own[1]);
         places.extend(
-            places::beside(image, true, folder, loader)
+            places::beside(&pieces, true, folder, loader)
                 .iter()
                 .map(|way| folder.join(way)),
         );

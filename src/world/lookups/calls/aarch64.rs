@@ -1,10 +1,11 @@
 //! Calls and addresses in aarch64 code. An address is a page from `adrp` and a rest from `add` or `ldr`.
 
-use super::code::{Callees, Cpu, Taken, bytes_at, each_in_code};
+use super::code::{Callees, Cpu, Piece, Taken, bytes_at, find_in_code};
 use crate::elf::Image;
 
 pub(super) const CPU: Cpu = Cpu {
-    each_call,
+    calls_to,
+    pieces,
     called_at,
     address_at,
     // mov x0, #-1
@@ -15,22 +16,26 @@ pub(super) const CPU: Cpu = Cpu {
 const AFTER_PAGE: u64 = 32;
 const BTI: u32 = 0xd503_245f;
 
-fn each_call(image: &Image, _: &Callees, visit: &mut dyn FnMut(u64)) {
+fn calls_to(image: &Image, callees: &Callees) -> Vec<u64> {
     let is_branch = |&[_, _, _, last]: &[u8; 4]| last & 0x7c == 0x14;
-    each_in_code(image, is_branch, |place, _| visit(place));
+    find_in_code(image, is_branch, |place, _, calls| {
+        if called_at(image, place).is_some_and(|it| callees.contains(&it)) {
+            calls.push(place);
+        }
+    })
 }
 
-/// A `movz` and up to three `movk` fill a register, two letters at a time. Calls `visit` with the place and the value.
-pub(in super::super) fn each_operand(image: &Image, visit: &mut impl FnMut(u64, &[u8])) {
+/// A `movz` and up to three `movk` fill a register, two letters at a time.
+fn pieces(image: &Image) -> Vec<Piece> {
     const MOVZ: u32 = 0x5280_0000;
     const MOVK: u32 = 0x7280_0000;
     let mut words: Vec<(u64, [u8; 8], usize)> = Vec::new();
     let mut registers = [None; 32];
     let is_move = |&[_, _, third, last]: &[u8; 4]| (last & 0x5f == 0x52) & (third >= 0x80);
-    each_in_code(image, is_move, |place, _| {
-        let Some(word) = instruction(image, place) else {
-            return;
-        };
+    let moves = find_in_code(image, is_move, |place, _, moves| {
+        moves.extend(instruction(image, place).map(|word| (place, word)));
+    });
+    for (place, word) in moves {
         let letters = ((word >> 5) as u16).to_le_bytes();
         let (register, start) = (word as usize & 31, 2 * (word as usize >> 21 & 3));
         if word & MOVK == MOVZ {
@@ -42,10 +47,11 @@ pub(in super::super) fn each_operand(image: &Image, visit: &mut impl FnMut(u64, 
             value[start..start + 2].copy_from_slice(&letters);
             *len = (*len).max(start + 2);
         }
-    });
-    for (place, value, len) in words {
-        visit(place, &value[..len]);
     }
+    let pieces = words
+        .iter()
+        .flat_map(|(place, value, len)| Piece::all_in(*place, &value[..*len]));
+    pieces.collect()
 }
 
 fn address_at(image: &Image, place: u64) -> Option<Taken> {

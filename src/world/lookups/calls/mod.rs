@@ -9,10 +9,8 @@ mod code;
 mod pointers;
 mod x86_64;
 
-pub(super) use aarch64::each_operand as each_aarch64_operand;
-pub(super) use code::bytes_at;
+pub(super) use code::{Piece, bytes_at};
 pub(super) use pointers::Pointers;
-pub(super) use x86_64::each_operand as each_x86_operand;
 
 use std::ops::Range;
 
@@ -87,6 +85,10 @@ pub(super) fn compared_strings(image: &Image) -> IndexSet<&[u8]> {
     })
 }
 
+pub(super) fn pieces(image: &Image) -> Vec<Piece> {
+    Code::of(image).map_or(Vec::new(), |code| (code.cpu.pieces)(image))
+}
+
 pub(super) fn may_pass_rtld_next(image: &Image) -> bool {
     Code::of(image).is_none_or(|code| !code.makes_rtld_next().is_empty())
 }
@@ -114,17 +116,10 @@ impl<'i> Code<'i> {
     }
 
     fn calls_to(&self, callees: &HashSet<u64>) -> Vec<u64> {
-        let mut calls = Vec::new();
-        if !callees.is_empty() {
-            (self.cpu.each_call)(self.image, callees, &mut |place| {
-                calls.extend(
-                    self.called_at(place)
-                        .filter(|it| callees.contains(it))
-                        .map(|_| place),
-                );
-            });
+        if callees.is_empty() {
+            return Vec::new();
         }
-        calls
+        (self.cpu.calls_to)(self.image, callees)
     }
 
     /// The calls of some imports, and of the small functions that hold one of these places.

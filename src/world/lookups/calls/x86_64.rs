@@ -1,10 +1,11 @@
 //! Calls and addresses in x86-64 code. Nothing shows where an instruction starts, so any byte may.
 
-use super::code::{Callees, Cpu, Taken, bytes_at, each_in_code};
+use super::code::{Callees, Cpu, Piece, Taken, bytes_at, find_in_code};
 use crate::elf::Image;
 
 pub(super) const CPU: Cpu = Cpu {
-    each_call,
+    calls_to,
+    pieces,
     called_at,
     address_at,
     // mov $-1, %rdi; or $-1, %rdi; push $-1 and pop %rdi
@@ -19,27 +20,29 @@ pub(super) const CPU: Cpu = Cpu {
 const BEFORE_JUMP: u64 = 10;
 
 /// To look at each call's target would bring all the code into memory, so the entries of the PLT are found first.
-fn each_call(image: &Image, callees: &Callees, visit: &mut dyn FnMut(u64)) {
-    let mut targets = callees.clone();
+fn calls_to(image: &Image, callees: &Callees) -> Vec<u64> {
     let is_jump = |&[opcode, mode]: &[u8; 2]| (opcode == 0xff) & (mode == 0x25);
-    each_in_code(image, is_jump, |place, code| {
+    let entries = find_in_code(image, is_jump, |place, code, entries| {
         if target_in(code, place, 2).is_some_and(|slot| callees.contains(&slot)) {
-            targets.extend(place.saturating_sub(BEFORE_JUMP)..=place);
+            entries.extend(place.saturating_sub(BEFORE_JUMP)..=place);
         }
     });
+    let targets = Callees::from_iter(callees.iter().copied().chain(entries));
     let is_call = |&[opcode, mode]: &[u8; 2]| {
         (opcode & 0xfe == 0xe8) | (opcode == 0xff) & ((mode == 0x15) | (mode == 0x25))
     };
-    each_in_code(image, is_call, |place, code| {
+    find_in_code(image, is_call, |place, code, calls| {
         let operand = if code[0] == 0xff { 2 } else { 1 };
-        if target_in(code, place, operand).is_some_and(|it| targets.contains(&it)) {
-            visit(place);
+        if target_in(code, place, operand).is_some_and(|it| targets.contains(&it))
+            && called_at(image, place).is_some_and(|it| callees.contains(&it))
+        {
+            calls.push(place);
         }
-    });
+    })
 }
 
-/// Calls `visit` with the place and the bytes of each immediate word or half word, and of each constant that is loaded.
-pub(in super::super) fn each_operand(image: &Image, visit: &mut impl FnMut(u64, &[u8])) {
+/// Those of each immediate word or half word, and of each constant that is loaded.
+fn pieces(image: &Image) -> Vec<Piece> {
     const STORE: u8 = 0xc7;
     let is_move = |&[first, opcode, mode]: &[u8; 3]| {
         let is_vector = ((first == 0x0f) | (first & 0xfb == 0xf8))
@@ -50,7 +53,7 @@ pub(in super::super) fn each_operand(image: &Image, visit: &mut impl FnMut(u64, 
             | (first == STORE) & (opcode & 0x38 == 0)
             | (is_vector | is_word) & (mode & 0xc7 == 0x05)
     };
-    each_in_code(image, is_move, |place, code| {
+    find_in_code(image, is_move, |place, code, pieces| {
         let loaded = || target_in(code, place, 3).map_or(&[][..], |it| bytes_at(image, it));
         let operand = match *code {
             // A store has a byte for its mode, perhaps one for an index, and an offset of 0, 1 or 4.
@@ -65,8 +68,8 @@ pub(in super::super) fn each_operand(image: &Image, visit: &mut impl FnMut(u64, 
             [0x48, ..] => loaded().get(..64),
             _ => loaded().get(..16),
         };
-        visit(place, operand.unwrap_or_default());
-    });
+        pieces.extend(Piece::all_in(place, operand.unwrap_or_default()));
+    })
 }
 
 /// `lea` or `mov`, with a distance.

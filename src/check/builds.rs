@@ -30,6 +30,9 @@ fn same_soname(replay: &Replay, requester: ObjectId, dependency: &Dependency) ->
     let catalogue = replay.checker.catalogue;
     let winner = dependency.object?;
     let own = own_file(replay, requester, dependency)?;
+    if own.image.file.inode() == replay.image(winner).file.inode() {
+        return None;
+    }
     if catalogue.is_c_library(&own.image) || replay.process.preloads.contains(&winner) {
         return None;
     }
@@ -79,9 +82,6 @@ fn split_dependency(
     own: &Found,
     winner: ObjectId,
 ) -> Option<ObjectId> {
-    if own.image.file.inode() == replay.image(winner).file.inode() {
-        return None;
-    }
     let checker = replay.checker;
     let alone = Process::of(checker.loader, &own.path, &own.image).ok()?;
     let names = alone.objects.iter().flat_map(|object| &object.dependencies);

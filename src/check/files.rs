@@ -171,11 +171,15 @@ impl<'a> Files<'a> {
 
     /// What to call a file in a report.
     pub(super) fn label(&self, spelled: &Path) -> PathBuf {
-        let path = paths::resolve_folder(spelled);
-        match self.holder(&path) {
-            Some((_, inputs)) => inputs.label(&path),
+        self.label_of(spelled, &paths::resolve_folder(spelled))
+    }
+
+    /// `path` is `spelled` with its folder resolved, which costs a system call for each component.
+    fn label_of(&self, spelled: &Path, path: &Path) -> PathBuf {
+        match self.holder(path) {
+            Some((_, inputs)) => inputs.label(path),
             None if spelled.is_relative() => spelled.components().collect(),
-            None => paths::for_display(&path),
+            None => paths::for_display(path),
         }
     }
 
@@ -186,9 +190,9 @@ impl<'a> Files<'a> {
         File {
             image: Arc::clone(image),
             distribution: distributions.owner(&path),
-            is_linked: distributions.home(&path).is_symlink(),
+            is_linked: path.is_symlink() && distributions.home(&path).is_symlink(),
             bundle: holder.map(|(bundle, _)| Arc::clone(bundle)),
-            label: self.label(spelled),
+            label: self.label_of(spelled, &path),
             path,
         }
     }

@@ -68,6 +68,17 @@ impl<'a> Step<'a> {
     }
 }
 
+/// Reads the steps on all cores. What is found comes in the ranges' order.
+fn find_in<'a, T: Send>(
+    image: &'a Image,
+    ranges: Vec<Range<u64>>,
+    scan: impl Fn(&'a [u8], Range<usize>) -> Vec<T> + Sync,
+) -> Vec<T> {
+    let steps = Vec::from_iter(Step::all(image, ranges));
+    let found = steps.into_par_iter().flat_map_iter(|step| step.read(&scan));
+    found.collect()
+}
+
 /// Calls `scan` with each section's bytes, and a stretch of them, until all is covered.
 pub fn in_constants<'a>(image: &'a Image, mut scan: impl FnMut(&'a [u8], Range<usize>)) {
     Step::all(image, constants(image)).for_each(|step| step.read(&mut scan));
@@ -80,11 +91,7 @@ pub fn find_in_constants<'a, T: Send>(
     image: &'a Image,
     scan: impl Fn(&'a [u8], Range<usize>) -> Vec<T> + Sync,
 ) -> Vec<T> {
-    let steps = Vec::from_iter(Step::all(image, constants(image)));
-    let mut found: Vec<T> = steps
-        .into_par_iter()
-        .flat_map_iter(|step| step.read(&scan))
-        .collect();
+    let mut found = find_in(image, constants(image), &scan);
     let narrowed = narrowed(image);
     found.extend(scan(narrowed, 0..narrowed.len()));
     found
@@ -200,9 +207,7 @@ pub fn find_at_windows<T: Send, const N: usize>(
         each_window_in(bytes, stretch, test, |at| find(bytes, at, &mut found));
         found
     };
-    let steps = Vec::from_iter(Step::all(image, vec![range]));
-    let found = steps.into_par_iter().flat_map_iter(|step| step.read(scan));
-    found.collect()
+    find_in(image, vec![range], scan)
 }
 
 /// Calls `visit` with the place of each NUL which follows a printable byte. If no text of interest
@@ -231,11 +236,16 @@ pub fn each_end<'a>(image: &'a Image, mut visit: impl FnMut(&'a [u8])) {
     });
 }
 
+/// The places in a stretch where a text starts. It may end in the next.
+fn starts_of(text: &[u8], bytes: &[u8], stretch: Range<usize>) -> impl Iterator<Item = usize> {
+    let end = bytes.len().min(stretch.end + text.len().saturating_sub(1));
+    memmem::find_iter(&bytes[stretch.start..end], text).map(move |at| stretch.start + at)
+}
+
 pub fn holds(image: &Image, text: &[u8]) -> bool {
     let mut is_held = false;
     in_constants(image, |bytes, stretch| {
-        let end = bytes.len().min(stretch.end + text.len());
-        is_held = is_held || memmem::find(&bytes[stretch.start..end], text).is_some();
+        is_held = is_held || starts_of(text, bytes, stretch).next().is_some();
     });
     is_held
 }
@@ -246,9 +256,7 @@ pub fn find_texts(image: &Image, range: Range<u64>, texts: &[&[u8]]) -> Vec<usiz
     for step in Step::all(image, vec![range]) {
         step.read(|bytes, stretch| {
             for text in texts {
-                let end = bytes.len().min(stretch.end + text.len() - 1);
-                let found = memmem::find_iter(&bytes[stretch.start..end], text);
-                places.extend(found.map(|at| stretch.start + at));
+                places.extend(starts_of(text, bytes, stretch.clone()));
             }
         });
     }

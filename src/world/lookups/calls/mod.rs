@@ -19,7 +19,7 @@ use indexmap::IndexSet;
 use memchr::memmem;
 use object::elf;
 
-use self::code::{Cpu, Taken};
+use self::code::{Callees, Cpu, Taken};
 use crate::elf::{Image, Symbol, SymbolId, string_at, strings};
 
 /// A larger function does more with its arguments than look one up. Nor is a loop over a table any longer.
@@ -115,7 +115,7 @@ impl<'i> Code<'i> {
         (self.cpu.called_at)(self.image, place)
     }
 
-    fn calls_to(&self, callees: &HashSet<u64>) -> Vec<u64> {
+    fn calls_to(&self, callees: &Callees) -> Vec<u64> {
         if callees.is_empty() {
             return Vec::new();
         }
